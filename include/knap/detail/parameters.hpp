@@ -1,0 +1,150 @@
+// How each kind of kernel parameter is made while tracing, and what a launch may pass for it.
+#pragma once
+
+#include <tuple>
+#include <utility>
+
+#include "knap/buffer.hpp"
+#include "knap/view.hpp"
+
+namespace knap::detail {
+
+/// Collects a launch's arguments in order.
+class Arguments;
+void add_value(Arguments& arguments, const Layout& layout, const void* value);
+void add_view(Arguments& arguments, const Layout& layout, const Window& window, bool writable);
+[[noreturn]] void argument_out_of_range(const Arguments& arguments, Scalar type);
+
+template <class T>
+inline constexpr bool never = false;
+
+template <class P>
+struct Parameter {
+  static_assert(never<P>,
+                "knap: a kernel's parameter is a Var<T>, a View<T>, or a struct, std::array or "
+                "std::tuple of those");
+};
+
+template <class T>
+struct Parameter<Var<T>> {
+  static Var<T> make() { return Var<T>(Adopt(value_parameter(layout_of<T>()))); }
+
+  template <class Given>
+  static void pass(Arguments& arguments, const Given& given) {
+    static_assert(std::is_convertible_v<const Given&, T>,
+                  "knap: this argument does not convert to the type of the kernel's Var parameter");
+    check_conversion<T, Given>();
+    const T value = static_cast<T>(given);
+    if constexpr (std::integral<T> && std::integral<Given>) {
+      if (std::cmp_not_equal(+value, +given)) argument_out_of_range(arguments, scalar<T>);
+    }
+    add_value(arguments, layout_of<T>(), &value);
+  }
+};
+
+template <class T, int Rank>
+struct Parameter<View<T, Rank>> {
+  using Element = std::remove_const_t<T>;
+
+  static View<T, Rank> make() {
+    return {view_parameter(layout_of<Element>(), Rank, !std::is_const_v<T>), Here::current()};
+  }
+
+  template <class Given>
+  static void pass(Arguments& arguments, const Given& given) {
+    static_assert(std::is_convertible_v<const Given&, Span<T, Rank>>,
+                  "knap: a View parameter takes a Buffer or Span of the same element type and "
+                  "rank, which is not const if the View is not");
+    add_view(arguments, layout_of<Element>(), given.knap_window(), !std::is_const_v<T>);
+  }
+};
+
+template <class P, size_t N>
+struct Parameter<std::array<P, N>> {
+  static std::array<P, N> make() {
+    return []<size_t... I>(std::index_sequence<I...>) {
+      return std::array<P, N>{(static_cast<void>(I), Parameter<P>::make())...};
+    }(std::make_index_sequence<N>());
+  }
+
+  template <class Given>
+  static void pass(Arguments& arguments, const std::array<Given, N>& given) {
+    for (const Given& each : given) Parameter<P>::pass(arguments, each);
+  }
+};
+
+struct Anything {
+  template <class T>
+  operator T() const;
+};
+
+template <class Struct, class... Members>
+consteval size_t member_count() {
+  if constexpr (requires { Struct{Members{}..., Anything{}}; }) {
+    return member_count<Struct, Members..., Anything>();
+  } else if constexpr (requires { Struct{Members{}...}; }) {
+    return sizeof...(Members);
+  } else if constexpr (sizeof...(Members) < 12) {  // a View has no default, so too few fail too
+    return member_count<Struct, Members..., Anything>();
+  } else {
+    return 0;
+  }
+}
+
+#define KNAP_DETAIL_TIE(count, ...)       \
+  if constexpr (N == (count)) {           \
+    const auto& [__VA_ARGS__] = whole;    \
+    return std::tie(__VA_ARGS__);         \
+  } else
+
+/// References to the `N` members of a struct or a tuple.
+template <size_t N, class Struct>
+auto tie_members(const Struct& whole) {
+  KNAP_DETAIL_TIE(1, a)
+  KNAP_DETAIL_TIE(2, a, b)
+  KNAP_DETAIL_TIE(3, a, b, c)
+  KNAP_DETAIL_TIE(4, a, b, c, d)
+  KNAP_DETAIL_TIE(5, a, b, c, d, e)
+  KNAP_DETAIL_TIE(6, a, b, c, d, e, f)
+  KNAP_DETAIL_TIE(7, a, b, c, d, e, f, g)
+  KNAP_DETAIL_TIE(8, a, b, c, d, e, f, g, h)
+  KNAP_DETAIL_TIE(9, a, b, c, d, e, f, g, h, i)
+  KNAP_DETAIL_TIE(10, a, b, c, d, e, f, g, h, i, j)
+  KNAP_DETAIL_TIE(11, a, b, c, d, e, f, g, h, i, j, k)
+  KNAP_DETAIL_TIE(12, a, b, c, d, e, f, g, h, i, j, k, l)
+  static_assert(never<Struct>, "knap: a struct of views has 1 to 12 members; nest them for more");
+}
+#undef KNAP_DETAIL_TIE
+
+/// The members of a parameter are made, and passed from the host's members, in order.
+template <class Whole, class Tied>
+struct ByMember;
+
+template <class Whole, class... P>
+struct ByMember<Whole, std::tuple<const P&...>> {
+  static Whole make() { return Whole{Parameter<P>::make()...}; }
+
+  template <class Given>
+  static void pass(Arguments& arguments, const Given& given) {
+    std::apply([&](const auto&... each) { (Parameter<P>::pass(arguments, each), ...); },
+               tie_members<sizeof...(P)>(given));
+  }
+};
+
+template <class... P>
+struct Parameter<std::tuple<P...>> : ByMember<std::tuple<P...>, std::tuple<const P&...>> {};
+
+template <class Struct>
+  requires(std::is_aggregate_v<Struct> && std::is_class_v<Struct> && !Storable<Struct> &&
+           !requires { std::tuple_size<Struct>::value; })
+struct Parameter<Struct>
+    : ByMember<Struct, decltype(tie_members<member_count<Struct>()>(std::declval<Struct>()))> {};
+
+/// Makes a lambda's parameters from first to last, whatever order the compiler would take.
+template <class... P>
+std::tuple<P...> make_parameters() {
+  int position = 0;
+  return std::tuple<P...>{(begin_parameter(position++), Parameter<P>::make())...};
+}
+
+}  // namespace knap::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <ranges>
+#include <vector>
+
+#include "knap/detail/layout.hpp"
+#include "knap/shape.hpp"
+
+namespace knap::detail {
+
+struct Allocation;
+
+/// A `Span` without its type. The offset and strides count elements.
+struct Window {
+  std::shared_ptr<Allocation> memory;
+  int64_t element_size = 1;
+  int rank = 1;
+  int64_t offset = 0;
+  std::array<int64_t, 3> extents{0, 1, 1};  // 1 past the rank
+  std::array<int64_t, 3> strides{1, 1, 1};
+
+  int64_t size() const { return extents[0] * extents[1] * extents[2]; }
+  int64_t extent(int dimension, Here here) const;
+  Window slice(int64_t begin, int64_t end, int64_t step, Here here) const;
+  Window reversed() const;
+  Window transposed() const;
+  Window reshape(Extents shape, Here here) const;
+  Window fix(int dimension, int64_t index, Here here) const;
+  Window tile(Extents origin, Extents shape, Here here) const;
+  Window element(int64_t flat, Here here) const;
+};
+
+void download(const Window& window, void* host, Here here);
+void upload(const Window& window, const void* host, int64_t count, Here here);
+
+/// Calls `use(data, count)` with the range as an array of `T`, copying it only if it is not one.
+template <class T, class R, class Use>
+auto with_array(R& range, Use use) {
+  static_assert(std::same_as<std::ranges::range_value_t<R>, T>,
+                "knap: the range's elements have another type than the array's");
+  if constexpr (std::ranges::contiguous_range<R> && std::ranges::sized_range<R>) {
+    return use(std::ranges::data(range), std::ranges::ssize(range));
+  } else {
+    std::vector<std::conditional_t<std::same_as<T, bool>, uint8_t, T>> array;
+    for (auto&& element : range) array.push_back(element);
+    return use(array.data(), std::ssize(array));
+  }
+}
+
+}  // namespace knap::detail

@@ -1,0 +1,130 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "knap/buffer.hpp"
+#include "knap/kernel.hpp"
+
+namespace knap {
+
+/// What `Device::compile` found out.
+struct KernelInfo {
+  /// Group sizes that are multiples of this waste no lanes.
+  int preferred_group_size = 1;
+  /// The largest group that the compiled kernel can run in.
+  int max_group_size = 1;
+  /// Registers for each item; 0 where the device does not say.
+  int registers = 0;
+  int64_t shared_bytes = 0;
+};
+
+namespace detail {
+
+class DeviceState;
+
+Window allocate(DeviceState& device, int64_t element_size, Extents extents, bool zeroed, Here here);
+KernelInfo compile(DeviceState& device, KernelState& kernel, const Shape& shape);
+/// `add(arguments, context)` gives the arguments.
+void launch(DeviceState& device, KernelState& kernel, const Shape& shape,
+            void (*add)(Arguments&, const void*), const void* context);
+
+}  // namespace detail
+
+/// A GPU or the CPU. Work is queued and runs in order. Copies, and devices opened by the same
+/// name, are the same device, and any thread may use it.
+class Device {
+  using Here = detail::Here;
+
+ public:
+  /// The device that KNAP_DEVICE names, or else the fastest one present.
+  static Device open(Here here = Here::current());
+  /// "cuda", "cuda:1", "cpu", or a CPU target such as "cpu:x86-64-v3".
+  static Device open(std::string_view name, Here here = Here::current());
+
+  /// The name that opens this device, such as "cuda:0".
+  const std::string& name() const;
+  /// The hardware's own name.
+  const std::string& description() const;
+  const Target& target() const;
+
+  /// A new array whose elements start unwritten.
+  template <class T, std::integral... Rest>
+  Buffer<T, 1 + sizeof...(Rest)> alloc(detail::Size first, Rest... rest) const {
+    return make<T, 1 + sizeof...(Rest)>({first.value, rest...}, false, first.here);
+  }
+
+  /// A new array of zeros.
+  template <class T, std::integral... Rest>
+  Buffer<T, 1 + sizeof...(Rest)> zeros(detail::Size first, Rest... rest) const {
+    return make<T, 1 + sizeof...(Rest)>({first.value, rest...}, true, first.here);
+  }
+
+  /// A new array that holds a copy of the range.
+  template <std::ranges::input_range R>
+  auto upload(R&& range, Here here = Here::current()) const {
+    using T = std::ranges::range_value_t<R>;
+    return detail::with_array<T>(range, [&](const void* data, int64_t count) {
+      Buffer<T> buffer = make<T, 1>(count, false, here);
+      detail::upload(buffer.knap_window(), data, count, here);
+      return buffer;
+    });
+  }
+  template <class T>
+  Buffer<T> upload(std::initializer_list<T> values, Here here = Here::current()) const {
+    return upload<std::initializer_list<T>&>(values, here);
+  }
+
+  /// Queues the kernel over `Items` or `Groups`, with a host value for each `Var` parameter and a
+  /// `Buffer` or `Span` for each `View`.
+  template <class... Parameters, class... Given>
+  void launch(const Kernel<void(Parameters...)>& kernel, const detail::Shape& shape,
+              const Given&... given) const {
+    static_assert(sizeof...(Parameters) == sizeof...(Given),
+                  "knap: a launch takes one argument for each of the kernel's parameters");
+    const auto add = [&]([[maybe_unused]] detail::Arguments& arguments) {
+      (detail::Parameter<std::remove_cvref_t<Parameters>>::pass(arguments, given), ...);
+    };
+    const auto call = [](detail::Arguments& arguments, const void* context) {
+      (*static_cast<const decltype(add)*>(context))(arguments);
+    };
+    detail::launch(*state_, kernel.knap_state(), shape, call, &add);
+  }
+
+  /// Builds the kernel as a launch on whole, distinct buffers would, without launching it.
+  template <class Signature>
+  KernelInfo compile(const Kernel<Signature>& kernel, const detail::Shape& shape) const {
+    return detail::compile(*state_, kernel.knap_state(), shape);
+  }
+
+  /// Waits for all queued work, and throws if any of it failed.
+  void synchronize(Here here = Here::current()) const;
+
+  /// How long the device takes over the work that `queue_work` queues. It waits for that work.
+  std::chrono::duration<double, std::milli> time(const std::function<void()>& queue_work,
+                                                 Here here = Here::current()) const;
+
+  /// The bytes in this device's live buffers.
+  int64_t memory_used() const;
+
+  bool operator==(const Device&) const = default;
+
+  explicit Device(detail::DeviceState& state) : state_(&state) {}
+
+ private:
+  template <class T, int Rank>
+  Buffer<T, Rank> make(Extents extents, bool zeroed, Here here) const {
+    return Buffer<T, Rank>(
+        detail::allocate(*state_, detail::layout_of<T>().size, extents, zeroed, here));
+  }
+
+  detail::DeviceState* state_;
+};
+
+/// The devices present, fastest first.
+std::vector<Device> devices();
+
+}  // namespace knap

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace knap {
+
+/// What floating-point results promise.
+enum class Math : uint8_t {
+  precise,       ///< `a * b + c` may fuse and denormals may flush; nothing is reassociated
+  fast,          ///< the hardware's approximations
+  reproducible,  ///< the same bits on every device
+};
+
+/// How a kernel is compiled.
+struct Options {
+  Math math = Math::precise;
+  /// Names for the lambda's parameters, in the generated source and in messages.
+  std::vector<std::string> parameter_names = {};
+  /// The most registers that one item may use on a GPU; 0 leaves it to the compiler.
+  int max_registers = 0;
+};
+
+}  // namespace knap

@@ -1,0 +1,87 @@
+// The lanes of a subgroup exchange values without memory. All its lanes must reach each call.
+#pragma once
+
+#include <functional>
+
+#include "knap/control.hpp"
+
+namespace knap {
+namespace detail {
+
+template <class T>
+Var<T> shuffled(Shuffle mode, const Var<T>& value, const Var<int>& amount, Here here) {
+  at(here);
+  Places places = places_of(value);
+  for (Place& place : places) place = shuffle(mode, place, amount.knap_place());
+  return Var<T>(Adopt(places));
+}
+
+}  // namespace detail
+
+namespace subgroup {
+
+/// The number of lanes. A group's flat local id is `id() * size() + lane()`.
+int size(detail::Here here = detail::Here::current());
+Var<int32_t> id(detail::Here here = detail::Here::current());
+Var<int32_t> lane(detail::Here here = detail::Here::current());
+
+/// Bit `k` is set if the condition holds in lane `k`.
+Var<uint64_t> ballot(detail::Condition condition);
+Var<bool> any(detail::Condition condition);
+Var<bool> all(detail::Condition condition);
+
+/// The value in lane `source`. Lane numbers and distances are taken modulo `size()`.
+template <class T>
+Var<T> shuffle(const Var<T>& value, const Var<int>& source,
+               detail::Here here = detail::Here::current()) {
+  return detail::shuffled(detail::Shuffle::index, value, source, here);
+}
+
+/// The value `distance` lanes below, or this lane's own if there is no such lane.
+template <class T>
+Var<T> shuffle_up(const Var<T>& value, const Var<int>& distance,
+                  detail::Here here = detail::Here::current()) {
+  return detail::shuffled(detail::Shuffle::up, value, distance, here);
+}
+
+/// The value `distance` lanes above, or this lane's own if there is no such lane.
+template <class T>
+Var<T> shuffle_down(const Var<T>& value, const Var<int>& distance,
+                    detail::Here here = detail::Here::current()) {
+  return detail::shuffled(detail::Shuffle::down, value, distance, here);
+}
+
+/// The value in lane `lane() ^ mask`.
+template <class T>
+Var<T> shuffle_xor(const Var<T>& value, const Var<int>& mask,
+                   detail::Here here = detail::Here::current()) {
+  return detail::shuffled(detail::Shuffle::butterfly, value, mask, here);
+}
+
+/// All lanes' values combined in lane order, in every lane. `op` must be associative.
+template <class T, class Op = std::plus<>>
+Var<T> reduce(const Var<T>& value, Op op = {}, detail::Here here = detail::Here::current()) {
+  Var<T> total(value, here);
+  const int lanes = size(here);
+  const std::optional<detail::Place> present = detail::partial_lane_count();
+  for (int distance = 1; distance < lanes; distance *= 2) {
+    const Var<T> combined = op(total, shuffle_down(total, distance, here));
+    total = present ? select(lane() + distance < Var<int>(detail::Adopt(*present)), combined, total)
+                    : combined;
+  }
+  return shuffle(total, 0, here);
+}
+
+/// The values of this lane and all below it, combined in lane order.
+template <class T, class Op = std::plus<>>
+Var<T> inclusive_scan(const Var<T>& value, Op op = {}, detail::Here here = detail::Here::current()) {
+  Var<T> total(value, here);
+  for (int distance = 1; distance < size(here); distance *= 2) {
+    const Var<T> combined = op(shuffle_up(total, distance, here), total);
+    total = select(lane() >= distance, combined, total);
+  }
+  return total;
+}
+
+}  // namespace subgroup
+}  // namespace knap

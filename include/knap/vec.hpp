@@ -1,0 +1,121 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <functional>
+
+#include "knap/detail/scalar.hpp"
+
+namespace knap {
+
+/// `N` numbers laid out as an array. Up to four have the names `x`, `y`, `z` and `w`.
+template <detail::Number T, int N>
+struct Vec {
+  std::array<T, N> elements;
+  constexpr T& operator[](int i) { return elements[i]; }
+  constexpr const T& operator[](int i) const { return elements[i]; }
+  bool operator==(const Vec&) const = default;
+};
+
+template <detail::Number T>
+struct Vec<T, 2> {
+  T x, y;
+  constexpr T& operator[](int i) { return i == 0 ? x : y; }
+  constexpr const T& operator[](int i) const { return i == 0 ? x : y; }
+  bool operator==(const Vec&) const = default;
+};
+
+template <detail::Number T>
+struct Vec<T, 3> {
+  T x, y, z;
+  constexpr T& operator[](int i) { return this->*std::array{&Vec::x, &Vec::y, &Vec::z}[i]; }
+  constexpr const T& operator[](int i) const {
+    return this->*std::array{&Vec::x, &Vec::y, &Vec::z}[i];
+  }
+  bool operator==(const Vec&) const = default;
+};
+
+template <detail::Number T>
+struct Vec<T, 4> {
+  T x, y, z, w;
+  constexpr T& operator[](int i) {
+    return this->*std::array{&Vec::x, &Vec::y, &Vec::z, &Vec::w}[i];
+  }
+  constexpr const T& operator[](int i) const {
+    return this->*std::array{&Vec::x, &Vec::y, &Vec::z, &Vec::w}[i];
+  }
+  bool operator==(const Vec&) const = default;
+};
+
+using Vec2f = Vec<float, 2>;
+using Vec3f = Vec<float, 3>;
+using Vec4f = Vec<float, 4>;
+using Vec2d = Vec<double, 2>;
+using Vec3d = Vec<double, 3>;
+using Vec4d = Vec<double, 4>;
+using Vec2i = Vec<int32_t, 2>;
+using Vec3i = Vec<int32_t, 3>;
+using Vec4i = Vec<int32_t, 4>;
+using Vec2u = Vec<uint32_t, 2>;
+using Vec3u = Vec<uint32_t, 3>;
+using Vec4u = Vec<uint32_t, 4>;
+
+// Arithmetic by element on the host, so that one helper can serve host and kernel.
+#define KNAP_DETAIL_HOST_VEC_OPERATOR(op)                                      \
+  template <class T, int N>                                                    \
+  constexpr Vec<T, N> operator op(Vec<T, N> a, const Vec<T, N>& b) {           \
+    for (int i = 0; i < N; ++i) a[i] = static_cast<T>(a[i] op b[i]);           \
+    return a;                                                                  \
+  }                                                                            \
+  template <class T, int N>                                                    \
+  constexpr Vec<T, N> operator op(Vec<T, N> a, std::type_identity_t<T> b) {    \
+    for (int i = 0; i < N; ++i) a[i] = static_cast<T>(a[i] op b);              \
+    return a;                                                                  \
+  }                                                                            \
+  template <class T, int N>                                                    \
+  constexpr Vec<T, N> operator op(std::type_identity_t<T> a, Vec<T, N> b) {    \
+    for (int i = 0; i < N; ++i) b[i] = static_cast<T>(a op b[i]);              \
+    return b;                                                                  \
+  }                                                                            \
+  template <class T, int N, class Other>                                       \
+  constexpr Vec<T, N>& operator op##=(Vec<T, N>& a, const Other & b) {         \
+    return a = a op b;                                                         \
+  }
+KNAP_DETAIL_HOST_VEC_OPERATOR(+)
+KNAP_DETAIL_HOST_VEC_OPERATOR(-)
+KNAP_DETAIL_HOST_VEC_OPERATOR(*)
+KNAP_DETAIL_HOST_VEC_OPERATOR(/)
+#undef KNAP_DETAIL_HOST_VEC_OPERATOR
+
+template <class T, int N>
+constexpr Vec<T, N> operator-(Vec<T, N> a) {
+  for (int i = 0; i < N; ++i) a[i] = static_cast<T>(-a[i]);
+  return a;
+}
+
+/// The sum of the elements' products, first to last.
+template <class T, int N>
+constexpr auto dot(const Vec<T, N>& a, const Vec<T, N>& b) {
+  auto sum = a[0] * b[0];
+  for (int i = 1; i < N; ++i) sum += a[i] * b[i];
+  return sum;
+}
+
+template <class T>
+constexpr Vec<T, 3> cross(const Vec<T, 3>& a, const Vec<T, 3>& b) {
+  return Vec<T, 3>{a.y, a.z, a.x} * Vec<T, 3>{b.z, b.x, b.y} -
+         Vec<T, 3>{a.z, a.x, a.y} * Vec<T, 3>{b.y, b.z, b.x};
+}
+
+template <std::floating_point T, int N>
+T length(const Vec<T, N>& a) {
+  return std::sqrt(dot(a, a));
+}
+
+template <std::floating_point T, int N>
+Vec<T, N> normalize(const Vec<T, N>& a) {
+  return a / length(a);
+}
+
+}  // namespace knap

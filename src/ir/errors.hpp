@@ -1,0 +1,31 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <source_location>
+#include <string>
+
+#include "knap/error.hpp"
+
+namespace knap::ir {
+
+using Location = std::source_location;
+
+inline std::string to_string(Location where) {
+  return fmt::format("{}:{}", where.file_name(), where.line());
+}
+
+/// Reports the user's mistake at the user's line.
+template <class... Args>
+[[noreturn]] void fail(Location where, fmt::format_string<Args...> text, Args&&... args) {
+  throw Error(fmt::format("{}: {}", to_string(where), fmt::format(text, std::forward<Args>(args)...)));
+}
+
+/// Reports knap's own mistake.
+template <class... Args>
+[[noreturn]] void internal_error(fmt::format_string<Args...> text, Args&&... args) {
+  throw Error(fmt::format("internal error in knap, please report it: {}",
+                          fmt::format(text, std::forward<Args>(args)...)));
+}
+
+}  // namespace knap::ir

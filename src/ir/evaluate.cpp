@@ -1,0 +1,11 @@
+#include "ir/evaluate.hpp"
+
+#include "ir/meaning.hpp"
+
+namespace knap::ir {
+
+uint64_t evaluate(Operation op, Scalar from, Scalar to, uint64_t a, uint64_t b, uint64_t c) {
+  return with_meaning(op, from, to, [&](auto compute) { return compute(a, b, c); });
+}
+
+}  // namespace knap::ir

@@ -1,0 +1,63 @@
+#include "ir/hash.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace knap::ir {
+namespace {
+
+class Hasher {
+ public:
+  Hasher() {
+    XXH3_INITSTATE(&state_);
+    XXH3_128bits_reset(&state_);
+  }
+
+  template <class... Fields>
+  void add(const Fields&... fields) {
+    const std::array<uint64_t, sizeof...(Fields)> words{static_cast<uint64_t>(fields)...};
+    XXH3_128bits_update(&state_, words.data(), sizeof(words));
+  }
+
+  template <class Container>
+  void add_all(const Container& elements) {
+    add(elements.size());
+    XXH3_128bits_update(&state_, elements.data(), elements.size() * sizeof(elements[0]));
+  }
+
+  Hash finish() const {
+    const XXH128_hash_t digest = XXH3_128bits_digest(&state_);
+    return {digest.low64, digest.high64};
+  }
+
+ private:
+  XXH3_state_t state_;
+};
+
+}  // namespace
+
+Hash hash(const Module& module) {
+  Hasher hasher;
+  hasher.add(module.form.grouped, module.form.rank, module.math, module.max_registers,
+             module.texts.size(), module.functions.size());
+  hasher.add_all(module.form.group_size.sizes);
+  hasher.add_all(module.declarations);
+  for (const std::string& text : module.texts) hasher.add_all(text);
+  for (const Function& function : module.functions) {
+    hasher.add(function.name, function.parameters.size(), function.ops.size());
+    hasher.add_all(function.results);
+    for (const Parameter& p : function.parameters) {
+      hasher.add(p.role, p.type, p.space, p.writable, p.name, p.word, p.element_size, p.lowest,
+                 p.highest, p.zero_bits);
+    }
+    for (const Op& op : function.ops) {
+      hasher.add(op.code, op.type, op.operation, op.atomic, op.shuffle, op.space, op.scope,
+                 op.addressing, op.downward, op.pure, op.per_subgroup, op.order, op.index, op.bits,
+                 op.guard, op.name);
+      hasher.add_all(op.args);
+    }
+  }
+  return hasher.finish();
+}
+
+}  // namespace knap::ir

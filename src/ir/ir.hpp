@@ -1,0 +1,218 @@
+// The IR. A function is one flat list of operations, and a value is the position of the operation
+// that gives it. Regions are bracketed in that list, and a value is visible from its position to
+// the end of its region. Only slots and memory change.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "ir/errors.hpp"
+#include "ir/types.hpp"
+#include "knap/options.hpp"
+#include "knap/scope.hpp"
+#include "knap/shape.hpp"
+
+namespace knap::ir {
+
+using Value = int32_t;
+inline constexpr Value no_value = -1;
+inline constexpr size_t max_operations = 4'000'000;
+
+/// An index into `Module::texts`; 0 is the empty text.
+using Text = uint32_t;
+
+enum class Code : uint8_t {
+  // Pure.
+  constant,       // `bits`
+  parameter,      // number `index`; an array if `space` is set
+  compute,        // `operation` on the operands
+  result,         // (op): result number `index` of a wide load, a call or raw text
+  address,        // (array, index): for raw text
+  bounds,         // (index, extent)...: whether each is in range; the first `index` are the view's
+  launch_id,      // of the item in `Items`, of the group in `Groups`; dimension `index`
+  launch_count,   // dimension `index`
+  grid_id,        // the hardware's group id on axis `index`, x first; below `bits`
+  flat_local_id,  // this and the next two are below `bits`
+  subgroup_id,
+  lane,
+  assume_uniform,  // (value)
+
+  // Variables.
+  slot,  // ([initial value])
+  get,   // (slot)
+  set,   // (slot, value)
+
+  // Memory. An index counts scalars of the operation's own type from the start of the array.
+  allocate,  // `bits` bytes in `space`
+  load,      // (array, index): `index` neighbours if that is above 1
+  store,     // (array, index, values...)
+  atomic,    // (array, index, operands...): `atomic`, `order`, `scope`
+
+  // Between items.
+  barrier,  // `scope`
+  shuffle,  // (value, amount below the subgroup size): `shuffle`
+  ballot,   // (condition)
+  any,      // (condition)
+
+  call,  // (arguments...): function `index`
+  raw,   // (arguments...): text `index`; bit k of `bits` says that argument k is assigned to
+
+  // Regions, each closed by `end`. An `else_` closes its `if_` and opens a region of its own.
+  if_,            // (condition)
+  else_,          //
+  loop,           // until a jump
+  for_,           // (begin, end, step): gives the counter; the step is negative if `downward`
+  each_subgroup,  // on a CPU, the part of a group's work between two barriers
+  end,
+
+  // Jumps.
+  break_,
+  continue_,
+  return_,  // (results...)
+};
+
+struct Op {
+  Code code = Code::constant;
+  /// Of the result, of a slot's value, or of the scalars that an array mostly holds.
+  Scalar type = Scalar::none;
+  Operation operation = Operation::add;
+  Atomic atomic = Atomic::load;
+  Shuffle shuffle = Shuffle::index;
+  Space space = Space::none;
+  Scope scope = Scope::device;
+  /// Arithmetic on an index: if the access that it leads to is in range, it does not overflow.
+  bool addressing = false;
+  bool downward = false;
+  /// Raw text that only computes, or a slot that only carries one value across a barrier.
+  bool pure = false;
+  /// A slot or a local array with a copy for each subgroup, since it lives across a barrier.
+  bool per_subgroup = false;
+  std::memory_order order = std::memory_order_relaxed;
+  uint32_t index = 0;
+  uint64_t bits = 0;
+  std::vector<Value> args = {};
+  /// If set, the operation takes effect only where this is true: the bounds of an access as
+  /// traced, or the active lanes on a CPU.
+  Value guard = no_value;
+  Text name = 0;
+  Location location = {};
+
+  bool is(Operation wanted) const { return code == Code::compute && operation == wanted; }
+  bool is_array() const {
+    return code == Code::allocate || (code == Code::parameter && space != Space::none);
+  }
+  bool is_access() const { return code >= Code::load && code <= Code::atomic; }
+  bool is_loop() const { return code == Code::loop || code == Code::for_; }
+  bool is_jump() const { return code >= Code::break_; }
+  bool opens_region() const { return code >= Code::if_ && code < Code::end; }
+  bool closes_region() const { return code == Code::else_ || code == Code::end; }
+  /// Its value depends on its operands and the item alone.
+  bool is_pure() const { return code <= Code::assume_uniform || (code == Code::raw && pure); }
+  /// It may write memory, or order other items' writes.
+  bool touches_memory() const {
+    return code == Code::store || code == Code::atomic || code == Code::barrier ||
+           code == Code::call || (code == Code::raw && !pure);
+  }
+  bool is_collective() const { return code >= Code::barrier && code <= Code::any; }
+};
+
+/// Calls `visit` on each operand and on the guard.
+template <class O, class Visit>
+void for_each_input(O& op, Visit&& visit) {
+  for (auto& arg : op.args) visit(arg);
+  if (op.guard != no_value) visit(op.guard);
+}
+
+enum class Role : uint8_t {
+  value,
+  array,
+  offset,  // of a view that a function takes; a kernel's arrays start at their first element
+  extent,
+  outer_stride,
+  last_stride,
+  launch_count,
+  run_length,  // on a CPU, how many items of a row one job takes
+  first_job,   // on a CPU, the jobs that one call runs
+  end_job,
+};
+
+/// A launch passes one 64-bit word for each parameter. These come before the user's.
+enum LaunchWord : uint8_t { count_word = 0, run_length_word = 3, first_user_word = 4 };
+
+struct Parameter {
+  Role role = Role::value;
+  Scalar type = Scalar::none;
+  Space space = Space::none;
+  bool writable = false;
+  Text name = 0;
+  int word = 0;
+  /// For a stride: the bytes in one element of its view.
+  int64_t element_size = 0;
+  /// What is known of an integer: its range and its low bits that are zero.
+  int64_t lowest = INT64_MIN;
+  int64_t highest = INT64_MAX;
+  int zero_bits = 0;
+};
+
+struct Function {
+  Text name = 0;
+  std::vector<Parameter> parameters = {};
+  std::vector<Scalar> results = {};
+  std::vector<Op> ops = {};
+
+  const Op& operator[](Value value) const { return ops[static_cast<size_t>(value)]; }
+  Op& operator[](Value value) { return ops[static_cast<size_t>(value)]; }
+  Value size() const { return static_cast<Value>(ops.size()); }
+  Value append(Op op) {
+    ops.push_back(std::move(op));
+    return size() - 1;
+  }
+  /// The same function with no operations.
+  Function header() const { return {name, parameters, results}; }
+};
+
+/// The form of launch that a kernel was traced for.
+struct LaunchForm {
+  bool grouped = false;
+  int rank = 1;
+  Extents group_size{1};
+
+  int items_per_group() const {
+    return static_cast<int>(group_size[0] * group_size[1] * group_size[2]);
+  }
+  bool operator==(const LaunchForm&) const = default;
+};
+
+/// A kernel reshapes an argument, so a launch must find `outer_stride == extent * stride`. Each is
+/// the number of a launch word.
+struct EvenSpacing {
+  int outer_stride;
+  int extent;
+  int stride;
+  Location location;
+};
+
+/// A kernel and the functions that it calls.
+struct Module {
+  /// Each comes before its callers, so the kernel is last.
+  std::vector<Function> functions = {};
+  std::vector<std::string> texts = {""};
+  std::vector<Text> declarations = {};
+  std::vector<EvenSpacing> even_spacings = {};
+  LaunchForm form = {};
+  Math math = Math::precise;
+  int max_registers = 0;
+  Location location = {};
+
+  const Function& kernel() const { return functions.back(); }
+  Function& kernel() { return functions.back(); }
+  const std::string& name() const { return texts[kernel().name]; }
+  Text add_text(std::string text) {
+    texts.push_back(std::move(text));
+    return static_cast<Text>(texts.size() - 1);
+  }
+};
+
+}  // namespace knap::ir

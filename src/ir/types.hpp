@@ -1,0 +1,105 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+#include "knap/detail/operation.hpp"
+#include "knap/detail/scalar.hpp"
+
+namespace knap::ir {
+
+using detail::Atomic;
+using detail::from_bits;
+using detail::Operation;
+using detail::Scalar;
+using detail::Shuffle;
+using detail::Space;
+using detail::to_bits;
+
+constexpr bool is_float(Scalar type) { return type == Scalar::f32 || type == Scalar::f64; }
+constexpr bool is_integer(Scalar type) { return type >= Scalar::i8 && type <= Scalar::u64; }
+constexpr bool is_signed(Scalar type) {
+  return type == Scalar::i8 || type == Scalar::i16 || type == Scalar::i32 || type == Scalar::i64;
+}
+
+constexpr int size_of(Scalar type) {
+  constexpr std::array sizes{0, 1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8};
+  return sizes[static_cast<size_t>(type)];
+}
+constexpr int bits_of(Scalar type) { return 8 * size_of(type); }
+
+constexpr std::string_view name_of(Scalar type) {
+  constexpr std::array names{"none", "bool", "i8",  "u8",  "i16", "u16",
+                             "i32",  "u32",  "i64", "u64", "f32", "f64"};
+  return names[static_cast<size_t>(type)];
+}
+
+constexpr Scalar unsigned_of_size(int bytes) {
+  if (bytes <= 2) return bytes == 1 ? Scalar::u8 : Scalar::u16;
+  return bytes == 4 ? Scalar::u32 : Scalar::u64;
+}
+
+/// A bool is one byte in memory and in arguments, since few targets can store their own.
+constexpr Scalar stored(Scalar type) { return type == Scalar::boolean ? Scalar::u8 : type; }
+
+/// Calls `visit` with a zero of the host type that `type` stands for.
+template <class Visit>
+decltype(auto) with_type(Scalar type, Visit&& visit) {
+  switch (type) {
+    case Scalar::boolean: return visit(bool{});
+    case Scalar::i8: return visit(int8_t{});
+    case Scalar::u8: return visit(uint8_t{});
+    case Scalar::i16: return visit(int16_t{});
+    case Scalar::u16: return visit(uint16_t{});
+    case Scalar::i32: return visit(int32_t{});
+    case Scalar::u32: return visit(uint32_t{});
+    case Scalar::i64: return visit(int64_t{});
+    case Scalar::f32: return visit(float{});
+    case Scalar::f64: return visit(double{});
+    default: return visit(uint64_t{});
+  }
+}
+
+constexpr bool is_comparison(Operation op) { return op >= Operation::eq && op <= Operation::ge; }
+
+constexpr int operand_count(Operation op) {
+  if (op <= Operation::ge) return 2;
+  return op >= Operation::fma ? 3 : 1;
+}
+
+constexpr std::string_view name_of(Operation op) {
+  constexpr std::array names{
+      "add",   "sub",  "mul",      "div",         "rem",         "min",     "max",      "and", "or",
+      "xor",   "shl",  "shr",      "eq",          "ne",          "lt",      "le",       "gt",  "ge",
+      "neg",   "not",  "abs",      "sqrt",        "floor",       "ceil",    "trunc",    "rint",
+      "popcount", "countl_zero", "countr_zero", "convert", "bit_cast", "fma", "select"};
+  static_assert(names.size() == static_cast<size_t>(Operation::select) + 1);
+  return names[static_cast<size_t>(op)];
+}
+
+constexpr std::string_view name_of(Atomic kind) {
+  constexpr std::array names{"load", "store", "exchange", "compare_exchange", "add", "min", "max",
+                             "and",  "or",    "xor"};
+  return names[static_cast<size_t>(kind)];
+}
+
+constexpr std::string_view name_of(Shuffle mode) {
+  constexpr std::array names{"index", "up", "down", "butterfly"};
+  return names[static_cast<size_t>(mode)];
+}
+
+constexpr std::string_view name_of(Space space) {
+  constexpr std::array names{"none", "global", "shared", "local"};
+  return names[static_cast<size_t>(space)];
+}
+
+/// The operation that an atomic from `add` on applies to the old value and its operand.
+constexpr Operation operation_of(Atomic kind) {
+  constexpr std::array operations{Operation::add,     Operation::min,    Operation::max,
+                                  Operation::bit_and, Operation::bit_or, Operation::bit_xor};
+  return operations[static_cast<size_t>(kind) - static_cast<size_t>(Atomic::add)];
+}
+
+}  // namespace knap::ir

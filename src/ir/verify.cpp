@@ -1,0 +1,155 @@
+#include "ir/verify.hpp"
+
+#include <algorithm>
+
+#include "ir/meaning.hpp"
+#include "ir/print.hpp"
+#include "ir/regions.hpp"
+
+namespace knap::ir {
+namespace {
+
+class Verifier {
+ public:
+  Verifier(const Module& module, size_t number)
+      : module_(module), number_(number), function_(module.functions[number]), regions_(function_) {}
+
+  void run() {
+    for (at_ = 0; at_ < function_.size(); ++at_) {
+      const Op& op = function_[at_];
+      for_each_input(op, [&](Value input) { require(is_visible(input), "an operand is not visible"); });
+      require(op.guard == no_value || holds(op.guard, Scalar::boolean), "the guard is not a bool");
+      check(op);
+    }
+  }
+
+ private:
+  void require(bool condition, std::string_view problem) const {
+    if (condition) return;
+    internal_error("{} in `{}` of {}", problem, to_string(module_, function_, at_),
+                   module_.texts[function_.name]);
+  }
+
+  bool is_visible(Value input) const {
+    if (input < 0 || input >= at_) return false;
+    const Value region = function_[input].code == Code::for_ ? input : regions_.parent(input);
+    return region == no_value || at_ < regions_.close(region);
+  }
+
+  bool holds(Value value, Scalar type) const {
+    const Op& op = function_[value];
+    return op.type == type && type != Scalar::none && !op.is_array() && op.code != Code::slot &&
+           op.code != Code::store;
+  }
+
+  /// Operands from `first` on number `count` and are scalars of `type`.
+  void require_operands(const Op& op, size_t first, size_t count, Scalar type) const {
+    require(op.args.size() == first + count, "the number of operands is wrong");
+    for (size_t i = first; i < op.args.size(); ++i) {
+      require(holds(op.args[i], type), "an operand has the wrong type");
+    }
+  }
+
+  void check_compute(const Op& op) const {
+    require(std::ssize(op.args) == operand_count(op.operation), "the number of operands is wrong");
+    const Scalar from = function_[op.args[0]].type;
+    if (op.operation == Operation::select) {
+      require(holds(op.args[0], Scalar::boolean), "the condition is not a bool");
+      require_operands(op, 1, 2, op.type);
+      return;
+    }
+    require_operands(op, 0, op.args.size(), from);
+    require(is_defined(op.operation, from), "the operation does not exist for this type");
+    if (op.operation == Operation::bit_cast) {
+      require(size_of(from) == size_of(op.type), "the sizes differ");
+    } else if (op.operation != Operation::convert) {
+      require(op.type == (is_comparison(op.operation) ? Scalar::boolean : from),
+              "the result has the wrong type");
+    }
+  }
+
+  void check_access(const Op& op) const {
+    require(op.args.size() >= 2 && function_[op.args[0]].is_array(), "there is no array");
+    require(holds(op.args[1], Scalar::i64) || holds(op.args[1], Scalar::i32), "the index is wrong");
+    require(op.type != Scalar::boolean, "memory holds no bools");
+    size_t operands = 0;
+    if (op.code == Code::store) operands = std::max<size_t>(1, op.args.size() - 2);
+    if (op.code == Code::atomic && op.atomic != Atomic::load) {
+      operands = op.atomic == Atomic::compare_exchange ? 2 : 1;
+    }
+    require_operands(op, 2, operands, op.type);
+  }
+
+  void check_call(const Op& op) const {
+    require(op.index < number_, "the function does not come before its caller");
+    const std::vector<Parameter>& parameters = module_.functions[op.index].parameters;
+    require(op.args.size() == parameters.size(), "the number of arguments is wrong");
+    for (size_t i = 0; i < parameters.size(); ++i) {
+      const Op& argument = function_[op.args[i]];
+      require(parameters[i].role == Role::array
+                  ? argument.is_array() && argument.space == parameters[i].space
+                  : holds(op.args[i], parameters[i].type),
+              "an argument has the wrong type");
+    }
+  }
+
+  void check(const Op& op) const {
+    switch (op.code) {
+      case Code::parameter:
+        require(op.index < function_.parameters.size() && function_.parameters[op.index].type == op.type,
+                "there is no such parameter");
+        break;
+      case Code::compute: check_compute(op); break;
+      case Code::bounds: require_operands(op, 0, op.args.size() / 2 * 2, Scalar::i64); break;
+      case Code::assume_uniform: require_operands(op, 0, 1, op.type); break;
+      case Code::slot: require_operands(op, 0, op.args.empty() ? 0 : 1, op.type); break;
+      case Code::get:
+      case Code::set:
+        require(!op.args.empty() && function_[op.args[0]].code == Code::slot, "there is no slot");
+        require_operands(op, 1, op.code == Code::set ? 1 : 0, function_[op.args[0]].type);
+        require(op.code == Code::set || op.type == function_[op.args[0]].type, "the types differ");
+        break;
+      case Code::address:
+      case Code::load:
+      case Code::store:
+      case Code::atomic: check_access(op); break;
+      case Code::shuffle:
+        require_operands(op, 1, 1, Scalar::i32);
+        require(holds(op.args[0], op.type) && size_of(op.type) >= 4, "the type is wrong");
+        break;
+      case Code::ballot:
+      case Code::any:
+      case Code::if_: require_operands(op, 0, 1, Scalar::boolean); break;
+      case Code::call: check_call(op); break;
+      case Code::else_:
+        require(function_[regions_.opener(at_)].code == Code::if_ &&
+                    regions_.close(regions_.opener(at_)) == at_,
+                "there is no if");
+        break;
+      case Code::for_:
+        require(is_integer(op.type) && size_of(op.type) >= 4, "the counter's type is wrong");
+        require_operands(op, 0, 3, op.type);
+        break;
+      case Code::return_:
+        require(std::ranges::equal(op.args, function_.results,
+                                   [&](Value value, Scalar type) { return holds(value, type); }),
+                "the results are wrong");
+        break;
+      default: break;
+    }
+  }
+
+  const Module& module_;
+  size_t number_;
+  const Function& function_;
+  Regions regions_;
+  Value at_ = 0;
+};
+
+}  // namespace
+
+void verify(const Module& module) {
+  for (size_t number = 0; number < module.functions.size(); ++number) Verifier(module, number).run();
+}
+
+}  // namespace knap::ir

@@ -1,0 +1,163 @@
+#include "passes/builder.hpp"
+
+#include <bit>
+#include <tuple>
+
+#include "ir/evaluate.hpp"
+#include "passes/fold.hpp"
+
+namespace knap::passes {
+
+Offset split_offset(const Function& function, Value value) {
+  const Op& op = function[value];
+  if (op.code == Code::constant) return {no_value, static_cast<int64_t>(op.bits)};
+  if (op.is(Operation::add) && function[op.args[1]].code == Code::constant) {
+    return {op.args[0], static_cast<int64_t>(function[op.args[1]].bits)};
+  }
+  return {value, 0};
+}
+
+size_t Builder::SameOp::operator()(Value value) const {
+  const Op& op = (*function)[value];
+  uint64_t hash = (static_cast<uint64_t>(op.code) << 56) ^ (static_cast<uint64_t>(op.type) << 48) ^
+                  (static_cast<uint64_t>(op.operation) << 40) ^ op.index;
+  const auto mix = [&](uint64_t word) { hash = (std::rotl(hash, 23) ^ word) * 0x9E3779B97F4A7C15; };
+  mix(op.bits);
+  for (const Value arg : op.args) mix(static_cast<uint64_t>(arg));
+  return hash;
+}
+
+bool Builder::SameOp::operator()(Value a, Value b) const {
+  const auto key = [](const Op& op) {
+    return std::tie(op.code, op.type, op.operation, op.addressing, op.index, op.bits, op.args, op.guard);
+  };
+  return key((*function)[a]) == key((*function)[b]);
+}
+
+Builder::Builder(Function header)
+    : function_(std::move(header)), available_(0, SameOp{&function_}, SameOp{&function_}) {}
+
+Value Builder::add(Op op) {
+  if (op.location.line() == 0) op.location = location;
+  if (op.guard != no_value && bits(op.guard) == 1) op.guard = no_value;
+
+  std::optional<Value> same = op.code == Code::compute ? fold(*this, op) : std::nullopt;
+  if (!same) {
+    const Facts facts = facts_of(op, function_, facts_);
+    const bool is_known = op.is_pure() && op.code != Code::constant && !op.is_array() &&
+                          !ir::is_float(op.type) && facts.lowest == facts.highest;
+    if (is_known) return constant(op.type, static_cast<uint64_t>(facts.lowest));
+    return append(std::move(op), facts);
+  }
+  suggest_name(*same, op.name);
+  return *same;
+}
+
+void Builder::suggest_name(Value value, ir::Text name) {
+  Op& op = function_[value];
+  if (op.name == 0 && op.code != Code::constant) op.name = name;
+}
+
+Value Builder::append(Op op, Facts facts) {
+  if (op.closes_region()) {
+    for (; available_in_order_.size() > scopes_.back().first_available; available_in_order_.pop_back()) {
+      available_.erase(available_in_order_.back());
+    }
+    open_[scopes_.back().number] = false;
+    scopes_.pop_back();
+  }
+  if (op.opens_region()) {
+    scopes_.push_back({open_.size(), available_in_order_.size()});
+    open_.push_back(true);
+  }
+
+  const bool mergeable = op.is_pure() && op.code != Code::address;  // it stays beside its raw text
+  const Value value = function_.append(std::move(op));
+  if (mergeable) {
+    const auto [earlier, is_new] = available_.insert(value);
+    if (!is_new) {
+      suggest_name(*earlier, function_[value].name);
+      function_.ops.pop_back();
+      return *earlier;
+    }
+    available_in_order_.push_back(value);
+  }
+  facts_.push_back(facts);
+  return value;
+}
+
+std::optional<uint64_t> Builder::bits(Value value) const {
+  if (function_[value].code != Code::constant) return std::nullopt;
+  return function_[value].bits;
+}
+
+Value Builder::constant(Scalar type, uint64_t bits) {
+  return add({.code = Code::constant, .type = type, .bits = bits});
+}
+
+Value Builder::integer(Scalar type, int64_t value) {
+  return constant(type, ir::bits_of_integer(type, value));
+}
+
+Value Builder::unary(Operation operation, Value a) {
+  return add({.code = Code::compute, .type = type_of(a), .operation = operation, .args = {a}});
+}
+
+Value Builder::binary(Operation operation, Value a, Value b, bool addressing) {
+  return add({.code = Code::compute,
+              .type = ir::is_comparison(operation) ? Scalar::boolean : type_of(a),
+              .operation = operation,
+              .addressing = addressing,
+              .args = {a, b}});
+}
+
+Value Builder::with_constant(Operation operation, Value a, int64_t b, bool addressing) {
+  return binary(operation, a, integer(type_of(a), b), addressing);
+}
+
+Value Builder::select(Value condition, Value yes, Value no) {
+  return add({.code = Code::compute,
+              .type = type_of(yes),
+              .operation = Operation::select,
+              .args = {condition, yes, no}});
+}
+
+Value Builder::convert(Value value, Scalar type) {
+  return add({.code = Code::compute, .type = type, .operation = Operation::convert, .args = {value}});
+}
+
+Value Builder::bit_cast(Value value, Scalar type) {
+  return add({.code = Code::compute, .type = type, .operation = Operation::bit_cast, .args = {value}});
+}
+
+Value Builder::slot(Value initial, ir::Text name) {
+  return add({.code = Code::slot, .type = type_of(initial), .args = {initial}, .name = name});
+}
+
+Value Builder::get(Value slot) { return add({.code = Code::get, .type = type_of(slot), .args = {slot}}); }
+
+void Builder::set(Value slot, Value value) { add({.code = Code::set, .args = {slot, value}}); }
+
+void Builder::jump_if(Value condition, Code jump) {
+  begin_if(condition);
+  add({.code = jump});
+  end();
+}
+
+Value Builder::parameter(const ir::Parameter& parameter) {
+  function_.parameters.push_back(parameter);
+  return add({.code = Code::parameter,
+              .type = parameter.type,
+              .space = parameter.space,
+              .index = static_cast<uint32_t>(function_.parameters.size() - 1),
+              .name = parameter.name});
+}
+
+Op Rewriter::mapped(Value old) {
+  Op op = source[old];
+  ir::for_each_input(op, [&](Value& input) { input = map[input]; });
+  location = op.location;
+  return op;
+}
+
+}  // namespace knap::passes

@@ -1,0 +1,13 @@
+// Constant folding and algebra. Floats fold only when all operands are constants. Integer
+// constants move outward, to the form `base + constant`, in which neighbouring accesses share a
+// base and a GPU adds the constant for free.
+#pragma once
+
+#include "passes/builder.hpp"
+
+namespace knap::passes {
+
+/// A simpler value equal to the `compute` operation `op`, if there is one. It may reorder operands.
+std::optional<Value> fold(Builder& b, Op& op);
+
+}  // namespace knap::passes

@@ -1,0 +1,46 @@
+#include "passes/fold_branches.hpp"
+
+namespace knap::passes {
+namespace {
+
+bool has_no_rounds(const Builder& out, const Op& loop) {
+  const Facts begin = out.facts(loop.args[0]);
+  const Facts end = out.facts(loop.args[1]);
+  return loop.downward ? begin.highest <= end.lowest : begin.lowest >= end.highest;
+}
+
+}  // namespace
+
+Function fold_branches(const Function& function) {
+  const ir::Regions regions(function);
+  ir::PerValue<bool> spliced(function);  // an `if_` that is replaced by one of its sides
+  Rewriter out(function);
+
+  // Each case moves `v` to the last operation to leave out.
+  for (Value v = 0; v < function.size(); ++v) {
+    Op op = out.mapped(v);
+    if (op.closes_region() && spliced[regions.opener(v)]) {
+      v = regions.end(regions.opener(v));
+    } else if (op.code == Code::if_ && out.bits(op.args[0])) {
+      spliced[v] = true;
+      if (out.bits(op.args[0]) == 0) v = regions.close(v);
+    } else if (op.code == Code::if_ && regions.close(v) == v + 1 && function[v + 1].code == Code::else_) {
+      out.begin_if(out.unary(Operation::bit_not, op.args[0]));
+      ++v;
+    } else if (op.code == Code::for_ && has_no_rounds(out, op)) {
+      v = regions.end(v);
+    } else if (op.is_jump()) {
+      out.add(std::move(op));
+      Value region = regions.parent(v);
+      while (region != no_value && spliced[function[region].code == Code::else_ ? regions.opener(region) : region]) {
+        region = regions.parent(region);
+      }
+      v = (region == no_value ? function.size() : regions.close(region)) - 1;
+    } else {
+      out.map[v] = out.add(std::move(op));
+    }
+  }
+  return out.finish();
+}
+
+}  // namespace knap::passes

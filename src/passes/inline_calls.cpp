@@ -1,0 +1,70 @@
+#include "passes/inline_calls.hpp"
+
+#include <algorithm>
+
+#include "ir/regions.hpp"
+#include "passes/dead_code.hpp"
+#include "passes/single_exit.hpp"
+
+namespace knap::passes {
+
+using namespace ir;
+
+namespace {
+
+bool needs_its_group(const Op& op) {
+  return op.is_collective() || (op.code >= Code::launch_id && op.code <= Code::assume_uniform) ||
+         (op.code == Code::allocate && op.space == Space::shared);
+}
+
+/// Appends a single-exit function's body and gives its results.
+std::vector<Value> splice(Function& out, const Function& callee, const std::vector<Value>& arguments) {
+  PerValue<Value> map(callee);
+  for (Value v = 0; v < callee.size(); ++v) {
+    Op op = callee[v];
+    for_each_input(op, [&](Value& input) { input = map[input]; });
+    if (op.code == Code::return_) return op.args;
+    map[v] = op.code == Code::parameter ? arguments[op.index] : out.append(std::move(op));
+  }
+  return {};
+}
+
+Function inline_into(const Function& caller, const Module& module, const std::vector<bool>& inlined) {
+  Function out = caller.header();
+  PerValue<Value> map(caller);
+  std::vector<Value> results;  // of the latest call, which its `result` operations follow
+  for (Value v = 0; v < caller.size(); ++v) {
+    Op op = caller[v];
+    if (op.code == Code::result && caller[op.args[0]].code == Code::call && inlined[caller[op.args[0]].index]) {
+      map[v] = results[op.index];
+      continue;
+    }
+    for_each_input(op, [&](Value& input) { input = map[input]; });
+    if (op.code != Code::call || !inlined[op.index]) {
+      map[v] = out.append(std::move(op));
+      continue;
+    }
+    const Function& callee = module.functions[op.index];
+    if (out.ops.size() + callee.ops.size() > max_operations) {
+      fail(op.location, "in kernel {:?}: with {:?} inlined, since it uses ids or group features, there "
+           "are more than {} operations", module.name(), module.texts[callee.name], max_operations);
+    }
+    results = splice(out, callee, op.args);
+  }
+  return out;
+}
+
+}  // namespace
+
+void inline_group_functions(Module& module) {
+  std::vector<bool> inlined;
+  for (Function& function : module.functions) {
+    const auto calls_inlined = [&](const Op& op) { return op.code == Code::call && inlined[op.index]; };
+    if (std::ranges::any_of(function.ops, calls_inlined)) function = inline_into(function, module, inlined);
+    inlined.push_back(&function != &module.kernel() && std::ranges::any_of(function.ops, needs_its_group));
+    if (inlined.back()) function = with_single_exit(std::move(function));
+  }
+  remove_dead_functions(module);
+}
+
+}  // namespace knap::passes

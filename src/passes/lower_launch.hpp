@@ -1,0 +1,21 @@
+// Turns a kernel that knows its place in a launch into one that works it out: on a GPU from the
+// hardware's ids, on a CPU from loops over the jobs that it is handed.
+#pragma once
+
+#include "knap/target.hpp"
+#include "passes/builder.hpp"
+#include "passes/variant.hpp"
+
+namespace knap::passes {
+
+/// A thread takes `items_per_thread` neighbours in the last dimension of `Items`.
+void lower_launch_for_gpu(ir::Module& module, const Target& target, const Variant& variant,
+                          int items_per_thread);
+
+/// The most items in a run. Its length is also a multiple of the subgroup size.
+inline constexpr int64_t longest_run = 1 << 15;
+
+/// A job is one group of `Groups`, or a run within one row of `Items`.
+void lower_launch_for_cpu(ir::Module& module, const Target& target, const Variant& variant);
+
+}  // namespace knap::passes

@@ -1,0 +1,89 @@
+#include "passes/pipeline.hpp"
+
+#include "ir/verify.hpp"
+#include "passes/dead_code.hpp"
+#include "passes/fold_branches.hpp"
+#include "passes/inline_calls.hpp"
+#include "passes/legalise.hpp"
+#include "passes/limits.hpp"
+#include "passes/lower_launch.hpp"
+#include "passes/narrow.hpp"
+#include "passes/predicate.hpp"
+#include "passes/promote_locals.hpp"
+#include "passes/reuse_loads.hpp"
+#include "passes/several_items.hpp"
+#include "passes/specialise.hpp"
+#include "passes/split_phases.hpp"
+#include "passes/uniformity.hpp"
+#include "passes/widen_accesses.hpp"
+
+namespace knap::passes {
+
+using detail::Execution;
+
+namespace {
+
+/// Replaces each function by `pass(function, is_kernel)`, less its dead code.
+template <class Pass>
+void run(ir::Module& module, Pass pass) {
+  for (Function& function : module.functions) {
+    function = remove_dead_code(pass(function, &function == &module.kernel()));
+  }
+}
+
+void simplify(ir::Module& module, const Variant& variant) {
+  run(module, [](const Function& f, bool) { return promote_locals(f); });
+  run(module, [](const Function& f, bool) { return fold_branches(f); });
+  run(module, [&](const Function& f, bool is_kernel) { return reuse_loads(f, is_kernel && variant.disjoint); });
+}
+
+}  // namespace
+
+void check(ir::Module& traced, const Target& target) {
+  inline_group_functions(traced);
+  ir::verify(traced);
+  check_memory_limits(traced, target);
+  if (traced.form.grouped) Uniformity(traced, traced.kernel()).check_collectives();
+}
+
+Lowered lower(const ir::Module& checked, const Target& target, const Variant& variant) {
+  Lowered lowered{checked, variant};
+  ir::Module& module = lowered.module;
+  const bool on_gpu = target.traits.execution == Execution::gpu;
+  const int lanes = target.subgroup_size;
+
+  run(module, [&](const Function& f, bool is_kernel) { return specialise(f, is_kernel, variant); });
+  simplify(module, variant);
+
+  if (on_gpu) {
+    if (!module.form.grouped && variant.aligned) {
+      lowered.items_per_thread = choose_items_per_thread(module.kernel(), module.form.rank);
+    }
+    lower_launch_for_gpu(module, target, variant, lowered.items_per_thread);
+  } else {
+    lower_launch_for_cpu(module, target, variant);
+  }
+  simplify(module, variant);
+  run(module, [&](const Function& f, bool) { return narrow(f, variant.small); });
+
+  if (on_gpu) {
+    module.kernel() = widen_accesses(module.kernel(), variant);
+  } else {
+    // From the kernel down, since each function's analysis reads its callees as they were.
+    for (size_t f = module.functions.size(); f-- > 0;) {
+      module.functions[f] = predicate(module, module.functions[f], lanes);
+    }
+    run(module, [](const Function& f, bool) { return promote_locals(f); });
+  }
+
+  // Late, since an inactive lane need not obey what was known of the active ones.
+  run(module, [&](const Function& f, bool) { return legalise(f, target); });
+  if (!on_gpu && module.form.grouped) {
+    module.kernel() = split_phases(module.kernel(), (module.form.items_per_group() + lanes - 1) / lanes);
+  }
+  remove_dead_functions(module);
+  ir::verify(module);
+  return lowered;
+}
+
+}  // namespace knap::passes

@@ -1,0 +1,13 @@
+// A CPU runs a subgroup as the lanes of one vector, so all lanes follow one path. This turns
+// control flow that differs between lanes into masks: a branch runs if any lane takes it, an
+// assignment blends, and an access gets the mask as its guard. No code runs with an empty mask.
+// A function gains its caller's mask as a last parameter.
+#pragma once
+
+#include "passes/builder.hpp"
+
+namespace knap::passes {
+
+Function predicate(ir::Module& module, const Function& function, int lanes);
+
+}  // namespace knap::passes

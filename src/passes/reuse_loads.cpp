@@ -1,0 +1,63 @@
+#include "passes/reuse_loads.hpp"
+
+#include <map>
+#include <tuple>
+
+#include "passes/variant.hpp"
+
+namespace knap::passes {
+namespace {
+
+struct Loaded {
+  Value value;
+  size_t region;
+  Value position;
+};
+
+/// How many operations before each position may change memory.
+std::vector<int> count_writes(const Function& function) {
+  std::vector<int> before{0};
+  for (const Op& op : function.ops) before.push_back(before.back() + (op.touches_memory() ? 1 : 0));
+  return before;
+}
+
+}  // namespace
+
+Function reuse_loads(const Function& function, bool disjoint_parameters) {
+  const ir::Regions regions(function);
+  const std::vector<int> writes_before = count_writes(function);
+  std::map<std::tuple<Value, Value, Scalar, uint32_t, Value>, Loaded> loaded;
+  std::map<Value, Value> last_store;  // by alias class
+  Value last_unknown_write = no_value;
+  Rewriter out(function);
+
+  const auto is_unchanged = [&](Value array, Value since) {
+    const Op& op = function[array];
+    if (disjoint_parameters && op.code == Code::parameter && !function.parameters[op.index].writable) return true;
+    const auto store = last_store.find(alias_class(function, array, disjoint_parameters));
+    return last_unknown_write < since && (store == last_store.end() || store->second < since);
+  };
+
+  for (Value v = 0; v < function.size(); ++v) {
+    const Op& op = function[v];
+    if (op.code == Code::store) {
+      last_store[alias_class(function, op.args[0], disjoint_parameters)] = v;
+    } else if (op.touches_memory() || (op.is_loop() && writes_before[regions.end(v)] > writes_before[v])) {
+      last_unknown_write = v;
+    }
+    if (op.code != Code::load) {
+      out.copy(v);
+      continue;
+    }
+    Op load = out.mapped(v);
+    const auto [entry, is_new] = loaded.try_emplace({load.args[0], load.args[1], load.type, load.index, load.guard});
+    Loaded& earlier = entry->second;
+    if (is_new || !out.is_open(earlier.region) || !is_unchanged(op.args[0], earlier.position)) {
+      earlier = {out.add(std::move(load)), out.region(), v};
+    }
+    out.map[v] = earlier.value;
+  }
+  return out.finish();
+}
+
+}  // namespace knap::passes

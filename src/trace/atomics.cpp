@@ -1,0 +1,72 @@
+#include "trace/recorder.hpp"
+
+namespace knap::detail {
+
+using ir::Code;
+using ir::Value;
+using trace::PlaceState;
+using trace::Recorder;
+
+namespace {
+
+void check_order(const Recorder& r, Atomic kind, std::memory_order order) {
+  const bool acquires = order == std::memory_order_acquire || order == std::memory_order_acq_rel;
+  const bool releases = order == std::memory_order_release || order == std::memory_order_acq_rel;
+  if (kind == Atomic::load && releases) r.fail("a load cannot release; use memory_order_acquire");
+  if (kind == Atomic::store && acquires) r.fail("a store cannot acquire; use memory_order_release");
+}
+
+Value as_bits(Recorder& r, Value value) {
+  const Scalar type = r.type_of(value);
+  if (!ir::is_float(type)) return value;
+  return r.add({.code = Code::compute,
+                .type = ir::unsigned_of_size(ir::size_of(type)),
+                .operation = Operation::bit_cast,
+                .args = {value}});
+}
+
+/// No other item can see a `Local`, so plain accesses serve.
+Value plain_update(Recorder& r, Atomic kind, Place element, const std::vector<Value>& operands) {
+  const Value old = kind == Atomic::store ? operands[0] : r.read(element);
+  if (kind == Atomic::load) return old;
+  Value updated = operands.back();
+  if (kind == Atomic::compare_exchange) {
+    const Value same = r.compute(Operation::eq, {as_bits(r, old), as_bits(r, operands[0])});
+    updated = r.compute(Operation::select, {same, operands[1], old});
+  } else if (kind >= Atomic::add) {
+    updated = r.compute(ir::operation_of(kind), {old, operands[0]});
+  }
+  r.write(element, updated);
+  return old;
+}
+
+}  // namespace
+
+Place atomic(Atomic kind, Place element, std::initializer_list<Place> operands,
+             std::memory_order order, Scope scope) {
+  Recorder& r = Recorder::current();
+  const PlaceState state = r.use(element);
+  if (state.kind != PlaceState::Kind::element) {
+    r.fail("an atomic needs an element of a view, as in atomic_add(v[i], 1), but the Var made at {} "
+           "is a variable; `auto e = v[i]` copies, and `auto& e = v[i]` does not",
+           ir::to_string(element.made));
+  }
+  if (order == std::memory_order_consume) order = std::memory_order_acquire;
+  check_order(r, kind, order);
+
+  std::vector<Value> values;
+  for (const Place operand : operands) values.push_back(r.read(operand, state.type));
+  const Space space = r.function[state.array].space;
+  if (space == Space::local) return r.new_variable(plain_update(r, kind, element, values));
+
+  values.insert(values.begin(), {state.array, state.value});
+  return r.new_variable(r.add({.code = Code::atomic,
+                               .type = state.type,
+                               .atomic = kind,
+                               .scope = space == Space::shared ? std::min(scope, Scope::workgroup) : scope,
+                               .order = order,
+                               .args = std::move(values),
+                               .guard = state.bounds}));
+}
+
+}  // namespace knap::detail

@@ -1,0 +1,146 @@
+// Branches, short circuits and jumps.
+#include <algorithm>
+#include <cstdio>
+#include <mutex>
+#include <set>
+
+#include "trace/recorder.hpp"
+
+namespace knap::detail {
+
+using ir::Code;
+using ir::Value;
+using trace::Recorder;
+
+namespace {
+
+void require_loop(const Recorder& r, std::string_view jump) {
+  for (uint32_t region = r.region; region != 0; region = r.regions[region].parent) {
+    if (r.regions[region].is_loop) return;
+  }
+  r.fail("{} is not inside a symbolic loop; a C++ loop is unrolled, so use range() or while_", jump);
+}
+
+/// Whether what the open branch holds costs less than a branch and is safe to run regardless.
+bool is_cheap_and_pure(const Recorder& r) {
+  constexpr size_t most_operations = 32;
+  const auto body = std::span(r.function.ops).subspan(r.regions[r.region].opener + 1);
+  return body.size() <= most_operations && std::ranges::all_of(body, [](const ir::Op& op) {
+           return op.code == Code::constant || op.code == Code::compute || op.code == Code::get ||
+                  op.code == Code::slot || (op.code >= Code::launch_id && op.code <= Code::lane);
+         });
+}
+
+void warn_once(ir::Location where, std::string_view text) {
+  static auto* const mutex = new std::mutex;
+  static auto* const warned = new std::set<std::string>;
+  const std::string line = fmt::format("{}: warning: {}\n", ir::to_string(where), text);
+  const std::lock_guard lock(*mutex);
+  if (warned->insert(line).second) fmt::print(stderr, "{}", line);
+}
+
+}  // namespace
+
+void begin_if(Place condition) {
+  Recorder& r = Recorder::current();
+  r.open({.code = Code::if_, .args = {r.read(condition, Scalar::boolean)}});
+}
+
+void begin_else() {
+  Recorder& r = Recorder::current();
+  r.close(false);
+  r.open({.code = Code::else_});
+}
+
+ClosedBranch end_if(int depth) {
+  Recorder& r = Recorder::current();
+  const uint32_t innermost = r.region;
+  for (int level = 0; level < depth; ++level) r.close();
+  return {r.id, innermost, r.progress()};
+}
+
+void reopen_as_else(ClosedBranch branch, int depth) {
+  Recorder& r = Recorder::current();
+  if (branch.trace != r.id || branch.progress != r.progress()) {
+    r.fail("else_ and else_if_ must follow their if_ at once, and only once");
+  }
+  r.function.ops.resize(r.function.ops.size() - static_cast<size_t>(depth));
+  r.region = r.regions[branch.region].parent;
+  r.depth += static_cast<size_t>(depth) - 1;
+  uint32_t outer = r.region;
+  for (int level = 1; level < depth; ++level) {
+    r.regions[outer].is_open = true;
+    outer = r.regions[outer].parent;
+  }
+  r.open({.code = Code::else_});
+}
+
+void warn_if_branch_is_empty() {
+  const Recorder& r = Recorder::current();
+  const trace::Region& branch = r.regions[r.region];
+  if (branch.opener != r.function.size() - 1) return;
+  warn_once(branch.location,
+            "this branch does nothing; a C++ return leaves only its lambda, so use return_(), "
+            "break_() or continue_()");
+}
+
+Place begin_short_circuit(Place left, bool wanted) {
+  Recorder& r = Recorder::current();
+  const Value value = r.read(left, Scalar::boolean);
+  const Place result = r.new_variable(value);
+  r.open({.code = Code::if_, .args = {wanted ? value : r.compute(Operation::bit_not, {value})}});
+  return result;
+}
+
+Place end_short_circuit(Place result, Place right, bool wanted) {
+  Recorder& r = Recorder::current();
+  const Value value = r.read(right, Scalar::boolean);
+  if (!is_cheap_and_pure(r)) {
+    r.write(result, value);
+    r.close();
+    return result;
+  }
+  r.function[r.regions[r.region].opener] = {.code = Code::constant, .type = Scalar::boolean};
+  r.close(false);
+  return r.new_variable(
+      r.compute(wanted ? Operation::bit_and : Operation::bit_or, {r.read(result), value}));
+}
+
+void break_unless(Place condition) {
+  Recorder& r = Recorder::current();
+  const Value stop = r.compute(Operation::bit_not, {r.read(condition, Scalar::boolean)});
+  r.add({.code = Code::if_, .args = {stop}});
+  r.add({.code = Code::break_});
+  r.add({.code = Code::end});
+}
+
+void record_break() {
+  Recorder& r = Recorder::current();
+  require_loop(r, "break_()");
+  r.add({.code = Code::break_});
+}
+
+void record_continue() {
+  Recorder& r = Recorder::current();
+  require_loop(r, "continue_()");
+  r.add({.code = Code::continue_});
+}
+
+Declaration declare() noexcept {
+  const Recorder* r = Recorder::current_or_null();
+  return r == nullptr ? Declaration{} : Declaration{r->id, r->region, r->kernel.location};
+}
+
+void check_assignable(Declaration declaration, std::string_view what) {
+  const Recorder& r = Recorder::current();
+  if (declaration.trace == r.id && declaration.region == r.region) return;
+  if (declaration.trace != r.id) {
+    r.fail("this {} was declared at {} in another kernel or Function", what,
+           ir::to_string(declaration.made));
+  }
+  r.fail("the {} declared at {} is assigned in another symbolic branch or loop, where the choice "
+         "would be made once for all items; keep an offset in a Var instead",
+         what, ir::to_string(declaration.made));
+}
+
+}  // namespace knap::detail

@@ -1,0 +1,158 @@
+// The parameters of kernels and functions, calls and returns.
+#include <algorithm>
+
+#include "knap/function.hpp"
+#include "trace/recorder.hpp"
+#include "trace/views.hpp"
+
+namespace knap::detail {
+
+using ir::Code;
+using ir::Role;
+using ir::Value;
+using trace::Recorder;
+
+namespace {
+
+Value add_parameter(Recorder& r, ir::Parameter parameter, std::string_view suffix = {}) {
+  const auto index = static_cast<uint32_t>(r.function.parameters.size());
+  parameter.name = r.kernel.module.add_text(r.parameter_name + std::string(suffix));
+  parameter.word = ir::first_user_word + static_cast<int>(index);
+  r.function.parameters.push_back(parameter);
+  return r.add({.code = Code::parameter,
+                .type = parameter.type,
+                .space = parameter.space,
+                .index = index,
+                .name = parameter.name});
+}
+
+uint32_t trace_function(Recorder& caller, const std::shared_ptr<const FunctionBody>& body,
+                        const std::vector<Space>& spaces) {
+  trace::KernelTrace& kernel = caller.kernel;
+  const auto [entry, is_new] = kernel.functions.try_emplace({body, spaces});
+  if (const std::optional<uint32_t> traced = entry->second) return *traced;
+  if (!is_new) caller.fail("the Function {:?} calls itself; use a loop and a Local stack", body->name);
+
+  const ir::Location call_site = kernel.location;
+  Recorder callee(kernel, body->name);
+  callee.body = body.get();
+  callee.view_spaces = spaces;
+  body->trace();
+  kernel.module.functions.push_back(callee.finish());
+  kernel.location = call_site;
+  const auto number = static_cast<uint32_t>(kernel.module.functions.size() - 1);
+  entry->second = number;
+  return number;
+}
+
+}  // namespace
+
+void begin_parameter(int position) {
+  Recorder& r = Recorder::current();
+  const std::vector<std::string>& names = r.kernel.definition.options.parameter_names;
+  const bool is_named = r.body == nullptr && position < std::ssize(names);
+  r.parameter_name = is_named ? names[static_cast<size_t>(position)] : fmt::format("arg{}", position);
+}
+
+Places value_parameter(const Layout& layout) {
+  Recorder& r = Recorder::current();
+  Places places;
+  for (const Field& field : layout.fields) {
+    const Value value = add_parameter(r, {.type = ir::stored(field.type)},
+                                      layout.fields.size() > 1 ? fmt::format("_{}", places.size()) : "");
+    places.push_back(r.new_variable(r.convert(value, field.type)));
+  }
+  return places;
+}
+
+// The order of a view's parameters is that in which call() and a launch pass them.
+ViewId view_parameter(const Layout& layout, int rank, bool writable) {
+  Recorder& r = Recorder::current();
+  Space space = Space::global;
+  if (r.body != nullptr) {
+    space = r.view_spaces.front();
+    r.view_spaces = r.view_spaces.subspan(1);
+  }
+  const Value array = add_parameter(
+      r, {.role = Role::array, .type = trace::array_type(layout), .space = space, .writable = writable});
+  const Value offset = r.body == nullptr
+                           ? r.integer(0)
+                           : add_parameter(r, {.role = Role::offset, .type = Scalar::i64}, "_offset");
+  std::vector<trace::Dimension> dimensions;
+  for (int d = 0; d < rank; ++d) {
+    const Value extent = add_parameter(r, {.role = Role::extent, .type = Scalar::i64},
+                                       rank == 1 ? "_size" : fmt::format("_extent{}", d));
+    const Role role = d == rank - 1 ? Role::last_stride : Role::outer_stride;
+    const Value stride = add_parameter(r, {.role = role, .type = Scalar::i64, .element_size = layout.size},
+                                       rank == 1 ? "_stride" : fmt::format("_stride{}", d));
+    dimensions.push_back({extent, stride});
+  }
+  return r.new_view({array, &layout, offset, std::move(dimensions)});
+}
+
+void set_outputs(std::span<const Passed> parameters) {
+  Recorder& r = Recorder::current();
+  if (r.body->result != nullptr) {
+    for (const Field& field : r.body->result->fields) r.function.results.push_back(field.type);
+  }
+  for (const Passed& parameter : parameters) {
+    if (!parameter.assigned) continue;
+    r.outputs.push_back(parameter.place);
+    r.function.results.push_back(r.use(parameter.place).type);
+  }
+}
+
+void record_return(const Places& values) {
+  Recorder& r = Recorder::current();
+  if (r.body == nullptr && !values.empty()) r.fail("a kernel returns nothing; call return_() with no value");
+  const size_t expected = r.function.results.size() - r.outputs.size();
+  if (r.body != nullptr && values.size() != expected) {
+    r.fail("return_ must be given a value of the type that the lambda of {:?} returns{}", r.body->name,
+           expected == 0 ? ", which is void; end the lambda with a C++ return of a value" : "");
+  }
+  std::vector<Value> results;
+  for (const Place place : values) {
+    const Value value = r.read(place);
+    const Scalar type = r.function.results[results.size()];
+    if (ir::is_float(r.type_of(value)) && !ir::is_float(type)) {
+      r.fail("a float does not become an integer by itself; write return_(cast<T>(v))");
+    }
+    results.push_back(r.convert(value, type));
+  }
+  for (const Place output : r.outputs) results.push_back(r.read(output));
+  r.add({.code = Code::return_, .args = std::move(results)});
+}
+
+Places call(const std::shared_ptr<const FunctionBody>& function, std::span<const Passed> arguments) {
+  Recorder& r = Recorder::current();
+  std::vector<Value> values;
+  std::vector<Space> spaces;
+  for (const Passed& argument : arguments) {
+    if (!argument.view) {
+      const Value value = r.read(argument.place);
+      values.push_back(r.convert(value, ir::stored(r.type_of(value))));
+      continue;
+    }
+    const trace::ViewState& view = r.use(*argument.view);
+    spaces.push_back(r.function[view.array].space);
+    values.insert(values.end(), {view.array, view.offset});
+    for (const trace::Dimension& d : view.dimensions) values.insert(values.end(), {d.extent, d.stride});
+  }
+
+  const uint32_t number = trace_function(r, function, spaces);
+  const Value called = r.add({.code = Code::call, .index = number, .args = std::move(values)});
+  const std::vector<Scalar>& types = r.kernel.module.functions[number].results;
+  uint32_t taken = 0;
+  const auto next_result = [&] {
+    const uint32_t index = taken++;
+    return r.add({.code = Code::result, .type = types[index], .index = index, .args = {called}});
+  };
+  Places results(function->result != nullptr ? function->result->fields.size() : 0);
+  for (Place& result : results) result = r.new_variable(next_result());
+  for (const Passed& argument : arguments) {
+    if (argument.assigned) r.write(argument.place, next_result());
+  }
+  return results;
+}
+
+}  // namespace knap::detail

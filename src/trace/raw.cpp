@@ -1,0 +1,74 @@
+#include "knap/raw.hpp"
+
+#include <fmt/args.h>
+
+#include <algorithm>
+
+#include "trace/recorder.hpp"
+
+namespace knap {
+
+using ir::Code;
+using ir::Value;
+using trace::Recorder;
+
+namespace {
+
+void check_placeholders(const Recorder& r, std::string_view text, size_t count) {
+  constexpr size_t most_arguments = 64;
+  if (count > most_arguments) r.fail("raw text takes at most {} arguments", most_arguments);
+  fmt::dynamic_format_arg_store<fmt::format_context> blanks;
+  for (size_t i = 0; i < count; ++i) blanks.push_back("");
+  try {
+    static_cast<void>(fmt::vformat(text, blanks));
+  } catch (const fmt::format_error& error) {
+    r.fail("the raw text {:?} does not fit its {} arguments ({}); write {{{{ and }}}} for braces", text,
+           count, error.what());
+  }
+}
+
+Value address_of(Recorder& r, detail::ViewId id) {
+  const trace::ViewState& view = r.use(id);
+  const ir::Op array = r.function[view.array];
+  if (array.space == ir::Space::local && r.kernel.target.traits.execution == detail::Execution::simd) {
+    r.fail("raw text cannot take a Local array on {}, which interleaves the arrays of a subgroup",
+           r.kernel.target.name);
+  }
+  const Value scalars = r.integer(view.layout->size / ir::size_of(array.type));
+  const Value index = r.compute(ir::Operation::mul, {view.offset, scalars});
+  return r.add({.code = Code::address, .type = array.type, .args = {view.array, index}});
+}
+
+}  // namespace
+
+// An assigned argument's new value is the result of its number.
+detail::Place detail::raw_text(std::string_view text, Scalar result, bool pure,
+                               std::span<const Passed> arguments) {
+  Recorder& r = Recorder::current();
+  check_placeholders(r, text, arguments.size());
+  ir::Op op{.code = Code::raw, .type = result, .pure = pure, .index = r.kernel.module.add_text(std::string(text))};
+  for (const Passed& argument : arguments) {
+    if (argument.assigned && result != Scalar::none) r.fail("only raw_statement takes a raw_output");
+    if (argument.assigned) op.bits |= uint64_t{1} << op.args.size();
+    op.args.push_back(argument.view ? address_of(r, *argument.view) : r.read(argument.place));
+  }
+  const Value raw = r.add(op);
+  if (result != Scalar::none) return r.new_variable(raw);
+
+  for (uint32_t i = 0; i < arguments.size(); ++i) {
+    if (!arguments[i].assigned) continue;
+    r.write(arguments[i].place,
+            r.add({.code = Code::result, .type = r.type_of(op.args[i]), .index = i, .args = {raw}}));
+  }
+  return {};
+}
+
+void raw_declaration(std::string_view text, detail::Here here) {
+  detail::at(here);
+  ir::Module& module = Recorder::current().kernel.module;
+  const auto same = [&](ir::Text declared) { return module.texts[declared] == text; };
+  if (std::ranges::any_of(module.declarations, same)) return;
+  module.declarations.push_back(module.add_text(std::string(text)));
+}
+
+}  // namespace knap

@@ -1,0 +1,265 @@
+#include "trace/recorder.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <numeric>
+
+#include "ir/evaluate.hpp"
+#include "ir/regions.hpp"
+
+namespace knap::trace {
+namespace {
+
+thread_local Recorder* active = nullptr;
+thread_local Location last_user_line;  // for a mistake made outside any trace
+std::atomic<uint32_t> next_id = 1;
+
+/// knap's and the standard library's templates pass on their own lines, which tell a user nothing.
+bool is_users(Location where) {
+  return where.line() != 0 && std::strstr(where.file_name(), "include/knap/") == nullptr &&
+         std::strstr(where.file_name(), "/c++/") == nullptr;
+}
+
+}  // namespace
+
+Recorder::Recorder(KernelTrace& kernel, const std::string& name)
+    : kernel(kernel), id(next_id++), outer_(std::exchange(active, this)) {
+  function.name = kernel.module.add_text(name);
+}
+
+Recorder::~Recorder() { active = outer_; }
+
+Recorder* Recorder::current_or_null() noexcept { return active; }
+
+Recorder& Recorder::current() {
+  if (active == nullptr) {
+    ir::fail(last_user_line,
+             "a Var or a View is used outside a kernel; they exist only while the lambda of a "
+             "Kernel or Function runs, and on its thread");
+  }
+  if (active->deferred_error) throw Error(*active->deferred_error);
+  return *active;
+}
+
+Value Recorder::add(ir::Op op) {
+  if (function.ops.size() >= max_operations) {
+    fail("the kernel has more than {} operations; a C++ loop is unrolled, so use range() or while_ "
+         "for a long one",
+         max_operations);
+  }
+  op.location = kernel.location;
+  return function.append(std::move(op));
+}
+
+Value Recorder::constant(Scalar type, uint64_t bits) {
+  return add({.code = Code::constant, .type = type, .bits = bits});
+}
+
+Value Recorder::integer(int64_t value, Scalar type) {
+  return constant(type, ir::bits_of_integer(type, value));
+}
+
+Value Recorder::compute(Operation operation, std::vector<Value> operands) {
+  const Scalar type = ir::is_comparison(operation) ? Scalar::boolean : type_of(operands.back());
+  return add({.code = Code::compute, .type = type, .operation = operation, .args = std::move(operands)});
+}
+
+Value Recorder::convert(Value value, Scalar type) {
+  const Scalar from = type_of(value);
+  if (from == type) return value;
+  if (function[value].code == Code::constant) {
+    return constant(type, ir::evaluate(Operation::convert, from, type, function[value].bits));
+  }
+  return add({.code = Code::compute, .type = type, .operation = Operation::convert, .args = {value}});
+}
+
+std::optional<int64_t> Recorder::known(Value value) const {
+  if (function[value].code != Code::constant) return std::nullopt;
+  return static_cast<int64_t>(function[value].bits);
+}
+
+void Recorder::check_usable(std::string_view what, uint32_t trace, Location made) const {
+  if (trace == id) return;
+  fail("this {} was made at {} in another kernel or Function, or in an earlier trace of this one; "
+       "pass it as a parameter",
+       what, ir::to_string(made));
+}
+
+void Recorder::check_open(std::string_view what, uint32_t home, Location made) const {
+  if (regions[home].is_open) return;
+  fail("this {} was made at {}, inside the {} at {}, which has closed; declare a variable before "
+       "that and assign to it",
+       what, ir::to_string(made), regions[home].is_loop ? "loop" : "branch",
+       ir::to_string(regions[home].location));
+}
+
+Place Recorder::new_place(PlaceState state) {
+  if (places.size() >= 4 * max_operations) {
+    fail("the kernel has more than {} variables; a C++ loop is unrolled, so use range() or while_ "
+         "for a long one",
+         4 * max_operations);
+  }
+  state.region = region;
+  places.push_back(state);
+  return {id, static_cast<uint32_t>(places.size() - 1), kernel.location};
+}
+
+Place Recorder::new_variable(Value value) {
+  return new_place({.type = type_of(value), .value = value, .declared_at = function.size()});
+}
+
+PlaceState& Recorder::use(Place place) {
+  check_usable("Var", place.trace, place.made);
+  PlaceState& state = places[place.index];
+  check_open("Var", state.region, place.made);
+  state.moved_to.reset();
+  return state;
+}
+
+detail::ViewId Recorder::new_view(ViewState view) {
+  view.region = region;
+  views.push_back(std::move(view));
+  return {id, static_cast<uint32_t>(views.size() - 1), kernel.location};
+}
+
+const ViewState& Recorder::use(detail::ViewId view) {
+  check_usable("View", view.trace, view.made);
+  check_open("View", views[view.index].region, view.made);
+  return views[view.index];
+}
+
+Value Recorder::slot_of(PlaceState& variable) {
+  if (variable.slot == no_value) {
+    variable.slot = add({.code = Code::slot,
+                         .type = variable.type,
+                         .bits = static_cast<uint64_t>(variable.declared_at),  // for finish()
+                         .args = {variable.value},
+                         .name = variable.name});
+  }
+  return variable.slot;
+}
+
+Value Recorder::read(Place place) {
+  PlaceState& state = use(place);
+  switch (state.kind) {
+    case PlaceState::Kind::variable:
+      if (state.region == region && !state.assigned_inside) return state.value;
+      return add({.code = Code::get, .type = state.type, .args = {slot_of(state)}});
+    case PlaceState::Kind::element:
+      return convert(add({.code = Code::load,
+                          .type = ir::stored(state.type),
+                          .args = {state.array, state.value},
+                          .guard = state.bounds}),
+                     state.type);
+    default: {
+      const Places& options = choices[state.array];
+      Value chosen = read(options[0]);
+      for (size_t i = 1; i < options.size(); ++i) {
+        const Value picked = compute(Operation::eq, {state.value, integer(static_cast<int64_t>(i))});
+        chosen = compute(Operation::select, {picked, read(options[i]), chosen});
+      }
+      return chosen;
+    }
+  }
+}
+
+void Recorder::write(Place place, Value value) {
+  PlaceState& state = use(place);
+  value = convert(value, state.type);
+  switch (state.kind) {
+    case PlaceState::Kind::variable:
+      if (state.region == region) {
+        // Nothing can see the old value again, so this starts a new variable.
+        state.value = value;
+        state.slot = no_value;
+        state.declared_at = function.size();
+        state.assigned_inside = false;
+      } else {
+        add({.code = Code::set, .args = {slot_of(state), value}});
+        state.assigned_inside = true;
+      }
+      break;
+    case PlaceState::Kind::element:
+      add({.code = Code::store,
+           .type = ir::stored(state.type),
+           .args = {state.array, state.value, convert(value, ir::stored(state.type))},
+           .guard = state.bounds});
+      break;
+    default: {
+      const Places& options = choices[state.array];
+      for (size_t i = 0; i < options.size(); ++i) {
+        const Value picked = compute(Operation::eq, {state.value, integer(static_cast<int64_t>(i))});
+        write(options[i], compute(Operation::select, {picked, value, read(options[i])}));
+      }
+    }
+  }
+}
+
+Value Recorder::open(ir::Op opener) {
+  if (depth >= max_nesting) {
+    fail("branches and loops nest more than {} deep, counting each else_if_ as a level", max_nesting);
+  }
+  const bool is_loop = opener.is_loop();
+  const Value value = add(std::move(opener));
+  regions.push_back({.parent = region, .opener = value, .is_loop = is_loop, .location = kernel.location});
+  region = static_cast<uint32_t>(regions.size() - 1);
+  ++depth;
+  ++epoch;
+  return value;
+}
+
+void Recorder::close(bool record_end) {
+  if (record_end) add({.code = Code::end});
+  regions[region].is_open = false;
+  region = regions[region].parent;
+  --depth;
+  ++epoch;
+}
+
+ir::Function Recorder::finish() {
+  if (deferred_error) throw Error(*deferred_error);
+  if (region != 0) {
+    kernel.location = regions[region].location;
+    fail("this branch or loop was never closed; an exception must not be caught inside a kernel");
+  }
+
+  // Slots were recorded when first needed. Each belongs where its variable was declared.
+  const auto position = [&](Value v) {
+    const bool is_slot = function[v].code == Code::slot;
+    return std::pair(is_slot ? static_cast<Value>(function[v].bits) : v, !is_slot);
+  };
+  std::vector<Value> order(function.ops.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, position);
+
+  ir::Function sorted = function.header();
+  sorted.ops.reserve(order.size());
+  ir::PerValue<Value> moved(function);
+  for (const Value v : order) {
+    ir::Op& op = function[v];
+    if (op.code == Code::slot) op.bits = 0;
+    ir::for_each_input(op, [&](Value& input) { input = moved[input]; });
+    moved[v] = sorted.append(std::move(op));
+  }
+  return sorted;
+}
+
+ir::Module trace_kernel(const Definition& definition, const Target& target, ir::LaunchForm form) {
+  KernelTrace kernel{.definition = definition, .target = target, .location = definition.location};
+  kernel.module.form = form;
+  kernel.module.math = definition.options.math;
+  kernel.module.max_registers = definition.options.max_registers;
+  kernel.module.location = definition.location;
+  Recorder recorder(kernel, definition.name);
+  definition.body();
+  kernel.module.functions.push_back(recorder.finish());
+  return std::move(kernel.module);
+}
+
+}  // namespace knap::trace
+
+void knap::detail::at(Here here) noexcept {
+  if (!trace::is_users(here)) return;
+  (trace::active != nullptr ? trace::active->kernel.location : trace::last_user_line) = here;
+}

@@ -1,0 +1,170 @@
+#pragma once
+
+#include <map>
+#include <memory_resource>
+#include <optional>
+#include <vector>
+
+#include "ir/ir.hpp"
+#include "knap/detail/builder.hpp"
+#include "trace/trace.hpp"
+
+namespace knap::trace {
+
+using detail::Place;
+using detail::Places;
+using ir::Code;
+using ir::Location;
+using ir::max_operations;
+using ir::no_value;
+using ir::Operation;
+using ir::Scalar;
+using ir::Space;
+using ir::Value;
+
+inline constexpr size_t max_nesting = 200;
+
+/// A branch or a loop body, or the whole function, which is number 0.
+struct Region {
+  uint32_t parent = 0;
+  Value opener = no_value;
+  bool is_loop = false;
+  bool is_open = true;
+  Location location = {};
+};
+
+/// What a `Place` stands for.
+struct PlaceState {
+  enum class Kind : uint8_t { variable, element, choice };
+
+  Kind kind = Kind::variable;
+  Scalar type = Scalar::none;
+  bool assigned_inside = false;  // in a region nested in its own
+  uint32_t region = 0;
+  ir::Text name = 0;
+  // A variable is just `value` until a nested region needs it; then it gets a slot at `declared_at`.
+  Value value = no_value;
+  Value slot = no_value;
+  Value declared_at = 0;
+  // An element is `array[value]`. A choice is `choices[array][value]`.
+  Value array = no_value;
+  Value bounds = no_value;
+  // The variable that this one was last moved to, while that may yet take over its slot.
+  std::optional<uint32_t> moved_to = {};
+  uint32_t moved_in_epoch = 0;
+};
+
+/// An index of a view stands for `first + index * step` of a view that it was cut from.
+struct Limit {
+  Value first;
+  Value step;
+  Value extent;
+};
+
+struct Dimension {
+  Value extent;
+  Value stride;
+  std::vector<Limit> limits = {};
+};
+
+/// The offset and strides count elements.
+struct ViewState {
+  Value array;
+  const detail::Layout* layout;
+  Value offset;
+  std::vector<Dimension> dimensions;
+  /// Pairs of an index and an extent that every access depends on, such as that of `row(i)`.
+  std::vector<Value> conditions = {};
+  uint32_t region = 0;
+};
+
+/// What the recorders of a kernel and of its functions share.
+struct KernelTrace {
+  using FunctionKey = std::pair<std::shared_ptr<const detail::FunctionBody>, std::vector<Space>>;
+
+  const Definition& definition;
+  const Target& target;
+  ir::Module module = {};
+  /// Empty while the function is being traced.
+  std::map<FunctionKey, std::optional<uint32_t>> functions = {};
+  Location location = {};
+};
+
+/// Records one function. Making one directs this thread's recording to it until it is destroyed.
+class Recorder {
+ public:
+  Recorder(KernelTrace& kernel, const std::string& name);
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+  ~Recorder();
+
+  /// Throws if this thread is tracing nothing, or if a destructor found a mistake.
+  static Recorder& current();
+  static Recorder* current_or_null() noexcept;
+
+  template <class... Args>
+  [[noreturn]] void fail(fmt::format_string<Args...> text, Args&&... args) const {
+    ir::fail(kernel.location, "in kernel {:?}: {}", kernel.definition.name,
+             fmt::format(text, std::forward<Args>(args)...));
+  }
+
+  Value add(ir::Op op);
+  Value constant(Scalar type, uint64_t bits);
+  Value integer(int64_t value, Scalar type = Scalar::i64);
+  Value compute(Operation operation, std::vector<Value> operands);
+  Value convert(Value value, Scalar type);
+  Scalar type_of(Value value) const { return function[value].type; }
+  std::optional<int64_t> known(Value value) const;
+
+  Place new_place(PlaceState state);
+  Place new_variable(Value value);
+  /// The state of a place that may be used here.
+  PlaceState& use(Place place);
+  Value read(Place place);
+  Value read(Place place, Scalar type) { return convert(read(place), type); }
+  void write(Place place, Value value);
+
+  detail::ViewId new_view(ViewState view);
+  const ViewState& use(detail::ViewId view);
+
+  /// Records an `if_`, `else_` or loop and enters it.
+  Value open(ir::Op opener);
+  /// Leaves the innermost region, with an `end` unless told otherwise.
+  void close(bool record_end = true);
+  /// Grows with everything that is recorded.
+  size_t progress() const { return function.ops.size() + places.size() + views.size(); }
+
+  ir::Function finish();
+
+  KernelTrace& kernel;
+  const uint32_t id;
+  ir::Function function;
+  std::vector<Region> regions{Region{}};
+  uint32_t region = 0;
+  size_t depth = 0;
+  /// Changes whenever a region opens or closes.
+  uint32_t epoch = 0;
+  std::vector<PlaceState> places;
+  std::vector<Places> choices;
+  std::vector<ViewState> views;
+  std::pmr::monotonic_buffer_resource arena;
+  /// A mistake found where nothing may be thrown.
+  std::optional<Error> deferred_error;
+
+  /// For a `Function`: its body, the address spaces of the views still to be made parameters, and
+  /// the variables that a return hands back.
+  const detail::FunctionBody* body = nullptr;
+  std::span<const Space> view_spaces;
+  Places outputs;
+  /// What the next parameters are called.
+  std::string parameter_name;
+
+ private:
+  void check_usable(std::string_view what, uint32_t trace, Location made) const;
+  void check_open(std::string_view what, uint32_t home, Location made) const;
+  Value slot_of(PlaceState& variable);
+
+  Recorder* outer_;
+};
+
+}  // namespace knap::trace
