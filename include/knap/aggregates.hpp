@@ -84,7 +84,7 @@ class Var<Vec<T, N>> : public detail::Indexed<T, N, detail::Components<T, N>>,
 
   template <detail::ScalarOperand... Rest>
     requires(sizeof...(Rest) + 1 == N)
-  Var(detail::Member<T> first, const Rest&... rest)
+  Var(detail::Member<T> first, Rest... rest)
       : Var(detail::Adopt(detail::joined({first.places, detail::Member<T>(rest).places...}))) {}
 
   template <class From>
@@ -104,7 +104,7 @@ class Var<std::array<T, N>> : public detail::Indexed<T, N, detail::Elements<T, N
 
   template <std::convertible_to<Var<T>>... Rest>
     requires(sizeof...(Rest) + 1 == N)
-  Var(detail::Member<T> first, const Rest&... rest)
+  Var(detail::Member<T> first, Rest... rest)
       : Var(detail::Adopt(detail::joined({first.places, detail::Member<T>(rest).places...}))) {}
 
   /// A C++ loop over these is unrolled.

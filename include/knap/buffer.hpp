@@ -66,11 +66,11 @@ class Span {
   std::vector<value_type> download(Here here = Here::current()) const {
     if constexpr (std::same_as<value_type, bool>) {  // std::vector<bool> has no array in it
       std::vector<uint8_t> bytes(static_cast<size_t>(size()));
-      detail::download(window_, bytes.data(), here);
+      detail::download(window_, layout(), bytes.data(), here);
       return {bytes.begin(), bytes.end()};
     } else {
       std::vector<value_type> host(static_cast<size_t>(size()));
-      detail::download(window_, host.data(), here);
+      detail::download(window_, layout(), host.data(), here);
       return host;
     }
   }
@@ -78,7 +78,7 @@ class Span {
   /// Waits for the device, and gives element `i` in row-major order.
   value_type read(Size i) const {
     value_type value;
-    detail::download(window_.element(i.value, i.here), &value, i.here);
+    detail::download(window_.element(i.value, i.here), layout(), &value, i.here);
     return value;
   }
 
@@ -87,7 +87,7 @@ class Span {
   void upload(R&& range, Here here = Here::current()) const {
     static_assert(!std::is_const_v<T>, "knap: this span is read-only");
     detail::with_array<value_type>(range, [&](const void* data, int64_t count) {
-      detail::upload(window_, data, count, here);
+      detail::upload(window_, layout(), data, count, here);
     });
   }
 
@@ -95,6 +95,8 @@ class Span {
   const detail::Window& knap_window() const { return window_; }
 
  private:
+  static const detail::Layout& layout() { return detail::layout_of<value_type>(); }
+
   detail::Window window_;
 };
 

@@ -91,7 +91,7 @@ inline void return_(detail::Here here = detail::Here::current()) {
 /// Leaves a `Function` with a value.
 template <class V>
   requires detail::Storable<detail::Held<V>>
-void return_(const V& value, detail::Here here = detail::Here::current()) {
+void return_(V value, detail::Here here = detail::Here::current()) {
   detail::at(here);
   detail::record_return(detail::places_of(value));
 }
@@ -114,7 +114,7 @@ using ArmType = std::remove_cvref_t<decltype(evaluate_arm(std::declval<const Arm
 
 /// `condition ? yes : no`. An arm given as a lambda runs only if it is chosen.
 template <class Yes, class No>
-auto select(detail::Condition condition, const Yes& yes, const No& no) {
+auto select(detail::Condition condition, Yes yes, No no) {
   using namespace detail;
   using A = ArmType<Yes>;
   using B = ArmType<No>;

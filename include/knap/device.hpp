@@ -32,6 +32,13 @@ KernelInfo compile(DeviceState& device, KernelState& kernel, const Shape& shape)
 void launch(DeviceState& device, KernelState& kernel, const Shape& shape,
             void (*add)(Arguments&, const void*), const void* context);
 
+/// The same with a lambda. A `std::function` would allocate.
+template <class Add>
+void launch_with(DeviceState& device, KernelState& kernel, const Shape& shape, const Add& add) {
+  const auto call = [](Arguments& all, const void* context) { (*static_cast<const Add*>(context))(all); };
+  launch(device, kernel, shape, call, &add);
+}
+
 }  // namespace detail
 
 /// A GPU or the CPU. Work is queued and runs in order. Copies, and devices opened by the same
@@ -69,13 +76,13 @@ class Device {
     using T = std::ranges::range_value_t<R>;
     return detail::with_array<T>(range, [&](const void* data, int64_t count) {
       Buffer<T> buffer = make<T, 1>(count, false, here);
-      detail::upload(buffer.knap_window(), data, count, here);
+      detail::upload(buffer.knap_window(), detail::layout_of<T>(), data, count, here);
       return buffer;
     });
   }
   template <class T>
   Buffer<T> upload(std::initializer_list<T> values, Here here = Here::current()) const {
-    return upload<std::initializer_list<T>&>(values, here);
+    return upload(std::span(values), here);
   }
 
   /// Queues the kernel over `Items` or `Groups`, with a host value for each `Var` parameter and a
@@ -85,13 +92,10 @@ class Device {
               const Given&... given) const {
     static_assert(sizeof...(Parameters) == sizeof...(Given),
                   "knap: a launch takes one argument for each of the kernel's parameters");
-    const auto add = [&]([[maybe_unused]] detail::Arguments& arguments) {
-      (detail::Parameter<std::remove_cvref_t<Parameters>>::pass(arguments, given), ...);
-    };
-    const auto call = [](detail::Arguments& arguments, const void* context) {
-      (*static_cast<const decltype(add)*>(context))(arguments);
-    };
-    detail::launch(*state_, kernel.knap_state(), shape, call, &add);
+    using detail::Arguments;
+    detail::launch_with(*state_, kernel.knap_state(), shape, [&]([[maybe_unused]] Arguments& all) {
+      (detail::Parameter<std::remove_cvref_t<Parameters>>::pass(all, given), ...);
+    });
   }
 
   /// Builds the kernel as a launch on whole, distinct buffers would, without launching it.
@@ -125,6 +129,6 @@ class Device {
 };
 
 /// The devices present, fastest first.
-std::vector<Device> devices();
+std::vector<Device> devices(detail::Here here = detail::Here::current());
 
 }  // namespace knap

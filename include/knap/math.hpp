@@ -54,7 +54,7 @@ Var<int> count_bits(const Var<T>& value, uint32_t extra_bits) {
 /// `static_cast`. A float becomes an integer by truncating and saturating, and NaN becomes 0.
 /// For a vector, `T` is the new element type or the new vector type.
 template <class T, detail::Operand From>
-auto cast(const From& value, detail::Here here = detail::Here::current()) {
+auto cast(From value, detail::Here here = detail::Here::current()) {
   detail::at(here);
   if constexpr (detail::VecOperand<T>) {
     return Var<T>(cast<std::remove_cvref_t<decltype(T{}[0])>>(value, here));
@@ -77,7 +77,7 @@ Var<T> bit_cast(const Var<From>& value, detail::Here here = detail::Here::curren
 #define KNAP_DETAIL_EXTREME(name, operation)                                            \
   template <detail::Operand A, detail::Operand B>                                       \
     requires detail::AnySymbolic<A, B>                                                  \
-  auto name(const A& a, const B& b, detail::Here here = detail::Here::current()) {      \
+  auto name(A a, B b, detail::Here here = detail::Here::current()) {      \
     return detail::extreme<detail::Operation::operation>(a, b, here);                   \
   }                                                                                     \
   template <detail::Operand T>                                                          \
@@ -94,7 +94,7 @@ KNAP_DETAIL_EXTREME(fmax, max)
 /// `min(max(value, low), high)`.
 template <detail::Operand V, detail::Operand Low, detail::Operand High>
   requires detail::AnySymbolic<V, Low, High>
-auto clamp(const V& value, const Low& low, const High& high,
+auto clamp(V value, Low low, High high,
            detail::Here here = detail::Here::current()) {
   return knap::min(detail::extreme<detail::Operation::max>(value, low, here), high, here);
 }
@@ -129,7 +129,7 @@ KNAP_DETAIL_FLOAT_FUNCTION(nearbyint, rint)
 /// `a * b + c`, rounded once.
 template <detail::Operand A, detail::Operand B, detail::Operand C>
   requires detail::AnySymbolic<A, B, C>
-auto fma(const A& a, const B& b, const C& c, detail::Here here = detail::Here::current()) {
+auto fma(A a, B b, C c, detail::Here here = detail::Here::current()) {
   using namespace detail;
   at(here);
   if constexpr (VecOperand<A> || VecOperand<B> || VecOperand<C>) {
@@ -198,7 +198,7 @@ Var<T> rotr(const Var<T>& value, const Var<int>& count, detail::Here here = deta
 /// The sum of the elements' products, first to last.
 template <detail::VecOperand A, detail::VecOperand B>
   requires detail::AnySymbolic<A, B>
-auto dot(const A& a, const B& b, detail::Here here = detail::Here::current()) {
+auto dot(A a, B b, detail::Here here = detail::Here::current()) {
   detail::at(here);
   const auto products = a * b;
   auto sum = products[0];
@@ -208,7 +208,7 @@ auto dot(const A& a, const B& b, detail::Here here = detail::Here::current()) {
 
 template <detail::VecOperand A, detail::VecOperand B>
   requires detail::AnySymbolic<A, B>
-auto cross(const A& a, const B& b, detail::Here here = detail::Here::current()) {
+auto cross(A a, B b, detail::Here here = detail::Here::current()) {
   static_assert(detail::vec_length<detail::Held<A>> == 3, "knap: cross takes vectors of three");
   detail::at(here);
   return decltype(a * b){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};

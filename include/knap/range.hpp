@@ -86,7 +86,7 @@ class Range {
 /// `begin`, `begin + step` and so on, stopping before `end`, in the bounds' common type. The step
 /// may be negative; a symbolic step of 0 gives nothing.
 template <detail::ScalarOperand Begin, detail::ScalarOperand End>
-auto range(const Begin& begin, const End& end, detail::IndexArgument step,
+auto range(Begin begin, End end, detail::IndexArgument step,
            detail::Here here = detail::Here::current()) {
   using T = typename detail::Either<Begin, End>::type;
   static_assert(std::integral<T>, "knap: range takes integers");
@@ -95,13 +95,13 @@ auto range(const Begin& begin, const End& end, detail::IndexArgument step,
 
 /// `begin` up to `end`.
 template <detail::ScalarOperand Begin, detail::ScalarOperand End>
-auto range(const Begin& begin, const End& end, detail::Here here = detail::Here::current()) {
+auto range(Begin begin, End end, detail::Here here = detail::Here::current()) {
   return knap::range(begin, end, {1, here}, here);
 }
 
 /// 0 up to `end`.
 template <detail::ScalarOperand End>
-auto range(const End& end, detail::Here here = detail::Here::current()) {
+auto range(End end, detail::Here here = detail::Here::current()) {
   return knap::range(detail::Held<End>{}, end, here);
 }
 

@@ -37,13 +37,13 @@ Place raw_with(RawText text, Scalar result, bool pure, const Arguments&... argum
 
 /// An expression of type `T`. It counts as having effects, so it is never moved or dropped.
 template <detail::Number T, class... Arguments>
-Var<T> raw(detail::RawText text, const Arguments&... arguments) {
+Var<T> raw(detail::RawText text, Arguments... arguments) {
   return Var<T>(detail::Adopt(detail::raw_with(text, detail::scalar<T>, false, arguments...)));
 }
 
 /// An expression that only computes, so it may be merged with an equal one or dropped.
 template <detail::Number T, class... Arguments>
-Var<T> raw_pure(detail::RawText text, const Arguments&... arguments) {
+Var<T> raw_pure(detail::RawText text, Arguments... arguments) {
   return Var<T>(detail::Adopt(detail::raw_with(text, detail::scalar<T>, true, arguments...)));
 }
 
@@ -55,7 +55,7 @@ detail::Passed raw_output(Var<T>& variable) {
 
 /// Statements, with their own semicolons.
 template <class... Arguments>
-void raw_statement(detail::RawText text, const Arguments&... arguments) {
+void raw_statement(detail::RawText text, Arguments... arguments) {
   detail::raw_with(text, detail::Scalar::none, false, arguments...);
 }
 

@@ -22,7 +22,7 @@ class Var : detail::Arithmetic<Var<T>>, detail::Assignments<Var<T>>, detail::Com
   /// A new variable from a host number or a `Var` of another type.
   template <detail::ScalarOperand From>
     requires(!std::same_as<From, Var>)
-  Var(const From& value, Here here = Here::current()) {
+  Var(From value, Here here = Here::current()) {
     detail::check_conversion<T, detail::Held<From>>();
     detail::at(here);
     place_ = detail::copy(detail::place_of(value), detail::scalar<T>);
@@ -30,7 +30,7 @@ class Var : detail::Arithmetic<Var<T>>, detail::Assignments<Var<T>>, detail::Com
 
   /// A new variable with a name for the generated source.
   template <detail::ScalarOperand From>
-  Var(const From& value, std::string_view name, Here here = Here::current()) : Var(value, here) {
+  Var(From value, std::string_view name, Here here = Here::current()) : Var(value, here) {
     detail::set_name(place_, name);
   }
 
@@ -102,7 +102,7 @@ Places places_of(const V& value) {
 /// A condition: any scalar, true unless it is zero.
 struct Condition {
   template <ScalarOperand V>
-  Condition(const V& value, Here here = Here::current()) {
+  Condition(V value, Here here = Here::current()) {
     at(here);
     place = copy(place_of(value), Scalar::boolean);
   }
@@ -114,7 +114,7 @@ struct Condition {
 template <bool Wanted>
 struct ShortCircuit {
   template <ScalarOperand V>
-  ShortCircuit(const V& value, Here here = Here::current())
+  ShortCircuit(V value, Here here = Here::current())
       : result(begin_short_circuit(Condition(value, here).place, Wanted)) {}
   Place result;
 };

@@ -92,7 +92,7 @@ class View {
 
   /// The same elements in row-major order, in another shape. They must be evenly spaced.
   template <detail::ScalarOperand... Rest>
-  View<T, 1 + sizeof...(Rest)> reshape(Position first, const Rest&... rest) const {
+  View<T, 1 + sizeof...(Rest)> reshape(Position first, Rest... rest) const {
     const std::array extents{first.place, Position(rest).place...};
     return {detail::reshape_view(id_, extents), Here::current()};
   }

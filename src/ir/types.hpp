@@ -64,6 +64,13 @@ decltype(auto) with_type(Scalar type, Visit&& visit) {
 
 constexpr bool is_comparison(Operation op) { return op >= Operation::eq && op <= Operation::ge; }
 
+/// The comparison that holds when this one does not, NaN aside.
+constexpr Operation negated(Operation comparison) {
+  using enum Operation;
+  constexpr std::array opposites{ne, eq, ge, gt, le, lt};
+  return opposites[static_cast<size_t>(comparison) - static_cast<size_t>(eq)];
+}
+
 constexpr int operand_count(Operation op) {
   if (op <= Operation::ge) return 2;
   return op >= Operation::fma ? 3 : 1;

@@ -32,11 +32,6 @@ std::optional<Operation> mirrored(Operation operation) {
   }
 }
 
-Operation negated(Operation comparison) {
-  constexpr std::array opposites{ne, eq, ge, gt, le, lt};
-  return opposites[static_cast<size_t>(comparison) - static_cast<size_t>(eq)];
-}
-
 /// Moving a constant this small across addressing arithmetic cannot make it overflow.
 bool is_slight(int64_t constant) { return constant > -(1 << 20) && constant < (1 << 20); }
 
@@ -124,7 +119,7 @@ Folded fold_not(Builder& b, const Op& op) {
   if (inner.is(bit_not)) return inner.args[0];
   if (inner.code != Code::compute || !ir::is_comparison(inner.operation)) return std::nullopt;
   if (ir::is_float(b.type_of(inner.args[0])) && inner.operation > ne) return std::nullopt;  // NaN
-  return b.binary(negated(inner.operation), inner.args[0], inner.args[1]);
+  return b.binary(ir::negated(inner.operation), inner.args[0], inner.args[1]);
 }
 
 Folded fold_select(Builder& b, const Op& op) {

@@ -223,6 +223,19 @@ class Predicator : public Rewriter {
     return add(std::move(op));
   }
 
+  /// A vector unit has one kind of shuffle: by a vector of lane numbers.
+  Value shuffle(Value v, Op op) {
+    if (!varies(source[v].args[0])) return op.args[0];
+    if (op.shuffle == ir::Shuffle::butterfly) {
+      op.args[1] = binary(O::bit_xor, lane(), op.args[1]);
+    } else if (op.shuffle != ir::Shuffle::index) {
+      const Value from = binary(op.shuffle == ir::Shuffle::up ? O::sub : O::add, lane(), op.args[1]);
+      op.args[1] = select(with_constant(O::lt, convert(from, Scalar::u32), lanes_), from, lane());
+    }
+    op.shuffle = ir::Shuffle::index;
+    return add(std::move(op));
+  }
+
   Value statement(Value v) {
     Op op = mapped(v);
     if (lanes_ == 1) return add(std::move(op));
@@ -234,6 +247,7 @@ class Predicator : public Rewriter {
       case Code::allocate:
         if (varies(v)) op.bits *= static_cast<uint64_t>(lanes_);  // scalar by scalar, lane by lane
         break;
+      case Code::shuffle: return shuffle(v, std::move(op));
       case Code::ballot:
       case Code::any: op.args[0] = both(op.args[0], mask_); break;
       case Code::assume_uniform:

@@ -39,7 +39,7 @@ Var<T>& bind(const Places& places) {
 /// An index or a size: any integer, symbolic or not, read where it is written.
 struct IndexArgument {
   template <ScalarOperand V>
-  IndexArgument(const V& value, Here here = Here::current()) {
+  IndexArgument(V value, Here here = Here::current()) {
     static_assert(std::integral<Held<V>>, "knap: an index is an integer; write cast<int>(v)");
     at(here);
     place = copy(place_of(value), Scalar::i64);
@@ -52,7 +52,7 @@ template <class T>
 struct Member {
   template <class V>
     requires std::convertible_to<const V&, Var<T>>
-  Member(const V& value, Here here = Here::current()) : places(places_of(Var<T>(value, here))) {}
+  Member(V value, Here here = Here::current()) : places(places_of(Var<T>(value, here))) {}
   Places places;
 };
 
@@ -93,7 +93,7 @@ Var<T>& chosen(const Places& whole, size_t count, Place index) {
     for (size_t i = 0; i < count; ++i) options.push_back(whole[i * fields + field]);
     places.push_back(choose(options, index));
   }
-  return bind<T>(places);
+  return detail::bind<T>(places);
 }
 
 template <class T, size_t... I>
@@ -108,7 +108,7 @@ std::array<Var<T>, sizeof...(I)> adopt_each(const Adopt& places, std::index_sequ
   Var(::knap::detail::Here knap_here = ::knap::detail::Here::current())                         \
       : Var(::knap::detail::Adopt(::knap::detail::constants_at<__VA_ARGS__>(knap_here, nullptr))) {} \
   template <std::same_as<__VA_ARGS__> KnapHost>                                                 \
-  Var(const KnapHost& knap_host, ::knap::detail::Here knap_here = ::knap::detail::Here::current()) \
+  Var(KnapHost knap_host, ::knap::detail::Here knap_here = ::knap::detail::Here::current()) \
       : Var(::knap::detail::Adopt(::knap::detail::constants_at(knap_here, &knap_host))) {}      \
   Var(const Var& knap_other, ::knap::detail::Here knap_here = ::knap::detail::Here::current())  \
       : Var(::knap::detail::Adopt(::knap::detail::copies_at(knap_here, knap_other))) {}         \

@@ -1,5 +1,7 @@
 // The operators of scalar and vector Vars. An operator cannot have a defaulted parameter, so each
 // takes its Var through a converting constructor, which can, and so learns the user's line.
+// Other operands are taken by value here and in all public functions: a reference would oblige a
+// lambda to capture the constants that it uses.
 #pragma once
 
 #include <algorithm>
@@ -112,7 +114,7 @@ template <class V, bool HostOnly = false>
 struct Compared {
   template <ScalarOperand Other>
     requires(!HostOnly || HostNumber<Other>)
-  Compared(const Other& other)
+  Compared(Other other)
       : place(place_of(other)), type(scalar<typename Common<V, Other>::type>) {}
   Place place;
   Scalar type;
@@ -120,12 +122,12 @@ struct Compared {
 
 #define KNAP_DETAIL_BINARY(op, operation)                \
   template <Operand B>                                   \
-  friend auto operator op(Use<V> a, const B & b) {       \
+  friend auto operator op(Use<V> a, B b) {       \
     return binary<Operation::operation>(a.var, b);       \
   }                                                      \
   template <Operand A>                                   \
     requires(!Symbolic<A>)                               \
-  friend auto operator op(const A & a, Use<V> b) {       \
+  friend auto operator op(A a, Use<V> b) {       \
     return binary<Operation::operation>(a, b.var);       \
   }
 

@@ -143,8 +143,9 @@ struct Parameter<Struct>
 /// Makes a lambda's parameters from first to last, whatever order the compiler would take.
 template <class... P>
 std::tuple<P...> make_parameters() {
-  int position = 0;
-  return std::tuple<P...>{(begin_parameter(position++), Parameter<P>::make())...};
+  return []<int... Position>(std::integer_sequence<int, Position...>) {
+    return std::tuple<P...>{(begin_parameter(Position), Parameter<P>::make())...};
+  }(std::make_integer_sequence<int, sizeof...(P)>());
 }
 
 }  // namespace knap::detail

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <ranges>
 #include <vector>
 
@@ -22,6 +23,8 @@ struct Window {
   std::array<int64_t, 3> strides{1, 1, 1};
 
   int64_t size() const { return extents[0] * extents[1] * extents[2]; }
+  /// The distance between all neighbours in row-major order, if there is just one.
+  std::optional<int64_t> spacing() const;
   int64_t extent(int dimension, Here here) const;
   Window slice(int64_t begin, int64_t end, int64_t step, Here here) const;
   Window reversed() const;
@@ -32,8 +35,8 @@ struct Window {
   Window element(int64_t flat, Here here) const;
 };
 
-void download(const Window& window, void* host, Here here);
-void upload(const Window& window, const void* host, int64_t count, Here here);
+void download(const Window& window, const Layout& layout, void* host, Here here);
+void upload(const Window& window, const Layout& layout, const void* host, int64_t count, Here here);
 
 /// Calls `use(data, count)` with the range as an array of `T`, copying it only if it is not one.
 template <class T, class R, class Use>

@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.25)
+project(knap VERSION 0.1.0 LANGUAGES CXX)
+
+option(KNAP_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(KNAP_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(KNAP_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(KNAP_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_CXX_EXTENSIONS OFF)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+endif()
+
+include(GNUInstallDirs)
+
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic>")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC bug 105329 reports an overlap in std::string's operator+.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>")
+endif()
+if(KNAP_WARNINGS_AS_ERRORS)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>")
+endif()
+
+find_package(Threads REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(CUDAToolkit 12.4 QUIET)
+
+add_subdirectory(src)
+include(cmake/install.cmake)
+
+if(KNAP_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(KNAP_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(KNAP_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/shared_library.hpp"
+
+namespace knap::cpu {
+
+/// Builds a shared library with the compiler that KNAP_CC names, or `cc`, and gives its bytes.
+std::string compile_c(const std::string& text, const std::vector<std::string>& flags);
+
+runtime::SharedLibrary load_library(const std::string& bytes);
+
+}  // namespace knap::cpu

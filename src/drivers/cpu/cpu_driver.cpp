@@ -1,0 +1,97 @@
+#include "drivers/cpu/cpu_driver.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "drivers/cpu/c_compiler.hpp"
+#include "drivers/cpu/host_driver.hpp"
+#include "drivers/cpu/thread_pool.hpp"
+#include "emit/simd_printer.hpp"
+#include "ir/targets.hpp"
+#include "passes/limits.hpp"
+#include "passes/lower_launch.hpp"
+#include "runtime/build.hpp"
+
+namespace knap::cpu {
+
+namespace {
+
+bool any_operation(const ir::Module& module, bool (*test)(const ir::Op&)) {
+  return std::ranges::any_of(module.functions, [&](const ir::Function& f) { return std::ranges::any_of(f.ops, test); });
+}
+
+class CpuProgram final : public runtime::Program {
+ public:
+  CpuProgram(const ir::Module& traced, const runtime::Binary& binary, const Target& target)
+      : library_(load_library(binary.bytes)), form_(traced.form), lanes_(target.subgroup_size) {
+    constexpr int64_t safe_on_any_stack = int64_t{16} * 1024;
+    // Beside its arrays, a frame holds at worst a spilled vector for each operation.
+    int64_t frame_bytes = binary.source.stack_bytes;
+    for (const ir::Function& function : binary.lowered.module.functions) frame_bytes += int64_t{16} * function.size();
+    if (frame_bytes > runtime::BigStackThread::stack_bytes / 2) {
+      ir::fail(traced.location, "kernel {:?} keeps {} bytes for each group, which is past the CPU's limit of {}; use smaller groups",
+               traced.name(), frame_bytes, runtime::BigStackThread::stack_bytes / 2);
+    }
+    work_.entry = library_.find<ThreadPool::Entry>(binary.source.entry.c_str());
+    work_.needs_big_stack = frame_bytes > safe_on_any_stack;
+    work_.one_at_a_time = form_.grouped && any_operation(traced, [](const ir::Op& op) {
+                            return op.code == ir::Code::atomic && op.atomic == ir::Atomic::load;
+                          });
+    // An item with no loop or call takes nanoseconds, so a few thousand are not worth sharing out.
+    const bool is_light = !any_operation(traced, [](const ir::Op& op) { return op.is_loop() || op.code == ir::Code::call; });
+    shortest_run_ = is_light ? 4096 : lanes_;
+    info = {lanes_, target.max_group_size, 0, passes::shared_bytes(binary.lowered.module.kernel())};
+  }
+
+  void launch(std::span<uint64_t> words) override {
+    ThreadPool& pool = ThreadPool::get();
+    ThreadPool::Work work = work_;
+    work.words = words.data();
+    work.jobs = static_cast<int64_t>(words[ir::count_word] * words[ir::count_word + 1] * words[ir::count_word + 2]);
+    if (!form_.grouped) {
+      const auto row = static_cast<int64_t>(words[ir::count_word + form_.rank - 1]);
+      const int64_t fair = work.jobs / (int64_t{32} * pool.threads()) / lanes_ * lanes_;
+      const int64_t run = std::clamp(fair, shortest_run_, passes::longest_run);
+      words[ir::run_length_word] = static_cast<uint64_t>(run);
+      work.jobs = work.jobs / row * ((row + run - 1) / run);
+    }
+    pool.run(work);
+  }
+
+ private:
+  runtime::SharedLibrary library_;
+  ir::LaunchForm form_;
+  int lanes_;
+  int64_t shortest_run_;
+  ThreadPool::Work work_{};
+};
+
+class CpuDriver final : public HostDriver {
+ public:
+  explicit CpuDriver(Target chosen) {
+    target = std::move(chosen);
+    description = fmt::format("{} threads of {} lanes", ThreadPool::get().threads(), target.subgroup_size);
+  }
+
+  std::shared_ptr<runtime::Program> build(const ir::Module& module, const passes::Variant& variant) override {
+    const auto compile = [&](const std::string& text) { return compile_c(text, emitter::simd_flags(target, module.math)); };
+    return std::make_shared<CpuProgram>(module, runtime::build_binary(module, target, variant, compile), target);
+  }
+};
+
+}  // namespace
+
+std::vector<std::string> list_devices() { return {std::string(ir::native_cpu_name().substr(std::strlen("cpu:")))}; }
+
+std::unique_ptr<runtime::Driver> open_device(const std::string& which) {
+  if (which != "generic" && which != "x86-64-v3" && which != "x86-64-v4") {
+    throw runtime::DriverError("use cpu, cpu:x86-64-v4, cpu:x86-64-v3 or cpu:generic");
+  }
+  Target target = Target::parse("cpu:" + which);
+  if (target.subgroup_size > Target::parse("cpu").subgroup_size) {
+    throw runtime::DriverError(fmt::format("this processor runs {} at most", ir::native_cpu_name()));
+  }
+  return std::make_unique<CpuDriver>(std::move(target));
+}
+
+}  // namespace knap::cpu

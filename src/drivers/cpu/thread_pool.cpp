@@ -1,0 +1,73 @@
+#include "drivers/cpu/thread_pool.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+namespace knap::cpu {
+namespace {
+
+int usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+/// Waking a sleeping thread takes far longer than a small kernel, so it stays awake a little.
+uint32_t await_change(const std::atomic<uint32_t>& counter, uint32_t from) {
+  const auto give_up = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
+  while (counter.load(std::memory_order_acquire) == from) {
+    if (std::chrono::steady_clock::now() > give_up) counter.wait(from, std::memory_order_acquire);
+  }
+  return counter.load(std::memory_order_acquire);
+}
+
+void advance(std::atomic<uint32_t>& round) {
+  ++round;
+  round.notify_all();
+}
+
+}  // namespace
+
+ThreadPool& ThreadPool::get() {
+  static auto* const pool = new ThreadPool;
+  return *pool;
+}
+
+ThreadPool::ThreadPool() : threads_(usable_cores()) {
+  workers_.emplace_back([this] { serve(stand_in_round_); });
+  for (int i = 1; i < threads_; ++i) workers_.emplace_back([this] { serve(round_); });
+}
+
+void ThreadPool::serve(const std::atomic<uint32_t>& round) {
+  for (uint32_t seen = 0;;) {
+    seen = await_change(round, seen);
+    take_jobs();
+    if (--busy_workers_ == 0) busy_workers_.notify_one();
+  }
+}
+
+// Shares shrink as the jobs run out: long stretches stream well, and short ones end together.
+void ThreadPool::take_jobs() {
+  for (;;) {
+    const int64_t left = work_.jobs - next_job_.load(std::memory_order_relaxed);
+    const int64_t share = work_.one_at_a_time ? 1 : std::max<int64_t>(1, left / (int64_t{8} * threads_));
+    const int64_t first = next_job_.fetch_add(share, std::memory_order_relaxed);
+    if (first >= work_.jobs) return;
+    work_.entry(work_.words, first, std::min(first + share, work_.jobs));
+  }
+}
+
+void ThreadPool::run(const Work& work) {
+  const std::lock_guard lock(one_run_);
+  if (work.jobs == 1 && !work.needs_big_stack) return work.entry(work.words, 0, 1);
+  work_ = work;
+  next_job_ = 0;
+  busy_workers_ = static_cast<uint32_t>(work.needs_big_stack ? threads_ : threads_ - 1);
+  advance(round_);
+  work.needs_big_stack ? advance(stand_in_round_) : take_jobs();
+  for (uint32_t busy = busy_workers_; busy != 0;) busy = await_change(busy_workers_, busy);
+}
+
+}  // namespace knap::cpu

@@ -1,0 +1,74 @@
+#include "drivers/cuda/nvrtc.hpp"
+
+#include <cuda.h>
+#include <nvrtc.h>
+
+#include "drivers/cuda/symbol.hpp"
+#include "emit/cuda_printer.hpp"
+#include "runtime/big_stack_thread.hpp"
+#include "runtime/build.hpp"
+#include "runtime/shared_library.hpp"
+
+namespace knap::cuda {
+
+using runtime::DriverError;
+using runtime::SharedLibrary;
+
+namespace {
+
+/// From the loader's search path, or else from the toolkit that knap was built with.
+SharedLibrary open_nvrtc() {
+  const std::string name = fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000);
+  try {
+    return SharedLibrary(name);
+  } catch (const DriverError&) {
+    try {
+      return SharedLibrary(KNAP_CUDA_LIBRARY_DIR "/" + name);
+    } catch (const DriverError&) {
+      throw DriverError(fmt::format("kernels for CUDA need {}, which is not installed; install the CUDA toolkit, or add its "
+                                    "library folder to LD_LIBRARY_PATH", name));
+    }
+  }
+}
+
+struct Nvrtc {
+  SharedLibrary library = open_nvrtc();
+  KNAP_CUDA_SYMBOL(nvrtcCreateProgram);
+  KNAP_CUDA_SYMBOL(nvrtcDestroyProgram);
+  KNAP_CUDA_SYMBOL(nvrtcCompileProgram);
+  KNAP_CUDA_SYMBOL(nvrtcGetProgramLogSize);
+  KNAP_CUDA_SYMBOL(nvrtcGetProgramLog);
+  KNAP_CUDA_SYMBOL(nvrtcGetCUBINSize);
+  KNAP_CUDA_SYMBOL(nvrtcGetCUBIN);
+  KNAP_CUDA_SYMBOL(nvrtcGetErrorString);
+};
+
+}  // namespace
+
+std::string compile_cuda(const std::string& text, int arch, Math math) {
+  static const Nvrtc& api = *new Nvrtc;
+  std::vector<std::string> flags = emitter::cuda_flags(math);
+  flags.insert(flags.end(), {fmt::format("--gpu-architecture=sm_{}", arch), "--disable-warnings"});
+  std::vector<const char*> words;
+  words.reserve(flags.size());
+  for (const std::string& flag : flags) words.push_back(flag.c_str());
+
+  nvrtcProgram program = nullptr;
+  nvrtcResult result = api.nvrtcCreateProgram(&program, text.c_str(), "kernel.cu", 0, nullptr, nullptr);
+  if (result != NVRTC_SUCCESS) throw DriverError(api.nvrtcGetErrorString(result));
+  {
+    // NVRTC recurses along chains of values.
+    const runtime::BigStackThread thread(
+        [&] { result = api.nvrtcCompileProgram(program, static_cast<int>(words.size()), words.data()); });
+  }
+  const bool succeeded = result == NVRTC_SUCCESS;
+  size_t size = 0;
+  (succeeded ? api.nvrtcGetCUBINSize : api.nvrtcGetProgramLogSize)(program, &size);
+  std::string output(size, '\0');
+  (succeeded ? api.nvrtcGetCUBIN : api.nvrtcGetProgramLog)(program, output.data());
+  api.nvrtcDestroyProgram(&program);
+  if (!succeeded) throw runtime::Rejected(output);
+  return output;
+}
+
+}  // namespace knap::cuda

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "knap/options.hpp"
+
+namespace knap::cuda {
+
+/// CUDA C++ to a cubin for one architecture, such as 90. It needs NVRTC, and no GPU.
+std::string compile_cuda(const std::string& text, int arch, Math math);
+
+}  // namespace knap::cuda

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "knap/target.hpp"
+#include "passes/pipeline.hpp"
+
+namespace knap::emitter {
+
+/// A kernel in its target's language, and how to call it.
+struct Source {
+  std::string text;
+  std::string entry;
+  /// The launch word that each of the entry's parameters takes.
+  std::vector<int> words;
+  /// What the launch must provide, if the source does not declare its shared arrays itself.
+  int64_t dynamic_shared_bytes = 0;
+  /// On a CPU, a bound on the arrays that a call keeps on its stack.
+  int64_t stack_bytes = 0;
+};
+
+/// With `line_directives`, a compiler's messages name the user's C++ lines.
+Source emit(const passes::Lowered& lowered, const Target& target, bool line_directives = false);
+
+}  // namespace knap::emitter

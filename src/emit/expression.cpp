@@ -1,0 +1,123 @@
+#include "emit/expression.hpp"
+
+#include <fmt/format.h>
+
+namespace knap::emitter {
+
+using ir::Operation;
+using ir::Scalar;
+
+namespace {
+
+struct Operator {
+  std::string_view symbol;
+  Binding binding;
+};
+
+Operator operator_of(Operation operation, bool logical) {
+  using enum Operation;
+  switch (operation) {
+    case add: return {"+", Binding::sum};
+    case sub: return {"-", Binding::sum};
+    case mul: return {"*", Binding::product};
+    case div: return {"/", Binding::product};
+    case rem: return {"%", Binding::product};
+    case shl: return {"<<", Binding::shift};
+    case shr: return {">>", Binding::shift};
+    case eq: return {"==", Binding::comparison};
+    case ne: return {"!=", Binding::comparison};
+    case lt: return {"<", Binding::comparison};
+    case le: return {"<=", Binding::comparison};
+    case gt: return {">", Binding::comparison};
+    case ge: return {">=", Binding::comparison};
+    case bit_and: return logical ? Operator{"&&", Binding::logical_and} : Operator{"&", Binding::bit_and};
+    case bit_or: return logical ? Operator{"||", Binding::logical_or} : Operator{"|", Binding::bit_or};
+    case bit_xor: return logical ? Operator{"!=", Binding::comparison} : Operator{"^", Binding::bit_xor};
+    default: return {"", Binding::primary};
+  }
+}
+
+/// The loosest operand that reads clearly without parentheses, which is tighter than C requires.
+Binding clear_operand(Binding binding) {
+  switch (binding) {
+    case Binding::sum: return Binding::product;
+    case Binding::comparison: return Binding::sum;
+    case Binding::logical_and:
+    case Binding::logical_or: return Binding::comparison;
+    default: return Binding::prefix;
+  }
+}
+
+Expr signed_text(std::string text) {
+  const Binding binding = text[0] == '-' ? Binding::prefix : Binding::primary;
+  return {std::move(text), binding};
+}
+
+template <class T>
+Expr real_literal(T value, std::string_view suffix) {
+  const std::string digits = fmt::to_string(value);  // the shortest that reads back exactly
+  const bool looks_real = digits.find_first_of(".e") != std::string::npos;
+  return signed_text(fmt::format("{}{}{}", digits, looks_real ? "" : ".0", suffix));
+}
+
+}  // namespace
+
+Expr prefix(std::string_view symbol, const Expr& operand) {
+  const bool would_merge = operand.text.starts_with(symbol);  // `- -x` must not become `--x`
+  return {std::string(symbol) + operand.within(would_merge ? Binding::primary : Binding::prefix), Binding::prefix};
+}
+
+Expr cast(std::string_view type, const Expr& operand) {
+  return {fmt::format("({}){}", type, operand.within(Binding::prefix)), Binding::prefix};
+}
+
+Expr infix(Operation operation, const Expr& left, const Expr& right, bool logical) {
+  const auto [symbol, binding] = operator_of(operation, logical);
+  const bool chains = left.binding == binding && binding != Binding::comparison && binding != Binding::shift;
+  return {fmt::format("{} {} {}", chains ? left.text : left.within(clear_operand(binding)), symbol,
+                      right.within(clear_operand(binding))),
+          binding};
+}
+
+Expr conditional(const Expr& condition, const Expr& yes, const Expr& no) {
+  return {fmt::format("{} ? {} : {}", condition.within(Binding::logical_or), yes.within(Binding::logical_or), no.text),
+          Binding::conditional};
+}
+
+Expr call(std::string_view function, std::span<const Expr> arguments) {
+  std::string text = std::string(function) + "(";
+  for (const Expr& argument : arguments) text += (&argument == arguments.data() ? "" : ", ") + argument.text;
+  return {text + ")"};
+}
+
+std::string_view symbol_of(Operation operation) { return operator_of(operation, false).symbol; }
+
+Expr literal(Scalar type, uint64_t bits) {
+  const auto value = static_cast<int64_t>(bits);
+  const auto unsigned_literal = [&](std::string_view suffix) -> Expr {
+    constexpr uint64_t likely_a_bit_pattern = 1 << 24;
+    return {bits < likely_a_bit_pattern ? fmt::format("{}{}", bits, suffix) : fmt::format("{:#x}{}", bits, suffix)};
+  };
+  switch (type) {
+    case Scalar::boolean: return {bits != 0 ? "true" : "false"};
+    case Scalar::f32: return real_literal(ir::from_bits<float>(bits), "f");
+    case Scalar::f64: return real_literal(ir::from_bits<double>(bits), "");
+    case Scalar::u32: return unsigned_literal("u");
+    case Scalar::u64: return unsigned_literal("ull");
+    // The lowest integers have no literal: their digits alone would need a wider type.
+    case Scalar::i64:
+      return value == INT64_MIN ? Expr{"(-9223372036854775807ll - 1)"} : signed_text(fmt::format("{}ll", value));
+    default: return value == INT32_MIN ? Expr{"(-2147483647 - 1)"} : signed_text(fmt::to_string(value));
+  }
+}
+
+std::string quoted(std::string_view text) {
+  std::string literal = "\"";
+  for (const char c : text) {
+    const bool is_plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
+    literal += is_plain ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+  }
+  return literal + "\"";
+}
+
+}  // namespace knap::emitter

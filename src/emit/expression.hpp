@@ -1,0 +1,55 @@
+// C-family expressions with only the parentheses that a careful person would write.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "ir/types.hpp"
+
+namespace knap::emitter {
+
+enum class Binding : uint8_t {
+  primary,
+  prefix,
+  product,
+  sum,
+  shift,
+  comparison,
+  bit_and,
+  bit_xor,
+  bit_or,
+  logical_and,
+  logical_or,
+  conditional,
+};
+
+struct Expr {
+  std::string text;
+  Binding binding = Binding::primary;
+
+  /// The text, in parentheses if it binds more loosely than `loosest`.
+  std::string within(Binding loosest) const { return binding <= loosest ? text : "(" + text + ")"; }
+};
+
+Expr prefix(std::string_view symbol, const Expr& operand);
+Expr cast(std::string_view type, const Expr& operand);
+/// `logical` asks for the operators of bools: `&&`, `||` and `!=`.
+Expr infix(ir::Operation operation, const Expr& left, const Expr& right, bool logical = false);
+Expr conditional(const Expr& condition, const Expr& yes, const Expr& no);
+Expr call(std::string_view function, std::span<const Expr> arguments);
+inline Expr call(std::string_view function, std::initializer_list<Expr> arguments) {
+  return call(function, std::span(arguments));
+}
+
+/// The symbol of an operation that C writes between its operands, or nothing.
+std::string_view symbol_of(ir::Operation operation);
+
+/// A finite constant, with exactly its value in any locale.
+Expr literal(ir::Scalar type, uint64_t bits);
+
+/// A string literal that holds exactly `text`.
+std::string quoted(std::string_view text);
+
+}  // namespace knap::emitter

@@ -1,0 +1,151 @@
+// The printer for all languages of the C family. A dialect supplies its type names, its ways to
+// reach the hardware, and the frame around a kernel.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <unordered_set>
+
+#include "emit/emit.hpp"
+#include "emit/expression.hpp"
+#include "emit/names.hpp"
+#include "emit/nesting.hpp"
+#include "passes/facts.hpp"
+
+namespace knap::emitter {
+
+using ir::Code;
+using ir::no_value;
+using ir::Op;
+using ir::Operation;
+using ir::Scalar;
+using ir::Value;
+
+struct Job {
+  const passes::Lowered& lowered;
+  const Target& target;
+  bool line_directives;
+};
+
+/// What differs between dialects in spelling alone.
+struct Spelling {
+  /// In the order of `Scalar`.
+  std::array<std::string_view, 12> types;
+  std::string_view helper_prefix;
+  std::string_view function_prefix;
+  std::string_view restrict_keyword;
+  /// Whether the compiler is told that signed overflow wraps.
+  bool signed_overflow_wraps = false;
+};
+
+class Printer {
+ public:
+  Printer(const Job& job, const Spelling& spelling);
+  Printer(const Printer&) = delete;
+  Printer& operator=(const Printer&) = delete;
+  virtual ~Printer() = default;
+
+  Source print();
+
+ protected:
+  // What a dialect must supply.
+
+  /// The lines before everything else, and the flags that the source is meant to be built with.
+  virtual std::string preamble() = 0;
+  virtual std::string compiler_flags() const = 0;
+  /// The text before the kernel's parameter list, and any text after its body.
+  virtual std::string kernel_head() = 0;
+  virtual std::string kernel_tail() { return ""; }
+  /// An id, a collective or an atomic.
+  virtual Expr hardware(Value v) = 0;
+  virtual Expr reinterpret(Scalar from, Scalar to, const Expr& value) = 0;
+  virtual Expr count_bits(Operation operation, Scalar type, const Expr& value) = 0;
+
+  // What it may change.
+
+  virtual void begin_function() {}
+  virtual Expr expression(Value v);
+  virtual void statement(Value v);
+  /// The type of a value, a slot, or the function's parameters and results of a scalar type.
+  virtual std::string type_of(Value v) { return type_name((*function_)[v].type); }
+  virtual std::string passed_type(Scalar type) { return type_name(type); }
+  /// A value in the form that `slot` holds, or that functions pass if there is no slot.
+  virtual Expr stored_in(Value /*slot*/, Value value) { return use(value); }
+
+  // What it can use.
+
+  const Op& op(Value v) const { return (*function_)[v]; }
+  bool in_kernel() const { return function_ == &module_.kernel(); }
+  std::string type_name(Scalar type) const { return std::string(spelling_.types[static_cast<size_t>(type)]); }
+  /// A value's name, or its whole expression if it is nested.
+  Expr use(Value v);
+  Expr constant(Scalar type, uint64_t bits);
+  /// A `compute` operation on scalars.
+  Expr compute(const Op& computed, Scalar from, std::span<const Expr> operands, bool is_exact);
+  /// `array`, as a pointer to scalars of `type`; and its element.
+  Expr pointer(Value array, Scalar type);
+  Expr element(Value access);
+  std::string raw_text(const Op& raw, std::span<const Expr> arguments) const;
+  /// Adds text for file scope, once for each name, and gives that name.
+  std::string declare_once(std::string name, std::string_view text);
+  /// The same for a small function. `rest` starts at its parameter list.
+  std::string helper(std::string name, std::string_view result, std::string_view rest);
+
+  void line(std::string_view text);
+  void open_block(std::string_view head);
+  void close_block();
+  /// Chooses what to call a value.
+  const std::string& name_value(Value v, std::string_view stem = "t");
+  /// `const T name = value;`, or the bare expression if nothing uses it.
+  void define(Value v, const Expr& value);
+  /// Names the results of a call or of raw text.
+  std::vector<std::string>& results_of(Value v) { return result_names_[v]; }
+
+  const Job job_;
+  const ir::Module& module_;
+  const ir::Function* function_ = nullptr;
+  Source source_;
+  Names names_;
+  std::optional<Nesting> nesting_;
+  passes::FactTable facts_;
+  /// The kernel's parameters that are in its signature.
+  std::vector<ir::Parameter> signature_;
+
+ private:
+  std::string header_comment() const;
+  void print_function(const ir::Function& function);
+  std::vector<std::string> declare_parameters();
+  bool may_restrict(const ir::Parameter& array) const;
+
+  Expr arithmetic(const Op& computed, Scalar from, std::span<const Expr> operands, bool is_exact);
+  Expr slot_name(Value slot) const;
+
+  /// Each gives the last operation that it printed.
+  Value print_from(Value v);
+  Value print_if(Value v);
+  Value print_else(Value v);
+  Value print_loop(Value v);
+  void print_for(Value v);
+  void print_assignment(Value v);
+  void print_call(Value v);
+  void print_raw(Value v);
+  std::string jump_text(Value v);
+  Value next_statement(Value v) const;
+  bool is_lone_jump(Value branch) const;
+
+  const Spelling spelling_;
+  std::optional<ir::Regions> regions_;
+  ir::PerValue<std::string> value_names_;
+  ir::PerValue<bool> joins_outer_else_;
+  std::unordered_map<Value, std::vector<std::string>> result_names_;
+  std::vector<std::string> function_names_;
+  std::vector<std::string> parameter_names_;
+  std::unordered_set<std::string> declared_;
+  std::string helpers_;
+  std::string body_;
+  ir::Location location_;
+  int depth_ = 0;
+  bool in_phase_ = false;
+};
+
+}  // namespace knap::emitter

@@ -1,0 +1,203 @@
+// The printer: statements and control flow.
+#include <algorithm>
+
+#include "emit/printer.hpp"
+
+namespace knap::emitter {
+
+void Printer::define(Value v, const Expr& value) {
+  if (nesting_->uses[v] == 0) return line(value.text + ";");
+  line(fmt::format("const {} {} = {};", type_of(v), name_value(v), value.text));
+}
+
+void Printer::print_assignment(Value v) {
+  const Value slot = op(v).args[0];
+  const std::string name = slot_name(slot).text;
+  const std::string value = stored_in(slot, op(v).args[1]).text;
+  const Op& source = op(op(v).args[1]);
+  if (nesting_->is_nested[op(v).args[1]] && source.code == Code::compute && source.operation <= Operation::shr &&
+      source.type != Scalar::boolean && op(source.args[0]).code == Code::get && nesting_->is_nested[source.args[0]]) {
+    const std::string start = fmt::format("{} {} ", name, symbol_of(source.operation));
+    if (value.starts_with(start)) {
+      return line(fmt::format("{} {}= {};", name, symbol_of(source.operation), value.substr(start.size())));
+    }
+  }
+  line(fmt::format("{} = {};", name, value));
+}
+
+void Printer::print_call(Value v) {
+  const ir::Function& callee = module_.functions[op(v).index];
+  std::vector<Expr> arguments;
+  for (size_t i = 0; i < callee.parameters.size(); ++i) {
+    const ir::Parameter& parameter = callee.parameters[i];
+    const Value given = op(v).args[i];
+    arguments.push_back(parameter.role == ir::Role::array ? pointer(given, parameter.type) : stored_in(no_value, given));
+  }
+  std::vector<std::string>& results = results_of(v);
+  for (const Scalar type : callee.results) {
+    results.push_back(names_.numbered("t"));
+    if (callee.results.size() == 1) continue;
+    line(fmt::format("{} {};", passed_type(type), results.back()));
+    arguments.push_back({"&" + results.back()});
+  }
+  const std::string called = call(function_names_[op(v).index], arguments).text;
+  if (results.size() != 1) return line(called + ";");
+  line(fmt::format("const {} {} = {};", passed_type(callee.results[0]), results[0], called));
+}
+
+void Printer::print_raw(Value v) {
+  const Op& raw = op(v);
+  std::vector<Expr> arguments;
+  results_of(v).resize(raw.args.size());
+  for (size_t i = 0; i < raw.args.size(); ++i) {
+    arguments.push_back(use(raw.args[i]));
+    if ((raw.bits >> i & 1) == 0) continue;
+    const std::string& name = results_of(v)[i] = names_.numbered("t");
+    line(fmt::format("{} {} = {};", type_of(raw.args[i]), name, arguments[i].text));
+    arguments[i] = {name};
+  }
+  const std::string text = raw_text(raw, arguments);
+  if (raw.type != Scalar::none) return define(v, {"(" + text + ")"});
+  line(fmt::format("{{ {}\n}}", text));
+}
+
+void Printer::statement(Value v) {
+  const Op& each = op(v);
+  const int subgroups = (module_.form.items_per_group() + job_.target.subgroup_size - 1) / job_.target.subgroup_size;
+  const std::string copies = each.per_subgroup ? fmt::format("[{}]", subgroups) : "";
+  switch (each.code) {
+    case Code::slot: {
+      const std::string initial = each.args.empty() ? "" : " = " + stored_in(v, each.args[0]).text;
+      line(fmt::format("{} {}{}{};", type_of(v), name_value(v, "v"), copies, initial));
+      if (each.per_subgroup) source_.stack_bytes += int64_t{8} * module_.form.items_per_group();
+      break;
+    }
+    case Code::allocate: {
+      const int size = ir::size_of(each.type);
+      // An array of bytes may hold a struct's wider members.
+      const int64_t count = std::max<int64_t>(1, (static_cast<int64_t>(each.bits) + 7) / 8 * 8 / size);
+      line(fmt::format("{}{} {}{}[{}];", size == 1 ? "alignas(8) " : "", type_name(each.type),
+                       name_value(v, ir::name_of(each.space)), copies, count));
+      source_.stack_bytes += count * size * (each.per_subgroup ? subgroups : 1);
+      break;
+    }
+    case Code::set: print_assignment(v); break;
+    case Code::store: line(fmt::format("{} = {};", element(v).text, use(each.args[2]).text)); break;
+    case Code::call: print_call(v); break;
+    case Code::raw: print_raw(v); break;
+    default: define(v, expression(v));
+  }
+}
+
+std::string Printer::jump_text(Value v) {
+  const Op& jump = op(v);
+  if (jump.code != Code::return_) return jump.code == Code::break_ ? "break;" : "continue;";
+  if (jump.args.size() == 1) return fmt::format("return {};", stored_in(no_value, jump.args[0]).text);
+  for (size_t i = 0; i < jump.args.size(); ++i) {
+    line(fmt::format("*{} = {};", results_of(no_value)[i], stored_in(no_value, jump.args[i]).text));
+  }
+  return "return;";
+}
+
+Value Printer::next_statement(Value v) const {
+  do {
+    ++v;
+  } while (nesting_->is_nested[v]);
+  return v;
+}
+
+bool Printer::is_lone_jump(Value branch) const {
+  if (op(branch).code != Code::if_) return false;
+  const Value first = next_statement(branch);
+  return op(first).is_jump() && op(first).args.size() <= 1 && op(first + 1).code == Code::end;
+}
+
+Value Printer::print_if(Value v) {
+  const std::string head = fmt::format("if ({})", use(op(v).args[0]).text);
+  if (!is_lone_jump(v)) {
+    open_block(head);
+    return v;
+  }
+  line(head + " " + jump_text(next_statement(v)));
+  return regions_->end(v);
+}
+
+Value Printer::print_else(Value v) {
+  names_.close_scope();
+  --depth_;
+  const Value first = next_statement(v);
+  if (op(first).code != Code::if_ || regions_->end(first) + 1 != regions_->close(v)) {
+    open_block("} else");
+    return v;
+  }
+  joins_outer_else_[first] = true;
+  open_block(fmt::format("}} else if ({})", use(op(first).args[0]).text));
+  return first;
+}
+
+Value Printer::print_loop(Value v) {
+  const Value first = next_statement(v);
+  if (!is_lone_jump(first) || op(next_statement(first)).code != Code::break_) {
+    open_block("for (;;)");
+    return v;
+  }
+  const Value stop = op(first).args[0];
+  const Op& test = op(stop);
+  Expr go_on;
+  if (nesting_->is_nested[stop] && test.is(Operation::bit_not)) {
+    go_on = use(test.args[0]);
+  } else if (nesting_->is_nested[stop] && test.code == Code::compute && ir::is_comparison(test.operation) &&
+             ir::is_integer(op(test.args[0]).type)) {
+    go_on = infix(ir::negated(test.operation), use(test.args[0]), use(test.args[1]));
+  } else {
+    go_on = prefix("!", use(stop));
+  }
+  open_block(fmt::format("while ({})", go_on.text));
+  return regions_->end(first);
+}
+
+void Printer::print_for(Value v) {
+  const Op& loop = op(v);
+  const Expr begin = use(loop.args[0]);
+  const Expr end = use(loop.args[1]);
+  const Expr step = use(loop.args[2]);
+  names_.open_scope();
+  const std::string& counter = name_value(v);
+  std::string advance = fmt::format("{} += {}", counter, step.text);
+  if (op(loop.args[2]).code == Code::constant) {
+    if (op(loop.args[2]).bits == 1) advance = "++" + counter;
+    if (loop.downward && (!ir::is_signed(loop.type) || op(loop.args[2]).bits == UINT64_MAX)) advance = "--" + counter;
+  }
+  line(fmt::format("for ({} {} = {}; {}; {}) {{", type_name(loop.type), counter, begin.text,
+                   infix(loop.downward ? Operation::gt : Operation::lt, {counter}, end).text, advance));
+  ++depth_;
+}
+
+Value Printer::print_from(Value v) {
+  if (nesting_->is_nested[v]) return v;
+  const Op& each = op(v);
+  location_ = each.location;
+  switch (each.code) {
+    case Code::if_: return print_if(v);
+    case Code::else_: return print_else(v);
+    case Code::loop: return print_loop(v);
+    case Code::for_: print_for(v); break;
+    case Code::each_subgroup:
+      in_phase_ = true;
+      open_block(fmt::format("for (int sub = 0; sub < {}; ++sub)", each.bits));
+      break;
+    case Code::end:
+      if (op(regions_->opener(v)).code == Code::each_subgroup) in_phase_ = false;
+      if (!joins_outer_else_[regions_->opener(v)]) close_block();
+      break;
+    default:
+      if (!each.is_jump()) {
+        statement(v);
+      } else if (const std::string jump = jump_text(v); jump != "return;" || v + 1 < function_->size()) {
+        line(jump);
+      }
+  }
+  return v;
+}
+
+}  // namespace knap::emitter

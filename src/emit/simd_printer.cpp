@@ -1,0 +1,226 @@
+#include "emit/simd_printer.hpp"
+
+#include "passes/uniformity.hpp"
+
+namespace knap::emitter {
+
+std::vector<std::string> simd_flags(const Target& target, Math math) {
+  std::vector<std::string> flags{"-O2", "-fwrapv", "-fno-strict-aliasing", "-fopenmp-simd", "-fno-math-errno",
+                                 "-fno-trapping-math",
+                                 math == Math::reproducible ? "-ffp-contract=off" : "-ffp-contract=fast"};
+  if (target.subgroup_size == 8) flags.emplace_back("-march=x86-64-v3");
+  if (target.subgroup_size == 16) flags.insert(flags.end(), {"-march=x86-64-v4", "-mprefer-vector-width=512"});
+  return flags;
+}
+
+SimdPrinter::SimdPrinter(const Job& job) : CPrinter(job, true), lanes_(job.target.subgroup_size) {}
+
+std::string SimdPrinter::preamble() {
+  return CPrinter::preamble() +
+         fmt::format("\n#define HELPER static inline __attribute__((always_inline))\n"
+                     "#define EACH_LANE _Pragma(\"omp simd\") for (int l = 0; l < {}; ++l)\n",
+                     lanes_);
+}
+
+std::string SimdPrinter::compiler_flags() const {
+  return fmt::to_string(fmt::join(simd_flags(job_.target, module_.math), " "));
+}
+
+std::string SimdPrinter::kernel_head() { return "static void " + source_.entry + "_jobs"; }
+
+std::string SimdPrinter::kernel_tail() {
+  std::vector<std::string> arguments;
+  for (const ir::Parameter& p : signature_) {
+    if (p.role == ir::Role::first_job || p.role == ir::Role::end_job) {
+      arguments.emplace_back(p.role == ir::Role::first_job ? "first" : "end");
+    } else if (p.role == ir::Role::array) {
+      arguments.push_back(fmt::format("({}*)words[{}]", type_name(p.type), p.word));
+    } else {
+      arguments.push_back(fmt::format("*(const {}*)&words[{}]", type_name(p.type), p.word));
+    }
+  }
+  return fmt::format("\nvoid {0}(const uint64_t* words, int64_t first, int64_t end) {{\n  {0}_jobs(\n      {1});\n}}\n",
+                     source_.entry, fmt::join(arguments, ",\n      "));
+}
+
+void SimdPrinter::begin_function() {
+  const passes::Uniformity uniformity(module_, *function_);
+  steps_ = passes::find_steps(*function_, facts_, lanes_, [&](Value v) -> passes::Step {
+    if (op(v).code == Code::lane) return 1;
+    return uniformity.varies(v) ? std::nullopt : passes::Step{0};
+  });
+}
+
+std::string SimdPrinter::type_of(Value v) { return is_vector(v) ? vector_type(op(v).type) : type_name(op(v).type); }
+
+Expr SimdPrinter::stored_in(Value slot, Value value) {
+  return slot == no_value || is_vector(slot) ? vector(value) : use(value);
+}
+
+Expr SimdPrinter::vector(Value v) {
+  const passes::Step step = steps_[v];
+  if (!step) return use(v);
+  if (*step == 0) return call(splat(op(v).type), {use(v)});
+  return call(ramp(op(v).type), {use(v), {fmt::to_string(*step)}});
+}
+
+Expr SimdPrinter::by_lane_loop(const Op& computed, Scalar from) {
+  std::vector<Operand> operands;
+  std::vector<Expr> arguments;
+  std::vector<Expr> in_lane;
+  std::string forms;
+  for (const Value arg : computed.args) {
+    operands.push_back({op(arg).type, steps_[arg] != 0});
+    arguments.push_back(operands.back().is_vector ? vector(arg) : use(arg));
+    in_lane.push_back({std::string(1, static_cast<char>('a' + in_lane.size()))});
+    forms += operands.back().is_vector ? 'v' : 's';
+  }
+  const bool changes_type = computed.is(Operation::convert) || computed.is(Operation::bit_cast);
+  std::string name = fmt::format("{}_v{}", ir::name_of(computed.operation),
+                                 ir::name_of(computed.is(Operation::select) ? computed.type : from));
+  if (changes_type) name += fmt::format("_to_{}", ir::name_of(computed.type));
+  if (forms.find('s') != std::string::npos) name += "_" + forms;
+  return call(lane_loop(name, computed.type, operands, compute(computed, from, in_lane, true).text), arguments);
+}
+
+Expr SimdPrinter::vector_compute(const Op& computed) {
+  const Scalar from = op(computed.args[0]).type;
+  const Operation operation = computed.operation;
+  if (ir::size_of(from) == 8 || ir::size_of(computed.type) == 8) return by_lane_loop(computed, from);
+
+  if (!symbol_of(operation).empty()) {
+    // C spreads a scalar operand by itself, but knows nothing of masks or of evenly spaced values.
+    const auto operand = [&](Value arg) { return steps_[arg] == 0 && from != Scalar::boolean ? use(arg) : vector(arg); };
+    const Expr left = operand(computed.args[0]);
+    return infix(operation, left, operand(computed.args[1]));
+  }
+  switch (operation) {
+    case Operation::neg: return prefix("-", vector(computed.args[0]));
+    case Operation::bit_not: return prefix("~", vector(computed.args[0]));
+    case Operation::bit_cast: return cast(vector_type(computed.type), vector(computed.args[0]));
+    case Operation::select:
+      return call(blend(computed.type), {vector(computed.args[0]), vector(computed.args[1]), vector(computed.args[2])});
+    case Operation::convert:
+      if (ir::is_integer(from) && ir::is_integer(computed.type) &&
+          (ir::size_of(computed.type) == 4 || facts_[computed.args[0]].fits(computed.type))) {
+        const std::string type = vector_type(computed.type);
+        return type == vector_type(from) ? vector(computed.args[0]) : cast(type, vector(computed.args[0]));
+      }
+      [[fallthrough]];
+    default: return by_lane_loop(computed, from);
+  }
+}
+
+Expr SimdPrinter::access(Value v) {
+  const Op& accessed = op(v);
+  const bool is_load = accessed.code == Code::load;
+  const bool masked = is_masked(accessed);
+  const Value index = accessed.args[1];
+  std::string function;
+  std::vector<Expr> arguments;
+  if (steps_[index] == 1) {
+    function = is_load ? load(accessed.type, masked) : store(accessed.type, masked);
+    arguments = {prefix("&", element(v))};
+  } else {
+    function = is_load ? gather(accessed.type, op(index).type, masked) : scatter(accessed.type, op(index).type, masked);
+    arguments = {pointer(accessed.args[0], accessed.type), vector(index)};
+  }
+  if (!is_load) arguments.push_back(vector(accessed.args[2]));
+  if (masked) arguments.push_back(use(accessed.guard));
+  return call(function, arguments);
+}
+
+Expr SimdPrinter::hardware(Value v) {
+  const Op& each = op(v);
+  switch (each.code) {
+    case Code::lane: return {"0"};
+    case Code::any:
+      if (!is_vector(each.args[0])) return use(each.args[0]);
+      return call(helper("any_lane", "bool", fmt::format("({} a) {{ return {}(a) != 0; }}", vector_type(each.type), lane_bits())),
+                  {use(each.args[0])});
+    case Code::ballot: return cast(type_name(each.type), call(lane_bits(), {vector(each.args[0])}));
+    case Code::assume_uniform: {
+      if (steps_[each.args[0]] == 0) return use(each.args[0]);
+      const Expr first = is_masked(each) ? call("__builtin_ctz", {call(lane_bits(), {use(each.guard)})}) : Expr{"0"};
+      return call(lane_of(each.type), {vector(each.args[0]), first});
+    }
+    case Code::shuffle:
+      if (!is_vector(v)) return call(lane_of(each.type), {vector(each.args[0]), use(each.args[1])});
+      return call(shuffle(each.type), {vector(each.args[0]), vector(each.args[1])});
+    default: return CPrinter::hardware(v);
+  }
+}
+
+Expr SimdPrinter::expression(Value v) {
+  const Op& each = op(v);
+  if (each.code == Code::result && !is_vector(v)) {  // functions return vectors
+    return call(lane_of(each.type), {Printer::expression(v), {"0"}});
+  }
+  if (is_vector(v) && each.code == Code::compute) return vector_compute(each);
+  return is_vector(v) && each.code == Code::load ? access(v) : Printer::expression(v);
+}
+
+// Atomics and raw text work on scalars, so each active lane takes its turn.
+void SimdPrinter::lane_by_lane(Value v) {
+  const Op& each = op(v);
+  std::vector<Expr> arguments;
+  results_of(v).resize(each.args.size());
+  for (size_t i = 0; i < each.args.size(); ++i) {
+    const Value arg = each.args[i];
+    const bool is_assigned = each.code == Code::raw && (each.bits >> i & 1) != 0;
+    const bool is_address = op(arg).code == Code::address;
+    const Value value = is_address ? op(arg).args[1] : arg;
+    Expr in_lane;
+    if (op(arg).is_array()) {
+      in_lane = pointer(arg, each.type);
+    } else if (steps_[value] == 0 && !is_assigned) {
+      in_lane = use(value);
+    } else {
+      const std::string name = names_.numbered("t");
+      line(fmt::format("{} {} = {{{}}};", lanes_type(op(value).type), name, vector(value).text));
+      const bool is_bool = op(value).type == Scalar::boolean;
+      in_lane = {is_bool && !is_assigned ? fmt::format("({}.lane[l] != 0)", name) : name + ".lane[l]"};
+      results_of(v)[i] = is_bool ? fmt::format("({}.all != 0)", name) : name + ".all";
+    }
+    if (is_address) {
+      in_lane = prefix("&", {fmt::format("{}[{}]", pointer(op(arg).args[0], op(arg).type).within(Binding::primary), in_lane.text)});
+    }
+    arguments.push_back(in_lane);
+  }
+
+  std::string work;
+  if (each.code == Code::raw) {
+    work = raw_text(each, arguments);
+  } else {
+    arguments[1] = prefix("&", {fmt::format("{}[{}]", arguments[0].within(Binding::primary), arguments[1].text)});
+    work = call(atomic_helper(each, each.scope == Scope::device), std::span(arguments).subspan(1)).text;
+  }
+  const bool has_result = each.type != Scalar::none && nesting_->uses[v] > 0;
+  const std::string result = has_result ? names_.numbered("t") : "";
+  if (has_result) line(fmt::format("{} {} = {{0}};", lanes_type(each.type), result));
+
+  if (is_masked(each)) {
+    open_block(fmt::format("for (unsigned lanes = {}({}); lanes; lanes &= lanes - 1)", lane_bits(), use(each.guard).text));
+    line("const int l = __builtin_ctz(lanes);");
+  } else {
+    open_block(fmt::format("for (int l = 0; l < {}; ++l)", lanes_));
+  }
+  if (!has_result) {
+    line(each.type == Scalar::none ? work : work + ";");
+  } else if (each.type == Scalar::boolean) {
+    line(fmt::format("{}.lane[l] = ({}) ? -1 : 0;", result, work));
+  } else {
+    line(fmt::format("{}.lane[l] = ({})({});", result, type_name(each.type), work));
+  }
+  close_block();
+  if (has_result) define(v, {result + ".all"});
+}
+
+void SimdPrinter::statement(Value v) {
+  const Op& each = op(v);
+  if (each.code == Code::atomic || each.code == Code::raw) return lane_by_lane(v);
+  if (each.code == Code::store && is_vector(v)) return line(access(v).text + ";");
+  Printer::statement(v);
+}
+
+}  // namespace knap::emitter

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "emit/c_printer.hpp"
+#include "passes/spacing.hpp"
+
+namespace knap::emitter {
+
+/// The flags that GCC and Clang need for a CPU target and a math mode.
+std::vector<std::string> simd_flags(const Target& target, Math math);
+
+/// C with the vector types of GCC and Clang, for IR whose control flow is already masks.
+///
+/// A value that is uniform, or evenly spaced over the lanes, is a scalar that holds lane 0's value.
+/// Any other is a vector: of 32-bit lanes for narrower types too, of all-ones or zero for a bool,
+/// and two registers in a struct for 64-bit types, since compilers split wider vectors badly.
+class SimdPrinter final : public CPrinter {
+ public:
+  explicit SimdPrinter(const Job& job);
+
+ private:
+  /// A parameter of a lane loop.
+  struct Operand {
+    Scalar type;
+    bool is_vector;
+  };
+
+  std::string preamble() override;
+  std::string compiler_flags() const override;
+  std::string kernel_head() override;
+  std::string kernel_tail() override;
+  Expr hardware(Value v) override;
+  void begin_function() override;
+  Expr expression(Value v) override;
+  void statement(Value v) override;
+  std::string type_of(Value v) override;
+  std::string passed_type(Scalar type) override { return vector_type(type); }
+  Expr stored_in(Value slot, Value value) override;
+
+  bool is_vector(Value v) const { return !steps_[v]; }
+  bool is_masked(const Op& guarded) const { return guarded.guard != no_value && is_vector(guarded.guard); }
+  /// A value as a vector, whatever form it is kept in.
+  Expr vector(Value v);
+  Expr vector_compute(const Op& computed);
+  Expr by_lane_loop(const Op& computed, Scalar from);
+  Expr access(Value v);
+  void lane_by_lane(Value v);
+
+  // The types and helper functions, in simd_helpers.cpp. Each declares what it gives the name of.
+  std::string vector_type(Scalar type);
+  std::string lanes_type(Scalar type);
+  std::string lane_bits();
+  std::string splat(Scalar type);
+  std::string ramp(Scalar type);
+  std::string blend(Scalar type);
+  std::string lane_of(Scalar type);
+  std::string shuffle(Scalar type);
+  /// A function whose lane `l` is `lane_value`, which reads its operands as `a`, `b` and `c`.
+  std::string lane_loop(std::string name, Scalar result, std::span<const Operand> operands, std::string_view lane_value);
+  std::string load(Scalar type, bool masked);
+  std::string store(Scalar type, bool masked);
+  std::string gather(Scalar type, Scalar index, bool masked);
+  std::string scatter(Scalar type, Scalar index, bool masked);
+
+  const int lanes_;
+  ir::PerValue<passes::Step> steps_;
+};
+
+}  // namespace knap::emitter

@@ -1,0 +1,151 @@
+// From a launch's arguments to the words and the variant that a program takes.
+#include <algorithm>
+#include <cstring>
+#include <memory_resource>
+
+#include "emit/emit.hpp"
+#include "runtime/kernel_state.hpp"
+#include "runtime/launch_shape.hpp"
+
+namespace knap::detail {
+
+/// It lives on the stack, and reaches the heap only for a launch of very many arguments.
+class Arguments {
+ public:
+  Arguments(const DeviceState& on, const KernelState& of, const Shape& over)
+      : device(on), kernel(of), shape(over), variant(runtime::variant_for(over, on.driver->target)) {
+    words.reserve(usual_words);
+    footprints.reserve(usual_views);
+    words.resize(ir::first_user_word);
+    std::ranges::copy(shape.count.sizes, words.begin() + ir::count_word);
+  }
+
+  /// The bytes from a view's lowest address to its highest.
+  struct Footprint {
+    runtime::Address begin;
+    runtime::Address end;
+    bool writable;
+  };
+
+  const DeviceState& device;
+  const KernelState& kernel;
+  const Shape& shape;
+  passes::Variant variant;
+
+ private:
+  static constexpr size_t usual_words = 192;
+  static constexpr size_t usual_views = 32;
+  alignas(8) std::array<std::byte, usual_words * 8 + usual_views * sizeof(Footprint)> storage_;
+  std::pmr::monotonic_buffer_resource arena_{storage_.data(), storage_.size()};
+
+ public:
+  std::pmr::vector<uint64_t> words{&arena_};
+  std::pmr::vector<Footprint> footprints{&arena_};
+};
+
+namespace {
+
+bool written_views_are_disjoint(std::span<Arguments::Footprint> footprints) {
+  std::ranges::sort(footprints, {}, &Arguments::Footprint::begin);
+  runtime::Address end_of_any = 0;
+  runtime::Address end_of_written = 0;
+  for (const auto [begin, end, writable] : footprints) {
+    if (begin < (writable ? end_of_any : end_of_written)) return false;
+    end_of_any = std::max(end_of_any, end);
+    if (writable) end_of_written = std::max(end_of_written, end);
+  }
+  return true;
+}
+
+void check_even_spacings(const ir::Module& module, std::span<const uint64_t> words, Here here) {
+  for (const ir::EvenSpacing& needed : module.even_spacings) {
+    if (words[needed.outer_stride] == words[needed.extent] * words[needed.stride]) continue;
+    ir::fail(here, "kernel {:?} reshapes an argument at {}, but the span given has gaps or is transposed; pass "
+             "one whose elements are evenly spaced", module.name(), ir::to_string(needed.location));
+  }
+}
+
+}  // namespace
+
+void add_value(Arguments& arguments, const Layout& layout, const void* value) {
+  for (const Field& field : layout.fields) {
+    uint64_t word = 0;
+    std::memcpy(&word, static_cast<const char*>(value) + field.offset, static_cast<size_t>(ir::size_of(field.type)));
+    arguments.words.push_back(word);
+  }
+}
+
+void argument_out_of_range(const Arguments& arguments, Scalar type) {
+  ir::fail(arguments.shape.here, "an argument of kernel {:?} does not fit its parameter's type, {}",
+           arguments.kernel.definition().name, ir::name_of(type));
+}
+
+void add_view(Arguments& arguments, const Layout& layout, const Window& window, bool writable) {
+  if (window.memory != nullptr && &window.memory->device != &arguments.device) {
+    ir::fail(arguments.shape.here,
+             "kernel {:?} is launched on {} with a buffer that was made on {} at {}; download it and upload it there",
+             arguments.kernel.definition().name, arguments.device.name, window.memory->device.name,
+             ir::to_string(window.memory->made));
+  }
+  const runtime::Address first = address_of(window);
+  const bool is_empty = window.size() == 0;
+  passes::Variant& variant = arguments.variant;
+  variant.aligned = variant.aligned && first % passes::wide_bytes == 0;
+
+  // A stride that leads to no second element is free to be the one that a dense array has.
+  std::array<int64_t, 3> strides = window.strides;
+  int64_t below = 0;
+  int64_t above = 0;
+  int64_t dense = 1;
+  for (int d = window.rank - 1; d >= 0; --d) {
+    const bool is_free = is_empty || window.extents[d] == 1;
+    if (is_free) strides[d] = dense;
+    dense = strides[d] * window.extents[d];
+    (strides[d] < 0 ? below : above) += is_free ? 0 : std::abs(strides[d]) * (window.extents[d] - 1);
+    if (d < window.rank - 1) variant.aligned = variant.aligned && strides[d] * layout.size % passes::wide_bytes == 0;
+    variant.small = variant.small && std::max(window.extents[d], std::abs(strides[d])) <= passes::small_limit;
+  }
+  variant.unit_stride = variant.unit_stride && strides[window.rank - 1] == 1;
+  int smallest_scalar = 8;
+  for (const Field& field : layout.fields) smallest_scalar = std::min(smallest_scalar, ir::size_of(field.type));
+  variant.small = variant.small && (below + above + 1) * layout.size <= passes::small_limit * smallest_scalar;
+
+  arguments.words.push_back(first);
+  for (int d = 0; d < window.rank; ++d) {
+    arguments.words.push_back(static_cast<uint64_t>(window.extents[d]));
+    arguments.words.push_back(static_cast<uint64_t>(strides[d]));
+  }
+  if (is_empty) return;
+  arguments.footprints.push_back({first - static_cast<uint64_t>(below * layout.size),
+                                  first + static_cast<uint64_t>((above + 1) * layout.size), writable});
+}
+
+void launch(DeviceState& device, KernelState& kernel, const Shape& shape, void (*add)(Arguments&, const void*),
+            const void* context) {
+  const ir::LaunchForm form = runtime::checked_form(shape, device.driver->target, kernel.definition().name);
+  Arguments arguments(device, kernel, shape);
+  add(arguments, context);
+  if (std::ranges::min(shape.count.sizes) == 0) {
+    kernel.module_for(device.driver->target, form, shape.here);  // its mistakes show whatever the size
+    return;
+  }
+  arguments.variant.disjoint = written_views_are_disjoint(arguments.footprints);
+  const KernelState::Built& built = kernel.built_for(device, form, arguments.variant, shape.here);
+  check_even_spacings(*built.module, arguments.words, shape.here);
+  device.at(shape.here, [&](runtime::Driver&) { built.program->launch(arguments.words); });
+}
+
+KernelInfo compile(DeviceState& device, KernelState& kernel, const Shape& shape) {
+  const Target& target = device.driver->target;
+  const ir::LaunchForm form = runtime::checked_form(shape, target, kernel.definition().name);
+  return kernel.built_for(device, form, runtime::variant_for(shape, target), shape.here).program->info;
+}
+
+std::string emit(KernelState& kernel, const Target& target, const Shape& shape, bool any_views) {
+  const ir::LaunchForm form = runtime::checked_form(shape, target, kernel.definition().name);
+  passes::Variant variant = runtime::variant_for(shape, target);
+  if (any_views) variant = {.folded = variant.folded, .threads = variant.threads};
+  return emitter::emit(passes::lower(kernel.module_for(target, form, shape.here), target, variant), target).text;
+}
+
+}  // namespace knap::detail

@@ -1,0 +1,86 @@
+#include "runtime/launch_shape.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace knap::runtime {
+namespace {
+
+std::string to_string(const Extents& extents) {
+  return fmt::to_string(fmt::join(std::span(extents.sizes).first(extents.rank), " x "));
+}
+
+/// The product, with an extent of 0 taken as 1, or anything above the limit if it is.
+int64_t reach(const Extents& extents, int64_t times = 1) {
+  for (const int64_t each : extents.sizes) {
+    if (__builtin_mul_overflow(times, std::max<int64_t>(each, 1), &times)) return INT64_MAX;
+  }
+  return times;
+}
+
+int64_t divide_rounding_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+/// 256 threads: a warp along a row and 8 rows where the shape has them, else whatever it has.
+std::array<int16_t, 3> threads_for(const Extents& items) {
+  const int last = items.rank - 1;
+  const int64_t rows = last == 0 ? 1 : reach(items) / std::max<int64_t>(items[last], 1);
+  std::array<int16_t, 3> threads{1, 1, 1};
+  threads[last] = static_cast<int16_t>(rows < 8 ? 256 : items[last] > 8 ? 32 : 4);
+  const int rest = 256 / threads[last];
+  if (rest > 1) threads[last == 2 && items[1] < rest && items[0] > items[1] ? 0 : last - 1] = static_cast<int16_t>(rest);
+  return threads;
+}
+
+std::array<int64_t, 3> unfolded_grid(int rank, const passes::Variant& variant, int items_per_thread, const int64_t* counts) {
+  std::array<int64_t, 3> grid{1, 1, 1};
+  for (int axis = 0; axis < rank; ++axis) {
+    const int d = rank - 1 - axis;
+    const int64_t covered = int64_t{variant.threads[d]} * (axis == 0 ? items_per_thread : 1);
+    grid[axis] = covered == 1 ? counts[d] : divide_rounding_up(counts[d], covered);
+  }
+  return grid;
+}
+
+}  // namespace
+
+ir::LaunchForm checked_form(const detail::Shape& shape, const Target& target, std::string_view kernel) {
+  if (std::ranges::min(shape.count.sizes) < 0) {
+    ir::fail(shape.here, "kernel {:?} is launched over {} {}; a count cannot be negative", kernel,
+             to_string(shape.count), shape.grouped ? "groups" : "items");
+  }
+  if (shape.grouped && shape.size.rank != shape.count.rank) {
+    ir::fail(shape.here, "kernel {:?} is launched over {} groups of {}; give both the same number of dimensions",
+             kernel, to_string(shape.count), to_string(shape.size));
+  }
+  if (std::ranges::min(shape.size.sizes) < 1 || reach(shape.size) > target.max_group_size) {
+    ir::fail(shape.here, "kernel {:?} is launched in groups of {} items, but a group on {} has 1 to {}", kernel,
+             to_string(shape.size), target.name, target.max_group_size);
+  }
+  if (reach(shape.count, reach(shape.size)) >= passes::size_limit / 2) {
+    ir::fail(shape.here, "kernel {:?} is launched over {} {}, which is past the limit of 2^46 items", kernel,
+             to_string(shape.count), shape.grouped ? "groups" : "items");
+  }
+  return {shape.grouped, shape.count.rank, shape.size};
+}
+
+passes::Variant variant_for(const detail::Shape& shape, const Target& target) {
+  const bool on_gpu = target.traits.execution == detail::Execution::gpu;
+  // Only a GPU's accesses need alignment, so a CPU is spared that variant.
+  passes::Variant variant{.unit_stride = true, .aligned = on_gpu, .disjoint = true,
+                          .small = reach(shape.count, reach(shape.size)) <= passes::small_limit};
+  if (!on_gpu) return variant;
+  if (!shape.grouped) variant.threads = threads_for(shape.count);
+  const std::array grid = unfolded_grid(shape.count.rank, variant, 1, shape.count.sizes.data());
+  variant.folded = grid[0] > target.traits.max_grid_x || std::max(grid[1], grid[2]) > target.traits.max_grid_yz;
+  return variant;
+}
+
+std::array<int64_t, 3> grid_for(const ir::LaunchForm& form, const passes::Variant& variant, int items_per_thread,
+                                const detail::Traits& traits, const uint64_t* counts) {
+  const std::array grid = unfolded_grid(form.rank, variant, items_per_thread, reinterpret_cast<const int64_t*>(counts));
+  if (!variant.folded) return grid;
+  const int64_t groups = grid[0] * grid[1] * grid[2];
+  return {std::min(groups, traits.max_grid_x), divide_rounding_up(groups, traits.max_grid_x), 1};
+}
+
+}  // namespace knap::runtime

@@ -1,0 +1,65 @@
+#include "support/sequential_device.hpp"
+
+#include <fmt/format.h>
+
+#include "drivers/cpu/c_compiler.hpp"
+#include "drivers/cpu/host_driver.hpp"
+#include "passes/limits.hpp"
+#include "runtime/big_stack_thread.hpp"
+#include "runtime/build.hpp"
+#include "runtime/device_state.hpp"
+
+namespace knap::test {
+namespace {
+
+/// A function that calls the kernel with a launch's words.
+std::string caller(const runtime::Binary& binary) {
+  const std::vector<ir::Parameter>& parameters = binary.lowered.module.kernel().parameters;
+  std::vector<std::string> arguments;
+  for (const int word : binary.source.words) {
+    const ir::Parameter& p = *std::ranges::find(parameters, word, &ir::Parameter::word);
+    const std::string member = p.role == ir::Role::array ? "array" : std::string(ir::name_of(p.type));
+    arguments.push_back(fmt::format("w[{}].{}", word, member));
+  }
+  return fmt::format(
+      "union Word {{ void* array; int8_t i8; uint8_t u8; int16_t i16; uint16_t u16; int32_t i32; uint32_t u32;\n"
+      "  int64_t i64; uint64_t u64; float f32; double f64; }};\n"
+      "void call(union Word* w) {{ {}({}); }}\n",
+      binary.source.entry, fmt::join(arguments, ", "));
+}
+
+class SequentialProgram : public runtime::Program {
+ public:
+  explicit SequentialProgram(const std::string& bytes) : library_(cpu::load_library(bytes)) {}
+
+  void launch(std::span<uint64_t> words) override {
+    const auto call = library_.find<void (*)(uint64_t*)>("call");
+    const runtime::BigStackThread thread([&] { call(words.data()); });
+  }
+
+ private:
+  runtime::SharedLibrary library_;
+};
+
+class SequentialDriver : public cpu::HostDriver {
+ public:
+  SequentialDriver() { target = Target::parse("c"); }
+
+  std::shared_ptr<runtime::Program> build(const ir::Module& module, const passes::Variant& variant) override {
+    const runtime::Binary binary = runtime::build_binary(module, target, variant, [](const std::string&) { return ""; });
+    const std::vector<std::string> flags{"-std=c11", "-pedantic-errors", "-O1", "-fsanitize=undefined,float-cast-overflow",
+                                         "-fsanitize-undefined-trap-on-error"};
+    auto program = std::make_shared<SequentialProgram>(cpu::compile_c(binary.source.text + caller(binary), flags));
+    program->info = {1, target.max_group_size, 0, passes::shared_bytes(module.kernel())};
+    return program;
+  }
+};
+
+}  // namespace
+
+Device sequential_device() {
+  static auto* const state = new detail::DeviceState("c", std::make_unique<SequentialDriver>());
+  return Device(*state);
+}
+
+}  // namespace knap::test
