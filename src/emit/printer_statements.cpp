@@ -74,8 +74,11 @@ void Printer::statement(Value v) {
     }
     case Code::allocate: {
       const int size = ir::size_of(each.type);
+      // GCC assumes that a vector access cannot touch an array smaller than the vector.
+      const bool is_simd = job_.target.traits.execution == detail::Execution::simd;
+      const int64_t least = is_simd ? int64_t{8} * job_.target.subgroup_size : size;
+      const int64_t count = std::max(static_cast<int64_t>(each.bits), least) / size;
       // An array of bytes may hold a struct's wider members.
-      const int64_t count = std::max<int64_t>(1, (static_cast<int64_t>(each.bits) + 7) / 8 * 8 / size);
       line(fmt::format("{}{} {}{}[{}];", size == 1 ? "alignas(8) " : "", type_name(each.type),
                        name_value(v, ir::name_of(each.space)), copies, count));
       source_.stack_bytes += count * size * (each.per_subgroup ? subgroups : 1);

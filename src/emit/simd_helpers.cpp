@@ -14,7 +14,7 @@ Scalar lane_type(Scalar type) {
   return type == Scalar::u8 || type == Scalar::u16 ? Scalar::u32 : Scalar::i32;
 }
 
-/// GCC drops a masked store, as impossible, if it sees that the whole vector overhangs its array.
+/// A masked access may overhang its array, which GCC takes for impossible if it can see the array.
 constexpr std::string_view hide_array = "  __asm__(\"\" : \"+r\"(p));\n";
 
 std::string tagged(std::string_view stem, Scalar type, bool masked = false) {

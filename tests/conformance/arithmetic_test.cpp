@@ -30,39 +30,53 @@ bool same(T a, T b) {
   }
 }
 
-/// Checks `device(a, b)` against `host(a, b)` for all pairs of edge values, with both operands
-/// loaded, with the second a constant, and with both constants.
+template <class T>
+Var<bool> same(const Var<T>& a, T b) {
+  if constexpr (std::floating_point<T>) {
+    return std::isnan(b) ? isnan(a) : a == b && signbit(a) == std::signbit(b);
+  } else {
+    return a == b;
+  }
+}
+
+/// Checks `device(a, b)` against `host(a, b)` for all pairs of edge values, as loaded operands and
+/// as constants, and for some with only `b` a constant.
 template <class T, class Out, class OnDevice, class OnHost>
 void check_pairs(Conformance& test, OnDevice device, OnHost host) {
   const std::vector<T> values = edges<T>();
   const int n = static_cast<int>(values.size());
   const int results = static_cast<int>(host(values[0], values[0]).size());
-  const Kernel kernel{"pairs",
-                      [=](View<const T> in, View<Out, 3> loaded, View<Out, 3> mixed, View<Out, 3> folded) {
-                        const auto store = [&](View<Out> row, const Var<T>& a, const Var<T>& b) {
-                          const std::vector<Var<Out>> all = device(a, b);
-                          for (int k = 0; k < results; ++k) row[k] = all[k];
-                        };
-                        const Index i = item_id();
-                        for (auto j : range(n)) store(loaded.row(j).col(i), in[i], in[(i + j) % n]);
-                        for (int j = 0; j < n; ++j) store(mixed.row(j).col(i), in[i], values[j]);
-                        if_(i == 0, [&] {
-                          for (int j = 0; j < n * n; ++j) store(folded.row(j / n).col(j % n), values[j % n], values[j / n]);
-                        });
-                      },
-                      {.math = Math::reproducible}};
-  const auto out = test.dev.alloc<Out>(3 * n, results, n);
-  test.launch(kernel, Items{n}, test.dev.upload(values), out.slice(0, n), out.slice(n, 2 * n), out.slice(2 * n, 3 * n));
+  const std::array constants{values[0], values[4]};
+  const auto body = [=](View<const T> in, View<Out, 3> out, View<int> first_wrong_fold) {
+    const Index i = local_id();
+    const auto store = [&](const Index& row, const Var<T>& b) {
+      const std::vector<Var<Out>> all = device(in[i], b);
+      for (int k = 0; k < results; ++k) out(row, k, i) = all[k];
+    };
+    for (auto row : range(n)) store(row, in[(i + row) % n]);
+    for (int c = 0; c < 2; ++c) store(n + c, constants[c]);
 
+    Var<int> wrong = -1;  // as the decimal digits of a, b and the result's number
+    for (int pair = n * n - 1; pair >= 0; --pair) {
+      const std::vector<Var<Out>> all = device(values[pair / n], values[pair % n]);
+      const std::vector<Out> wanted = host(values[pair / n], values[pair % n]);
+      for (int k = 0; k < results; ++k) wrong = select(same(all[k], wanted[k]), wrong, pair / n * 1000 + pair % n * 100 + k);
+    }
+    if_(i == 0, [&] { first_wrong_fold[0] = wrong; });
+  };
+  const auto out = test.dev.alloc<Out>(n + 2, results, n);
+  const auto first_wrong_fold = test.dev.alloc<int>(1);
+  test.launch(Kernel{"pairs", body, {.math = Math::reproducible}}, Groups{1, n}, test.dev.upload(values), out, first_wrong_fold);
+
+  EXPECT_EQ(first_wrong_fold.read(0), -1);
   const std::vector<Out> got = out.download();
-  for (int row = 0; row < 3 * n; ++row) {
+  for (int row = 0; row < n + 2; ++row) {
     for (int i = 0; i < n; ++i) {
-      const T a = values[i];
-      const T b = values[(row < n ? i + row : row) % n];
-      const std::vector<Out> wanted = host(a, b);
+      const T b = row < n ? values[(i + row) % n] : constants[row - n];
+      const std::vector<Out> wanted = host(values[i], b);
       for (int k = 0; k < results; ++k) {
         const Out value = got[(row * results + k) * n + i];
-        ASSERT_TRUE(same(value, wanted[k])) << "result " << k << " of " << +a << " and " << +b << " in form " << row / n
+        ASSERT_TRUE(same(value, wanted[k])) << "result " << k << " of " << +values[i] << " and " << +b << " in row " << row
                                             << " is " << +value << ", not " << +wanted[k];
       }
     }

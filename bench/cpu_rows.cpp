@@ -1,0 +1,60 @@
+#include <thread>
+
+#include "cpu_peers.hpp"
+#include "harness.hpp"
+#include "kernels.hpp"
+#include "runtime/device_state.hpp"
+
+namespace knap::bench {
+namespace {
+
+/// The peer works in knap's buffers, so that both get the same alignment and page size.
+template <class T, int Rank>
+T* memory_of(const Span<T, Rank>& span) {
+  return std::bit_cast<T*>(detail::address_of(span.knap_window()));
+}
+
+/// Each side's threads spin for a while after their work, and must not slow the other's.
+Timed after_a_rest(Timed work) {
+  return [work = std::move(work)] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(30));
+    return work();
+  };
+}
+
+Result race_openmp(const Device& dev, std::function<void()> ours, std::function<void()> theirs, int rounds) {
+  return race(after_a_rest(on_device(dev, std::move(ours))), "OpenMP", after_a_rest(on_host(std::move(theirs))), rounds);
+}
+
+Result saxpy(const Device& dev) {
+  constexpr int64_t n = 1 << 26;
+  const auto kernel = saxpy_kernel();
+  const Buffer<float> x = dev.upload(random_floats(n, 1));
+  std::vector<float> wanted = random_floats(n, 2);
+  const Buffer<float> y = dev.upload(wanted);
+  const auto ours = [&] { dev.launch(kernel, Items{n}, 2.0F, x, y); };
+  ours();
+  openmp::saxpy(2, memory_of(x), wanted.data(), n);
+  require(y.download() == wanted, "saxpy");
+  return race_openmp(dev, ours, [&] { openmp::saxpy(2, memory_of(x), memory_of(y), n); }, 31);
+}
+
+Result mandelbrot(const Device& dev) {
+  constexpr int side = 2048;
+  constexpr float scale = mandelbrot_width / side;
+  const auto kernel = mandelbrot_kernel();
+  const auto steps = dev.alloc<int>(side, side);
+  const auto peer_steps = dev.alloc<int>(side, side);
+  const auto ours = [&] { dev.launch(kernel, Items{side, side}, scale, steps); };
+  const auto theirs = [&] { openmp::mandelbrot(scale, memory_of(peer_steps), side); };
+  ours();
+  theirs();
+  require(same_picture(steps.download(), peer_steps.download()), "mandelbrot");
+  return race_openmp(dev, ours, theirs, 7);
+}
+
+}  // namespace
+
+std::vector<Row> cpu_rows() { return {{"saxpy", saxpy}, {"mandelbrot", mandelbrot}}; }
+
+}  // namespace knap::bench

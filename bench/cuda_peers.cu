@@ -1,0 +1,121 @@
+#include <cuda.h>
+#include <dlfcn.h>
+
+#include <cub/device/device_transform.cuh>
+#include <stdexcept>
+
+#include "cuda_peers.hpp"
+#include "problems.hpp"
+
+namespace knap::bench::nvcc {
+namespace {
+
+cudaStream_t stream;
+
+void check(cudaError_t error) {
+  if (error != cudaSuccess) throw std::runtime_error(cudaGetErrorString(error));
+}
+
+/// As `Device::time` does it.
+template <class Work>
+double timed(Work queue_work) {
+  cudaEvent_t start;
+  cudaEvent_t stop;
+  check(cudaEventCreate(&start));
+  check(cudaEventCreate(&stop));
+  check(cudaEventRecord(start, stream));
+  queue_work();
+  check(cudaEventRecord(stop, stream));
+  check(cudaEventSynchronize(stop));
+  check(cudaGetLastError());
+  float milliseconds = 0;
+  check(cudaEventElapsedTime(&milliseconds, start, stop));
+  check(cudaEventDestroy(start));
+  check(cudaEventDestroy(stop));
+  return milliseconds;
+}
+
+struct Axpy {
+  float a;
+  __device__ float operator()(float x, float y) const { return a * x + y; }
+};
+
+__global__ void __launch_bounds__(block_threads)
+    block_sum_kernel(const float4* __restrict__ in, float* __restrict__ sums) {
+  __shared__ float partial[block_threads / 32];
+  const float4* mine = in + blockIdx.x * (block_threads * block_loads) + threadIdx.x;
+  float sum = 0;
+#pragma unroll
+  for (int k = 0; k < block_loads; ++k) {
+    const float4 four = mine[k * block_threads];
+    sum += (four.x + four.y) + (four.z + four.w);
+  }
+#pragma unroll
+  for (int distance = 16; distance > 0; distance /= 2) sum += __shfl_down_sync(~0U, sum, distance);
+  if (threadIdx.x % 32 == 0) partial[threadIdx.x / 32] = sum;
+  __syncthreads();
+  if (threadIdx.x != 0) return;
+  float total = 0;
+#pragma unroll
+  for (const float each : partial) total += each;
+  sums[blockIdx.x] = total;
+}
+
+__global__ void __launch_bounds__(256) mandelbrot_kernel(float scale, int* __restrict__ steps, int side) {
+  const int col = blockIdx.x * 32 + threadIdx.x;
+  const int row = blockIdx.y * 8 + threadIdx.y;
+  if (row >= side || col >= side) return;
+  const float cx = col * scale + mandelbrot_left;
+  const float cy = row * scale + mandelbrot_top;
+  float x = 0;
+  float y = 0;
+  int n = 0;
+  for (; n < mandelbrot_steps && x * x + y * y <= 4; ++n) {
+    const float next_x = x * x - y * y + cx;
+    y = 2 * x * y + cy;
+    x = next_x;
+  }
+  steps[row * side + col] = n;
+}
+
+__global__ void empty_kernel(float, const float*, float*) {}
+
+}  // namespace
+
+void use_device(int number) {
+  check(cudaSetDevice(number));
+  if (stream == nullptr) check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+}
+
+double cub_saxpy(float a, const float* x, float* y, int64_t count) {
+  const auto inputs = ::cuda::std::make_tuple(x, static_cast<const float*>(y));
+  return timed([&] { check(cub::DeviceTransform::Transform(inputs, y, count, Axpy{a}, stream)); });
+}
+
+double block_sum(const float* in, float* sums, int blocks) {
+  return timed([&] {
+    block_sum_kernel<<<blocks, block_threads, 0, stream>>>(reinterpret_cast<const float4*>(in), sums);
+  });
+}
+
+double mandelbrot(float scale, int* steps, int side) {
+  const dim3 grid((side + 31) / 32, (side + 7) / 8);
+  return timed([&] { mandelbrot_kernel<<<grid, dim3(32, 8), 0, stream>>>(scale, steps, side); });
+}
+
+void launch_empty(float a, const float* x, float* y, int count) {
+  // Not linked, so that the program starts on a machine with no driver.
+  static const auto launch =
+      reinterpret_cast<decltype(&cuLaunchKernel)>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuLaunchKernel"));
+  cudaFunction_t function;
+  check(cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(empty_kernel)));
+  void* arguments[] = {&a, &x, &y};
+  for (int i = 0; i < count; ++i) {
+    if (launch(function, 1, 1, 1, 32, 1, 1, 0, stream, arguments, nullptr) != CUDA_SUCCESS) {
+      throw std::runtime_error("cuLaunchKernel failed");
+    }
+  }
+  check(cudaStreamSynchronize(stream));
+}
+
+}  // namespace knap::bench::nvcc

@@ -1,0 +1,16 @@
+// Built with nvcc. Pointers are to device memory, and each call gives the milliseconds it took.
+#pragma once
+
+#include <cstdint>
+
+namespace knap::bench::nvcc {
+
+void use_device(int number);
+
+double cub_saxpy(float a, const float* x, float* y, int64_t count);
+double block_sum(const float* in, float* sums, int blocks);
+double mandelbrot(float scale, int* steps, int side);
+/// Launches an empty kernel `count` times with cuLaunchKernel, and waits.
+void launch_empty(float a, const float* x, float* y, int count);
+
+}  // namespace knap::bench::nvcc

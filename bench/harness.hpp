@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <knap/knap.hpp>
+#include <string>
+#include <vector>
+
+namespace knap::bench {
+
+/// Does the work once and gives the milliseconds that it took.
+using Timed = std::function<double()>;
+
+struct Result {
+  double ms = 0;
+  std::string peer;
+  double peer_ms = 0;
+};
+
+/// Runs the two in turn, after a warm-up, and gives their medians.
+Result race(const Timed& knap, std::string peer_name, const Timed& peer, int rounds = 21);
+double median_of(const Timed& work, int rounds);
+
+Timed on_device(const Device& dev, std::function<void()> queue_work);
+Timed on_host(std::function<void()> work);
+
+/// Throws unless a result that is about to be timed is right.
+void require(bool is_right, const std::string& what);
+bool nearly_equal(const std::vector<float>& a, const std::vector<float>& b, float tolerance);
+
+/// Seeded, and uniform from 0 to 1.
+std::vector<float> random_floats(int64_t count, uint64_t seed);
+
+struct Row {
+  std::string name;
+  std::function<Result(const Device&)> run;
+};
+
+std::vector<Row> cpu_rows();
+std::vector<Row> cuda_rows();
+/// knap's own share of a first launch.
+std::vector<Row> compiler_rows();
+
+}  // namespace knap::bench
