@@ -88,6 +88,7 @@ class Printer {
   std::string raw_text(const Op& raw, std::span<const Expr> arguments) const;
   /// Adds text for file scope, once for each name, and gives that name.
   std::string declare_once(std::string name, std::string_view text);
+  bool is_declared(const std::string& name) const { return declared_.contains(name); }
   /// The same for a small function. `rest` starts at its parameter list.
   std::string helper(std::string name, std::string_view result, std::string_view rest);
 

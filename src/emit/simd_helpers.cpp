@@ -25,14 +25,16 @@ std::string tagged(std::string_view stem, Scalar type, bool masked = false) {
 
 std::string SimdPrinter::vector_type(Scalar type) {
   const Scalar lane = lane_type(type);
-  const std::string name = type == Scalar::boolean ? "vbool" : fmt::format("v{}", ir::name_of(lane));
+  std::string name = type == Scalar::boolean ? "vbool" : fmt::format("v{}", ir::name_of(lane));
+  if (is_declared(name)) return name;
   const std::string attribute = fmt::format("__attribute__((vector_size({})))", 4 * lanes_);
   if (ir::size_of(type) < 8) return declare_once(name, fmt::format("typedef {} {} {};", type_name(lane), name, attribute));
   return declare_once(name, fmt::format("typedef struct {{ {} {} low, high; }} {};", type_name(lane), attribute, name));
 }
 
 std::string SimdPrinter::lanes_type(Scalar type) {
-  const std::string name = tagged("lanes", lane_type(type));
+  std::string name = tagged("lanes", lane_type(type));
+  if (is_declared(name)) return name;
   return declare_once(name, fmt::format("typedef union {{ {} all; {} lane[{}]; }} {};", vector_type(lane_type(type)),
                                         type_name(lane_type(type)), lanes_, name));
 }
@@ -46,6 +48,7 @@ std::string SimdPrinter::lane_bits() {
 
 std::string SimdPrinter::lane_loop(std::string name, Scalar result, std::span<const Operand> operands,
                                    std::string_view lane_value) {
+  if (is_declared(name)) return name;
   std::vector<std::string> parameters;
   std::string unpacked;
   std::string picked;
@@ -64,7 +67,8 @@ std::string SimdPrinter::lane_loop(std::string name, Scalar result, std::span<co
 }
 
 std::string SimdPrinter::splat(Scalar type) {
-  const std::string name = tagged("splat", type);
+  std::string name = tagged("splat", type);
+  if (is_declared(name)) return name;
   if (ir::size_of(type) == 8) return lane_loop(name, type, std::array{Operand{type, false}}, "a");
   const std::string vector = vector_type(type);
   std::string value = fmt::format("({}){{0}} + ({})a", vector, type_name(lane_type(type)));
@@ -76,15 +80,17 @@ std::string SimdPrinter::splat(Scalar type) {
 }
 
 std::string SimdPrinter::ramp(Scalar type) {
+  std::string name = tagged("ramp", type);
+  if (is_declared(name)) return name;
   std::vector<int> numbers(static_cast<size_t>(lanes_));
   std::iota(numbers.begin(), numbers.end(), 0);
   const std::string rest = fmt::format("({0} first, {0} step) {{ return ", type_name(type));
   const std::string vector = vector_type(type);
   if (ir::size_of(type) == 4) {
-    return helper(tagged("ramp", type), vector, fmt::format("{}first + step * ({}){{{}}}; }}", rest, vector, fmt::join(numbers, ", ")));
+    return helper(name, vector, fmt::format("{}first + step * ({}){{{}}}; }}", rest, vector, fmt::join(numbers, ", ")));
   }
   const std::span all(numbers);
-  return helper(tagged("ramp", type), vector,
+  return helper(name, vector,
                 fmt::format("({0} first, {0} step) {{\n  const {1} l = {{{{{2}}}, {{{3}}}}};\n"
                             "  return ({1}){{first + step * l.low, first + step * l.high}};\n}}",
                             type_name(type), vector, fmt::join(all.first(all.size() / 2), ", "),
@@ -92,8 +98,10 @@ std::string SimdPrinter::ramp(Scalar type) {
 }
 
 std::string SimdPrinter::blend(Scalar type) {
+  std::string name = tagged("blend", lane_type(type));
+  if (is_declared(name)) return name;
   const std::string vector = vector_type(type);
-  return helper(tagged("blend", lane_type(type)), vector,
+  return helper(name, vector,
                 fmt::format("({0} m, {1} a, {1} b) {{ return ({1})((m & ({0})a) | (~m & ({0})b)); }}",
                             vector_type(Scalar::boolean), vector));
 }
@@ -115,7 +123,8 @@ std::string SimdPrinter::shuffle(Scalar type) {
 
 std::string SimdPrinter::load(Scalar type, bool masked) {
   const std::string vector = vector_type(type);
-  const std::string name = tagged("load", type, masked);
+  std::string name = tagged("load", type, masked);
+  if (is_declared(name)) return name;
   const std::string head = fmt::format("(const {}* p{}) {{", type_name(type), masked ? ", " + vector_type(Scalar::boolean) + " m" : "");
   const bool is_narrow = ir::size_of(type) < 4;
   if (!masked && !is_narrow) return helper(name, vector, fmt::format("{} {} r; memcpy(&r, p, sizeof r); return r; }}", head, vector));
@@ -132,7 +141,8 @@ std::string SimdPrinter::load(Scalar type, bool masked) {
 }
 
 std::string SimdPrinter::store(Scalar type, bool masked) {
-  const std::string name = tagged("store", type, masked);
+  std::string name = tagged("store", type, masked);
+  if (is_declared(name)) return name;
   const std::string head = fmt::format("({}* p, {} a{}) {{", type_name(type), vector_type(type),
                                        masked ? ", " + vector_type(Scalar::boolean) + " m" : "");
   const bool is_narrow = ir::size_of(type) < 4;
@@ -154,21 +164,25 @@ std::string SimdPrinter::store(Scalar type, bool masked) {
 
 // An inactive lane repeats an active one's load, which costs less than a branch for each.
 std::string SimdPrinter::gather(Scalar type, Scalar index, bool masked) {
+  std::string name = tagged(tagged("gather", type), index, masked);
+  if (is_declared(name)) return name;
   const std::string safe = masked ? fmt::format("  const {} lm = {{m}};\n  const {} safe = li.lane[__builtin_ctz({}(m))];\n"
                                                 "  EACH_LANE li.lane[l] = lm.lane[l] ? li.lane[l] : safe;\n",
                                                 lanes_type(Scalar::boolean), type_name(index), lane_bits())
                                   : "";
-  return helper(tagged(tagged("gather", type), index, masked), vector_type(type),
+  return helper(name, vector_type(type),
                 fmt::format("(const {}* p, {} i{}) {{\n  {} li = {{i}};\n{}  {} r;\n  EACH_LANE r.lane[l] = p[li.lane[l]];\n  return r.all;\n}}",
                             type_name(type), vector_type(index), masked ? ", " + vector_type(Scalar::boolean) + " m" : "",
                             lanes_type(index), safe, lanes_type(type)));
 }
 
 std::string SimdPrinter::scatter(Scalar type, Scalar index, bool masked) {
+  std::string name = tagged(tagged("scatter", type), index, masked);
+  if (is_declared(name)) return name;
   const std::string loop = masked ? fmt::format("for (unsigned lanes = {}(m); lanes; lanes &= lanes - 1) {{\n"
                                                 "    const int l = __builtin_ctz(lanes);", lane_bits())
                                   : fmt::format("for (int l = 0; l < {}; ++l) {{", lanes_);
-  return helper(tagged(tagged("scatter", type), index, masked), "void",
+  return helper(name, "void",
                 fmt::format("({}* p, {} i, {} a{}) {{\n  const {} li = {{i}};\n  const {} la = {{a}};\n  {}\n    p[li.lane[l]] = la.lane[l];\n  }}\n}}",
                             type_name(type), vector_type(index), vector_type(type),
                             masked ? ", " + vector_type(Scalar::boolean) + " m" : "", lanes_type(index), lanes_type(type), loop));

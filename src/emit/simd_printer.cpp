@@ -4,10 +4,14 @@
 
 namespace knap::emitter {
 
-std::vector<std::string> simd_flags(const Target& target, Math math) {
-  std::vector<std::string> flags{"-O2", "-fwrapv", "-fno-strict-aliasing", "-fopenmp-simd", "-fno-math-errno",
+bool is_too_long_to_optimise(const ir::Module& lowered) {
+  return std::ranges::any_of(lowered.functions, [](const ir::Function& f) { return f.size() > most_operations_to_optimise; });
+}
+
+std::vector<std::string> simd_flags(const Target& target, const ir::Module& lowered) {
+  std::vector<std::string> flags{is_too_long_to_optimise(lowered) ? "-O0" : "-O2", "-fwrapv", "-fno-strict-aliasing", "-fopenmp-simd", "-fno-math-errno",
                                  "-fno-trapping-math",
-                                 math == Math::reproducible ? "-ffp-contract=off" : "-ffp-contract=fast"};
+                                 lowered.math == Math::reproducible ? "-ffp-contract=off" : "-ffp-contract=fast"};
   if (target.subgroup_size == 8) flags.emplace_back("-march=x86-64-v3");
   if (target.subgroup_size == 16) flags.insert(flags.end(), {"-march=x86-64-v4", "-mprefer-vector-width=512"});
   return flags;
@@ -23,7 +27,7 @@ std::string SimdPrinter::preamble() {
 }
 
 std::string SimdPrinter::compiler_flags() const {
-  return fmt::to_string(fmt::join(simd_flags(job_.target, module_.math), " "));
+  return fmt::to_string(fmt::join(simd_flags(job_.target, module_), " "));
 }
 
 std::string SimdPrinter::kernel_head() { return "static void " + source_.entry + "_jobs"; }

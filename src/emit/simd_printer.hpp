@@ -5,8 +5,12 @@
 
 namespace knap::emitter {
 
-/// The flags that GCC and Clang need for a CPU target and a math mode.
-std::vector<std::string> simd_flags(const Target& target, Math math);
+/// A C compiler's optimiser takes minutes over a function of more operations, or crashes.
+inline constexpr Value most_operations_to_optimise = 30'000;
+bool is_too_long_to_optimise(const ir::Module& lowered);
+
+/// The flags that GCC and Clang need.
+std::vector<std::string> simd_flags(const Target& target, const ir::Module& lowered);
 
 /// C with the vector types of GCC and Clang, for IR whose control flow is already masks.
 ///

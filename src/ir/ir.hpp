@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "ir/errors.hpp"
+#include "ir/operands.hpp"
 #include "ir/types.hpp"
 #include "knap/options.hpp"
 #include "knap/scope.hpp"
@@ -17,7 +18,6 @@
 
 namespace knap::ir {
 
-using Value = int32_t;
 inline constexpr Value no_value = -1;
 inline constexpr size_t max_operations = 4'000'000;
 
@@ -93,7 +93,7 @@ struct Op {
   std::memory_order order = std::memory_order_relaxed;
   uint32_t index = 0;
   uint64_t bits = 0;
-  std::vector<Value> args = {};
+  Operands args = {};
   /// If set, the operation takes effect only where this is true: the bounds of an access as
   /// traced, or the active lanes on a CPU.
   Value guard = no_value;

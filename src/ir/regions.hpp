@@ -15,6 +15,7 @@ class PerValue {
 
   decltype(auto) operator[](Value value) { return entries_[static_cast<size_t>(value)]; }
   decltype(auto) operator[](Value value) const { return entries_[static_cast<size_t>(value)]; }
+  void reserve(size_t count) { entries_.reserve(count); }
   void push_back(T entry) { entries_.push_back(std::move(entry)); }
 
  private:

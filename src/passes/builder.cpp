@@ -17,25 +17,44 @@ Offset split_offset(const Function& function, Value value) {
   return {value, 0};
 }
 
-size_t Builder::SameOp::operator()(Value value) const {
-  const Op& op = (*function)[value];
+namespace {
+
+uint32_t hash_of(const Op& op) {
   uint64_t hash = (static_cast<uint64_t>(op.code) << 56) ^ (static_cast<uint64_t>(op.type) << 48) ^
                   (static_cast<uint64_t>(op.operation) << 40) ^ op.index;
   const auto mix = [&](uint64_t word) { hash = (std::rotl(hash, 23) ^ word) * 0x9E3779B97F4A7C15; };
   mix(op.bits);
   for (const Value arg : op.args) mix(static_cast<uint64_t>(arg));
-  return hash;
+  mix(hash >> 32);
+  return static_cast<uint32_t>(hash >> 32);
 }
 
-bool Builder::SameOp::operator()(Value a, Value b) const {
-  const auto key = [](const Op& op) {
-    return std::tie(op.code, op.type, op.operation, op.addressing, op.index, op.bits, op.args, op.guard);
-  };
-  return key((*function)[a]) == key((*function)[b]);
+auto identity_of(const Op& op) {
+  return std::tie(op.code, op.type, op.operation, op.addressing, op.index, op.bits, op.args, op.guard);
 }
 
-Builder::Builder(Function header)
-    : function_(std::move(header)), available_(0, SameOp{&function_}, SameOp{&function_}) {}
+}  // namespace
+
+Builder::Builder(Function header, size_t expected_size)
+    : function_(std::move(header)), table_(std::bit_ceil(expected_size + 64)) {
+  function_.ops.reserve(expected_size + expected_size / 2);
+  facts_.reserve(expected_size + expected_size / 2);
+}
+
+Builder::Available& Builder::find(const Op& op, uint32_t hash) {
+  for (size_t i = hash;; ++i) {
+    Available& entry = table_[i & (table_.size() - 1)];
+    if (entry.value == no_value || (entry.hash == hash && identity_of(function_[entry.value]) == identity_of(op))) {
+      return entry;
+    }
+  }
+}
+
+void Builder::grow_table() {
+  for (const Available& entry : std::exchange(table_, std::vector<Available>(2 * table_.size()))) {
+    if (entry.value != no_value) find(function_[entry.value], entry.hash) = entry;
+  }
+}
 
 Value Builder::add(Op op) {
   if (op.location.line() == 0) op.location = location;
@@ -60,30 +79,26 @@ void Builder::suggest_name(Value value, ir::Text name) {
 
 Value Builder::append(Op op, Facts facts) {
   if (op.closes_region()) {
-    for (; available_in_order_.size() > scopes_.back().first_available; available_in_order_.pop_back()) {
-      available_.erase(available_in_order_.back());
-    }
-    open_[scopes_.back().number] = false;
+    open_[scopes_.back()] = false;
     scopes_.pop_back();
   }
   if (op.opens_region()) {
-    scopes_.push_back({open_.size(), available_in_order_.size()});
+    scopes_.push_back(static_cast<uint32_t>(open_.size()));
     open_.push_back(true);
   }
-
-  const bool mergeable = op.is_pure() && op.code != Code::address;  // it stays beside its raw text
-  const Value value = function_.append(std::move(op));
-  if (mergeable) {
-    const auto [earlier, is_new] = available_.insert(value);
-    if (!is_new) {
-      suggest_name(*earlier, function_[value].name);
-      function_.ops.pop_back();
-      return *earlier;
+  if (op.is_pure() && op.code != Code::address) {  // which stays beside its raw text
+    if (4 * table_entries_ > 3 * table_.size()) grow_table();
+    const uint32_t hash = hash_of(op);
+    Available& entry = find(op, hash);
+    if (entry.value != no_value && open_[entry.region]) {
+      suggest_name(entry.value, op.name);
+      return entry.value;
     }
-    available_in_order_.push_back(value);
+    if (entry.value == no_value) ++table_entries_;
+    entry = {function_.size(), hash, scopes_.back()};
   }
   facts_.push_back(facts);
-  return value;
+  return function_.append(std::move(op));
 }
 
 std::optional<uint64_t> Builder::bits(Value value) const {

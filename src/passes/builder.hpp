@@ -3,7 +3,6 @@
 #pragma once
 
 #include <optional>
-#include <unordered_set>
 
 #include "ir/ir.hpp"
 #include "ir/regions.hpp"
@@ -28,7 +27,7 @@ Offset split_offset(const Function& function, Value value);
 
 class Builder {
  public:
-  explicit Builder(Function header);
+  Builder(Function header, size_t expected_size);
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
   ~Builder() = default;
@@ -66,7 +65,7 @@ class Builder {
   std::optional<uint64_t> bits(Value value) const;
 
   /// A number for the region being built, and whether an earlier one still encloses it.
-  size_t region() const { return scopes_.back().number; }
+  size_t region() const { return scopes_.back(); }
   bool is_open(size_t region) const { return open_[region]; }
 
   Function finish() { return std::move(function_); }
@@ -75,23 +74,22 @@ class Builder {
   ir::Location location;
 
  private:
-  struct SameOp {
-    const Function* function;
-    size_t operator()(Value value) const;
-    bool operator()(Value a, Value b) const;
-  };
-  struct Scope {
-    size_t number;
-    size_t first_available;
+  /// A pure operation in the hash table. It can be reused while its region is open.
+  struct Available {
+    Value value = no_value;
+    uint32_t hash = 0;
+    uint32_t region = 0;
   };
 
   Value append(Op op, Facts facts);
+  Available& find(const Op& op, uint32_t hash);
+  void grow_table();
 
   Function function_;
   FactTable facts_;
-  std::unordered_set<Value, SameOp, SameOp> available_;
-  std::vector<Value> available_in_order_;
-  std::vector<Scope> scopes_{{0, 0}};
+  std::vector<Available> table_;
+  size_t table_entries_ = 0;
+  std::vector<uint32_t> scopes_{0};
   std::vector<bool> open_{true};
 };
 
@@ -100,7 +98,7 @@ class Rewriter : public Builder {
  public:
   explicit Rewriter(const Function& from) : Rewriter(from, from.header()) {}
   Rewriter(const Function& from, Function header)
-      : Builder(std::move(header)), source(from), map(from, no_value) {}
+      : Builder(std::move(header), from.ops.size()), source(from), map(from, no_value) {}
 
   /// The source's operation, with its inputs replaced by what they became.
   Op mapped(Value old);

@@ -157,6 +157,7 @@ Facts facts_of(const Op& op, const Function& function, const FactTable& known) {
 
 FactTable find_facts(const Function& function) {
   FactTable known;
+  known.reserve(function.ops.size());
   for (const Op& op : function.ops) known.push_back(facts_of(op, function, known));
   return known;
 }

@@ -18,7 +18,7 @@ bool needs_its_group(const Op& op) {
 }
 
 /// Appends a single-exit function's body and gives its results.
-std::vector<Value> splice(Function& out, const Function& callee, const std::vector<Value>& arguments) {
+Operands splice(Function& out, const Function& callee, const Operands& arguments) {
   PerValue<Value> map(callee);
   for (Value v = 0; v < callee.size(); ++v) {
     Op op = callee[v];
@@ -32,7 +32,7 @@ std::vector<Value> splice(Function& out, const Function& callee, const std::vect
 Function inline_into(const Function& caller, const Module& module, const std::vector<bool>& inlined) {
   Function out = caller.header();
   PerValue<Value> map(caller);
-  std::vector<Value> results;  // of the latest call, which its `result` operations follow
+  Operands results;  // of the latest call, which its `result` operations follow
   for (Value v = 0; v < caller.size(); ++v) {
     Op op = caller[v];
     if (op.code == Code::result && caller[op.args[0]].code == Code::call && inlined[caller[op.args[0]].index]) {

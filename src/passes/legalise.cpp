@@ -99,7 +99,7 @@ class Legaliser : public Rewriter {
     Op load = update;
     load.atomic = ir::Atomic::load;
     load.order = std::memory_order_relaxed;
-    load.args.resize(2);
+    load.args.truncate(2);
     const Value seen = slot(add(load));
     add({.code = Code::loop});
     const Value expected = get(seen);

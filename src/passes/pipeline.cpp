@@ -27,14 +27,16 @@ namespace {
 template <class Pass>
 void run(ir::Module& module, Pass pass) {
   for (Function& function : module.functions) {
-    function = remove_dead_code(pass(function, &function == &module.kernel()));
+    function = remove_dead_code(pass(std::move(function), &function == &module.kernel()));
   }
 }
 
 void simplify(ir::Module& module, const Variant& variant) {
-  run(module, [](const Function& f, bool) { return promote_locals(f); });
-  run(module, [](const Function& f, bool) { return fold_branches(f); });
-  run(module, [&](const Function& f, bool is_kernel) { return reuse_loads(f, is_kernel && variant.disjoint); });
+  run(module, [&](Function f, bool is_kernel) {
+    f = promote_locals(f);
+    f = fold_branches(f);
+    return reuse_loads(f, is_kernel && variant.disjoint);
+  });
 }
 
 }  // namespace

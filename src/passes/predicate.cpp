@@ -296,7 +296,7 @@ class Predicator : public Rewriter {
   ir::Text mask_name_;
   Value mask_;
   std::vector<Frame> frames_;
-  std::vector<Value> results_;
+  ir::Operands results_;
 };
 
 }  // namespace

@@ -37,7 +37,7 @@ Function with_single_exit(Function function) {
     return out.append({.code = Code::get, .type = out[slot].type, .args = {slot}});
   };
 
-  std::vector<Value> results;
+  Operands results;
   for (const Scalar type : function.results) results.push_back(new_slot(type));
   const Value zero = constant(Scalar::i32, 0);
   const Value one = constant(Scalar::i32, 1);

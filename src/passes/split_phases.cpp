@@ -107,7 +107,7 @@ class PhaseSplitter {
   void declare_outside(Value v) {
     Op op = kernel_[v];
     if (!is_storage(v)) op = {.code = Code::slot, .type = op.type, .pure = true, .name = op.name};
-    op.args.clear();
+    op.args = {};
     op.per_subgroup = true;
     (is_storage(v) ? map_ : carrier_)[v] = out_.append(std::move(op));
   }

@@ -37,7 +37,7 @@ void dump(const ir::Module& traced, const Binary& binary, const Target& target) 
 }  // namespace
 
 Binary build_binary(const ir::Module& module, const Target& target, const passes::Variant& variant,
-                    const std::function<std::string(const std::string& text)>& compile) {
+                    const Compile& compile) {
   Binary binary{passes::lower(module, target, variant), {}, {}};
   binary.source = emitter::emit(binary.lowered, target);
   dump(module, binary, target);
@@ -47,12 +47,12 @@ Binary build_binary(const ir::Module& module, const Target& target, const passes
              module.name(), binary.source.words.size(), target.name, most_words);
   }
   try {
-    binary.bytes = compile(binary.source.text);
+    binary.bytes = compile(binary.source.text, binary.lowered.module);
     return binary;
   } catch (const Rejected& rejected) {
     std::string log = rejected.what();
     try {
-      compile(emitter::emit(binary.lowered, target, true).text);
+      compile(emitter::emit(binary.lowered, target, true).text, binary.lowered.module);
     } catch (const Rejected& at_users_lines) {
       log = at_users_lines.what();
     }

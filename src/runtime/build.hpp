@@ -20,9 +20,11 @@ struct Binary {
   std::string bytes;
 };
 
+using Compile = std::function<std::string(const std::string& text, const ir::Module& lowered)>;
+
 /// Lowers, emits and compiles. If `compile` throws `Rejected`, the error shows the compiler's log
 /// in terms of the user's own lines.
 Binary build_binary(const ir::Module& module, const Target& target, const passes::Variant& variant,
-                    const std::function<std::string(const std::string& text)>& compile);
+                    const Compile& compile);
 
 }  // namespace knap::runtime

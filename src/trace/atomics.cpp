@@ -26,7 +26,7 @@ Value as_bits(Recorder& r, Value value) {
 }
 
 /// No other item can see a `Local`, so plain accesses serve.
-Value plain_update(Recorder& r, Atomic kind, Place element, const std::vector<Value>& operands) {
+Value plain_update(Recorder& r, Atomic kind, Place element, std::span<const Value> operands) {
   const Value old = kind == Atomic::store ? operands[0] : r.read(element);
   if (kind == Atomic::load) return old;
   Value updated = operands.back();
@@ -54,12 +54,11 @@ Place atomic(Atomic kind, Place element, std::initializer_list<Place> operands,
   if (order == std::memory_order_consume) order = std::memory_order_acquire;
   check_order(r, kind, order);
 
-  std::vector<Value> values;
+  ir::Operands values{state.array, state.value};
   for (const Place operand : operands) values.push_back(r.read(operand, state.type));
   const Space space = r.function[state.array].space;
-  if (space == Space::local) return r.new_variable(plain_update(r, kind, element, values));
+  if (space == Space::local) return r.new_variable(plain_update(r, kind, element, std::span(values).subspan(2)));
 
-  values.insert(values.begin(), {state.array, state.value});
   return r.new_variable(r.add({.code = Code::atomic,
                                .type = state.type,
                                .atomic = kind,

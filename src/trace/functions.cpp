@@ -110,7 +110,7 @@ void record_return(const Places& values) {
     r.fail("return_ must be given a value of the type that the lambda of {:?} returns{}", r.body->name,
            expected == 0 ? ", which is void; end the lambda with a C++ return of a value" : "");
   }
-  std::vector<Value> results;
+  ir::Operands results;
   for (const Place place : values) {
     const Value value = r.read(place);
     const Scalar type = r.function.results[results.size()];
@@ -125,7 +125,7 @@ void record_return(const Places& values) {
 
 Places call(const std::shared_ptr<const FunctionBody>& function, std::span<const Passed> arguments) {
   Recorder& r = Recorder::current();
-  std::vector<Value> values;
+  ir::Operands values;
   std::vector<Space> spaces;
   for (const Passed& argument : arguments) {
     if (!argument.view) {
@@ -135,8 +135,8 @@ Places call(const std::shared_ptr<const FunctionBody>& function, std::span<const
     }
     const trace::ViewState& view = r.use(*argument.view);
     spaces.push_back(r.function[view.array].space);
-    values.insert(values.end(), {view.array, view.offset});
-    for (const trace::Dimension& d : view.dimensions) values.insert(values.end(), {d.extent, d.stride});
+    values.append({view.array, view.offset});
+    for (const trace::Dimension& d : view.dimensions) values.append({d.extent, d.stride});
   }
 
   const uint32_t number = trace_function(r, function, spaces);

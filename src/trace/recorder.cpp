@@ -60,7 +60,7 @@ Value Recorder::integer(int64_t value, Scalar type) {
   return constant(type, ir::bits_of_integer(type, value));
 }
 
-Value Recorder::compute(Operation operation, std::vector<Value> operands) {
+Value Recorder::compute(Operation operation, ir::Operands operands) {
   const Scalar type = ir::is_comparison(operation) ? Scalar::boolean : type_of(operands.back());
   return add({.code = Code::compute, .type = type, .operation = operation, .args = std::move(operands)});
 }

@@ -74,7 +74,7 @@ struct ViewState {
   Value offset;
   std::vector<Dimension> dimensions;
   /// Pairs of an index and an extent that every access depends on, such as that of `row(i)`.
-  std::vector<Value> conditions = {};
+  ir::Operands conditions = {};
   uint32_t region = 0;
 };
 
@@ -111,7 +111,7 @@ class Recorder {
   Value add(ir::Op op);
   Value constant(Scalar type, uint64_t bits);
   Value integer(int64_t value, Scalar type = Scalar::i64);
-  Value compute(Operation operation, std::vector<Value> operands);
+  Value compute(Operation operation, ir::Operands operands);
   Value convert(Value value, Scalar type);
   Scalar type_of(Value value) const { return function[value].type; }
   std::optional<int64_t> known(Value value) const;

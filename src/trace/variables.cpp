@@ -117,8 +117,7 @@ void set_name(Place place, std::string_view name) {
 
 Place apply(Operation operation, Scalar type, std::initializer_list<Place> operands) {
   Recorder& r = Recorder::current();
-  std::vector<ir::Value> values;
-  values.reserve(operands.size());
+  ir::Operands values;
   for (const Place operand : operands) {
     const bool is_condition = operation == Operation::select && values.empty();
     values.push_back(r.read(operand, is_condition ? Scalar::boolean : type));

@@ -64,7 +64,7 @@ class Indexing {
   }
 
   /// Adds what must hold for `index` to be in range in the views that `dimension` was cut from.
-  void add_limits(const Dimension& dimension, Value index, std::vector<Value>& conditions) const {
+  void add_limits(const Dimension& dimension, Value index, ir::Operands& conditions) const {
     for (const Limit& limit : dimension.limits) {
       conditions.push_back(add(limit.first, mul(index, limit.step, false), false));
       conditions.push_back(limit.extent);
@@ -102,10 +102,10 @@ Places bind_element(Recorder& r, const ViewState& view, std::span<const Value> i
   Value position = view.offset;
   for (size_t d = 0; d < indices.size(); ++d) {
     position = indexing.add(position, indexing.mul(indices[d], view.dimensions[d].stride));
-    bounds.args.insert(bounds.args.end(), {indices[d], view.dimensions[d].extent});
+    bounds.args.append({indices[d], view.dimensions[d].extent});
   }
   for (size_t d = 0; d < indices.size(); ++d) indexing.add_limits(view.dimensions[d], indices[d], bounds.args);
-  bounds.args.insert(bounds.args.end(), view.conditions.begin(), view.conditions.end());
+  bounds.args.append(view.conditions);
   const Value guard = r.add(std::move(bounds));
 
   Places places;
@@ -141,7 +141,7 @@ std::vector<Dimension> dense_dimensions(Recorder& r, std::span<const Value> exte
 /// Throws unless `outer` steps over exactly the whole of `inner`, now or at each launch.
 void require_even_spacing(Recorder& r, const Dimension& outer, const Dimension& inner) {
   const ir::Op& stride = r.function[outer.stride];
-  const bool made_so = (stride.is(Operation::mul) && stride.args == std::vector{inner.stride, inner.extent}) ||
+  const bool made_so = (stride.is(Operation::mul) && stride.args == ir::Operands{inner.stride, inner.extent}) ||
                        (outer.stride == inner.extent && r.known(inner.stride) == 1);
   if (made_so || r.known(outer.extent) == 1) return;
   const std::optional<int64_t> span = r.known(Indexing(r).mul(inner.stride, inner.extent));
@@ -275,7 +275,7 @@ ViewId fix_dimension(ViewId view, int dimension, Place index) {
   const auto gone = fixed.dimensions.begin() + dimension;
   const Value at = r.read(index, Scalar::i64);
   fixed.offset = indexing.add(fixed.offset, indexing.mul(at, gone->stride));
-  fixed.conditions.insert(fixed.conditions.end(), {at, gone->extent});
+  fixed.conditions.append({at, gone->extent});
   indexing.add_limits(*gone, at, fixed.conditions);
   fixed.dimensions.erase(gone);
   return r.new_view(std::move(fixed));
@@ -297,7 +297,7 @@ ViewId reshape_view(ViewId view, std::span<const Place> extents) {
     r.fail("reshape asks for {} elements from a view of {}", r.known(has).value_or(0),
            r.known(had).value_or(0));
   }
-  reshaped.conditions.insert(reshaped.conditions.end(), {indexing.add(has, r.integer(-1), false), had});
+  reshaped.conditions.append({indexing.add(has, r.integer(-1), false), had});
   return r.new_view(std::move(reshaped));
 }
 

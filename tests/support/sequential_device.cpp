@@ -46,7 +46,7 @@ class SequentialDriver : public cpu::HostDriver {
   SequentialDriver() { target = Target::parse("c"); }
 
   std::shared_ptr<runtime::Program> build(const ir::Module& module, const passes::Variant& variant) override {
-    const runtime::Binary binary = runtime::build_binary(module, target, variant, [](const std::string&) { return ""; });
+    const runtime::Binary binary = runtime::build_binary(module, target, variant, [](const auto&...) { return ""; });
     const std::vector<std::string> flags{"-std=c11", "-pedantic-errors", "-O1", "-fsanitize=undefined,float-cast-overflow",
                                          "-fsanitize-undefined-trap-on-error"};
     auto program = std::make_shared<SequentialProgram>(cpu::compile_c(binary.source.text + caller(binary), flags));

@@ -25,11 +25,12 @@ class CpuProgram final : public runtime::Program {
   CpuProgram(const ir::Module& traced, const runtime::Binary& binary, const Target& target)
       : library_(load_library(binary.bytes)), form_(traced.form), lanes_(target.subgroup_size) {
     constexpr int64_t safe_on_any_stack = int64_t{16} * 1024;
-    // Beside its arrays, a frame holds at worst a spilled vector for each operation.
+    // Beside its arrays, a frame holds what is spilled, which unoptimised is every vector.
+    const int64_t per_operation = emitter::is_too_long_to_optimise(binary.lowered.module) ? 512 : 16;
     int64_t frame_bytes = binary.source.stack_bytes;
-    for (const ir::Function& function : binary.lowered.module.functions) frame_bytes += int64_t{16} * function.size();
+    for (const ir::Function& function : binary.lowered.module.functions) frame_bytes += per_operation * function.size();
     if (frame_bytes > runtime::BigStackThread::stack_bytes / 2) {
-      ir::fail(traced.location, "kernel {:?} keeps {} bytes for each group, which is past the CPU's limit of {}; use smaller groups",
+      ir::fail(traced.location, "kernel {:?} keeps {} bytes for each group, which is past the CPU's limit of {}; use smaller groups or less code",
                traced.name(), frame_bytes, runtime::BigStackThread::stack_bytes / 2);
     }
     work_.entry = library_.find<ThreadPool::Entry>(binary.source.entry.c_str());
@@ -74,7 +75,7 @@ class CpuDriver final : public HostDriver {
   }
 
   std::shared_ptr<runtime::Program> build(const ir::Module& module, const passes::Variant& variant) override {
-    const auto compile = [&](const std::string& text) { return compile_c(text, emitter::simd_flags(target, module.math)); };
+    const auto compile = [&](const std::string& text, const ir::Module& lowered) { return compile_c(text, emitter::simd_flags(target, lowered)); };
     return std::make_shared<CpuProgram>(module, runtime::build_binary(module, target, variant, compile), target);
   }
 };

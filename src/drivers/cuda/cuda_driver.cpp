@@ -158,7 +158,7 @@ class CudaDriver final : public runtime::Driver {
   }
 
   std::shared_ptr<runtime::Program> build(const ir::Module& module, const passes::Variant& variant) override {
-    const auto compile = [&](const std::string& text) { return compile_cuda(text, target.cuda_arch, module.math); };
+    const auto compile = [&](const std::string& text, const ir::Module&) { return compile_cuda(text, target.cuda_arch, module.math); };
     return std::make_shared<CudaProgram>(queue_, runtime::build_binary(module, target, variant, compile), target);
   }
 
