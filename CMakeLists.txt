@@ -28,7 +28,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(fmt 9 REQUIRED)
-find_package(CUDAToolkit 12.4 QUIET)
+find_package(CUDAToolkit 12.9 QUIET)
 
 add_subdirectory(src)
 include(cmake/install.cmake)

@@ -8,7 +8,8 @@ namespace {
 
 Result first_launch_of_saxpy(const Device& dev) {
   const auto emit_afresh = [&] {
-    require(emit(saxpy_kernel(), dev.target(), Items{1 << 20}).find("a * ") != std::string::npos, "saxpy's source");
+    require(emit(saxpy_kernel(), dev.target(), Items{1 << 20}).find("a * ") != std::string::npos,
+            "saxpy's source");
   };
   return {median_of(on_host(emit_afresh), 101), "time allowed", 1};
 }
@@ -25,7 +26,8 @@ Result first_launch(const Device& dev, int operations) {
     }
   };
   const auto emit_afresh = [&] {
-    require(std::ssize(emit(Kernel{"long", body}, dev.target(), Items{1})) > operations, "a long kernel's source");
+    require(std::ssize(emit(Kernel{"long", body}, dev.target(), Items{1})) > operations,
+            "a long kernel's source");
   };
   return {median_of(on_host(emit_afresh), 3), "time allowed", operations / 100.0};
 }

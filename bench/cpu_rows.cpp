@@ -3,16 +3,10 @@
 #include "cpu_peers.hpp"
 #include "harness.hpp"
 #include "kernels.hpp"
-#include "runtime/device_state.hpp"
+#include "memory.hpp"
 
 namespace knap::bench {
 namespace {
-
-/// The peer works in knap's buffers, so that both get the same alignment and page size.
-template <class T, int Rank>
-T* memory_of(const Span<T, Rank>& span) {
-  return std::bit_cast<T*>(detail::address_of(span.knap_window()));
-}
 
 /// Each side's threads spin for a while after their work, and must not slow the other's.
 Timed after_a_rest(Timed work) {
@@ -22,11 +16,13 @@ Timed after_a_rest(Timed work) {
   };
 }
 
-Result race_openmp(const Device& dev, std::function<void()> ours, std::function<void()> theirs, int rounds) {
-  return race(after_a_rest(on_device(dev, std::move(ours))), "OpenMP", after_a_rest(on_host(std::move(theirs))), rounds);
+Result race_openmp(const Device& dev, std::function<void()> ours, std::function<void()> theirs,
+                   int rounds) {
+  return race(after_a_rest(on_device(dev, std::move(ours))), "OpenMP",
+              after_a_rest(on_host(std::move(theirs))), rounds);
 }
 
-Result saxpy(const Device& dev) {
+Result cpu_saxpy(const Device& dev) {
   constexpr int64_t n = 1 << 26;
   const auto kernel = saxpy_kernel();
   const Buffer<float> x = dev.upload(random_floats(n, 1));
@@ -39,7 +35,7 @@ Result saxpy(const Device& dev) {
   return race_openmp(dev, ours, [&] { openmp::saxpy(2, memory_of(x), memory_of(y), n); }, 31);
 }
 
-Result mandelbrot(const Device& dev) {
+Result cpu_mandelbrot(const Device& dev) {
   constexpr int side = 2048;
   constexpr float scale = mandelbrot_width / side;
   const auto kernel = mandelbrot_kernel();
@@ -55,6 +51,6 @@ Result mandelbrot(const Device& dev) {
 
 }  // namespace
 
-std::vector<Row> cpu_rows() { return {{"saxpy", saxpy}, {"mandelbrot", mandelbrot}}; }
+std::vector<Row> cpu_rows() { return {{"saxpy", cpu_saxpy}, {"mandelbrot", cpu_mandelbrot}}; }
 
 }  // namespace knap::bench

@@ -61,7 +61,8 @@ __global__ void __launch_bounds__(block_threads)
   sums[blockIdx.x] = total;
 }
 
-__global__ void __launch_bounds__(256) mandelbrot_kernel(float scale, int* __restrict__ steps, int side) {
+__global__ void __launch_bounds__(256)
+    mandelbrot_kernel(float scale, int* __restrict__ steps, int side) {
   const int col = blockIdx.x * 32 + threadIdx.x;
   const int row = blockIdx.y * 8 + threadIdx.y;
   if (row >= side || col >= side) return;
@@ -94,7 +95,8 @@ double cub_saxpy(float a, const float* x, float* y, int64_t count) {
 
 double block_sum(const float* in, float* sums, int blocks) {
   return timed([&] {
-    block_sum_kernel<<<blocks, block_threads, 0, stream>>>(reinterpret_cast<const float4*>(in), sums);
+    block_sum_kernel<<<blocks, block_threads, 0, stream>>>(reinterpret_cast<const float4*>(in),
+                                                           sums);
   });
 }
 
@@ -105,8 +107,8 @@ double mandelbrot(float scale, int* steps, int side) {
 
 void launch_empty(float a, const float* x, float* y, int count) {
   // Not linked, so that the program starts on a machine with no driver.
-  static const auto launch =
-      reinterpret_cast<decltype(&cuLaunchKernel)>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuLaunchKernel"));
+  static const auto launch = reinterpret_cast<decltype(&cuLaunchKernel)>(
+      dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuLaunchKernel"));
   cudaFunction_t function;
   check(cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(empty_kernel)));
   void* arguments[] = {&a, &x, &y};

@@ -1,18 +1,12 @@
 #include "cuda_peers.hpp"
 #include "harness.hpp"
 #include "kernels.hpp"
-#include "runtime/device_state.hpp"
+#include "memory.hpp"
 
 namespace knap::bench {
 namespace {
 
 constexpr int64_t large = 1 << 28;
-
-/// The peers work in knap's buffers, which are in the device's primary context.
-template <class T, int Rank>
-T* memory_of(const Span<T, Rank>& span) {
-  return std::bit_cast<T*>(detail::address_of(span.knap_window()));
-}
 
 Result saxpy(const Device& dev) {
   const auto kernel = saxpy_kernel();
@@ -23,18 +17,22 @@ Result saxpy(const Device& dev) {
   ours();
   nvcc::cub_saxpy(2, memory_of(x), memory_of(wanted), large);
   require(y.download() == wanted.download(), "saxpy");
-  return race(on_device(dev, ours), "cub::DeviceTransform", [&] { return nvcc::cub_saxpy(2, memory_of(x), memory_of(y), large); });
+  return race(on_device(dev, ours), "cub::DeviceTransform",
+              [&] { return nvcc::cub_saxpy(2, memory_of(x), memory_of(y), large); });
 }
 
 Result block_sum(const Device& dev) {
   constexpr int blocks = large / block_floats;
   const auto kernel = block_sum_kernel();
   const std::vector<float> floats = random_floats(large, 3);
-  const Buffer<Vec4f> in = dev.upload(std::span(reinterpret_cast<const Vec4f*>(floats.data()), large / 4));
+  const Buffer<Vec4f> in =
+      dev.upload(std::span(reinterpret_cast<const Vec4f*>(floats.data()), large / 4));
   const auto sums = dev.alloc<float>(blocks);
   const auto peer_sums = dev.alloc<float>(blocks);
   const auto ours = [&] { dev.launch(kernel, Groups{blocks, block_threads}, in, sums); };
-  const auto theirs = [&] { return nvcc::block_sum(&memory_of(in)->x, memory_of(peer_sums), blocks); };
+  const auto theirs = [&] {
+    return nvcc::block_sum(&memory_of(in)->x, memory_of(peer_sums), blocks);
+  };
   ours();
   theirs();
   require(nearly_equal(sums.download(), peer_sums.download(), 1e-5F), "block_sum");
@@ -65,14 +63,17 @@ Result launch(const Device& dev) {
     for (int i = 0; i < batch; ++i) dev.launch(empty, Groups{1, 32}, 2.0F, x, y);
     dev.synchronize();
   };
-  const Result all = race(on_host(ours), "cuLaunchKernel", on_host([&] { nvcc::launch_empty(2, memory_of(x), memory_of(y), batch); }));
+  const Result all =
+      race(on_host(ours), "cuLaunchKernel",
+           on_host([&] { nvcc::launch_empty(2, memory_of(x), memory_of(y), batch); }));
   return {all.ms / batch, all.peer, all.peer_ms / batch};
 }
 
 }  // namespace
 
 std::vector<Row> cuda_rows() {
-  std::vector<Row> rows{{"saxpy", saxpy}, {"block_sum", block_sum}, {"mandelbrot", mandelbrot}, {"launch", launch}};
+  std::vector<Row> rows{
+      {"saxpy", saxpy}, {"block_sum", block_sum}, {"mandelbrot", mandelbrot}, {"launch", launch}};
   for (Row& row : rows) {
     row.run = [run = row.run](const Device& dev) {
       nvcc::use_device(std::stoi(dev.name().substr(dev.name().find(':') + 1)));

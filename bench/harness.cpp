@@ -42,7 +42,8 @@ Timed on_host(std::function<void()> work) {
   return [work = std::move(work)] {
     const auto start = std::chrono::steady_clock::now();
     work();
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+        .count();
   };
 }
 
@@ -51,7 +52,8 @@ void require(bool is_right, const std::string& what) {
 }
 
 bool nearly_equal(const std::vector<float>& a, const std::vector<float>& b, float tolerance) {
-  return std::ranges::equal(a, b, [=](float x, float y) { return std::abs(x - y) <= tolerance * std::abs(y); });
+  return std::ranges::equal(
+      a, b, [=](float x, float y) { return std::abs(x - y) <= tolerance * std::abs(y); });
 }
 
 std::vector<float> random_floats(int64_t count, uint64_t seed) {

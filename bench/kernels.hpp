@@ -46,12 +46,13 @@ inline auto mandelbrot_kernel() {
                   Var<float> x{0, "x"};
                   Var<float> y{0, "y"};
                   Var<int> n{0, "n"};
-                  while_([&] { return n < mandelbrot_steps && x * x + y * y <= 4; }, [&] {
-                    const auto next_x = x * x - y * y + cx;
-                    y = 2 * x * y + cy;
-                    x = next_x;
-                    ++n;
-                  });
+                  while_([&] { return n < mandelbrot_steps && x * x + y * y <= 4; },
+                         [&] {
+                           const auto next_x = x * x - y * y + cx;
+                           y = 2 * x * y + cy;
+                           x = next_x;
+                           ++n;
+                         });
                   steps(item_id(0), item_id(1)) = n;
                 },
                 {.parameter_names = {"scale", "steps"}}};

@@ -23,20 +23,33 @@ std::vector<Row> rows_for(const Device& dev) {
 
 void run(const Device& dev, const std::string& filter, const std::string& json_path) {
   std::vector<Row> rows = rows_for(dev);
-  std::erase_if(rows, [wanted = std::regex(filter)](const Row& row) { return !std::regex_search(row.name, wanted); });
-  if (rows.empty()) throw std::runtime_error(fmt::format("no row for {} matches {:?}", dev.name(), filter));
+  std::erase_if(rows, [wanted = std::regex(filter)](const Row& row) {
+    return !std::regex_search(row.name, wanted);
+  });
+  if (rows.empty())
+    throw std::runtime_error(fmt::format("no row for {} matches {:?}", dev.name(), filter));
   // Appending finds a bad path before the long part, and loses no earlier results.
-  const auto cannot_write = [&] { return std::system_error(errno, std::generic_category(), json_path); };
+  const auto cannot_write = [&] {
+    return std::system_error(errno, std::generic_category(), json_path);
+  };
   if (!json_path.empty() && !std::ofstream(json_path, std::ios::app)) throw cannot_write();
 
-  fmt::print("{} ({})\n{:<20} {:>10} {:>10} {:>7}  peer\n", dev.name(), dev.description(), "", "ms", "peer ms", "ratio");
+  fmt::print("{} ({})\n{:<20} {:>10} {:>10} {:>7}  peer\n", dev.name(), dev.description(), "", "ms",
+             "peer ms", "ratio");
   nlohmann::ordered_json json = nlohmann::ordered_json::array();
   for (const Row& row : rows) {
     const auto [ms, peer, peer_ms] = row.run(dev);
-    fmt::print("{:<20} {:>10.4g} {:>10.4g} {:>7.3f}  {}\n", row.name, ms, peer_ms, peer_ms / ms, peer);
-    json.push_back({{"name", row.name}, {"device", dev.name()}, {"ms", ms}, {"peer", peer}, {"peer_ms", peer_ms}, {"ratio", peer_ms / ms}});
+    fmt::print("{:<20} {:>10.4g} {:>10.4g} {:>7.3f}  {}\n", row.name, ms, peer_ms, peer_ms / ms,
+               peer);
+    json.push_back({{"name", row.name},
+                    {"device", dev.name()},
+                    {"ms", ms},
+                    {"peer", peer},
+                    {"peer_ms", peer_ms},
+                    {"ratio", peer_ms / ms}});
   }
-  if (!json_path.empty() && !(std::ofstream(json_path) << json.dump(2) << '\n' << std::flush)) throw cannot_write();
+  if (!json_path.empty() && !(std::ofstream(json_path) << json.dump(2) << '\n' << std::flush))
+    throw cannot_write();
 }
 
 }  // namespace
@@ -51,7 +64,8 @@ int main(int argc, char** argv) try {
   app.add_option("--filter", filter, "Only the rows whose names match this regular expression");
   app.add_option("--json", json, "Also write the results to this file");
   CLI11_PARSE(app, argc, argv);
-  knap::bench::run(device.empty() ? knap::Device::open() : knap::Device::open(device), filter, json);
+  knap::bench::run(device.empty() ? knap::Device::open() : knap::Device::open(device), filter,
+                   json);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "bench: %s\n", error.what());

@@ -2,7 +2,7 @@ add_executable(saxpy saxpy.cpp)
 target_link_libraries(saxpy PRIVATE knap::knap)
 
 find_path(STB_INCLUDE_DIR stb/stb_image.h)
-find_library(STB_LIBRARY stb)
+find_library(STB_LIBRARY NAMES libstb.a stb)
 if(NOT STB_INCLUDE_DIR OR NOT STB_LIBRARY)
   message(STATUS "knap: stb was not found, so the demo is left out")
   return()

@@ -15,20 +15,24 @@ int run(const std::vector<std::string>& arguments) {
   demo::Image photo;
   if (!arguments.empty()) {
     photo = demo::read_image(arguments[0]);
-    output = arguments.size() == 2 ? arguments[1] : std::filesystem::path(arguments[0]).stem().string() + "-edges.png";
+    output = arguments.size() == 2
+                 ? arguments[1]
+                 : std::filesystem::path(arguments[0]).stem().string() + "-edges.png";
     std::error_code no_such_file;
     if (std::filesystem::equivalent(arguments[0], output, no_such_file)) {
       throw std::runtime_error(fmt::format("writing {} would destroy the photo", output));
     }
   }
   const knap::Device dev = knap::Device::open();
-  const demo::Outcome outcome = arguments.empty() ? demo::draw_mandelbrot(dev) : demo::find_edges(dev, photo);
+  const demo::Outcome outcome =
+      arguments.empty() ? demo::draw_mandelbrot(dev) : demo::find_edges(dev, photo);
 
   fmt::print("{:9.3f} ms on {} ({})\n", outcome.device_time.count(), dev.name(), dev.description());
   fmt::print("{:9.3f} ms as a plain C++ loop on one core\n", outcome.loop_time.count());
   if (!outcome.matches) throw std::runtime_error("the two pictures differ");
   demo::write_png(outcome.image, output);
-  fmt::print("The pictures are identical. Wrote {} ({} x {}).\n", output, outcome.image.width, outcome.image.height);
+  fmt::print("The pictures are identical. Wrote {} ({} x {}).\n", output, outcome.image.width,
+             outcome.image.height);
   return 0;
 }
 

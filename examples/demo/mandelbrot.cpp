@@ -22,12 +22,13 @@ auto mandelbrot_kernel() {
     Var<float> x;
     Var<float> y;
     Var<int> n;
-    while_([&] { return n < most_steps && x * x + y * y <= 4; }, [&] {
-      const auto next_x = x * x - y * y + cx;
-      y = 2 * x * y + cy;
-      x = next_x;
-      ++n;
-    });
+    while_([&] { return n < most_steps && x * x + y * y <= 4; },
+           [&] {
+             const auto next_x = x * x - y * y + cx;
+             y = 2 * x * y + cy;
+             x = next_x;
+             ++n;
+           });
     steps(item_id(0), item_id(1)) = n;
   };
   return Kernel{"mandelbrot", body, {.math = Math::reproducible}};

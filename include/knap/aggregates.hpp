@@ -129,7 +129,8 @@ class Var<std::pair<A, B>> {
  public:
   KNAP_DETAIL_AGGREGATE(std::pair<A, B>)
   explicit Var(const detail::Adopt& places) : first(places), second(places) {}
-  Var(detail::Member<A> a, detail::Member<B> b) : Var(detail::Adopt(detail::joined({a.places, b.places}))) {}
+  Var(detail::Member<A> a, detail::Member<B> b)
+      : Var(detail::Adopt(detail::joined({a.places, b.places}))) {}
 
   void knap_collect(detail::Places& places) const {
     first.knap_collect(places);

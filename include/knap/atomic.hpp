@@ -24,13 +24,13 @@ using AtomicOperand = std::type_identity_t<Var<T>>;
 
 }  // namespace detail
 
-#define KNAP_DETAIL_ATOMIC(name, kind, operand)                                                   \
-  template <class T>                                                                              \
-  Var<T> name(Var<T>& element, detail::AtomicOperand<T> value,                                    \
-              std::memory_order order = std::memory_order_relaxed, Scope scope = Scope::device,   \
-              detail::Here here = detail::Here::current()) {                                      \
-    return Var<T>(detail::Adopt(detail::atomic_on<detail::Atomic::kind>(                          \
-        element, {(operand).knap_place()}, order, scope, here)));                                 \
+#define KNAP_DETAIL_ATOMIC(name, kind, operand)                                                 \
+  template <class T>                                                                            \
+  Var<T> name(Var<T>& element, detail::AtomicOperand<T> value,                                  \
+              std::memory_order order = std::memory_order_relaxed, Scope scope = Scope::device, \
+              detail::Here here = detail::Here::current()) {                                    \
+    return Var<T>(detail::Adopt(detail::atomic_on<detail::Atomic::kind>(                        \
+        element, {(operand).knap_place()}, order, scope, here)));                               \
   }
 KNAP_DETAIL_ATOMIC(atomic_add, add, value)
 KNAP_DETAIL_ATOMIC(atomic_sub, add, -value)

@@ -91,6 +91,13 @@ class Span {
     });
   }
 
+  template <class Position>
+  const T& operator[](const Position&) const {
+    static_assert(sizeof(Position) == 0,
+                  "knap: a Buffer or Span cannot be indexed. In a kernel, pass it as an argument "
+                  "for a View parameter; on the host, use read(i) or download()");
+  }
+
   explicit Span(detail::Window window) : window_(std::move(window)) {}
   const detail::Window& knap_window() const { return window_; }
 

@@ -35,7 +35,9 @@ void launch(DeviceState& device, KernelState& kernel, const Shape& shape,
 /// The same with a lambda. A `std::function` would allocate.
 template <class Add>
 void launch_with(DeviceState& device, KernelState& kernel, const Shape& shape, const Add& add) {
-  const auto call = [](Arguments& all, const void* context) { (*static_cast<const Add*>(context))(all); };
+  const auto call = [](Arguments& all, const void* context) {
+    (*static_cast<const Add*>(context))(all);
+  };
   launch(device, kernel, shape, call, &add);
 }
 

@@ -11,7 +11,8 @@ namespace detail {
 
 template <class T>
 void pass_to_function(std::vector<Passed>& passed, const Var<T>& value, bool assigned) {
-  for (const Place place : places_of(value)) passed.push_back({.place = place, .assigned = assigned});
+  for (const Place place : places_of(value))
+    passed.push_back({.place = place, .assigned = assigned});
 }
 
 template <class T, int Rank>
@@ -21,7 +22,9 @@ void pass_to_function(std::vector<Passed>& passed, const View<T, Rank>& view, bo
 
 template <class Whole>
 void pass_to_function(std::vector<Passed>& passed, const Whole& whole, bool assigned) {
-  const auto pass_all = [&](const auto&... each) { (pass_to_function(passed, each, assigned), ...); };
+  const auto pass_all = [&](const auto&... each) {
+    (pass_to_function(passed, each, assigned), ...);
+  };
   if constexpr (requires { std::tuple_size<Whole>::value; }) {
     std::apply(pass_all, whole);
   } else {
@@ -50,9 +53,9 @@ class Function<Result(Parameters...)> {
  public:
   template <std::invocable<Parameters...> Lambda>
   Function(std::string name, Lambda lambda)
-      : body_(std::make_shared<const detail::FunctionBody>(detail::FunctionBody{
-            std::move(name), result_layout(),
-            [lambda = std::move(lambda)]() mutable { trace(lambda); }})) {}
+      : body_(std::make_shared<const detail::FunctionBody>(
+            detail::FunctionBody{std::move(name), result_layout(),
+                                 [lambda = std::move(lambda)]() mutable { trace(lambda); }})) {}
 
   auto operator()(Parameters... arguments, detail::Here here = detail::Here::current()) const {
     detail::at(here);

@@ -23,8 +23,9 @@ Signature* signature_of(const std::function<Signature>&);
 
 template <class Lambda>
 struct Deduce {
-  static_assert(requires(Lambda lambda) { std::function(lambda); },
-                "knap: give each of the lambda's parameters a type, such as View<float>, not auto");
+  static_assert(
+      requires(Lambda lambda) { std::function(lambda); },
+      "knap: give each of the lambda's parameters a type, such as View<float>, not auto");
   using type = std::remove_pointer_t<decltype(signature_of(std::function(std::declval<Lambda>())))>;
 };
 

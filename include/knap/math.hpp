@@ -33,7 +33,8 @@ template <Operation Op, class A, class B>
 auto extreme(const A& a, const B& b, Here here) {
   at(here);
   if constexpr (VecOperand<A> || VecOperand<B>) {
-    return by_element([here](const auto& x, const auto& y) { return extreme<Op>(x, y, here); }, a, b);
+    return by_element([here](const auto& x, const auto& y) { return extreme<Op>(x, y, here); }, a,
+                      b);
   } else {
     using T = typename Either<A, B>::type;
     const Place promoted = apply(Op, scalar<decltype(+T{})>, {place_of(a), place_of(b)});
@@ -74,15 +75,15 @@ Var<T> bit_cast(const Var<From>& value, detail::Here here = detail::Here::curren
 }
 
 // The overloads on one Var type are there to be a better match than the standard library's.
-#define KNAP_DETAIL_EXTREME(name, operation)                                            \
-  template <detail::Operand A, detail::Operand B>                                       \
-    requires detail::AnySymbolic<A, B>                                                  \
-  auto name(A a, B b, detail::Here here = detail::Here::current()) {      \
-    return detail::extreme<detail::Operation::operation>(a, b, here);                   \
-  }                                                                                     \
-  template <detail::Operand T>                                                          \
+#define KNAP_DETAIL_EXTREME(name, operation)                                                 \
+  template <detail::Operand A, detail::Operand B>                                            \
+    requires detail::AnySymbolic<A, B>                                                       \
+  auto name(A a, B b, detail::Here here = detail::Here::current()) {                         \
+    return detail::extreme<detail::Operation::operation>(a, b, here);                        \
+  }                                                                                          \
+  template <detail::Operand T>                                                               \
   auto name(const Var<T>& a, const Var<T>& b, detail::Here here = detail::Here::current()) { \
-    return detail::extreme<detail::Operation::operation>(a, b, here);                   \
+    return detail::extreme<detail::Operation::operation>(a, b, here);                        \
   }
 /// The smaller and the larger. A NaN is ignored, and -0.0 is below +0.0.
 KNAP_DETAIL_EXTREME(min, min)
@@ -94,8 +95,7 @@ KNAP_DETAIL_EXTREME(fmax, max)
 /// `min(max(value, low), high)`.
 template <detail::Operand V, detail::Operand Low, detail::Operand High>
   requires detail::AnySymbolic<V, Low, High>
-auto clamp(V value, Low low, High high,
-           detail::Here here = detail::Here::current()) {
+auto clamp(V value, Low low, High high, detail::Here here = detail::Here::current()) {
   return knap::min(detail::extreme<detail::Operation::max>(value, low, here), high, here);
 }
 template <detail::Operand T>
@@ -184,14 +184,16 @@ Var<int> countr_zero(const Var<T>& value, detail::Here here = detail::Here::curr
 }
 
 template <std::integral T>
-Var<T> rotl(const Var<T>& value, const Var<int>& count, detail::Here here = detail::Here::current()) {
+Var<T> rotl(const Var<T>& value, const Var<int>& count,
+            detail::Here here = detail::Here::current()) {
   constexpr int last_bit = 8 * sizeof(T) - 1;
   const Var<detail::Unsigned<sizeof(T)>> bits(value, here);
   return (bits << (count & last_bit)) | (bits >> (-count & last_bit));
 }
 
 template <std::integral T>
-Var<T> rotr(const Var<T>& value, const Var<int>& count, detail::Here here = detail::Here::current()) {
+Var<T> rotr(const Var<T>& value, const Var<int>& count,
+            detail::Here here = detail::Here::current()) {
   return knap::rotl(value, -Var<int>(count, here), here);
 }
 

@@ -25,7 +25,8 @@ struct NoMore {};
 #define KNAP_DETAIL_EACH(macro, Type, ...) \
   KNAP_DETAIL_SCAN64(KNAP_DETAIL_EACH_STEP(macro, Type, __VA_ARGS__))
 #define KNAP_DETAIL_EACH_STEP(macro, Type, member, ...) \
-  macro(Type, member) __VA_OPT__(KNAP_DETAIL_EACH_AGAIN KNAP_DETAIL_PARENS(macro, Type, __VA_ARGS__))
+  macro(Type, member)                                   \
+      __VA_OPT__(KNAP_DETAIL_EACH_AGAIN KNAP_DETAIL_PARENS(macro, Type, __VA_ARGS__))
 #define KNAP_DETAIL_EACH_AGAIN() KNAP_DETAIL_EACH_STEP
 #define KNAP_DETAIL_PARENS ()
 #define KNAP_DETAIL_SCAN64(...) \
@@ -61,10 +62,9 @@ struct NoMore {};
     explicit Var(const ::knap::detail::Adopt& knap_places)                                      \
         : ::knap::detail::NoMore() KNAP_DETAIL_EACH(KNAP_DETAIL_ADOPT, Type, __VA_ARGS__) {}    \
     Var(KNAP_DETAIL_EACH(KNAP_DETAIL_PARAMETER, Type, __VA_ARGS__)::knap::detail::NoMore = {})  \
-        : Var(::knap::detail::Adopt(::knap::detail::joined(                               \
+        : Var(::knap::detail::Adopt(::knap::detail::joined(                                     \
               {KNAP_DETAIL_EACH(KNAP_DETAIL_ARGUMENT, Type, __VA_ARGS__)}))) {}                 \
     void knap_collect(::knap::detail::Places& knap_places) const {                              \
-      KNAP_DETAIL_EACH(KNAP_DETAIL_COLLECT, Type, __VA_ARGS__)                                  \
-    }                                                                                           \
-    KNAP_DETAIL_EACH(KNAP_DETAIL_DECLARE, Type, __VA_ARGS__)                                    \
+        KNAP_DETAIL_EACH(KNAP_DETAIL_COLLECT, Type,                                             \
+                         __VA_ARGS__)} KNAP_DETAIL_EACH(KNAP_DETAIL_DECLARE, Type, __VA_ARGS__) \
   }

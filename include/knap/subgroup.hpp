@@ -74,7 +74,8 @@ Var<T> reduce(const Var<T>& value, Op op = {}, detail::Here here = detail::Here:
 
 /// The values of this lane and all below it, combined in lane order.
 template <class T, class Op = std::plus<>>
-Var<T> inclusive_scan(const Var<T>& value, Op op = {}, detail::Here here = detail::Here::current()) {
+Var<T> inclusive_scan(const Var<T>& value, Op op = {},
+                      detail::Here here = detail::Here::current()) {
   Var<T> total(value, here);
   for (int distance = 1; distance < size(here); distance *= 2) {
     const Var<T> combined = op(shuffle_up(total, distance, here), total);

@@ -62,25 +62,25 @@ using Vec3u = Vec<uint32_t, 3>;
 using Vec4u = Vec<uint32_t, 4>;
 
 // Arithmetic by element on the host, so that one helper can serve host and kernel.
-#define KNAP_DETAIL_HOST_VEC_OPERATOR(op)                                      \
-  template <class T, int N>                                                    \
-  constexpr Vec<T, N> operator op(Vec<T, N> a, const Vec<T, N>& b) {           \
-    for (int i = 0; i < N; ++i) a[i] = static_cast<T>(a[i] op b[i]);           \
-    return a;                                                                  \
-  }                                                                            \
-  template <class T, int N>                                                    \
-  constexpr Vec<T, N> operator op(Vec<T, N> a, std::type_identity_t<T> b) {    \
-    for (int i = 0; i < N; ++i) a[i] = static_cast<T>(a[i] op b);              \
-    return a;                                                                  \
-  }                                                                            \
-  template <class T, int N>                                                    \
-  constexpr Vec<T, N> operator op(std::type_identity_t<T> a, Vec<T, N> b) {    \
-    for (int i = 0; i < N; ++i) b[i] = static_cast<T>(a op b[i]);              \
-    return b;                                                                  \
-  }                                                                            \
-  template <class T, int N, class Other>                                       \
-  constexpr Vec<T, N>& operator op##=(Vec<T, N>& a, const Other & b) {         \
-    return a = a op b;                                                         \
+#define KNAP_DETAIL_HOST_VEC_OPERATOR(op)                                   \
+  template <class T, int N>                                                 \
+  constexpr Vec<T, N> operator op(Vec<T, N> a, const Vec<T, N>& b) {        \
+    for (int i = 0; i < N; ++i) a[i] = static_cast<T>(a[i] op b[i]);        \
+    return a;                                                               \
+  }                                                                         \
+  template <class T, int N>                                                 \
+  constexpr Vec<T, N> operator op(Vec<T, N> a, std::type_identity_t<T> b) { \
+    for (int i = 0; i < N; ++i) a[i] = static_cast<T>(a[i] op b);           \
+    return a;                                                               \
+  }                                                                         \
+  template <class T, int N>                                                 \
+  constexpr Vec<T, N> operator op(std::type_identity_t<T> a, Vec<T, N> b) { \
+    for (int i = 0; i < N; ++i) b[i] = static_cast<T>(a op b[i]);           \
+    return b;                                                               \
+  }                                                                         \
+  template <class T, int N, class Other>                                    \
+  constexpr Vec<T, N>& operator op##=(Vec<T, N>& a, const Other & b) {      \
+    return a = a op b;                                                      \
   }
 KNAP_DETAIL_HOST_VEC_OPERATOR(+)
 KNAP_DETAIL_HOST_VEC_OPERATOR(-)

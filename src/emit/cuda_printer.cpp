@@ -12,8 +12,8 @@ using ir::Space;
 namespace {
 
 constexpr Spelling cuda{
-    .types = {"void", "bool", "signed char", "unsigned char", "short", "unsigned short", "int", "unsigned",
-              "long long", "unsigned long long", "float", "double"},
+    .types = {"void", "bool", "signed char", "unsigned char", "short", "unsigned short", "int",
+              "unsigned", "long long", "unsigned long long", "float", "double"},
     .helper_prefix = "static __device__ __forceinline__",
     .function_prefix = "static __device__ __noinline__",
     .restrict_keyword = "__restrict__",
@@ -33,10 +33,13 @@ std::string_view vector_stem(Scalar type) {
 
 /// The built-in function for a relaxed atomic, if there is one for its type.
 std::string_view built_in_atomic(const Op& atomic) {
-  constexpr std::array names{"", "", "atomicExch", "atomicCAS", "atomicAdd", "atomicMin", "atomicMax",
-                             "atomicAnd", "atomicOr", "atomicXor"};
-  const bool exists = ir::is_float(atomic.type) ? atomic.atomic == Atomic::add : atomic.type != Scalar::i64;
-  return exists && atomic.order == std::memory_order_relaxed ? names[static_cast<size_t>(atomic.atomic)] : "";
+  constexpr std::array names{"",          "",          "atomicExch", "atomicCAS", "atomicAdd",
+                             "atomicMin", "atomicMax", "atomicAnd",  "atomicOr",  "atomicXor"};
+  const bool exists =
+      ir::is_float(atomic.type) ? atomic.atomic == Atomic::add : atomic.type != Scalar::i64;
+  return exists && atomic.order == std::memory_order_relaxed
+             ? names[static_cast<size_t>(atomic.atomic)]
+             : "";
 }
 
 std::string_view ptx_order(const Op& atomic) {
@@ -44,7 +47,10 @@ std::string_view ptx_order(const Op& atomic) {
     case std::memory_order_relaxed: return "relaxed";
     case std::memory_order_acquire: return "acquire";
     case std::memory_order_release: return "release";
-    default: return atomic.atomic == Atomic::load ? "acquire" : atomic.atomic == Atomic::store ? "release" : "acq_rel";
+    default:
+      return atomic.atomic == Atomic::load    ? "acquire"
+             : atomic.atomic == Atomic::store ? "release"
+                                              : "acq_rel";
   }
 }
 
@@ -66,35 +72,46 @@ std::string ptx_operation(const Op& atomic) {
 
 }  // namespace
 
-std::vector<std::string> cuda_flags(Math math) {
-  if (math == Math::precise) return {};
-  return {math == Math::fast ? "--use_fast_math" : "--fmad=false"};
+std::vector<std::string> cuda_flags(const ir::Module& lowered) {
+  std::vector<std::string> flags;
+  if (lowered.math != Math::precise)
+    flags.emplace_back(lowered.math == Math::fast ? "--use_fast_math" : "--fmad=false");
+  if (is_too_long_to_optimise(lowered)) flags.emplace_back("--Ofast-compile=mid");
+  return flags;
 }
 
 CudaPrinter::CudaPrinter(const Job& job)
-    : Printer(job, cuda), shared_is_dynamic_(passes::shared_bytes(module_.kernel()) > most_static_shared_bytes) {}
+    : Printer(job, cuda),
+      shared_is_dynamic_(passes::shared_bytes(module_.kernel()) > most_static_shared_bytes) {}
 
 std::string CudaPrinter::preamble() {
   if (!shared_is_dynamic_) return "";
-  return fmt::format("\nextern __shared__ __align__(16) unsigned char shared_memory[];  // {} bytes\n",
-                     source_.dynamic_shared_bytes);
+  return fmt::format(
+      "\nextern __shared__ __align__(16) unsigned char shared_memory[];  // {} bytes\n",
+      source_.dynamic_shared_bytes);
 }
 
-std::string CudaPrinter::compiler_flags() const { return fmt::to_string(fmt::join(cuda_flags(module_.math), " ")); }
+std::string CudaPrinter::compiler_flags() const {
+  return fmt::to_string(fmt::join(cuda_flags(module_), " "));
+}
 
 std::string CudaPrinter::kernel_head() {
   const auto& threads = job_.lowered.variant.threads;
-  const int size = module_.form.grouped ? module_.form.items_per_group() : threads[0] * threads[1] * threads[2];
+  const int size =
+      module_.form.grouped ? module_.form.items_per_group() : threads[0] * threads[1] * threads[2];
   // CUDA takes one bound or the other.
-  const std::string bound = module_.max_registers > 0 ? fmt::format("__maxnreg__({})", module_.max_registers)
-                                                      : fmt::format("__launch_bounds__({})", size);
+  const std::string bound = module_.max_registers > 0
+                                ? fmt::format("__maxnreg__({})", module_.max_registers)
+                                : fmt::format("__launch_bounds__({})", size);
   return fmt::format("extern \"C\" __global__ void {}\n{}", bound, source_.entry);
 }
 
 Expr CudaPrinter::reinterpret(Scalar from, Scalar to, const Expr& value) {
   if (to == Scalar::f64) return call("__longlong_as_double", {value});
-  if (to == Scalar::f32) return call(from == Scalar::u32 ? "__uint_as_float" : "__int_as_float", {value});
-  if (from == Scalar::f32) return call(to == Scalar::u32 ? "__float_as_uint" : "__float_as_int", {value});
+  if (to == Scalar::f32)
+    return call(from == Scalar::u32 ? "__uint_as_float" : "__int_as_float", {value});
+  if (from == Scalar::f32)
+    return call(to == Scalar::u32 ? "__float_as_uint" : "__float_as_int", {value});
   const Expr bits = call("__double_as_longlong", {value});
   return to == Scalar::i64 ? bits : cast(type_name(to), bits);
 }
@@ -102,7 +119,8 @@ Expr CudaPrinter::reinterpret(Scalar from, Scalar to, const Expr& value) {
 Expr CudaPrinter::count_bits(Operation operation, Scalar type, const Expr& value) {
   const std::string wide = ir::size_of(type) == 8 ? "ll" : "";
   const Expr bits = operation == Operation::countr_zero ? call("__brev" + wide, {value}) : value;
-  return cast(type_name(type), call((operation == Operation::popcount ? "__popc" : "__clz") + wide, {bits}));
+  return cast(type_name(type),
+              call((operation == Operation::popcount ? "__popc" : "__clz") + wide, {bits}));
 }
 
 std::string CudaPrinter::ptx_atomic(const Op& atomic, Space space) {
@@ -123,10 +141,12 @@ std::string CudaPrinter::ptx_atomic(const Op& atomic, Space space) {
     operands += fmt::format(", %{}", gives_value ? i : i - 1);
     inputs += fmt::format(", \"{}\"({})", in_register, name);
   }
-  const std::string instruction = fmt::format(
-      "{}{}.{}.{}.{}.{} {};", is_sequential ? fmt::format("fence.sc.{}; ", scope) : "",
-      atomic.atomic == Atomic::load ? "ld" : gives_value ? "atom" : "st", ptx_order(atomic), scope,
-      ir::name_of(space), ptx_operation(atomic), operands);
+  const std::string instruction =
+      fmt::format("{}{}.{}.{}.{}.{} {};", is_sequential ? fmt::format("fence.sc.{}; ", scope) : "",
+                  atomic.atomic == Atomic::load ? "ld"
+                  : gives_value                 ? "atom"
+                                                : "st",
+                  ptx_order(atomic), scope, ir::name_of(space), ptx_operation(atomic), operands);
   const std::string assembly =
       fmt::format("  asm volatile(\"{}\"\n               : {} : {} : \"memory\");\n", instruction,
                   gives_value ? fmt::format("\"={}\"(old)", in_register) : "", inputs);
@@ -134,7 +154,8 @@ std::string CudaPrinter::ptx_atomic(const Op& atomic, Space space) {
                                        is_sequential ? "seq_cst" : ptx_order(atomic), scope,
                                        ir::name_of(space), ir::name_of(atomic.type));
   if (!gives_value) return helper(name, "void", fmt::format("({}) {{\n{}}}", parameters, assembly));
-  return helper(name, type, fmt::format("({}) {{\n  {} old;\n{}  return old;\n}}", parameters, type, assembly));
+  return helper(name, type,
+                fmt::format("({}) {{\n  {} old;\n{}  return old;\n}}", parameters, type, assembly));
 }
 
 Expr CudaPrinter::atomic(Value v) {
@@ -156,10 +177,13 @@ Expr CudaPrinter::hardware(Value v) {
     case Code::flat_local_id: return cast("int", {"threadIdx.x"});
     case Code::barrier: return {each.scope == Scope::subgroup ? "__syncwarp()" : "__syncthreads()"};
     case Code::any: return cast("bool", call("__any_sync", {all_lanes, use(each.args[0])}));
-    case Code::ballot: return cast(type_name(each.type), call("__ballot_sync", {all_lanes, use(each.args[0])}));
+    case Code::ballot:
+      return cast(type_name(each.type), call("__ballot_sync", {all_lanes, use(each.args[0])}));
     case Code::shuffle: {
-      constexpr std::array names{"__shfl_sync", "__shfl_up_sync", "__shfl_down_sync", "__shfl_xor_sync"};
-      return call(names[static_cast<size_t>(each.shuffle)], {all_lanes, use(each.args[0]), use(each.args[1])});
+      constexpr std::array names{"__shfl_sync", "__shfl_up_sync", "__shfl_down_sync",
+                                 "__shfl_xor_sync"};
+      return call(names[static_cast<size_t>(each.shuffle)],
+                  {all_lanes, use(each.args[0]), use(each.args[1])});
     }
     case Code::atomic: return atomic(v);
     default: ir::internal_error("operation {} was not lowered for CUDA", v);
@@ -171,9 +195,11 @@ void CudaPrinter::declare_shared(Value v) {
   const int64_t bytes = passes::padded_bytes(op(v));
   const std::string& name = name_value(v, "shared");
   if (!shared_is_dynamic_) {
-    return line(fmt::format("__shared__ __align__(16) {} {}[{}];", type, name, bytes / ir::size_of(op(v).type)));
+    return line(fmt::format("__shared__ __align__(16) {} {}[{}];", type, name,
+                            bytes / ir::size_of(op(v).type)));
   }
-  line(fmt::format("{0}* const {1} = ({0}*)(shared_memory + {2});", type, name, source_.dynamic_shared_bytes));
+  line(fmt::format("{0}* const {1} = ({0}*)(shared_memory + {2});", type, name,
+                   source_.dynamic_shared_bytes));
   source_.dynamic_shared_bytes += bytes;
 }
 
@@ -195,7 +221,8 @@ void CudaPrinter::access_wide(Value v) {
 void CudaPrinter::statement(Value v) {
   const Op& each = op(v);
   if (each.code == Code::allocate && each.space == Space::shared) return declare_shared(v);
-  const bool is_wide = (each.code == Code::load && each.index > 1) || (each.code == Code::store && each.args.size() > 3);
+  const bool is_wide = (each.code == Code::load && each.index > 1) ||
+                       (each.code == Code::store && each.args.size() > 3);
   is_wide ? access_wide(v) : Printer::statement(v);
 }
 

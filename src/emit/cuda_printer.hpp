@@ -4,8 +4,8 @@
 
 namespace knap::emitter {
 
-/// NVRTC's and nvcc's flags for a math mode.
-std::vector<std::string> cuda_flags(Math math);
+/// NVRTC's and nvcc's flags.
+std::vector<std::string> cuda_flags(const ir::Module& lowered);
 
 /// CUDA C++ that needs no headers.
 class CudaPrinter final : public Printer {

@@ -20,6 +20,10 @@ struct Source {
   int64_t stack_bytes = 0;
 };
 
+/// Vendors' optimisers take quadratic time, or crash, on a function this long, so they are turned
+/// down.
+bool is_too_long_to_optimise(const ir::Module& lowered);
+
 /// With `line_directives`, a compiler's messages name the user's C++ lines.
 Source emit(const passes::Lowered& lowered, const Target& target, bool line_directives = false);
 

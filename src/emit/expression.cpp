@@ -30,9 +30,12 @@ Operator operator_of(Operation operation, bool logical) {
     case le: return {"<=", Binding::comparison};
     case gt: return {">", Binding::comparison};
     case ge: return {">=", Binding::comparison};
-    case bit_and: return logical ? Operator{"&&", Binding::logical_and} : Operator{"&", Binding::bit_and};
-    case bit_or: return logical ? Operator{"||", Binding::logical_or} : Operator{"|", Binding::bit_or};
-    case bit_xor: return logical ? Operator{"!=", Binding::comparison} : Operator{"^", Binding::bit_xor};
+    case bit_and:
+      return logical ? Operator{"&&", Binding::logical_and} : Operator{"&", Binding::bit_and};
+    case bit_or:
+      return logical ? Operator{"||", Binding::logical_or} : Operator{"|", Binding::bit_or};
+    case bit_xor:
+      return logical ? Operator{"!=", Binding::comparison} : Operator{"^", Binding::bit_xor};
     default: return {"", Binding::primary};
   }
 }
@@ -64,7 +67,8 @@ Expr real_literal(T value, std::string_view suffix) {
 
 Expr prefix(std::string_view symbol, const Expr& operand) {
   const bool would_merge = operand.text.starts_with(symbol);  // `- -x` must not become `--x`
-  return {std::string(symbol) + operand.within(would_merge ? Binding::primary : Binding::prefix), Binding::prefix};
+  return {std::string(symbol) + operand.within(would_merge ? Binding::primary : Binding::prefix),
+          Binding::prefix};
 }
 
 Expr cast(std::string_view type, const Expr& operand) {
@@ -73,20 +77,23 @@ Expr cast(std::string_view type, const Expr& operand) {
 
 Expr infix(Operation operation, const Expr& left, const Expr& right, bool logical) {
   const auto [symbol, binding] = operator_of(operation, logical);
-  const bool chains = left.binding == binding && binding != Binding::comparison && binding != Binding::shift;
+  const bool chains =
+      left.binding == binding && binding != Binding::comparison && binding != Binding::shift;
   return {fmt::format("{} {} {}", chains ? left.text : left.within(clear_operand(binding)), symbol,
                       right.within(clear_operand(binding))),
           binding};
 }
 
 Expr conditional(const Expr& condition, const Expr& yes, const Expr& no) {
-  return {fmt::format("{} ? {} : {}", condition.within(Binding::logical_or), yes.within(Binding::logical_or), no.text),
+  return {fmt::format("{} ? {} : {}", condition.within(Binding::logical_or),
+                      yes.within(Binding::logical_or), no.text),
           Binding::conditional};
 }
 
 Expr call(std::string_view function, std::span<const Expr> arguments) {
   std::string text = std::string(function) + "(";
-  for (const Expr& argument : arguments) text += (&argument == arguments.data() ? "" : ", ") + argument.text;
+  for (const Expr& argument : arguments)
+    text += (&argument == arguments.data() ? "" : ", ") + argument.text;
   return {text + ")"};
 }
 
@@ -96,7 +103,8 @@ Expr literal(Scalar type, uint64_t bits) {
   const auto value = static_cast<int64_t>(bits);
   const auto unsigned_literal = [&](std::string_view suffix) -> Expr {
     constexpr uint64_t likely_a_bit_pattern = 1 << 24;
-    return {bits < likely_a_bit_pattern ? fmt::format("{}{}", bits, suffix) : fmt::format("{:#x}{}", bits, suffix)};
+    return {bits < likely_a_bit_pattern ? fmt::format("{}{}", bits, suffix)
+                                        : fmt::format("{:#x}{}", bits, suffix)};
   };
   switch (type) {
     case Scalar::boolean: return {bits != 0 ? "true" : "false"};
@@ -106,8 +114,10 @@ Expr literal(Scalar type, uint64_t bits) {
     case Scalar::u64: return unsigned_literal("ull");
     // The lowest integers have no literal: their digits alone would need a wider type.
     case Scalar::i64:
-      return value == INT64_MIN ? Expr{"(-9223372036854775807ll - 1)"} : signed_text(fmt::format("{}ll", value));
-    default: return value == INT32_MIN ? Expr{"(-2147483647 - 1)"} : signed_text(fmt::to_string(value));
+      return value == INT64_MIN ? Expr{"(-9223372036854775807ll - 1)"}
+                                : signed_text(fmt::format("{}ll", value));
+    default:
+      return value == INT32_MIN ? Expr{"(-2147483647 - 1)"} : signed_text(fmt::to_string(value));
   }
 }
 
@@ -115,7 +125,8 @@ std::string quoted(std::string_view text) {
   std::string literal = "\"";
   for (const char c : text) {
     const bool is_plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
-    literal += is_plain ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+    literal +=
+        is_plain ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
   }
   return literal + "\"";
 }

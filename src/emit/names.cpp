@@ -12,15 +12,21 @@ bool is_alphanumeric(char c) { return is_digit(c) || is_upper(c) || (c >= 'a' &&
 
 /// Keywords, predefined macros, and the built-in and helper names that emitted code uses.
 constexpr std::string_view reserved_words =
-    " abs alignas alignof and and_eq any_lane asm auto bitand bitor blockDim blockIdx bool break case "
-    "catch ceil ceilf char class co_await co_return co_yield compl concept const const_cast consteval "
+    " abs alignas alignof and and_eq any_lane asm auto bitand bitor blockDim blockIdx bool break "
+    "case "
+    "catch ceil ceilf char class co_await co_return co_yield compl concept const const_cast "
+    "consteval "
     "constexpr constinit continue decltype default delete do double dynamic_cast else enum errno "
-    "explicit export extern fabs fabsf false first_lane float floor floorf fma fmaf fmax fmaxf fmin "
-    "fminf for friend goto gridDim if inline int l lane_bits lane_numbers lanes linux long longlong main "
+    "explicit export extern fabs fabsf false first_lane float floor floorf fma fmaf fmax fmaxf "
+    "fmin "
+    "fminf for friend goto gridDim if inline int l lane_bits lane_numbers lanes linux long "
+    "longlong main "
     "math_errhandling max memcpy min mutable namespace new noexcept not not_eq nullptr operator or "
     "or_eq private protected public register reinterpret_cast requires restrict return rint rintf "
-    "shared_memory short signed sizeof sqrt sqrtf static static_assert static_cast struct sub switch "
-    "template this thread_local threadIdx throw true trunc truncf try typedef typeid typename typeof "
+    "shared_memory short signed sizeof sqrt sqrtf static static_assert static_cast struct sub "
+    "switch "
+    "template this thread_local threadIdx throw true trunc truncf try typedef typeid typename "
+    "typeof "
     "typeof_unqual uchar uint ulong ulonglong union unix unsigned ushort using vbool virtual void "
     "volatile warpSize while xor xor_eq i386 ";
 
@@ -31,10 +37,14 @@ bool is_listed(std::string_view word) {
 bool is_reserved(std::string_view name) {
   // Vector types such as float4, and helpers and types such as add_i32 and vf32.
   const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
-  constexpr std::array type_tags{"i32", "u32", "f32", "i64", "u64", "f64", "i16", "u16", "i8", "u8", "_bool"};
-  const auto has_tag = [&](std::string_view tag) { return name.find(tag) != std::string_view::npos; };
-  return is_listed(name) || (stem.size() > 2 && is_listed(stem)) || std::ranges::any_of(type_tags, has_tag) ||
-         name.ends_with("_t") || name.starts_with("atomic") || name.starts_with("cuda") || name.starts_with("gl_");
+  constexpr std::array type_tags{"i32", "u32", "f32", "i64", "u64",  "f64",
+                                 "i16", "u16", "i8",  "u8",  "_bool"};
+  const auto has_tag = [&](std::string_view tag) {
+    return name.find(tag) != std::string_view::npos;
+  };
+  return is_listed(name) || (stem.size() > 2 && is_listed(stem)) ||
+         std::ranges::any_of(type_tags, has_tag) || name.ends_with("_t") ||
+         name.starts_with("atomic") || name.starts_with("cuda") || name.starts_with("gl_");
 }
 
 /// Letters, digits and single underscores. Macros are upper case, so it starts in lower case.

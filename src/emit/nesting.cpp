@@ -13,22 +13,24 @@ constexpr int heaviest_expression = 7;
 
 bool is_leaf(const Op& op) {
   return op.code == Code::constant || op.code == Code::parameter || op.code == Code::result ||
-         op.code == Code::address || (op.code >= Code::grid_id && op.code <= Code::lane);
+         op.code == Code::address || op.code == Code::subgroup_id || op.code == Code::lane;
 }
 
 /// It reads memory or other lanes, so it may move only a little and must not become conditional.
 bool is_anchored(const Op& op) {
-  return (op.code == Code::load && op.index <= 1) || (op.is_collective() && op.code != Code::barrier) ||
-         op.code == Code::assume_uniform;
+  return (op.code == Code::load && op.index <= 1) ||
+         (op.is_collective() && op.code != Code::barrier) || op.code == Code::assume_uniform;
 }
 
 bool evaluates_lazily(const Op& user, Value operand) {
-  const bool is_logical = user.type == Scalar::boolean && (user.is(Operation::bit_and) || user.is(Operation::bit_or));
+  const bool is_logical =
+      user.type == Scalar::boolean && (user.is(Operation::bit_and) || user.is(Operation::bit_or));
   return (is_logical || user.is(Operation::select)) && operand != user.args[0];
 }
 
 /// Those that could be nested in their only user, without making any expression too long.
-PerValue<bool> find_candidates(const Function& function, const Regions& regions, const PerValue<int>& uses) {
+PerValue<bool> find_candidates(const Function& function, const Regions& regions,
+                               const PerValue<int>& uses) {
   PerValue<bool> candidate(function);
   PerValue<int> weight(function);
   for (Value v = 0; v < function.size(); ++v) {
@@ -41,7 +43,9 @@ PerValue<bool> find_candidates(const Function& function, const Regions& regions,
       candidate[input] = weight[input] <= allowed && regions.parent(input) == regions.parent(v);
       if (candidate[input]) room -= weight[input];
     });
-    candidate[v] = (op.code == Code::compute || is_anchored(op)) && uses[v] == 1 && op.name == 0;
+    const bool is_id = op.code == Code::grid_id || op.code == Code::flat_local_id;
+    candidate[v] =
+        (op.code == Code::compute || is_id || is_anchored(op)) && uses[v] == 1 && op.name == 0;
     weight[v] = 1 + heaviest_expression - room;
   }
   return candidate;
@@ -51,7 +55,8 @@ PerValue<bool> find_candidates(const Function& function, const Regions& regions,
 
 // Nesting moves an operation to the statement that uses it. Going backward, each value's users are
 // settled before it is, so it is known how far that would be.
-Nesting::Nesting(const Function& function, const Regions& regions) : is_nested(function), uses(function) {
+Nesting::Nesting(const Function& function, const Regions& regions)
+    : is_nested(function), uses(function) {
   for (const Op& op : function.ops) for_each_input(op, [&](Value input) { ++uses[input]; });
   const PerValue<bool> candidate = find_candidates(function, regions, uses);
 
@@ -76,7 +81,8 @@ Nesting::Nesting(const Function& function, const Regions& regions) : is_nested(f
       // What is evaluated inside a loop, or in its header, is evaluated again after all of it.
       const bool in_header = op.code == Code::for_ && (input == op.args[1] || input == op.args[2]);
       Value until = in_header ? regions.end(v) : evaluated;
-      for (Value r = regions.parent(v); function[input].code == Code::get && r > input; r = regions.parent(r)) {
+      for (Value r = regions.parent(v); function[input].code == Code::get && r > input;
+           r = regions.parent(r)) {
         if (function[r].is_loop()) until = std::max(until, regions.end(r));
       }
       last_evaluated[input] = std::max(last_evaluated[input], until);

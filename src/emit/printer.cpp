@@ -11,7 +11,8 @@ Printer::Printer(const Job& job, const Spelling& spelling)
     : job_(job), module_(job.lowered.module), spelling_(spelling) {}
 
 Source Printer::print() {
-  for (const ir::Text declaration : module_.declarations) names_.avoid_words_in(module_.texts[declaration]);
+  for (const ir::Text declaration : module_.declarations)
+    names_.avoid_words_in(module_.texts[declaration]);
   for (const ir::Function& function : module_.functions) {
     for (const Op& each : function.ops) {
       if (each.code == Code::raw) names_.avoid_words_in(module_.texts[each.index]);
@@ -27,7 +28,8 @@ Source Printer::print() {
   body_ += kernel_tail();
 
   source_.text = header_comment() + preamble();
-  for (const ir::Text declaration : module_.declarations) source_.text += "\n" + module_.texts[declaration] + "\n";
+  for (const ir::Text declaration : module_.declarations)
+    source_.text += "\n" + module_.texts[declaration] + "\n";
   source_.text += (helpers_.empty() ? "" : "\n") + helpers_ + body_;
   return std::move(source_);
 }
@@ -53,7 +55,8 @@ bool Printer::may_restrict(const ir::Parameter& array) const {
   if (!array.writable) return true;
   const bool on_gpu = job_.target.traits.execution == detail::Execution::gpu;
   return std::ranges::none_of(function_->ops, [&](const Op& each) {
-    return each.touches_memory() && each.code != Code::store && (on_gpu || each.code != Code::barrier);
+    return each.touches_memory() && each.code != Code::store &&
+           (on_gpu || each.code != Code::barrier);
   });
 }
 
@@ -63,7 +66,8 @@ std::vector<std::string> Printer::declare_parameters() {
   for (const Op& each : function_->ops) {
     if (each.code == Code::parameter) is_used[each.index] = true;
   }
-  const std::array restrictable{may_restrict({.writable = false}), may_restrict({.writable = true})};
+  const std::array restrictable{may_restrict({.writable = false}),
+                                may_restrict({.writable = true})};
 
   std::vector<std::string> declarations;
   parameter_names_.assign(parameters.size(), "");
@@ -104,10 +108,11 @@ void Printer::print_function(const ir::Function& function) {
   begin_function();
 
   const std::string head =
-      in_kernel() ? kernel_head()
-                  : fmt::format("{} {} {}", spelling_.function_prefix,
-                                function.results.size() == 1 ? passed_type(function.results[0]) : "void",
-                                function_names_[static_cast<size_t>(&function - module_.functions.data())]);
+      in_kernel()
+          ? kernel_head()
+          : fmt::format("{} {} {}", spelling_.function_prefix,
+                        function.results.size() == 1 ? passed_type(function.results[0]) : "void",
+                        function_names_[static_cast<size_t>(&function - module_.functions.data())]);
   const std::vector<std::string> parameters = declare_parameters();
   std::string list = parameters.empty() ? "void" : fmt::to_string(fmt::join(parameters, ", "));
   constexpr size_t widest_line = 96;
@@ -156,7 +161,13 @@ void Printer::close_block() {
 const std::string& Printer::name_value(Value v, std::string_view stem) {
   const ir::Text wanted = op(v).name;
   if (wanted != 0) return value_names_[v] = names_.take(module_.texts[wanted]);
-  return value_names_[v] = op(v).code == Code::for_ ? names_.counter() : names_.numbered(stem);
+  switch (op(v).code) {
+    case Code::for_: return value_names_[v] = names_.counter();
+    case Code::grid_id:
+      return value_names_[v] = names_.take(fmt::format("group_{}", "xyz"[op(v).index]));
+    case Code::flat_local_id: return value_names_[v] = names_.take("local_id");
+    default: return value_names_[v] = names_.numbered(stem);
+  }
 }
 
 }  // namespace knap::emitter

@@ -76,7 +76,9 @@ class Printer {
 
   const Op& op(Value v) const { return (*function_)[v]; }
   bool in_kernel() const { return function_ == &module_.kernel(); }
-  std::string type_name(Scalar type) const { return std::string(spelling_.types[static_cast<size_t>(type)]); }
+  std::string type_name(Scalar type) const {
+    return std::string(spelling_.types[static_cast<size_t>(type)]);
+  }
   /// A value's name, or its whole expression if it is nested.
   Expr use(Value v);
   Expr constant(Scalar type, uint64_t bits);

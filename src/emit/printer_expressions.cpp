@@ -7,11 +7,14 @@
 
 namespace knap::emitter {
 
-Expr Printer::use(Value v) { return nesting_->is_nested[v] ? expression(v) : Expr{value_names_[v]}; }
+Expr Printer::use(Value v) {
+  return nesting_->is_nested[v] ? expression(v) : Expr{value_names_[v]};
+}
 
 Expr Printer::constant(Scalar type, uint64_t bits) {
-  const bool has_literal = !ir::is_float(type) || (type == Scalar::f32 ? std::isfinite(ir::from_bits<float>(bits))
-                                                                       : std::isfinite(ir::from_bits<double>(bits)));
+  const bool has_literal =
+      !ir::is_float(type) || (type == Scalar::f32 ? std::isfinite(ir::from_bits<float>(bits))
+                                                  : std::isfinite(ir::from_bits<double>(bits)));
   if (has_literal) return literal(type, bits);
   const Scalar word = ir::unsigned_of_size(ir::size_of(type));
   return reinterpret(word, type, literal(word, bits));
@@ -27,7 +30,8 @@ Expr Printer::pointer(Value array, Scalar type) {
   const Op& declared = op(array);
   Expr name = declared.code == Code::parameter ? use(array) : slot_name(array);
   if (declared.type == type) return name;
-  const bool is_const = declared.code == Code::parameter && !function_->parameters[declared.index].writable;
+  const bool is_const =
+      declared.code == Code::parameter && !function_->parameters[declared.index].writable;
   return cast(fmt::format("{}{}*", is_const ? "const " : "", type_name(type)), name);
 }
 
@@ -43,30 +47,36 @@ std::string Printer::raw_text(const Op& raw, std::span<const Expr> arguments) co
   return fmt::vformat(module_.texts[raw.index], texts);
 }
 
-Expr Printer::arithmetic(const Op& computed, Scalar from, std::span<const Expr> operands, bool is_exact) {
+Expr Printer::arithmetic(const Op& computed, Scalar from, std::span<const Expr> operands,
+                         bool is_exact) {
   const Operation operation = computed.operation;
-  const bool may_overflow = ir::is_signed(from) && !is_exact && !spelling_.signed_overflow_wraps &&
-                            (operation <= Operation::mul || operation == Operation::shl || operation == Operation::neg);
+  const bool may_overflow =
+      ir::is_signed(from) && !is_exact && !spelling_.signed_overflow_wraps &&
+      (operation <= Operation::mul || operation == Operation::shl || operation == Operation::neg);
   if (may_overflow) {  // which C leaves undefined, unless it is done on unsigned types
     const std::string type = type_name(from);
     const std::string word = type_name(ir::unsigned_of_size(ir::size_of(from)));
     const std::string rest =
         operation == Operation::neg
             ? fmt::format("({0} a) {{ return ({0})(0 - ({1})a); }}", type, word)
-            : fmt::format("({0} a, {0} b) {{ return ({0})(({1})a {2} ({1})b); }}", type, word, symbol_of(operation));
-    return call(helper(fmt::format("{}_{}", ir::name_of(operation), ir::name_of(from)), type, rest), operands);
+            : fmt::format("({0} a, {0} b) {{ return ({0})(({1})a {2} ({1})b); }}", type, word,
+                          symbol_of(operation));
+    return call(helper(fmt::format("{}_{}", ir::name_of(operation), ir::name_of(from)), type, rest),
+                operands);
   }
   if (operation == Operation::neg) return prefix("-", operands[0]);
   const Expr& right = operands[1];
-  if (operation == Operation::add && ir::is_integer(from)) {
+  if (operation == Operation::add) {
     if (right.text == "0") return operands[0];
-    const bool is_negative_literal = op(computed.args[1]).code == Code::constant && right.text.starts_with('-');
+    const bool is_negative_literal =
+        op(computed.args[1]).code == Code::constant && right.text.starts_with('-');
     if (is_negative_literal) return infix(Operation::sub, operands[0], {right.text.substr(1)});
   }
   return infix(operation, operands[0], right, from == Scalar::boolean);
 }
 
-Expr Printer::compute(const Op& computed, Scalar from, std::span<const Expr> operands, bool is_exact) {
+Expr Printer::compute(const Op& computed, Scalar from, std::span<const Expr> operands,
+                      bool is_exact) {
   using enum Operation;
   const std::string_view suffix = from == Scalar::f32 ? "f" : "";
   switch (computed.operation) {
@@ -80,7 +90,9 @@ Expr Printer::compute(const Op& computed, Scalar from, std::span<const Expr> ope
     case min:
     case max:
     case abs:
-      return call(fmt::format("{}{}{}", ir::is_float(from) ? "f" : "", ir::name_of(computed.operation), suffix), operands);
+      return call(fmt::format("{}{}{}", ir::is_float(from) ? "f" : "",
+                              ir::name_of(computed.operation), suffix),
+                  operands);
     case sqrt:
     case floor:
     case ceil:
@@ -104,8 +116,9 @@ Expr Printer::expression(Value v) {
       std::vector<Expr> operands;
       for (const Value arg : value.args) operands.push_back(use(arg));
       // C also leaves the left shift of a negative number undefined.
-      const bool is_exact = value.addressing || (passes::is_exact(value, facts_) &&
-                                                 (!value.is(Operation::shl) || facts_[value.args[0]].lowest >= 0));
+      const bool is_exact =
+          value.addressing || (passes::is_exact(value, facts_) &&
+                               (!value.is(Operation::shl) || facts_[value.args[0]].lowest >= 0));
       return compute(value, op(value.args[0]).type, operands, is_exact);
     }
     default: return hardware(v);

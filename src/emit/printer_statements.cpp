@@ -15,11 +15,13 @@ void Printer::print_assignment(Value v) {
   const std::string name = slot_name(slot).text;
   const std::string value = stored_in(slot, op(v).args[1]).text;
   const Op& source = op(op(v).args[1]);
-  if (nesting_->is_nested[op(v).args[1]] && source.code == Code::compute && source.operation <= Operation::shr &&
-      source.type != Scalar::boolean && op(source.args[0]).code == Code::get && nesting_->is_nested[source.args[0]]) {
+  if (nesting_->is_nested[op(v).args[1]] && source.code == Code::compute &&
+      source.operation <= Operation::shr && source.type != Scalar::boolean &&
+      op(source.args[0]).code == Code::get && nesting_->is_nested[source.args[0]]) {
     const std::string start = fmt::format("{} {} ", name, symbol_of(source.operation));
     if (value.starts_with(start)) {
-      return line(fmt::format("{} {}= {};", name, symbol_of(source.operation), value.substr(start.size())));
+      return line(
+          fmt::format("{} {}= {};", name, symbol_of(source.operation), value.substr(start.size())));
     }
   }
   line(fmt::format("{} = {};", name, value));
@@ -31,7 +33,8 @@ void Printer::print_call(Value v) {
   for (size_t i = 0; i < callee.parameters.size(); ++i) {
     const ir::Parameter& parameter = callee.parameters[i];
     const Value given = op(v).args[i];
-    arguments.push_back(parameter.role == ir::Role::array ? pointer(given, parameter.type) : stored_in(no_value, given));
+    arguments.push_back(parameter.role == ir::Role::array ? pointer(given, parameter.type)
+                                                          : stored_in(no_value, given));
   }
   std::vector<std::string>& results = results_of(v);
   for (const Scalar type : callee.results) {
@@ -63,7 +66,8 @@ void Printer::print_raw(Value v) {
 
 void Printer::statement(Value v) {
   const Op& each = op(v);
-  const int subgroups = (module_.form.items_per_group() + job_.target.subgroup_size - 1) / job_.target.subgroup_size;
+  const int subgroups =
+      (module_.form.items_per_group() + job_.target.subgroup_size - 1) / job_.target.subgroup_size;
   const std::string copies = each.per_subgroup ? fmt::format("[{}]", subgroups) : "";
   switch (each.code) {
     case Code::slot: {
@@ -95,7 +99,8 @@ void Printer::statement(Value v) {
 std::string Printer::jump_text(Value v) {
   const Op& jump = op(v);
   if (jump.code != Code::return_) return jump.code == Code::break_ ? "break;" : "continue;";
-  if (jump.args.size() == 1) return fmt::format("return {};", stored_in(no_value, jump.args[0]).text);
+  if (jump.args.size() == 1)
+    return fmt::format("return {};", stored_in(no_value, jump.args[0]).text);
   for (size_t i = 0; i < jump.args.size(); ++i) {
     line(fmt::format("*{} = {};", results_of(no_value)[i], stored_in(no_value, jump.args[i]).text));
   }
@@ -149,8 +154,8 @@ Value Printer::print_loop(Value v) {
   Expr go_on;
   if (nesting_->is_nested[stop] && test.is(Operation::bit_not)) {
     go_on = use(test.args[0]);
-  } else if (nesting_->is_nested[stop] && test.code == Code::compute && ir::is_comparison(test.operation) &&
-             ir::is_integer(op(test.args[0]).type)) {
+  } else if (nesting_->is_nested[stop] && test.code == Code::compute &&
+             ir::is_comparison(test.operation) && ir::is_integer(op(test.args[0]).type)) {
     go_on = infix(ir::negated(test.operation), use(test.args[0]), use(test.args[1]));
   } else {
     go_on = prefix("!", use(stop));
@@ -169,10 +174,12 @@ void Printer::print_for(Value v) {
   std::string advance = fmt::format("{} += {}", counter, step.text);
   if (op(loop.args[2]).code == Code::constant) {
     if (op(loop.args[2]).bits == 1) advance = "++" + counter;
-    if (loop.downward && (!ir::is_signed(loop.type) || op(loop.args[2]).bits == UINT64_MAX)) advance = "--" + counter;
+    if (loop.downward && (!ir::is_signed(loop.type) || op(loop.args[2]).bits == UINT64_MAX))
+      advance = "--" + counter;
   }
   line(fmt::format("for ({} {} = {}; {}; {}) {{", type_name(loop.type), counter, begin.text,
-                   infix(loop.downward ? Operation::gt : Operation::lt, {counter}, end).text, advance));
+                   infix(loop.downward ? Operation::gt : Operation::lt, {counter}, end).text,
+                   advance));
   ++depth_;
 }
 
@@ -196,7 +203,8 @@ Value Printer::print_from(Value v) {
     default:
       if (!each.is_jump()) {
         statement(v);
-      } else if (const std::string jump = jump_text(v); jump != "return;" || v + 1 < function_->size()) {
+      } else if (const std::string jump = jump_text(v);
+                 jump != "return;" || v + 1 < function_->size()) {
         line(jump);
       }
   }

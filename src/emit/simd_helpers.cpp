@@ -28,42 +28,50 @@ std::string SimdPrinter::vector_type(Scalar type) {
   std::string name = type == Scalar::boolean ? "vbool" : fmt::format("v{}", ir::name_of(lane));
   if (is_declared(name)) return name;
   const std::string attribute = fmt::format("__attribute__((vector_size({})))", 4 * lanes_);
-  if (ir::size_of(type) < 8) return declare_once(name, fmt::format("typedef {} {} {};", type_name(lane), name, attribute));
-  return declare_once(name, fmt::format("typedef struct {{ {} {} low, high; }} {};", type_name(lane), attribute, name));
+  if (ir::size_of(type) < 8)
+    return declare_once(name, fmt::format("typedef {} {} {};", type_name(lane), name, attribute));
+  return declare_once(name, fmt::format("typedef struct {{ {} {} low, high; }} {};",
+                                        type_name(lane), attribute, name));
 }
 
 std::string SimdPrinter::lanes_type(Scalar type) {
   std::string name = tagged("lanes", lane_type(type));
   if (is_declared(name)) return name;
-  return declare_once(name, fmt::format("typedef union {{ {} all; {} lane[{}]; }} {};", vector_type(lane_type(type)),
-                                        type_name(lane_type(type)), lanes_, name));
+  return declare_once(
+      name, fmt::format("typedef union {{ {} all; {} lane[{}]; }} {};",
+                        vector_type(lane_type(type)), type_name(lane_type(type)), lanes_, name));
 }
 
 std::string SimdPrinter::lane_bits() {
   std::string body = "return (a[0] & 1) | (a[1] & 2) | (a[2] & 4) | (a[3] & 8);";
-  if (lanes_ == 8) body = fmt::format("return __builtin_ia32_movmskps256(({})a);", vector_type(Scalar::f32));
+  if (lanes_ == 8)
+    body = fmt::format("return __builtin_ia32_movmskps256(({})a);", vector_type(Scalar::f32));
   if (lanes_ == 16) body = "return __builtin_ia32_cvtd2mask512(a);";
-  return helper("lane_bits", "unsigned", fmt::format("({} a) {{ {} }}", vector_type(Scalar::boolean), body));
+  return helper("lane_bits", "unsigned",
+                fmt::format("({} a) {{ {} }}", vector_type(Scalar::boolean), body));
 }
 
-std::string SimdPrinter::lane_loop(std::string name, Scalar result, std::span<const Operand> operands,
-                                   std::string_view lane_value) {
+std::string SimdPrinter::lane_loop(std::string name, Scalar result,
+                                   std::span<const Operand> operands, std::string_view lane_value) {
   if (is_declared(name)) return name;
   std::vector<std::string> parameters;
   std::string unpacked;
   std::string picked;
   for (const auto [type, is_vector] : operands) {
     const char letter = static_cast<char>('a' + parameters.size());
-    parameters.push_back(is_vector ? fmt::format("{} v{}", vector_type(type), letter) : fmt::format("{} {}", type_name(type), letter));
+    parameters.push_back(is_vector ? fmt::format("{} v{}", vector_type(type), letter)
+                                   : fmt::format("{} {}", type_name(type), letter));
     if (!is_vector) continue;
     unpacked += fmt::format("  const {0} l{1} = {{v{1}}};\n", lanes_type(type), letter);
     const Scalar read_as = type == Scalar::boolean ? type : lane_type(type);
     picked += fmt::format("const {0} {1} = l{1}.lane[l]; ", type_name(read_as), letter);
   }
-  const std::string value = result == Scalar::boolean ? fmt::format("({}) ? -1 : 0", lane_value) : std::string(lane_value);
-  return helper(std::move(name), vector_type(result),
-                fmt::format("({}) {{\n{}  {} r;\n  EACH_LANE {{ {}r.lane[l] = {}; }}\n  return r.all;\n}}",
-                            fmt::join(parameters, ", "), unpacked, lanes_type(result), picked, value));
+  const std::string value = result == Scalar::boolean ? fmt::format("({}) ? -1 : 0", lane_value)
+                                                      : std::string(lane_value);
+  return helper(
+      std::move(name), vector_type(result),
+      fmt::format("({}) {{\n{}  {} r;\n  EACH_LANE {{ {}r.lane[l] = {}; }}\n  return r.all;\n}}",
+                  fmt::join(parameters, ", "), unpacked, lanes_type(result), picked, value));
 }
 
 std::string SimdPrinter::splat(Scalar type) {
@@ -87,7 +95,9 @@ std::string SimdPrinter::ramp(Scalar type) {
   const std::string rest = fmt::format("({0} first, {0} step) {{ return ", type_name(type));
   const std::string vector = vector_type(type);
   if (ir::size_of(type) == 4) {
-    return helper(name, vector, fmt::format("{}first + step * ({}){{{}}}; }}", rest, vector, fmt::join(numbers, ", ")));
+    return helper(
+        name, vector,
+        fmt::format("{}first + step * ({}){{{}}}; }}", rest, vector, fmt::join(numbers, ", ")));
   }
   const std::span all(numbers);
   return helper(name, vector,
@@ -101,23 +111,29 @@ std::string SimdPrinter::blend(Scalar type) {
   std::string name = tagged("blend", lane_type(type));
   if (is_declared(name)) return name;
   const std::string vector = vector_type(type);
-  return helper(name, vector,
-                fmt::format("({0} m, {1} a, {1} b) {{ return ({1})((m & ({0})a) | (~m & ({0})b)); }}",
-                            vector_type(Scalar::boolean), vector));
+  return helper(
+      name, vector,
+      fmt::format("({0} m, {1} a, {1} b) {{ return ({1})((m & ({0})a) | (~m & ({0})b)); }}",
+                  vector_type(Scalar::boolean), vector));
 }
 
 std::string SimdPrinter::lane_of(Scalar type) {
   return helper(tagged("lane", type), type_name(type),
-                fmt::format("({} a, int l) {{ return ({}){{a}}.lane[l]; }}", vector_type(type), lanes_type(type)));
+                fmt::format("({} a, int l) {{ return ({}){{a}}.lane[l]; }}", vector_type(type),
+                            lanes_type(type)));
 }
 
 std::string SimdPrinter::shuffle(Scalar type) {
-  const std::string head = fmt::format("({} a, {} from) {{\n", vector_type(type), vector_type(Scalar::i32));
+  const std::string head =
+      fmt::format("({} a, {} from) {{\n", vector_type(type), vector_type(Scalar::i32));
   const std::string loop = fmt::format(
-      "  const {0} la = {{a}};\n  {0} r;\n  for (int l = 0; l < {1}; ++l) r.lane[l] = la.lane[from[l]];\n  return r.all;\n",
+      "  const {0} la = {{a}};\n  {0} r;\n  for (int l = 0; l < {1}; ++l) r.lane[l] = "
+      "la.lane[from[l]];\n  return r.all;\n",
       lanes_type(type), lanes_);
   const std::string body =
-      ir::size_of(type) == 8 ? loop : "#ifdef __clang__\n" + loop + "#else\n  return __builtin_shuffle(a, from);\n#endif\n";
+      ir::size_of(type) == 8
+          ? loop
+          : "#ifdef __clang__\n" + loop + "#else\n  return __builtin_shuffle(a, from);\n#endif\n";
   return helper(tagged("shuffle", type), vector_type(type), head + body + "}");
 }
 
@@ -125,19 +141,30 @@ std::string SimdPrinter::load(Scalar type, bool masked) {
   const std::string vector = vector_type(type);
   std::string name = tagged("load", type, masked);
   if (is_declared(name)) return name;
-  const std::string head = fmt::format("(const {}* p{}) {{", type_name(type), masked ? ", " + vector_type(Scalar::boolean) + " m" : "");
+  const std::string head = fmt::format("(const {}* p{}) {{", type_name(type),
+                                       masked ? ", " + vector_type(Scalar::boolean) + " m" : "");
   const bool is_narrow = ir::size_of(type) < 4;
-  if (!masked && !is_narrow) return helper(name, vector, fmt::format("{} {} r; memcpy(&r, p, sizeof r); return r; }}", head, vector));
+  if (!masked && !is_narrow)
+    return helper(name, vector,
+                  fmt::format("{} {} r; memcpy(&r, p, sizeof r); return r; }}", head, vector));
   if (!masked && lanes_ > 4) {  // GCC widens these in four steps
     return helper(name, vector,
-                  fmt::format("{}\n  {} r;\n  __asm__(\"vpmov{}x{}d %1, %0\" : \"=v\"(r) : \"m\"(*(const {}(*)[{}])p));\n  return r;\n}}",
-                              head, vector, ir::is_signed(type) ? 's' : 'z', ir::size_of(type) == 1 ? 'b' : 'w', type_name(type), lanes_));
+                  fmt::format("{}\n  {} r;\n  __asm__(\"vpmov{}x{}d %1, %0\" : \"=v\"(r) : "
+                              "\"m\"(*(const {}(*)[{}])p));\n  return r;\n}}",
+                              head, vector, ir::is_signed(type) ? 's' : 'z',
+                              ir::size_of(type) == 1 ? 'b' : 'w', type_name(type), lanes_));
   }
-  const std::string whole = masked && is_narrow ? fmt::format("  if ({}(m) == {:#x}) return {}(p);\n", lane_bits(), (1 << lanes_) - 1, load(type, false)) : "";
-  const std::string mask = masked ? fmt::format("{}  const {} lm = {{m}};\n", hide_array, lanes_type(Scalar::boolean)) : "";
-  return helper(name, vector,
-                fmt::format("{}\n{}{}  {} r;\n  EACH_LANE r.lane[l] = {};\n  return r.all;\n}}", head, whole, mask,
-                            lanes_type(type), masked ? "lm.lane[l] ? p[l] : 0" : "p[l]"));
+  const std::string whole = masked && is_narrow
+                                ? fmt::format("  if ({}(m) == {:#x}) return {}(p);\n", lane_bits(),
+                                              (1 << lanes_) - 1, load(type, false))
+                                : "";
+  const std::string mask =
+      masked ? fmt::format("{}  const {} lm = {{m}};\n", hide_array, lanes_type(Scalar::boolean))
+             : "";
+  return helper(
+      name, vector,
+      fmt::format("{}\n{}{}  {} r;\n  EACH_LANE r.lane[l] = {};\n  return r.all;\n}}", head, whole,
+                  mask, lanes_type(type), masked ? "lm.lane[l] ? p[l] : 0" : "p[l]"));
 }
 
 std::string SimdPrinter::store(Scalar type, bool masked) {
@@ -148,44 +175,57 @@ std::string SimdPrinter::store(Scalar type, bool masked) {
   const bool is_narrow = ir::size_of(type) < 4;
   if (!masked && !is_narrow) return helper(name, "void", head + " memcpy(p, &a, sizeof a); }");
   if (!masked && lanes_ == 16) {
-    return helper(name, "void",
-                  fmt::format("{}\n  __asm__(\"vpmovd{} %1, %0\" : \"=m\"(*({}(*)[16])p) : \"v\"(a));\n}}", head,
-                              ir::size_of(type) == 1 ? 'b' : 'w', type_name(type)));
+    return helper(
+        name, "void",
+        fmt::format("{}\n  __asm__(\"vpmovd{} %1, %0\" : \"=m\"(*({}(*)[16])p) : \"v\"(a));\n}}",
+                    head, ir::size_of(type) == 1 ? 'b' : 'w', type_name(type)));
   }
   // Only AVX-512 has a masked store that is as quick as a plain one.
   const std::string whole = masked && (is_narrow || lanes_ < 16)
-                                ? fmt::format("  if ({}(m) == {:#x}) {{ {}(p, a); return; }}\n", lane_bits(), (1 << lanes_) - 1, store(type, false))
+                                ? fmt::format("  if ({}(m) == {:#x}) {{ {}(p, a); return; }}\n",
+                                              lane_bits(), (1 << lanes_) - 1, store(type, false))
                                 : "";
-  const std::string mask = masked ? fmt::format("{}  const {} lm = {{m}};\n", hide_array, lanes_type(Scalar::boolean)) : "";
+  const std::string mask =
+      masked ? fmt::format("{}  const {} lm = {{m}};\n", hide_array, lanes_type(Scalar::boolean))
+             : "";
   return helper(name, "void",
-                fmt::format("{}\n{}{}  const {} la = {{a}};\n  EACH_LANE {}p[l] = la.lane[l];\n}}", head, whole, mask,
-                            lanes_type(type), masked ? "if (lm.lane[l]) " : ""));
+                fmt::format("{}\n{}{}  const {} la = {{a}};\n  EACH_LANE {}p[l] = la.lane[l];\n}}",
+                            head, whole, mask, lanes_type(type), masked ? "if (lm.lane[l]) " : ""));
 }
 
 // An inactive lane repeats an active one's load, which costs less than a branch for each.
 std::string SimdPrinter::gather(Scalar type, Scalar index, bool masked) {
   std::string name = tagged(tagged("gather", type), index, masked);
   if (is_declared(name)) return name;
-  const std::string safe = masked ? fmt::format("  const {} lm = {{m}};\n  const {} safe = li.lane[__builtin_ctz({}(m))];\n"
-                                                "  EACH_LANE li.lane[l] = lm.lane[l] ? li.lane[l] : safe;\n",
-                                                lanes_type(Scalar::boolean), type_name(index), lane_bits())
-                                  : "";
+  const std::string safe =
+      masked ? fmt::format(
+                   "  const {} lm = {{m}};\n  const {} safe = li.lane[__builtin_ctz({}(m))];\n"
+                   "  EACH_LANE li.lane[l] = lm.lane[l] ? li.lane[l] : safe;\n",
+                   lanes_type(Scalar::boolean), type_name(index), lane_bits())
+             : "";
   return helper(name, vector_type(type),
-                fmt::format("(const {}* p, {} i{}) {{\n  {} li = {{i}};\n{}  {} r;\n  EACH_LANE r.lane[l] = p[li.lane[l]];\n  return r.all;\n}}",
-                            type_name(type), vector_type(index), masked ? ", " + vector_type(Scalar::boolean) + " m" : "",
+                fmt::format("(const {}* p, {} i{}) {{\n  {} li = {{i}};\n{}  {} r;\n  EACH_LANE "
+                            "r.lane[l] = p[li.lane[l]];\n  return r.all;\n}}",
+                            type_name(type), vector_type(index),
+                            masked ? ", " + vector_type(Scalar::boolean) + " m" : "",
                             lanes_type(index), safe, lanes_type(type)));
 }
 
 std::string SimdPrinter::scatter(Scalar type, Scalar index, bool masked) {
   std::string name = tagged(tagged("scatter", type), index, masked);
   if (is_declared(name)) return name;
-  const std::string loop = masked ? fmt::format("for (unsigned lanes = {}(m); lanes; lanes &= lanes - 1) {{\n"
-                                                "    const int l = __builtin_ctz(lanes);", lane_bits())
-                                  : fmt::format("for (int l = 0; l < {}; ++l) {{", lanes_);
+  const std::string loop = masked
+                               ? fmt::format(
+                                     "for (unsigned lanes = {}(m); lanes; lanes &= lanes - 1) {{\n"
+                                     "    const int l = __builtin_ctz(lanes);",
+                                     lane_bits())
+                               : fmt::format("for (int l = 0; l < {}; ++l) {{", lanes_);
   return helper(name, "void",
-                fmt::format("({}* p, {} i, {} a{}) {{\n  const {} li = {{i}};\n  const {} la = {{a}};\n  {}\n    p[li.lane[l]] = la.lane[l];\n  }}\n}}",
+                fmt::format("({}* p, {} i, {} a{}) {{\n  const {} li = {{i}};\n  const {} la = "
+                            "{{a}};\n  {}\n    p[li.lane[l]] = la.lane[l];\n  }}\n}}",
                             type_name(type), vector_type(index), vector_type(type),
-                            masked ? ", " + vector_type(Scalar::boolean) + " m" : "", lanes_type(index), lanes_type(type), loop));
+                            masked ? ", " + vector_type(Scalar::boolean) + " m" : "",
+                            lanes_type(index), lanes_type(type), loop));
 }
 
 }  // namespace knap::emitter

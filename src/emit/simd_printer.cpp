@@ -4,16 +4,18 @@
 
 namespace knap::emitter {
 
-bool is_too_long_to_optimise(const ir::Module& lowered) {
-  return std::ranges::any_of(lowered.functions, [](const ir::Function& f) { return f.size() > most_operations_to_optimise; });
-}
-
 std::vector<std::string> simd_flags(const Target& target, const ir::Module& lowered) {
-  std::vector<std::string> flags{is_too_long_to_optimise(lowered) ? "-O0" : "-O2", "-fwrapv", "-fno-strict-aliasing", "-fopenmp-simd", "-fno-math-errno",
-                                 "-fno-trapping-math",
-                                 lowered.math == Math::reproducible ? "-ffp-contract=off" : "-ffp-contract=fast"};
+  std::vector<std::string> flags{
+      is_too_long_to_optimise(lowered) ? "-O0" : "-O2",
+      "-fwrapv",
+      "-fno-strict-aliasing",
+      "-fopenmp-simd",
+      "-fno-math-errno",
+      "-fno-trapping-math",
+      lowered.math == Math::reproducible ? "-ffp-contract=off" : "-ffp-contract=fast"};
   if (target.subgroup_size == 8) flags.emplace_back("-march=x86-64-v3");
-  if (target.subgroup_size == 16) flags.insert(flags.end(), {"-march=x86-64-v4", "-mprefer-vector-width=512"});
+  if (target.subgroup_size == 16)
+    flags.insert(flags.end(), {"-march=x86-64-v4", "-mprefer-vector-width=512"});
   return flags;
 }
 
@@ -21,9 +23,10 @@ SimdPrinter::SimdPrinter(const Job& job) : CPrinter(job, true), lanes_(job.targe
 
 std::string SimdPrinter::preamble() {
   return CPrinter::preamble() +
-         fmt::format("\n#define HELPER static inline __attribute__((always_inline))\n"
-                     "#define EACH_LANE _Pragma(\"omp simd\") for (int l = 0; l < {}; ++l)\n",
-                     lanes_);
+         fmt::format(
+             "\n#define HELPER static inline __attribute__((always_inline))\n"
+             "#define EACH_LANE _Pragma(\"omp simd\") for (int l = 0; l < {}; ++l)\n",
+             lanes_);
 }
 
 std::string SimdPrinter::compiler_flags() const {
@@ -43,8 +46,10 @@ std::string SimdPrinter::kernel_tail() {
       arguments.push_back(fmt::format("*(const {}*)&words[{}]", type_name(p.type), p.word));
     }
   }
-  return fmt::format("\nvoid {0}(const uint64_t* words, int64_t first, int64_t end) {{\n  {0}_jobs(\n      {1});\n}}\n",
-                     source_.entry, fmt::join(arguments, ",\n      "));
+  return fmt::format(
+      "\nvoid {0}(const uint64_t* words, int64_t first, int64_t end) {{\n  {0}_jobs(\n      "
+      "{1});\n}}\n",
+      source_.entry, fmt::join(arguments, ",\n      "));
 }
 
 void SimdPrinter::begin_function() {
@@ -55,7 +60,9 @@ void SimdPrinter::begin_function() {
   });
 }
 
-std::string SimdPrinter::type_of(Value v) { return is_vector(v) ? vector_type(op(v).type) : type_name(op(v).type); }
+std::string SimdPrinter::type_of(Value v) {
+  return is_vector(v) ? vector_type(op(v).type) : type_name(op(v).type);
+}
 
 Expr SimdPrinter::stored_in(Value slot, Value value) {
   return slot == no_value || is_vector(slot) ? vector(value) : use(value);
@@ -80,21 +87,26 @@ Expr SimdPrinter::by_lane_loop(const Op& computed, Scalar from) {
     forms += operands.back().is_vector ? 'v' : 's';
   }
   const bool changes_type = computed.is(Operation::convert) || computed.is(Operation::bit_cast);
-  std::string name = fmt::format("{}_v{}", ir::name_of(computed.operation),
-                                 ir::name_of(computed.is(Operation::select) ? computed.type : from));
+  std::string name =
+      fmt::format("{}_v{}", ir::name_of(computed.operation),
+                  ir::name_of(computed.is(Operation::select) ? computed.type : from));
   if (changes_type) name += fmt::format("_to_{}", ir::name_of(computed.type));
   if (forms.find('s') != std::string::npos) name += "_" + forms;
-  return call(lane_loop(name, computed.type, operands, compute(computed, from, in_lane, true).text), arguments);
+  return call(lane_loop(name, computed.type, operands, compute(computed, from, in_lane, true).text),
+              arguments);
 }
 
 Expr SimdPrinter::vector_compute(const Op& computed) {
   const Scalar from = op(computed.args[0]).type;
   const Operation operation = computed.operation;
-  if (ir::size_of(from) == 8 || ir::size_of(computed.type) == 8) return by_lane_loop(computed, from);
+  if (ir::size_of(from) == 8 || ir::size_of(computed.type) == 8)
+    return by_lane_loop(computed, from);
 
   if (!symbol_of(operation).empty()) {
     // C spreads a scalar operand by itself, but knows nothing of masks or of evenly spaced values.
-    const auto operand = [&](Value arg) { return steps_[arg] == 0 && from != Scalar::boolean ? use(arg) : vector(arg); };
+    const auto operand = [&](Value arg) {
+      return steps_[arg] == 0 && from != Scalar::boolean ? use(arg) : vector(arg);
+    };
     const Expr left = operand(computed.args[0]);
     return infix(operation, left, operand(computed.args[1]));
   }
@@ -103,12 +115,14 @@ Expr SimdPrinter::vector_compute(const Op& computed) {
     case Operation::bit_not: return prefix("~", vector(computed.args[0]));
     case Operation::bit_cast: return cast(vector_type(computed.type), vector(computed.args[0]));
     case Operation::select:
-      return call(blend(computed.type), {vector(computed.args[0]), vector(computed.args[1]), vector(computed.args[2])});
+      return call(blend(computed.type),
+                  {vector(computed.args[0]), vector(computed.args[1]), vector(computed.args[2])});
     case Operation::convert:
       if (ir::is_integer(from) && ir::is_integer(computed.type) &&
           (ir::size_of(computed.type) == 4 || facts_[computed.args[0]].fits(computed.type))) {
         const std::string type = vector_type(computed.type);
-        return type == vector_type(from) ? vector(computed.args[0]) : cast(type, vector(computed.args[0]));
+        return type == vector_type(from) ? vector(computed.args[0])
+                                         : cast(type, vector(computed.args[0]));
       }
       [[fallthrough]];
     default: return by_lane_loop(computed, from);
@@ -126,7 +140,8 @@ Expr SimdPrinter::access(Value v) {
     function = is_load ? load(accessed.type, masked) : store(accessed.type, masked);
     arguments = {prefix("&", element(v))};
   } else {
-    function = is_load ? gather(accessed.type, op(index).type, masked) : scatter(accessed.type, op(index).type, masked);
+    function = is_load ? gather(accessed.type, op(index).type, masked)
+                       : scatter(accessed.type, op(index).type, masked);
     arguments = {pointer(accessed.args[0], accessed.type), vector(index)};
   }
   if (!is_load) arguments.push_back(vector(accessed.args[2]));
@@ -140,12 +155,16 @@ Expr SimdPrinter::hardware(Value v) {
     case Code::lane: return {"0"};
     case Code::any:
       if (!is_vector(each.args[0])) return use(each.args[0]);
-      return call(helper("any_lane", "bool", fmt::format("({} a) {{ return {}(a) != 0; }}", vector_type(each.type), lane_bits())),
+      return call(helper("any_lane", "bool",
+                         fmt::format("({} a) {{ return {}(a) != 0; }}", vector_type(each.type),
+                                     lane_bits())),
                   {use(each.args[0])});
     case Code::ballot: return cast(type_name(each.type), call(lane_bits(), {vector(each.args[0])}));
     case Code::assume_uniform: {
       if (steps_[each.args[0]] == 0) return use(each.args[0]);
-      const Expr first = is_masked(each) ? call("__builtin_ctz", {call(lane_bits(), {use(each.guard)})}) : Expr{"0"};
+      const Expr first = is_masked(each)
+                             ? call("__builtin_ctz", {call(lane_bits(), {use(each.guard)})})
+                             : Expr{"0"};
       return call(lane_of(each.type), {vector(each.args[0]), first});
     }
     case Code::shuffle:
@@ -183,11 +202,15 @@ void SimdPrinter::lane_by_lane(Value v) {
       const std::string name = names_.numbered("t");
       line(fmt::format("{} {} = {{{}}};", lanes_type(op(value).type), name, vector(value).text));
       const bool is_bool = op(value).type == Scalar::boolean;
-      in_lane = {is_bool && !is_assigned ? fmt::format("({}.lane[l] != 0)", name) : name + ".lane[l]"};
+      in_lane = {is_bool && !is_assigned ? fmt::format("({}.lane[l] != 0)", name)
+                                         : name + ".lane[l]"};
       results_of(v)[i] = is_bool ? fmt::format("({}.all != 0)", name) : name + ".all";
     }
     if (is_address) {
-      in_lane = prefix("&", {fmt::format("{}[{}]", pointer(op(arg).args[0], op(arg).type).within(Binding::primary), in_lane.text)});
+      in_lane = prefix(
+          "&",
+          {fmt::format("{}[{}]", pointer(op(arg).args[0], op(arg).type).within(Binding::primary),
+                       in_lane.text)});
     }
     arguments.push_back(in_lane);
   }
@@ -196,15 +219,18 @@ void SimdPrinter::lane_by_lane(Value v) {
   if (each.code == Code::raw) {
     work = raw_text(each, arguments);
   } else {
-    arguments[1] = prefix("&", {fmt::format("{}[{}]", arguments[0].within(Binding::primary), arguments[1].text)});
-    work = call(atomic_helper(each, each.scope == Scope::device), std::span(arguments).subspan(1)).text;
+    arguments[1] = prefix(
+        "&", {fmt::format("{}[{}]", arguments[0].within(Binding::primary), arguments[1].text)});
+    work = call(atomic_helper(each, each.scope == Scope::device), std::span(arguments).subspan(1))
+               .text;
   }
   const bool has_result = each.type != Scalar::none && nesting_->uses[v] > 0;
   const std::string result = has_result ? names_.numbered("t") : "";
   if (has_result) line(fmt::format("{} {} = {{0}};", lanes_type(each.type), result));
 
   if (is_masked(each)) {
-    open_block(fmt::format("for (unsigned lanes = {}({}); lanes; lanes &= lanes - 1)", lane_bits(), use(each.guard).text));
+    open_block(fmt::format("for (unsigned lanes = {}({}); lanes; lanes &= lanes - 1)", lane_bits(),
+                           use(each.guard).text));
     line("const int l = __builtin_ctz(lanes);");
   } else {
     open_block(fmt::format("for (int l = 0; l < {}; ++l)", lanes_));

@@ -5,10 +5,6 @@
 
 namespace knap::emitter {
 
-/// A C compiler's optimiser takes minutes over a function of more operations, or crashes.
-inline constexpr Value most_operations_to_optimise = 30'000;
-bool is_too_long_to_optimise(const ir::Module& lowered);
-
 /// The flags that GCC and Clang need.
 std::vector<std::string> simd_flags(const Target& target, const ir::Module& lowered);
 
@@ -41,7 +37,9 @@ class SimdPrinter final : public CPrinter {
   Expr stored_in(Value slot, Value value) override;
 
   bool is_vector(Value v) const { return !steps_[v]; }
-  bool is_masked(const Op& guarded) const { return guarded.guard != no_value && is_vector(guarded.guard); }
+  bool is_masked(const Op& guarded) const {
+    return guarded.guard != no_value && is_vector(guarded.guard);
+  }
   /// A value as a vector, whatever form it is kept in.
   Expr vector(Value v);
   Expr vector_compute(const Op& computed);
@@ -59,7 +57,8 @@ class SimdPrinter final : public CPrinter {
   std::string lane_of(Scalar type);
   std::string shuffle(Scalar type);
   /// A function whose lane `l` is `lane_value`, which reads its operands as `a`, `b` and `c`.
-  std::string lane_loop(std::string name, Scalar result, std::span<const Operand> operands, std::string_view lane_value);
+  std::string lane_loop(std::string name, Scalar result, std::span<const Operand> operands,
+                        std::string_view lane_value);
   std::string load(Scalar type, bool masked);
   std::string store(Scalar type, bool masked);
   std::string gather(Scalar type, Scalar index, bool masked);

@@ -18,7 +18,8 @@ inline std::string to_string(Location where) {
 /// Reports the user's mistake at the user's line.
 template <class... Args>
 [[noreturn]] void fail(Location where, fmt::format_string<Args...> text, Args&&... args) {
-  throw Error(fmt::format("{}: {}", to_string(where), fmt::format(text, std::forward<Args>(args)...)));
+  throw Error(
+      fmt::format("{}: {}", to_string(where), fmt::format(text, std::forward<Args>(args)...)));
 }
 
 /// Reports knap's own mistake.

@@ -22,7 +22,8 @@ class Hasher {
   template <class Container>
   void add_all(const Container& elements) {
     add(elements.size());
-    XXH3_128bits_update(&state_, std::to_address(elements.begin()), elements.size() * sizeof(elements[0]));
+    XXH3_128bits_update(&state_, std::to_address(elements.begin()),
+                        elements.size() * sizeof(elements[0]));
   }
 
   Hash finish() const {

@@ -7,11 +7,12 @@ namespace {
 
 std::string_view name_of(Code code) {
   constexpr std::array names{
-      "constant", "parameter", "compute", "result", "address", "bounds", "launch_id",
-      "launch_count", "grid_id", "flat_local_id", "subgroup_id", "lane", "assume_uniform", "slot",
-      "get", "set", "allocate", "load", "store", "atomic", "barrier", "shuffle", "ballot", "any",
-      "call", "raw", "if", "else", "loop", "for", "each_subgroup", "end", "break", "continue",
-      "return"};
+      "constant",       "parameter",    "compute", "result",        "address",     "bounds",
+      "launch_id",      "launch_count", "grid_id", "flat_local_id", "subgroup_id", "lane",
+      "assume_uniform", "slot",         "get",     "set",           "allocate",    "load",
+      "store",          "atomic",       "barrier", "shuffle",       "ballot",      "any",
+      "call",           "raw",          "if",      "else",          "loop",        "for",
+      "each_subgroup",  "end",          "break",   "continue",      "return"};
   static_assert(names.size() == static_cast<size_t>(Code::return_) + 1);
   return names[static_cast<size_t>(code)];
 }
@@ -35,7 +36,8 @@ std::string head(const Module& module, const Op& op) {
                          static_cast<int>(op.order), static_cast<int>(op.scope));
     case Code::shuffle: return fmt::format("shuffle.{}", ir::name_of(op.shuffle));
     case Code::call: return fmt::format("call {}", module.texts[module.functions[op.index].name]);
-    case Code::raw: return fmt::format("raw{} {:?}", op.pure ? ".pure" : "", module.texts[op.index]);
+    case Code::raw:
+      return fmt::format("raw{} {:?}", op.pure ? ".pure" : "", module.texts[op.index]);
     case Code::for_: return op.downward ? "for.downward" : "for";
     default: return std::string(code);
   }

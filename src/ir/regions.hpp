@@ -11,7 +11,8 @@ template <class T>
 class PerValue {
  public:
   PerValue() = default;
-  explicit PerValue(const Function& function, T initial = {}) : entries_(function.ops.size(), initial) {}
+  explicit PerValue(const Function& function, T initial = {})
+      : entries_(function.ops.size(), initial) {}
 
   decltype(auto) operator[](Value value) { return entries_[static_cast<size_t>(value)]; }
   decltype(auto) operator[](Value value) const { return entries_[static_cast<size_t>(value)]; }

@@ -78,10 +78,11 @@ constexpr int operand_count(Operation op) {
 
 constexpr std::string_view name_of(Operation op) {
   constexpr std::array names{
-      "add",   "sub",  "mul",      "div",         "rem",         "min",     "max",      "and", "or",
-      "xor",   "shl",  "shr",      "eq",          "ne",          "lt",      "le",       "gt",  "ge",
-      "neg",   "not",  "abs",      "sqrt",        "floor",       "ceil",    "trunc",    "rint",
-      "popcount", "countl_zero", "countr_zero", "convert", "bit_cast", "fma", "select"};
+      "add",         "sub",     "mul",      "div",   "rem",   "min",      "max",
+      "and",         "or",      "xor",      "shl",   "shr",   "eq",       "ne",
+      "lt",          "le",      "gt",       "ge",    "neg",   "not",      "abs",
+      "sqrt",        "floor",   "ceil",     "trunc", "rint",  "popcount", "countl_zero",
+      "countr_zero", "convert", "bit_cast", "fma",   "select"};
   static_assert(names.size() == static_cast<size_t>(Operation::select) + 1);
   return names[static_cast<size_t>(op)];
 }

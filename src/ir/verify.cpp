@@ -12,12 +12,16 @@ namespace {
 class Verifier {
  public:
   Verifier(const Module& module, size_t number)
-      : module_(module), number_(number), function_(module.functions[number]), regions_(function_) {}
+      : module_(module),
+        number_(number),
+        function_(module.functions[number]),
+        regions_(function_) {}
 
   void run() {
     for (at_ = 0; at_ < function_.size(); ++at_) {
       const Op& op = function_[at_];
-      for_each_input(op, [&](Value input) { require(is_visible(input), "an operand is not visible"); });
+      for_each_input(op,
+                     [&](Value input) { require(is_visible(input), "an operand is not visible"); });
       require(op.guard == no_value || holds(op.guard, Scalar::boolean), "the guard is not a bool");
       check(op);
     }
@@ -96,7 +100,8 @@ class Verifier {
   void check(const Op& op) const {
     switch (op.code) {
       case Code::parameter:
-        require(op.index < function_.parameters.size() && function_.parameters[op.index].type == op.type,
+        require(op.index < function_.parameters.size() &&
+                    function_.parameters[op.index].type == op.type,
                 "there is no such parameter");
         break;
       case Code::compute: check_compute(op); break;
@@ -149,7 +154,8 @@ class Verifier {
 }  // namespace
 
 void verify(const Module& module) {
-  for (size_t number = 0; number < module.functions.size(); ++number) Verifier(module, number).run();
+  for (size_t number = 0; number < module.functions.size(); ++number)
+    Verifier(module, number).run();
 }
 
 }  // namespace knap::ir

@@ -30,7 +30,8 @@ uint32_t hash_of(const Op& op) {
 }
 
 auto identity_of(const Op& op) {
-  return std::tie(op.code, op.type, op.operation, op.addressing, op.index, op.bits, op.args, op.guard);
+  return std::tie(op.code, op.type, op.operation, op.addressing, op.index, op.bits, op.args,
+                  op.guard);
 }
 
 }  // namespace
@@ -44,7 +45,8 @@ Builder::Builder(Function header, size_t expected_size)
 Builder::Available& Builder::find(const Op& op, uint32_t hash) {
   for (size_t i = hash;; ++i) {
     Available& entry = table_[i & (table_.size() - 1)];
-    if (entry.value == no_value || (entry.hash == hash && identity_of(function_[entry.value]) == identity_of(op))) {
+    if (entry.value == no_value ||
+        (entry.hash == hash && identity_of(function_[entry.value]) == identity_of(op))) {
       return entry;
     }
   }
@@ -138,18 +140,22 @@ Value Builder::select(Value condition, Value yes, Value no) {
 }
 
 Value Builder::convert(Value value, Scalar type) {
-  return add({.code = Code::compute, .type = type, .operation = Operation::convert, .args = {value}});
+  return add(
+      {.code = Code::compute, .type = type, .operation = Operation::convert, .args = {value}});
 }
 
 Value Builder::bit_cast(Value value, Scalar type) {
-  return add({.code = Code::compute, .type = type, .operation = Operation::bit_cast, .args = {value}});
+  return add(
+      {.code = Code::compute, .type = type, .operation = Operation::bit_cast, .args = {value}});
 }
 
 Value Builder::slot(Value initial, ir::Text name) {
   return add({.code = Code::slot, .type = type_of(initial), .args = {initial}, .name = name});
 }
 
-Value Builder::get(Value slot) { return add({.code = Code::get, .type = type_of(slot), .args = {slot}}); }
+Value Builder::get(Value slot) {
+  return add({.code = Code::get, .type = type_of(slot), .args = {slot}});
+}
 
 void Builder::set(Value slot, Value value) { add({.code = Code::set, .args = {slot, value}}); }
 

@@ -20,8 +20,9 @@ Facts product(const Facts& a, const Facts& b) {
   constexpr Wide large = Wide{1} << 63;
   const int zero_bits = a.zero_bits + b.zero_bits;
   if (a.highest > large && b.highest >= large) return spanning({-4 * large, 4 * large}, zero_bits);
-  return spanning({a.lowest * b.lowest, a.lowest * b.highest, a.highest * b.lowest, a.highest * b.highest},
-                  zero_bits);
+  return spanning(
+      {a.lowest * b.lowest, a.lowest * b.highest, a.highest * b.lowest, a.highest * b.highest},
+      zero_bits);
 }
 
 /// The result before it wraps, for the operations that can.
@@ -69,31 +70,41 @@ Facts computed(const Op& op, const Function& function, const FactTable& known) {
     case Operation::convert: return a;
     case Operation::select: {
       const Facts yes = known[op.args[1]];
-      return spanning({yes.lowest, yes.highest, b.lowest, b.highest}, std::min(yes.zero_bits, b.zero_bits));
+      return spanning({yes.lowest, yes.highest, b.lowest, b.highest},
+                      std::min(yes.zero_bits, b.zero_bits));
     }
-    case Operation::min: return {std::min(a.lowest, b.lowest), std::min(a.highest, b.highest), common_zeros};
-    case Operation::max: return {std::max(a.lowest, b.lowest), std::max(a.highest, b.highest), common_zeros};
+    case Operation::min:
+      return {std::min(a.lowest, b.lowest), std::min(a.highest, b.highest), common_zeros};
+    case Operation::max:
+      return {std::max(a.lowest, b.lowest), std::max(a.highest, b.highest), common_zeros};
     case Operation::div:
       if (b.lowest < 0) return any;
       if (b.lowest == 0) return spanning({0, a.lowest, a.highest});
-      return spanning({a.lowest / b.lowest, a.lowest / b.highest, a.highest / b.lowest, a.highest / b.highest});
+      return spanning(
+          {a.lowest / b.lowest, a.lowest / b.highest, a.highest / b.lowest, a.highest / b.highest});
     case Operation::rem: {
       const Facts up_to_a = spanning({0, a.lowest, a.highest}, common_zeros);
       if (b.lowest <= 0) return up_to_a;
-      return {std::max(up_to_a.lowest, 1 - b.highest), std::min(up_to_a.highest, b.highest - 1), common_zeros};
+      return {std::max(up_to_a.lowest, 1 - b.highest), std::min(up_to_a.highest, b.highest - 1),
+              common_zeros};
     }
     case Operation::bit_and: {
       const int zeros = std::max(a.zero_bits, b.zero_bits);
       if (a.lowest < 0 && b.lowest < 0) return {any.lowest, any.highest, zeros};
-      return {0, std::min(a.lowest < 0 ? any.highest : a.highest, b.lowest < 0 ? any.highest : b.highest), zeros};
+      return {
+          0,
+          std::min(a.lowest < 0 ? any.highest : a.highest, b.lowest < 0 ? any.highest : b.highest),
+          zeros};
     }
     case Operation::bit_or:
     case Operation::bit_xor:
       if (a.lowest < 0 || b.lowest < 0) return any;
-      return {0, (Wide{1} << std::bit_width(static_cast<uint64_t>(a.highest | b.highest))) - 1, common_zeros};
+      return {0, (Wide{1} << std::bit_width(static_cast<uint64_t>(a.highest | b.highest))) - 1,
+              common_zeros};
     case Operation::shr:
       if (!b.within(0, bits_of(op.type) - 1)) return spanning({0, a.lowest, a.highest});
-      return spanning({a.lowest >> b.lowest, a.lowest >> b.highest, a.highest >> b.lowest, a.highest >> b.highest});
+      return spanning({a.lowest >> b.lowest, a.lowest >> b.highest, a.highest >> b.lowest,
+                       a.highest >> b.highest});
     case Operation::abs: return {0, std::max(-a.lowest, a.highest)};
     case Operation::popcount:
     case Operation::countl_zero:

@@ -46,12 +46,15 @@ Folded fold_sum(Builder& b, const Op& op) {
   if (y.base == no_value && y.constant == 0) return op.args[0];
   // An unsigned `x - 1` stays as it is, since `x + 0xFFFFFFFF` would seem to wrap.
   if (x.base == no_value || (op.operation == sub && !ir::is_signed(op.type))) return std::nullopt;
-  const bool is_normal = x.constant == 0 && (y.base == no_value ? op.operation == add : y.constant == 0);
+  const bool is_normal =
+      x.constant == 0 && (y.base == no_value ? op.operation == add : y.constant == 0);
   if (is_normal) return std::nullopt;
 
   const bool addressing = op.addressing && is_slight(x.constant) && is_slight(y.constant);
-  const Value base = y.base == no_value ? x.base : b.binary(op.operation, x.base, y.base, addressing);
-  return b.with_constant(add, base, wrapped(op.operation, op.type, x.constant, y.constant), addressing);
+  const Value base =
+      y.base == no_value ? x.base : b.binary(op.operation, x.base, y.base, addressing);
+  return b.with_constant(add, base, wrapped(op.operation, op.type, x.constant, y.constant),
+                         addressing);
 }
 
 /// `(x + c) * k` and `(x + c) << k`.
@@ -60,7 +63,8 @@ Folded distribute(Builder& b, const Op& op, int64_t k) {
   if (x.constant == 0) return std::nullopt;
   const int64_t scaled = wrapped(op.operation, op.type, x.constant, k);
   const bool addressing = op.addressing && is_slight(x.constant) && is_slight(scaled);
-  return b.with_constant(add, b.with_constant(op.operation, x.base, k, addressing), scaled, addressing);
+  return b.with_constant(add, b.with_constant(op.operation, x.base, k, addressing), scaled,
+                         addressing);
 }
 
 /// `(coarse + fine) / k` and `% k`, where `fine` cannot carry into a multiple of `k`. On a CPU this
@@ -70,7 +74,8 @@ Folded divide_sum(Builder& b, const Op& op, int64_t k) {
   if (!sum.is(add) || k <= 0 || !is_exact(sum, b.all_facts())) return std::nullopt;
   const Facts coarse = b.facts(sum.args[0]);
   const int shared_zeros = std::min(coarse.zero_bits, std::countr_zero(static_cast<uint64_t>(k)));
-  if (coarse.lowest < 0 || !b.facts(sum.args[1]).within(0, (Wide{1} << shared_zeros) - 1)) return std::nullopt;
+  if (coarse.lowest < 0 || !b.facts(sum.args[1]).within(0, (Wide{1} << shared_zeros) - 1))
+    return std::nullopt;
   const Value divided = b.with_constant(op.operation, sum.args[0], k);
   return op.operation == div ? divided : b.binary(add, divided, sum.args[1]);
 }
@@ -91,14 +96,16 @@ Folded fold_with_constant(Builder& b, const Op& op, int64_t k) {
     }
     case div: {
       const Op product = b[x];
-      if (product.is(mul) && k > 0 && product.args[1] == op.args[1] && is_exact(product, b.all_facts())) {
+      if (product.is(mul) && k > 0 && product.args[1] == op.args[1] &&
+          is_exact(product, b.all_facts())) {
         return product.args[0];
       }
       return k == 1 ? x : divide_sum(b, op, k);
     }
     case rem:
       if (k > 0 && facts.within(0, k - 1)) return x;
-      if (k > 0 && std::has_single_bit(ir::to_bits(k)) && facts.zero_bits >= std::countr_zero(ir::to_bits(k))) {
+      if (k > 0 && std::has_single_bit(ir::to_bits(k)) &&
+          facts.zero_bits >= std::countr_zero(ir::to_bits(k))) {
         return b.integer(op.type, 0);
       }
       return divide_sum(b, op, k);
@@ -143,7 +150,8 @@ Folded fold_conversion(Builder& b, const Op& op) {
   if (!ir::is_integer(inner.type)) return std::nullopt;
   if (inner.is(convert) && !ir::is_float(b.type_of(inner.args[0]))) {
     const bool kept_value = b.facts(inner.args[0]).fits(inner.type);
-    const bool keeps_enough = ir::is_integer(op.type) && ir::size_of(op.type) <= ir::size_of(inner.type);
+    const bool keeps_enough =
+        ir::is_integer(op.type) && ir::size_of(op.type) <= ir::size_of(inner.type);
     if (kept_value || keeps_enough) return b.convert(inner.args[0], op.type);
   }
   const Offset x = split_offset(b.function(), op.args[0]);
@@ -163,7 +171,8 @@ Folded fold_constants(Builder& b, const Op& op) {
     if (!known) return std::nullopt;
     bits[i] = *known;
   }
-  return b.constant(op.type, ir::evaluate(op.operation, b.type_of(op.args[0]), op.type, bits[0], bits[1], bits[2]));
+  return b.constant(op.type, ir::evaluate(op.operation, b.type_of(op.args[0]), op.type, bits[0],
+                                          bits[1], bits[2]));
 }
 
 }  // namespace
@@ -175,14 +184,16 @@ Folded fold(Builder& b, Op& op) {
   if (op.operation == bit_not) return fold_not(b, op);
   if (op.args.size() != 2 || ir::is_float(b.type_of(op.args[0]))) return std::nullopt;
 
-  if (const std::optional<Operation> mirror = mirrored(op.operation); mirror && b.bits(op.args[0])) {
+  if (const std::optional<Operation> mirror = mirrored(op.operation);
+      mirror && b.bits(op.args[0])) {
     op.operation = *mirror;
     std::swap(op.args[0], op.args[1]);
   }
   if (ir::is_comparison(op.operation)) return std::nullopt;  // the facts decide these
   if (op.operation == add || op.operation == sub) return fold_sum(b, op);
   if (op.operation == min || op.operation == max) return fold_extreme(b, op);
-  if ((op.operation == bit_and || op.operation == bit_or) && op.args[0] == op.args[1]) return op.args[0];
+  if ((op.operation == bit_and || op.operation == bit_or) && op.args[0] == op.args[1])
+    return op.args[0];
   if (const std::optional<uint64_t> k = b.bits(op.args[1])) {
     return fold_with_constant(b, op, static_cast<int64_t>(*k));
   }

@@ -3,13 +3,28 @@
 namespace knap::passes {
 namespace {
 
-bool has_no_rounds(const Builder& out, const Op& loop) {
-  const Facts begin = out.facts(loop.args[0]);
-  const Facts end = out.facts(loop.args[1]);
+bool has_no_rounds(const FactTable& facts, const Op& loop) {
+  const Facts begin = facts[loop.args[0]];
+  const Facts end = facts[loop.args[1]];
   return loop.downward ? begin.highest <= end.lowest : begin.lowest >= end.highest;
 }
 
 }  // namespace
+
+bool has_foldable_branches(const Function& function) {
+  const FactTable facts = find_facts(function);
+  for (Value v = 0; v + 1 < function.size(); ++v) {
+    const Op& op = function[v];
+    const Op& next = function[v + 1];
+    if (op.code == Code::if_ &&
+        (function[op.args[0]].code == Code::constant || next.code == Code::else_))
+      return true;
+    if ((op.code == Code::for_ && has_no_rounds(facts, op)) ||
+        (op.is_jump() && !next.closes_region()))
+      return true;
+  }
+  return false;
+}
 
 Function fold_branches(const Function& function) {
   const ir::Regions regions(function);
@@ -24,15 +39,17 @@ Function fold_branches(const Function& function) {
     } else if (op.code == Code::if_ && out.bits(op.args[0])) {
       spliced[v] = true;
       if (out.bits(op.args[0]) == 0) v = regions.close(v);
-    } else if (op.code == Code::if_ && regions.close(v) == v + 1 && function[v + 1].code == Code::else_) {
+    } else if (op.code == Code::if_ && regions.close(v) == v + 1 &&
+               function[v + 1].code == Code::else_) {
       out.begin_if(out.unary(Operation::bit_not, op.args[0]));
       ++v;
-    } else if (op.code == Code::for_ && has_no_rounds(out, op)) {
+    } else if (op.code == Code::for_ && has_no_rounds(out.all_facts(), op)) {
       v = regions.end(v);
     } else if (op.is_jump()) {
       out.add(std::move(op));
       Value region = regions.parent(v);
-      while (region != no_value && spliced[function[region].code == Code::else_ ? regions.opener(region) : region]) {
+      while (region != no_value &&
+             spliced[function[region].code == Code::else_ ? regions.opener(region) : region]) {
         region = regions.parent(region);
       }
       v = (region == no_value ? function.size() : regions.close(region)) - 1;

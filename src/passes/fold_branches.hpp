@@ -6,6 +6,8 @@
 
 namespace knap::passes {
 
+/// A quick test that saves the rewrite in the usual case.
+bool has_foldable_branches(const Function& function);
 Function fold_branches(const Function& function);
 
 }  // namespace knap::passes

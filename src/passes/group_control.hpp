@@ -5,7 +5,8 @@
 namespace knap::passes {
 
 /// The branches and loops that hold a group's barrier, by the operation that begins each.
-inline ir::PerValue<bool> find_regions_with_barriers(const ir::Function& function, const ir::Regions& regions) {
+inline ir::PerValue<bool> find_regions_with_barriers(const ir::Function& function,
+                                                     const ir::Regions& regions) {
   ir::PerValue<bool> holds(function);
   for (ir::Value v = function.size() - 1; v >= 0; --v) {
     const ir::Op& op = function[v];

@@ -29,13 +29,15 @@ Operands splice(Function& out, const Function& callee, const Operands& arguments
   return {};
 }
 
-Function inline_into(const Function& caller, const Module& module, const std::vector<bool>& inlined) {
+Function inline_into(const Function& caller, const Module& module,
+                     const std::vector<bool>& inlined) {
   Function out = caller.header();
   PerValue<Value> map(caller);
   Operands results;  // of the latest call, which its `result` operations follow
   for (Value v = 0; v < caller.size(); ++v) {
     Op op = caller[v];
-    if (op.code == Code::result && caller[op.args[0]].code == Code::call && inlined[caller[op.args[0]].index]) {
+    if (op.code == Code::result && caller[op.args[0]].code == Code::call &&
+        inlined[caller[op.args[0]].index]) {
       map[v] = results[op.index];
       continue;
     }
@@ -46,8 +48,10 @@ Function inline_into(const Function& caller, const Module& module, const std::ve
     }
     const Function& callee = module.functions[op.index];
     if (out.ops.size() + callee.ops.size() > max_operations) {
-      fail(op.location, "in kernel {:?}: with {:?} inlined, since it uses ids or group features, there "
-           "are more than {} operations", module.name(), module.texts[callee.name], max_operations);
+      fail(op.location,
+           "in kernel {:?}: with {:?} inlined, since it uses ids or group features, there "
+           "are more than {} operations",
+           module.name(), module.texts[callee.name], max_operations);
     }
     results = splice(out, callee, op.args);
   }
@@ -59,9 +63,13 @@ Function inline_into(const Function& caller, const Module& module, const std::ve
 void inline_group_functions(Module& module) {
   std::vector<bool> inlined;
   for (Function& function : module.functions) {
-    const auto calls_inlined = [&](const Op& op) { return op.code == Code::call && inlined[op.index]; };
-    if (std::ranges::any_of(function.ops, calls_inlined)) function = inline_into(function, module, inlined);
-    inlined.push_back(&function != &module.kernel() && std::ranges::any_of(function.ops, needs_its_group));
+    const auto calls_inlined = [&](const Op& op) {
+      return op.code == Code::call && inlined[op.index];
+    };
+    if (std::ranges::any_of(function.ops, calls_inlined))
+      function = inline_into(function, module, inlined);
+    inlined.push_back(&function != &module.kernel() &&
+                      std::ranges::any_of(function.ops, needs_its_group));
     if (inlined.back()) function = with_single_exit(std::move(function));
   }
   remove_dead_functions(module);

@@ -4,7 +4,11 @@ namespace knap::passes {
 
 LaunchRewriter::LaunchRewriter(ir::Module& module, const Function& kernel, const Target& target,
                                const Variant& variant)
-    : Rewriter(kernel), form(module.form), last(form.rank - 1), module_(module), target_(target),
+    : Rewriter(kernel),
+      form(module.form),
+      last(form.rank - 1),
+      module_(module),
+      target_(target),
       small_(variant.small) {
   location = module.location;
   // Parameters go first, so that every copy of the body shares them.
@@ -20,7 +24,8 @@ LaunchRewriter::LaunchRewriter(ir::Module& module, const Function& kernel, const
   }
 }
 
-Value LaunchRewriter::size_parameter(ir::Role role, std::string name, int word, int64_t lowest, int64_t highest) {
+Value LaunchRewriter::size_parameter(ir::Role role, std::string name, int word, int64_t lowest,
+                                     int64_t highest) {
   return convert(parameter({.role = role,
                             .type = small_ ? Scalar::i32 : Scalar::i64,
                             .name = module_.add_text(std::move(name)),
@@ -71,7 +76,8 @@ Value LaunchRewriter::id_in_group(Code code) {
   if (code == Code::lane) return hardware(Code::lane, lanes);
   const Value subgroup = hardware(Code::subgroup_id, (form.items_per_group() + lanes - 1) / lanes);
   if (code == Code::subgroup_id) return subgroup;
-  return binary(Operation::add, with_constant(Operation::mul, subgroup, lanes), hardware(Code::lane, lanes));
+  return binary(Operation::add, with_constant(Operation::mul, subgroup, lanes),
+                hardware(Code::lane, lanes));
 }
 
 void LaunchRewriter::copy_body(const Position& id, Value begin, Value end) {

@@ -14,7 +14,8 @@ using Position = std::array<Value, 3>;
 /// What the lowerings of a launch for a GPU and for a CPU share.
 class LaunchRewriter : public Rewriter {
  public:
-  LaunchRewriter(ir::Module& module, const Function& kernel, const Target& target, const Variant& variant);
+  LaunchRewriter(ir::Module& module, const Function& kernel, const Target& target,
+                 const Variant& variant);
 
   /// A new size parameter from `lowest` to `highest`, as 64 bits.
   Value size_parameter(ir::Role role, std::string name, int word, int64_t lowest, int64_t highest);

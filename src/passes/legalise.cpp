@@ -21,7 +21,9 @@ class Legaliser : public Rewriter {
     return constant(type, ir::evaluate(O::convert, Scalar::f64, type, ir::to_bits(value)));
   }
 
-  Value as_bits(Value value) { return bit_cast(value, ir::unsigned_of_size(ir::size_of(type_of(value)))); }
+  Value as_bits(Value value) {
+    return bit_cast(value, ir::unsigned_of_size(ir::size_of(type_of(value))));
+  }
 
   Value divide(O operation, Value a, Value b) {
     const Scalar type = type_of(a);
@@ -29,7 +31,8 @@ class Legaliser : public Rewriter {
     const Value overflows = ir::is_signed(type) && facts(a).lowest == Facts::of_type(type).lowest
                                 ? with_constant(O::eq, b, -1)
                                 : constant(Scalar::boolean, 0);
-    const Value safe = binary(operation, a, select(binary(O::bit_or, by_zero, overflows), integer(type, 1), b));
+    const Value safe =
+        binary(operation, a, select(binary(O::bit_or, by_zero, overflows), integer(type, 1), b));
     if (operation == O::rem) return select(by_zero, a, safe);
     return select(by_zero, integer(type, 0), select(overflows, unary(O::neg, a), safe));
   }
@@ -44,9 +47,11 @@ class Legaliser : public Rewriter {
     const Value chosen = select(binary(O::bit_or, a_wins, binary(O::ne, b, b)), a, b);
     // A tie gives `b`, which is wrong only if it is the losing one of two zeros.
     const std::optional<uint64_t> known = bits(b);
-    const uint64_t losing_zero = ir::evaluate(O::convert, Scalar::f64, type, ir::to_bits(operation == O::min ? 0.0 : -0.0));
+    const uint64_t losing_zero =
+        ir::evaluate(O::convert, Scalar::f64, type, ir::to_bits(operation == O::min ? 0.0 : -0.0));
     if (known && *known != losing_zero) return chosen;
-    const Value merged = binary(operation == O::min ? O::bit_or : O::bit_and, as_bits(a), as_bits(b));
+    const Value merged =
+        binary(operation == O::min ? O::bit_or : O::bit_and, as_bits(a), as_bits(b));
     return select(binary(O::eq, a, b), bit_cast(merged, type), chosen);
   }
 
@@ -55,8 +60,10 @@ class Legaliser : public Rewriter {
     const Facts range = Facts::of_type(type);
     if (ir::size_of(type) < 4) {
       const Value wide = float_to_integer(x, Scalar::i32);
-      const Value low = extreme(O::max, wide, integer(Scalar::i32, static_cast<int64_t>(range.lowest)));
-      return convert(extreme(O::min, low, integer(Scalar::i32, static_cast<int64_t>(range.highest))), type);
+      const Value low =
+          extreme(O::max, wide, integer(Scalar::i32, static_cast<int64_t>(range.lowest)));
+      return convert(
+          extreme(O::min, low, integer(Scalar::i32, static_cast<int64_t>(range.highest))), type);
     }
     if (target_.traits.saturates_float_to_int32 && from == Scalar::f32 && ir::size_of(type) == 4) {
       return convert(x, type);
@@ -67,14 +74,16 @@ class Legaliser : public Rewriter {
     const Value inside = binary(O::bit_and, binary(O::gt, x, lowest), unary(O::bit_not, too_high));
     Value result = convert(select(inside, x, real(from, 0)), type);
     if (ir::is_signed(type)) {
-      result = select(binary(O::le, x, lowest), constant(type, static_cast<uint64_t>(range.lowest)), result);
+      result = select(binary(O::le, x, lowest), constant(type, static_cast<uint64_t>(range.lowest)),
+                      result);
     }
     return select(too_high, constant(type, static_cast<uint64_t>(range.highest)), result);
   }
 
   Value conversion(Value x, Scalar type) {
     const Scalar from = type_of(x);
-    if (type == Scalar::boolean) return with_constant(O::ne, ir::size_of(from) < 4 ? convert(x, Scalar::i32) : x, 0);
+    if (type == Scalar::boolean)
+      return with_constant(O::ne, ir::size_of(from) < 4 ? convert(x, Scalar::i32) : x, 0);
     return ir::is_float(from) && !ir::is_float(type) ? float_to_integer(x, type) : convert(x, type);
   }
 
@@ -86,10 +95,13 @@ class Legaliser : public Rewriter {
       case O::div:
       case O::rem: return on_integers ? divide(op.operation, a, b) : add(std::move(op));
       case O::shl:
-      case O::shr: return binary(op.operation, a, with_constant(O::bit_and, b, ir::bits_of(op.type) - 1));
+      case O::shr:
+        return binary(op.operation, a, with_constant(O::bit_and, b, ir::bits_of(op.type) - 1));
       case O::min:
       case O::max: return extreme(op.operation, a, b);
-      case O::abs: return on_integers ? select(with_constant(O::lt, a, 0), unary(O::neg, a), a) : add(std::move(op));
+      case O::abs:
+        return on_integers ? select(with_constant(O::lt, a, 0), unary(O::neg, a), a)
+                           : add(std::move(op));
       case O::convert: return conversion(a, op.type);
       default: return add(std::move(op));
     }
@@ -142,6 +154,8 @@ class Legaliser : public Rewriter {
 
 }  // namespace
 
-Function legalise(const Function& function, const Target& target) { return Legaliser(function, target).finish(); }
+Function legalise(const Function& function, const Target& target) {
+  return Legaliser(function, target).finish();
+}
 
 }  // namespace knap::passes

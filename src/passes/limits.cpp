@@ -9,7 +9,8 @@ namespace knap::passes {
 using namespace ir;
 
 int64_t padded_bytes(const Op& allocate) {
-  return std::max<int64_t>(1, (static_cast<int64_t>(allocate.bits) + wide_bytes - 1) / wide_bytes) * wide_bytes;
+  return std::max<int64_t>(1, (static_cast<int64_t>(allocate.bits) + wide_bytes - 1) / wide_bytes) *
+         wide_bytes;
 }
 
 int64_t shared_bytes(const Function& kernel) {
@@ -31,7 +32,8 @@ void check_memory_limits(const Module& module, const Target& target) {
       const int64_t limit = is_shared ? target.max_shared_bytes : max_local_bytes;
       if (total <= limit) continue;
       fail(op.location,
-           "in kernel {:?}: this array brings the {} memory to {} bytes, but {} allows {}; use smaller "
+           "in kernel {:?}: this array brings the {} memory to {} bytes, but {} allows {}; use "
+           "smaller "
            "arrays or a Buffer",
            module.name(), is_shared ? "group's shared" : "item's local", total, target.name, limit);
     }

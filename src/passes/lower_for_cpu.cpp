@@ -9,7 +9,9 @@ using enum Operation;
 using ir::Role;
 
 Value begin_for(LaunchRewriter& out, Value begin, Value end, int step, std::string name) {
-  const Op loop{.code = Code::for_, .type = Scalar::i64, .args = {begin, end, out.integer(Scalar::i64, step)}};
+  const Op loop{.code = Code::for_,
+                .type = Scalar::i64,
+                .args = {begin, end, out.integer(Scalar::i64, step)}};
   return out.named(out.add(loop), std::move(name));
 }
 
@@ -40,7 +42,8 @@ void lower_run(LaunchRewriter& out, Value job, Value run_length, int lanes) {
   const Value begin = out.named(out.binary(min, start, count), "begin");
   const Value end = out.named(out.binary(min, out.binary(add, begin, run_length), count), "end");
   const Value lane = out.convert(
-      out.add({.code = Code::lane, .type = Scalar::i32, .bits = static_cast<uint64_t>(lanes)}), Scalar::i64);
+      out.add({.code = Code::lane, .type = Scalar::i32, .bits = static_cast<uint64_t>(lanes)}),
+      Scalar::i64);
 
   // A short body gets a copy for whole vectors, which needs no mask.
   constexpr Value longest_to_copy = 150;
@@ -65,7 +68,8 @@ void lower_jobs(LaunchRewriter& out, int lanes) {
   if (out.form.grouped) {
     copy_group(out, out.unflatten(begin_for(out, first, end, 1, "group"), out.counts));
   } else {
-    const Value run_length = out.size_parameter(Role::run_length, "run_length", ir::run_length_word, lanes, longest_run);
+    const Value run_length =
+        out.size_parameter(Role::run_length, "run_length", ir::run_length_word, lanes, longest_run);
     lower_run(out, begin_for(out, first, end, 1, "job"), run_length, lanes);
   }
   out.end();

@@ -17,12 +17,14 @@ Value grid_id(Builder& out, int axis, int64_t bound) {
 }
 
 /// The position of this hardware group, each of which covers `tile` of the launch's counts.
-Position group_position(LaunchRewriter& out, const detail::Traits& traits, bool folded, const Tile& tile) {
+Position group_position(LaunchRewriter& out, const detail::Traits& traits, bool folded,
+                        const Tile& tile) {
   Position group{};
   if (!folded) {
     for (int d = 0; d <= out.last; ++d) {
       const int64_t hardware = d == out.last ? traits.max_grid_x : traits.max_grid_yz;
-      group[d] = grid_id(out, out.last - d, std::min(hardware, out.most(tile[d] * out.form.items_per_group())));
+      group[d] = grid_id(out, out.last - d,
+                         std::min(hardware, out.most(tile[d] * out.form.items_per_group())));
     }
     return group;
   }
@@ -30,13 +32,15 @@ Position group_position(LaunchRewriter& out, const detail::Traits& traits, bool 
   for (int d = 0; d <= out.last; ++d) {
     extents[d] = out.divide_rounding_up(out.counts[d], out.integer(Scalar::i64, tile[d]));
   }
-  const Value rows_before = out.with_constant(mul, grid_id(out, 1, traits.max_grid_yz), traits.max_grid_x);
+  const Value rows_before =
+      out.with_constant(mul, grid_id(out, 1, traits.max_grid_yz), traits.max_grid_x);
   group = out.unflatten(out.binary(add, rows_before, grid_id(out, 0, traits.max_grid_x)), extents);
   out.jump_if(out.binary(ge, group[0], extents[0]), Code::return_);
   return group;
 }
 
-void lower_items(LaunchRewriter& out, const Target& target, const Variant& variant, int per_thread) {
+void lower_items(LaunchRewriter& out, const Target& target, const Variant& variant,
+                 int per_thread) {
   Tile tile{variant.threads[0], variant.threads[1], variant.threads[2]};
   const auto threads = static_cast<uint64_t>(tile[0] * tile[1] * tile[2]);
   Position shape{};
@@ -52,7 +56,8 @@ void lower_items(LaunchRewriter& out, const Target& target, const Variant& varia
     item[d] = out.binary(add, out.binary(mul, group[d], shape[d]), thread[d]);
     if (d == out.last) item[d] = out.with_constant(mul, item[d], per_thread);
     out.named(item[d], out.last == 0 ? "item" : fmt::format("item{}", d));
-    if (d < out.last || per_thread == 1) outside = out.binary(bit_or, outside, out.binary(ge, item[d], out.counts[d]));
+    if (d < out.last || per_thread == 1)
+      outside = out.binary(bit_or, outside, out.binary(ge, item[d], out.counts[d]));
   }
   out.jump_if(outside, Code::return_);
   if (per_thread == 1) return out.copy_body(item);
@@ -61,8 +66,9 @@ void lower_items(LaunchRewriter& out, const Target& target, const Variant& varia
   out.begin_if(out.binary(le, out.with_constant(add, item[out.last], per_thread), count));
   copy_interleaved(out, item, per_thread);
   out.add({.code = Code::else_});
-  item[out.last] = out.add(
-      {.code = Code::for_, .type = Scalar::i64, .args = {item[out.last], count, out.integer(Scalar::i64, 1)}});
+  item[out.last] = out.add({.code = Code::for_,
+                            .type = Scalar::i64,
+                            .args = {item[out.last], count, out.integer(Scalar::i64, 1)}});
   out.copy_body(item);
   out.end();
   out.end();

@@ -15,7 +15,9 @@ class Narrower : public Rewriter {
   }
 
  private:
-  bool fits(Value value) const { return type_of(value) != Scalar::i64 || facts(value).fits(Scalar::i32); }
+  bool fits(Value value) const {
+    return type_of(value) != Scalar::i64 || facts(value).fits(Scalar::i32);
+  }
 
   bool can_narrow(const Op& op) const {
     if (op.code != Code::compute && op.code != Code::for_) return false;
@@ -24,7 +26,8 @@ class Narrower : public Rewriter {
     if (op.code == Code::for_) {  // the counter also takes one step past the end
       const Facts end = facts(op.args[1]);
       const Facts step = facts(op.args[2]);
-      return op.downward ? end.lowest + 1 + step.lowest >= INT32_MIN : end.highest - 1 + step.highest <= INT32_MAX;
+      return op.downward ? end.lowest + 1 + step.lowest >= INT32_MIN
+                         : end.highest - 1 + step.highest <= INT32_MAX;
     }
     switch (op.operation) {
       case Operation::bit_cast:
@@ -36,7 +39,8 @@ class Narrower : public Rewriter {
       case Operation::shr:
         if (!facts(op.args[1]).within(0, 31)) return false;
         [[fallthrough]];
-      default: return op.type != Scalar::i64 || facts_of(op, function(), all_facts()).fits(Scalar::i32);
+      default:
+        return op.type != Scalar::i64 || facts_of(op, function(), all_facts()).fits(Scalar::i32);
     }
   }
 
@@ -53,7 +57,8 @@ class Narrower : public Rewriter {
   void rewrite(Value v) {
     Op op = mapped(v);
     const Op& old = source[v];
-    if (op.is_access() && (small_views_ || source[old.args[0]].space != ir::Space::global || fits(op.args[1]))) {
+    if (op.is_access() &&
+        (small_views_ || source[old.args[0]].space != ir::Space::global || fits(op.args[1]))) {
       op.args[1] = as_address(old.args[1]);
     }
     if (!can_narrow(op)) {
@@ -78,6 +83,8 @@ class Narrower : public Rewriter {
 
 }  // namespace
 
-Function narrow(const Function& function, bool small_views) { return Narrower(function, small_views).finish(); }
+Function narrow(const Function& function, bool small_views) {
+  return Narrower(function, small_views).finish();
+}
 
 }  // namespace knap::passes

@@ -31,11 +31,13 @@ void run(ir::Module& module, Pass pass) {
   }
 }
 
-void simplify(ir::Module& module, const Variant& variant) {
-  run(module, [&](Function f, bool is_kernel) {
-    f = promote_locals(f);
-    f = fold_branches(f);
-    return reuse_loads(f, is_kernel && variant.disjoint);
+/// Folding a branch lets more locals be promoted, which may make another branch constant.
+void fold_control(ir::Module& module) {
+  run(module, [](Function f, bool) {
+    constexpr int most_rounds = 3;
+    for (int round = 0; round < most_rounds && has_foldable_branches(f); ++round)
+      f = promote_locals(fold_branches(f));
+    return f;
   });
 }
 
@@ -54,18 +56,25 @@ Lowered lower(const ir::Module& checked, const Target& target, const Variant& va
   const bool on_gpu = target.traits.execution == Execution::gpu;
   const int lanes = target.subgroup_size;
 
-  run(module, [&](const Function& f, bool is_kernel) { return specialise(f, is_kernel, variant); });
-  simplify(module, variant);
+  run(module, [&](const Function& f, bool is_kernel) {
+    return promote_locals(specialise(f, is_kernel, variant));
+  });
+  run(module, [&](const Function& f, bool is_kernel) {
+    return reuse_loads(f, is_kernel && variant.disjoint);
+  });
+  fold_control(module);
 
   if (on_gpu) {
     if (!module.form.grouped && variant.aligned) {
       lowered.items_per_thread = choose_items_per_thread(module.kernel(), module.form.rank);
     }
     lower_launch_for_gpu(module, target, variant, lowered.items_per_thread);
+    if (lowered.items_per_thread > 1)
+      module.kernel() = reuse_loads(module.kernel(), variant.disjoint);
   } else {
     lower_launch_for_cpu(module, target, variant);
   }
-  simplify(module, variant);
+  fold_control(module);
   run(module, [&](const Function& f, bool) { return narrow(f, variant.small); });
 
   if (on_gpu) {
@@ -81,7 +90,8 @@ Lowered lower(const ir::Module& checked, const Target& target, const Variant& va
   // Late, since an inactive lane need not obey what was known of the active ones.
   run(module, [&](const Function& f, bool) { return legalise(f, target); });
   if (!on_gpu && module.form.grouped) {
-    module.kernel() = split_phases(module.kernel(), (module.form.items_per_group() + lanes - 1) / lanes);
+    module.kernel() =
+        split_phases(module.kernel(), (module.form.items_per_group() + lanes - 1) / lanes);
   }
   remove_dead_functions(module);
   ir::verify(module);

@@ -12,7 +12,8 @@ using O = Operation;
 
 /// Which jumps only part of a subgroup may take, and which regions they leave.
 struct MaskedJumps {
-  MaskedJumps(const Function& function, const ir::Regions& regions, const Uniformity& uniformity, int lanes)
+  MaskedJumps(const Function& function, const ir::Regions& regions, const Uniformity& uniformity,
+              int lanes)
       : masked(function), escapes(function), exits(function), continues(function) {
     const ir::PerValue<bool> has_barrier = find_regions_with_barriers(function, regions);
     for (Value v = 0; v < function.size(); ++v) {
@@ -21,7 +22,8 @@ struct MaskedJumps {
       const Value target = op.code == Code::return_ ? no_value : regions.loop_of(v);
       // A loop with a barrier runs once for the whole group, so not even a subgroup may jump in it.
       const bool group_runs_it = target != no_value && has_barrier[target];
-      masked[v] = group_runs_it ? uniformity.of(v) != Uniform::group : lanes > 1 && uniformity.varies(v);
+      masked[v] =
+          group_runs_it ? uniformity.of(v) != Uniform::group : lanes > 1 && uniformity.varies(v);
       if (!masked[v]) continue;
       for (Value r = regions.parent(v); r != target; r = regions.parent(r)) {
         escapes[function[r].code == Code::else_ ? regions.opener(r) : r] = true;
@@ -95,9 +97,13 @@ class Predicator : public Rewriter {
   };
 
   bool varies(Value old) const { return lanes_ > 1 && uniformity_.varies(old); }
-  Value any(Value mask) { return add({.code = Code::any, .type = Scalar::boolean, .args = {mask}}); }
+  Value any(Value mask) {
+    return add({.code = Code::any, .type = Scalar::boolean, .args = {mask}});
+  }
   Value both(Value a, Value b) { return binary(O::bit_and, a, b); }
-  Value lane() { return add({.code = Code::lane, .type = Scalar::i32, .bits = static_cast<uint64_t>(lanes_)}); }
+  Value lane() {
+    return add({.code = Code::lane, .type = Scalar::i32, .bits = static_cast<uint64_t>(lanes_)});
+  }
 
   /// The innermost loop among the first `count` frames, or else the function.
   size_t jump_frame(size_t count) const {
@@ -110,8 +116,11 @@ class Predicator : public Rewriter {
     if (!is_kernel && lanes_ > 1) return parameter({.type = Scalar::boolean, .name = mask_name_});
     const int items = module.form.items_per_group();
     if (!module.form.grouped || items % lanes_ == 0) return constant(Scalar::boolean, 1);
-    const Value subgroup = add({.code = Code::subgroup_id, .type = Scalar::i32, .bits = static_cast<uint64_t>(items / lanes_) + 1});
-    return with_constant(O::lt, binary(O::add, with_constant(O::mul, subgroup, lanes_), lane()), items);
+    const Value subgroup = add({.code = Code::subgroup_id,
+                                .type = Scalar::i32,
+                                .bits = static_cast<uint64_t>(items / lanes_) + 1});
+    return with_constant(O::lt, binary(O::add, with_constant(O::mul, subgroup, lanes_), lane()),
+                         items);
   }
 
   void close_extra_branches() {
@@ -122,10 +131,11 @@ class Predicator : public Rewriter {
   bool is_trivial(Value side) const {
     constexpr Value most_operations = 8;
     if (regions_.close(side) - side > most_operations) return false;
-    return std::all_of(source.ops.begin() + side + 1, source.ops.begin() + regions_.close(side), [](const Op& op) {
-      return op.code == Code::constant || op.code == Code::compute || op.code == Code::get ||
-             op.code == Code::set || op.is_jump();
-    });
+    return std::all_of(source.ops.begin() + side + 1, source.ops.begin() + regions_.close(side),
+                       [](const Op& op) {
+                         return op.code == Code::constant || op.code == Code::compute ||
+                                op.code == Code::get || op.code == Code::set || op.is_jump();
+                       });
   }
 
   void begin_side(Value side, Value condition) {
@@ -138,7 +148,8 @@ class Predicator : public Rewriter {
 
   void begin_loop(Value v) {
     const Op op = mapped(v);
-    const bool bounds_vary = std::ranges::any_of(source[v].args, [&](Value arg) { return varies(arg); });
+    const bool bounds_vary =
+        std::ranges::any_of(source[v].args, [&](Value arg) { return varies(arg); });
     Frame frame{.opener = v, .entry_mask = mask_};
     if (bounds_vary || jumps_.exits[v]) frame.staying = slot(mask_, mask_name_);
     if (bounds_vary) {
@@ -155,7 +166,8 @@ class Predicator : public Rewriter {
     } else {
       map[v] = add(op);
       if (frame.staying != no_value) mask_ = get(frame.staying);
-      if (jumps_.exits[v] && jumps_.continues[v]) jump_if(unary(O::bit_not, any(mask_)), Code::break_);
+      if (jumps_.exits[v] && jumps_.continues[v])
+        jump_if(unary(O::bit_not, any(mask_)), Code::break_);
     }
     if (jumps_.continues[v]) frame.in_round = slot(mask_, mask_name_);
     frame.top_mask = mask_;
@@ -194,10 +206,12 @@ class Predicator : public Rewriter {
       remove_lanes(frames_[f].in_round);
       if (jump.code != Code::continue_) remove_lanes(frames_[f].staying);
     }
-    for (size_t i = 0; i < jump.args.size(); ++i) set(results_[i], select(mask_, jump.args[i], get(results_[i])));
+    for (size_t i = 0; i < jump.args.size(); ++i)
+      set(results_[i], select(mask_, jump.args[i], get(results_[i])));
     // With no branch to close, nothing else would notice that the loop has emptied.
     const Frame& here = frames_.back();
-    if (frames_.size() > 1 && source[here.opener].is_loop() && here.in_round == no_value) add({.code = Code::break_});
+    if (frames_.size() > 1 && source[here.opener].is_loop() && here.in_round == no_value)
+      add({.code = Code::break_});
   }
 
   /// Whether the inactive lanes can still read the slot.
@@ -207,8 +221,9 @@ class Predicator : public Rewriter {
     const size_t f = jump_frame(frames_.size());
     const Frame& loop = frames_[f];
     const bool inactive_have_left_for_good =
-        f > 0 && loop.in_round == no_value && loop.top_mask == mask_ && loop.entry_mask == home.mask &&
-        frames_[jump_frame(f)].opener == home.loop && last_read_[slot] < regions_.end(loop.opener);
+        f > 0 && loop.in_round == no_value && loop.top_mask == mask_ &&
+        loop.entry_mask == home.mask && frames_[jump_frame(f)].opener == home.loop &&
+        last_read_[slot] < regions_.end(loop.opener);
     return !inactive_have_left_for_good;
   }
 
@@ -229,7 +244,8 @@ class Predicator : public Rewriter {
     if (op.shuffle == ir::Shuffle::butterfly) {
       op.args[1] = binary(O::bit_xor, lane(), op.args[1]);
     } else if (op.shuffle != ir::Shuffle::index) {
-      const Value from = binary(op.shuffle == ir::Shuffle::up ? O::sub : O::add, lane(), op.args[1]);
+      const Value from =
+          binary(op.shuffle == ir::Shuffle::up ? O::sub : O::add, lane(), op.args[1]);
       op.args[1] = select(with_constant(O::lt, convert(from, Scalar::u32), lanes_), from, lane());
     }
     op.shuffle = ir::Shuffle::index;
@@ -255,7 +271,8 @@ class Predicator : public Rewriter {
       case Code::call: op.args.push_back(mask_); break;
       case Code::result:
         if (varies(v)) break;
-        return add({.code = Code::assume_uniform, .type = op.type, .args = {add(op)}, .guard = mask_});
+        return add(
+            {.code = Code::assume_uniform, .type = op.type, .args = {add(op)}, .guard = mask_});
       default: break;
     }
     return add(std::move(op));

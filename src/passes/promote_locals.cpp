@@ -53,7 +53,8 @@ Function promote_locals(const Function& function) {
       content = {out.map[v], out.region(), v, content.next_assignment};
     } else if (op.code == Code::slot || op.code == Code::set) {
       const Value assigned = op.args.empty() ? no_value : out.map[op.args.back()];
-      known[op.code == Code::slot ? v : op.args[0]] = {assigned, out.region(), v, next_assignments[v]};
+      known[op.code == Code::slot ? v : op.args[0]] = {assigned, out.region(), v,
+                                                       next_assignments[v]};
     }
   }
   return out.finish();

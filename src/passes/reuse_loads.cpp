@@ -33,7 +33,9 @@ Function reuse_loads(const Function& function, bool disjoint_parameters) {
 
   const auto is_unchanged = [&](Value array, Value since) {
     const Op& op = function[array];
-    if (disjoint_parameters && op.code == Code::parameter && !function.parameters[op.index].writable) return true;
+    if (disjoint_parameters && op.code == Code::parameter &&
+        !function.parameters[op.index].writable)
+      return true;
     const auto store = last_store.find(alias_class(function, array, disjoint_parameters));
     return last_unknown_write < since && (store == last_store.end() || store->second < since);
   };
@@ -42,7 +44,8 @@ Function reuse_loads(const Function& function, bool disjoint_parameters) {
     const Op& op = function[v];
     if (op.code == Code::store) {
       last_store[alias_class(function, op.args[0], disjoint_parameters)] = v;
-    } else if (op.touches_memory() || (op.is_loop() && writes_before[regions.end(v)] > writes_before[v])) {
+    } else if (op.touches_memory() ||
+               (op.is_loop() && writes_before[regions.end(v)] > writes_before[v])) {
       last_unknown_write = v;
     }
     if (op.code != Code::load) {
@@ -50,7 +53,8 @@ Function reuse_loads(const Function& function, bool disjoint_parameters) {
       continue;
     }
     Op load = out.mapped(v);
-    const auto [entry, is_new] = loaded.try_emplace({load.args[0], load.args[1], load.type, load.index, load.guard});
+    const auto [entry, is_new] =
+        loaded.try_emplace({load.args[0], load.args[1], load.type, load.index, load.guard});
     Loaded& earlier = entry->second;
     if (is_new || !out.is_open(earlier.region) || !is_unchanged(op.args[0], earlier.position)) {
       earlier = {out.add(std::move(load)), out.region(), v};

@@ -10,23 +10,27 @@ namespace knap::passes {
 int choose_items_per_thread(const Function& kernel, int rank) {
   // A kernel with a loop or a call is bound by arithmetic, and is better off with more threads.
   const auto rules_out = [](const Op& op) {
-    return op.is_loop() || op.is_jump() || op.code == Code::call || op.code == Code::raw || op.code == Code::allocate;
+    return op.is_loop() || op.is_jump() || op.code == Code::call || op.code == Code::raw ||
+           op.code == Code::allocate;
   };
   if (std::ranges::any_of(kernel.ops, rules_out)) return 1;
 
-  const ir::PerValue<Step> steps = find_steps(kernel, find_facts(kernel), wide_bytes, [&](Value v) -> Step {
-    const Op& op = kernel[v];
-    if (op.code == Code::launch_id) return std::cmp_equal(op.index, rank - 1) ? 1 : 0;
-    const bool is_fixed = op.code == Code::constant || op.code == Code::parameter || op.code == Code::launch_count;
-    return is_fixed ? Step{0} : std::nullopt;
-  });
+  const ir::PerValue<Step> steps =
+      find_steps(kernel, find_facts(kernel), wide_bytes, [&](Value v) -> Step {
+        const Op& op = kernel[v];
+        if (op.code == Code::launch_id) return std::cmp_equal(op.index, rank - 1) ? 1 : 0;
+        const bool is_fixed = op.code == Code::constant || op.code == Code::parameter ||
+                              op.code == Code::launch_count;
+        return is_fixed ? Step{0} : std::nullopt;
+      });
 
   // Enough items that the widest of the evenly spaced accesses fill whole wide ones.
   const ir::Regions regions(kernel);
   int64_t widest = 0;
   for (Value v = 0; v < kernel.size(); ++v) {
     const Op& op = kernel[v];
-    if ((op.code != Code::load && op.code != Code::store) || regions.parent(v) != no_value) continue;
+    if ((op.code != Code::load && op.code != Code::store) || regions.parent(v) != no_value)
+      continue;
     const int64_t bytes = std::abs(steps[op.args[1]].value_or(0)) * ir::size_of(op.type);
     if (bytes > 0) widest = std::max(widest, std::gcd<int64_t>(bytes, wide_bytes));
   }
@@ -40,7 +44,8 @@ void copy_interleaved(LaunchRewriter& out, const Position& first, int count) {
   const ir::Regions regions(out.source);
   std::vector<ir::PerValue<Value>> maps(static_cast<size_t>(count), out.map);
   std::vector<Position> items(maps.size(), first);
-  for (int k = 0; k < count; ++k) items[k][out.last] = out.with_constant(Operation::add, first[out.last], k);
+  for (int k = 0; k < count; ++k)
+    items[k][out.last] = out.with_constant(Operation::add, first[out.last], k);
 
   for (Value v = 0; v < out.source.size();) {
     const Value next = (out.source[v].opens_region() ? regions.end(v) : v) + 1;

@@ -54,13 +54,16 @@ Function with_single_exit(Function function) {
     Op op = function[v];
     for_each_input(op, [&](Value& input) { input = map[input]; });
     if (is_return(op)) {
-      for (size_t i = 0; i < results.size(); ++i) out.append({.code = Code::set, .args = {results[i], op.args[i]}});
-      if (loop_depth > 0) out.append({.code = Code::set, .args = {returned, constant(Scalar::boolean, 1)}});
+      for (size_t i = 0; i < results.size(); ++i)
+        out.append({.code = Code::set, .args = {results[i], op.args[i]}});
+      if (loop_depth > 0)
+        out.append({.code = Code::set, .args = {returned, constant(Scalar::boolean, 1)}});
       last_return = op.location;
       leave();
       continue;
     }
-    if (op.is_loop() && loop_depth++ == 0 && returns_inside[v]) returned = new_slot(Scalar::boolean);
+    if (op.is_loop() && loop_depth++ == 0 && returns_inside[v])
+      returned = new_slot(Scalar::boolean);
     map[v] = out.append(std::move(op));
     if (function[v].code != Code::end || !function[regions.opener(v)].is_loop()) continue;
     --loop_depth;

@@ -14,7 +14,8 @@ Step derive(const Op& op, const Function& function, const FactTable& facts, int 
             const PerValue<Step>& steps) {
   const Step a = steps[op.args[0]];
   const Step b = steps[op.args.back()];
-  if (!a || !b || op.args.size() > 2 || !is_integer(op.type) || size_of(op.type) < 4) return std::nullopt;
+  if (!a || !b || op.args.size() > 2 || !is_integer(op.type) || size_of(op.type) < 4)
+    return std::nullopt;
   const Facts last = facts[op.args.back()];
   const bool by_constant = last.lowest == last.highest && last.within(-largest_step, largest_step);
   const auto constant = static_cast<int64_t>(last.lowest);
@@ -23,12 +24,14 @@ Step derive(const Op& op, const Function& function, const FactTable& facts, int 
     case Operation::sub: return *a - *b;
     case Operation::neg: return -*a;
     case Operation::mul: return by_constant ? Step{*a * constant} : std::nullopt;
-    case Operation::shl: return last.within(0, 20) && by_constant ? Step{*a * (1 << constant)} : std::nullopt;
+    case Operation::shl:
+      return last.within(0, 20) && by_constant ? Step{*a * (1 << constant)} : std::nullopt;
     case Operation::convert: {
       // Widening keeps the step unless the narrow value can wrap between two of the lanes.
       const Scalar from = function[op.args[0]].type;
       const Wide reach = last.highest - last.lowest + Wide{std::abs(*a)} * neighbours;
-      return size_of(from) >= size_of(op.type) || reach < (Wide{1} << bits_of(from)) ? a : std::nullopt;
+      return size_of(from) >= size_of(op.type) || reach < (Wide{1} << bits_of(from)) ? a
+                                                                                     : std::nullopt;
     }
     default: return std::nullopt;
   }

@@ -16,7 +16,8 @@ void tighten(ir::Parameter& parameter, bool is_kernel, const Variant& variant) {
   parameter.highest = variant.small ? small_limit : size_limit;
   parameter.lowest = parameter.role == Role::extent ? 0 : -parameter.highest;
   if (variant.small) parameter.type = Scalar::i32;
-  if (parameter.role == Role::last_stride && variant.unit_stride) parameter.lowest = parameter.highest = 1;
+  if (parameter.role == Role::last_stride && variant.unit_stride)
+    parameter.lowest = parameter.highest = 1;
   if (parameter.role == Role::outer_stride && variant.aligned) {
     const int missing = std::countr_zero<unsigned>(wide_bytes) -
                         std::countr_zero(static_cast<uint64_t>(parameter.element_size));

@@ -60,7 +60,9 @@ class PhaseSplitter {
     return group_runs_[op.closes_region() ? regions_.opener(v) : v];
   }
 
-  bool is_id(Value v) const { return kernel_[v].code == Code::lane || kernel_[v].code == Code::subgroup_id; }
+  bool is_id(Value v) const {
+    return kernel_[v].code == Code::lane || kernel_[v].code == Code::subgroup_id;
+  }
 
   bool can_run_once(Value v) const {
     const Op& op = kernel_[v];
@@ -80,19 +82,24 @@ class PhaseSplitter {
         phase_[v] = current;
       }
       for_each_input(kernel_[v], [&](Value input) {
-        if (phase_[input] != once && phase_[input] != phase_[v] && !is_id(input)) crosses_[input] = true;
+        if (phase_[input] != once && phase_[input] != phase_[v] && !is_id(input))
+          crosses_[input] = true;
       });
     }
   }
 
-  bool is_storage(Value v) const { return kernel_[v].code == Code::slot || kernel_[v].code == Code::allocate; }
+  bool is_storage(Value v) const {
+    return kernel_[v].code == Code::slot || kernel_[v].code == Code::allocate;
+  }
 
   /// What a value is called in a phase, fetching it there first if it was made in another.
   void fetch(Value v, Value phase) {
     if (phase_[v] == once || phase_[v] == phase || is_storage(v)) return;
     if (phase != once && fetched_in_[v] == phase) return;
     fetched_in_[v] = phase;
-    map_[v] = out_.append(is_id(v) ? kernel_[v] : Op{.code = Code::get, .type = kernel_[v].type, .args = {carrier_[v]}});
+    map_[v] = out_.append(
+        is_id(v) ? kernel_[v]
+                 : Op{.code = Code::get, .type = kernel_[v].type, .args = {carrier_[v]}});
   }
 
   void copy(Value v, Value phase) {
@@ -130,8 +137,10 @@ class PhaseSplitter {
       const Op& op = kernel_[v];
       if (phase_[v] == once || op.code == Code::barrier) continue;
       if (!crosses_[v] || !is_storage(v)) copy(v, begin);
-      if (crosses_[v] && !is_storage(v)) out_.append({.code = Code::set, .args = {carrier_[v], map_[v]}});
-      if (crosses_[v] && op.code == Code::slot) out_.append({.code = Code::set, .args = {map_[v], map_[op.args[0]]}});
+      if (crosses_[v] && !is_storage(v))
+        out_.append({.code = Code::set, .args = {carrier_[v], map_[v]}});
+      if (crosses_[v] && op.code == Code::slot)
+        out_.append({.code = Code::set, .args = {map_[v], map_[op.args[0]]}});
     }
     out_.append({.code = Code::end});
   }
@@ -150,6 +159,8 @@ class PhaseSplitter {
 
 }  // namespace
 
-Function split_phases(const Function& kernel, int subgroups) { return PhaseSplitter(kernel, subgroups).split(); }
+Function split_phases(const Function& kernel, int subgroups) {
+  return PhaseSplitter(kernel, subgroups).split();
+}
 
 }  // namespace knap::passes

@@ -17,7 +17,8 @@ class UniformityGraph {
     first_edge_.resize(function_.ops.size(), none);
     for (const Function& callee : module_.functions) {
       if (&callee == &function_) break;
-      unpredictable_.push_back(std::ranges::any_of(callee.ops, [&](const Op& op) { return is_unpredictable(op); }));
+      unpredictable_.push_back(
+          std::ranges::any_of(callee.ops, [&](const Op& op) { return is_unpredictable(op); }));
     }
     frames_.push_back({node(), node(), false});
     for (Value v = 0; v < function_.size(); ++v) describe(v, function_[v]);
@@ -81,7 +82,8 @@ class UniformityGraph {
   }
 
   bool is_unpredictable(const Op& op) const {
-    return op.code == Code::atomic || op.code == Code::raw || (op.code == Code::call && unpredictable_[op.index]);
+    return op.code == Code::atomic || op.code == Code::raw ||
+           (op.code == Code::call && unpredictable_[op.index]);
   }
 
   Uniform own_level(const Op& op) const {
@@ -91,7 +93,8 @@ class UniformityGraph {
       case Code::lane: return Uniform::none;
       case Code::launch_id: return module_.form.grouped ? Uniform::group : Uniform::none;
       case Code::parameter: {
-        const bool is_shared_by_all = op.is_array() ? op.space != Space::local : &function_ == &module_.kernel();
+        const bool is_shared_by_all =
+            op.is_array() ? op.space != Space::local : &function_ == &module_.kernel();
         return is_shared_by_all ? Uniform::group : Uniform::none;
       }
       case Code::subgroup_id:
@@ -185,8 +188,12 @@ void Uniformity::check_collectives() const {
     fail(op.location,
          "in kernel {:?}: part of a {} can skip this {}, because of the {} at {}; move it to where "
          "all arrive, or use assume_uniform if they always agree",
-         module_.name(), whole_group ? "group" : "subgroup", whole_group ? "barrier" : "subgroup operation",
-         cause.is_jump() ? "early exit" : cause.is_loop() ? "loop" : "branch", to_string(cause.location));
+         module_.name(), whole_group ? "group" : "subgroup",
+         whole_group ? "barrier" : "subgroup operation",
+         cause.is_jump()   ? "early exit"
+         : cause.is_loop() ? "loop"
+                           : "branch",
+         to_string(cause.location));
   }
 }
 

@@ -46,7 +46,8 @@ class BundleFinder {
     const Family family{op.args[0], index.base, op.type};
     Pending& pending = pending_[alias_class(kernel_, op.args[0], variant_.disjoint)];
     const auto known = pending.families.find(family);
-    const bool may_overlap = known == pending.families.end() || known->second.contains(index.constant);
+    const bool may_overlap =
+        known == pending.families.end() || known->second.contains(index.constant);
     if (pending.code != op.code || (op.code == Code::store && may_overlap)) flush(pending);
     pending.code = op.code;
     pending.families[family].try_emplace(index.constant, v);
@@ -64,7 +65,8 @@ class BundleFinder {
       if (space == ir::Space::local || (space == ir::Space::global && !variant_.aligned)) continue;
       const int zero_bits = base == no_value ? 4 : std::min(facts_[base].zero_bits, 4);
       const int size = ir::size_of(type);
-      for (int count = std::min(wide_bytes / size, 1 << zero_bits); count > 1 && count * size >= 4; count /= 2) {
+      for (int count = std::min(wide_bytes / size, 1 << zero_bits); count > 1 && count * size >= 4;
+           count /= 2) {
         take_runs(accesses, count);
       }
     }
@@ -108,7 +110,8 @@ void emit(Rewriter& out, const Bundle& bundle) {
   const Offset first = split_offset(out.source, out.source[bundle.members[0]].args[1]);
   const Scalar index_type = out.type_of(wide.args[1]);
   const Value base = first.base == no_value ? out.integer(index_type, 0) : out.map[first.base];
-  const Value base_word = out.with_constant(shr, base, std::countr_zero(static_cast<unsigned>(per_word)));
+  const Value base_word =
+      out.with_constant(shr, base, std::countr_zero(static_cast<unsigned>(per_word)));
   wide.args = {wide.args[0], out.with_constant(add, base_word, first.constant / per_word, true)};
   wide.name = 0;
   if (per_word > 1) wide.type = Scalar::u32;
@@ -120,9 +123,13 @@ void emit(Rewriter& out, const Bundle& bundle) {
     for (int k = 0; k < count; ++k) {
       Value word = loaded;
       if (wide.index > 1) {
-        word = out.add({.code = Code::result, .type = wide.type, .index = static_cast<uint32_t>(k / per_word), .args = {loaded}});
+        word = out.add({.code = Code::result,
+                        .type = wide.type,
+                        .index = static_cast<uint32_t>(k / per_word),
+                        .args = {loaded}});
       }
-      out.map[bundle.members[k]] = per_word == 1 ? word : out.convert(out.with_constant(shr, word, shift(k)), type);
+      out.map[bundle.members[k]] =
+          per_word == 1 ? word : out.convert(out.with_constant(shr, word, shift(k)), type);
     }
     return;
   }

@@ -16,7 +16,8 @@ BigStackThread::BigStackThread(std::function<void()> work) : work_(std::move(wor
   pthread_attr_setstacksize(&attributes, stack_bytes);
   const int error = pthread_create(&thread_, &attributes, run, this);
   pthread_attr_destroy(&attributes);
-  if (error != 0) throw DriverError("cannot start a thread: " + std::generic_category().message(error));
+  if (error != 0)
+    throw DriverError("cannot start a thread: " + std::generic_category().message(error));
 }
 
 BigStackThread::~BigStackThread() { pthread_join(thread_, nullptr); }

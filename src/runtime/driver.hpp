@@ -53,7 +53,8 @@ class Driver {
   virtual void zero(Address address, int64_t bytes) = 0;
 
   /// The module is as traced and checked.
-  virtual std::shared_ptr<Program> build(const ir::Module& module, const passes::Variant& variant) = 0;
+  virtual std::shared_ptr<Program> build(const ir::Module& module,
+                                         const passes::Variant& variant) = 0;
 
   virtual void synchronize() = 0;
   virtual double milliseconds_for(const std::function<void()>& queue_work) = 0;

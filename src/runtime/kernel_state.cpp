@@ -4,20 +4,22 @@
 
 namespace knap::detail {
 
-std::shared_ptr<KernelState> make_kernel(std::string name, std::function<void()> trace, Options options,
-                                         int parameter_count, Here here) {
+std::shared_ptr<KernelState> make_kernel(std::string name, std::function<void()> trace,
+                                         Options options, int parameter_count, Here here) {
   if (std::ssize(options.parameter_names) > parameter_count) {
     ir::fail(here, "kernel {:?} has {} parameters, but {} names for them", name, parameter_count,
              options.parameter_names.size());
   }
   if (options.max_registers != 0 && (options.max_registers < 24 || options.max_registers > 255)) {
-    ir::fail(here, "kernel {:?} asks for at most {} registers; give 24 to 255, or 0 for no bound", name,
-             options.max_registers);
+    ir::fail(here, "kernel {:?} asks for at most {} registers; give 24 to 255, or 0 for no bound",
+             name, options.max_registers);
   }
-  return std::make_shared<KernelState>(trace::Definition{std::move(name), std::move(trace), std::move(options), here});
+  return std::make_shared<KernelState>(
+      trace::Definition{std::move(name), std::move(trace), std::move(options), here});
 }
 
-const ir::Module& KernelState::module_for(const Target& target, const ir::LaunchForm& form, Here here) {
+const ir::Module& KernelState::module_for(const Target& target, const ir::LaunchForm& form,
+                                          Here here) {
   const std::lock_guard lock(mutex_);
   for (const Traced& each : traced_) {
     if (each.target == target && each.module.form == form) return each.module;
@@ -39,7 +41,8 @@ const ir::Module& KernelState::module_for(const Target& target, const ir::Launch
 const KernelState::Built* KernelState::find(const DeviceState& device, const ir::LaunchForm& form,
                                             const passes::Variant& variant) const {
   const Built* each = latest_.load(std::memory_order_acquire);
-  while (each != nullptr && !(each->device == &device && each->variant == variant && each->form == form)) {
+  while (each != nullptr &&
+         !(each->device == &device && each->variant == variant && each->form == form)) {
     each = each->earlier;
   }
   return each;
@@ -52,8 +55,10 @@ const KernelState::Built& KernelState::built_for(DeviceState& device, const ir::
   if (const Built* just_built = find(device, form, variant)) return *just_built;
 
   const ir::Module& module = module_for(device.driver->target, form, here);
-  auto program = device.at(here, [&](runtime::Driver&) { return device.programs.get(module, variant); });
-  const Built& built = built_.emplace_back(Built{&device, form, variant, &module, std::move(program), latest_.load()});
+  auto program =
+      device.at(here, [&](runtime::Driver&) { return device.programs.get(module, variant); });
+  const Built& built = built_.emplace_back(
+      Built{&device, form, variant, &module, std::move(program), latest_.load()});
   latest_.store(&built, std::memory_order_release);
   return built;
 }

@@ -28,7 +28,8 @@ class KernelState {
   /// Traced and checked.
   const ir::Module& module_for(const Target& target, const ir::LaunchForm& form, Here here);
   /// Takes no lock if it has been built.
-  const Built& built_for(DeviceState& device, const ir::LaunchForm& form, const passes::Variant& variant, Here here);
+  const Built& built_for(DeviceState& device, const ir::LaunchForm& form,
+                         const passes::Variant& variant, Here here);
 
  private:
   struct Traced {
@@ -36,7 +37,8 @@ class KernelState {
     ir::Module module;
   };
 
-  const Built* find(const DeviceState& device, const ir::LaunchForm& form, const passes::Variant& variant) const;
+  const Built* find(const DeviceState& device, const ir::LaunchForm& form,
+                    const passes::Variant& variant) const;
 
   const trace::Definition definition_;
   std::recursive_mutex mutex_;

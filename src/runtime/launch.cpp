@@ -13,7 +13,10 @@ namespace knap::detail {
 class Arguments {
  public:
   Arguments(const DeviceState& on, const KernelState& of, const Shape& over)
-      : device(on), kernel(of), shape(over), variant(runtime::variant_for(over, on.driver->target)) {
+      : device(on),
+        kernel(of),
+        shape(over),
+        variant(runtime::variant_for(over, on.driver->target)) {
     words.reserve(usual_words);
     footprints.reserve(usual_views);
     words.resize(ir::first_user_word);
@@ -60,8 +63,11 @@ bool written_views_are_disjoint(std::span<Arguments::Footprint> footprints) {
 void check_even_spacings(const ir::Module& module, std::span<const uint64_t> words, Here here) {
   for (const ir::EvenSpacing& needed : module.even_spacings) {
     if (words[needed.outer_stride] == words[needed.extent] * words[needed.stride]) continue;
-    ir::fail(here, "kernel {:?} reshapes an argument at {}, but the span given has gaps or is transposed; pass "
-             "one whose elements are evenly spaced", module.name(), ir::to_string(needed.location));
+    ir::fail(here,
+             "kernel {:?} reshapes an argument at {}, but the span given has gaps or is "
+             "transposed; pass "
+             "one whose elements are evenly spaced",
+             module.name(), ir::to_string(needed.location));
   }
 }
 
@@ -70,7 +76,8 @@ void check_even_spacings(const ir::Module& module, std::span<const uint64_t> wor
 void add_value(Arguments& arguments, const Layout& layout, const void* value) {
   for (const Field& field : layout.fields) {
     uint64_t word = 0;
-    std::memcpy(&word, static_cast<const char*>(value) + field.offset, static_cast<size_t>(ir::size_of(field.type)));
+    std::memcpy(&word, static_cast<const char*>(value) + field.offset,
+                static_cast<size_t>(ir::size_of(field.type)));
     arguments.words.push_back(word);
   }
 }
@@ -83,7 +90,8 @@ void argument_out_of_range(const Arguments& arguments, Scalar type) {
 void add_view(Arguments& arguments, const Layout& layout, const Window& window, bool writable) {
   if (window.memory != nullptr && &window.memory->device != &arguments.device) {
     ir::fail(arguments.shape.here,
-             "kernel {:?} is launched on {} with a buffer that was made on {} at {}; download it and upload it there",
+             "kernel {:?} is launched on {} with a buffer that was made on {} at {}; download it "
+             "and upload it there",
              arguments.kernel.definition().name, arguments.device.name, window.memory->device.name,
              ir::to_string(window.memory->made));
   }
@@ -101,14 +109,19 @@ void add_view(Arguments& arguments, const Layout& layout, const Window& window, 
     const bool is_free = is_empty || window.extents[d] == 1;
     if (is_free) strides[d] = dense;
     dense = strides[d] * window.extents[d];
-    (strides[d] < 0 ? below : above) += is_free ? 0 : std::abs(strides[d]) * (window.extents[d] - 1);
-    if (d < window.rank - 1) variant.aligned = variant.aligned && strides[d] * layout.size % passes::wide_bytes == 0;
-    variant.small = variant.small && std::max(window.extents[d], std::abs(strides[d])) <= passes::small_limit;
+    (strides[d] < 0 ? below : above) +=
+        is_free ? 0 : std::abs(strides[d]) * (window.extents[d] - 1);
+    if (d < window.rank - 1)
+      variant.aligned = variant.aligned && strides[d] * layout.size % passes::wide_bytes == 0;
+    variant.small =
+        variant.small && std::max(window.extents[d], std::abs(strides[d])) <= passes::small_limit;
   }
   variant.unit_stride = variant.unit_stride && strides[window.rank - 1] == 1;
   int smallest_scalar = 8;
-  for (const Field& field : layout.fields) smallest_scalar = std::min(smallest_scalar, ir::size_of(field.type));
-  variant.small = variant.small && (below + above + 1) * layout.size <= passes::small_limit * smallest_scalar;
+  for (const Field& field : layout.fields)
+    smallest_scalar = std::min(smallest_scalar, ir::size_of(field.type));
+  variant.small =
+      variant.small && (below + above + 1) * layout.size <= passes::small_limit * smallest_scalar;
 
   arguments.words.push_back(first);
   for (int d = 0; d < window.rank; ++d) {
@@ -117,16 +130,19 @@ void add_view(Arguments& arguments, const Layout& layout, const Window& window, 
   }
   if (is_empty) return;
   arguments.footprints.push_back({first - static_cast<uint64_t>(below * layout.size),
-                                  first + static_cast<uint64_t>((above + 1) * layout.size), writable});
+                                  first + static_cast<uint64_t>((above + 1) * layout.size),
+                                  writable});
 }
 
-void launch(DeviceState& device, KernelState& kernel, const Shape& shape, void (*add)(Arguments&, const void*),
-            const void* context) {
-  const ir::LaunchForm form = runtime::checked_form(shape, device.driver->target, kernel.definition().name);
+void launch(DeviceState& device, KernelState& kernel, const Shape& shape,
+            void (*add)(Arguments&, const void*), const void* context) {
+  const ir::LaunchForm form =
+      runtime::checked_form(shape, device.driver->target, kernel.definition().name);
   Arguments arguments(device, kernel, shape);
   add(arguments, context);
   if (std::ranges::min(shape.count.sizes) == 0) {
-    kernel.module_for(device.driver->target, form, shape.here);  // its mistakes show whatever the size
+    kernel.module_for(device.driver->target, form,
+                      shape.here);  // its mistakes show whatever the size
     return;
   }
   arguments.variant.disjoint = written_views_are_disjoint(arguments.footprints);
@@ -138,14 +154,17 @@ void launch(DeviceState& device, KernelState& kernel, const Shape& shape, void (
 KernelInfo compile(DeviceState& device, KernelState& kernel, const Shape& shape) {
   const Target& target = device.driver->target;
   const ir::LaunchForm form = runtime::checked_form(shape, target, kernel.definition().name);
-  return kernel.built_for(device, form, runtime::variant_for(shape, target), shape.here).program->info;
+  return kernel.built_for(device, form, runtime::variant_for(shape, target), shape.here)
+      .program->info;
 }
 
 std::string emit(KernelState& kernel, const Target& target, const Shape& shape, bool any_views) {
   const ir::LaunchForm form = runtime::checked_form(shape, target, kernel.definition().name);
   passes::Variant variant = runtime::variant_for(shape, target);
   if (any_views) variant = {.folded = variant.folded, .threads = variant.threads};
-  return emitter::emit(passes::lower(kernel.module_for(target, form, shape.here), target, variant), target).text;
+  return emitter::emit(passes::lower(kernel.module_for(target, form, shape.here), target, variant),
+                       target)
+      .text;
 }
 
 }  // namespace knap::detail

@@ -27,11 +27,14 @@ std::array<int16_t, 3> threads_for(const Extents& items) {
   std::array<int16_t, 3> threads{1, 1, 1};
   threads[last] = static_cast<int16_t>(rows < 8 ? 256 : items[last] > 8 ? 32 : 4);
   const int rest = 256 / threads[last];
-  if (rest > 1) threads[last == 2 && items[1] < rest && items[0] > items[1] ? 0 : last - 1] = static_cast<int16_t>(rest);
+  if (rest > 1)
+    threads[last == 2 && items[1] < rest && items[0] > items[1] ? 0 : last - 1] =
+        static_cast<int16_t>(rest);
   return threads;
 }
 
-std::array<int64_t, 3> unfolded_grid(int rank, const passes::Variant& variant, int items_per_thread, const int64_t* counts) {
+std::array<int64_t, 3> unfolded_grid(int rank, const passes::Variant& variant, int items_per_thread,
+                                     const int64_t* counts) {
   std::array<int64_t, 3> grid{1, 1, 1};
   for (int axis = 0; axis < rank; ++axis) {
     const int d = rank - 1 - axis;
@@ -43,21 +46,26 @@ std::array<int64_t, 3> unfolded_grid(int rank, const passes::Variant& variant, i
 
 }  // namespace
 
-ir::LaunchForm checked_form(const detail::Shape& shape, const Target& target, std::string_view kernel) {
+ir::LaunchForm checked_form(const detail::Shape& shape, const Target& target,
+                            std::string_view kernel) {
   if (std::ranges::min(shape.count.sizes) < 0) {
     ir::fail(shape.here, "kernel {:?} is launched over {} {}; a count cannot be negative", kernel,
              to_string(shape.count), shape.grouped ? "groups" : "items");
   }
   if (shape.grouped && shape.size.rank != shape.count.rank) {
-    ir::fail(shape.here, "kernel {:?} is launched over {} groups of {}; give both the same number of dimensions",
-             kernel, to_string(shape.count), to_string(shape.size));
+    ir::fail(
+        shape.here,
+        "kernel {:?} is launched over {} groups of {}; give both the same number of dimensions",
+        kernel, to_string(shape.count), to_string(shape.size));
   }
   if (std::ranges::min(shape.size.sizes) < 1 || reach(shape.size) > target.max_group_size) {
-    ir::fail(shape.here, "kernel {:?} is launched in groups of {} items, but a group on {} has 1 to {}", kernel,
+    ir::fail(shape.here,
+             "kernel {:?} is launched in groups of {} items, but a group on {} has 1 to {}", kernel,
              to_string(shape.size), target.name, target.max_group_size);
   }
   if (reach(shape.count, reach(shape.size)) >= passes::size_limit / 2) {
-    ir::fail(shape.here, "kernel {:?} is launched over {} {}, which is past the limit of 2^46 items", kernel,
+    ir::fail(shape.here,
+             "kernel {:?} is launched over {} {}, which is past the limit of 2^46 items", kernel,
              to_string(shape.count), shape.grouped ? "groups" : "items");
   }
   return {shape.grouped, shape.count.rank, shape.size};
@@ -66,18 +74,23 @@ ir::LaunchForm checked_form(const detail::Shape& shape, const Target& target, st
 passes::Variant variant_for(const detail::Shape& shape, const Target& target) {
   const bool on_gpu = target.traits.execution == detail::Execution::gpu;
   // Only a GPU's accesses need alignment, so a CPU is spared that variant.
-  passes::Variant variant{.unit_stride = true, .aligned = on_gpu, .disjoint = true,
+  passes::Variant variant{.unit_stride = true,
+                          .aligned = on_gpu,
+                          .disjoint = true,
                           .small = reach(shape.count, reach(shape.size)) <= passes::small_limit};
   if (!on_gpu) return variant;
   if (!shape.grouped) variant.threads = threads_for(shape.count);
   const std::array grid = unfolded_grid(shape.count.rank, variant, 1, shape.count.sizes.data());
-  variant.folded = grid[0] > target.traits.max_grid_x || std::max(grid[1], grid[2]) > target.traits.max_grid_yz;
+  variant.folded =
+      grid[0] > target.traits.max_grid_x || std::max(grid[1], grid[2]) > target.traits.max_grid_yz;
   return variant;
 }
 
-std::array<int64_t, 3> grid_for(const ir::LaunchForm& form, const passes::Variant& variant, int items_per_thread,
-                                const detail::Traits& traits, const uint64_t* counts) {
-  const std::array grid = unfolded_grid(form.rank, variant, items_per_thread, reinterpret_cast<const int64_t*>(counts));
+std::array<int64_t, 3> grid_for(const ir::LaunchForm& form, const passes::Variant& variant,
+                                int items_per_thread, const detail::Traits& traits,
+                                const uint64_t* counts) {
+  const std::array grid =
+      unfolded_grid(form.rank, variant, items_per_thread, reinterpret_cast<const int64_t*>(counts));
   if (!variant.folded) return grid;
   const int64_t groups = grid[0] * grid[1] * grid[2];
   return {std::min(groups, traits.max_grid_x), divide_rounding_up(groups, traits.max_grid_x), 1};

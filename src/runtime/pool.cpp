@@ -8,7 +8,8 @@ namespace {
 
 /// Eight sizes to each doubling, so that a block wastes at most an eighth, or 2 MiB.
 int64_t block_size(int64_t bytes) {
-  const auto step = static_cast<int64_t>(std::clamp<uint64_t>(std::bit_floor(static_cast<uint64_t>(bytes)) / 8, 256, 2 << 20));
+  const auto step = static_cast<int64_t>(
+      std::clamp<uint64_t>(std::bit_floor(static_cast<uint64_t>(bytes)) / 8, 256, 2 << 20));
   return (bytes + step - 1) / step * step;
 }
 

@@ -2,7 +2,8 @@
 
 namespace knap::runtime {
 
-std::shared_ptr<Program> ProgramCache::get(const ir::Module& module, const passes::Variant& variant) {
+std::shared_ptr<Program> ProgramCache::get(const ir::Module& module,
+                                           const passes::Variant& variant) {
   const Key key{ir::hash(module), variant};
   std::unique_lock lock(mutex_);
   if (const auto found = by_key_.find(key); found != by_key_.end()) {

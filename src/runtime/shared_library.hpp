@@ -12,7 +12,8 @@ namespace knap::runtime {
 /// A library loaded at run time. Failures are `DriverError`s with the loader's own words.
 class SharedLibrary {
  public:
-  explicit SharedLibrary(const std::string& path) : handle_(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+  explicit SharedLibrary(const std::string& path)
+      : handle_(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
     if (handle_ == nullptr) throw DriverError(dlerror());
   }
 

@@ -18,13 +18,15 @@ KernelState& copy_kernel(const Layout& layout, Here here) {
     const ViewId from = view_parameter(layout, 3, false);
     begin_parameter(1);
     const ViewId to = view_parameter(layout, 3, true);
-    const std::array position{item_id(0).knap_place(), item_id(1).knap_place(), item_id(2).knap_place()};
+    const std::array position{item_id(0).knap_place(), item_id(1).knap_place(),
+                              item_id(2).knap_place()};
     const Places values = copy(element(from, position));
     assign_each(element(to, position), values);
   };
   const std::lock_guard lock(*mutex);
   std::shared_ptr<KernelState>& kernel = (*kernels)[&layout];
-  if (kernel == nullptr) kernel = make_kernel("copy", body, {.parameter_names = {"from", "to"}}, 2, here);
+  if (kernel == nullptr)
+    kernel = make_kernel("copy", body, {.parameter_names = {"from", "to"}}, 2, here);
   return *kernel;
 }
 
@@ -41,10 +43,11 @@ void copy_on_device(const Window& from, const Window& to, const Layout& layout, 
   const Window source = as_rank_three(from);
   const Window destination = as_rank_three(to);
   const Items items(source.extents[0], source.extents[1], source.extents[2]);
-  launch_with(from.memory->device, copy_kernel(layout, here), {items, here}, [&](Arguments& arguments) {
-    add_view(arguments, layout, source, false);
-    add_view(arguments, layout, destination, true);
-  });
+  launch_with(from.memory->device, copy_kernel(layout, here), {items, here},
+              [&](Arguments& arguments) {
+                add_view(arguments, layout, source, false);
+                add_view(arguments, layout, destination, true);
+              });
 }
 
 Window dense_like(const Window& window, bool zeroed, Here here) {
@@ -63,16 +66,21 @@ void download(const Window& window, const Layout& layout, void* host, Here here)
     copy_on_device(window, dense, layout, here);
   }
   window.memory->device.at(here, [&](runtime::Driver& driver) {
-    dense.size() == 0 ? driver.synchronize() : driver.download(host, address_of(dense), dense.size() * dense.element_size);
+    dense.size() == 0 ? driver.synchronize()
+                      : driver.download(host, address_of(dense), dense.size() * dense.element_size);
   });
 }
 
-void upload(const Window& window, const Layout& layout, const void* host, int64_t count, Here here) {
-  if (count != window.size()) ir::fail(here, "{} elements are uploaded to an array of {}", count, window.size());
+void upload(const Window& window, const Layout& layout, const void* host, int64_t count,
+            Here here) {
+  if (count != window.size())
+    ir::fail(here, "{} elements are uploaded to an array of {}", count, window.size());
   if (count == 0) return;
   const bool has_gaps = window.spacing() != 1;
   const Window dense = has_gaps ? dense_like(window, false, here) : window;
-  window.memory->device.at(here, [&](runtime::Driver& driver) { driver.upload(address_of(dense), host, count * dense.element_size); });
+  window.memory->device.at(here, [&](runtime::Driver& driver) {
+    driver.upload(address_of(dense), host, count * dense.element_size);
+  });
   if (has_gaps) copy_on_device(dense, window, layout, here);
 }
 

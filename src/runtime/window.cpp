@@ -15,16 +15,19 @@ std::string to_string(const std::array<int64_t, 3>& sizes, int rank) {
 }  // namespace
 
 int64_t Window::extent(int dimension, Here here) const {
-  if (dimension < 0 || dimension >= rank) ir::fail(here, "there is no dimension {} in an array of rank {}", dimension, rank);
+  if (dimension < 0 || dimension >= rank)
+    ir::fail(here, "there is no dimension {} in an array of rank {}", dimension, rank);
   return extents[dimension];
 }
 
 Window Window::slice(int64_t begin, int64_t end, int64_t step, Here here) const {
   if (step == 0) ir::fail(here, "the step of a slice is 0");
   const int64_t n = extents[0];
-  const bool in_range = step > 0 ? 0 <= begin && begin <= end && end <= n : -1 <= end && end <= begin && begin < n;
+  const bool in_range =
+      step > 0 ? 0 <= begin && begin <= end && end <= n : -1 <= end && end <= begin && begin < n;
   if (!in_range) {
-    ir::fail(here, "the slice from {} to {} by {} is out of range for an extent of {}", begin, end, step, n);
+    ir::fail(here, "the slice from {} to {} by {} is out of range for an extent of {}", begin, end,
+             step, n);
   }
   Window part = *this;
   part.extents[0] = begin == end ? 0 : (end - begin - (step > 0 ? 1 : -1)) / step + 1;
@@ -58,14 +61,18 @@ Window Window::reshape(Extents shape, Here here) const {
   int64_t reach = 1;  // the count, were no extent 0
   bool is_valid = true;
   for (const int64_t each : shape.sizes) {
-    is_valid = is_valid && each >= 0 && !__builtin_mul_overflow(reach, std::max<int64_t>(each, 1), &reach);
+    is_valid =
+        is_valid && each >= 0 && !__builtin_mul_overflow(reach, std::max<int64_t>(each, 1), &reach);
   }
   if (!is_valid || shape[0] * shape[1] * shape[2] != size()) {
-    ir::fail(here, "an array of {} cannot be reshaped to {}", to_string(extents, rank), to_string(shape.sizes, shape.rank));
+    ir::fail(here, "an array of {} cannot be reshaped to {}", to_string(extents, rank),
+             to_string(shape.sizes, shape.rank));
   }
   const std::optional<int64_t> apart = spacing();
   if (!apart) {
-    ir::fail(here, "reshape needs evenly spaced elements, and this span's are not; reshape before taking a tile or transposing");
+    ir::fail(here,
+             "reshape needs evenly spaced elements, and this span's are not; reshape before taking "
+             "a tile or transposing");
   }
   Window shaped{memory, element_size, shape.rank, offset, shape.sizes};
   int64_t stride = *apart;
@@ -78,7 +85,8 @@ Window Window::reshape(Extents shape, Here here) const {
 
 Window Window::fix(int dimension, int64_t index, Here here) const {
   if (index < 0 || index >= extents[dimension]) {
-    ir::fail(here, "index {} is out of range in dimension {} of an array of {}", index, dimension, to_string(extents, rank));
+    ir::fail(here, "index {} is out of range in dimension {} of an array of {}", index, dimension,
+             to_string(extents, rank));
   }
   Window part = *this;
   part.offset += index * strides[dimension];
@@ -91,14 +99,19 @@ Window Window::fix(int dimension, int64_t index, Here here) const {
 
 Window Window::tile(Extents origin, Extents shape, Here here) const {
   if (origin.rank != rank || shape.rank != rank) {
-    ir::fail(here, "a tile of an array of rank {0} takes {0} numbers for its origin and {0} for its extents", rank);
+    ir::fail(
+        here,
+        "a tile of an array of rank {0} takes {0} numbers for its origin and {0} for its extents",
+        rank);
   }
   Window part = *this;
   part.extents = shape.sizes;
   for (int d = 0; d < rank; ++d) {
     if (origin[d] < 0 || shape[d] < 0 || shape[d] > extents[d] - origin[d]) {
-      ir::fail(here, "a tile of {} at ({}) is out of range for an array of {}", to_string(shape.sizes, rank),
-               fmt::join(origin.sizes.begin(), origin.sizes.begin() + rank, ", "), to_string(extents, rank));
+      ir::fail(here, "a tile of {} at ({}) is out of range for an array of {}",
+               to_string(shape.sizes, rank),
+               fmt::join(origin.sizes.begin(), origin.sizes.begin() + rank, ", "),
+               to_string(extents, rank));
     }
     part.offset += origin[d] * strides[d];
   }
@@ -106,7 +119,8 @@ Window Window::tile(Extents origin, Extents shape, Here here) const {
 }
 
 Window Window::element(int64_t flat, Here here) const {
-  if (flat < 0 || flat >= size()) ir::fail(here, "index {} is out of range for an array of {} elements", flat, size());
+  if (flat < 0 || flat >= size())
+    ir::fail(here, "index {} is out of range for an array of {} elements", flat, size());
   Window one{memory, element_size, 1, offset, {1, 1, 1}};
   for (int d = rank - 1; d >= 0; --d) {
     one.offset += flat % extents[d] * strides[d];

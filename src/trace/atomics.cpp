@@ -47,9 +47,10 @@ Place atomic(Atomic kind, Place element, std::initializer_list<Place> operands,
   Recorder& r = Recorder::current();
   const PlaceState state = r.use(element);
   if (state.kind != PlaceState::Kind::element) {
-    r.fail("an atomic needs an element of a view, as in atomic_add(v[i], 1), but the Var made at {} "
-           "is a variable; `auto e = v[i]` copies, and `auto& e = v[i]` does not",
-           ir::to_string(element.made));
+    r.fail(
+        "an atomic needs an element of a view, as in atomic_add(v[i], 1), but the Var made at {} "
+        "is a variable; `auto e = v[i]` copies, and `auto& e = v[i]` does not",
+        ir::to_string(element.made));
   }
   if (order == std::memory_order_consume) order = std::memory_order_acquire;
   check_order(r, kind, order);
@@ -57,15 +58,17 @@ Place atomic(Atomic kind, Place element, std::initializer_list<Place> operands,
   ir::Operands values{state.array, state.value};
   for (const Place operand : operands) values.push_back(r.read(operand, state.type));
   const Space space = r.function[state.array].space;
-  if (space == Space::local) return r.new_variable(plain_update(r, kind, element, std::span(values).subspan(2)));
+  if (space == Space::local)
+    return r.new_variable(plain_update(r, kind, element, std::span(values).subspan(2)));
 
-  return r.new_variable(r.add({.code = Code::atomic,
-                               .type = state.type,
-                               .atomic = kind,
-                               .scope = space == Space::shared ? std::min(scope, Scope::workgroup) : scope,
-                               .order = order,
-                               .args = std::move(values),
-                               .guard = state.bounds}));
+  return r.new_variable(
+      r.add({.code = Code::atomic,
+             .type = state.type,
+             .atomic = kind,
+             .scope = space == Space::shared ? std::min(scope, Scope::workgroup) : scope,
+             .order = order,
+             .args = std::move(values),
+             .guard = state.bounds}));
 }
 
 }  // namespace knap::detail

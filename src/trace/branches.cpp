@@ -18,7 +18,8 @@ void require_loop(const Recorder& r, std::string_view jump) {
   for (uint32_t region = r.region; region != 0; region = r.regions[region].parent) {
     if (r.regions[region].is_loop) return;
   }
-  r.fail("{} is not inside a symbolic loop; a C++ loop is unrolled, so use range() or while_", jump);
+  r.fail("{} is not inside a symbolic loop; a C++ loop is unrolled, so use range() or while_",
+         jump);
 }
 
 /// Whether what the open branch holds costs less than a branch and is safe to run regardless.
@@ -138,9 +139,10 @@ void check_assignable(Declaration declaration, std::string_view what) {
     r.fail("this {} was declared at {} in another kernel or Function", what,
            ir::to_string(declaration.made));
   }
-  r.fail("the {} declared at {} is assigned in another symbolic branch or loop, where the choice "
-         "would be made once for all items; keep an offset in a Var instead",
-         what, ir::to_string(declaration.made));
+  r.fail(
+      "the {} declared at {} is assigned in another symbolic branch or loop, where the choice "
+      "would be made once for all items; keep an offset in a Var instead",
+      what, ir::to_string(declaration.made));
 }
 
 }  // namespace knap::detail

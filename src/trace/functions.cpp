@@ -31,7 +31,8 @@ uint32_t trace_function(Recorder& caller, const std::shared_ptr<const FunctionBo
   trace::KernelTrace& kernel = caller.kernel;
   const auto [entry, is_new] = kernel.functions.try_emplace({body, spaces});
   if (const std::optional<uint32_t> traced = entry->second) return *traced;
-  if (!is_new) caller.fail("the Function {:?} calls itself; use a loop and a Local stack", body->name);
+  if (!is_new)
+    caller.fail("the Function {:?} calls itself; use a loop and a Local stack", body->name);
 
   const ir::Location call_site = kernel.location;
   Recorder callee(kernel, body->name);
@@ -51,15 +52,17 @@ void begin_parameter(int position) {
   Recorder& r = Recorder::current();
   const std::vector<std::string>& names = r.kernel.definition.options.parameter_names;
   const bool is_named = r.body == nullptr && position < std::ssize(names);
-  r.parameter_name = is_named ? names[static_cast<size_t>(position)] : fmt::format("arg{}", position);
+  r.parameter_name =
+      is_named ? names[static_cast<size_t>(position)] : fmt::format("arg{}", position);
 }
 
 Places value_parameter(const Layout& layout) {
   Recorder& r = Recorder::current();
   Places places;
   for (const Field& field : layout.fields) {
-    const Value value = add_parameter(r, {.type = ir::stored(field.type)},
-                                      layout.fields.size() > 1 ? fmt::format("_{}", places.size()) : "");
+    const Value value =
+        add_parameter(r, {.type = ir::stored(field.type)},
+                      layout.fields.size() > 1 ? fmt::format("_{}", places.size()) : "");
     places.push_back(r.new_variable(r.convert(value, field.type)));
   }
   return places;
@@ -73,18 +76,21 @@ ViewId view_parameter(const Layout& layout, int rank, bool writable) {
     space = r.view_spaces.front();
     r.view_spaces = r.view_spaces.subspan(1);
   }
-  const Value array = add_parameter(
-      r, {.role = Role::array, .type = trace::array_type(layout), .space = space, .writable = writable});
-  const Value offset = r.body == nullptr
-                           ? r.integer(0)
-                           : add_parameter(r, {.role = Role::offset, .type = Scalar::i64}, "_offset");
+  const Value array = add_parameter(r, {.role = Role::array,
+                                        .type = trace::array_type(layout),
+                                        .space = space,
+                                        .writable = writable});
+  const Value offset =
+      r.body == nullptr ? r.integer(0)
+                        : add_parameter(r, {.role = Role::offset, .type = Scalar::i64}, "_offset");
   std::vector<trace::Dimension> dimensions;
   for (int d = 0; d < rank; ++d) {
     const Value extent = add_parameter(r, {.role = Role::extent, .type = Scalar::i64},
                                        rank == 1 ? "_size" : fmt::format("_extent{}", d));
     const Role role = d == rank - 1 ? Role::last_stride : Role::outer_stride;
-    const Value stride = add_parameter(r, {.role = role, .type = Scalar::i64, .element_size = layout.size},
-                                       rank == 1 ? "_stride" : fmt::format("_stride{}", d));
+    const Value stride =
+        add_parameter(r, {.role = role, .type = Scalar::i64, .element_size = layout.size},
+                      rank == 1 ? "_stride" : fmt::format("_stride{}", d));
     dimensions.push_back({extent, stride});
   }
   return r.new_view({array, &layout, offset, std::move(dimensions)});
@@ -104,10 +110,12 @@ void set_outputs(std::span<const Passed> parameters) {
 
 void record_return(const Places& values) {
   Recorder& r = Recorder::current();
-  if (r.body == nullptr && !values.empty()) r.fail("a kernel returns nothing; call return_() with no value");
+  if (r.body == nullptr && !values.empty())
+    r.fail("a kernel returns nothing; call return_() with no value");
   const size_t expected = r.function.results.size() - r.outputs.size();
   if (r.body != nullptr && values.size() != expected) {
-    r.fail("return_ must be given a value of the type that the lambda of {:?} returns{}", r.body->name,
+    r.fail("return_ must be given a value of the type that the lambda of {:?} returns{}",
+           r.body->name,
            expected == 0 ? ", which is void; end the lambda with a C++ return of a value" : "");
   }
   ir::Operands results;
@@ -123,7 +131,8 @@ void record_return(const Places& values) {
   r.add({.code = Code::return_, .args = std::move(results)});
 }
 
-Places call(const std::shared_ptr<const FunctionBody>& function, std::span<const Passed> arguments) {
+Places call(const std::shared_ptr<const FunctionBody>& function,
+            std::span<const Passed> arguments) {
   Recorder& r = Recorder::current();
   ir::Operands values;
   std::vector<Space> spaces;

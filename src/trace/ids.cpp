@@ -9,9 +9,10 @@ namespace trace {
 
 void require_groups(const Recorder& r, std::string_view feature) {
   if (r.kernel.module.form.grouped) return;
-  r.fail("{} needs groups, but the kernel is launched over independent Items; launch it over "
-         "Groups{{count, size}}",
-         feature);
+  r.fail(
+      "{} needs groups, but the kernel is launched over independent Items; launch it over "
+      "Groups{{count, size}}",
+      feature);
 }
 
 Value id_in_group(Recorder& r, Code code) {
@@ -88,8 +89,10 @@ Value local_position(Recorder& r, int dimension) {
   int64_t spacing = 1;
   for (int d = dimension + 1; d < 3; ++d) spacing *= r.kernel.module.form.group_size[d];
   Value position = trace::id_in_group(r, Code::flat_local_id);
-  if (spacing > 1) position = r.compute(Operation::div, {position, r.integer(spacing, Scalar::i32)});
-  if (dimension > 0) position = r.compute(Operation::rem, {position, r.integer(extent, Scalar::i32)});
+  if (spacing > 1)
+    position = r.compute(Operation::div, {position, r.integer(spacing, Scalar::i32)});
+  if (dimension > 0)
+    position = r.compute(Operation::rem, {position, r.integer(extent, Scalar::i32)});
   return position;
 }
 
@@ -149,7 +152,9 @@ void barrier(Here here) {
   in_groups(here, "barrier").add({.code = Code::barrier, .scope = Scope::workgroup});
 }
 
-int subgroup::size(Here here) { return in_groups(here, "subgroup::size").kernel.target.subgroup_size; }
+int subgroup::size(Here here) {
+  return in_groups(here, "subgroup::size").kernel.target.subgroup_size;
+}
 
 Var<int32_t> subgroup::id(Here here) {
   Recorder& r = in_groups(here, "subgroup::id");

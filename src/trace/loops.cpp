@@ -47,7 +47,8 @@ WideRange widen(Recorder& r, Value begin, Value end, Value step) {
     return range;
   }
   // Mirror a range of unknown direction so that it runs upward. A step of 0 makes it empty.
-  range.sign = r.compute(Operation::max, {r.compute(Operation::min, {step, r.integer(1)}), r.integer(-1)});
+  range.sign =
+      r.compute(Operation::max, {r.compute(Operation::min, {step, r.integer(1)}), r.integer(-1)});
   for (Value* each : {&range.begin, &range.end, &range.step}) {
     *each = r.compute(Operation::mul, {*each, range.sign});
   }
@@ -122,9 +123,10 @@ void abandon_loop(Here loop) noexcept {
   Recorder* r = Recorder::current_or_null();
   if (r == nullptr || r->deferred_error) return;
   try {
-    r->fail("a C++ break or return after this line leaves the symbolic loop at {}; use break_() or "
-            "return_()",
-            ir::to_string(loop));
+    r->fail(
+        "a C++ break or return after this line leaves the symbolic loop at {}; use break_() or "
+        "return_()",
+        ir::to_string(loop));
   } catch (const Error& error) {
     r->deferred_error = error;
   }

@@ -22,15 +22,16 @@ void check_placeholders(const Recorder& r, std::string_view text, size_t count) 
   try {
     static_cast<void>(fmt::vformat(text, blanks));
   } catch (const fmt::format_error& error) {
-    r.fail("the raw text {:?} does not fit its {} arguments ({}); write {{{{ and }}}} for braces", text,
-           count, error.what());
+    r.fail("the raw text {:?} does not fit its {} arguments ({}); write {{{{ and }}}} for braces",
+           text, count, error.what());
   }
 }
 
 Value address_of(Recorder& r, detail::ViewId id) {
   const trace::ViewState& view = r.use(id);
   const ir::Op array = r.function[view.array];
-  if (array.space == ir::Space::local && r.kernel.target.traits.execution == detail::Execution::simd) {
+  if (array.space == ir::Space::local &&
+      r.kernel.target.traits.execution == detail::Execution::simd) {
     r.fail("raw text cannot take a Local array on {}, which interleaves the arrays of a subgroup",
            r.kernel.target.name);
   }
@@ -46,9 +47,13 @@ detail::Place detail::raw_text(std::string_view text, Scalar result, bool pure,
                                std::span<const Passed> arguments) {
   Recorder& r = Recorder::current();
   check_placeholders(r, text, arguments.size());
-  ir::Op op{.code = Code::raw, .type = result, .pure = pure, .index = r.kernel.module.add_text(std::string(text))};
+  ir::Op op{.code = Code::raw,
+            .type = result,
+            .pure = pure,
+            .index = r.kernel.module.add_text(std::string(text))};
   for (const Passed& argument : arguments) {
-    if (argument.assigned && result != Scalar::none) r.fail("only raw_statement takes a raw_output");
+    if (argument.assigned && result != Scalar::none)
+      r.fail("only raw_statement takes a raw_output");
     if (argument.assigned) op.bits |= uint64_t{1} << op.args.size();
     op.args.push_back(argument.view ? address_of(r, *argument.view) : r.read(argument.place));
   }
@@ -57,8 +62,9 @@ detail::Place detail::raw_text(std::string_view text, Scalar result, bool pure,
 
   for (uint32_t i = 0; i < arguments.size(); ++i) {
     if (!arguments[i].assigned) continue;
-    r.write(arguments[i].place,
-            r.add({.code = Code::result, .type = r.type_of(op.args[i]), .index = i, .args = {raw}}));
+    r.write(
+        arguments[i].place,
+        r.add({.code = Code::result, .type = r.type_of(op.args[i]), .index = i, .args = {raw}}));
   }
   return {};
 }

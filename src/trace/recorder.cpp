@@ -44,9 +44,10 @@ Recorder& Recorder::current() {
 
 Value Recorder::add(ir::Op op) {
   if (function.ops.size() >= max_operations) {
-    fail("the kernel has more than {} operations; a C++ loop is unrolled, so use range() or while_ "
-         "for a long one",
-         max_operations);
+    fail(
+        "the kernel has more than {} operations; a C++ loop is unrolled, so use range() or while_ "
+        "for a long one",
+        max_operations);
   }
   op.location = kernel.location;
   return function.append(std::move(op));
@@ -62,7 +63,8 @@ Value Recorder::integer(int64_t value, Scalar type) {
 
 Value Recorder::compute(Operation operation, ir::Operands operands) {
   const Scalar type = ir::is_comparison(operation) ? Scalar::boolean : type_of(operands.back());
-  return add({.code = Code::compute, .type = type, .operation = operation, .args = std::move(operands)});
+  return add(
+      {.code = Code::compute, .type = type, .operation = operation, .args = std::move(operands)});
 }
 
 Value Recorder::convert(Value value, Scalar type) {
@@ -71,7 +73,8 @@ Value Recorder::convert(Value value, Scalar type) {
   if (function[value].code == Code::constant) {
     return constant(type, ir::evaluate(Operation::convert, from, type, function[value].bits));
   }
-  return add({.code = Code::compute, .type = type, .operation = Operation::convert, .args = {value}});
+  return add(
+      {.code = Code::compute, .type = type, .operation = Operation::convert, .args = {value}});
 }
 
 std::optional<int64_t> Recorder::known(Value value) const {
@@ -81,24 +84,27 @@ std::optional<int64_t> Recorder::known(Value value) const {
 
 void Recorder::check_usable(std::string_view what, uint32_t trace, Location made) const {
   if (trace == id) return;
-  fail("this {} was made at {} in another kernel or Function, or in an earlier trace of this one; "
-       "pass it as a parameter",
-       what, ir::to_string(made));
+  fail(
+      "this {} was made at {} in another kernel or Function, or in an earlier trace of this one; "
+      "pass it as a parameter",
+      what, ir::to_string(made));
 }
 
 void Recorder::check_open(std::string_view what, uint32_t home, Location made) const {
   if (regions[home].is_open) return;
-  fail("this {} was made at {}, inside the {} at {}, which has closed; declare a variable before "
-       "that and assign to it",
-       what, ir::to_string(made), regions[home].is_loop ? "loop" : "branch",
-       ir::to_string(regions[home].location));
+  fail(
+      "this {} was made at {}, inside the {} at {}, which has closed; declare a variable before "
+      "that and assign to it",
+      what, ir::to_string(made), regions[home].is_loop ? "loop" : "branch",
+      ir::to_string(regions[home].location));
 }
 
 Place Recorder::new_place(PlaceState state) {
   if (places.size() >= 4 * max_operations) {
-    fail("the kernel has more than {} variables; a C++ loop is unrolled, so use range() or while_ "
-         "for a long one",
-         4 * max_operations);
+    fail(
+        "the kernel has more than {} variables; a C++ loop is unrolled, so use range() or while_ "
+        "for a long one",
+        4 * max_operations);
   }
   state.region = region;
   places.push_back(state);
@@ -156,7 +162,8 @@ Value Recorder::read(Place place) {
       const Places& options = choices[state.array];
       Value chosen = read(options[0]);
       for (size_t i = 1; i < options.size(); ++i) {
-        const Value picked = compute(Operation::eq, {state.value, integer(static_cast<int64_t>(i))});
+        const Value picked =
+            compute(Operation::eq, {state.value, integer(static_cast<int64_t>(i))});
         chosen = compute(Operation::select, {picked, read(options[i]), chosen});
       }
       return chosen;
@@ -189,7 +196,8 @@ void Recorder::write(Place place, Value value) {
     default: {
       const Places& options = choices[state.array];
       for (size_t i = 0; i < options.size(); ++i) {
-        const Value picked = compute(Operation::eq, {state.value, integer(static_cast<int64_t>(i))});
+        const Value picked =
+            compute(Operation::eq, {state.value, integer(static_cast<int64_t>(i))});
         write(options[i], compute(Operation::select, {picked, value, read(options[i])}));
       }
     }
@@ -198,11 +206,13 @@ void Recorder::write(Place place, Value value) {
 
 Value Recorder::open(ir::Op opener) {
   if (depth >= max_nesting) {
-    fail("branches and loops nest more than {} deep, counting each else_if_ as a level", max_nesting);
+    fail("branches and loops nest more than {} deep, counting each else_if_ as a level",
+         max_nesting);
   }
   const bool is_loop = opener.is_loop();
   const Value value = add(std::move(opener));
-  regions.push_back({.parent = region, .opener = value, .is_loop = is_loop, .location = kernel.location});
+  regions.push_back(
+      {.parent = region, .opener = value, .is_loop = is_loop, .location = kernel.location});
   region = static_cast<uint32_t>(regions.size() - 1);
   ++depth;
   ++epoch;

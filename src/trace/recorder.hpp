@@ -42,7 +42,8 @@ struct PlaceState {
   bool assigned_inside = false;  // in a region nested in its own
   uint32_t region = 0;
   ir::Text name = 0;
-  // A variable is just `value` until a nested region needs it; then it gets a slot at `declared_at`.
+  // A variable is just `value` until a nested region needs it; then it gets a slot at
+  // `declared_at`.
   Value value = no_value;
   Value slot = no_value;
   Value declared_at = 0;

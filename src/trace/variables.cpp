@@ -31,7 +31,8 @@ std::optional<Place> choose_element(Recorder& r, const Places& options, ir::Valu
   bounds.args.push_back(r.integer(std::ssize(options)));
   PlaceState chosen = first;
   chosen.bounds = r.add(bounds);
-  chosen.value = r.compute(Operation::add, {first.value, r.compute(Operation::mul, {index, spacing})});
+  chosen.value =
+      r.compute(Operation::add, {first.value, r.compute(Operation::mul, {index, spacing})});
   return r.new_place(chosen);
 }
 
@@ -46,7 +47,8 @@ Places constants(const Layout& layout, const void* bytes) {
   Places places;
   for (const Field& field : layout.fields) {
     places.push_back(ir::with_type(field.type, [&]<class T>(T value) {
-      if (bytes != nullptr) std::memcpy(&value, static_cast<const char*>(bytes) + field.offset, sizeof(T));
+      if (bytes != nullptr)
+        std::memcpy(&value, static_cast<const char*>(bytes) + field.offset, sizeof(T));
       return constant(field.type, to_bits(value));
     }));
   }
@@ -93,7 +95,8 @@ void release(Place place) noexcept {
   try {
     const ir::Value value = r->places[*heir].value;
     const ir::Op& origin = r->function[value];
-    const bool unchanged = origin.code == ir::Code::get && origin.args[0] == r->places[place.index].slot;
+    const bool unchanged =
+        origin.code == ir::Code::get && origin.args[0] == r->places[place.index].slot;
     if (!unchanged) r->write(place, value);
     r->places[*heir] = r->use(place);
   } catch (const Error& error) {
@@ -129,9 +132,12 @@ Place reinterpret(Place from, Scalar type) {
   Recorder& r = Recorder::current();
   const ir::Value value = r.read(from);
   // Between integers of one size a conversion keeps the bits, and the passes know more about it.
-  if (ir::is_float(r.type_of(value)) == ir::is_float(type)) return r.new_variable(r.convert(value, type));
-  return r.new_variable(r.add(
-      {.code = ir::Code::compute, .type = type, .operation = Operation::bit_cast, .args = {value}}));
+  if (ir::is_float(r.type_of(value)) == ir::is_float(type))
+    return r.new_variable(r.convert(value, type));
+  return r.new_variable(r.add({.code = ir::Code::compute,
+                               .type = type,
+                               .operation = Operation::bit_cast,
+                               .args = {value}}));
 }
 
 Place choose(const Places& options, Place index) {

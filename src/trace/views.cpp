@@ -49,8 +49,8 @@ class Indexing {
     const std::optional<int64_t> x = r_.known(a);
     const std::optional<int64_t> y = r_.known(b);
     if (x && y) {
-      return r_.constant(Scalar::i64, ir::evaluate(operation, Scalar::i64, Scalar::i64,
-                                                   to_bits(*x), to_bits(*y)));
+      return r_.constant(
+          Scalar::i64, ir::evaluate(operation, Scalar::i64, Scalar::i64, to_bits(*x), to_bits(*y)));
     }
     const Value value = r_.compute(operation, {a, b});
     r_.function[value].addressing = addressing;
@@ -59,7 +59,8 @@ class Indexing {
 
   Value size(const ViewState& view) const {
     Value product = view.dimensions[0].extent;
-    for (const Dimension& d : std::span(view.dimensions).subspan(1)) product = mul(product, d.extent, false);
+    for (const Dimension& d : std::span(view.dimensions).subspan(1))
+      product = mul(product, d.extent, false);
     return product;
   }
 
@@ -80,7 +81,8 @@ class Indexing {
       limit.step = mul(limit.step, step, false);
     }
     constexpr size_t most_limits = 4;  // the first is the whole array's; keep it and the latest
-    if (dimension.limits.size() == most_limits) dimension.limits.erase(dimension.limits.begin() + 1);
+    if (dimension.limits.size() == most_limits)
+      dimension.limits.erase(dimension.limits.begin() + 1);
     dimension.limits.push_back({first, step, dimension.extent});
     dimension.stride = mul(dimension.stride, step);
     dimension.extent = extent;
@@ -98,13 +100,16 @@ std::vector<Value> read_all(Recorder& r, std::span<const Place> places) {
 
 Places bind_element(Recorder& r, const ViewState& view, std::span<const Value> indices) {
   const Indexing indexing(r);
-  ir::Op bounds{.code = Code::bounds, .type = Scalar::boolean, .index = static_cast<uint32_t>(indices.size())};
+  ir::Op bounds{.code = Code::bounds,
+                .type = Scalar::boolean,
+                .index = static_cast<uint32_t>(indices.size())};
   Value position = view.offset;
   for (size_t d = 0; d < indices.size(); ++d) {
     position = indexing.add(position, indexing.mul(indices[d], view.dimensions[d].stride));
     bounds.args.append({indices[d], view.dimensions[d].extent});
   }
-  for (size_t d = 0; d < indices.size(); ++d) indexing.add_limits(view.dimensions[d], indices[d], bounds.args);
+  for (size_t d = 0; d < indices.size(); ++d)
+    indexing.add_limits(view.dimensions[d], indices[d], bounds.args);
   bounds.args.append(view.conditions);
   const Value guard = r.add(std::move(bounds));
 
@@ -112,7 +117,9 @@ Places bind_element(Recorder& r, const ViewState& view, std::span<const Value> i
   for (const Field& field : view.layout->fields) {
     const int64_t size = ir::size_of(field.type);
     if (field.offset % size != 0 || view.layout->size % size != 0) {
-      r.fail("a view's elements must have naturally aligned members, so a packed struct cannot be one");
+      r.fail(
+          "a view's elements must have naturally aligned members, so a packed struct cannot be "
+          "one");
     }
     Value index = position;
     if (view.layout->size != size) {
@@ -129,7 +136,8 @@ Places bind_element(Recorder& r, const ViewState& view, std::span<const Value> i
 }
 
 /// Row-major dimensions whose elements are `spacing` apart.
-std::vector<Dimension> dense_dimensions(Recorder& r, std::span<const Value> extents, Value spacing) {
+std::vector<Dimension> dense_dimensions(Recorder& r, std::span<const Value> extents,
+                                        Value spacing) {
   std::vector<Dimension> dimensions(extents.size());
   for (size_t d = extents.size(); d-- > 0;) {
     dimensions[d] = {extents[d], spacing};
@@ -141,8 +149,9 @@ std::vector<Dimension> dense_dimensions(Recorder& r, std::span<const Value> exte
 /// Throws unless `outer` steps over exactly the whole of `inner`, now or at each launch.
 void require_even_spacing(Recorder& r, const Dimension& outer, const Dimension& inner) {
   const ir::Op& stride = r.function[outer.stride];
-  const bool made_so = (stride.is(Operation::mul) && stride.args == ir::Operands{inner.stride, inner.extent}) ||
-                       (outer.stride == inner.extent && r.known(inner.stride) == 1);
+  const bool made_so =
+      (stride.is(Operation::mul) && stride.args == ir::Operands{inner.stride, inner.extent}) ||
+      (outer.stride == inner.extent && r.known(inner.stride) == 1);
   if (made_so || r.known(outer.extent) == 1) return;
   const std::optional<int64_t> span = r.known(Indexing(r).mul(inner.stride, inner.extent));
   if (span && span == r.known(outer.stride)) return;
@@ -150,8 +159,9 @@ void require_even_spacing(Recorder& r, const Dimension& outer, const Dimension& 
   const std::array values{outer.stride, inner.extent, inner.stride};
   const auto is_argument = [&](Value v) { return r.function[v].code == Code::parameter; };
   if (r.body != nullptr || !std::ranges::all_of(values, is_argument)) {
-    r.fail("reshape needs elements that are known to be evenly spaced, and this view's are not; "
-           "reshape before taking a tile or transposing, or index it by row and column");
+    r.fail(
+        "reshape needs elements that are known to be evenly spaced, and this view's are not; "
+        "reshape before taking a tile or transposing, or index it by row and column");
   }
   const auto word = [&](Value v) { return r.function.parameters[r.function[v].index].word; };
   r.kernel.module.even_spacings.push_back(
@@ -168,15 +178,17 @@ ViewId new_array(Space space, const Layout& layout, std::span<const int64_t> ext
   std::vector<Value> sizes;
   for (const int64_t extent : extents) {
     if (extent < 0 || __builtin_mul_overflow(bytes, extent, &bytes) || bytes > int64_t{1} << 40) {
-      r.fail("a {} array cannot have the extents {}", ir::name_of(space), fmt::join(extents, " x "));
+      r.fail("a {} array cannot have the extents {}", ir::name_of(space),
+             fmt::join(extents, " x "));
     }
     sizes.push_back(r.integer(extent));
   }
-  const Value array = r.add({.code = Code::allocate,
-                             .type = trace::array_type(layout),
-                             .space = space,
-                             .bits = static_cast<uint64_t>(bytes),
-                             .name = name.empty() ? 0 : r.kernel.module.add_text(std::string(name))});
+  const Value array =
+      r.add({.code = Code::allocate,
+             .type = trace::array_type(layout),
+             .space = space,
+             .bits = static_cast<uint64_t>(bytes),
+             .name = name.empty() ? 0 : r.kernel.module.add_text(std::string(name))});
   return r.new_view({array, &layout, r.integer(0), dense_dimensions(r, sizes, r.integer(1))});
 }
 
@@ -222,8 +234,10 @@ ViewId slice_view(ViewId view, Place begin, Place end, Place step) {
   using enum Operation;
   Value count = indexing.combine(sub, stop, first);
   if (r.known(stride) != 1) {
-    const Value sign = indexing.combine(max, indexing.combine(min, stride, r.integer(1)), r.integer(-1));
-    count = indexing.combine(div, indexing.combine(add, count, indexing.combine(sub, stride, sign)), stride);
+    const Value sign =
+        indexing.combine(max, indexing.combine(min, stride, r.integer(1)), r.integer(-1));
+    count = indexing.combine(div, indexing.combine(add, count, indexing.combine(sub, stride, sign)),
+                             stride);
   }
   count = indexing.combine(max, count, r.integer(0));
 

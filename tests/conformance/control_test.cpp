@@ -22,19 +22,23 @@ std::vector<int> for_items(Conformance& test, Body body) {
 TEST_P(Conformance, ElseIfChains) {
   const auto got = for_items(*this, [](Var<int> i, Var<int>& r) {
     if_(i % 15 == 0, [&] { r = 1; })
-        .else_if_([&] { return i % 5 == 0; }, [&] { if_(i > 50, [&] { r = 2; }).else_([&] { r = 3; }); })
+        .else_if_([&] { return i % 5 == 0; },
+                  [&] { if_(i > 50, [&] { r = 2; }).else_([&] { r = 3; }); })
         .else_if_([&] { return ++r == 1 && i % 3 == 0; }, [&] { r += 10; })
         .else_([&] { r += i; });
   });
-  EXPECT_EQ(got, tabulate<int>(count, [](int i) { return i % 15 == 0 ? 1 : i % 5 == 0 ? (i > 50 ? 2 : 3) : i % 3 == 0 ? 11 : i + 1; }));
+  EXPECT_EQ(got, tabulate<int>(count, [](int i) {
+              return i % 15 == 0 ? 1 : i % 5 == 0 ? (i > 50 ? 2 : 3) : i % 3 == 0 ? 11 : i + 1;
+            }));
 }
 
 TEST_P(Conformance, WhileLoops) {
   const auto got = for_items(*this, [](Var<int> n, Var<int>& steps) {
-    while_([&] { return n > 1; }, [&] {
-      n = select(n % 2 == 0, n / 2, 3 * n + 1);
-      ++steps;
-    });
+    while_([&] { return n > 1; },
+           [&] {
+             n = select(n % 2 == 0, n / 2, 3 * n + 1);
+             ++steps;
+           });
   });
   EXPECT_EQ(got, tabulate<int>(count, [](int n) {
               int steps = 0;
@@ -126,7 +130,8 @@ TEST_P(Conformance, AndAndOrShortCircuit) {
                         const Index j = item_id();
                         // Far out of range wherever it must not run.
                         const Index wild = select(j < a.size(), j, 1 << 29);
-                        out[j] = (j < a.size() && a[wild] > 0) + 2 * (j >= a.size() || a[wild] > 1) +
+                        out[j] = (j < a.size() && a[wild] > 0) +
+                                 2 * (j >= a.size() || a[wild] > 1) +
                                  4 * select(j < a.size(), [&] { return a[wild]; }, 0);
                         out[j] += false && atomic_add(calls[0], 1) > 0;
                         out[j] += (j == 2 && atomic_add(calls[1], 1) > 0) || (j > 9 && true);
@@ -157,7 +162,8 @@ TEST_P(Conformance, ParallelLoopsVisitEachElementOnce) {
                       for (auto& a : workgroup::parallel(m.row(group_id()))) a += 100;
                       barrier();
                       if_(subgroup::id() == 0, [&] {
-                        for (auto i : subgroup::parallel(range(2, m.extent(1)))) m(group_id(), i) += 1000;
+                        for (auto i : subgroup::parallel(range(2, m.extent(1))))
+                          m(group_id(), i) += 1000;
                       });
                     }};
   const Kernel once{"once", [](View<int> x) {
@@ -169,7 +175,9 @@ TEST_P(Conformance, ParallelLoopsVisitEachElementOnce) {
   launch(once, Groups{3, 40}, x);
   launch(stepped, Groups{2, 64}, x);
   launch(rows, Groups{3, 64}, x.reshape(3, 333));
-  EXPECT_EQ(x.download(), tabulate<int>(999, [](int i) { return 103 + (i % 3 == 2 ? 10 : 0) + (i % 333 >= 2 ? 1000 : 0); }));
+  EXPECT_EQ(x.download(), tabulate<int>(999, [](int i) {
+              return 103 + (i % 3 == 2 ? 10 : 0) + (i % 333 >= 2 ? 1000 : 0);
+            }));
 }
 
 }  // namespace

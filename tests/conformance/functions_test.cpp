@@ -6,7 +6,8 @@ namespace {
 
 TEST_P(Conformance, FunctionsReturnEarlyAndCallEachOther) {
   const Function find{"find", [](View<const int> values, Var<int> wanted) {
-                        for (auto i : range(values.size())) if_(values[i] == wanted, [&] { return_(i); });
+                        for (auto i : range(values.size()))
+                          if_(values[i] == wanted, [&] { return_(i); });
                         return Var<int>(-1);
                       }};
   const Function both{"both", [=](View<const int> values, Var<int> wanted, Var<bool>& found) {
@@ -15,7 +16,8 @@ TEST_P(Conformance, FunctionsReturnEarlyAndCallEachOther) {
                         return Var<Vec2i>{find(values, wanted), find(values.reversed(), wanted)};
                       }};
   const Kernel kernel{"search", [=](View<const int> values, View<Vec2i> out, View<bool> found) {
-                        if_(item_id() != 2, [&] { out[item_id()] = both(values, item_id(), found[item_id()]); });
+                        if_(item_id() != 2,
+                            [&] { out[item_id()] = both(values, item_id(), found[item_id()]); });
                       }};
   const auto out = dev.zeros<Vec2i>(5);
   const auto found = dev.zeros<bool>(5);
@@ -39,7 +41,9 @@ TEST_P(Conformance, AFunctionTakesViewsOfEverySpace) {
                       }};
   const auto out = dev.alloc<double>(20, 2);
   launch(kernel, Groups{1, 20}, out);
-  EXPECT_EQ(out.col(1).download(), tabulate<double>(20, [](int i) { return i == 2 ? 12 : i == 3 ? 13 : i + 13; }));
+  EXPECT_EQ(out.col(1).download(), tabulate<double>(20, [](int i) {
+              return i == 2 ? 12 : i == 3 ? 13 : i + 13;
+            }));
 }
 
 TEST_P(Conformance, AFunctionMayHoldBarriers) {
@@ -65,18 +69,20 @@ TEST_P(Conformance, AFunctionMayHoldBarriers) {
 }
 
 TEST_P(Conformance, RawText) {
-  const Kernel kernel{"raw", [](View<int> x, View<float> y) {
-                        const Index i = item_id();
-                        raw_declaration(std::string(target().dialect == Dialect::cuda ? "__device__ " : "") +
-                                        "static int thrice(int t1) { return 3 * t1; }");
-                        Var<int> low = raw_pure<int>("thrice({} - {})", x[i], -1);
-                        Var<bool> is_odd;
-                        if_(i != 3, [&] {
-                          raw_statement("{{ int t2 = {0}; {0} = t2 % 10; {1} = t2 & 1; }}", raw_output(low), raw_output(is_odd));
-                          raw<float>("{}[0] = {} * 0.5f", y.slice(i, i + 1), low);
-                        });
-                        x[i] = select(is_odd && raw<bool>("{} > 1", i), -low, low);
-                      }};
+  const Kernel kernel{
+      "raw", [](View<int> x, View<float> y) {
+        const Index i = item_id();
+        raw_declaration(std::string(target().dialect == Dialect::cuda ? "__device__ " : "") +
+                        "static int thrice(int t1) { return 3 * t1; }");
+        Var<int> low = raw_pure<int>("thrice({} - {})", x[i], -1);
+        Var<bool> is_odd;
+        if_(i != 3, [&] {
+          raw_statement("{{ int t2 = {0}; {0} = t2 % 10; {1} = t2 & 1; }}", raw_output(low),
+                        raw_output(is_odd));
+          raw<float>("{}[0] = {} * 0.5f", y.slice(i, i + 1), low);
+        });
+        x[i] = select(is_odd && raw<bool>("{} > 1", i), -low, low);
+      }};
   const auto x = dev.upload(counting<int>(5));
   const auto y = dev.zeros<float>(5);
   launch(kernel, Items{5}, x, y);

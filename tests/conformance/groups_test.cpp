@@ -13,18 +13,19 @@ TEST_P(Conformance, BarriersInLoopsAndBranchesWithLocalsAlive) {
                         const Var<double> kept = value * 0.5F;
                         history[me % 2] = me;
                         Var<int> round;
-                        while_([&] { return round < rounds + group_id(); }, [&] {
-                          ring[me] = value;
-                          barrier();
-                          value = ring[(me + 1) % group_size()];
-                          if_(++round % 2 == 0, [&] {
-                            barrier();
-                            continue_();
-                          });
-                          barrier();
-                          if_(me % 3 == 0, [&] { continue_(); });
-                          history[me % 2] += 1000;
-                        });
+                        while_([&] { return round < rounds + group_id(); },
+                               [&] {
+                                 ring[me] = value;
+                                 barrier();
+                                 value = ring[(me + 1) % group_size()];
+                                 if_(++round % 2 == 0, [&] {
+                                   barrier();
+                                   continue_();
+                                 });
+                                 barrier();
+                                 if_(me % 3 == 0, [&] { continue_(); });
+                                 history[me % 2] += 1000;
+                               });
                         if_(me == 7, [&] { return_(); });
                         x[item_id()] = value + cast<int>(kept * 2) + history[me % 2];
                       }};
@@ -34,7 +35,9 @@ TEST_P(Conformance, BarriersInLoopsAndBranchesWithLocalsAlive) {
     EXPECT_EQ(x.download(), tabulate<int>(3 * size, [&](int i) {
                 const int me = i % size;
                 const int rounds = 4 + i / size;
-                return me == 7 ? i : i - me + (me + rounds) % size + i + me + (me % 3 == 0 ? 0 : (rounds + 1) / 2 * 1000);
+                return me == 7 ? i
+                               : i - me + (me + rounds) % size + i + me +
+                                     (me % 3 == 0 ? 0 : (rounds + 1) / 2 * 1000);
               }));
   }
 }
@@ -77,11 +80,13 @@ TEST_P(Conformance, TiledTranspose) {
                         const Shared<float, 2> tile(16, 17);
                         const auto y = local_id(0);
                         const auto x = local_id(1);
-                        if_(item_id(0) < in.extent(0) && item_id(1) < in.extent(1), [&] { tile(y, x) = in(item_id(0), item_id(1)); });
+                        if_(item_id(0) < in.extent(0) && item_id(1) < in.extent(1),
+                            [&] { tile(y, x) = in(item_id(0), item_id(1)); });
                         barrier();
                         const Index row = group_id(1) * 16;
                         const Index col = group_id(0) * 16;
-                        if_(row + y < out.extent(0) && col + x < out.extent(1), [&] { out.tile({row, col}, {16, 16})(y, x) = tile(x, y); });
+                        if_(row + y < out.extent(0) && col + x < out.extent(1),
+                            [&] { out.tile({row, col}, {16, 16})(y, x) = tile(x, y); });
                       }};
   const auto in = dev.upload(counting<float>(37 * 50));
   const auto out = dev.alloc<float>(50, 37);
@@ -125,9 +130,15 @@ TEST_P(Conformance, ShufflesAndVotes) {
                         using namespace subgroup;
                         const auto me = local_id();
                         const Var<Vec2d> wide{me, -me};
-                        const std::vector<Index> results{
-                            id() * size() + lane(), shuffle(me, 1), shuffle(me * me, lane() / 2), shuffle_up(cast<int8_t>(-me), 1),
-                            cast<int>(shuffle_down(wide, 3).y), shuffle_xor(me % 3 == 0, 1), ballot(me % 5 == 0), any(me == 37), all(me != 37)};
+                        const std::vector<Index> results{id() * size() + lane(),
+                                                         shuffle(me, 1),
+                                                         shuffle(me * me, lane() / 2),
+                                                         shuffle_up(cast<int8_t>(-me), 1),
+                                                         cast<int>(shuffle_down(wide, 3).y),
+                                                         shuffle_xor(me % 3 == 0, 1),
+                                                         ballot(me % 5 == 0),
+                                                         any(me == 37),
+                                                         all(me != 37)};
                         for (size_t k = 0; k < results.size(); ++k) out(k, me) = results[k];
                       }};
   constexpr int size = 42;
@@ -142,10 +153,17 @@ TEST_P(Conformance, ShufflesAndVotes) {
     for (int i = first; i < end; ++i) fifths |= uint64_t{i % 5 == 0} << (i - first);
     const int half = first + (me - first) / 2;
     const bool has_37 = first <= 37 && 37 < end;
-    const std::vector<int64_t> wanted{me, first + 1 % w, int64_t{half} * half, me > first ? 1 - me : -me,
-                                      me + 3 % w < end ? -me - 3 % w : -me, (me ^ (1 % w)) % 3 == 0,
-                                      static_cast<int64_t>(fifths), has_37, !has_37};
-    for (size_t k = 0; k < wanted.size(); ++k) ASSERT_EQ(got[k * size + me], wanted[k]) << "result " << k << " of item " << me;
+    const std::vector<int64_t> wanted{me,
+                                      first + 1 % w,
+                                      int64_t{half} * half,
+                                      me > first ? 1 - me : -me,
+                                      me + 3 % w < end ? -me - 3 % w : -me,
+                                      (me ^ (1 % w)) % 3 == 0,
+                                      static_cast<int64_t>(fifths),
+                                      has_37,
+                                      !has_37};
+    for (size_t k = 0; k < wanted.size(); ++k)
+      ASSERT_EQ(got[k * size + me], wanted[k]) << "result " << k << " of item " << me;
   }
 }
 
@@ -167,7 +185,9 @@ TEST_P(Conformance, SubgroupOperatorsNeedNotCommute) {
     if (i % w != 0 && i / w != 1) scanned[i] = then(scanned[i - 1], scanned[i]);
   }
   EXPECT_EQ(maps.download(), scanned);
-  EXPECT_EQ(totals.download(), tabulate<Vec2u>(75, [&](int i) { return i / w == 1 ? Vec2u{} : scanned[std::min(i / w * w + w, 75) - 1]; }));
+  EXPECT_EQ(totals.download(), tabulate<Vec2u>(75, [&](int i) {
+              return i / w == 1 ? Vec2u{} : scanned[std::min(i / w * w + w, 75) - 1];
+            }));
 }
 
 }  // namespace

@@ -17,17 +17,24 @@ TEST_P(Conformance, ItemsOfAnyCount) {
   for (const int n : {1, 3, 4, 17, 1023, 1025, 70'001}) {
     const auto y = dev.upload(std::vector<float>(n + 1, 1));
     launch(saxpy, Items{n}, 2, dev.upload(counting<float>(n)), y);
-    ASSERT_EQ(y.download(), tabulate<float>(n + 1, [&](int i) { return i < n ? 2 * i + 1 : 1; })) << n;
+    ASSERT_EQ(y.download(), tabulate<float>(n + 1, [&](int i) { return i < n ? 2 * i + 1 : 1; }))
+        << n;
   }
 }
 
 const Kernel number_items{"number_items", [](View<int, 3> x) {
                             x(item_id(0), item_id(1), item_id(2)) +=
-                                (item_id(0) * item_count(1) + item_id(1)) * item_count(2) + item_id(2);
+                                (item_id(0) * item_count(1) + item_id(1)) * item_count(2) +
+                                item_id(2);
                           }};
 
 TEST_P(Conformance, ItemsOfAnyShape) {
-  for (const auto [a, b, c] : {std::array{3, 5, 7}, {2, 9, 132}, {1, 1, 300}, {600'000, 1, 1}, {1, 600'000, 12}, {70, 2, 40}}) {
+  for (const auto [a, b, c] : {std::array{3, 5, 7},
+                               {2, 9, 132},
+                               {1, 1, 300},
+                               {600'000, 1, 1},
+                               {1, 600'000, 12},
+                               {70, 2, 40}}) {
     const auto x = dev.zeros<int>(a, b, c);
     launch(number_items, Items{a, size_t(b), int64_t{c}}, x);
     ASSERT_TRUE(x.download() == counting<int>(x.size())) << a << " x " << b << " x " << c;
@@ -60,7 +67,8 @@ TEST_P(Conformance, NothingToDo) {
 }
 
 TEST_P(Conformance, ArraysPastFourGigabytes) {
-  if (GetParam() != devices()[0].name()) GTEST_SKIP() << "it is slow, so only the best device runs it";
+  if (GetParam() != devices()[0].name())
+    GTEST_SKIP() << "it is slow, so only the best device runs it";
   const Kernel find{"find", [](View<const uint8_t> x, View<int64_t> where) {
                       if_(x[item_id()] != 0, [&] { where[0] = item_id(); });
                     }};
@@ -103,7 +111,8 @@ void on_a_small_stack(std::function<void()> work) {
 }
 
 TEST_P(Conformance, ALongChainAndBigArraysOnASmallStack) {
-  if (GetParam() != devices()[0].name()) GTEST_SKIP() << "it is slow, so only the best device runs it";
+  if (GetParam() != devices()[0].name())
+    GTEST_SKIP() << "it is slow, so only the best device runs it";
   const Kernel chain{"chain", [](View<const float> in, View<float> out) {
                        Var<float> s;
                        for (int i = 0; i < 100'000; ++i) s = s + in[0];
@@ -132,7 +141,8 @@ TEST_P(Conformance, EightThreadsShareOneKernel) {
     for (int t = 0; t < 8; ++t) {
       threads.emplace_back([&, t] {
         const auto x = dev.zeros<int>(9000);
-        for (int round = 0; round < 20; ++round) dev.launch(fill, Items{9000}, t % 2 == 0 ? Span<int>(x) : x.reversed(), t);
+        for (int round = 0; round < 20; ++round)
+          dev.launch(fill, Items{9000}, t % 2 == 0 ? Span<int>(x) : x.reversed(), t);
         results[t] = x.download();
       });
     }
@@ -181,7 +191,8 @@ TEST_P(Conformance, MemoryLivesAsLongAsItIsNeeded) {
 
 TEST_P(Conformance, ARefusalLeavesTheDeviceUsable) {
   const auto x = dev.upload({1.0F});
-  const Device other = Device::open(dev.name() == "cpu:generic" ? devices()[0].name() : "cpu:generic");
+  const Device other =
+      Device::open(dev.name() == "cpu:generic" ? devices()[0].name() : "cpu:generic");
   if (other != dev) {
     EXPECT_ERROR_HERE(dev.launch(saxpy, Items{1}, 1, other.upload({1.0F}), x), other.name());
   }

@@ -96,7 +96,8 @@ TEST_P(Conformance, LoadsAreRepeatedWhenMemoryMayHaveChanged) {
 }
 
 TEST_P(Conformance, ScalarArgumentsKeepTheirLayout) {
-  const Kernel kernel{"mixed", [](Var<uint8_t> a, Var<int32_t> b, Var<bool> c, Var<double> d, Var<int16_t> e, View<double> out) {
+  const Kernel kernel{"mixed", [](Var<uint8_t> a, Var<int32_t> b, Var<bool> c, Var<double> d,
+                                  Var<int16_t> e, View<double> out) {
                         const std::array<Var<double>, 5> all{a, b, c, d, e};
                         for (int i = 0; i < 5; ++i) out[i] = all[i];
                       }};
@@ -110,33 +111,43 @@ TEST_P(Conformance, StructsSurviveARoundTrip) {
     const auto f = static_cast<float>(i);
     return scene::Hit{{i % 3 == 0, {f, 1, 2}, {3, 4, -f}, -i}, i * 0.1, {int16_t(i), -2, 3}};
   });
-  const Kernel kernel{"round_trip", [](View<const scene::Hit> in, Var<Ray> given, View<scene::Hit> out, View<Ray> rays) {
+  const Kernel kernel{"round_trip", [](View<const scene::Hit> in, Var<Ray> given,
+                                       View<scene::Hit> out, View<Ray> rays) {
                         const Index i = item_id();
                         const Var<scene::Hit> hit = in[i];
                         out[i] = hit;
-                        rays[i] = select(hit.ray.alive, given, Var<Ray>{true, hit.ray.direction, Vec3f{}, hit.faces[0]});
+                        rays[i] = select(hit.ray.alive, given,
+                                         Var<Ray>{true, hit.ray.direction, Vec3f{}, hit.faces[0]});
                       }};
   const auto out = dev.alloc<scene::Hit>(37);
   const auto rays = dev.alloc<Ray>(37);
   launch(kernel, Items{37}, dev.upload(hits), hits[5].ray, out, rays);
   EXPECT_EQ(out.download(), hits);
   EXPECT_EQ(out.reversed().download()[0], hits[36]);
-  EXPECT_EQ(rays.download(), tabulate<Ray>(37, [&](int i) { return i % 3 == 0 ? hits[5].ray : Ray{true, hits[i].ray.direction, {}, i}; }));
+  EXPECT_EQ(rays.download(), tabulate<Ray>(37, [&](int i) {
+              return i % 3 == 0 ? hits[5].ray : Ray{true, hits[i].ray.direction, {}, i};
+            }));
 }
 
 TEST_P(Conformance, AMemberIsStoredAlone) {
   const Kernel kernel{"member", [](View<Ray> rays) {
                         // Two items share each struct.
                         auto& ray = rays[item_id() / 2];
-                        if_(item_id() % 2 == 0, [&] { ray.origin[item_id() / 2] += 1; }).else_([&] { ray.alive = !ray.alive; });
+                        if_(item_id() % 2 == 0, [&] { ray.origin[item_id() / 2] += 1; }).else_([&] {
+                          ray.alive = !ray.alive;
+                        });
                       }};
   const auto rays = dev.zeros<Ray>(3);
   launch(kernel, Items{6}, rays);
-  EXPECT_EQ(rays.download(), (std::vector<Ray>{{true, {1, 0, 0}, {}, 0}, {true, {0, 1, 0}, {}, 0}, {true, {0, 0, 1}, {}, 0}}));
+  EXPECT_EQ(rays.download(),
+            (std::vector<Ray>{
+                {true, {1, 0, 0}, {}, 0}, {true, {0, 1, 0}, {}, 0}, {true, {0, 0, 1}, {}, 0}}));
 }
 
 TEST_P(Conformance, Vectors) {
-  const auto shade = [](auto a, auto b) { return normalize(cross(a, b)) * dot(a, b) - 2.0F * -a / length(b); };
+  const auto shade = [](auto a, auto b) {
+    return normalize(cross(a, b)) * dot(a, b) - 2.0F * -a / length(b);
+  };
   const Kernel kernel{"vectors", [=](View<Vec3f> v) {
                         const Var<Vec3f> a = v[0];
                         v[2] = shade(a, v[1]);
@@ -173,15 +184,18 @@ TEST_P(Conformance, ArraysPairsAndTuples) {
 }
 
 TEST_P(Conformance, Bools) {
-  const Kernel kernel{"flip", [](View<bool> flags) { flags[item_id()] = (!flags[item_id()]) != (item_id() > 30); }};
+  const Kernel kernel{
+      "flip", [](View<bool> flags) { flags[item_id()] = (!flags[item_id()]) != (item_id() > 30); }};
   const auto flags = dev.upload(tabulate<bool>(40, [](int i) { return i % 3 == 0; }));
   launch(kernel, Items{40}, flags);
   EXPECT_EQ(flags.download(), tabulate<bool>(40, [](int i) { return (i % 3 != 0) != (i > 30); }));
 }
 
 TEST_P(Conformance, AnyTextServesAsAName) {
-  const std::vector<std::string> names{"float", "kernel", "half", "gl_x", "a b", "", "1st", "*/ \"%s\\", "__x", "größe",
-                                       "threadIdx", "NAN", "t1", "i", "sub", "int32_t", "add_i32", "linux", "x", "x", "sqrtf"};
+  const std::vector<std::string> names{
+      "float",     "kernel",  "half",    "gl_x",      "a b", "",   "1st",
+      "*/ \"%s\\", "__x",     "größe",   "threadIdx", "NAN", "t1", "i",
+      "sub",       "int32_t", "add_i32", "linux",     "x",   "x",  "sqrtf"};
   const Kernel kernel{"main */\n#error",
                       [=](View<int> in, View<int> out) {
                         Shared<int> shared(1, "restrict");

@@ -26,10 +26,13 @@ TEST_P(Conformance, SlicesRowsAndColumns) {
 }
 
 TEST_P(Conformance, TilesTransposesAndReshapes) {
-  check_cut(*this, [](auto m) { return m.tile({1, 2}, {2, 3}).transposed(); }, {8, 14, 9, 15, 10, 16});
+  check_cut(*this, [](auto m) { return m.tile({1, 2}, {2, 3}).transposed(); },
+            {8, 14, 9, 15, 10, 16});
   check_cut(*this, [](auto m) { return m.slice(1, 3).reshape(2, 2, 3).col(1); }, {7, 10, 13, 16});
   check_cut(*this, [](auto m) { return m.col(1).reshape(2, 2).reversed(); }, {13, 19, 1, 7});
-  check_cut(*this, [](auto m) { return m.reshape(2, 3, 4).tile({0, 1, 2}, {2, 1, 2}).transposed(); }, {6, 18, 7, 19});
+  check_cut(*this,
+            [](auto m) { return m.reshape(2, 3, 4).tile({0, 1, 2}, {2, 1, 2}).transposed(); },
+            {6, 18, 7, 19});
 }
 
 template <class T>
@@ -40,9 +43,11 @@ void check_windows(Conformance& test) {
   struct Window {
     int first, count, step;
   };
-  for (const auto [first, count, step] : {Window{0, 300, 1}, {16, 67, 1}, {1, 200, 1}, {3, 1, 1}, {5, 70, 3}, {280, 270, -1}}) {
+  for (const auto [first, count, step] :
+       {Window{0, 300, 1}, {16, 67, 1}, {1, 200, 1}, {3, 1, 1}, {5, 70, 3}, {280, 270, -1}}) {
     const auto y = test.dev.upload(std::vector<T>(300, 1));
-    test.launch(kernel, Items{count}, x.slice(0, count), y.slice(first, first + count * step, step));
+    test.launch(kernel, Items{count}, x.slice(0, count),
+                y.slice(first, first + count * step, step));
     std::vector<T> wanted(300, 1);
     for (int i = 0; i < count; ++i) wanted[first + i * step] += host[i] * 2;
     ASSERT_EQ(y.download(), wanted) << "from " << first << " by " << step;
@@ -87,7 +92,8 @@ TEST_P(Conformance, NeighbouringAccessesKeepTheirOrder) {
   const auto x = dev.upload(counting<int>(256));
   const auto out = dev.alloc<Vec4f>(64);
   launch(kernel, Groups{2, 32}, x, dev.upload(std::vector<Vec4f>(64, {1, 2, 3, 4})), out);
-  EXPECT_EQ(x.download(), tabulate<int>(256, [](int i) { return std::array{i + 1, 2 * i + 1, 2, 3}[i % 4]; }));
+  EXPECT_EQ(x.download(),
+            tabulate<int>(256, [](int i) { return std::array{i + 1, 2 * i + 1, 2, 3}[i % 4]; }));
   EXPECT_EQ(out.download(), std::vector<Vec4f>(64, {2, 4, 6, 8}));
 }
 
@@ -137,13 +143,17 @@ struct Sparse {
 };
 
 TEST_P(Conformance, AStructOfViewsIsOneArgument) {
-  const Kernel kernel{"multiply", [](Sparse<View> m, std::tuple<View<const float>, Var<float>> scaled, View<float> y) {
-                        const auto& [x, scale] = scaled;
-                        Var<float> sum;
-                        for (auto k : range(m.starts[item_id()], m.starts[item_id() + 1])) sum += m.values[k] * x[m.columns[k]];
-                        y[item_id()] = sum * scale;
-                      }};
-  const Sparse<Span> matrix{dev.upload({0, 2, 2, 3}), dev.upload({0, 2, 1}), dev.upload({1.0F, 2.0F, 3.0F})};
+  const Kernel kernel{
+      "multiply",
+      [](Sparse<View> m, std::tuple<View<const float>, Var<float>> scaled, View<float> y) {
+        const auto& [x, scale] = scaled;
+        Var<float> sum;
+        for (auto k : range(m.starts[item_id()], m.starts[item_id() + 1]))
+          sum += m.values[k] * x[m.columns[k]];
+        y[item_id()] = sum * scale;
+      }};
+  const Sparse<Span> matrix{dev.upload({0, 2, 2, 3}), dev.upload({0, 2, 1}),
+                            dev.upload({1.0F, 2.0F, 3.0F})};
   const auto y = dev.alloc<float>(3);
   launch(kernel, Items{3}, matrix, std::tuple(dev.upload({10.0F, 20.0F, 30.0F}), 2), y);
   EXPECT_EQ(y.download(), (std::vector<float>{140, 0, 120}));

@@ -18,7 +18,8 @@ std::vector<std::string> Conformance::device_names() {
   }
   for (const Device& device : devices()) names.push_back(device.name());
   for (const char* narrower : {"cpu:x86-64-v3", "cpu:generic"}) {
-    if (Target::parse(narrower).subgroup_size < Target::parse("cpu").subgroup_size) names.emplace_back(narrower);
+    if (Target::parse(narrower).subgroup_size < Target::parse("cpu").subgroup_size)
+      names.emplace_back(narrower);
   }
   names.insert(names.end(), {"c", "nvrtc"});
   return names;
@@ -43,7 +44,7 @@ void Conformance::compile_for_gpus(detail::KernelState& kernel, const detail::Sh
     const Target target = Target::parse("cuda:sm_" + std::to_string(arch));
     const std::string text = detail::emit(kernel, target, shape, any_views);
     try {
-      EXPECT_FALSE(cuda::compile_cuda(text, arch, kernel.definition().options.math).empty());
+      EXPECT_FALSE(cuda::compile_cuda(text, arch, {}).empty());
     } catch (const runtime::DriverError& error) {
       ADD_FAILURE() << error.what() << text;
     }
@@ -60,6 +61,7 @@ void Conformance::compile_for_gpus(detail::KernelState&, const detail::Shape&) {
 
 #endif
 
-INSTANTIATE_TEST_SUITE_P(On, Conformance, testing::ValuesIn(Conformance::device_names()), Conformance::test_name);
+INSTANTIATE_TEST_SUITE_P(On, Conformance, testing::ValuesIn(Conformance::device_names()),
+                         Conformance::test_name);
 
 }  // namespace knap::test

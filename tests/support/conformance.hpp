@@ -63,7 +63,8 @@ std::vector<T> tabulate(int64_t count, F f) {
 
 inline std::vector<int> random_ints(int64_t count, int low, int high) {
   std::mt19937 engine(static_cast<uint32_t>(count));
-  return tabulate<int>(count, [&](int) { return low + static_cast<int>(engine() % (high - low + 1)); });
+  return tabulate<int>(count,
+                       [&](int) { return low + static_cast<int>(engine() % (high - low + 1)); });
 }
 
 }  // namespace knap::test

@@ -18,11 +18,13 @@ std::string caller(const runtime::Binary& binary) {
   std::vector<std::string> arguments;
   for (const int word : binary.source.words) {
     const ir::Parameter& p = *std::ranges::find(parameters, word, &ir::Parameter::word);
-    const std::string member = p.role == ir::Role::array ? "array" : std::string(ir::name_of(p.type));
+    const std::string member =
+        p.role == ir::Role::array ? "array" : std::string(ir::name_of(p.type));
     arguments.push_back(fmt::format("w[{}].{}", word, member));
   }
   return fmt::format(
-      "union Word {{ void* array; int8_t i8; uint8_t u8; int16_t i16; uint16_t u16; int32_t i32; uint32_t u32;\n"
+      "union Word {{ void* array; int8_t i8; uint8_t u8; int16_t i16; uint16_t u16; int32_t i32; "
+      "uint32_t u32;\n"
       "  int64_t i64; uint64_t u64; float f32; double f64; }};\n"
       "void call(union Word* w) {{ {}({}); }}\n",
       binary.source.entry, fmt::join(arguments, ", "));
@@ -45,11 +47,15 @@ class SequentialDriver : public cpu::HostDriver {
  public:
   SequentialDriver() { target = Target::parse("c"); }
 
-  std::shared_ptr<runtime::Program> build(const ir::Module& module, const passes::Variant& variant) override {
-    const runtime::Binary binary = runtime::build_binary(module, target, variant, [](const auto&...) { return ""; });
-    const std::vector<std::string> flags{"-std=c11", "-pedantic-errors", "-O1", "-fsanitize=undefined,float-cast-overflow",
+  std::shared_ptr<runtime::Program> build(const ir::Module& module,
+                                          const passes::Variant& variant) override {
+    const runtime::Binary binary =
+        runtime::build_binary(module, target, variant, [](const auto&...) { return ""; });
+    const std::vector<std::string> flags{"-std=c11", "-pedantic-errors", "-O1",
+                                         "-fsanitize=undefined,float-cast-overflow",
                                          "-fsanitize-undefined-trap-on-error"};
-    auto program = std::make_shared<SequentialProgram>(cpu::compile_c(binary.source.text + caller(binary), flags));
+    auto program = std::make_shared<SequentialProgram>(
+        cpu::compile_c(binary.source.text + caller(binary), flags));
     program->info = {1, target.max_group_size, 0, passes::shared_bytes(module.kernel())};
     return program;
   }

@@ -104,20 +104,21 @@ std::array<Var<T>, sizeof...(I)> adopt_each(const Adopt& places, std::index_sequ
 }  // namespace knap::detail
 
 /// The constructors and assignment of the `Var` of an aggregate, whose host type is the argument.
-#define KNAP_DETAIL_AGGREGATE(...)                                                              \
-  Var(::knap::detail::Here knap_here = ::knap::detail::Here::current())                         \
-      : Var(::knap::detail::Adopt(::knap::detail::constants_at<__VA_ARGS__>(knap_here, nullptr))) {} \
-  template <std::same_as<__VA_ARGS__> KnapHost>                                                 \
-  Var(KnapHost knap_host, ::knap::detail::Here knap_here = ::knap::detail::Here::current()) \
-      : Var(::knap::detail::Adopt(::knap::detail::constants_at(knap_here, &knap_host))) {}      \
-  Var(const Var& knap_other, ::knap::detail::Here knap_here = ::knap::detail::Here::current())  \
-      : Var(::knap::detail::Adopt(::knap::detail::copies_at(knap_here, knap_other))) {}         \
+#define KNAP_DETAIL_AGGREGATE(...)                                                                 \
+  Var(::knap::detail::Here knap_here = ::knap::detail::Here::current())                            \
+      : Var(::knap::detail::Adopt(                                                                 \
+            ::knap::detail::constants_at<__VA_ARGS__>(knap_here, nullptr))) {}                     \
+  template <std::same_as<__VA_ARGS__> KnapHost>                                                    \
+  Var(KnapHost knap_host, ::knap::detail::Here knap_here = ::knap::detail::Here::current())        \
+      : Var(::knap::detail::Adopt(::knap::detail::constants_at(knap_here, &knap_host))) {}         \
+  Var(const Var& knap_other, ::knap::detail::Here knap_here = ::knap::detail::Here::current())     \
+      : Var(::knap::detail::Adopt(::knap::detail::copies_at(knap_here, knap_other))) {}            \
   Var(Var&& knap_other, ::knap::detail::Here knap_here = ::knap::detail::Here::current()) noexcept \
-      : Var(::knap::detail::Adopt(                                                              \
-            ::knap::detail::moved_at(knap_here, ::knap::detail::places_of(knap_other)))) {}     \
-  ~Var() = default;                                                                             \
-  Var& operator=(Var knap_value) {                                                              \
-    ::knap::detail::assign_each(::knap::detail::places_of(*this),                               \
-                                ::knap::detail::places_of(knap_value));                         \
-    return *this;                                                                               \
+      : Var(::knap::detail::Adopt(                                                                 \
+            ::knap::detail::moved_at(knap_here, ::knap::detail::places_of(knap_other)))) {}        \
+  ~Var() = default;                                                                                \
+  Var& operator=(Var knap_value) {                                                                 \
+    ::knap::detail::assign_each(::knap::detail::places_of(*this),                                  \
+                                ::knap::detail::places_of(knap_value));                            \
+    return *this;                                                                                  \
   }

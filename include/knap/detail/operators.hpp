@@ -114,35 +114,34 @@ template <class V, bool HostOnly = false>
 struct Compared {
   template <ScalarOperand Other>
     requires(!HostOnly || HostNumber<Other>)
-  Compared(Other other)
-      : place(place_of(other)), type(scalar<typename Common<V, Other>::type>) {}
+  Compared(Other other) : place(place_of(other)), type(scalar<typename Common<V, Other>::type>) {}
   Place place;
   Scalar type;
 };
 
-#define KNAP_DETAIL_BINARY(op, operation)                \
-  template <Operand B>                                   \
-  friend auto operator op(Use<V> a, B b) {       \
-    return binary<Operation::operation>(a.var, b);       \
-  }                                                      \
-  template <Operand A>                                   \
-    requires(!Symbolic<A>)                               \
-  friend auto operator op(A a, Use<V> b) {       \
-    return binary<Operation::operation>(a, b.var);       \
+#define KNAP_DETAIL_BINARY(op, operation)          \
+  template <Operand B>                             \
+  friend auto operator op(Use<V> a, B b) {         \
+    return binary<Operation::operation>(a.var, b); \
+  }                                                \
+  template <Operand A>                             \
+    requires(!Symbolic<A>)                         \
+  friend auto operator op(A a, Use<V> b) {         \
+    return binary<Operation::operation>(a, b.var); \
   }
 
 // `b` is a copy so that it is read before the left side is evaluated, as in `x[k++] += k`.
-#define KNAP_DETAIL_COMPOUND(op, operation)              \
-  template <Operand B>                                   \
-  friend V& operator op(Update<V> a, B b) {              \
+#define KNAP_DETAIL_COMPOUND(op, operation)                \
+  template <Operand B>                                     \
+  friend V& operator op(Update<V> a, B b) {                \
     return a.var = binary<Operation::operation>(a.var, b); \
   }
 
-#define KNAP_DETAIL_COMPARISON(op, operation)                                          \
-  friend Bool operator op(Use<V> a, Compared<V> b) {                                   \
+#define KNAP_DETAIL_COMPARISON(op, operation)                                            \
+  friend Bool operator op(Use<V> a, Compared<V> b) {                                     \
     return Bool(Adopt(apply(Operation::operation, b.type, {place_of(a.var), b.place}))); \
-  }                                                                                    \
-  friend Bool operator op(Compared<V, true> a, Use<V> b) {                             \
+  }                                                                                      \
+  friend Bool operator op(Compared<V, true> a, Use<V> b) {                               \
     return Bool(Adopt(apply(Operation::operation, a.type, {a.place, place_of(b.var)}))); \
   }
 

@@ -91,10 +91,10 @@ consteval size_t member_count() {
   }
 }
 
-#define KNAP_DETAIL_TIE(count, ...)       \
-  if constexpr (N == (count)) {           \
-    const auto& [__VA_ARGS__] = whole;    \
-    return std::tie(__VA_ARGS__);         \
+#define KNAP_DETAIL_TIE(count, ...)    \
+  if constexpr (N == (count)) {        \
+    const auto& [__VA_ARGS__] = whole; \
+    return std::tie(__VA_ARGS__);      \
   } else
 
 /// References to the `N` members of a struct or a tuple.

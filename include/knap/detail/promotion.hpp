@@ -72,8 +72,9 @@ struct Common {
   static_assert(!(host_double && integer_var),
                 "knap: an integer Var with a host double would compute in double; write a float "
                 "constant such as 0.5f, or cast<double>(v)");
-  static_assert(!(std::unsigned_integral<Usual> && (SignedVar<A> || SignedVar<B>)),
-                "knap: C++ would make this signed Var unsigned; say which is meant with cast<T>(v)");
+  static_assert(
+      !(std::unsigned_integral<Usual> && (SignedVar<A> || SignedVar<B>)),
+      "knap: C++ would make this signed Var unsigned; say which is meant with cast<T>(v)");
 
   using type = std::conditional_t<host_double && float_var, float, Usual>;
 };
@@ -89,9 +90,9 @@ struct Either<A, B> {
 
 /// What holds a result of type `T`: an `int` that no signed `Var` went into may meet unsigned.
 template <class T, class... From>
-using Result = std::conditional_t<std::same_as<T, int> && (Symbolic<From> || ...) &&
-                                      !(SignedVar<From> || ...),
-                                  Promoted, Var<T>>;
+using Result =
+    std::conditional_t<std::same_as<T, int> && (Symbolic<From> || ...) && !(SignedVar<From> || ...),
+                       Promoted, Var<T>>;
 
 template <class To, class From>
 constexpr void check_conversion() {

@@ -26,10 +26,13 @@ class Scratch {
   Scratch() {
     std::error_code error;
     const std::filesystem::path parent = std::filesystem::temp_directory_path(error);
-    if (error) throw DriverError(fmt::format("there is no folder for temporary files ({}); set TMPDIR", error.message()));
+    if (error)
+      throw DriverError(
+          fmt::format("there is no folder for temporary files ({}); set TMPDIR", error.message()));
     path_ = std::filesystem::absolute(parent / "knap-XXXXXX");
     if (mkdtemp(path_.data()) == nullptr) {
-      throw DriverError(fmt::format("cannot write in {} ({}); set TMPDIR", parent.string(), error_text(errno)));
+      throw DriverError(
+          fmt::format("cannot write in {} ({}); set TMPDIR", parent.string(), error_text(errno)));
     }
   }
   Scratch(const Scratch&) = delete;
@@ -44,7 +47,8 @@ class Scratch {
   std::string write(std::string_view name, const std::string& bytes) const {
     std::ofstream file(path(name), std::ios::binary);
     if (!(file << bytes << std::flush)) {
-      throw DriverError(fmt::format("cannot write {} ({}); set TMPDIR", path(name), error_text(errno)));
+      throw DriverError(
+          fmt::format("cannot write {} ({}); set TMPDIR", path(name), error_text(errno)));
     }
     return path(name);
   }
@@ -66,14 +70,17 @@ bool run(std::vector<std::string> command, const std::string& log) {
 
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
+  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT,
+                                   S_IRUSR | S_IWUSR);
   posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
   pid_t child = 0;
   const int error = posix_spawnp(&child, arguments[0], &files, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&files);
   if (error != 0) {
-    throw DriverError(fmt::format("kernels for the CPU need a C compiler, and {:?} cannot be run ({}); install GCC or "
-                                  "Clang, or set KNAP_CC to one", command[0], error_text(error)));
+    throw DriverError(fmt::format(
+        "kernels for the CPU need a C compiler, and {:?} cannot be run ({}); install GCC or "
+        "Clang, or set KNAP_CC to one",
+        command[0], error_text(error)));
   }
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
@@ -87,8 +94,9 @@ std::string compile_c(const std::string& text, const std::vector<std::string>& f
   const char* chosen = std::getenv("KNAP_CC");
   std::vector<std::string> command{chosen != nullptr && *chosen != '\0' ? chosen : "cc"};
   command.insert(command.end(), flags.begin(), flags.end());
-  command.insert(command.end(), {"-Werror=implicit-function-declaration", "-pipe", "-shared", "-fPIC", "-o",
-                                 scratch.path("kernel.so"), scratch.write("kernel.c", text), "-lm"});
+  command.insert(command.end(),
+                 {"-Werror=implicit-function-declaration", "-pipe", "-shared", "-fPIC", "-o",
+                  scratch.path("kernel.so"), scratch.write("kernel.c", text), "-lm"});
   const bool succeeded = run(command, scratch.path("log"));
   std::string bytes = scratch.read("kernel.so");
   if (!succeeded || bytes.empty()) throw runtime::Rejected(scratch.read("log"));

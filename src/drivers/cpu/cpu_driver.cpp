@@ -17,7 +17,8 @@ namespace knap::cpu {
 namespace {
 
 bool any_operation(const ir::Module& module, bool (*test)(const ir::Op&)) {
-  return std::ranges::any_of(module.functions, [&](const ir::Function& f) { return std::ranges::any_of(f.ops, test); });
+  return std::ranges::any_of(
+      module.functions, [&](const ir::Function& f) { return std::ranges::any_of(f.ops, test); });
 }
 
 class CpuProgram final : public runtime::Program {
@@ -26,11 +27,15 @@ class CpuProgram final : public runtime::Program {
       : library_(load_library(binary.bytes)), form_(traced.form), lanes_(target.subgroup_size) {
     constexpr int64_t safe_on_any_stack = int64_t{16} * 1024;
     // Beside its arrays, a frame holds what is spilled, which unoptimised is every vector.
-    const int64_t per_operation = emitter::is_too_long_to_optimise(binary.lowered.module) ? 512 : 16;
+    const int64_t per_operation =
+        emitter::is_too_long_to_optimise(binary.lowered.module) ? 512 : 16;
     int64_t frame_bytes = binary.source.stack_bytes;
-    for (const ir::Function& function : binary.lowered.module.functions) frame_bytes += per_operation * function.size();
+    for (const ir::Function& function : binary.lowered.module.functions)
+      frame_bytes += per_operation * function.size();
     if (frame_bytes > runtime::BigStackThread::stack_bytes / 2) {
-      ir::fail(traced.location, "kernel {:?} keeps {} bytes for each group, which is past the CPU's limit of {}; use smaller groups or less code",
+      ir::fail(traced.location,
+               "kernel {:?} keeps {} bytes for each group, which is past the CPU's limit of {}; "
+               "use smaller groups or less code",
                traced.name(), frame_bytes, runtime::BigStackThread::stack_bytes / 2);
     }
     work_.entry = library_.find<ThreadPool::Entry>(binary.source.entry.c_str());
@@ -39,7 +44,8 @@ class CpuProgram final : public runtime::Program {
                             return op.code == ir::Code::atomic && op.atomic == ir::Atomic::load;
                           });
     // An item with no loop or call takes nanoseconds, so a few thousand are not worth sharing out.
-    const bool is_light = !any_operation(traced, [](const ir::Op& op) { return op.is_loop() || op.code == ir::Code::call; });
+    const bool is_light = !any_operation(
+        traced, [](const ir::Op& op) { return op.is_loop() || op.code == ir::Code::call; });
     shortest_run_ = is_light ? 4096 : lanes_;
     info = {lanes_, target.max_group_size, 0, passes::shared_bytes(binary.lowered.module.kernel())};
   }
@@ -48,7 +54,8 @@ class CpuProgram final : public runtime::Program {
     ThreadPool& pool = ThreadPool::get();
     ThreadPool::Work work = work_;
     work.words = words.data();
-    work.jobs = static_cast<int64_t>(words[ir::count_word] * words[ir::count_word + 1] * words[ir::count_word + 2]);
+    work.jobs = static_cast<int64_t>(words[ir::count_word] * words[ir::count_word + 1] *
+                                     words[ir::count_word + 2]);
     if (!form_.grouped) {
       const auto row = static_cast<int64_t>(words[ir::count_word + form_.rank - 1]);
       const int64_t fair = work.jobs / (int64_t{32} * pool.threads()) / lanes_ * lanes_;
@@ -71,18 +78,25 @@ class CpuDriver final : public HostDriver {
  public:
   explicit CpuDriver(Target chosen) {
     target = std::move(chosen);
-    description = fmt::format("{} threads of {} lanes", ThreadPool::get().threads(), target.subgroup_size);
+    description =
+        fmt::format("{} threads of {} lanes", ThreadPool::get().threads(), target.subgroup_size);
   }
 
-  std::shared_ptr<runtime::Program> build(const ir::Module& module, const passes::Variant& variant) override {
-    const auto compile = [&](const std::string& text, const ir::Module& lowered) { return compile_c(text, emitter::simd_flags(target, lowered)); };
-    return std::make_shared<CpuProgram>(module, runtime::build_binary(module, target, variant, compile), target);
+  std::shared_ptr<runtime::Program> build(const ir::Module& module,
+                                          const passes::Variant& variant) override {
+    const auto compile = [&](const std::string& text, const ir::Module& lowered) {
+      return compile_c(text, emitter::simd_flags(target, lowered));
+    };
+    return std::make_shared<CpuProgram>(
+        module, runtime::build_binary(module, target, variant, compile), target);
   }
 };
 
 }  // namespace
 
-std::vector<std::string> list_devices() { return {std::string(ir::native_cpu_name().substr(std::strlen("cpu:")))}; }
+std::vector<std::string> list_devices() {
+  return {std::string(ir::native_cpu_name().substr(std::strlen("cpu:")))};
+}
 
 std::unique_ptr<runtime::Driver> open_device(const std::string& which) {
   if (which != "generic" && which != "x86-64-v3" && which != "x86-64-v4") {
@@ -90,7 +104,8 @@ std::unique_ptr<runtime::Driver> open_device(const std::string& which) {
   }
   Target target = Target::parse("cpu:" + which);
   if (target.subgroup_size > Target::parse("cpu").subgroup_size) {
-    throw runtime::DriverError(fmt::format("this processor runs {} at most", ir::native_cpu_name()));
+    throw runtime::DriverError(
+        fmt::format("this processor runs {} at most", ir::native_cpu_name()));
   }
   return std::make_unique<CpuDriver>(std::move(target));
 }

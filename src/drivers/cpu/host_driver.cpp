@@ -22,7 +22,9 @@ Address HostDriver::allocate(int64_t bytes) {
   return std::bit_cast<Address>(memory);
 }
 
-void HostDriver::release(Address address, int64_t /*bytes*/) noexcept { std::free(std::bit_cast<void*>(address)); }
+void HostDriver::release(Address address, int64_t /*bytes*/) noexcept {
+  std::free(std::bit_cast<void*>(address));
+}
 
 void HostDriver::upload(Address to, const void* from, int64_t bytes) {
   std::memcpy(std::bit_cast<void*>(to), from, static_cast<size_t>(bytes));
@@ -39,7 +41,8 @@ void HostDriver::zero(Address address, int64_t bytes) {
 double HostDriver::milliseconds_for(const std::function<void()>& queue_work) {
   const auto start = std::chrono::steady_clock::now();
   queue_work();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+      .count();
 }
 
 }  // namespace knap::cpu

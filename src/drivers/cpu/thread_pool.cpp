@@ -52,7 +52,8 @@ void ThreadPool::serve(const std::atomic<uint32_t>& round) {
 void ThreadPool::take_jobs() {
   for (;;) {
     const int64_t left = work_.jobs - next_job_.load(std::memory_order_relaxed);
-    const int64_t share = work_.one_at_a_time ? 1 : std::max<int64_t>(1, left / (int64_t{8} * threads_));
+    const int64_t share =
+        work_.one_at_a_time ? 1 : std::max<int64_t>(1, left / (int64_t{8} * threads_));
     const int64_t first = next_job_.fetch_add(share, std::memory_order_relaxed);
     if (first >= work_.jobs) return;
     work_.entry(work_.words, first, std::min(first + share, work_.jobs));

@@ -14,12 +14,15 @@ const Api& Api::get() {
 void Api::fail(CUresult result, std::string_view doing) const {
   const char* text = "unknown error";
   cuGetErrorString(result, &text);
-  const bool is_fault = result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_MISALIGNED_ADDRESS ||
-                        result == CUDA_ERROR_LAUNCH_FAILED || result == CUDA_ERROR_ILLEGAL_INSTRUCTION;
+  const bool is_fault =
+      result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_MISALIGNED_ADDRESS ||
+      result == CUDA_ERROR_LAUNCH_FAILED || result == CUDA_ERROR_ILLEGAL_INSTRUCTION;
   if (is_fault) {
-    throw runtime::DriverError(fmt::format(
-        "a kernel launched before this line failed ({}), and CUDA cannot be used again in this process; look for an "
-        "index that is out of range", text));
+    throw runtime::DriverError(
+        fmt::format("a kernel launched before this line failed ({}), and CUDA cannot be used again "
+                    "in this process; look for an "
+                    "index that is out of range",
+                    text));
   }
   throw runtime::DriverError(fmt::format("{} failed: {}", doing, text));
 }

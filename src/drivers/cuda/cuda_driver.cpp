@@ -5,6 +5,7 @@
 
 #include "drivers/cuda/api.hpp"
 #include "drivers/cuda/nvrtc.hpp"
+#include "emit/cuda_printer.hpp"
 #include "ir/targets.hpp"
 #include "passes/limits.hpp"
 #include "runtime/build.hpp"
@@ -41,7 +42,8 @@ class CudaProgram final : public runtime::Program {
         variant_(binary.lowered.variant),
         traits_(target.traits),
         items_per_thread_(binary.lowered.items_per_thread),
-        threads_(form_.items_per_group() * variant_.threads[0] * variant_.threads[1] * variant_.threads[2]),
+        threads_(form_.items_per_group() * variant_.threads[0] * variant_.threads[1] *
+                 variant_.threads[2]),
         dynamic_shared_bytes_(static_cast<int>(binary.source.dynamic_shared_bytes)),
         words_(binary.source.words) {
     const Api& api = queue.api;
@@ -49,16 +51,21 @@ class CudaProgram final : public runtime::Program {
     CUmodule loaded = nullptr;
     api.check(api.cuModuleLoadData(&loaded, binary.bytes.data()), "loading a kernel");
     module_.reset(loaded);
-    api.check(api.cuModuleGetFunction(&function_, loaded, binary.source.entry.c_str()), "loading a kernel");
-    api.check(api.cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, dynamic_shared_bytes_),
+    api.check(api.cuModuleGetFunction(&function_, loaded, binary.source.entry.c_str()),
+              "loading a kernel");
+    api.check(api.cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                     dynamic_shared_bytes_),
               "reserving shared memory");
-    api.check(api.cuFuncGetAttribute(&info.registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function_), "inspecting a kernel");
+    api.check(api.cuFuncGetAttribute(&info.registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function_),
+              "inspecting a kernel");
     info.preferred_group_size = target.subgroup_size;
     info.max_group_size = threads_that_fit(info.registers);
     const ir::Module& module = binary.lowered.module;
     info.shared_bytes = passes::shared_bytes(module.kernel());
     if (threads_ > info.max_group_size) {
-      ir::fail(module.location, "kernel {:?} uses {} registers, which allows groups of {} items and not {}; lower max_registers",
+      ir::fail(module.location,
+               "kernel {:?} uses {} registers, which allows groups of {} items and not {}; lower "
+               "max_registers",
                module.name(), info.registers, info.max_group_size, threads_);
     }
   }
@@ -70,11 +77,13 @@ class CudaProgram final : public runtime::Program {
     void** parameters = many.empty() ? few.data() : many.data();
     for (size_t i = 0; i < words_.size(); ++i) parameters[i] = &words[words_[i]];
 
-    const auto [x, y, z] = runtime::grid_for(form_, variant_, items_per_thread_, traits_, &words[ir::count_word]);
+    const auto [x, y, z] =
+        runtime::grid_for(form_, variant_, items_per_thread_, traits_, &words[ir::count_word]);
     const Bound bound = queue_.bind();
-    queue_.api.check(queue_.api.cuLaunchKernel(function_, x, y, z, threads_, 1, 1, dynamic_shared_bytes_,
-                                               queue_.stream, parameters, nullptr),
-                     "a launch");
+    queue_.api.check(
+        queue_.api.cuLaunchKernel(function_, x, y, z, threads_, 1, 1, dynamic_shared_bytes_,
+                                  queue_.stream, parameters, nullptr),
+        "a launch");
   }
 
  private:
@@ -157,9 +166,13 @@ class CudaDriver final : public runtime::Driver {
     api_.check(api_.cuMemsetD8Async(address, 0, bytes, queue_.stream), "clearing memory");
   }
 
-  std::shared_ptr<runtime::Program> build(const ir::Module& module, const passes::Variant& variant) override {
-    const auto compile = [&](const std::string& text, const ir::Module&) { return compile_cuda(text, target.cuda_arch, module.math); };
-    return std::make_shared<CudaProgram>(queue_, runtime::build_binary(module, target, variant, compile), target);
+  std::shared_ptr<runtime::Program> build(const ir::Module& module,
+                                          const passes::Variant& variant) override {
+    const auto compile = [&](const std::string& text, const ir::Module& lowered) {
+      return compile_cuda(text, target.cuda_arch, emitter::cuda_flags(lowered));
+    };
+    return std::make_shared<CudaProgram>(
+        queue_, runtime::build_binary(module, target, variant, compile), target);
   }
 
   void synchronize() override {
@@ -206,7 +219,8 @@ std::vector<std::string> list_devices() {
 std::unique_ptr<runtime::Driver> open_device(const std::string& which) {
   const std::vector<std::string> numbers = list_devices();
   const auto found = std::ranges::find(numbers, which);
-  if (found == numbers.end()) throw runtime::DriverError(fmt::format("CUDA's devices are numbered 0 to {}", numbers.back()));
+  if (found == numbers.end())
+    throw runtime::DriverError(fmt::format("CUDA's devices are numbered 0 to {}", numbers.back()));
   return std::make_unique<CudaDriver>(static_cast<int>(found - numbers.begin()));
 }
 

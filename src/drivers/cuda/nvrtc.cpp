@@ -4,7 +4,6 @@
 #include <nvrtc.h>
 
 #include "drivers/cuda/symbol.hpp"
-#include "emit/cuda_printer.hpp"
 #include "runtime/big_stack_thread.hpp"
 #include "runtime/build.hpp"
 #include "runtime/shared_library.hpp"
@@ -25,8 +24,10 @@ SharedLibrary open_nvrtc() {
     try {
       return SharedLibrary(KNAP_CUDA_LIBRARY_DIR "/" + name);
     } catch (const DriverError&) {
-      throw DriverError(fmt::format("kernels for CUDA need {}, which is not installed; install the CUDA toolkit, or add its "
-                                    "library folder to LD_LIBRARY_PATH", name));
+      throw DriverError(fmt::format(
+          "kernels for CUDA need {}, which is not installed; install the CUDA toolkit, or add its "
+          "library folder to LD_LIBRARY_PATH",
+          name));
     }
   }
 }
@@ -45,21 +46,22 @@ struct Nvrtc {
 
 }  // namespace
 
-std::string compile_cuda(const std::string& text, int arch, Math math) {
+std::string compile_cuda(const std::string& text, int arch, std::vector<std::string> flags) {
   static const Nvrtc& api = *new Nvrtc;
-  std::vector<std::string> flags = emitter::cuda_flags(math);
   flags.insert(flags.end(), {fmt::format("--gpu-architecture=sm_{}", arch), "--disable-warnings"});
   std::vector<const char*> words;
   words.reserve(flags.size());
   for (const std::string& flag : flags) words.push_back(flag.c_str());
 
   nvrtcProgram program = nullptr;
-  nvrtcResult result = api.nvrtcCreateProgram(&program, text.c_str(), "kernel.cu", 0, nullptr, nullptr);
+  nvrtcResult result =
+      api.nvrtcCreateProgram(&program, text.c_str(), "kernel.cu", 0, nullptr, nullptr);
   if (result != NVRTC_SUCCESS) throw DriverError(api.nvrtcGetErrorString(result));
   {
     // NVRTC recurses along chains of values.
-    const runtime::BigStackThread thread(
-        [&] { result = api.nvrtcCompileProgram(program, static_cast<int>(words.size()), words.data()); });
+    const runtime::BigStackThread thread([&] {
+      result = api.nvrtcCompileProgram(program, static_cast<int>(words.size()), words.data());
+    });
   }
   const bool succeeded = result == NVRTC_SUCCESS;
   size_t size = 0;

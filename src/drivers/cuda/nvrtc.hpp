@@ -1,12 +1,11 @@
 #pragma once
 
 #include <string>
-
-#include "knap/options.hpp"
+#include <vector>
 
 namespace knap::cuda {
 
 /// CUDA C++ to a cubin for one architecture, such as 90. It needs NVRTC, and no GPU.
-std::string compile_cuda(const std::string& text, int arch, Math math);
+std::string compile_cuda(const std::string& text, int arch, std::vector<std::string> flags);
 
 }  // namespace knap::cuda

@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# What the scripts share: installing packages and building.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# shellcheck disable=SC2034  # each script uses the lists that it needs
+{
+  library_packages=(g++ cmake ninja-build libfmt-dev libxxhash-dev)
+  demo_packages=(libstb-dev)
+  test_packages=(libgtest-dev)
+  bench_packages=(libcli11-dev nlohmann-json3-dev)
+  lint_packages=(clang-format-19 clang-tidy-19 libomp-19-dev shellcheck)
+}
+
+# Installs those of the Debian packages that are missing. On other systems, lists them all.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This needs your system's equivalents of these Debian packages: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# usage: configure NAME [CMAKE_ARGUMENTS...]. Sets $build to the folder.
+configure() {
+  build=$root/build/$1
+  shift
+  cmake -S "$root" -B "$build" -G Ninja -DCMAKE_UNITY_BUILD=ON "$@" >&2
+}
+
+# usage: build [CMAKE_BUILD_ARGUMENTS...]
+build() {
+  cmake --build "$build" --parallel "$(nproc)" "$@" >&2
+}

@@ -1,0 +1,89 @@
+// What the passes take out of the generated source, and what they put in.
+#include <gtest/gtest.h>
+
+#include <knap/knap.hpp>
+
+namespace knap::test {
+namespace {
+
+template <class Body>
+std::string cuda_for(Body body, const detail::Shape& shape = Groups{4, 64},
+                     Views views = Views::whole_buffers) {
+  return emit(Kernel{"k", body}, Target::parse("cuda:sm_90"), shape, views);
+}
+
+int occurrences(const std::string& text, const std::string& part) {
+  int count = 0;
+  for (size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
+  return count;
+}
+
+TEST(Passes, ConstantsFoldThroughVariablesAndBranches) {
+  const std::string source = cuda_for([](View<int> out) {
+    Var<int> v = 6;
+    if_(v * 7 == 42, [&] { v += 36; }).else_([&] { out[1] = 1; });
+    for (auto i : range(v, 3)) out[i] = 2;
+    out[0] = v;
+  });
+  EXPECT_TRUE(source.ends_with("{\n  arg0[0] = 42;\n}\n")) << source;
+}
+
+TEST(Passes, RepeatedWorkIsDoneOnceAndUnusedWorkNever) {
+  const std::string source = cuda_for([](View<const float> in, View<float> out) {
+    Var<float> unused;
+    for (const auto& each : in) unused += floor(each);
+    out[item_id()] = sqrt(in[item_id()]);
+    out[item_id()] += sqrt(in[item_id()]);
+  });
+  EXPECT_EQ(occurrences(source, "arg0["), 1) << source;
+  EXPECT_EQ(occurrences(source, "sqrtf"), 1) << source;
+  EXPECT_EQ(occurrences(source, "for ("), 0) << source;
+}
+
+TEST(Passes, GuardsAppearOnlyWhereTheyAreNeeded) {
+  const auto divide_by = [](auto divisor) {
+    return cuda_for([=](View<int> x) { x[0] = x[1] / divisor(x); });
+  };
+  EXPECT_EQ(occurrences(divide_by([](View<int>) { return local_id() + 1; }), "?"), 0);
+  EXPECT_GT(occurrences(divide_by([](View<int> x) { return Var<int>(x[2]); }), "?"), 0);
+}
+
+TEST(Passes, SmallLaunchesIndexIn32Bits) {
+  const auto shift = [](View<const float, 2> in, View<float, 2> out) {
+    if_(item_id(1) + 1 < in.extent(1),
+        [&] { out(item_id(0), item_id(1)) = in(item_id(0), item_id(1) + 1); });
+  };
+  EXPECT_EQ(occurrences(cuda_for(shift, Items{99, 99}), "long"), 0);
+  EXPECT_GT(occurrences(cuda_for(shift, Items{99, 99}, Views::any), "long"), 0);
+}
+
+TEST(Passes, BytesMoveSixteenAtATime) {
+  const auto invert = [](View<const uint8_t> in, View<uint8_t> out) {
+    out[item_id()] = ~in[item_id()];
+  };
+  const std::string source = cuda_for(invert, Items{999});
+  EXPECT_EQ(occurrences(source, "*(const uint4*)"), 1) << source;
+  EXPECT_EQ(occurrences(source, "*(uint4*)"), 1) << source;
+  EXPECT_EQ(occurrences(cuda_for(invert, Items{999}, Views::any), "uint4"), 0);
+}
+
+TEST(Passes, AFunctionIsEmittedOnce) {
+  const Function root{"root", [](Var<float> x) { return sqrt(x); }};
+  const std::string source = cuda_for([=](View<float> x) { x[0] = root(root(x[0])); });
+  EXPECT_EQ(occurrences(source, "sqrtf"), 1) << source;
+  EXPECT_EQ(occurrences(source, "root_function("), 3) << source;
+}
+
+TEST(Passes, ACpuLoadsARowOfATileAsOneVector) {
+  const Kernel copy{"copy", [](View<const float, 2> in, View<float, 2> out) {
+                      const Shared<float, 2> tile(4, 32);
+                      tile(local_id(0), local_id(1)) = in(item_id(0), item_id(1));
+                      barrier();
+                      out(item_id(0), item_id(1)) = tile(3 - local_id(0), local_id(1));
+                    }};
+  const std::string source = emit(copy, Target::parse("cpu:x86-64-v4"), Groups{{2, 2}, {4, 32}});
+  EXPECT_EQ(occurrences(source, "gather") + occurrences(source, "scatter"), 0) << source;
+}
+
+}  // namespace
+}  // namespace knap::test
