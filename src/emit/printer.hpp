@@ -129,7 +129,7 @@ class Printer {
   Value print_else(Value v);
   Value print_loop(Value v);
   void print_for(Value v);
-  void print_assignment(Value v);
+  void print_assignment(const std::string& place, Value value, const std::string& text);
   void print_call(Value v);
   void print_raw(Value v);
   std::string jump_text(Value v);

@@ -7,24 +7,23 @@ namespace knap::emitter {
 
 void Printer::define(Value v, const Expr& value) {
   if (nesting_->uses[v] == 0) return line(value.text + ";");
+  // On a CPU, `first + lane` is kept as just `first`, and needs no second name.
+  if (op(v).is(Operation::add) && value.text == value_names_[op(v).args[0]]) {
+    value_names_[v] = value.text;
+    return;
+  }
   line(fmt::format("const {} {} = {};", type_of(v), name_value(v), value.text));
 }
 
-void Printer::print_assignment(Value v) {
-  const Value slot = op(v).args[0];
-  const std::string name = slot_name(slot).text;
-  const std::string value = stored_in(slot, op(v).args[1]).text;
-  const Op& source = op(op(v).args[1]);
-  if (nesting_->is_nested[op(v).args[1]] && source.code == Code::compute &&
-      source.operation <= Operation::shr && source.type != Scalar::boolean &&
-      op(source.args[0]).code == Code::get && nesting_->is_nested[source.args[0]]) {
-    const std::string start = fmt::format("{} {} ", name, symbol_of(source.operation));
-    if (value.starts_with(start)) {
-      return line(
-          fmt::format("{} {}= {};", name, symbol_of(source.operation), value.substr(start.size())));
-    }
+void Printer::print_assignment(const std::string& place, Value value, const std::string& text) {
+  const Op& source = op(value);
+  if (nesting_->is_nested[value] && source.code == Code::compute && source.operation <= Operation::shr &&
+      source.type != Scalar::boolean && op(source.args[0]).code != Code::compute) {
+    const std::string_view symbol = symbol_of(source.operation);
+    const std::string start = fmt::format("{} {} ", place, symbol);
+    if (text.starts_with(start)) return line(fmt::format("{} {}= {};", place, symbol, text.substr(start.size())));
   }
-  line(fmt::format("{} = {};", name, value));
+  line(fmt::format("{} = {};", place, text));
 }
 
 void Printer::print_call(Value v) {
@@ -88,8 +87,10 @@ void Printer::statement(Value v) {
       source_.stack_bytes += count * size * (each.per_subgroup ? subgroups : 1);
       break;
     }
-    case Code::set: print_assignment(v); break;
-    case Code::store: line(fmt::format("{} = {};", element(v).text, use(each.args[2]).text)); break;
+    case Code::set:
+      print_assignment(slot_name(each.args[0]).text, each.args[1], stored_in(each.args[0], each.args[1]).text);
+      break;
+    case Code::store: print_assignment(element(v).text, each.args[2], use(each.args[2]).text); break;
     case Code::call: print_call(v); break;
     case Code::raw: print_raw(v); break;
     default: define(v, expression(v));

@@ -20,7 +20,7 @@ LaunchRewriter::LaunchRewriter(ir::Module& module, const Function& kernel, const
   for (int d = 0; d < form.rank; ++d) {
     counts[d] = size_parameter(ir::Role::launch_count,
                                form.rank == 1 ? std::string(stem) : fmt::format("{}{}", stem, d),
-                               ir::count_word + d, 0, most(form.items_per_group()));
+                               ir::count_word + d, 1, most(form.items_per_group()));
   }
 }
 
@@ -45,17 +45,15 @@ int64_t LaunchRewriter::most(int64_t items) const {
 }
 
 Value LaunchRewriter::divide_rounding_up(Value value, Value divisor) {
-  const Value padded = with_constant(Operation::add, binary(Operation::add, value, divisor), -1);
-  return binary(Operation::div, padded, divisor);
+  const Value whole = binary(Operation::div, with_constant(Operation::add, value, -1), divisor);
+  return with_constant(Operation::add, whole, 1);
 }
 
 Position LaunchRewriter::unflatten(Value flat, const Position& extents) {
   Position position{};
   for (int d = last; d > 0; --d) {
-    // No extent is 0 in a launch that runs; saying so saves the division its guards.
-    const Value extent = with_constant(Operation::max, extents[d], 1);
-    position[d] = binary(Operation::rem, flat, extent);
-    flat = binary(Operation::div, flat, extent);
+    position[d] = binary(Operation::rem, flat, extents[d]);
+    flat = binary(Operation::div, flat, extents[d]);
   }
   position[0] = flat;
   return position;

@@ -20,6 +20,7 @@ class LaunchRewriter : public Rewriter {
   /// A new size parameter from `lowest` to `highest`, as 64 bits.
   Value size_parameter(ir::Role role, std::string name, int word, int64_t lowest, int64_t highest);
   Value named(Value value, std::string name);
+  /// For a `value` of at least 1.
   Value divide_rounding_up(Value value, Value divisor);
   /// A flat index as a position among `extents`, the last varying fastest.
   Position unflatten(Value flat, const Position& extents);
