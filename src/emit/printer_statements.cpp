@@ -17,11 +17,13 @@ void Printer::define(Value v, const Expr& value) {
 
 void Printer::print_assignment(const std::string& place, Value value, const std::string& text) {
   const Op& source = op(value);
-  if (nesting_->is_nested[value] && source.code == Code::compute && source.operation <= Operation::shr &&
-      source.type != Scalar::boolean && op(source.args[0]).code != Code::compute) {
+  if (nesting_->is_nested[value] && source.code == Code::compute &&
+      source.operation <= Operation::shr && source.type != Scalar::boolean &&
+      op(source.args[0]).code != Code::compute) {
     const std::string_view symbol = symbol_of(source.operation);
     const std::string start = fmt::format("{} {} ", place, symbol);
-    if (text.starts_with(start)) return line(fmt::format("{} {}= {};", place, symbol, text.substr(start.size())));
+    if (text.starts_with(start))
+      return line(fmt::format("{} {}= {};", place, symbol, text.substr(start.size())));
   }
   line(fmt::format("{} = {};", place, text));
 }
@@ -88,9 +90,12 @@ void Printer::statement(Value v) {
       break;
     }
     case Code::set:
-      print_assignment(slot_name(each.args[0]).text, each.args[1], stored_in(each.args[0], each.args[1]).text);
+      print_assignment(slot_name(each.args[0]).text, each.args[1],
+                       stored_in(each.args[0], each.args[1]).text);
       break;
-    case Code::store: print_assignment(element(v).text, each.args[2], use(each.args[2]).text); break;
+    case Code::store:
+      print_assignment(element(v).text, each.args[2], use(each.args[2]).text);
+      break;
     case Code::call: print_call(v); break;
     case Code::raw: print_raw(v); break;
     default: define(v, expression(v));

@@ -22,7 +22,7 @@ void in_a_kernel(Var<int>& i, const Var<uint32_t>& u, const Var<float>& f, View<
   i += f;
 #elif defined(CASE_FLOAT_AS_INDEX)             // an index is an integer
   in[f];
-#elif defined(CASE_CPP_IF)                     // Var<bool>.* to .bool
+#elif defined(CASE_CPP_IF)                     // Var<bool>.* to .*bool
   if (i > 0) i = 0;
 #elif defined(CASE_WRITE_TO_CONST_VIEW)        // const (knap::)?Var<
   in[0] = f;
