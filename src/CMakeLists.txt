@@ -1,7 +1,8 @@
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS
-     ir/*.cpp trace/*.cpp passes/*.cpp emit/*.cpp runtime/*.cpp drivers/*.cpp drivers/cpu/*.cpp)
+     ir/*.cpp trace/*.cpp passes/*.cpp emit/*.cpp runtime/*.cpp drivers/*.cpp drivers/cpu/*.cpp
+     drivers/check/*.cpp)
 if(CUDAToolkit_FOUND)
   file(GLOB cuda_sources CONFIGURE_DEPENDS drivers/cuda/*.cpp)
   list(APPEND sources ${cuda_sources})

@@ -51,7 +51,8 @@ class Device {
  public:
   /// The device that KNAP_DEVICE names, or else the fastest one present.
   static Device open(Here here = Here::current());
-  /// "cuda", "cuda:1", "cpu", or a CPU target such as "cpu:x86-64-v3".
+  /// "cuda", "cuda:1", "cpu", a CPU target such as "cpu:x86-64-v3", or "check", which may be given
+  /// a subgroup size as in "check:16".
   static Device open(std::string_view name, Here here = Here::current());
 
   /// The name that opens this device, such as "cuda:0".

@@ -13,6 +13,7 @@
 #include "knap/math.hpp"
 #include "knap/range.hpp"
 #include "knap/raw.hpp"
+#include "knap/report.hpp"
 #include "knap/struct.hpp"
 #include "knap/subgroup.hpp"
 #include "knap/var.hpp"

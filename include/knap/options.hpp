@@ -16,6 +16,8 @@ enum class Math : uint8_t {
 /// How a kernel is compiled.
 struct Options {
   Math math = Math::precise;
+  /// Reports and skips each access that is out of range, at some cost in speed.
+  bool checked = false;
   /// Names for the lambda's parameters, in the generated source and in messages.
   std::vector<std::string> parameter_names = {};
   /// The most registers that one item may use on a GPU; 0 leaves it to the compiler.

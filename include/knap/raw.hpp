@@ -9,9 +9,9 @@
 namespace knap {
 namespace detail {
 
-struct RawText {
+struct LocatedText {
   template <std::convertible_to<std::string_view> Text>
-  RawText(const Text& snippet, Here here = Here::current()) : text(snippet) {
+  LocatedText(const Text& snippet, Here here = Here::current()) : text(snippet) {
     at(here);
   }
   std::string_view text;
@@ -28,7 +28,7 @@ Passed pass_to_raw(const View<T, Rank>& view) {
 inline Passed pass_to_raw(const Passed& passed) { return passed; }
 
 template <class... Arguments>
-Place raw_with(RawText text, Scalar result, bool pure, const Arguments&... arguments) {
+Place raw_with(LocatedText text, Scalar result, bool pure, const Arguments&... arguments) {
   const std::array<Passed, sizeof...(Arguments)> passed{pass_to_raw(arguments)...};
   return raw_text(text.text, result, pure, passed);
 }
@@ -37,13 +37,13 @@ Place raw_with(RawText text, Scalar result, bool pure, const Arguments&... argum
 
 /// An expression of type `T`. It counts as having effects, so it is never moved or dropped.
 template <detail::Number T, class... Arguments>
-Var<T> raw(detail::RawText text, Arguments... arguments) {
+Var<T> raw(detail::LocatedText text, Arguments... arguments) {
   return Var<T>(detail::Adopt(detail::raw_with(text, detail::scalar<T>, false, arguments...)));
 }
 
 /// An expression that only computes, so it may be merged with an equal one or dropped.
 template <detail::Number T, class... Arguments>
-Var<T> raw_pure(detail::RawText text, Arguments... arguments) {
+Var<T> raw_pure(detail::LocatedText text, Arguments... arguments) {
   return Var<T>(detail::Adopt(detail::raw_with(text, detail::scalar<T>, true, arguments...)));
 }
 
@@ -55,7 +55,7 @@ detail::Passed raw_output(Var<T>& variable) {
 
 /// Statements, with their own semicolons.
 template <class... Arguments>
-void raw_statement(detail::RawText text, Arguments... arguments) {
+void raw_statement(detail::LocatedText text, Arguments... arguments) {
   detail::raw_with(text, detail::Scalar::none, false, arguments...);
 }
 

@@ -9,7 +9,11 @@
 namespace knap {
 
 /// The language that a kernel is emitted in, and that `raw` snippets are written in.
-enum class Dialect : uint8_t { c, cuda };
+enum class Dialect : uint8_t {
+  c,
+  cuda,
+  interpreted,  ///< the check device, which takes no raw text
+};
 
 namespace detail {
 

@@ -1,5 +1,6 @@
 #include <array>
 
+#include "drivers/check/check_driver.hpp"
 #include "drivers/cpu/cpu_driver.hpp"
 #include "drivers/cuda/cuda_driver.hpp"
 
@@ -9,6 +10,7 @@ std::span<const knap::runtime::Backend> knap::runtime::backends() {
       Backend{"cuda", cuda::list_devices, cuda::open_device},
 #endif
       Backend{"cpu", cpu::list_devices, cpu::open_device},
+      Backend{"check", check::list_devices, check::open_device},
   };
   return all;
 }

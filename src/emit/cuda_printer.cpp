@@ -77,6 +77,7 @@ std::vector<std::string> cuda_flags(const ir::Module& lowered) {
   if (lowered.math != Math::precise)
     flags.emplace_back(lowered.math == Math::fast ? "--use_fast_math" : "--fmad=false");
   if (is_too_long_to_optimise(lowered)) flags.emplace_back("--Ofast-compile=mid");
+  if (lowered.debug) flags.emplace_back("--generate-line-info");
   return flags;
 }
 

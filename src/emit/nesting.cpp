@@ -55,7 +55,7 @@ PerValue<bool> find_candidates(const Function& function, const Regions& regions,
 
 // Nesting moves an operation to the statement that uses it. Going backward, each value's users are
 // settled before it is, so it is known how far that would be.
-Nesting::Nesting(const Function& function, const Regions& regions)
+Nesting::Nesting(const Function& function, const Regions& regions, bool loads_apart)
     : is_nested(function), uses(function) {
   for (const Op& op : function.ops) for_each_input(op, [&](Value input) { ++uses[input]; });
   const PerValue<bool> candidate = find_candidates(function, regions, uses);
@@ -69,7 +69,8 @@ Nesting::Nesting(const Function& function, const Regions& regions)
     if (op.code == Code::get) {
       is_nested[v] = last_evaluated[v] <= next_assignment[op.args[0]];
     } else if (is_anchored(op)) {
-      is_nested[v] = candidate[v] && last_evaluated[v] <= next_effect && !is_conditional[v];
+      is_nested[v] =
+          candidate[v] && last_evaluated[v] <= next_effect && !is_conditional[v] && !loads_apart;
     } else {
       is_nested[v] = candidate[v] || is_leaf(op);
     }

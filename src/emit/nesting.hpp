@@ -6,7 +6,8 @@
 namespace knap::emitter {
 
 struct Nesting {
-  Nesting(const ir::Function& function, const ir::Regions& regions);
+  /// With `loads_apart`, each load is a statement, and so can have a line of its own.
+  Nesting(const ir::Function& function, const ir::Regions& regions, bool loads_apart);
 
   ir::PerValue<bool> is_nested;
   ir::PerValue<int> uses;

@@ -16,6 +16,7 @@ std::vector<std::string> simd_flags(const Target& target, const ir::Module& lowe
   if (target.subgroup_size == 8) flags.emplace_back("-march=x86-64-v3");
   if (target.subgroup_size == 16)
     flags.insert(flags.end(), {"-march=x86-64-v4", "-mprefer-vector-width=512"});
+  if (lowered.debug) flags.emplace_back("-g");
   return flags;
 }
 

@@ -40,7 +40,8 @@ class Hasher {
 Hash hash(const Module& module) {
   Hasher hasher;
   hasher.add(module.form.grouped, module.form.rank, module.math, module.max_registers,
-             module.texts.size(), module.functions.size());
+             module.checked, module.debug, module.may_read_unwritten, module.texts.size(),
+             module.functions.size());
   hasher.add_all(module.form.group_size.sizes);
   hasher.add_all(module.declarations);
   for (const std::string& text : module.texts) hasher.add_all(text);
@@ -56,6 +57,9 @@ Hash hash(const Module& module) {
                  op.addressing, op.downward, op.pure, op.per_subgroup, op.order, op.index, op.bits,
                  op.guard, op.name);
       hasher.add_all(op.args);
+      if (!module.debug) continue;
+      hasher.add(op.location.line());
+      hasher.add_all(std::string_view(op.location.file_name()));
     }
   }
   return hasher.finish();

@@ -14,7 +14,8 @@ struct Hash {
   auto operator<=>(const Hash&) const = default;
 };
 
-/// Covers all of a module that decides its generated code, and so no source locations.
+/// Covers all of a module that decides its generated code; source locations only if it is to be
+/// debugged.
 Hash hash(const Module& module);
 
 }  // namespace knap::ir

@@ -60,6 +60,11 @@ enum class Code : uint8_t {
   call,  // (arguments...): function `index`
   raw,   // (arguments...): text `index`; bit k of `bits` says that argument k is assigned to
 
+  // Reports, which lower_reports turns into accesses to the log.
+  print,      // (values...): format text `index`; bit k of `bits` joins value k to the one before
+  assertion,  // (condition): text `index`
+  probe,      // does nothing, but has the guard of an index into a variable
+
   // Regions, each closed by `end`. An `else_` closes its `if_` and opens a region of its own.
   if_,            // (condition)
   else_,          //
@@ -140,7 +145,13 @@ enum class Role : uint8_t {
 };
 
 /// A launch passes one 64-bit word for each parameter. These come before the user's.
-enum LaunchWord : uint8_t { count_word = 0, run_length_word = 3, first_user_word = 4 };
+enum LaunchWord : uint8_t {
+  count_word = 0,
+  run_length_word = 3,
+  log_word,
+  log_tag_word,
+  first_user_word
+};
 
 struct Parameter {
   Role role = Role::value;
@@ -205,6 +216,12 @@ struct Module {
   LaunchForm form = {};
   Math math = Math::precise;
   int max_registers = 0;
+  /// Accesses are checked against their bounds.
+  bool checked = false;
+  /// Source locations reach what is built, and so are part of the hash.
+  bool debug = false;
+  /// It copies for the host, which may download what was never written.
+  bool may_read_unwritten = false;
   Location location = {};
 
   const Function& kernel() const { return functions.back(); }

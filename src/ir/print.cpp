@@ -11,8 +11,9 @@ std::string_view name_of(Code code) {
       "launch_id",      "launch_count", "grid_id", "flat_local_id", "subgroup_id", "lane",
       "assume_uniform", "slot",         "get",     "set",           "allocate",    "load",
       "store",          "atomic",       "barrier", "shuffle",       "ballot",      "any",
-      "call",           "raw",          "if",      "else",          "loop",        "for",
-      "each_subgroup",  "end",          "break",   "continue",      "return"};
+      "call",           "raw",          "print",   "assertion",     "probe",       "if",
+      "else",           "loop",         "for",     "each_subgroup", "end",         "break",
+      "continue",       "return"};
   static_assert(names.size() == static_cast<size_t>(Code::return_) + 1);
   return names[static_cast<size_t>(code)];
 }
@@ -38,6 +39,8 @@ std::string head(const Module& module, const Op& op) {
     case Code::call: return fmt::format("call {}", module.texts[module.functions[op.index].name]);
     case Code::raw:
       return fmt::format("raw{} {:?}", op.pure ? ".pure" : "", module.texts[op.index]);
+    case Code::print:
+    case Code::assertion: return fmt::format("{} {:?}", code, module.texts[op.index]);
     case Code::for_: return op.downward ? "for.downward" : "for";
     default: return std::string(code);
   }

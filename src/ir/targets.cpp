@@ -41,6 +41,13 @@ Target ir::cuda_target(int arch) {
   return target;
 }
 
+Target ir::check_target(int subgroup_size) {
+  Target target = c_target(fmt::format("check:{}", subgroup_size), subgroup_size);
+  target.dialect = Dialect::interpreted;
+  target.traits.execution = detail::Execution::gpu;  // kernels take the paths that they would there
+  return target;
+}
+
 std::string_view ir::native_cpu_name() {
 #ifdef __x86_64__
   __builtin_cpu_init();

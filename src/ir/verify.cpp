@@ -122,6 +122,7 @@ class Verifier {
         require_operands(op, 1, 1, Scalar::i32);
         require(holds(op.args[0], op.type) && size_of(op.type) >= 4, "the type is wrong");
         break;
+      case Code::assertion:
       case Code::ballot:
       case Code::any:
       case Code::if_: require_operands(op, 0, 1, Scalar::boolean); break;

@@ -13,7 +13,8 @@ using namespace ir;
 namespace {
 
 bool needs_its_group(const Op& op) {
-  return op.is_collective() || (op.code >= Code::launch_id && op.code <= Code::assume_uniform) ||
+  return op.is_collective() || op.code == Code::print || op.code == Code::assertion ||
+         (op.code >= Code::launch_id && op.code <= Code::assume_uniform) ||
          (op.code == Code::allocate && op.space == Space::shared);
 }
 
@@ -60,7 +61,7 @@ Function inline_into(const Function& caller, const Module& module,
 
 }  // namespace
 
-void inline_group_functions(Module& module) {
+void inline_group_functions(Module& module, bool inline_all) {
   std::vector<bool> inlined;
   for (Function& function : module.functions) {
     const auto calls_inlined = [&](const Op& op) {
@@ -69,7 +70,7 @@ void inline_group_functions(Module& module) {
     if (std::ranges::any_of(function.ops, calls_inlined))
       function = inline_into(function, module, inlined);
     inlined.push_back(&function != &module.kernel() &&
-                      std::ranges::any_of(function.ops, needs_its_group));
+                      (inline_all || std::ranges::any_of(function.ops, needs_its_group)));
     if (inlined.back()) function = with_single_exit(std::move(function));
   }
   remove_dead_functions(module);

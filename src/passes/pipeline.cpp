@@ -7,6 +7,7 @@
 #include "passes/legalise.hpp"
 #include "passes/limits.hpp"
 #include "passes/lower_launch.hpp"
+#include "passes/lower_reports.hpp"
 #include "passes/narrow.hpp"
 #include "passes/predicate.hpp"
 #include "passes/promote_locals.hpp"
@@ -44,7 +45,8 @@ void fold_control(ir::Module& module) {
 }  // namespace
 
 void check(ir::Module& traced, const Target& target) {
-  inline_group_functions(traced);
+  // A report names an item and an array, which only the kernel knows.
+  inline_group_functions(traced, traced.checked || target.dialect == Dialect::interpreted);
   ir::verify(traced);
   check_memory_limits(traced, target);
   if (traced.form.grouped) Uniformity(traced, traced.kernel()).check_collectives();
@@ -56,6 +58,7 @@ Lowered lower(const ir::Module& checked, const Target& target, const Variant& va
   const bool on_gpu = target.traits.execution == Execution::gpu;
   const int lanes = target.subgroup_size;
 
+  lower_reports(module);
   run(module, [&](const Function& f, bool is_kernel) {
     return promote_locals(specialise(f, is_kernel, variant));
   });

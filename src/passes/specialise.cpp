@@ -32,7 +32,7 @@ Function specialise(const Function& function, bool is_kernel, const Variant& var
   for (ir::Parameter& parameter : header.parameters) tighten(parameter, is_kernel, variant);
   Rewriter out(function, header);
   for (Value v = 0; v < function.size(); ++v) {
-    if (function[v].code == Code::bounds) continue;
+    if (function[v].code == Code::bounds || function[v].code == Code::probe) continue;
     Op op = out.mapped(v);  // a guard maps to no value
     if (op.code == Code::parameter && !op.is_array()) {
       op.type = header.parameters[op.index].type;

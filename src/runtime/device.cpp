@@ -1,8 +1,8 @@
 // Finding and opening devices, and their memory.
 #include <algorithm>
-#include <cstdlib>
 
 #include "runtime/device_state.hpp"
+#include "runtime/environment.hpp"
 
 namespace knap {
 
@@ -52,8 +52,8 @@ Device Device::open(std::string_view name, Here here) {
 }
 
 Device Device::open(Here here) {
-  const char* chosen = std::getenv("KNAP_DEVICE");
-  if (chosen != nullptr && *chosen != '\0') return open(chosen, here);
+  if (const std::string chosen = runtime::setting("KNAP_DEVICE"); !chosen.empty())
+    return open(chosen, here);
   const auto backends = runtime::backends();
   return open(
       std::ranges::find_if(backends, [](const Backend& b) { return !present(b).empty(); })->name,
@@ -74,14 +74,14 @@ const std::string& Device::description() const { return state_->driver->descript
 const Target& Device::target() const { return state_->driver->target; }
 int64_t Device::memory_used() const { return state_->pool.used_bytes(); }
 
-void Device::synchronize(Here here) const {
-  state_->at(here, [](runtime::Driver& driver) { driver.synchronize(); });
-}
+void Device::synchronize(Here here) const { state_->wait(here); }
 
 std::chrono::duration<double, std::milli> Device::time(const std::function<void()>& queue_work,
                                                        Here here) const {
-  return std::chrono::duration<double, std::milli>(state_->at(
-      here, [&](runtime::Driver& driver) { return driver.milliseconds_for(queue_work); }));
+  const double milliseconds = state_->at(
+      here, [&](runtime::Driver& driver) { return driver.milliseconds_for(queue_work); });
+  state_->wait(here);
+  return std::chrono::duration<double, std::milli>(milliseconds);
 }
 
 detail::Window detail::allocate(DeviceState& device, int64_t element_size, Extents extents,

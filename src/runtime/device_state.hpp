@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/driver.hpp"
+#include "runtime/log.hpp"
 #include "runtime/pool.hpp"
 #include "runtime/program_cache.hpp"
 
@@ -10,7 +11,11 @@ namespace knap::detail {
 class DeviceState {
  public:
   DeviceState(std::string device_name, std::unique_ptr<runtime::Driver> opened)
-      : name(std::move(device_name)), driver(std::move(opened)), pool(*driver), programs(*driver) {}
+      : name(std::move(device_name)),
+        driver(std::move(opened)),
+        pool(*driver),
+        programs(*driver),
+        log(*driver) {}
 
   /// Runs `work`, and reports a driver's failure at the user's line.
   template <class Work>
@@ -22,10 +27,19 @@ class DeviceState {
     }
   }
 
+  /// Waits for all work, writes what it printed, and throws its first fault.
+  void wait(Here here);
+  /// Makes sure that what has not been waited for is reported when the program ends.
+  void wait_at_exit();
+
   const std::string name;
   const std::unique_ptr<runtime::Driver> driver;
   runtime::Pool pool;
   runtime::ProgramCache programs;
+  runtime::Log log;
+
+ private:
+  std::atomic<bool> waits_at_exit_ = false;
 };
 
 /// The memory of a `Buffer`, which its spans share.

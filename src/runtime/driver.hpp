@@ -47,6 +47,8 @@ class Driver {
   /// Aligned to at least 256 bytes, or 0 if there is no room.
   virtual Address allocate(int64_t bytes) = 0;
   virtual void release(Address address, int64_t bytes) noexcept = 0;
+  /// The pool has handed a released block out again.
+  virtual void reuse(Address /*address*/, int64_t /*bytes*/) {}
   /// Both are done with the host's memory when they return.
   virtual void upload(Address to, const void* from, int64_t bytes) = 0;
   virtual void download(void* to, Address from, int64_t bytes) = 0;

@@ -1,6 +1,8 @@
 #include "runtime/kernel_state.hpp"
 
+#include "passes/lower_reports.hpp"
 #include "passes/pipeline.hpp"
+#include "runtime/environment.hpp"
 
 namespace knap::detail {
 
@@ -18,11 +20,12 @@ std::shared_ptr<KernelState> make_kernel(std::string name, std::function<void()>
       trace::Definition{std::move(name), std::move(trace), std::move(options), here});
 }
 
-const ir::Module& KernelState::module_for(const Target& target, const ir::LaunchForm& form,
-                                          Here here) {
+const std::shared_ptr<const ir::Module>& KernelState::module_for(const Target& target,
+                                                                 const ir::LaunchForm& form,
+                                                                 Here here) {
   const std::lock_guard lock(mutex_);
   for (const Traced& each : traced_) {
-    if (each.target == target && each.module.form == form) return each.module;
+    if (each.target == target && each.module->form == form) return each.module;
   }
   if (is_tracing_) ir::fail(here, "kernel {:?} is launched from its own lambda", definition_.name);
   is_tracing_ = true;
@@ -34,8 +37,11 @@ const ir::Module& KernelState::module_for(const Target& target, const ir::Launch
     throw;
   }
   is_tracing_ = false;
+  module.checked = definition_.options.checked || runtime::is_switched_on("KNAP_CHECKED");
+  module.debug = runtime::is_switched_on("KNAP_DEBUG") || target.dialect == Dialect::interpreted;
   passes::check(module, target);
-  return traced_.emplace_back(Traced{target, std::move(module)}).module;
+  return traced_.emplace_back(Traced{target, std::make_shared<const ir::Module>(std::move(module))})
+      .module;
 }
 
 const KernelState::Built* KernelState::find(const DeviceState& device, const ir::LaunchForm& form,
@@ -54,11 +60,13 @@ const KernelState::Built& KernelState::built_for(DeviceState& device, const ir::
   const std::lock_guard lock(mutex_);
   if (const Built* just_built = find(device, form, variant)) return *just_built;
 
-  const ir::Module& module = module_for(device.driver->target, form, here);
+  const auto& module = module_for(device.driver->target, form, here);
   auto program =
-      device.at(here, [&](runtime::Driver&) { return device.programs.get(module, variant); });
+      device.at(here, [&](runtime::Driver&) { return device.programs.get(*module, variant); });
+  const bool uses_log = passes::uses_log(*module);
+  if (uses_log || device.driver->target.dialect == Dialect::interpreted) device.wait_at_exit();
   const Built& built = built_.emplace_back(
-      Built{&device, form, variant, &module, std::move(program), latest_.load()});
+      Built{&device, form, variant, module, uses_log, std::move(program), latest_.load()});
   latest_.store(&built, std::memory_order_release);
   return built;
 }

@@ -17,7 +17,8 @@ class KernelState {
     const DeviceState* device;
     ir::LaunchForm form;
     passes::Variant variant;
-    const ir::Module* module;
+    std::shared_ptr<const ir::Module> module;
+    bool uses_log;
     std::shared_ptr<runtime::Program> program;
     const Built* earlier;
   };
@@ -26,7 +27,8 @@ class KernelState {
 
   const trace::Definition& definition() const { return definition_; }
   /// Traced and checked.
-  const ir::Module& module_for(const Target& target, const ir::LaunchForm& form, Here here);
+  const std::shared_ptr<const ir::Module>& module_for(const Target& target,
+                                                      const ir::LaunchForm& form, Here here);
   /// Takes no lock if it has been built.
   const Built& built_for(DeviceState& device, const ir::LaunchForm& form,
                          const passes::Variant& variant, Here here);
@@ -34,7 +36,7 @@ class KernelState {
  private:
   struct Traced {
     Target target;
-    ir::Module module;
+    std::shared_ptr<const ir::Module> module;
   };
 
   const Built* find(const DeviceState& device, const ir::LaunchForm& form,

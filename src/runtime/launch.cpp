@@ -4,6 +4,7 @@
 #include <memory_resource>
 
 #include "emit/emit.hpp"
+#include "ir/print.hpp"
 #include "runtime/kernel_state.hpp"
 #include "runtime/launch_shape.hpp"
 
@@ -148,7 +149,10 @@ void launch(DeviceState& device, KernelState& kernel, const Shape& shape,
   arguments.variant.disjoint = written_views_are_disjoint(arguments.footprints);
   const KernelState::Built& built = kernel.built_for(device, form, arguments.variant, shape.here);
   check_even_spacings(*built.module, arguments.words, shape.here);
-  device.at(shape.here, [&](runtime::Driver&) { built.program->launch(arguments.words); });
+  device.at(shape.here, [&](runtime::Driver&) {
+    built.uses_log ? device.log.launch(*built.program, built.module, arguments.words)
+                   : built.program->launch(arguments.words);
+  });
 }
 
 KernelInfo compile(DeviceState& device, KernelState& kernel, const Shape& shape) {
@@ -162,9 +166,9 @@ std::string emit(KernelState& kernel, const Target& target, const Shape& shape, 
   const ir::LaunchForm form = runtime::checked_form(shape, target, kernel.definition().name);
   passes::Variant variant = runtime::variant_for(shape, target);
   if (any_views) variant = {.folded = variant.folded, .threads = variant.threads};
-  return emitter::emit(passes::lower(kernel.module_for(target, form, shape.here), target, variant),
-                       target)
-      .text;
+  const ir::Module& module = *kernel.module_for(target, form, shape.here);
+  if (target.dialect == Dialect::interpreted) return ir::to_string(module);
+  return emitter::emit(passes::lower(module, target, variant), target, module.debug).text;
 }
 
 }  // namespace knap::detail

@@ -23,6 +23,7 @@ Address Pool::allocate(int64_t bytes) {
     address = blocks->second.back();
     blocks->second.pop_back();
     spare_bytes_ -= size;
+    driver_.reuse(address, size);
   } else if (size <= driver_.memory_bytes - used_bytes_) {
     give_back_until(driver_.memory_bytes - used_bytes_ - size);
     address = driver_.allocate(size);

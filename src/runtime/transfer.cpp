@@ -5,6 +5,7 @@
 
 #include "knap/item.hpp"
 #include "runtime/device_state.hpp"
+#include "trace/recorder.hpp"
 
 namespace knap::detail {
 namespace {
@@ -14,6 +15,7 @@ KernelState& copy_kernel(const Layout& layout, Here here) {
   static auto* const mutex = new std::mutex;
   static auto* const kernels = new std::map<const Layout*, std::shared_ptr<KernelState>>;
   const auto body = [&layout] {
+    trace::Recorder::current().kernel.module.may_read_unwritten = true;
     begin_parameter(0);
     const ViewId from = view_parameter(layout, 3, false);
     begin_parameter(1);
@@ -65,9 +67,10 @@ void download(const Window& window, const Layout& layout, void* host, Here here)
     dense = dense_like(window, true, here);  // zeroed for the padding between members
     copy_on_device(window, dense, layout, here);
   }
+  window.memory->device.wait(here);
+  if (dense.size() == 0) return;
   window.memory->device.at(here, [&](runtime::Driver& driver) {
-    dense.size() == 0 ? driver.synchronize()
-                      : driver.download(host, address_of(dense), dense.size() * dense.element_size);
+    driver.download(host, address_of(dense), dense.size() * dense.element_size);
   });
 }
 

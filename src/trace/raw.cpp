@@ -14,6 +14,13 @@ using trace::Recorder;
 
 namespace {
 
+void require_compiler(const Recorder& r) {
+  if (r.kernel.target.dialect != Dialect::interpreted) return;
+  r.fail(
+      "raw text cannot run on the check device; test target().dialect, and give the other dialects "
+      "a portable form");
+}
+
 void check_placeholders(const Recorder& r, std::string_view text, size_t count) {
   constexpr size_t most_arguments = 64;
   if (count > most_arguments) r.fail("raw text takes at most {} arguments", most_arguments);
@@ -46,6 +53,7 @@ Value address_of(Recorder& r, detail::ViewId id) {
 detail::Place detail::raw_text(std::string_view text, Scalar result, bool pure,
                                std::span<const Passed> arguments) {
   Recorder& r = Recorder::current();
+  require_compiler(r);
   check_placeholders(r, text, arguments.size());
   ir::Op op{.code = Code::raw,
             .type = result,
@@ -71,6 +79,7 @@ detail::Place detail::raw_text(std::string_view text, Scalar result, bool pure,
 
 void raw_declaration(std::string_view text, detail::Here here) {
   detail::at(here);
+  require_compiler(Recorder::current());
   ir::Module& module = Recorder::current().kernel.module;
   const auto same = [&](ir::Text declared) { return module.texts[declared] == text; };
   if (std::ranges::any_of(module.declarations, same)) return;

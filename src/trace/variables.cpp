@@ -144,6 +144,12 @@ Place choose(const Places& options, Place index) {
   Recorder& r = Recorder::current();
   const ir::Value picked = r.read(index, Scalar::i64);
   if (const std::optional<Place> element = choose_element(r, options, picked)) return *element;
+  const ir::Value count = r.integer(std::ssize(options));
+  r.add({.code = ir::Code::probe,
+         .guard = r.add({.code = ir::Code::bounds,
+                         .type = Scalar::boolean,
+                         .index = 1,
+                         .args = {picked, count}})});
   r.choices.push_back(options);
   return r.new_place({.kind = PlaceState::Kind::choice,
                       .type = r.use(options[0]).type,

@@ -69,6 +69,7 @@ TEST_P(Conformance, AFunctionMayHoldBarriers) {
 }
 
 TEST_P(Conformance, RawText) {
+  if (dev.target().dialect == Dialect::interpreted) GTEST_SKIP() << "check takes no raw text";
   const Kernel kernel{
       "raw", [](View<int> x, View<float> y) {
         const Index i = item_id();
@@ -106,7 +107,8 @@ TEST_P(Conformance, AKernelSpecialisesOnItsTarget) {
 }
 
 TEST_P(Conformance, RejectedRawTextShowsTheLogAtTheUsersLine) {
-  if (GetParam() == "c") GTEST_SKIP() << "target c is compiled by its user";
+  if (GetParam() == "c" || dev.target().dialect == Dialect::interpreted)
+    GTEST_SKIP() << "knap runs no compiler for it";
   const Kernel kernel{"bad", [](View<int> x) {
                         x[0] = raw<int>("no_such_name + {}", x[0]);  // snippet
                       }};

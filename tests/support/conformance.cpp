@@ -21,7 +21,7 @@ std::vector<std::string> Conformance::device_names() {
     if (Target::parse(narrower).subgroup_size < Target::parse("cpu").subgroup_size)
       names.emplace_back(narrower);
   }
-  names.insert(names.end(), {"c", "nvrtc"});
+  names.insert(names.end(), {"check:1", "check:4", "check:64", "c", "nvrtc"});
   return names;
 }
 

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include "drivers/cpu/c_compiler.hpp"
-#include "drivers/cpu/host_driver.hpp"
 #include "passes/limits.hpp"
 #include "runtime/big_stack_thread.hpp"
 #include "runtime/build.hpp"
 #include "runtime/device_state.hpp"
+#include "runtime/host_driver.hpp"
 
 namespace knap::test {
 namespace {
@@ -43,7 +43,7 @@ class SequentialProgram : public runtime::Program {
   runtime::SharedLibrary library_;
 };
 
-class SequentialDriver : public cpu::HostDriver {
+class SequentialDriver : public runtime::HostDriver {
  public:
   SequentialDriver() { target = Target::parse("c"); }
 

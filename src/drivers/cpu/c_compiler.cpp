@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "runtime/build.hpp"
+#include "runtime/environment.hpp"
 
 namespace knap::cpu {
 
@@ -91,8 +92,8 @@ bool run(std::vector<std::string> command, const std::string& log) {
 
 std::string compile_c(const std::string& text, const std::vector<std::string>& flags) {
   const Scratch scratch;
-  const char* chosen = std::getenv("KNAP_CC");
-  std::vector<std::string> command{chosen != nullptr && *chosen != '\0' ? chosen : "cc"};
+  const std::string chosen = runtime::setting("KNAP_CC");
+  std::vector<std::string> command{chosen.empty() ? "cc" : chosen};
   command.insert(command.end(), flags.begin(), flags.end());
   command.insert(command.end(),
                  {"-Werror=implicit-function-declaration", "-pipe", "-shared", "-fPIC", "-o",

@@ -4,13 +4,13 @@
 #include <cstring>
 
 #include "drivers/cpu/c_compiler.hpp"
-#include "drivers/cpu/host_driver.hpp"
 #include "drivers/cpu/thread_pool.hpp"
 #include "emit/simd_printer.hpp"
 #include "ir/targets.hpp"
 #include "passes/limits.hpp"
 #include "passes/lower_launch.hpp"
 #include "runtime/build.hpp"
+#include "runtime/host_driver.hpp"
 
 namespace knap::cpu {
 
@@ -74,7 +74,7 @@ class CpuProgram final : public runtime::Program {
   ThreadPool::Work work_{};
 };
 
-class CpuDriver final : public HostDriver {
+class CpuDriver final : public runtime::HostDriver {
  public:
   explicit CpuDriver(Target chosen) {
     target = std::move(chosen);

@@ -1,4 +1,4 @@
-#include "drivers/cpu/host_driver.hpp"
+#include "runtime/host_driver.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -7,9 +7,7 @@
 #include <chrono>
 #include <cstring>
 
-namespace knap::cpu {
-
-using runtime::Address;
+namespace knap::runtime {
 
 HostDriver::HostDriver() { memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
 
@@ -45,4 +43,4 @@ double HostDriver::milliseconds_for(const std::function<void()>& queue_work) {
       .count();
 }
 
-}  // namespace knap::cpu
+}  // namespace knap::runtime

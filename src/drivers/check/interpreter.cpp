@@ -1,0 +1,170 @@
+// The interpreter: values, and what items do together.
+#include "drivers/check/interpreter.hpp"
+
+#include <numeric>
+
+namespace knap::check {
+
+using ir::Code;
+
+namespace {
+
+constexpr uint32_t batch_size = 256;
+
+}  // namespace
+
+Interpreter::Interpreter(const Script& script, int subgroup_size, std::span<const uint64_t> words,
+                         const std::function<Block*(runtime::Address)>& block_at)
+    : script_(script),
+      kernel_(script.kernel),
+      form_(script.module.form),
+      words_(words),
+      subgroup_size_(subgroup_size),
+      group_size_(form_.grouped ? form_.items_per_group()
+                                : std::min<uint64_t>(batch_size, words[0] * words[1] * words[2])),
+      registers_(size_t{script.register_count} * group_size_),
+      ordering_(group_size_) {
+  bind_parameters(block_at);
+  make_own_arrays();
+}
+
+void Interpreter::run() {
+  const uint64_t items = words_[0] * words_[1] * words_[2] * form_.items_per_group();
+  if (items > UINT32_MAX)
+    throw runtime::DriverError("a launch here has fewer than 2^32 items; check a smaller case");
+  for (uint64_t first = 0; first < items; first += group_size_) {
+    first_item_ = static_cast<uint32_t>(first);
+    run_group(static_cast<uint32_t>(std::min<uint64_t>(group_size_, items - first)));
+  }
+}
+
+runtime::ItemId Interpreter::item_id(uint32_t item) const {
+  const auto per_group = static_cast<uint32_t>(form_.items_per_group());
+  const int64_t flat = item / per_group;
+  const auto count = [&](int d) { return static_cast<int64_t>(words_[ir::count_word + d]); };
+  return {{flat / (count(1) * count(2)), flat / count(2) % count(1), flat % count(2)},
+          static_cast<int>(item % per_group)};
+}
+
+void Interpreter::fail(Value v, uint16_t lane, std::string_view what) const {
+  throw runtime::fault_at(script_.module, kernel_[v], item_id(first_item_ + lane), what);
+}
+
+void Interpreter::run_group(uint32_t lanes) {
+  active_.resize(lanes);
+  std::iota(active_.begin(), active_.end(), 0);
+  ordering_.begin_group(first_item_);
+  begin_group_memory();
+  for (Value v = 0; v < kernel_.size();) {
+    const Op& op = kernel_[v];
+    if (op.code >= Code::if_) {
+      v = control(v, op);
+    } else {
+      execute(v++, op);
+    }
+  }
+}
+
+void Interpreter::assign(const Op& op) {
+  uint64_t* variable = values(op.args[0]);
+  const uint64_t* value = values(op.args[1]);
+  bool changed = false;
+  for (const uint16_t l : active_) changed |= std::exchange(variable[l], value[l]) != value[l];
+  for (size_t f = depth_; changed && f > 0 && frames_[f - 1].opener > op.args[0]; --f)
+    frames_[f - 1].variable_changed = true;
+}
+
+void Interpreter::shuffle(Value v, const Op& op) {
+  const uint64_t* value = values(op.args[0]);
+  const uint64_t* amount = values(op.args[1]);
+  define(v, [&](uint16_t l) {
+    const uint64_t lane = l % subgroup_size_;
+    uint64_t from = amount[l];
+    if (op.shuffle == ir::Shuffle::butterfly) from = lane ^ amount[l];
+    if (op.shuffle == ir::Shuffle::up) from = lane >= amount[l] ? lane - amount[l] : lane;
+    if (op.shuffle == ir::Shuffle::down)
+      from = lane + amount[l] < subgroup_size_ ? lane + amount[l] : lane;
+    const uint64_t first = l - lane;
+    if (first + from >= group_size_) {
+      fail(v, l,
+           fmt::format("shuffles from lane {}, which is not there: the last subgroup of a group of "
+                       "{} has {} lanes",
+                       from, group_size_, group_size_ - first));
+    }
+    return value[first + from];
+  });
+}
+
+void Interpreter::vote(Value v, const Op& op) {
+  const uint64_t* condition = values(op.args[0]);
+  std::vector<uint64_t> ballots(group_size_ / subgroup_size_ + 1);
+  for (const uint16_t l : active_)
+    ballots[l / subgroup_size_] |= condition[l] << (l % subgroup_size_);
+  define(v, [&](uint16_t l) {
+    const uint64_t ballot = ballots[l / subgroup_size_];
+    return op.code == Code::any ? uint64_t{ballot != 0} : ballot;
+  });
+}
+
+void Interpreter::check_uniform(Value v, const Op& op) {
+  const uint64_t* value = values(op.args[0]);
+  const auto text = [&](uint16_t l) {
+    return ir::with_type(op.type,
+                         [&]<class T>(T) { return fmt::format("{}", ir::from_bits<T>(value[l])); });
+  };
+  define(v, [&](uint16_t l) {
+    if (value[l] == value[active_[0]]) return value[l];
+    fail(v, l,
+         fmt::format("gives assume_uniform {}, but {} gives it {}", text(l),
+                     runtime::describe(script_.module, item_id(first_item_ + active_[0])),
+                     text(active_[0])));
+  });
+}
+
+void Interpreter::execute(Value v, const Op& op) {
+  const auto same_for_all = [&](uint64_t bits) { define(v, [bits](uint16_t) { return bits; }); };
+  switch (op.code) {
+    case Code::constant: return same_for_all(op.bits);
+    case Code::parameter:
+      return same_for_all(ir::with_type(op.type, [&]<class T>(T) {
+        return ir::to_bits(ir::from_bits<T>(words_[kernel_.parameters[op.index].word]));
+      }));
+    case Code::compute:
+      return script_.compute[v](active_, values(v), values(op.args[0]),
+                                values(op.args[op.args.size() / 2]), values(op.args.back()));
+    case Code::bounds:
+      same_for_all(1);
+      for (size_t i = 0; i < op.args.size(); i += 2) {
+        const auto* index = reinterpret_cast<const int64_t*>(values(op.args[i]));
+        const auto* extent = reinterpret_cast<const int64_t*>(values(op.args[i + 1]));
+        define(v, [&, so_far = values(v)](uint16_t l) {
+          return so_far[l] != 0 && index[l] >= 0 && index[l] < extent[l];
+        });
+      }
+      return;
+    case Code::launch_id:
+      if (form_.grouped) return same_for_all(item_id(first_item_).launch_id[op.index]);
+      if (form_.rank == 1) return define(v, [&](uint16_t l) { return first_item_ + l; });
+      return define(v, [&](uint16_t l) { return item_id(first_item_ + l).launch_id[op.index]; });
+    case Code::launch_count: return same_for_all(words_[ir::count_word + op.index]);
+    case Code::flat_local_id: return define(v, [](uint16_t l) { return l; });
+    case Code::subgroup_id: return define(v, [&](uint16_t l) { return l / subgroup_size_; });
+    case Code::lane: return define(v, [&](uint16_t l) { return l % subgroup_size_; });
+    case Code::assume_uniform: return check_uniform(v, op);
+    case Code::slot:
+    case Code::get: return define(v, [from = values(op.args[0])](uint16_t l) { return from[l]; });
+    case Code::set: return assign(op);
+    case Code::barrier: return ordering_.barrier();
+    case Code::shuffle: return shuffle(v, op);
+    case Code::ballot:
+    case Code::any: return vote(v, op);
+    case Code::allocate:
+    case Code::probe:
+    case Code::load:
+    case Code::store:
+    case Code::atomic: return access(v, op);
+    default: ir::internal_error("the check device cannot run operation {}", v);
+  }
+}
+
+}  // namespace knap::check

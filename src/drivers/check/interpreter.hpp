@@ -1,0 +1,116 @@
+// Runs one launch. Groups run in order, and the items of a group in step: each operation is done
+// for all the items that reach it. Independent items run in batches, as if in groups.
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "drivers/check/races.hpp"
+#include "drivers/check/script.hpp"
+#include "runtime/faults.hpp"
+
+namespace knap::check {
+
+class Interpreter {
+ public:
+  /// `block_at` finds the allocation that an address is in.
+  Interpreter(const Script& script, int subgroup_size, std::span<const uint64_t> words,
+              const std::function<Block*(runtime::Address)>& block_at);
+
+  /// Throws an `Error` at the first fault.
+  void run();
+
+ private:
+  using Value = ir::Value;
+  using Op = ir::Op;
+
+  /// An open branch or loop.
+  struct Frame {
+    Value opener = ir::no_value;
+    /// Those that go on after its end, and those that wait for its else or its next round.
+    std::vector<uint16_t> finished;
+    std::vector<uint16_t> waiting;
+    // To tell that a loop will never end: how things stood at the start of the round.
+    size_t lanes_in_round = 0;
+    uint64_t memory_changes = 0;
+    uint64_t polled_before = 0;
+    uint64_t polled_in_last_round = 0;
+    bool variable_changed = false;
+    int idle_rounds = 0;
+  };
+
+  /// An array, whose index 0 is at `origin` in `block`. Only `begin` to `end` is its own.
+  struct Array {
+    Block* block = nullptr;
+    History* history = nullptr;  // null where there can be no race
+    int64_t origin = 0;
+    int64_t begin = 0;
+    int64_t end = 0;
+    /// For a local array: the distance between two items' copies.
+    int64_t lane_spacing = 0;
+  };
+
+  uint64_t* values(Value v) { return &registers_[size_t{script_.register_of[v]} * group_size_]; }
+  template <class F>
+  void define(Value v, F value_of_lane) {
+    uint64_t* result = values(v);
+    for (const uint16_t l : active_) result[l] = static_cast<uint64_t>(value_of_lane(l));
+  }
+  runtime::ItemId item_id(uint32_t item) const;
+  [[noreturn]] void fail(Value v, uint16_t lane, std::string_view what) const;
+
+  // interpreter.cpp: values, and what items do together.
+  void run_group(uint32_t lanes);
+  void execute(Value v, const Op& op);
+  void assign(const Op& op);
+  void shuffle(Value v, const Op& op);
+  void vote(Value v, const Op& op);
+  void check_uniform(Value v, const Op& op);
+
+  // interpreter_control.cpp. Each gives the next operation.
+  Value control(Value v, const Op& op);
+  Value begin_round(Frame& loop);
+  Value end_round(Frame& loop);
+  void check_progress(Frame& loop);
+  void move_lanes(std::vector<uint16_t>& from, std::vector<uint16_t>& to);
+  template <class Test>
+  void set_aside_unless(Test test, std::vector<uint16_t>& aside);
+
+  // interpreter_memory.cpp.
+  void bind_parameters(const std::function<Block*(runtime::Address)>& block_at);
+  void make_own_arrays();
+  void begin_group_memory();
+  void access(Value v, const Op& op);
+  uint64_t update(const Op& op, uint16_t lane, std::byte* place, uint64_t old, uint32_t scope);
+  uint32_t scope_of(const Op& atomic) const;
+  std::string element_text(const Op& access, uint16_t lane);
+  [[noreturn]] void fail_out_of_range(Value v, uint16_t lane);
+  [[noreturn]] void fail_race(Value v, uint16_t lane, Access earlier);
+
+  const Script& script_;
+  const ir::Function& kernel_;
+  const ir::LaunchForm& form_;
+  const std::span<const uint64_t> words_;
+  const uint32_t subgroup_size_;
+  const uint32_t group_size_;
+  uint32_t first_item_ = 0;
+
+  std::vector<uint64_t> registers_;
+  std::vector<uint16_t> active_;
+  std::vector<uint16_t> scratch_lanes_;
+  std::vector<Frame> frames_;  // kept, with their vectors, beyond `depth_`
+  size_t depth_ = 0;
+
+  std::unordered_map<Value, Array> arrays_;
+  std::deque<std::vector<uint64_t>> own_memory_;
+  std::deque<Block> own_blocks_;
+  std::deque<History> histories_;
+  Ordering ordering_;
+  RaceFinder races_{ordering_};
+  uint64_t memory_changes_ = 0;
+  /// A sum of the addresses that atomics have read, and the latest such read.
+  uint64_t polled_ = 0;
+  Value last_poll_ = ir::no_value;
+};
+
+}  // namespace knap::check

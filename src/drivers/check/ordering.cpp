@@ -1,0 +1,82 @@
+#include "drivers/check/ordering.hpp"
+
+#include <algorithm>
+
+namespace knap::check {
+
+void Ordering::begin_group(uint32_t first_item) {
+  first_item_ = first_item;
+  time_ = barrier_time_ = 0;
+  acquired_.assign(group_size_, 0);
+}
+
+Ordering::NodeId Ordering::add(const Node& node) {
+  nodes_.push_back(node);
+  return static_cast<NodeId>(nodes_.size() - 1);
+}
+
+Ordering::NodeId Ordering::join(NodeId a, NodeId b) {
+  const auto covers = [&](NodeId later, NodeId earlier) {
+    return earlier == 0 || later == earlier ||
+           std::ranges::count(nodes_[later].parents, earlier) > 0;
+  };
+  if (covers(a, b)) return a;
+  return covers(b, a) ? b : add({first_item_, time_, 0, false, {a, b}});
+}
+
+void Ordering::barrier() {
+  barrier_time_ = ++time_;
+  if (nodes_.size() == 1) return;
+  NodeId all = 0;
+  for (const NodeId each : acquired_) all = join(all, each);
+  std::ranges::fill(acquired_, all);
+}
+
+void Ordering::acquire(uint32_t item, const void* address, uint32_t scope) {
+  const auto found = released_.find(address);
+  if (found == released_.end()) return;
+  const Released& release = found->second;
+  if (!share_scope(item, release.item, scope) || !share_scope(item, release.item, release.scope))
+    return;
+  acquired_[item - first_item_] = join(acquired_[item - first_item_], release.node);
+}
+
+void Ordering::write(uint32_t item, const void* address, uint32_t scope, bool releases,
+                     bool is_update) {
+  if (!is_update && !released_.empty()) released_.erase(address);
+  if (!releases) return;
+  Released& release = released_[address];
+  release = {add({item, time_, barrier_time_, true, {acquired_[item - first_item_], release.node}}),
+             item, scope};
+}
+
+bool Ordering::vouched_for(uint32_t earlier, uint32_t time, uint32_t item) {
+  const NodeId root = acquired_[item - first_item_];
+  if (root == 0) return false;
+  if (walk_.root != root) {
+    walk_ = {.root = root};
+    walk_.frontier.push(root);
+  }
+  const uint32_t group = earlier / group_size_;
+  const auto is_past = [&](const auto& times, uint32_t key) {
+    const auto found = times.find(key);
+    return found != times.end() && time < found->second;
+  };
+  while (!is_past(walk_.item_times, earlier) && !is_past(walk_.group_times, group)) {
+    if (walk_.frontier.empty()) return false;
+    const NodeId id = walk_.frontier.top();
+    const Node& node = nodes_[id];
+    // What was made before the access cannot vouch for it.
+    if (std::pair(node.item / group_size_, node.time) < std::pair(group, time)) return false;
+    while (!walk_.frontier.empty() && walk_.frontier.top() == id) walk_.frontier.pop();
+    for (const NodeId parent : node.parents) {
+      if (parent != 0) walk_.frontier.push(parent);
+    }
+    if (!node.is_release) continue;
+    walk_.item_times.try_emplace(node.item, node.time + 1);  // the latest comes first
+    walk_.group_times.try_emplace(node.item / group_size_, node.barrier_time);
+  }
+  return true;
+}
+
+}  // namespace knap::check

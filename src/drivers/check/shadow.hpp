@@ -1,0 +1,65 @@
+// What the check device remembers of memory.
+#pragma once
+
+#include <sys/mman.h>
+
+#include <cstdint>
+#include <cstring>
+#include <memory>
+
+#include "runtime/driver.hpp"
+
+namespace knap::check {
+
+/// An array of zeros whose pages cost nothing until they are written.
+template <class T>
+class SparseArray {
+ public:
+  explicit SparseArray(int64_t count)
+      : data_(nullptr, Unmap{static_cast<size_t>(count + 1) * sizeof(T)}) {
+    void* pages = mmap(nullptr, data_.get_deleter().bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pages == MAP_FAILED) throw runtime::DriverError("out of memory for the record of accesses");
+    data_.reset(static_cast<T*>(pages));
+  }
+
+  T& operator[](int64_t i) const { return data_.get()[i]; }
+
+ private:
+  struct Unmap {
+    size_t bytes;
+    void operator()(T* pages) const { munmap(pages, bytes); }
+  };
+  std::unique_ptr<T, Unmap> data_;
+};
+
+/// Memory, with a bit for each byte that says whether it has been written. A byte is only ever part
+/// of one scalar, so a kernel's accesses use the bit of their first byte alone.
+class Block {
+ public:
+  Block(std::byte* data, int64_t bytes)
+      : data_(data), written_(static_cast<size_t>(bytes / 8 + 1)) {}
+
+  std::byte* data() const { return data_; }
+  int64_t bytes() const { return 8 * std::ssize(written_); }
+  bool is_written(int64_t offset) const { return (written_[offset / 8] >> (offset % 8) & 1) != 0; }
+  void set_written(int64_t offset) { written_[offset / 8] |= 1 << (offset % 8); }
+
+  void set_written(int64_t offset, int64_t count) {
+    const int64_t end = offset + count;
+    for (; offset < end && offset % 8 != 0; ++offset) set_written(offset);
+    std::memset(&written_[offset / 8], 0xFF, (end - offset) / 8);
+    for (offset += (end - offset) / 8 * 8; offset < end; ++offset) set_written(offset);
+  }
+
+  /// The offset is a multiple of 8, and the count is rounded up to one.
+  void forget(int64_t offset, int64_t count) {
+    std::memset(&written_[offset / 8], 0, (count + 7) / 8);
+  }
+
+ private:
+  std::byte* data_;
+  std::vector<uint8_t> written_;
+};
+
+}  // namespace knap::check

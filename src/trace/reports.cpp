@@ -1,0 +1,38 @@
+// `print` and `assert_`.
+#include "ir/print_format.hpp"
+#include "knap/report.hpp"
+#include "trace/recorder.hpp"
+
+namespace knap {
+
+using trace::Recorder;
+
+void detail::record_print(std::string_view format, std::initializer_list<Places> arguments) {
+  Recorder& r = Recorder::current();
+  ir::Op op{.code = ir::Code::print, .index = r.kernel.module.add_text(std::string(format))};
+  for (const Places& argument : arguments) {
+    constexpr size_t most_scalars = 64;
+    if (op.args.size() + argument.size() > most_scalars)
+      r.fail("print takes at most {} scalars", most_scalars);
+    for (const Place& place : argument) {
+      if (&place != argument.data()) op.bits |= uint64_t{1} << op.args.size();
+      op.args.push_back(r.read(place));
+    }
+  }
+  try {
+    ir::format_print(r.kernel.module, r.function, op, std::vector<uint64_t>(op.args.size()));
+  } catch (const fmt::format_error& error) {
+    r.fail("the format {:?} does not fit its {} arguments ({})", format, arguments.size(),
+           error.what());
+  }
+  r.add(std::move(op));
+}
+
+void assert_(detail::Condition condition, std::string_view text) {
+  Recorder& r = Recorder::current();
+  r.add({.code = ir::Code::assertion,
+         .index = r.kernel.module.add_text(std::string(text)),
+         .args = {r.read(condition.place)}});
+}
+
+}  // namespace knap
