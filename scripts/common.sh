@@ -7,7 +7,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 {
   library_packages=(g++ cmake ninja-build libfmt-dev libxxhash-dev)
   demo_packages=(libstb-dev)
-  test_packages=(libgtest-dev)
+  test_packages=(libgtest-dev libcli11-dev)
   bench_packages=(libcli11-dev nlohmann-json3-dev)
   lint_packages=(clang-format-19 clang-tidy-19 libomp-19-dev shellcheck)
 }

@@ -14,7 +14,16 @@ function(knap_test_program name)
 endfunction()
 
 knap_test_program(conformance conformance/*.cpp support/*.cpp)
-knap_test_program(units ir/*.cpp trace/*.cpp passes/*.cpp emit/*.cpp runtime/*.cpp)
+knap_test_program(units ir/*.cpp trace/*.cpp passes/*.cpp emit/*.cpp runtime/*.cpp
+                  drivers/*.cpp)
+
+find_package(CLI11 REQUIRED)
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)
+add_executable(fuzz ${fuzz_sources} support/test_devices.cpp)
+target_include_directories(fuzz PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(fuzz PRIVATE -O0)
+target_link_libraries(fuzz PRIVATE knap::knap fmt::fmt CLI11::CLI11)
+add_test(NAME fuzz COMMAND fuzz --seconds 60 --jobs 1)
 
 # Each `CASE` of misuse.cpp must fail to compile, with the text in its comment.
 set(misuse ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/misuse.cpp)

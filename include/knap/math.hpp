@@ -144,7 +144,7 @@ auto fma(A a, B b, C c, detail::Here here = detail::Here::current()) {
 template <std::floating_point T>
 Var<bool> isnan(const Var<T>& value, detail::Here here = detail::Here::current()) {
   const Var<T> once(value, here);
-  return once != once;
+  return once != Var<T>(once);
 }
 
 template <std::floating_point T>

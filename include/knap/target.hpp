@@ -33,6 +33,7 @@ struct Traits {
   bool saturates_float_to_int32 = false;
   bool has_min_max = false;
   bool has_atomic_float_min_max = true;
+  bool atomic_add_flushes_denormals = false;
 
   bool operator==(const Traits&) const = default;
 };

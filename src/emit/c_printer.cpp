@@ -96,8 +96,10 @@ Expr CPrinter::count_bits(Operation operation, Scalar type, const Expr& value) {
                        operation == Operation::countl_zero ? ">>" : "<<");
   }
   const std::string name = fmt::format("{}_{}", ir::name_of(operation), ir::name_of(type));
-  return call(helper(name, type_name(type), fmt::format("({} a) {{ {} }}", type_name(type), body)),
-              {value});
+  return call(
+      helper(name, type_name(type),
+             fmt::format("({} a) {{ {} }}", type_name(ir::unsigned_of_size(bits / 8)), body)),
+      {value});
 }
 
 std::string CPrinter::updated_value(const Op& atomic) {

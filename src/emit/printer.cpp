@@ -98,8 +98,8 @@ std::vector<std::string> Printer::declare_parameters() {
 
 void Printer::print_function(const ir::Function& function) {
   function_ = &function;
-  regions_.emplace(function);
-  nesting_.emplace(function, *regions_, job_.line_directives);
+  regions_ = std::make_unique<ir::Regions>(function);
+  nesting_ = std::make_unique<Nesting>(function, *regions_, job_.line_directives);
   facts_ = passes::find_facts(function);
   value_names_ = ir::PerValue<std::string>(function);
   joins_outer_else_ = ir::PerValue<bool>(function);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <array>
-#include <optional>
+#include <memory>
 #include <unordered_set>
 
 #include "emit/emit.hpp"
@@ -109,7 +109,7 @@ class Printer {
   const ir::Function* function_ = nullptr;
   Source source_;
   Names names_;
-  std::optional<Nesting> nesting_;
+  std::unique_ptr<const Nesting> nesting_;
   passes::FactTable facts_;
   /// The kernel's parameters that are in its signature.
   std::vector<ir::Parameter> signature_;
@@ -137,7 +137,7 @@ class Printer {
   bool is_lone_jump(Value branch) const;
 
   const Spelling spelling_;
-  std::optional<ir::Regions> regions_;
+  std::unique_ptr<const ir::Regions> regions_;
   ir::PerValue<std::string> value_names_;
   ir::PerValue<bool> joins_outer_else_;
   std::unordered_map<Value, std::vector<std::string>> result_names_;

@@ -38,6 +38,7 @@ Target ir::cuda_target(int arch) {
   target.traits.saturates_float_to_int32 = true;
   target.traits.has_min_max = true;
   target.traits.has_atomic_float_min_max = false;
+  target.traits.atomic_add_flushes_denormals = true;
   return target;
 }
 

@@ -7,7 +7,8 @@ namespace {
 
 class Legaliser : public Rewriter {
  public:
-  Legaliser(const Function& function, const Target& target) : Rewriter(function), target_(target) {
+  Legaliser(const Function& function, const Target& target, Math math)
+      : Rewriter(function), target_(target), math_(math) {
     for (Value v = 0; v < function.size(); ++v) {
       map[v] = rewrite(mapped(v));
       suggest_name(map[v], function[v].name);
@@ -107,6 +108,15 @@ class Legaliser : public Rewriter {
     }
   }
 
+  bool lacks(const Op& update) const {
+    if (update.atomic == ir::Atomic::add) {
+      return update.type == Scalar::f32 && math_ == Math::reproducible &&
+             target_.traits.atomic_add_flushes_denormals;
+    }
+    const bool is_extreme = update.atomic == ir::Atomic::min || update.atomic == ir::Atomic::max;
+    return is_extreme && ir::is_float(update.type) && !target_.traits.has_atomic_float_min_max;
+  }
+
   Value by_compare_exchange(const Op& update) {
     Op load = update;
     load.atomic = ir::Atomic::load;
@@ -118,7 +128,10 @@ class Legaliser : public Rewriter {
     Op exchange = update;
     exchange.atomic = ir::Atomic::compare_exchange;
     exchange.args = {update.args[0], update.args[1], expected,
-                     extreme(ir::operation_of(update.atomic), expected, update.args[2])};
+                     compute({.code = Code::compute,
+                              .type = update.type,
+                              .operation = ir::operation_of(update.atomic),
+                              .args = {expected, update.args[2]}})};
     const Value found = add(exchange);
     jump_if(binary(O::eq, as_bits(found), as_bits(expected)), Code::break_);
     set(seen, found);
@@ -139,10 +152,7 @@ class Legaliser : public Rewriter {
         if (one_lane) return convert(op.args[0], op.type);
         break;
       case Code::atomic:
-        if (ir::is_float(op.type) && !target_.traits.has_atomic_float_min_max &&
-            (op.atomic == ir::Atomic::min || op.atomic == ir::Atomic::max)) {
-          return by_compare_exchange(op);
-        }
+        if (lacks(op)) return by_compare_exchange(op);
         break;
       default: break;
     }
@@ -150,12 +160,13 @@ class Legaliser : public Rewriter {
   }
 
   const Target& target_;
+  Math math_;
 };
 
 }  // namespace
 
-Function legalise(const Function& function, const Target& target) {
-  return Legaliser(function, target).finish();
+Function legalise(const Function& function, const Target& target, Math math) {
+  return Legaliser(function, target, math).finish();
 }
 
 }  // namespace knap::passes

@@ -7,6 +7,6 @@
 
 namespace knap::passes {
 
-Function legalise(const Function& function, const Target& target);
+Function legalise(const Function& function, const Target& target, Math math);
 
 }  // namespace knap::passes

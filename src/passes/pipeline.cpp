@@ -28,7 +28,8 @@ namespace {
 template <class Pass>
 void run(ir::Module& module, Pass pass) {
   for (Function& function : module.functions) {
-    function = remove_dead_code(pass(std::move(function), &function == &module.kernel()));
+    const bool is_kernel = &function == &module.kernel();
+    function = remove_dead_code(pass(std::move(function), is_kernel));
   }
 }
 
@@ -91,7 +92,7 @@ Lowered lower(const ir::Module& checked, const Target& target, const Variant& va
   }
 
   // Late, since an inactive lane need not obey what was known of the active ones.
-  run(module, [&](const Function& f, bool) { return legalise(f, target); });
+  run(module, [&](const Function& f, bool) { return legalise(f, target, module.math); });
   if (!on_gpu && module.form.grouped) {
     module.kernel() =
         split_phases(module.kernel(), (module.form.items_per_group() + lanes - 1) / lanes);

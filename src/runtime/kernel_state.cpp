@@ -48,7 +48,7 @@ const KernelState::Built* KernelState::find(const DeviceState& device, const ir:
                                             const passes::Variant& variant) const {
   const Built* each = latest_.load(std::memory_order_acquire);
   while (each != nullptr &&
-         !(each->device == &device && each->variant == variant && each->form == form)) {
+         (each->device != &device || each->variant != variant || each->form != form)) {
     each = each->earlier;
   }
   return each;

@@ -243,7 +243,7 @@ ViewId slice_view(ViewId view, Place begin, Place end, Place step) {
 
   const std::optional<int64_t> extent = r.known(sliced.dimensions[0].extent);
   if (const std::optional<int64_t> n = r.known(count); n > 0 && r.known(first) && r.known(stride)) {
-    const Value last = indexing.add(first, indexing.mul(r.integer(*n - 1), stride));
+    const Value last = indexing.add(first, indexing.mul(r.integer(n.value_or(0) - 1), stride));
     for (const int64_t index : {r.known(first).value_or(0), r.known(last).value_or(0)}) {
       if (index >= 0 && index < extent.value_or(INT64_MAX)) continue;
       r.fail("the slice reaches index {}, which is out of range{}", index,

@@ -5,7 +5,7 @@
 
 #include "drivers/cuda/nvrtc.hpp"
 #include "runtime/kernel_state.hpp"
-#include "support/sequential_device.hpp"
+#include "support/test_devices.hpp"
 
 namespace knap::test {
 
@@ -16,12 +16,8 @@ std::vector<std::string> Conformance::device_names() {
     for (std::string name; std::getline(list, name, ',');) names.push_back(name);
     return names;
   }
-  for (const Device& device : devices()) names.push_back(device.name());
-  for (const char* narrower : {"cpu:x86-64-v3", "cpu:generic"}) {
-    if (Target::parse(narrower).subgroup_size < Target::parse("cpu").subgroup_size)
-      names.emplace_back(narrower);
-  }
-  names.insert(names.end(), {"check:1", "check:4", "check:64", "c", "nvrtc"});
+  names = compiled_device_names();
+  names.insert(names.end(), {"check:1", "check:4", "check:32", "check:64", "nvrtc"});
   return names;
 }
 
@@ -32,7 +28,7 @@ std::string Conformance::test_name(const testing::TestParamInfo<std::string>& in
 }
 
 Device Conformance::open(const std::string& name) {
-  return name == "c" ? sequential_device() : Device::open(name == "nvrtc" ? "cpu" : name);
+  return open_test_device(name == "nvrtc" ? "cpu" : name);
 }
 
 #ifdef KNAP_WITH_CUDA

@@ -78,16 +78,15 @@ struct Anything {
   operator T() const;
 };
 
+/// The most initialisers that a struct takes. Too few can fail too, since a View has no default.
 template <class Struct, class... Members>
 consteval size_t member_count() {
-  if constexpr (requires { Struct{Members{}..., Anything{}}; }) {
-    return member_count<Struct, Members..., Anything>();
-  } else if constexpr (requires { Struct{Members{}...}; }) {
+  constexpr bool fits = requires { Struct{Members{}...}; };
+  constexpr bool another_fits = requires { Struct{Members{}..., Anything{}}; };
+  if constexpr ((fits && !another_fits) || sizeof...(Members) > 12) {
     return sizeof...(Members);
-  } else if constexpr (sizeof...(Members) < 12) {  // a View has no default, so too few fail too
-    return member_count<Struct, Members..., Anything>();
   } else {
-    return 0;
+    return member_count<Struct, Members..., Anything>();
   }
 }
 

@@ -1,4 +1,4 @@
-#include "support/sequential_device.hpp"
+#include "support/test_devices.hpp"
 
 #include <fmt/format.h>
 
@@ -63,7 +63,21 @@ class SequentialDriver : public runtime::HostDriver {
 
 }  // namespace
 
-Device sequential_device() {
+std::vector<std::string> compiled_device_names() {
+  std::vector<std::string> names;
+  for (const Device& device : devices()) {
+    if (device.target().dialect != Dialect::interpreted) names.push_back(device.name());
+  }
+  for (const char* narrower : {"cpu:x86-64-v3", "cpu:generic"}) {
+    if (Target::parse(narrower).subgroup_size < Target::parse("cpu").subgroup_size)
+      names.emplace_back(narrower);
+  }
+  names.emplace_back("c");
+  return names;
+}
+
+Device open_test_device(const std::string& name) {
+  if (name != "c") return Device::open(name);
   static auto* const state = new detail::DeviceState("c", std::make_unique<SequentialDriver>());
   return Device(*state);
 }

@@ -1,0 +1,94 @@
+#pragma once
+
+#include "fuzz/case.hpp"
+
+namespace knap::fuzz {
+
+using detail::Place;
+using detail::Places;
+using detail::ViewId;
+
+/// Plays a case into the kernel or function being traced, through the same builder that the public
+/// templates use. It follows where items may disagree, so as to place barriers only where all
+/// arrive.
+class Tracer {
+ public:
+  explicit Tracer(const Case& c) : case_(c) {}
+
+  void trace_kernel();
+
+ private:
+  struct Variable {
+    Place place;
+    Scalar type;
+    bool is_uniform;
+  };
+  struct Loop {
+    bool is_uniform;
+    bool some_have_continued = false;
+  };
+  struct Element {
+    Places fields;
+    const detail::Layout* layout;
+  };
+
+  bool all_arrive() const;
+  /// Runs `body` where items may disagree, unless `is_uniform`.
+  void nested(bool is_uniform, const std::function<void()>& body);
+
+  // tracer_expressions.cpp. A uniform expression is the same in all items of the group.
+  Place value(const Expression& e, Scalar type, bool uniform = false);
+  Place operand(const Expression& e, size_t i, Scalar type, bool uniform);
+  Index below(Place value, const Index& bound);
+  Place evaluate(const Expression& e, bool uniform);
+  Place operation(const Expression& e, bool uniform);
+  Place id(uint32_t pick, bool uniform);
+  Place subgroup_value(const Expression& e);
+  Element input_element(const Expression& e, bool uniform);
+  Element own_element(uint32_t pick, const Index& k, const Index& last_id);
+  static Place bits_of(Place value, Scalar type);
+  static void join_digest(Var<uint32_t>& digest, Place value, Scalar type);
+
+  // tracer_statements.cpp.
+  void trace_function();
+  void play(const std::vector<Statement>& block);
+  void play(const Statement& s);
+  void declare(Place value, Scalar type, bool is_uniform = false);
+  void copy_run(const Statement& s);
+  void range_loop(const Statement& s);
+  void while_loop(const Statement& s);
+  void jump(const Statement& s);
+  void private_atomic(const Statement& s);
+  void shared_atomic(const Statement& s, Place operand);
+  void exchange(const Statement& s);
+  void leave();
+
+  const Case& case_;
+  bool in_function_ = false;
+  std::array<ViewId, 2> inputs_;
+  std::array<ViewId, 2> outputs_;
+  ViewId digests_;
+  std::optional<View<int64_t>> counters_;
+  std::optional<ViewId> shared_;
+  Place argument_;
+  Var<uint32_t> digest_;
+  std::shared_ptr<const detail::FunctionBody> function_;
+
+  std::vector<Variable> variables_;
+  std::vector<std::pair<ViewId, const detail::Layout*>> locals_;
+  std::vector<Loop> loops_;
+  int divergent_depth_ = 0;
+  bool some_have_returned_ = false;
+};
+
+template <class T>
+Var<T> as(Place place) {
+  return Var<T>(detail::Adopt(detail::copy(place, detail::scalar<T>)));
+}
+
+/// A number below `n` from a pick, which is left ready to give another.
+inline int draw(uint32_t& pick, size_t n) {
+  return static_cast<int>(std::exchange(pick, pick / n) % n);
+}
+
+}  // namespace knap::fuzz

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <knap/device.hpp>
+#include <string>
+#include <vector>
+
+namespace knap::test {
+
+/// Every device present that compiles its kernels, each narrower CPU target, and "c".
+std::vector<std::string> compiled_device_names();
+
+/// `Device::open`, or for "c" a device that builds that target as strict C11, with undefined
+/// behaviour trapped, and runs it.
+Device open_test_device(const std::string& name);
+
+}  // namespace knap::test
