@@ -37,7 +37,7 @@ struct Row {
 
 std::vector<Row> cpu_rows();
 std::vector<Row> cuda_rows();
-/// knap's own share of a first launch.
+/// knap's own work on the host.
 std::vector<Row> compiler_rows();
 
 }  // namespace knap::bench

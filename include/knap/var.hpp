@@ -75,9 +75,10 @@ struct Promoted : Var<int>, Arithmetic<Promoted>, Comparisons<Promoted> {
   using Here = detail::Here;
 
   explicit Promoted(const Adopt& places) : Var<int>(places) {}
-  Promoted(const Promoted& other, Here here = Here::current()) : Var<int>(other, here) {}
+  Promoted(const Promoted& other, Here here = Here::current())
+      : Var<int>(static_cast<const Var<int>&>(other), here) {}
   Promoted(Promoted&& other, Here here = Here::current()) noexcept
-      : Var<int>(std::move(other), here) {}
+      : Var<int>(static_cast<Var<int>&&>(other), here) {}
   ~Promoted() = default;
   using Var<int>::operator=;
   Promoted& operator=(const Promoted& other) {

@@ -92,19 +92,24 @@ std::string SimdPrinter::ramp(Scalar type) {
   if (is_declared(name)) return name;
   std::vector<int> numbers(static_cast<size_t>(lanes_));
   std::iota(numbers.begin(), numbers.end(), 0);
-  const std::string rest = fmt::format("({0} first, {0} step) {{ return ", type_name(type));
-  const std::string vector = vector_type(type);
-  if (ir::size_of(type) == 4) {
-    return helper(
-        name, vector,
-        fmt::format("{}first + step * ({}){{{}}}; }}", rest, vector, fmt::join(numbers, ", ")));
-  }
+  const bool is_split = ir::size_of(type) == 8;
   const std::span all(numbers);
+  const std::string lanes =
+      is_split ? fmt::format("{{{}}}, {{{}}}", fmt::join(all.first(all.size() / 2), ", "),
+                             fmt::join(all.last(all.size() / 2), ", "))
+               : fmt::to_string(fmt::join(all, ", "));
+  // GCC 12 crashes on an AVX-512 mask that it can work out while compiling, unless all lanes agree.
+  const std::string hidden =
+      lanes_ < 16 ? ""
+                  : fmt::format("  __asm__(\"\" : {});\n",
+                                is_split ? R"("+v"(l.low), "+v"(l.high))" : R"("+v"(l))");
+  const std::string vector = vector_type(type);
+  const std::string value =
+      is_split ? fmt::format("({}){{first + step * l.low, first + step * l.high}}", vector)
+               : "first + step * l";
   return helper(name, vector,
-                fmt::format("({0} first, {0} step) {{\n  const {1} l = {{{{{2}}}, {{{3}}}}};\n"
-                            "  return ({1}){{first + step * l.low, first + step * l.high}};\n}}",
-                            type_name(type), vector, fmt::join(all.first(all.size() / 2), ", "),
-                            fmt::join(all.last(all.size() / 2), ", ")));
+                fmt::format("({0} first, {0} step) {{\n  {1} l = {{{2}}};\n{3}  return {4};\n}}",
+                            type_name(type), vector, lanes, hidden, value));
 }
 
 std::string SimdPrinter::blend(Scalar type) {
@@ -191,6 +196,21 @@ std::string SimdPrinter::store(Scalar type, bool masked) {
   return helper(name, "void",
                 fmt::format("{}\n{}{}  const {} la = {{a}};\n  EACH_LANE {}p[l] = la.lane[l];\n}}",
                             head, whole, mask, lanes_type(type), masked ? "if (lm.lane[l]) " : ""));
+}
+
+std::string SimdPrinter::strided(Scalar type, bool is_load) {
+  std::string name = tagged(is_load ? "load_strided" : "store_strided", type);
+  if (is_declared(name)) return name;
+  if (is_load) {
+    return helper(name, vector_type(type),
+                  fmt::format("(const {}* p, int step) {{\n  {} r;\n  EACH_LANE r.lane[l] = "
+                              "p[l * step];\n  return r.all;\n}}",
+                              type_name(type), lanes_type(type)));
+  }
+  return helper(name, "void",
+                fmt::format("({}* p, int step, {} a) {{\n  const {} la = {{a}};\n  for (int l = 0; "
+                            "l < {}; ++l) p[l * step] = la.lane[l];\n}}",
+                            type_name(type), vector_type(type), lanes_type(type), lanes_));
 }
 
 // An inactive lane repeats an active one's load, which costs less than a branch for each.

@@ -140,6 +140,9 @@ Expr SimdPrinter::access(Value v) {
   if (steps_[index] == 1) {
     function = is_load ? load(accessed.type, masked) : store(accessed.type, masked);
     arguments = {prefix("&", element(v))};
+  } else if (steps_[index] && !masked) {
+    function = strided(accessed.type, is_load);
+    arguments = {prefix("&", element(v)), {fmt::to_string(steps_[index].value_or(0))}};
   } else {
     function = is_load ? gather(accessed.type, op(index).type, masked)
                        : scatter(accessed.type, op(index).type, masked);

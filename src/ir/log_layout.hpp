@@ -2,6 +2,7 @@
 // two words, low first.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace knap::ir::log {
@@ -24,13 +25,15 @@ enum BoundsValue : uint8_t {
   first_own_value,
 };
 
+inline constexpr size_t fault_values = first_own_value + 6;
+
 /// The first fault has a place of its own, so that no amount of printing can crowd it out.
 enum Word : uint8_t {
   fault_count,
   printed_words,
   lost_prints,
   first_fault,
-  first_print = first_fault + int{first_value_word} + 2 * (first_own_value + 6),
+  first_print = first_fault + int{first_value_word} + 2 * fault_values,
 };
 
 inline constexpr int64_t print_capacity = 1 << 20;

@@ -14,18 +14,25 @@ namespace {
 class ReportLowering {
  public:
   explicit ReportLowering(Module& module)
-      : module_(module), source_(module.kernel()), out_(source_.header()), map_(source_, no_value) {
-    log_ = new_parameter({.role = Role::array,
-                          .type = Scalar::u32,
-                          .space = Space::global,
-                          .writable = true,
-                          .name = module.add_text("log"),
-                          .word = log_word});
-    tag_ = new_parameter(
-        {.type = Scalar::u64, .name = module.add_text("log_tag"), .word = log_tag_word});
+      : module_(module),
+        source_(module.kernel()),
+        map_(source_, no_value),
+        log_name_(module.add_text("log")) {}
+
+  /// One function records all faults of bounds, or a checked kernel would be mostly copies of it.
+  Function fault_function() {
+    begin({.name = module_.add_text("record_fault")});
+    Operands fields;
+    while (fields.size() < header_fields + log::fault_values)
+      fields.push_back(new_parameter({.type = Scalar::i64}));
+    fault(fields);
+    return std::move(out_);
   }
 
-  Function run() {
+  Function kernel() {
+    begin(source_.header());
+    tag_ = new_parameter(
+        {.type = Scalar::i64, .name = module_.add_text("log_tag"), .word = log_tag_word});
     for (at_ = 0; at_ < source_.size(); ++at_) {
       Op op = source_[at_];
       for_each_input(op, [&](Value& input) { input = map_[input]; });
@@ -33,7 +40,7 @@ class ReportLowering {
         print(op);
       } else if (op.code == Code::assertion) {
         add({.code = Code::if_, .args = {compute(Operation::bit_not, {op.args[0]})}});
-        fault({});
+        fault(header());
         add({.code = Code::end});
       } else if (module_.checked && op.guard != no_value) {
         map_[at_] = checked_access(std::move(op));
@@ -46,9 +53,19 @@ class ReportLowering {
 
  private:
   using O = Operation;
+  static constexpr size_t header_fields = 6;
 
+  void begin(Function header) {
+    out_ = std::move(header);
+    log_ = new_parameter({.role = Role::array,
+                          .type = Scalar::u32,
+                          .space = Space::global,
+                          .writable = true,
+                          .name = log_name_,
+                          .word = log_word});
+  }
   Value add(Op op) {
-    op.location = source_[at_].location;
+    op.location = at_ == no_value ? module_.location : source_[at_].location;
     return out_.append(std::move(op));
   }
   Value new_parameter(const Parameter& p) {
@@ -89,21 +106,30 @@ class ReportLowering {
     store_word(record, word + 1, compute(O::shr, {value, number(32, Scalar::u64)}));
   }
 
-  void store_record(Value record, const Operands& values) {
+  /// The operation, the launch's tag, the local id and the launch ids.
+  Operands header() {
     const LaunchForm& form = module_.form;
-    store_word(record, log::operation_word, number(at_ + 1));
-    store_value(record, log::kernel_word, tag_);
-    const auto items = static_cast<uint64_t>(form.items_per_group());
-    store_word(record, log::local_id_word,
-               form.grouped ? add({.code = Code::flat_local_id, .type = Scalar::i32, .bits = items})
-                            : number(0));
-    for (int d = 0; d < form.rank; ++d) {
-      store_value(
-          record, log::first_id_word + 2 * d,
-          add({.code = Code::launch_id, .type = Scalar::i64, .index = static_cast<uint32_t>(d)}));
+    const Op local_id{.code = Code::flat_local_id,
+                      .type = Scalar::i32,
+                      .bits = static_cast<uint64_t>(form.items_per_group())};
+    Operands fields{number(at_ + 1), tag_,
+                    form.grouped ? convert(add(local_id), Scalar::i64) : number(0)};
+    for (uint32_t d = 0; d < 3; ++d) {
+      fields.push_back(std::cmp_less(d, form.rank)
+                           ? add({.code = Code::launch_id, .type = Scalar::i64, .index = d})
+                           : number(0));
     }
-    int word = log::first_value_word;
-    for (const Value value : values) store_value(record, std::exchange(word, word + 2), value);
+    return fields;
+  }
+
+  /// `fields` are a header and then the values.
+  void store_record(Value record, const Operands& fields) {
+    store_word(record, log::operation_word, fields[0]);
+    store_value(record, log::kernel_word, fields[1]);
+    store_word(record, log::local_id_word, fields[2]);
+    int word = log::first_id_word;
+    for (const Value value : std::span(fields).subspan(3))
+      store_value(record, std::exchange(word, word + 2), value);
   }
 
   void print(const Op& op) {
@@ -122,7 +148,9 @@ class ReportLowering {
     const Value record = compute(O::add, {offset, number(log::first_print)});
     add({.code = Code::if_,
          .args = {compute(O::le, {offset, number(log::print_capacity - words)})}});
-    store_record(record, op.args);
+    Operands fields = header();
+    fields.append(op.args);
+    store_record(record, fields);
     add({.code = Code::else_});
     count(log::lost_prints, Atomic::add, 1);
     add({.code = Code::if_, .args = {compute(O::lt, {offset, capacity})}});
@@ -131,14 +159,14 @@ class ReportLowering {
     add({.code = Code::end});
   }
 
-  void fault(const Operands& values) {
+  void fault(const Operands& fields) {
     const Value most = number(INT32_MAX, Scalar::u32);
     add({.code = Code::if_,
          .args = {compute(O::lt, {count(log::fault_count, Atomic::load), most})}});
     add({.code = Code::if_,
          .args = {
              compute(O::eq, {count(log::fault_count, Atomic::add, 1), number(0, Scalar::u32)})}});
-    store_record(number(log::first_fault), values);
+    store_record(number(log::first_fault), fields);
     add({.code = Code::end});
     add({.code = Code::end});
   }
@@ -200,18 +228,23 @@ class ReportLowering {
         values[k] = compute(O::select, {passes, values[k], failure[k]});
     }
     values.append(std::span(pairs).first(own));
-    fault(values);
+    while (values.size() < log::fault_values) values.push_back(number(0));
+    Operands arguments{log_};
+    arguments.append(header());
+    arguments.append(values);
+    add({.code = Code::call, .args = std::move(arguments)});
     add({.code = Code::end});
     return has_result ? add({.code = Code::get, .type = type, .args = {result}}) : no_value;
   }
 
-  const Module& module_;
+  Module& module_;
   const Function& source_;
   Function out_;
   PerValue<Value> map_;
-  Value at_ = 0;
-  Value log_;
-  Value tag_;
+  Text log_name_;
+  Value at_ = no_value;
+  Value log_ = no_value;
+  Value tag_ = no_value;
 };
 
 }  // namespace
@@ -223,7 +256,14 @@ bool uses_log(const Module& module) {
 }
 
 void lower_reports(Module& module) {
-  if (uses_log(module)) module.kernel() = ReportLowering(module).run();
+  if (!uses_log(module)) return;
+  ReportLowering lowering(module);
+  if (!module.checked) {
+    module.kernel() = lowering.kernel();
+    return;
+  }
+  // A checked kernel has had its own functions inlined.
+  module.functions = {lowering.fault_function(), lowering.kernel()};
 }
 
 }  // namespace knap::passes

@@ -28,7 +28,7 @@ struct Record {
     module = modules[words[layout::kernel_word]].get();
     refuse_unless(words[layout::operation_word] - 1 < module->kernel().ops.size());
     op = &module->kernel().ops[words[layout::operation_word] - 1];
-    const size_t count = op->guard == ir::no_value ? op->args.size() : layout::first_own_value + 6;
+    const size_t count = op->guard == ir::no_value ? op->args.size() : layout::fault_values;
     length = layout::first_value_word + 2 * count;
     refuse_unless(length <= words.size());
 

@@ -3,25 +3,10 @@
 #include <knap/knap.hpp>
 
 #include "support/errors.hpp"
+#include "support/setting.hpp"
 
 namespace knap::test {
 namespace {
-
-/// Sets an environment variable for a scope.
-class Setting {
- public:
-  Setting(const char* name, const std::string& value) : name_(name) {
-    if (const char* before = std::getenv(name)) before_ = before;
-    setenv(name, value.c_str(), 1);
-  }
-  Setting(const Setting&) = delete;
-  Setting& operator=(const Setting&) = delete;
-  ~Setting() { before_ ? setenv(name_, before_->c_str(), 1) : unsetenv(name_); }
-
- private:
-  const char* name_;
-  std::optional<std::string> before_;
-};
 
 auto store(int value) {
   return Kernel{"store", [=](View<int> x) { x[0] = value; }};

@@ -21,7 +21,7 @@ void Api::fail(CUresult result, std::string_view doing) const {
     throw runtime::DriverError(
         fmt::format("a kernel launched before this line failed ({}), and CUDA cannot be used again "
                     "in this process; look for an "
-                    "index that is out of range",
+                    "index that is out of range, with KNAP_CHECKED=1",
                     text));
   }
   throw runtime::DriverError(fmt::format("{} failed: {}", doing, text));

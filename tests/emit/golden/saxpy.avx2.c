@@ -14,7 +14,10 @@ typedef float vf32 __attribute__((vector_size(32)));
 HELPER void store_f32(float* p, vf32 a) { memcpy(p, &a, sizeof a); }
 HELPER vf32 load_f32(const float* p) { vf32 r; memcpy(&r, p, sizeof r); return r; }
 typedef int32_t vi32 __attribute__((vector_size(32)));
-HELPER vi32 ramp_i32(int32_t first, int32_t step) { return first + step * (vi32){0, 1, 2, 3, 4, 5, 6, 7}; }
+HELPER vi32 ramp_i32(int32_t first, int32_t step) {
+  vi32 l = {0, 1, 2, 3, 4, 5, 6, 7};
+  return first + step * l;
+}
 typedef int32_t vbool __attribute__((vector_size(32)));
 HELPER unsigned lane_bits(vbool a) { return __builtin_ia32_movmskps256((vf32)a); }
 HELPER bool any_lane(vbool a) { return lane_bits(a) != 0; }
@@ -54,14 +57,12 @@ static void saxpy_kernel_jobs(
     const int32_t t6 = end & -8;
     const int32_t rest = t4 > t6 ? t4 : t6;
     for (int32_t first = t4; first < rest; first += 8) {
-      const int32_t t7 = first;
-      store_f32(&y[t7], load_f32(&y[t7]) + a * load_f32(&x[t7]));
+      store_f32(&y[first], load_f32(&y[first]) + a * load_f32(&x[first]));
     }
     for (int32_t first = rest; first < end; first += 8) {
-      const int32_t t8 = first;
-      const vbool active = ramp_i32(t8, 1) < end;
+      const vbool active = ramp_i32(first, 1) < end;
       if (any_lane(active)) {
-        store_f32_if(&y[t8], load_f32_if(&y[t8], active) + a * load_f32_if(&x[t8], active), active);
+        store_f32_if(&y[first], load_f32_if(&y[first], active) + a * load_f32_if(&x[first], active), active);
       }
     }
   }
@@ -69,9 +70,9 @@ static void saxpy_kernel_jobs(
 
 void saxpy_kernel(const uint64_t* words, int64_t first, int64_t end) {
   saxpy_kernel_jobs(
-      *(const float*)&words[4],
-      (float*)words[5],
-      (float*)words[8],
+      *(const float*)&words[6],
+      (float*)words[7],
+      (float*)words[10],
       *(const int32_t*)&words[0],
       first,
       end,

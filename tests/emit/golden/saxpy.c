@@ -9,6 +9,6 @@
 
 void saxpy_kernel(float a, const float* restrict x, float* restrict y, int32_t item_count) {
   for (int32_t item = 0; item < item_count; ++item) {
-    y[item] = y[item] + a * x[item];
+    y[item] += a * x[item];
   }
 }

@@ -14,7 +14,7 @@ saxpy_kernel(float a, const float* __restrict__ x, float* __restrict__ y, int it
     *(float4*)&y[item] = make_float4(t3, t4, t5, t6);
   } else {
     for (int i = item; i < item_count; ++i) {
-      y[i] = y[i] + a * x[i];
+      y[i] += a * x[i];
     }
   }
 }

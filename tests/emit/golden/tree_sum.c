@@ -19,14 +19,13 @@ void tree_sum_kernel(
     float partial[128];
     const int32_t t2 = group * 128;
     const int32_t t3 = group_count * 128;
-    const bool t4 = t3 == 0;
-    const int64_t t5 = (int64_t)(t4 ? 0 : (int32_t)(t1 + (int64_t)t3 - 1ll) / (t4 ? 1 : t3));
+    const int64_t t4 = (int64_t)((int32_t)(t1 + (int64_t)t3 - 1ll) / t3);
     int32_t half[128];
     for (int sub = 0; sub < 128; ++sub) {
       float sum = 0.0f;
-      const int64_t t6 = (int64_t)(t2 + sub) * t5;
-      const int64_t t7 = t6 + t5;
-      for (int64_t i = t6; i < (t7 < t1 ? t7 : t1); ++i) {
+      const int64_t t5 = (int64_t)(t2 + sub) * t4;
+      const int64_t t6 = t5 + t4;
+      for (int64_t i = t5; i < (t6 < t1 ? t6 : t1); ++i) {
         sum += in[(int32_t)i];
       }
       partial[sub] = sum;
@@ -42,7 +41,7 @@ void tree_sum_kernel(
       if (v2[0]) break;
       for (int sub = 0; sub < 128; ++sub) {
         if (sub < v1[sub]) {
-          partial[sub] = partial[sub] + partial[add_i32(sub, v1[sub])];
+          partial[sub] += partial[add_i32(sub, v1[sub])];
         }
         half[sub] = v1[sub] / 2;
       }

@@ -17,7 +17,7 @@ tree_sum_kernel(const float* __restrict__ in, int in_size, float* sums, int grou
   while (half > 0) {
     __syncthreads();
     if (local_id < half) {
-      partial[local_id] = partial[local_id] + partial[add_i32(local_id, half)];
+      partial[local_id] += partial[add_i32(local_id, half)];
     }
     half /= 2;
   }

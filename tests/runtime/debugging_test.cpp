@@ -1,0 +1,67 @@
+// The environment variables for finding a mistake.
+#include <filesystem>
+#include <knap/knap.hpp>
+#include <set>
+
+#include "support/errors.hpp"
+#include "support/setting.hpp"
+
+namespace knap::test {
+namespace {
+
+auto overrun(const std::string& name = "overrun") {
+  return Kernel{name, [](View<int> x) {
+                  x[item_id()] = 1;  // stores
+                }};
+}
+
+TEST(Debugging, KnapCheckedChecksEveryKernel) {
+  const Setting checked("KNAP_CHECKED", "1");
+  const Device dev = Device::open("cpu");
+  const auto x = dev.zeros<int>(4);
+  dev.launch(overrun(), Items{5}, x);
+  EXPECT_TRUE(mentions(error_of([&] { x.download(); }), {line_tagged("stores"), "arg0[4]"}));
+  EXPECT_EQ(x.download(), std::vector(4, 1));
+}
+
+TEST(Debugging, KnapDebugPutsTheUsersLinesInTheSource) {
+  const Target h100 = Target::parse("cuda:sm_90");
+  EXPECT_FALSE(mentions(emit(overrun(), h100, Items{1}), {"#line"}));
+  const Setting debug("KNAP_DEBUG", "1");
+  const std::string where = line_tagged("stores");
+  EXPECT_TRUE(mentions(emit(overrun(), h100, Items{1}),
+                       {"--generate-line-info",
+                        "#line " + where.substr(where.rfind(':') + 1) + " \"" __FILE__ "\""}));
+}
+
+TEST(Debugging, KnapDumpWritesInsideItsFolder) {
+  const std::filesystem::path folder = testing::TempDir() + "knap dump " + std::to_string(getpid());
+  const Setting dump("KNAP_DUMP", folder);
+  const Device dev = Device::open("cpu");
+  dev.launch(overrun("../odd name"), Items{1}, dev.alloc<int>(1));
+  std::multiset<std::string> endings;
+  for (const auto& file : std::filesystem::directory_iterator(folder)) {
+    EXPECT_TRUE(file.path().filename().string().starts_with("odd_name-") && file.file_size() > 0);
+    endings.insert(file.path().extension());
+  }
+  EXPECT_EQ(endings, (std::multiset<std::string>{".c", ".ir", ".ir"}));
+  std::filesystem::remove_all(folder);
+}
+
+TEST(Debugging, KnapDumpNamesAFolderThatCannotBeWritten) {
+  const Setting dump("KNAP_DUMP", "/dev/null/dump");
+  EXPECT_ERROR_HERE(Device::open("cpu").compile(overrun("lost"), Items{1}), "/dev/null/dump");
+}
+
+TEST(Debugging, AFaultThatNobodyWaitsForIsReportedAtExit) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto program = [] {
+    const Device dev = Device::open("check");
+    dev.launch(overrun(), Items{2}, dev.alloc<int>(1));
+    std::exit(0);
+  };
+  EXPECT_EXIT(program(), testing::ExitedWithCode(0), "at exit: .*out of range");
+}
+
+}  // namespace
+}  // namespace knap::test
