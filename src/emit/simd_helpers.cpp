@@ -98,11 +98,11 @@ std::string SimdPrinter::ramp(Scalar type) {
       is_split ? fmt::format("{{{}}}, {{{}}}", fmt::join(all.first(all.size() / 2), ", "),
                              fmt::join(all.last(all.size() / 2), ", "))
                : fmt::to_string(fmt::join(all, ", "));
-  // GCC 12 crashes on an AVX-512 mask that it can work out while compiling, unless all lanes agree.
+  // GCC 12 crashes on an AVX mask that it can work out while compiling, unless all lanes agree.
   const std::string hidden =
-      lanes_ < 16 ? ""
-                  : fmt::format("  __asm__(\"\" : {});\n",
-                                is_split ? R"("+v"(l.low), "+v"(l.high))" : R"("+v"(l))");
+      lanes_ < 8 ? ""
+                 : fmt::format("  __asm__(\"\" : {});\n",
+                               is_split ? R"("+v"(l.low), "+v"(l.high))" : R"("+v"(l))");
   const std::string vector = vector_type(type);
   const std::string value =
       is_split ? fmt::format("({}){{first + step * l.low, first + step * l.high}}", vector)

@@ -104,6 +104,10 @@ class Legaliser : public Rewriter {
         return on_integers ? select(with_constant(O::lt, a, 0), unary(O::neg, a), a)
                            : add(std::move(op));
       case O::convert: return conversion(a, op.type);
+      case O::bit_cast:
+        // NVIDIA's assembler, given a bool's bits as a float, converts that float to 1.
+        if (!ir::is_float(op.type) || !facts(a).within(0, 1)) return add(std::move(op));
+        return select(with_constant(O::ne, a, 0), constant(op.type, 1), constant(op.type, 0));
       default: return add(std::move(op));
     }
   }

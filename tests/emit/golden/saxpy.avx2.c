@@ -16,6 +16,7 @@ HELPER vf32 load_f32(const float* p) { vf32 r; memcpy(&r, p, sizeof r); return r
 typedef int32_t vi32 __attribute__((vector_size(32)));
 HELPER vi32 ramp_i32(int32_t first, int32_t step) {
   vi32 l = {0, 1, 2, 3, 4, 5, 6, 7};
+  __asm__("" : "+v"(l));
   return first + step * l;
 }
 typedef int32_t vbool __attribute__((vector_size(32)));

@@ -1,0 +1,31 @@
+// Kernels on which the fuzzer caught a vendor's compiler or knap's own.
+#include "support/conformance.hpp"
+
+namespace knap::test {
+namespace {
+
+TEST_P(Conformance, ABoolsBitsAreATinyFloat) {
+  const auto x = dev.upload({7, 7});
+  const Kernel tiny{"tiny", [](View<int> v) {
+                      const Var<float> f = bit_cast<float>(cast<int>(v[0] != 0));
+                      v[0] = cast<int>(f);
+                    }};
+  launch(tiny, Items{1}, x);
+  EXPECT_EQ(x.read(0), 0);
+}
+
+TEST_P(Conformance, AMaskThatIsKnownWhileCompiling) {
+  const Kernel few{"few", [](View<const float> in, View<int> out) {
+                     if_(cast<uint32_t>(in[2 * item_id() + 1]) % int64_t{3} == 1, [&] {
+                       out[item_id()] = 1;
+                       return_();
+                     });
+                     out[item_id()] = 2;
+                   }};
+  const auto out = dev.alloc<int>(6);
+  launch(few, Groups{2, 3}, dev.upload(counting<float>(12)), out);
+  EXPECT_EQ(out.download(), (std::vector{1, 2, 2, 1, 2, 2}));
+}
+
+}  // namespace
+}  // namespace knap::test
