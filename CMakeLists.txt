@@ -3,6 +3,7 @@ project(knap VERSION 0.1.0 LANGUAGES CXX)
 
 option(KNAP_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(KNAP_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(KNAP_BUILD_TOOL "Build the knap command" ${PROJECT_IS_TOP_LEVEL})
 option(KNAP_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(KNAP_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
@@ -22,17 +23,24 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # GCC bug 105329 reports an overlap in std::string's operator+.
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>")
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  # Clang blames libstdc++ 12's std::stable_sort for what it uses itself.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-deprecated-declarations>")
+endif()
 if(KNAP_WARNINGS_AS_ERRORS)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>")
 endif()
 
 find_package(Threads REQUIRED)
 find_package(fmt 9 REQUIRED)
-find_package(CUDAToolkit 12.9 QUIET)
+include(cmake/backends.cmake)
 
 add_subdirectory(src)
 include(cmake/install.cmake)
 
+if(KNAP_BUILD_TOOL)
+  add_subdirectory(tools)
+endif()
 if(KNAP_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()

@@ -8,5 +8,7 @@ install(EXPORT knap-targets NAMESPACE knap:: DESTINATION ${package_dir})
 
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/knap-config-version.cmake
                                  COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/knap-config.cmake ${PROJECT_BINARY_DIR}/knap-config-version.cmake
+configure_file(cmake/knap-config.cmake.in knap-config.cmake @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/knap-config.cmake
+              ${PROJECT_BINARY_DIR}/knap-config-version.cmake
         DESTINATION ${package_dir})

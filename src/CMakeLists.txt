@@ -1,12 +1,8 @@
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS
-     ir/*.cpp trace/*.cpp passes/*.cpp emit/*.cpp runtime/*.cpp drivers/*.cpp drivers/cpu/*.cpp
-     drivers/check/*.cpp)
-if(CUDAToolkit_FOUND)
-  file(GLOB cuda_sources CONFIGURE_DEPENDS drivers/cuda/*.cpp)
-  list(APPEND sources ${cuda_sources})
-endif()
+set(folders ir trace passes emit runtime drivers drivers/cpu drivers/check ${optional_folders})
+list(TRANSFORM folders APPEND /*.cpp OUTPUT_VARIABLE patterns)
+file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 add_library(knap ${sources})
 add_library(knap::knap ALIAS knap)
 
@@ -26,11 +22,13 @@ target_include_directories(
 target_include_directories(knap SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(knap PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 
-# Only the toolkit's headers are used here. Its libraries are loaded at run time.
-if(CUDAToolkit_FOUND)
-  target_include_directories(knap SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-  target_compile_definitions(knap PRIVATE KNAP_WITH_CUDA
-                                          KNAP_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
-else()
-  message(STATUS "knap: no CUDA toolkit 12.9 or later was found, so the cuda device is left out")
+# Of CUDA, OpenCL and Vulkan only the headers are used here. Their libraries are loaded at run time.
+target_include_directories(knap SYSTEM PRIVATE ${optional_headers})
+target_compile_definitions(knap PRIVATE ${optional_definitions})
+if(KNAP_WITH_CUDA)
+  target_compile_definitions(knap PRIVATE KNAP_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+endif()
+if(KNAP_WITH_VULKAN)
+  target_link_libraries(knap PRIVATE glslang::glslang glslang::SPIRV
+                                     glslang::glslang-default-resource-limits)
 endif()

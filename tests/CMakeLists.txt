@@ -1,28 +1,38 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+find_package(CLI11 REQUIRED)
+find_program(KNAP_CLANG NAMES clang-19 clang DOC "Compiles Metal against a stand-in header")
+
 # Tests reach into the library. They are not optimised, since kernels do the heavy work.
+add_library(test_devices OBJECT support/test_devices.cpp support/metal_device.cpp)
+target_include_directories(test_devices PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(test_devices PUBLIC -O0)
+target_compile_definitions(
+  test_devices
+  PUBLIC ${optional_definitions}
+  PRIVATE KNAP_CLANG="${KNAP_CLANG}" KNAP_METAL_STAND_IN="${CMAKE_CURRENT_SOURCE_DIR}/support/metal")
+target_link_libraries(test_devices PUBLIC knap::knap fmt::fmt)
+
 function(knap_test_program name)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   add_executable(${name} ${sources})
-  target_include_directories(${name} PRIVATE . ${PROJECT_SOURCE_DIR}/src)
-  target_compile_options(${name} PRIVATE -O0)
-  target_compile_definitions(${name} PRIVATE $<$<BOOL:${CUDAToolkit_FOUND}>:KNAP_WITH_CUDA>)
-  target_link_libraries(${name} PRIVATE knap::knap fmt::fmt GTest::gtest_main)
+  target_link_libraries(${name} PRIVATE test_devices GTest::gtest_main)
+  target_link_options(${name} PRIVATE LINKER:--export-dynamic-symbol=stand_in_*)
+endfunction()
+
+function(knap_unit_tests name)
+  knap_test_program(${ARGV})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                        WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} PROPERTIES TIMEOUT 300)
 endfunction()
 
-knap_test_program(conformance conformance/*.cpp support/*.cpp)
-knap_test_program(units ir/*.cpp trace/*.cpp passes/*.cpp emit/*.cpp runtime/*.cpp
-                  drivers/*.cpp)
+knap_test_program(conformance conformance/*.cpp support/conformance*.cpp)
+include(devices.cmake)
+knap_unit_tests(units ir/*.cpp trace/*.cpp passes/*.cpp emit/*.cpp runtime/*.cpp drivers/*.cpp)
 
-find_package(CLI11 REQUIRED)
-file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)
-add_executable(fuzz ${fuzz_sources} support/test_devices.cpp)
-target_include_directories(fuzz PRIVATE . ${PROJECT_SOURCE_DIR}/src)
-target_compile_options(fuzz PRIVATE -O0)
-target_link_libraries(fuzz PRIVATE knap::knap fmt::fmt CLI11::CLI11)
+knap_test_program(fuzz fuzz/*.cpp)
+target_link_libraries(fuzz PRIVATE CLI11::CLI11)
 add_test(NAME fuzz COMMAND fuzz --seconds 60 --jobs 1)
 
 # Each `CASE` of misuse.cpp must fail to compile, with the text in its comment.
@@ -45,7 +55,7 @@ add_test(NAME package
                  -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}")
 
 if(TARGET demo)
-  knap_test_program(demo_tests demo/*.cpp)
+  knap_unit_tests(demo_tests demo/*.cpp)
   add_dependencies(demo_tests demo)
   target_compile_definitions(demo_tests PRIVATE KNAP_DEMO="$<TARGET_FILE:demo>")
   target_include_directories(demo_tests SYSTEM PRIVATE ${STB_INCLUDE_DIR})

@@ -51,8 +51,9 @@ class Device {
  public:
   /// The device that KNAP_DEVICE names, or else the fastest one present.
   static Device open(Here here = Here::current());
-  /// "cuda", "cuda:1", "cpu", a CPU target such as "cpu:x86-64-v3", or "check", which may be given
-  /// a subgroup size as in "check:16".
+  /// "cuda", "vulkan", "opencl" or "opencl+spirv", perhaps with a number as in "cuda:1"; "cpu" or
+  /// a CPU target such as "cpu:x86-64-v3"; or "check", perhaps with a subgroup size as in
+  /// "check:16".
   static Device open(std::string_view name, Here here = Here::current());
 
   /// The name that opens this device, such as "cuda:0".
@@ -120,6 +121,7 @@ class Device {
   bool operator==(const Device&) const = default;
 
   explicit Device(detail::DeviceState& state) : state_(&state) {}
+  detail::DeviceState& knap_state() const { return *state_; }
 
  private:
   template <class T, int Rank>

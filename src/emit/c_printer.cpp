@@ -7,12 +7,13 @@ using ir::Atomic;
 namespace {
 
 Spelling c_spelling(bool signed_overflow_wraps) {
-  return {.types = {"void", "bool", "int8_t", "uint8_t", "int16_t", "uint16_t", "int32_t",
-                    "uint32_t", "int64_t", "uint64_t", "float", "double"},
-          .helper_prefix = signed_overflow_wraps ? "HELPER" : "static inline",
-          .function_prefix = signed_overflow_wraps ? "static __attribute__((noinline))" : "static",
-          .restrict_keyword = "restrict",
-          .signed_overflow_wraps = signed_overflow_wraps};
+  return {
+      .types = {"void", "bool", "int8_t", "uint8_t", "int16_t", "uint16_t", "int32_t", "uint32_t",
+                "int64_t", "uint64_t", "float", "double"},
+      .helper_prefix = signed_overflow_wraps ? "HELPER " : "static inline ",
+      .function_prefix = signed_overflow_wraps ? "static __attribute__((noinline)) " : "static ",
+      .restrict_keyword = "restrict",
+      .signed_overflow_wraps = signed_overflow_wraps};
 }
 
 std::string_view order_name(std::memory_order order) {

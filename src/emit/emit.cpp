@@ -3,8 +3,12 @@
 #include <algorithm>
 
 #include "emit/c_printer.hpp"
-#include "emit/cuda_printer.hpp"
+#include "emit/gpu_dialects.hpp"
 #include "emit/simd_printer.hpp"
+
+#ifdef KNAP_WITH_SPIRV
+#include "emit/spirv/assembler.hpp"
+#endif
 
 namespace knap::emitter {
 
@@ -16,8 +20,20 @@ bool is_too_long_to_optimise(const ir::Module& lowered) {
 
 Source emit(const passes::Lowered& lowered, const Target& target, bool line_directives) {
   const Job job{lowered, target, line_directives};
-  if (target.dialect == Dialect::cuda) return CudaPrinter(job).print();
-  return target.subgroup_size == 1 ? CPrinter(job).print() : SimdPrinter(job).print();
+  switch (target.dialect) {
+    case Dialect::cuda: return print_cuda(job);
+    case Dialect::opencl: return print_opencl(job);
+    case Dialect::spirv:
+#ifdef KNAP_WITH_SPIRV
+      return spirv::Assembler(job).assemble();
+#else
+      ir::fail(lowered.module.location,
+               "this build of knap cannot emit SPIR-V; build it with SPIRV-Headers");
+#endif
+    case Dialect::glsl: return print_glsl(job);
+    case Dialect::metal: return print_metal(job);
+    default: return target.subgroup_size == 1 ? CPrinter(job).print() : SimdPrinter(job).print();
+  }
 }
 
 }  // namespace knap::emitter

@@ -3,17 +3,22 @@
 #include <string>
 #include <vector>
 
+#include "emit/signature.hpp"
 #include "knap/target.hpp"
-#include "passes/pipeline.hpp"
 
 namespace knap::emitter {
+
+struct Job {
+  const passes::Lowered& lowered;
+  const Target& target;
+  bool line_directives;
+};
 
 /// A kernel in its target's language, and how to call it.
 struct Source {
   std::string text;
   std::string entry;
-  /// The launch word that each of the entry's parameters takes.
-  std::vector<int> words;
+  std::vector<Argument> arguments;
   /// What the launch must provide, if the source does not declare its shared arrays itself.
   int64_t dynamic_shared_bytes = 0;
   /// On a CPU, a bound on the arrays that a call keeps on its stack.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
+
 namespace knap::emitter {
 
 using ir::Operation;
@@ -58,7 +60,10 @@ Expr signed_text(std::string text) {
 
 template <class T>
 Expr real_literal(T value, std::string_view suffix) {
-  const std::string digits = fmt::to_string(value);  // the shortest that reads back exactly
+  std::string digits = fmt::to_string(value);  // the shortest that reads back exactly
+  double through_double = 0;                   // which is how glslang reads a float
+  std::from_chars(digits.data(), digits.data() + digits.size(), through_double);
+  if (static_cast<T>(through_double) != value) digits = fmt::to_string(double{value});
   const bool looks_real = digits.find_first_of(".e") != std::string::npos;
   return signed_text(fmt::format("{}{}{}", digits, looks_real ? "" : ".0", suffix));
 }
@@ -99,23 +104,23 @@ Expr call(std::string_view function, std::span<const Expr> arguments) {
 
 std::string_view symbol_of(Operation operation) { return operator_of(operation, false).symbol; }
 
-Expr literal(Scalar type, uint64_t bits) {
+Expr literal(Scalar type, uint64_t bits, std::string_view suffix) {
   const auto value = static_cast<int64_t>(bits);
-  const auto unsigned_literal = [&](std::string_view suffix) -> Expr {
+  const auto unsigned_literal = [&](std::string_view width) -> Expr {
     constexpr uint64_t likely_a_bit_pattern = 1 << 24;
-    return {bits < likely_a_bit_pattern ? fmt::format("{}{}", bits, suffix)
-                                        : fmt::format("{:#x}{}", bits, suffix)};
+    return {bits < likely_a_bit_pattern ? fmt::format("{}u{}", bits, width)
+                                        : fmt::format("{:#x}u{}", bits, width)};
   };
   switch (type) {
     case Scalar::boolean: return {bits != 0 ? "true" : "false"};
     case Scalar::f32: return real_literal(ir::from_bits<float>(bits), "f");
-    case Scalar::f64: return real_literal(ir::from_bits<double>(bits), "");
-    case Scalar::u32: return unsigned_literal("u");
-    case Scalar::u64: return unsigned_literal("ull");
+    case Scalar::f64: return real_literal(ir::from_bits<double>(bits), suffix);
+    case Scalar::u32: return unsigned_literal("");
+    case Scalar::u64: return unsigned_literal(suffix);
     // The lowest integers have no literal: their digits alone would need a wider type.
     case Scalar::i64:
-      return value == INT64_MIN ? Expr{"(-9223372036854775807ll - 1)"}
-                                : signed_text(fmt::format("{}ll", value));
+      return value == INT64_MIN ? Expr{fmt::format("(-9223372036854775807{} - 1)", suffix)}
+                                : signed_text(fmt::format("{}{}", value, suffix));
     default:
       return value == INT32_MIN ? Expr{"(-2147483647 - 1)"} : signed_text(fmt::to_string(value));
   }

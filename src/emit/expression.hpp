@@ -46,8 +46,8 @@ inline Expr call(std::string_view function, std::initializer_list<Expr> argument
 /// The symbol of an operation that C writes between its operands, or nothing.
 std::string_view symbol_of(ir::Operation operation);
 
-/// A finite constant, with exactly its value in any locale.
-Expr literal(ir::Scalar type, uint64_t bits);
+/// A finite constant, with exactly its value in any locale. The suffix is for 64-bit types.
+Expr literal(ir::Scalar type, uint64_t bits, std::string_view suffix);
 
 /// A string literal that holds exactly `text`.
 std::string quoted(std::string_view text);

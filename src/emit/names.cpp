@@ -12,39 +12,37 @@ bool is_alphanumeric(char c) { return is_digit(c) || is_upper(c) || (c >= 'a' &&
 
 /// Keywords, predefined macros, and the built-in and helper names that emitted code uses.
 constexpr std::string_view reserved_words =
-    " abs alignas alignof and and_eq any_lane asm auto bitand bitor blockDim blockIdx bool break "
-    "case "
-    "catch ceil ceilf char class co_await co_return co_yield compl concept const const_cast "
-    "consteval "
-    "constexpr constinit continue decltype default delete do double dynamic_cast else enum errno "
-    "explicit export extern fabs fabsf false first_lane float floor floorf fma fmaf fmax fmaxf "
-    "fmin "
-    "fminf for friend goto gridDim if inline int l lane_bits lane_numbers lanes linux long "
-    "longlong main "
-    "math_errhandling max memcpy min mutable namespace new noexcept not not_eq nullptr operator or "
-    "or_eq private protected public register reinterpret_cast requires restrict return rint rintf "
-    "shared_memory short signed sizeof sqrt sqrtf static static_assert static_cast struct sub "
-    "switch "
-    "template this thread_local threadIdx throw true trunc truncf try typedef typeid typename "
-    "typeof "
-    "typeof_unqual uchar uint ulong ulonglong union unix unsigned ushort using vbool virtual void "
-    "volatile warpSize while xor xor_eq i386 ";
+    " abs alignas alignof and and_eq any_lane asm auto bitand bitor blockDim blockIdx bool break"
+    " case catch ceil ceilf char class co_await co_return co_yield compl concept const const_cast"
+    " consteval constexpr constinit continue decltype default delete do double dynamic_cast else"
+    " enum errno explicit export extern fabs fabsf false float floor floorf fma fmaf fmax fmaxf"
+    " fmin fminf for friend goto gridDim i386 if inline int l lane_bits lanes linux long longlong"
+    " main math_errhandling max memcpy min mutable namespace new noexcept not not_eq nullptr"
+    " operator or or_eq private protected public register reinterpret_cast requires restrict"
+    " return rint rintf shared_memory short signed sizeof sqrt sqrtf static static_assert"
+    " static_cast struct sub switch template this thread_local threadIdx throw true trunc truncf"
+    " try typedef typeid typename typeof typeof_unqual uchar uint ulong ulonglong union unix"
+    " unsigned ushort using vbool virtual void volatile warpSize while xor xor_eq ";
 
 bool is_listed(std::string_view word) {
   return reserved_words.find(" " + std::string(word) + " ") != std::string_view::npos;
 }
 
 bool is_reserved(std::string_view name) {
-  // Vector types such as float4, and helpers and types such as add_i32 and vf32.
-  const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
-  constexpr std::array type_tags{"i32", "u32", "f32", "i64", "u64",  "f64",
-                                 "i16", "u16", "i8",  "u8",  "_bool"};
-  const auto has_tag = [&](std::string_view tag) {
-    return name.find(tag) != std::string_view::npos;
-  };
-  return is_listed(name) || (stem.size() > 2 && is_listed(stem)) ||
-         std::ranges::any_of(type_tags, has_tag) || name.ends_with("_t") ||
-         name.starts_with("atomic") || name.starts_with("cuda") || name.starts_with("gl_");
+  // Vector and matrix types, such as float4, ivec2 and half4x4.
+  const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789x") + 1);
+  const bool is_sized_type =
+      is_digit(name.back()) && ((stem.size() > 2 && is_listed(stem)) || stem.ends_with("vec") ||
+                                stem.ends_with("mat") || stem == "half" || stem == "bfloat");
+  // Helpers and types such as add_i32 and vf32, and the many names of GLSL's pictures.
+  constexpr std::array parts{"i32",     "u32",     "f32",     "i64",   "u64", "f64", "i16",
+                             "u16",     "i8",      "u8",      "_bool", "1D",  "2D",  "3D",
+                             "sampler", "subpass", "eBuffer", "eCube", "EXT", "NV"};
+  constexpr std::array prefixes{"atom", "cuda",  "gl_",       "cl_",
+                                "as_",  "simd_", "sub_group", "intel_"};
+  return is_listed(name) || is_sized_type || name.ends_with("_t") ||
+         std::ranges::any_of(parts, [&](const char* s) { return name.find(s) != name.npos; }) ||
+         std::ranges::any_of(prefixes, [&](const char* s) { return name.starts_with(s); });
 }
 
 /// Letters, digits and single underscores. Macros are upper case, so it starts in lower case.

@@ -11,6 +11,7 @@ Printer::Printer(const Job& job, const Spelling& spelling)
     : job_(job), module_(job.lowered.module), spelling_(spelling) {}
 
 Source Printer::print() {
+  names_.avoid_words_in(spelling_.reserved_words);
   for (const ir::Text declaration : module_.declarations)
     names_.avoid_words_in(module_.texts[declaration]);
   for (const ir::Function& function : module_.functions) {
@@ -48,49 +49,52 @@ std::string Printer::header_comment() const {
   return text;
 }
 
-// Another item's write may reach this one through a barrier or an atomic, which `restrict` would
-// let the compiler ignore.
-bool Printer::may_restrict(const ir::Parameter& array) const {
-  if (!in_kernel() || !job_.lowered.variant.disjoint) return false;
-  if (!array.writable) return true;
-  const bool on_gpu = job_.target.traits.execution == detail::Execution::gpu;
-  return std::ranges::none_of(function_->ops, [&](const Op& each) {
-    return each.touches_memory() && each.code != Code::store &&
-           (on_gpu || each.code != Code::barrier);
-  });
+std::string Printer::pointer_type(const ir::Parameter& array) {
+  return fmt::format("{}{}{}*", spelling_.spaces[static_cast<size_t>(array.space)],
+                     array.writable ? "" : "const ", type_name(array.type));
+}
+
+std::vector<std::string> Printer::kernel_parameters() {
+  std::vector<std::string> declarations;
+  for (const Declared& each : signature_) declarations.push_back(each.type + " " + each.name);
+  return declarations;
 }
 
 std::vector<std::string> Printer::declare_parameters() {
   const std::vector<ir::Parameter>& parameters = function_->parameters;
-  std::vector<bool> is_used(parameters.size());
-  for (const Op& each : function_->ops) {
-    if (each.code == Code::parameter) is_used[each.index] = true;
-  }
-  const std::array restrictable{may_restrict({.writable = false}),
-                                may_restrict({.writable = true})};
-
-  std::vector<std::string> declarations;
-  parameter_names_.assign(parameters.size(), "");
+  const std::vector<bool> is_declared = declared_parameters(*function_, in_kernel());
+  const std::array restrictable{in_kernel() && may_restrict(job_.lowered, job_.target, false),
+                                in_kernel() && may_restrict(job_.lowered, job_.target, true)};
+  std::vector<size_t> kept;
+  signature_.clear();
   for (size_t i = 0; i < parameters.size(); ++i) {
     const ir::Parameter& p = parameters[i];
-    if (in_kernel() && !is_used[i] && p.role != Role::value && p.role != Role::array) continue;
-    std::string type = in_kernel() ? type_name(p.type) : "";
-    if (p.role == Role::array) {
-      type = fmt::format("{}{}*", p.writable ? "" : "const ", type_name(p.type));
-      if (restrictable[p.writable ? 1 : 0]) type += fmt::format(" {}", spelling_.restrict_keyword);
-    } else if (!in_kernel()) {
-      type = passed_type(p.type);
+    if (!is_declared[i]) continue;
+    std::string type = p.role == Role::array ? pointer_type(p)
+                       : in_kernel()         ? type_name(p.type)
+                                             : passed_type(p.type);
+    if (p.role == Role::array && restrictable[p.writable ? 1 : 0] &&
+        !spelling_.restrict_keyword.empty()) {
+      type += fmt::format(" {}", spelling_.restrict_keyword);
     }
-    parameter_names_[i] = names_.take(module_.texts[p.name]);
-    declarations.push_back(type + " " + parameter_names_[i]);
-    if (!in_kernel()) continue;
-    signature_.push_back(p);
-    source_.words.push_back(p.word);
+    signature_.push_back({p, std::move(type), names_.take(module_.texts[p.name])});
+    kept.push_back(i);
+    if (in_kernel()) source_.arguments.push_back({p.word, p.type, p.role == Role::array});
   }
+  std::vector<std::string> declarations =
+      in_kernel() ? kernel_parameters() : Printer::kernel_parameters();
+  parameter_names_.assign(parameters.size(), "");
+  for (size_t k = 0; k < kept.size(); ++k)
+    parameter_names_[kept[k]] = signature_[k].use.empty() ? signature_[k].name : signature_[k].use;
+
   if (function_->results.size() > 1) {
     for (const Scalar type : function_->results) {
       results_of(no_value).push_back(names_.numbered("result"));
-      declarations.push_back(fmt::format("{}* {}", passed_type(type), results_of(no_value).back()));
+      declarations.push_back(
+          job_.target.traits.has_pointers
+              ? fmt::format("{}{}* {}", spelling_.spaces.back(), passed_type(type),
+                            results_of(no_value).back())
+              : fmt::format("out {} {}", passed_type(type), results_of(no_value).back()));
     }
   }
   return declarations;
@@ -110,7 +114,7 @@ void Printer::print_function(const ir::Function& function) {
   const std::string head =
       in_kernel()
           ? kernel_head()
-          : fmt::format("{} {} {}", spelling_.function_prefix,
+          : fmt::format("{}{} {}", spelling_.function_prefix,
                         function.results.size() == 1 ? passed_type(function.results[0]) : "void",
                         function_names_[static_cast<size_t>(&function - module_.functions.data())]);
   const std::vector<std::string> parameters = declare_parameters();
@@ -119,10 +123,13 @@ void Printer::print_function(const ir::Function& function) {
   if (head.size() - (head.rfind('\n') + 1) + list.size() > widest_line) {
     list = fmt::format("\n    {}", fmt::join(parameters, ",\n    "));
   }
+  const size_t start = body_.size();
   body_ += fmt::format("\n{}({}) {{\n", head, list);
   depth_ = 1;
+  if (in_kernel()) begin_kernel_body();
   for (Value v = 0; v < function.size(); ++v) v = print_from(v);
   body_ += "}\n";
+  body_.insert(start, std::exchange(before_function_, ""));
   names_.close_scope();
 }
 
@@ -132,7 +139,7 @@ std::string Printer::declare_once(std::string name, std::string_view text) {
 }
 
 std::string Printer::helper(std::string name, std::string_view result, std::string_view rest) {
-  const std::string text = fmt::format("{} {} {}{}", spelling_.helper_prefix, result, name, rest);
+  const std::string text = fmt::format("{}{} {}{}", spelling_.helper_prefix, result, name, rest);
   return declare_once(std::move(name), text);
 }
 

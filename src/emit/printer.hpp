@@ -21,12 +21,6 @@ using ir::Operation;
 using ir::Scalar;
 using ir::Value;
 
-struct Job {
-  const passes::Lowered& lowered;
-  const Target& target;
-  bool line_directives;
-};
-
 /// What differs between dialects in spelling alone.
 struct Spelling {
   /// In the order of `Scalar`.
@@ -34,8 +28,27 @@ struct Spelling {
   std::string_view helper_prefix;
   std::string_view function_prefix;
   std::string_view restrict_keyword;
+  /// What a pointer's type begins with, in the order of `Space`.
+  std::array<std::string_view, 4> spaces = {};
+  /// What ends a 64-bit integer literal, a double literal, and a math function's name for floats.
+  std::string_view long_suffix = "ll";
+  std::string_view double_suffix = {};
+  std::string_view float_function_suffix = "f";
+  /// How an array of bytes is aligned for the wider members of the structs that it holds.
+  std::string_view aligned_bytes = "alignas(8) ";
+  /// Keywords and built-in names beyond those of C and C++.
+  std::string_view reserved_words = {};
   /// Whether the compiler is told that signed overflow wraps.
   bool signed_overflow_wraps = false;
+};
+
+/// A parameter as the source declares it.
+struct Declared {
+  ir::Parameter parameter;
+  std::string type;
+  std::string name;
+  /// How the body reads it, if not by its name.
+  std::string use = {};
 };
 
 class Printer {
@@ -64,6 +77,18 @@ class Printer {
   // What it may change.
 
   virtual void begin_function() {}
+  /// What goes in the kernel's parentheses, and the first lines of its body.
+  virtual std::vector<std::string> kernel_parameters();
+  virtual void begin_kernel_body() {}
+  virtual std::string pointer_type(const ir::Parameter& array);
+  virtual Expr converted(std::string_view type, const Expr& value) { return cast(type, value); }
+  virtual Expr passed_array(Value array, const ir::Parameter& p) { return pointer(array, p.type); }
+  /// The element that an access reads or writes, and its address.
+  virtual Expr element(Value access);
+  virtual Expr address(Value access) { return prefix("&", element(access)); }
+  /// A `compute` operation on scalars.
+  virtual Expr compute(const Op& computed, Scalar from, std::span<const Expr> operands,
+                       bool is_exact);
   virtual Expr expression(Value v);
   virtual void statement(Value v);
   /// The type of a value, a slot, or the function's parameters and results of a scalar type.
@@ -82,11 +107,9 @@ class Printer {
   /// A value's name, or its whole expression if it is nested.
   Expr use(Value v);
   Expr constant(Scalar type, uint64_t bits);
-  /// A `compute` operation on scalars.
-  Expr compute(const Op& computed, Scalar from, std::span<const Expr> operands, bool is_exact);
-  /// `array`, as a pointer to scalars of `type`; and its element.
+  /// `array`, as a pointer to scalars of `type`.
   Expr pointer(Value array, Scalar type);
-  Expr element(Value access);
+  bool is_writable(Value array) const;
   std::string raw_text(const Op& raw, std::span<const Expr> arguments) const;
   /// Adds text for file scope, once for each name, and gives that name.
   std::string declare_once(std::string name, std::string_view text);
@@ -94,6 +117,8 @@ class Printer {
   /// The same for a small function. `rest` starts at its parameter list.
   std::string helper(std::string name, std::string_view result, std::string_view rest);
 
+  /// Text that goes before the function being printed.
+  void declare_before(std::string_view text) { before_function_ += text; }
   void line(std::string_view text);
   void open_block(std::string_view head);
   void close_block();
@@ -112,13 +137,13 @@ class Printer {
   std::unique_ptr<const Nesting> nesting_;
   passes::FactTable facts_;
   /// The kernel's parameters that are in its signature.
-  std::vector<ir::Parameter> signature_;
+  std::vector<Declared> signature_;
+  const Spelling spelling_;
 
  private:
   std::string header_comment() const;
   void print_function(const ir::Function& function);
   std::vector<std::string> declare_parameters();
-  bool may_restrict(const ir::Parameter& array) const;
 
   Expr arithmetic(const Op& computed, Scalar from, std::span<const Expr> operands, bool is_exact);
   Expr slot_name(Value slot) const;
@@ -136,7 +161,6 @@ class Printer {
   Value next_statement(Value v) const;
   bool is_lone_jump(Value branch) const;
 
-  const Spelling spelling_;
   std::unique_ptr<const ir::Regions> regions_;
   ir::PerValue<std::string> value_names_;
   ir::PerValue<bool> joins_outer_else_;
@@ -145,6 +169,7 @@ class Printer {
   std::vector<std::string> parameter_names_;
   std::unordered_set<std::string> declared_;
   std::string helpers_;
+  std::string before_function_;
   std::string body_;
   ir::Location location_;
   int depth_ = 0;

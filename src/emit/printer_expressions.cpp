@@ -15,9 +15,15 @@ Expr Printer::constant(Scalar type, uint64_t bits) {
   const bool has_literal =
       !ir::is_float(type) || (type == Scalar::f32 ? std::isfinite(ir::from_bits<float>(bits))
                                                   : std::isfinite(ir::from_bits<double>(bits)));
-  if (has_literal) return literal(type, bits);
-  const Scalar word = ir::unsigned_of_size(ir::size_of(type));
-  return reinterpret(word, type, literal(word, bits));
+  if (!has_literal) {
+    const Scalar word = ir::unsigned_of_size(ir::size_of(type));
+    return reinterpret(word, type, constant(word, bits));
+  }
+  const Expr text =
+      literal(type, bits, type == Scalar::f64 ? spelling_.double_suffix : spelling_.long_suffix);
+  const bool is_narrow = ir::is_integer(type) && ir::size_of(type) < 4;
+  return is_narrow && job_.target.dialect == Dialect::glsl ? converted(type_name(type), text)
+                                                           : text;
 }
 
 Expr Printer::slot_name(Value slot) const {
@@ -30,9 +36,12 @@ Expr Printer::pointer(Value array, Scalar type) {
   const Op& declared = op(array);
   Expr name = declared.code == Code::parameter ? use(array) : slot_name(array);
   if (declared.type == type) return name;
-  const bool is_const =
-      declared.code == Code::parameter && !function_->parameters[declared.index].writable;
-  return cast(fmt::format("{}{}*", is_const ? "const " : "", type_name(type)), name);
+  return converted(
+      pointer_type({.type = type, .space = declared.space, .writable = is_writable(array)}), name);
+}
+
+bool Printer::is_writable(Value array) const {
+  return op(array).code != Code::parameter || function_->parameters[op(array).index].writable;
 }
 
 Expr Printer::element(Value access) {
@@ -78,10 +87,10 @@ Expr Printer::arithmetic(const Op& computed, Scalar from, std::span<const Expr> 
 Expr Printer::compute(const Op& computed, Scalar from, std::span<const Expr> operands,
                       bool is_exact) {
   using enum Operation;
-  const std::string_view suffix = from == Scalar::f32 ? "f" : "";
+  const std::string_view suffix = from == Scalar::f32 ? spelling_.float_function_suffix : "";
   switch (computed.operation) {
     case select: return conditional(operands[0], operands[1], operands[2]);
-    case convert: return cast(type_name(computed.type), operands[0]);
+    case convert: return converted(type_name(computed.type), operands[0]);
     case bit_cast: return reinterpret(from, computed.type, operands[0]);
     case bit_not: return prefix(from == Scalar::boolean ? "!" : "~", operands[0]);
     case popcount:
@@ -110,7 +119,7 @@ Expr Printer::expression(Value v) {
     case Code::parameter: return {parameter_names_[value.index]};
     case Code::get: return slot_name(value.args[0]);
     case Code::load: return element(v);
-    case Code::address: return prefix("&", element(v));
+    case Code::address: return address(v);
     case Code::result: return {results_of(value.args[0])[value.index]};
     case Code::compute: {
       std::vector<Expr> operands;

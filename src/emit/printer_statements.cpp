@@ -34,7 +34,7 @@ void Printer::print_call(Value v) {
   for (size_t i = 0; i < callee.parameters.size(); ++i) {
     const ir::Parameter& parameter = callee.parameters[i];
     const Value given = op(v).args[i];
-    arguments.push_back(parameter.role == ir::Role::array ? pointer(given, parameter.type)
+    arguments.push_back(parameter.role == ir::Role::array ? passed_array(given, parameter)
                                                           : stored_in(no_value, given));
   }
   std::vector<std::string>& results = results_of(v);
@@ -42,7 +42,7 @@ void Printer::print_call(Value v) {
     results.push_back(names_.numbered("t"));
     if (callee.results.size() == 1) continue;
     line(fmt::format("{} {};", passed_type(type), results.back()));
-    arguments.push_back({"&" + results.back()});
+    arguments.push_back({(job_.target.traits.has_pointers ? "&" : "") + results.back()});
   }
   const std::string called = call(function_names_[op(v).index], arguments).text;
   if (results.size() != 1) return line(called + ";");
@@ -84,8 +84,9 @@ void Printer::statement(Value v) {
       const int64_t least = is_simd ? int64_t{8} * job_.target.subgroup_size : size;
       const int64_t count = std::max(static_cast<int64_t>(each.bits), least) / size;
       // An array of bytes may hold a struct's wider members.
-      line(fmt::format("{}{} {}{}[{}];", size == 1 ? "alignas(8) " : "", type_name(each.type),
-                       name_value(v, ir::name_of(each.space)), copies, count));
+      line(fmt::format("{}{} {}{}[{}];", size == 1 ? spelling_.aligned_bytes : "",
+                       type_name(each.type), name_value(v, ir::name_of(each.space)), copies,
+                       count));
       source_.stack_bytes += count * size * (each.per_subgroup ? subgroups : 1);
       break;
     }
@@ -108,7 +109,8 @@ std::string Printer::jump_text(Value v) {
   if (jump.args.size() == 1)
     return fmt::format("return {};", stored_in(no_value, jump.args[0]).text);
   for (size_t i = 0; i < jump.args.size(); ++i) {
-    line(fmt::format("*{} = {};", results_of(no_value)[i], stored_in(no_value, jump.args[i]).text));
+    line(fmt::format("{}{} = {};", job_.target.traits.has_pointers ? "*" : "",
+                     results_of(no_value)[i], stored_in(no_value, jump.args[i]).text));
   }
   return "return;";
 }

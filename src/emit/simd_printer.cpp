@@ -38,7 +38,8 @@ std::string SimdPrinter::kernel_head() { return "static void " + source_.entry +
 
 std::string SimdPrinter::kernel_tail() {
   std::vector<std::string> arguments;
-  for (const ir::Parameter& p : signature_) {
+  for (const Declared& declared : signature_) {
+    const ir::Parameter& p = declared.parameter;
     if (p.role == ir::Role::first_job || p.role == ir::Role::end_job) {
       arguments.emplace_back(p.role == ir::Role::first_job ? "first" : "end");
     } else if (p.role == ir::Role::array) {

@@ -3,6 +3,7 @@
 // the end of its region. Only slots and memory change.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <string>
@@ -122,6 +123,20 @@ struct Op {
            code == Code::call || (code == Code::raw && !pure);
   }
   bool is_collective() const { return code >= Code::barrier && code <= Code::any; }
+  bool is_subgroup_operation() const {
+    return is_collective() && (code != Code::barrier || scope == Scope::subgroup);
+  }
+  bool is_wide() const {
+    return (code == Code::load && index > 1) || (code == Code::store && args.size() > 3);
+  }
+  bool acquires() const {
+    return atomic != Atomic::store && order != std::memory_order_relaxed &&
+           order != std::memory_order_release;
+  }
+  bool releases() const {
+    return atomic != Atomic::load && order != std::memory_order_relaxed &&
+           order != std::memory_order_acquire;
+  }
 };
 
 /// Calls `visit` on each operand and on the guard.
@@ -227,6 +242,12 @@ struct Module {
   const Function& kernel() const { return functions.back(); }
   Function& kernel() { return functions.back(); }
   const std::string& name() const { return texts[kernel().name]; }
+  template <class Test>
+  bool any_operation(Test test) const {
+    return std::ranges::any_of(functions, [&](const Function& function) {
+      return std::ranges::any_of(function.ops, test);
+    });
+  }
   Text add_text(std::string text) {
     texts.push_back(std::move(text));
     return static_cast<Text>(texts.size() - 1);

@@ -27,6 +27,31 @@ Target c_target(std::string_view name, int lanes) {
 
 }  // namespace
 
+Target ir::portable_target(Dialect dialect, std::string name) {
+  Target target{.name = std::move(name), .dialect = dialect, .traits = {}};
+  detail::Traits& traits = target.traits;
+  traits.execution = detail::Execution::gpu;
+  traits.groups_progress = traits.has_all_shuffles = false;
+  traits.has_float_atomics = traits.has_atomic_f32_add = traits.has_atomic_float_min_max = false;
+  traits.can_pass_shared_arrays = dialect == Dialect::metal;
+  target.max_shared_bytes = 32 * kibibyte;
+  if (dialect == Dialect::glsl) {
+    target.max_shared_bytes = 16 * kibibyte;
+    traits.max_grid_x = traits.max_grid_yz;
+    traits.has_pointers = traits.has_signed_remainder = false;
+    traits.fuses_only_with_reassociation = traits.rounds_carelessly = true;
+    traits.f32 = traits.f64 = detail::Exactness::none;
+  } else if (dialect == Dialect::metal) {
+    target.subgroup_size = 32;
+    target.has_double = target.has_64_bit_atomics = false;
+    traits.has_half = true;
+    traits.f32 = detail::Exactness::none;
+  } else {
+    traits.max_argument_bytes = 1024;
+  }
+  return target;
+}
+
 Target ir::cuda_target(int arch) {
   Target target;
   target.name = fmt::format("cuda:sm_{}", arch);
@@ -36,7 +61,7 @@ Target ir::cuda_target(int arch) {
   target.max_shared_bytes = cuda_shared_bytes(arch);
   target.traits.execution = detail::Execution::gpu;
   target.traits.saturates_float_to_int32 = true;
-  target.traits.has_min_max = true;
+  target.traits.has_min_max = target.traits.has_inline_ptx = target.traits.has_half = true;
   target.traits.has_atomic_float_min_max = false;
   target.traits.atomic_add_flushes_denormals = true;
   return target;
@@ -63,6 +88,12 @@ std::string_view ir::native_cpu_name() {
 
 Target Target::parse(std::string_view name, detail::Here here) {
   if (name == "cpu") name = ir::native_cpu_name();
+  for (const auto& [known, dialect] : {std::pair{"opencl", Dialect::opencl},
+                                       {"spirv", Dialect::spirv},
+                                       {"glsl", Dialect::glsl},
+                                       {"metal", Dialect::metal}}) {
+    if (name == known) return ir::portable_target(dialect, known);
+  }
   if (name == "c") return c_target(name, 1);
   if (name == "cpu:generic") return c_target(name, 4);
   if (name == "cpu:x86-64-v3") return c_target(name, 8);
@@ -77,7 +108,8 @@ Target Target::parse(std::string_view name, detail::Here here) {
     }
   }
   ir::fail(here,
-           "there is no target {:?}; use cuda:sm_70 or later, c, cpu, cpu:x86-64-v4, "
+           "there is no target {:?}; use cuda:sm_70 or later, opencl, spirv, glsl, metal, c, cpu, "
+           "cpu:x86-64-v4, "
            "cpu:x86-64-v3 or cpu:generic",
            name);
 }

@@ -6,6 +6,8 @@
 
 namespace knap::ir {
 
+/// What any device that takes OpenCL C, SPIR-V, GLSL or Metal may be taken to have.
+Target portable_target(Dialect dialect, std::string name);
 Target cuda_target(int arch);
 Target check_target(int subgroup_size);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <string_view>
 #include <type_traits>
@@ -91,6 +92,11 @@ constexpr std::string_view name_of(Atomic kind) {
   constexpr std::array names{"load", "store", "exchange", "compare_exchange", "add", "min", "max",
                              "and",  "or",    "xor"};
   return names[static_cast<size_t>(kind)];
+}
+
+constexpr std::string_view name_of(std::memory_order order) {
+  constexpr std::array names{"relaxed", "consume", "acquire", "release", "acq_rel", "seq_cst"};
+  return names[static_cast<size_t>(order)];
 }
 
 constexpr std::string_view name_of(Shuffle mode) {

@@ -145,7 +145,8 @@ Folded fold_conversion(Builder& b, const Op& op) {
   const Op inner = b[op.args[0]];
   if (inner.type == op.type) return op.args[0];
   if (op.operation == bit_cast) {
-    return inner.is(bit_cast) ? b.bit_cast(inner.args[0], op.type) : Folded{};
+    if (inner.is(bit_cast)) return b.bit_cast(inner.args[0], op.type);
+    return ir::is_float(inner.type) || ir::is_float(op.type) ? Folded{} : b.convert(op.args[0], op.type);
   }
   if (!ir::is_integer(inner.type)) return std::nullopt;
   if (inner.is(convert) && !ir::is_float(b.type_of(inner.args[0]))) {

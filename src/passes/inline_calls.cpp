@@ -61,7 +61,14 @@ Function inline_into(const Function& caller, const Module& module,
 
 }  // namespace
 
-void inline_group_functions(Module& module, bool inline_all) {
+void inline_calls(Module& module, const Target& target) {
+  // A report names an item and an array, which only the kernel knows.
+  const bool inline_all = module.checked || target.dialect == Dialect::interpreted;
+  const auto must_be_inlined = [&](const Op& op) {
+    if (op.code != Code::parameter) return needs_its_group(op);
+    return op.space == Space::shared ? !target.traits.can_pass_shared_arrays
+                                     : op.space == Space::local && !target.traits.has_pointers;
+  };
   std::vector<bool> inlined;
   for (Function& function : module.functions) {
     const auto calls_inlined = [&](const Op& op) {
@@ -70,7 +77,7 @@ void inline_group_functions(Module& module, bool inline_all) {
     if (std::ranges::any_of(function.ops, calls_inlined))
       function = inline_into(function, module, inlined);
     inlined.push_back(&function != &module.kernel() &&
-                      (inline_all || std::ranges::any_of(function.ops, needs_its_group)));
+                      (inline_all || std::ranges::any_of(function.ops, must_be_inlined)));
     if (inlined.back()) function = with_single_exit(std::move(function));
   }
   remove_dead_functions(module);

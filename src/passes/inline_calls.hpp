@@ -3,9 +3,10 @@
 #pragma once
 
 #include "ir/ir.hpp"
+#include "knap/target.hpp"
 
 namespace knap::passes {
 
-void inline_group_functions(ir::Module& module, bool inline_all);
+void inline_calls(ir::Module& module, const Target& target);
 
 }  // namespace knap::passes

@@ -1,17 +1,21 @@
 #include "passes/legalise.hpp"
 
 #include "ir/evaluate.hpp"
+#include "passes/shuffles.hpp"
 
 namespace knap::passes {
 namespace {
 
 class Legaliser : public Rewriter {
  public:
-  Legaliser(const Function& function, const Target& target, Math math)
-      : Rewriter(function), target_(target), math_(math) {
+  Legaliser(const Function& function, const ir::Module& module, const Target& target)
+      : Rewriter(function),
+        target_(target),
+        math_(module.math),
+        threads_(module.form.items_per_group()) {
     for (Value v = 0; v < function.size(); ++v) {
       map[v] = rewrite(mapped(v));
-      suggest_name(map[v], function[v].name);
+      if (map[v] != no_value) suggest_name(map[v], function[v].name);
     }
   }
 
@@ -26,14 +30,30 @@ class Legaliser : public Rewriter {
     return bit_cast(value, ir::unsigned_of_size(ir::size_of(type_of(value))));
   }
 
+  Value rounded(const Op& op) {
+    const Value a = op.args[0];
+    Value result = add(op);
+    if (op.is(O::rint) && math_ != Math::fast) {
+      const Value no_fraction = real(op.type, op.type == Scalar::f32 ? 0x1p23 : 0x1p52);
+      const Value size = unary(O::abs, a);
+      result = select(binary(O::lt, size, no_fraction), binary(O::sub, binary(O::add, size, no_fraction), no_fraction), a);
+    }
+    const Value sign = with_constant(O::bit_and, as_bits(a), int64_t{-1} << (ir::bits_of(op.type) - 1));
+    return bit_cast(binary(O::bit_or, as_bits(result), sign), op.type);
+  }
+
   Value divide(O operation, Value a, Value b) {
     const Scalar type = type_of(a);
     const Value by_zero = with_constant(O::eq, b, 0);
     const Value overflows = ir::is_signed(type) && facts(a).lowest == Facts::of_type(type).lowest
                                 ? with_constant(O::eq, b, -1)
                                 : constant(Scalar::boolean, 0);
-    const Value safe =
-        binary(operation, a, select(binary(O::bit_or, by_zero, overflows), integer(type, 1), b));
+    const Value divisor = select(binary(O::bit_or, by_zero, overflows), integer(type, 1), b);
+    const bool by_division = operation == O::rem && !target_.traits.has_signed_remainder &&
+                             std::min(facts(a).lowest, facts(b).lowest) < 0;
+    const Value safe = by_division
+                           ? binary(O::sub, a, binary(O::mul, binary(O::div, a, divisor), divisor))
+                           : binary(operation, a, divisor);
     if (operation == O::rem) return select(by_zero, a, safe);
     return select(by_zero, integer(type, 0), select(overflows, unary(O::neg, a), safe));
   }
@@ -88,11 +108,33 @@ class Legaliser : public Rewriter {
     return ir::is_float(from) && !ir::is_float(type) ? float_to_integer(x, type) : convert(x, type);
   }
 
+  /// A float sum or difference, fused with a product if one is at hand.
+  Value fused(const Op& sum) {
+    for (size_t i = 0; i < 2; ++i) {
+      const Op product = (*this)[sum.args[i]];
+      if (!product.is(O::mul)) continue;
+      ir::Operands args{product.args[0], product.args[1], sum.args[1 - i]};
+      Value& subtracted = args[i == 0 ? 2 : 0];
+      if (sum.is(O::sub)) subtracted = unary(O::neg, subtracted);
+      return add({.code = Code::compute, .type = sum.type, .operation = O::fma, .args = args});
+    }
+    return add(sum);
+  }
+
   Value compute(Op op) {
     const Value a = op.args[0];
     const Value b = op.args.back();
     const bool on_integers = ir::is_integer(op.type);
     switch (op.operation) {
+      case O::add:
+      case O::sub:
+        if (!on_integers && math_ == Math::precise && target_.traits.fuses_only_with_reassociation)
+          return fused(op);
+        return add(std::move(op));
+      case O::floor:
+      case O::ceil:
+      case O::trunc:
+      case O::rint: return target_.traits.rounds_carelessly ? rounded(op) : add(std::move(op));
       case O::div:
       case O::rem: return on_integers ? divide(op.operation, a, b) : add(std::move(op));
       case O::shl:
@@ -112,13 +154,49 @@ class Legaliser : public Rewriter {
     }
   }
 
-  bool lacks(const Op& update) const {
-    if (update.atomic == ir::Atomic::add) {
-      return update.type == Scalar::f32 && math_ == Math::reproducible &&
-             target_.traits.atomic_add_flushes_denormals;
+  Value shuffle_words(const Op& shuffle) {
+    const Value flat = add({.code = Code::flat_local_id, .type = Scalar::i32, .bits = threads_});
+    const int lanes = target_.subgroup_size;
+    const Value from = source_lane(*this, shuffle, with_constant(O::rem, flat, lanes), lanes);
+    const auto move = [&](Value word) {
+      return add(
+          {.code = Code::shuffle, .type = Scalar::u32, .args = {convert(word, Scalar::u32), from}});
+    };
+    const bool is_float = ir::is_float(shuffle.type);
+    Value bits = is_float ? as_bits(shuffle.args[0]) : shuffle.args[0];
+    if (ir::size_of(shuffle.type) == 8) {
+      const Value low = convert(move(bits), Scalar::u64);
+      const Value high = convert(move(with_constant(O::shr, bits, 32)), Scalar::u64);
+      bits = binary(O::bit_or, low, with_constant(O::shl, high, 32));
+    } else {
+      bits = move(bits);
     }
-    const bool is_extreme = update.atomic == ir::Atomic::min || update.atomic == ir::Atomic::max;
-    return is_extreme && ir::is_float(update.type) && !target_.traits.has_atomic_float_min_max;
+    return is_float ? bit_cast(bits, shuffle.type) : convert(bits, shuffle.type);
+  }
+
+  bool lacks(const Op& update) const {
+    const detail::Traits& traits = target_.traits;
+    // Such an array may become one of unsigned words.
+    const bool may_lose_type =
+        !traits.has_pointers && (*this)[update.args[0]].space == ir::Space::shared;
+    if (update.atomic == ir::Atomic::min || update.atomic == ir::Atomic::max) {
+      return ir::is_float(update.type) ? !traits.has_atomic_float_min_max
+                                       : may_lose_type && ir::is_signed(update.type);
+    }
+    if (update.atomic != ir::Atomic::add || !ir::is_float(update.type)) return false;
+    if (update.type == Scalar::f64) return !traits.has_float_atomics;
+    return !traits.has_atomic_f32_add || may_lose_type ||
+           (math_ == Math::reproducible && traits.atomic_add_flushes_denormals);
+  }
+
+  /// One that the target has, or that only moves a float's bits.
+  Value atomic(Op op) {
+    const Scalar type = op.type;
+    if (!ir::is_float(type) || target_.traits.has_float_atomics || op.atomic == ir::Atomic::add)
+      return add(std::move(op));
+    op.type = ir::unsigned_of_size(ir::size_of(type));
+    for (Value& operand : std::span(op.args).subspan(2)) operand = as_bits(operand);
+    return bit_cast(add(std::move(op)), type);
   }
 
   Value by_compare_exchange(const Op& update) {
@@ -126,7 +204,7 @@ class Legaliser : public Rewriter {
     load.atomic = ir::Atomic::load;
     load.order = std::memory_order_relaxed;
     load.args.truncate(2);
-    const Value seen = slot(add(load));
+    const Value seen = slot(atomic(load));
     add({.code = Code::loop});
     const Value expected = get(seen);
     Op exchange = update;
@@ -136,7 +214,7 @@ class Legaliser : public Rewriter {
                               .type = update.type,
                               .operation = ir::operation_of(update.atomic),
                               .args = {expected, update.args[2]}})};
-    const Value found = add(exchange);
+    const Value found = atomic(exchange);
     jump_if(binary(O::eq, as_bits(found), as_bits(expected)), Code::break_);
     set(seen, found);
     end();
@@ -154,10 +232,12 @@ class Legaliser : public Rewriter {
       case Code::any:
       case Code::ballot:
         if (one_lane) return convert(op.args[0], op.type);
+        if (op.code == Code::shuffle && !target_.traits.has_all_shuffles) return shuffle_words(op);
         break;
-      case Code::atomic:
-        if (lacks(op)) return by_compare_exchange(op);
+      case Code::barrier:
+        if (one_lane && op.scope == Scope::subgroup) return no_value;
         break;
+      case Code::atomic: return lacks(op) ? by_compare_exchange(op) : atomic(std::move(op));
       default: break;
     }
     return add(std::move(op));
@@ -165,12 +245,13 @@ class Legaliser : public Rewriter {
 
   const Target& target_;
   Math math_;
+  uint64_t threads_;
 };
 
 }  // namespace
 
-Function legalise(const Function& function, const Target& target, Math math) {
-  return Legaliser(function, target, math).finish();
+Function legalise(const Function& function, const ir::Module& module, const Target& target) {
+  return Legaliser(function, module, target).finish();
 }
 
 }  // namespace knap::passes

@@ -7,6 +7,6 @@
 
 namespace knap::passes {
 
-Function legalise(const Function& function, const Target& target, Math math);
+Function legalise(const Function& function, const ir::Module& module, const Target& target);
 
 }  // namespace knap::passes

@@ -1,7 +1,9 @@
 #include "passes/pipeline.hpp"
 
 #include "ir/verify.hpp"
+#include "passes/arrays_of_words.hpp"
 #include "passes/dead_code.hpp"
+#include "passes/features.hpp"
 #include "passes/fold_branches.hpp"
 #include "passes/inline_calls.hpp"
 #include "passes/legalise.hpp"
@@ -46,9 +48,9 @@ void fold_control(ir::Module& module) {
 }  // namespace
 
 void check(ir::Module& traced, const Target& target) {
-  // A report names an item and an array, which only the kernel knows.
-  inline_group_functions(traced, traced.checked || target.dialect == Dialect::interpreted);
+  inline_calls(traced, target);
   ir::verify(traced);
+  check_features(traced, target);
   check_memory_limits(traced, target);
   if (traced.form.grouped) Uniformity(traced, traced.kernel()).check_collectives();
 }
@@ -82,7 +84,7 @@ Lowered lower(const ir::Module& checked, const Target& target, const Variant& va
   run(module, [&](const Function& f, bool) { return narrow(f, variant.small); });
 
   if (on_gpu) {
-    module.kernel() = widen_accesses(module.kernel(), variant);
+    module.kernel() = widen_accesses(module.kernel(), variant, target.traits.has_pointers);
   } else {
     // From the kernel down, since each function's analysis reads its callees as they were.
     for (size_t f = module.functions.size(); f-- > 0;) {
@@ -92,7 +94,9 @@ Lowered lower(const ir::Module& checked, const Target& target, const Variant& va
   }
 
   // Late, since an inactive lane need not obey what was known of the active ones.
-  run(module, [&](const Function& f, bool) { return legalise(f, target, module.math); });
+  run(module, [&](const Function& f, bool) { return legalise(f, module, target); });
+  if (!target.traits.has_pointers)
+    run(module, [](const Function& f, bool) { return make_arrays_of_words(f); });
   if (!on_gpu && module.form.grouped) {
     module.kernel() =
         split_phases(module.kernel(), (module.form.items_per_group() + lanes - 1) / lanes);

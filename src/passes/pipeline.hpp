@@ -15,6 +15,12 @@ struct Lowered {
   ir::Module module;
   Variant variant;
   int items_per_thread = 1;
+
+  /// In a GPU's group.
+  int threads() const {
+    return module.form.items_per_group() * variant.threads[0] * variant.threads[1] *
+           variant.threads[2];
+  }
 };
 
 Lowered lower(const ir::Module& checked, const Target& target, const Variant& variant);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "passes/group_control.hpp"
+#include "passes/shuffles.hpp"
 #include "passes/uniformity.hpp"
 
 namespace knap::passes {
@@ -241,13 +242,7 @@ class Predicator : public Rewriter {
   /// A vector unit has one kind of shuffle: by a vector of lane numbers.
   Value shuffle(Value v, Op op) {
     if (!varies(source[v].args[0])) return op.args[0];
-    if (op.shuffle == ir::Shuffle::butterfly) {
-      op.args[1] = binary(O::bit_xor, lane(), op.args[1]);
-    } else if (op.shuffle != ir::Shuffle::index) {
-      const Value from =
-          binary(op.shuffle == ir::Shuffle::up ? O::sub : O::add, lane(), op.args[1]);
-      op.args[1] = select(with_constant(O::lt, convert(from, Scalar::u32), lanes_), from, lane());
-    }
+    op.args[1] = source_lane(*this, op, lane(), lanes_);
     op.shuffle = ir::Shuffle::index;
     return add(std::move(op));
   }

@@ -17,8 +17,8 @@ struct Bundle {
 /// of its bundle and a store down to the last, so a bundle ends at whatever it may not cross.
 class BundleFinder {
  public:
-  BundleFinder(const Function& kernel, const Variant& variant)
-      : kernel_(kernel), variant_(variant), facts_(find_facts(kernel)) {
+  BundleFinder(const Function& kernel, const Variant& variant, bool also_shared)
+      : kernel_(kernel), variant_(variant), also_shared_(also_shared), facts_(find_facts(kernel)) {
     for (Value v = 0; v < kernel.size(); ++v) {
       const Op& op = kernel[v];
       if (op.code == Code::load || op.code == Code::store) {
@@ -62,7 +62,9 @@ class BundleFinder {
     for (auto& [family, accesses] : pending.families) {
       const auto [array, base, type] = family;
       const ir::Space space = kernel_[array].space;
-      if (space == ir::Space::local || (space == ir::Space::global && !variant_.aligned)) continue;
+      if (space == ir::Space::local ||
+          !(space == ir::Space::global ? variant_.aligned : also_shared_))
+        continue;
       const int zero_bits = base == no_value ? 4 : std::min(facts_[base].zero_bits, 4);
       const int size = ir::size_of(type);
       for (int count = std::min(wide_bytes / size, 1 << zero_bits); count > 1 && count * size >= 4;
@@ -95,6 +97,7 @@ class BundleFinder {
 
   const Function& kernel_;
   const Variant& variant_;
+  bool also_shared_;
   FactTable facts_;
   std::map<Value, Pending> pending_;
 };
@@ -150,8 +153,8 @@ void emit(Rewriter& out, const Bundle& bundle) {
 
 }  // namespace
 
-Function widen_accesses(const Function& kernel, const Variant& variant) {
-  const BundleFinder finder(kernel, variant);
+Function widen_accesses(const Function& kernel, const Variant& variant, bool also_shared) {
+  const BundleFinder finder(kernel, variant, also_shared);
   ir::PerValue<const Bundle*> bundle_of(kernel);
   for (const Bundle& bundle : finder.bundles) {
     for (const Value member : bundle.members) bundle_of[member] = &bundle;

@@ -7,6 +7,6 @@
 
 namespace knap::passes {
 
-Function widen_accesses(const Function& kernel, const Variant& variant);
+Function widen_accesses(const Function& kernel, const Variant& variant, bool also_shared);
 
 }  // namespace knap::passes

@@ -8,10 +8,8 @@ namespace knap::runtime {
 namespace {
 
 bool has_raw_text(const ir::Module& module) {
-  const auto has_raw = [](const ir::Function& function) {
-    return std::ranges::find(function.ops, ir::Code::raw, &ir::Op::code) != function.ops.end();
-  };
-  return !module.declarations.empty() || std::ranges::any_of(module.functions, has_raw);
+  return !module.declarations.empty() ||
+         module.any_operation([](const ir::Op& op) { return op.code == ir::Code::raw; });
 }
 
 }  // namespace
@@ -21,12 +19,17 @@ Binary build_binary(const ir::Module& module, const Target& target, const passes
   Binary binary{passes::lower(module, target, variant), {}, {}};
   binary.source = emitter::emit(binary.lowered, target, module.debug);
   dump(module, binary.lowered.module, binary.source, target.dialect);
-  const int64_t most_words = target.traits.max_argument_bytes / 8;
-  if (std::ssize(binary.source.words) > most_words) {
+  // OpenCL takes an array as a buffer and an offset.
+  const std::vector<emitter::Argument>& arguments = binary.source.arguments;
+  const bool has_offsets = target.dialect == Dialect::opencl || target.dialect == Dialect::spirv;
+  const int64_t words =
+      std::ssize(arguments) +
+      (has_offsets ? std::ranges::count(arguments, true, &emitter::Argument::is_array) : 0);
+  if (const int64_t most = target.traits.max_argument_bytes / 8; words > most) {
     ir::fail(module.location,
              "kernel {:?} needs {} scalars and addresses as arguments, but {} takes {}; put some "
              "in a Buffer",
-             module.name(), binary.source.words.size(), target.name, most_words);
+             module.name(), words, target.name, most);
   }
   try {
     binary.bytes = compile(binary.source.text, binary.lowered.module);

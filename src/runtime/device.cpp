@@ -1,73 +1,9 @@
-// Finding and opening devices, and their memory.
+// An open device, and its memory.
 #include <algorithm>
 
 #include "runtime/device_state.hpp"
-#include "runtime/environment.hpp"
 
 namespace knap {
-
-using detail::DeviceState;
-using runtime::Backend;
-using runtime::DriverError;
-
-namespace {
-
-DeviceState& open_once(const Backend& backend, std::string which) {
-  static auto* const mutex = new std::mutex;
-  static auto* const opened = new std::map<std::string, std::unique_ptr<DeviceState>>;
-  if (which.empty()) which = backend.list().front();
-  const std::string name = fmt::format("{}:{}", backend.name, which);
-  const std::lock_guard lock(*mutex);
-  if (!opened->contains(name))
-    opened->emplace(name, std::make_unique<DeviceState>(name, backend.open(which)));
-  return *opened->at(name);
-}
-
-/// A back end that cannot load has no devices. One that has them and fails to open one is an error.
-std::vector<std::string> present(const Backend& backend) {
-  try {
-    return backend.list();
-  } catch (const DriverError&) {
-    return {};
-  }
-}
-
-}  // namespace
-
-Device Device::open(std::string_view name, Here here) {
-  const size_t colon = std::min(name.find(':'), name.size());
-  const auto backends = runtime::backends();
-  const auto backend = std::ranges::find(backends, name.substr(0, colon), &Backend::name);
-  if (backend == backends.end()) {
-    std::vector<std::string_view> known;
-    for (const Backend& each : backends) known.push_back(each.name);
-    ir::fail(here, "there is no device {:?}; this build of knap has: {}", name,
-             fmt::join(known, ", "));
-  }
-  try {
-    return Device(open_once(*backend, std::string(name.substr(std::min(colon + 1, name.size())))));
-  } catch (const DriverError& error) {
-    ir::fail(here, "cannot open the device {:?}: {}", name, error.what());
-  }
-}
-
-Device Device::open(Here here) {
-  if (const std::string chosen = runtime::setting("KNAP_DEVICE"); !chosen.empty())
-    return open(chosen, here);
-  const auto backends = runtime::backends();
-  return open(
-      std::ranges::find_if(backends, [](const Backend& b) { return !present(b).empty(); })->name,
-      here);
-}
-
-std::vector<Device> devices(detail::Here here) {
-  std::vector<Device> all;
-  for (const Backend& backend : runtime::backends()) {
-    for (const std::string& which : present(backend))
-      all.push_back(Device::open(fmt::format("{}:{}", backend.name, which), here));
-  }
-  return all;
-}
 
 const std::string& Device::name() const { return state_->name; }
 const std::string& Device::description() const { return state_->driver->description; }
@@ -106,6 +42,12 @@ detail::Window detail::allocate(DeviceState& device, int64_t element_size, Exten
 
   const int64_t bytes = window.size() * element_size;
   device.at(here, [&](runtime::Driver& driver) {
+    if (bytes > driver.max_allocation_bytes) {
+      ir::fail(here,
+               "out of memory on {}: {} bytes were asked for, and its allocation limit is {}; use "
+               "several buffers",
+               device.name, bytes, driver.max_allocation_bytes);
+    }
     const runtime::Address address = bytes == 0 ? 0 : device.pool.allocate(bytes);
     if (bytes > 0 && address == 0) {
       ir::fail(

@@ -52,6 +52,7 @@ class Driver {
   /// Both are done with the host's memory when they return.
   virtual void upload(Address to, const void* from, int64_t bytes) = 0;
   virtual void download(void* to, Address from, int64_t bytes) = 0;
+  /// From a multiple of 4, and perhaps on to the next one.
   virtual void zero(Address address, int64_t bytes) = 0;
 
   /// The module is as traced and checked.
@@ -64,19 +65,36 @@ class Driver {
   std::string description;
   Target target;
   int64_t memory_bytes = 0;
+  int64_t max_allocation_bytes = INT64_MAX;
+  /// How this driver is known to give wrong results, if it is.
+  std::string known_fault;
+};
+
+/// A device that a back end has found and not yet opened.
+struct Candidate {
+  /// From the best choice to the worst.
+  enum class Kind : uint8_t { gpu, integrated_gpu, cpu, software, interpreter };
+
+  /// What follows the back end's name and a colon.
+  std::string which;
+  Kind kind;
+  /// Why it cannot be used, if it cannot.
+  std::string problem = {};
 };
 
 /// One API, such as CUDA.
 struct Backend {
   std::string_view name;
-  /// What may follow the name and a colon, for each device present, best first. Throws a
-  /// `DriverError` that says why if there are none.
-  std::vector<std::string> (*list)();
+  /// Best first. Throws a `DriverError` that says why if there are none.
+  std::vector<Candidate> (*list)();
   /// Takes one of those, or anything else that the back end understands.
   std::unique_ptr<Driver> (*open)(const std::string& which);
 };
 
-/// Those that were built in, fastest first.
+/// Those that were built in, the fastest way to reach any one GPU first.
 std::span<const Backend> backends();
+
+/// For a back end that numbers its devices: the number that `which` is, if that one can be used.
+size_t number_among(std::span<const Candidate> candidates, const std::string& which);
 
 }  // namespace knap::runtime

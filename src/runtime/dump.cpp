@@ -40,7 +40,8 @@ void dump(const ir::Module& traced, const ir::Module& lowered, const emitter::So
   const std::string variant =
       fmt::format("-{:04x}", static_cast<uint16_t>(std::hash<std::string>{}(source.text)));
   write_dump(traced, variant + ".ir", ir::to_string(lowered));
-  write_dump(traced, variant + (dialect == Dialect::cuda ? ".cu" : ".c"), source.text);
+  constexpr std::array endings{".c", ".cu", ".cl", ".spv", ".comp", ".metal"};
+  write_dump(traced, variant + endings[static_cast<size_t>(dialect)], source.text);
 }
 
 }  // namespace knap::runtime

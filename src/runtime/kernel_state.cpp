@@ -64,7 +64,9 @@ const KernelState::Built& KernelState::built_for(DeviceState& device, const ir::
   auto program =
       device.at(here, [&](runtime::Driver&) { return device.programs.get(*module, variant); });
   const bool uses_log = passes::uses_log(*module);
-  if (uses_log || device.driver->target.dialect == Dialect::interpreted) device.wait_at_exit();
+  // Other APIs than CUDA may crash if the program ends while they work.
+  const Dialect dialect = device.driver->target.dialect;
+  if (uses_log || (dialect != Dialect::c && dialect != Dialect::cuda)) device.wait_at_exit();
   const Built& built = built_.emplace_back(
       Built{&device, form, variant, module, uses_log, std::move(program), latest_.load()});
   latest_.store(&built, std::memory_order_release);

@@ -1,5 +1,7 @@
 #include "runtime/launch_shape.hpp"
 
+#include "runtime/driver.hpp"
+
 #include <algorithm>
 #include <span>
 
@@ -20,13 +22,16 @@ int64_t reach(const Extents& extents, int64_t times = 1) {
 
 int64_t divide_rounding_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
-/// 256 threads: a warp along a row and 8 rows where the shape has them, else whatever it has.
-std::array<int16_t, 3> threads_for(const Extents& items) {
+/// Up to 256 threads: a warp along a row and 8 rows where the shape has them, else whatever it has.
+std::array<int16_t, 3> threads_for(const Extents& items, const Target& target) {
+  const int total = std::min<int>(256, std::bit_floor<unsigned>(target.max_group_size));
   const int last = items.rank - 1;
   const int64_t rows = last == 0 ? 1 : reach(items) / std::max<int64_t>(items[last], 1);
   std::array<int16_t, 3> threads{1, 1, 1};
-  threads[last] = static_cast<int16_t>(rows < 8 ? 256 : items[last] > 8 ? 32 : 4);
-  const int rest = 256 / threads[last];
+  threads[last] = static_cast<int16_t>(std::min(total, rows < 8          ? total
+                                                       : items[last] > 8 ? 32
+                                                                         : 4));
+  const int rest = total / threads[last];
   if (rest > 1)
     threads[last == 2 && items[1] < rest && items[0] > items[1] ? 0 : last - 1] =
         static_cast<int16_t>(rest);
@@ -79,21 +84,31 @@ passes::Variant variant_for(const detail::Shape& shape, const Target& target) {
                           .disjoint = true,
                           .small = reach(shape.count, reach(shape.size)) <= passes::small_limit};
   if (!on_gpu) return variant;
-  if (!shape.grouped) variant.threads = threads_for(shape.count);
+  if (!shape.grouped) variant.threads = threads_for(shape.count, target);
   const std::array grid = unfolded_grid(shape.count.rank, variant, 1, shape.count.sizes.data());
   variant.folded =
       grid[0] > target.traits.max_grid_x || std::max(grid[1], grid[2]) > target.traits.max_grid_yz;
   return variant;
 }
 
-std::array<int64_t, 3> grid_for(const ir::LaunchForm& form, const passes::Variant& variant,
-                                int items_per_thread, const detail::Traits& traits,
-                                const uint64_t* counts) {
-  const std::array grid =
-      unfolded_grid(form.rank, variant, items_per_thread, reinterpret_cast<const int64_t*>(counts));
-  if (!variant.folded) return grid;
+Grid::Grid(const passes::Lowered& lowered, const Target& target)
+    : threads(lowered.threads()),
+      rank_(lowered.module.form.rank),
+      variant_(lowered.variant),
+      items_per_thread_(lowered.items_per_thread),
+      max_x_(target.traits.max_grid_x),
+      max_y_(target.traits.max_grid_yz) {}
+
+std::array<int64_t, 3> Grid::groups_for(std::span<const uint64_t> words) const {
+  const auto* counts = reinterpret_cast<const int64_t*>(&words[ir::count_word]);
+  const std::array grid = unfolded_grid(rank_, variant_, items_per_thread_, counts);
+  if (!variant_.folded) return grid;
   const int64_t groups = grid[0] * grid[1] * grid[2];
-  return {std::min(groups, traits.max_grid_x), divide_rounding_up(groups, traits.max_grid_x), 1};
+  if (groups > max_x_ * max_y_) {
+    throw DriverError(fmt::format("a launch has {} groups, and the limit is {}; launch it in parts",
+                                  groups, max_x_ * max_y_));
+  }
+  return {std::min(groups, max_x_), divide_rounding_up(groups, max_x_), 1};
 }
 
 }  // namespace knap::runtime

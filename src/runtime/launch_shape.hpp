@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "knap/target.hpp"
-#include "passes/variant.hpp"
+#include "passes/pipeline.hpp"
 
 namespace knap::runtime {
 
@@ -14,9 +14,22 @@ ir::LaunchForm checked_form(const detail::Shape& shape, const Target& target,
 /// The best variant that the shape allows, before the arguments have had their say.
 passes::Variant variant_for(const detail::Shape& shape, const Target& target);
 
-/// A GPU's grid, x first, for the counts of a launch.
-std::array<int64_t, 3> grid_for(const ir::LaunchForm& form, const passes::Variant& variant,
-                                int items_per_thread, const detail::Traits& traits,
-                                const uint64_t* counts);
+/// How a lowered kernel covers a launch with a GPU's groups.
+class Grid {
+ public:
+  Grid(const passes::Lowered& lowered, const Target& target);
+
+  /// Along each axis, x first, for a launch's words.
+  std::array<int64_t, 3> groups_for(std::span<const uint64_t> words) const;
+
+  const int threads;
+
+ private:
+  int rank_;
+  passes::Variant variant_;
+  int items_per_thread_;
+  int64_t max_x_;
+  int64_t max_y_;
+};
 
 }  // namespace knap::runtime

@@ -32,3 +32,8 @@ class SharedLibrary {
 };
 
 }  // namespace knap::runtime
+
+// Declares a member that points to a function of `library`. CUDA's headers map many names to
+// versioned ones by macro, so the name is expanded before it becomes a string.
+#define KNAP_SYMBOL(name) KNAP_EXPANDED_SYMBOL(name)
+#define KNAP_EXPANDED_SYMBOL(name) decltype(&::name) name = library.find<decltype(&::name)>(#name)

@@ -15,10 +15,12 @@ using trace::Recorder;
 namespace {
 
 void require_compiler(const Recorder& r) {
-  if (r.kernel.target.dialect != Dialect::interpreted) return;
+  const Dialect dialect = r.kernel.target.dialect;
+  if (dialect != Dialect::interpreted && dialect != Dialect::spirv) return;
   r.fail(
-      "raw text cannot run on the check device; test target().dialect, and give the other dialects "
-      "a portable form");
+      "raw text cannot run {}; test target().dialect, and give the other dialects "
+      "a portable form",
+      dialect == Dialect::spirv ? "as SPIR-V" : "on the check device");
 }
 
 void check_placeholders(const Recorder& r, std::string_view text, size_t count) {
@@ -42,6 +44,8 @@ Value address_of(Recorder& r, detail::ViewId id) {
     r.fail("raw text cannot take a Local array on {}, which interleaves the arrays of a subgroup",
            r.kernel.target.name);
   }
+  if (array.space != ir::Space::global && !r.kernel.target.traits.has_pointers)
+    r.fail("raw text cannot take a Shared or Local array in GLSL, which has no pointer to one");
   const Value scalars = r.integer(view.layout->size / ir::size_of(array.type));
   const Value index = r.compute(ir::Operation::mul, {view.offset, scalars});
   return r.add({.code = Code::address, .type = array.type, .args = {view.array, index}});

@@ -48,10 +48,21 @@ Var<bool> same(const Var<T>& a, T b) {
   }
 }
 
+bool has_exact_floats(const Device& dev) {
+  const detail::Traits& traits = dev.target().traits;
+  return std::min(traits.f32, traits.f64) == detail::Exactness::full;
+}
+
+/// Vulkan promises no more of a double than of a float.
+bool is_close(double value, double wanted) {
+  return std::abs(value - wanted) <= 4 * Limits<float>::epsilon() * std::abs(wanted);
+}
+
 /// Checks `device(a, b)` against `host(a, b)` for all pairs of edge values, as loaded operands and
-/// as constants, and for some with only `b` a constant.
+/// as constants, and for some with only `b` a constant. The first few results may be
+/// approximations, on a device without exact floats.
 template <class T, class Out, class OnDevice, class OnHost>
-void check_pairs(Conformance& test, OnDevice device, OnHost host) {
+void check_pairs(Conformance& test, OnDevice device, OnHost host, int inexact_results = 0) {
   const std::vector<T> values = edges<T>();
   const int n = static_cast<int>(values.size());
   const int results = static_cast<int>(host(values[0], values[0]).size());
@@ -74,10 +85,11 @@ void check_pairs(Conformance& test, OnDevice device, OnHost host) {
     }
     if_(i == 0, [&] { first_wrong_fold[0] = wrong; });
   };
+  const bool is_exact = has_exact_floats(test.dev);
   const auto out = test.dev.alloc<Out>(n + 2, results, n);
   const auto first_wrong_fold = test.dev.alloc<int>(1);
-  test.launch(Kernel{"pairs", body, {.math = Math::reproducible}}, Groups{1, n},
-              test.dev.upload(values), out, first_wrong_fold);
+  test.launch(Kernel{"pairs", body, {.math = is_exact ? Math::reproducible : Math::precise}},
+              Groups{1, n}, test.dev.upload(values), out, first_wrong_fold);
 
   EXPECT_EQ(first_wrong_fold.read(0), -1);
   const std::vector<Out> got = out.download();
@@ -87,7 +99,8 @@ void check_pairs(Conformance& test, OnDevice device, OnHost host) {
       const std::vector<Out> wanted = host(values[i], b);
       for (int k = 0; k < results; ++k) {
         const Out value = got[(row * results + k) * n + i];
-        ASSERT_TRUE(same(value, wanted[k]))
+        ASSERT_TRUE(same(value, wanted[k]) ||
+                    (!is_exact && k < inexact_results && is_close(value, wanted[k])))
             << "result " << k << " of " << +values[i] << " and " << +b << " in row " << row
             << " is " << +value << ", not " << +wanted[k];
       }
@@ -165,21 +178,22 @@ void check_floats(Conformance& test) {
   check_pairs<T, T>(
       test,
       [](const Var<T>& a, const Var<T>& b) -> std::vector<Var<T>> {
-        return {a + b,        a - b,     a * b,   a / b,    -a,       abs(a),      sqrt(a),
-                fma(a, b, b), floor(a),  ceil(a), trunc(a), rint(a),  min(a, b),   max(a, b),
-                a < b,        !(a >= b), a != b,  isnan(a), isinf(a), isfinite(a), a * b + a};
+        return {a / b,     sqrt(a), fma(a, b, b), a * b + a, a + b,    a - b,    a * b,
+                -a,        abs(a),  floor(a),     ceil(a),   trunc(a), rint(a),  min(a, b),
+                max(a, b), a < b,   !(a >= b),    a != b,    isnan(a), isinf(a), isfinite(a)};
       },
       [](T a, T b) {
         const bool zeros = a == 0 && b == 0;
         const volatile T product = a * b;
-        return std::vector<T>{a + b,
-                              a - b,
-                              a * b,
-                              a / b,
-                              -a,
-                              std::abs(a),
+        return std::vector<T>{a / b,
                               std::sqrt(a),
                               std::fma(a, b, b),
+                              product + a,
+                              a + b,
+                              a - b,
+                              a * b,
+                              -a,
+                              std::abs(a),
                               std::floor(a),
                               std::ceil(a),
                               std::trunc(a),
@@ -191,9 +205,9 @@ void check_floats(Conformance& test) {
                               T(a != b),
                               T(std::isnan(a)),
                               T(std::isinf(a)),
-                              T(std::isfinite(a)),
-                              product + a};
-      });
+                              T(std::isfinite(a))};
+      },
+      4);
 }
 
 TEST_P(Conformance, Floats) {

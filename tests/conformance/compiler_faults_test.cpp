@@ -14,6 +14,13 @@ TEST_P(Conformance, ABoolsBitsAreATinyFloat) {
   EXPECT_EQ(x.read(0), 0);
 }
 
+TEST_P(Conformance, TwoBitCastsBetweenIntegers) {
+  const auto x = dev.upload({0xFFFFFFF9U, 0U});
+  const Kernel twice{"twice", [](View<uint32_t> v) { v[1] = bit_cast<int>(bit_cast<float>(v[0])) / 2; }};
+  launch(twice, Items{1}, x);
+  EXPECT_EQ(x.read(1), 0xFFFFFFFDU);
+}
+
 TEST_P(Conformance, AMaskThatIsKnownWhileCompiling) {
   const Kernel few{"few", [](View<const float> in, View<int> out) {
                      if_(cast<uint32_t>(in[2 * item_id() + 1]) % int64_t{3} == 1, [&] {

@@ -68,19 +68,30 @@ TEST_P(Conformance, AFunctionMayHoldBarriers) {
   EXPECT_EQ(out.download(), tabulate<int>(48, [](int i) { return i < 3 ? 101 : i + 1; }));
 }
 
+bool takes_raw_text(const Device& dev) {
+  return dev.target().dialect != Dialect::interpreted && dev.target().dialect != Dialect::spirv;
+}
+
 TEST_P(Conformance, RawText) {
-  if (dev.target().dialect == Dialect::interpreted) GTEST_SKIP() << "check takes no raw text";
+  if (!takes_raw_text(dev)) {
+    const Kernel any{"any", [](View<int> x) { x[0] = raw<int>("1"); }};
+    EXPECT_TRUE(
+        mentions(error_of([&] { launch(any, Items{1}, dev.zeros<int>(1)); }), {"raw text"}));
+    return;
+  }
   const Kernel kernel{
       "raw", [](View<int> x, View<float> y) {
         const Index i = item_id();
         raw_declaration(std::string(target().dialect == Dialect::cuda ? "__device__ " : "") +
-                        "static int thrice(int t1) { return 3 * t1; }");
+                        "int thrice(int t1) { return 3 * t1; }");
         Var<int> low = raw_pure<int>("thrice({} - {})", x[i], -1);
         Var<bool> is_odd;
         if_(i != 3, [&] {
-          raw_statement("{{ int t2 = {0}; {0} = t2 % 10; {1} = t2 & 1; }}", raw_output(low),
+          raw_statement("{{ int t2 = {0}; {0} = t2 % 10; {1} = t2 % 2 != 0; }}", raw_output(low),
                         raw_output(is_odd));
-          raw<float>("{}[0] = {} * 0.5f", y.slice(i, i + 1), low);
+          raw<float>(
+              target().dialect == Dialect::glsl ? "{}[0].value = {} * 0.5f" : "{}[0] = {} * 0.5f",
+              y.slice(i, i + 1), low);
         });
         x[i] = select(is_odd && raw<bool>("{} > 1", i), -low, low);
       }};
@@ -107,8 +118,7 @@ TEST_P(Conformance, AKernelSpecialisesOnItsTarget) {
 }
 
 TEST_P(Conformance, RejectedRawTextShowsTheLogAtTheUsersLine) {
-  if (GetParam() == "c" || dev.target().dialect == Dialect::interpreted)
-    GTEST_SKIP() << "knap runs no compiler for it";
+  if (GetParam() == "c" || !takes_raw_text(dev)) GTEST_SKIP() << "knap runs no compiler for it";
   const Kernel kernel{"bad", [](View<int> x) {
                         x[0] = raw<int>("no_such_name + {}", x[0]);  // snippet
                       }};

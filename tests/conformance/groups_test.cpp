@@ -94,9 +94,9 @@ TEST_P(Conformance, TiledTranspose) {
   EXPECT_EQ(out.download(), tabulate<float>(37 * 50, [](int i) { return i % 37 * 50 + i / 37; }));
 }
 
-TEST_P(Conformance, SharedMemoryAbove48Kilobytes) {
-  constexpr int size = 7500;
-  const Kernel kernel{"big", [](View<double> out) {
+TEST_P(Conformance, SharedMemoryAbove48KilobytesOrNearlyAll) {
+  const int size = std::min<int64_t>(7500, dev.target().max_shared_bytes / 8 - 8);
+  const Kernel kernel{"big", [size](View<double> out) {
                         const Shared<uint8_t> first(3);
                         const Shared<double> big(size);
                         if_(local_id() < 3, [&] { first[local_id()] = 5; });
@@ -106,10 +106,10 @@ TEST_P(Conformance, SharedMemoryAbove48Kilobytes) {
                       }};
   const auto out = dev.alloc<double>(64);
   launch(kernel, Groups{1, 64}, out);
-  EXPECT_EQ(out.download(), tabulate<double>(64, [](int i) { return size + 4 - i; }));
+  EXPECT_EQ(out.download(), tabulate<double>(64, [&](int i) { return size + 4 - i; }));
   const KernelInfo info = dev.compile(kernel, Groups{1, 64});
   EXPECT_EQ(info.shared_bytes, 8 * size + 16);
-  EXPECT_EQ(info.preferred_group_size, dev.target().subgroup_size);
+  EXPECT_EQ(info.preferred_group_size % dev.target().subgroup_size, 0);
   EXPECT_GE(info.max_group_size, 64);
 }
 

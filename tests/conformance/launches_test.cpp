@@ -3,6 +3,7 @@
 
 #include <thread>
 
+#include "runtime/device_state.hpp"
 #include "support/conformance.hpp"
 
 namespace knap::test {
@@ -67,18 +68,24 @@ TEST_P(Conformance, NothingToDo) {
 }
 
 TEST_P(Conformance, ArraysPastFourGigabytes) {
-  if (GetParam() != devices()[0].name())
-    GTEST_SKIP() << "it is slow, so only the best device runs it";
+  if (!is_fast()) GTEST_SKIP() << "it is slow, so only GPUs and the CPU's widest target run it";
   const Kernel find{"find", [](View<const uint8_t> x, View<int64_t> where) {
                       if_(x[item_id()] != 0, [&] { where[0] = item_id(); });
                     }};
-  const auto x = dev.zeros<uint8_t>((int64_t{1} << 32) + 9);
-  for (const int64_t n : {x.size(), (int64_t{1} << 31) + 9}) {
+  const int64_t limit = dev.knap_state().driver->max_allocation_bytes;
+  constexpr int64_t four = (int64_t{1} << 32) + 9;
+  constexpr int64_t two = (int64_t{1} << 31) + 9;
+  if (limit < four) {
+    EXPECT_ERROR_HERE(dev.zeros<uint8_t>(four), "allocation limit is " + std::to_string(limit));
+  }
+  const auto x = dev.zeros<uint8_t>(std::min(limit, four));
+  for (const int64_t n : {x.size(), std::min(limit, two)}) {
     const auto where = dev.zeros<int64_t>(1);
     x.slice(n - 1, n).upload({1});
     launch(find, Items{n}, x.slice(0, n), where);
     EXPECT_EQ(where.read(0), n - 1);
   }
+  if (limit < four) return;
   EXPECT_EQ(x.slice(8, x.size(), int64_t{1} << 31).download(), (std::vector<uint8_t>{0, 1, 1}));
 }
 
@@ -92,6 +99,11 @@ TEST_P(Conformance, SixHundredBuffers) {
   std::array<Buffer<int>, count> buffers;
   for (int i = 0; i < count; ++i) buffers[i] = dev.upload({i});
   const auto sum = dev.alloc<int>(1);
+  if (const int64_t most = dev.target().traits.max_argument_bytes / 8; most <= 2 * count + 2) {
+    EXPECT_TRUE(mentions(error_of([&] { launch(kernel, Items{1}, buffers, sum); }),
+                         {"takes " + std::to_string(most)}));
+    return;
+  }
   launch(kernel, Items{1}, buffers, sum);
   EXPECT_EQ(sum.read(0), count * (count - 1) / 2);
 }
@@ -111,8 +123,7 @@ void on_a_small_stack(std::function<void()> work) {
 }
 
 TEST_P(Conformance, ALongChainAndBigArraysOnASmallStack) {
-  if (GetParam() != devices()[0].name())
-    GTEST_SKIP() << "it is slow, so only the best device runs it";
+  if (!is_fast()) GTEST_SKIP() << "it is slow, so only GPUs and the CPU's widest target run it";
   const Kernel chain{"chain", [](View<const float> in, View<float> out) {
                        Var<float> s;
                        for (int i = 0; i < 100'000; ++i) s = s + in[0];
@@ -191,17 +202,15 @@ TEST_P(Conformance, MemoryLivesAsLongAsItIsNeeded) {
 
 TEST_P(Conformance, ARefusalLeavesTheDeviceUsable) {
   const auto x = dev.upload({1.0F});
-  const Device other =
-      Device::open(dev.name() == "cpu:generic" ? devices()[0].name() : "cpu:generic");
-  if (other != dev) {
-    EXPECT_ERROR_HERE(dev.launch(saxpy, Items{1}, 1, other.upload({1.0F}), x), other.name());
-  }
-  EXPECT_ERROR_HERE(dev.launch(saxpy, Groups{1, 2048}, 1, x, x), "2048", "1 to 1024");
+  const Device other = Device::open(dev.name() == "cpu:generic" ? "check" : "cpu:generic");
+  EXPECT_ERROR_HERE(dev.launch(saxpy, Items{1}, 1, other.upload({1.0F}), x), other.name());
+  EXPECT_ERROR_HERE(dev.launch(saxpy, Groups{1, 2048}, 1, x, x), "2048",
+                    "1 to " + std::to_string(dev.target().max_group_size));
   EXPECT_ERROR_HERE(dev.alloc<float>(int64_t{1} << 40), "out of memory", "4398046511104");
   EXPECT_ERROR_HERE(dev.zeros<float>(1 << 30, 1 << 30, 1 << 30), "out of memory");
   const Kernel greedy{"greedy", [] {
                         const Shared<float> fits(100);
-                        const Shared<float> too_much(1 << 20);  // too much
+                        const Shared<float> too_much(1 << 26);  // too much
                       }};
   EXPECT_TRUE(mentions(error_of([&] { dev.launch(greedy, Groups{1, 32}); }),
                        {line_tagged("too much"), std::to_string(dev.target().max_shared_bytes)}));

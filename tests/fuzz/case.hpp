@@ -83,6 +83,8 @@ struct Case {
   bool large = false;
   bool checked = false;
   bool keeps_digest = true;
+  /// For a device without exact floats: no division, square root or fma, and nothing `tiny`.
+  bool tame = false;
   uint64_t data_seed = 0;
   std::vector<Statement> function;
   std::vector<Statement> kernel;
@@ -92,6 +94,7 @@ struct Case {
 };
 
 inline constexpr int counter_count = 12;
+inline constexpr float tiny = 1e-30F;
 
 Case generate(uint64_t seed);
 /// One of a type's awkward values, or a small one, as its bits.
@@ -102,8 +105,8 @@ uint64_t edge_value(Scalar type, uint64_t pick);
 void trace(const Case& c);
 
 /// Empty if the device and the check device leave the same memory; else what differed.
-std::string compare(const Case& c, const Device& dev);
-std::string describe(const Case& c, const Device& dev);
+std::string compare(Case c, const Device& dev);
+std::string describe(Case c, const Device& dev);
 
 /// The smallest case found, by cutting parts out, of which `fails` still holds.
 Case shrink(Case c, const std::function<bool(const Case&)>& fails);

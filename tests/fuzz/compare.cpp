@@ -4,7 +4,7 @@
 #include <random>
 
 #include "fuzz/case.hpp"
-#include "ir/types.hpp"
+#include "ir/evaluate.hpp"
 #include "runtime/device_state.hpp"
 
 namespace knap::fuzz {
@@ -14,6 +14,16 @@ struct Memory {
   const detail::Layout* layout;
   Span<uint8_t> bytes;
 };
+
+bool needs_tame_floats(const Target& target) {
+  return std::min(target.traits.f32, target.traits.f64) != detail::Exactness::full;
+}
+
+bool is_tiny(Scalar type, uint64_t bits) {
+  const auto value =
+      ir::from_bits<double>(ir::evaluate(ir::Operation::convert, type, Scalar::f64, bits));
+  return std::abs(value) < tiny;
+}
 
 class Run {
  public:
@@ -57,7 +67,7 @@ class Run {
   }
 
   static std::shared_ptr<detail::KernelState> kernel_of(const Case& c) {
-    const Options options{.math = Math::reproducible,
+    const Options options{.math = c.tame ? Math::precise : Math::reproducible,
                           .checked = c.checked,
                           .parameter_names = {"in0", "in1", "out0", "out1", "digests", "counters",
                                               "unused", "argument"}};
@@ -79,7 +89,8 @@ class Run {
       std::vector<uint8_t> bytes(elements * array.layout->size);
       for (int64_t i = 0; i < elements; ++i) {
         for (const auto [type, offset] : array.layout->fields) {
-          const uint64_t bits = edge_value(type, random_());
+          uint64_t bits = edge_value(type, random_());
+          if (case_.tame && is_tiny(type, bits)) bits = 0;
           std::memcpy(&bytes[i * array.layout->size + offset], &bits, ir::size_of(type));
         }
       }
@@ -125,7 +136,8 @@ std::string first_difference(const Memory& got, const Memory& wanted) {
 
 }  // namespace
 
-std::string compare(const Case& c, const Device& dev) {
+std::string compare(Case c, const Device& dev) {
+  c.tame = needs_tame_floats(dev.target());
   try {
     const std::vector<Memory> wanted =
         Run(c, Device::open(fmt::format("check:{}", dev.target().subgroup_size))).launch();
@@ -140,7 +152,8 @@ std::string compare(const Case& c, const Device& dev) {
   }
 }
 
-std::string describe(const Case& c, const Device& dev) {
+std::string describe(Case c, const Device& dev) {
+  c.tame = needs_tame_floats(dev.target());
   const auto sizes = [](const Extents& e) {
     return fmt::to_string(fmt::join(std::span(e.sizes).first(e.rank), " x "));
   };
@@ -148,8 +161,10 @@ std::string describe(const Case& c, const Device& dev) {
       c.grouped ? fmt::format("{} groups of {}", sizes(c.count), sizes(c.group_size))
                 : sizes(c.count) + " items";
   try {
+    const Target target =
+        dev.target().dialect == Dialect::spirv ? Target::parse("opencl") : dev.target();
     return fmt::format("{}\n{}", launch,
-                       detail::emit(*Run::kernel_of(c), dev.target(), Run::shape_of(c), c.large));
+                       detail::emit(*Run::kernel_of(c), target, Run::shape_of(c), c.large));
   } catch (const Error& error) {
     return fmt::format("{}\n{}\n", launch, error.what());
   }

@@ -40,6 +40,7 @@ class Tracer {
   Place value(const Expression& e, Scalar type, bool uniform = false);
   Place operand(const Expression& e, size_t i, Scalar type, bool uniform);
   Index below(Place value, const Index& bound);
+  Place tamed(Place value) const;
   Place evaluate(const Expression& e, bool uniform);
   Place operation(const Expression& e, bool uniform);
   Place id(uint32_t pick, bool uniform);

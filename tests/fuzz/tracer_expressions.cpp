@@ -1,5 +1,6 @@
 #include "fuzz/tracer.hpp"
 #include "ir/meaning.hpp"
+#include "trace/recorder.hpp"
 
 namespace knap::fuzz {
 
@@ -13,7 +14,16 @@ Scalar promoted(Scalar type) { return ir::size_of(type) < 4 ? Scalar::i32 : type
 }  // namespace
 
 Place Tracer::value(const Expression& e, Scalar type, bool uniform) {
-  return detail::copy(evaluate(e, uniform), type);
+  return detail::copy(tamed(evaluate(e, uniform)), type);
+}
+
+// This also stands between a product and a sum, so that they are not fused.
+Place Tracer::tamed(Place value) const {
+  const Scalar type = knap::trace::Recorder::current().use(value).type;
+  if (!case_.tame || !ir::is_float(type)) return value;
+  const Place is_tiny = detail::apply(
+      Operation::lt, type, {detail::apply(Operation::abs, type, {value}), place_of(tiny)});
+  return detail::apply(Operation::select, type, {is_tiny, place_of(0), value});
 }
 
 Place Tracer::operand(const Expression& e, size_t i, Scalar type, bool uniform) {
@@ -83,6 +93,8 @@ Place Tracer::operation(const Expression& e, bool uniform) {
       static_cast<Operation>(draw(pick, is_basic ? 5 : static_cast<size_t>(Operation::select)));
   if (!ir::is_defined(op, type) || op == Operation::convert || op == Operation::bit_cast)
     op = Operation::sub;
+  const bool is_inexact = op == Operation::div || op == Operation::sqrt || op == Operation::fma;
+  if (case_.tame && ir::is_float(type) && is_inexact) op = Operation::mul;
   const Place a = operand(e, 0, type, uniform);
   if (ir::operand_count(op) == 1) return detail::apply(op, type, {a});
   const Place b = operand(e, 1, type, uniform);

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "drivers/cuda/nvrtc.hpp"
+#include "runtime/discovery.hpp"
 #include "runtime/kernel_state.hpp"
 #include "support/test_devices.hpp"
 
@@ -17,7 +18,7 @@ std::vector<std::string> Conformance::device_names() {
     return names;
   }
   names = compiled_device_names();
-  names.insert(names.end(), {"check:1", "check:4", "check:32", "check:64", "nvrtc"});
+  names.insert(names.end(), {"check:1", "check:4", "check:32", "check:64"});
   return names;
 }
 
@@ -27,13 +28,31 @@ std::string Conformance::test_name(const testing::TestParamInfo<std::string>& in
   return name;
 }
 
-Device Conformance::open(const std::string& name) {
-  return open_test_device(name == "nvrtc" ? "cpu" : name);
+bool Conformance::is_fast() const {
+  const auto is_this_gpu = [&](const runtime::Sighting& each) {
+    return each.name == dev.name() && each.kind == runtime::Candidate::Kind::gpu;
+  };
+  return GetParam() != "nvrtc" &&
+         (dev == Device::open("cpu") || std::ranges::any_of(runtime::survey(), is_this_gpu));
+}
+
+void Conformance::skip_if_feature_is_missing(const Error& error) const {
+  const auto names = [&](const std::string& feature) {
+    return std::string_view(error.what()).find("does not have " + feature) != std::string::npos;
+  };
+  const Target& target = dev.target();
+  if ((target.has_double || !names("double")) &&
+      (target.has_64_bit_atomics || !names("64-bit atomics")))
+    return;
+  [&] { GTEST_SKIP() << error.what(); }();
+  throw testing::AssertionException({testing::TestPartResult::kSkip, nullptr, 0, ""});
 }
 
 #ifdef KNAP_WITH_CUDA
-
-void Conformance::SetUp() {}
+Device Conformance::open(const std::string& name) {
+  if (name == "nvrtc" && !cuda::nvrtc_problem().empty()) throw Error(cuda::nvrtc_problem());
+  return open_test_device(name == "nvrtc" ? "cpu:generic" : name);
+}
 
 void Conformance::compile_for_gpus(detail::KernelState& kernel, const detail::Shape& shape) {
   for (const auto& [arch, any_views] : {std::pair{75, false}, {90, false}, {100, true}}) {
@@ -49,9 +68,7 @@ void Conformance::compile_for_gpus(detail::KernelState& kernel, const detail::Sh
 
 #else
 
-void Conformance::SetUp() {
-  if (GetParam() == "nvrtc") GTEST_SKIP() << "knap was built without the CUDA toolkit";
-}
+Device Conformance::open(const std::string& name) { return open_test_device(name); }
 
 void Conformance::compile_for_gpus(detail::KernelState&, const detail::Shape&) {}
 

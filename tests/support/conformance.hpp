@@ -17,12 +17,18 @@ namespace knap::test {
 class Conformance : public testing::TestWithParam<std::string> {
  public:
   static std::vector<std::string> device_names();
+  static Device open(const std::string& name);
   static std::string test_name(const testing::TestParamInfo<std::string>& info);
 
   /// `dev.launch`. As "nvrtc", it runs on the CPU and also compiles the kernel for several GPUs.
   template <class K, class... Arguments>
   void launch(const K& kernel, const detail::Shape& shape, const Arguments&... arguments) {
-    dev.launch(kernel, shape, arguments...);
+    try {
+      dev.launch(kernel, shape, arguments...);
+    } catch (const Error& error) {
+      skip_if_feature_is_missing(error);
+      throw;
+    }
     if (GetParam() == "nvrtc") compile_for_gpus(kernel.knap_state(), shape);
   }
 
@@ -34,13 +40,14 @@ class Conformance : public testing::TestWithParam<std::string> {
     return out.download();
   }
 
+  /// Whether it runs the tests that are too slow for all devices.
+  bool is_fast() const;
+
   Device dev = open(GetParam());
 
- protected:
-  void SetUp() override;
-
  private:
-  static Device open(const std::string& name);
+  /// Ends the test if the error is the refusal that the target says to expect.
+  void skip_if_feature_is_missing(const Error& error) const;
   static void compile_for_gpus(detail::KernelState& kernel, const detail::Shape& shape);
 };
 

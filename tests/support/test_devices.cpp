@@ -8,20 +8,16 @@
 #include "runtime/build.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/host_driver.hpp"
+#include "support/metal_device.hpp"
 
 namespace knap::test {
 namespace {
 
 /// A function that calls the kernel with a launch's words.
 std::string caller(const runtime::Binary& binary) {
-  const std::vector<ir::Parameter>& parameters = binary.lowered.module.kernel().parameters;
   std::vector<std::string> arguments;
-  for (const int word : binary.source.words) {
-    const ir::Parameter& p = *std::ranges::find(parameters, word, &ir::Parameter::word);
-    const std::string member =
-        p.role == ir::Role::array ? "array" : std::string(ir::name_of(p.type));
-    arguments.push_back(fmt::format("w[{}].{}", word, member));
-  }
+  for (const auto [word, type, is_array] : binary.source.arguments)
+    arguments.push_back(fmt::format("w[{}].{}", word, is_array ? "array" : ir::name_of(type)));
   return fmt::format(
       "union Word {{ void* array; int8_t i8; uint8_t u8; int16_t i16; uint16_t u16; int32_t i32; "
       "uint32_t u32;\n"
@@ -77,9 +73,13 @@ std::vector<std::string> compiled_device_names() {
 }
 
 Device open_test_device(const std::string& name) {
-  if (name != "c") return Device::open(name);
-  static auto* const state = new detail::DeviceState("c", std::make_unique<SequentialDriver>());
-  return Device(*state);
+  if (name == "c") {
+    static auto* const c = new detail::DeviceState(name, std::make_unique<SequentialDriver>());
+    return Device(*c);
+  }
+  if (name != "metal") return Device::open(name);
+  static auto* const metal = new detail::DeviceState(name, open_metal_stand_in());
+  return Device(*metal);
 }
 
 }  // namespace knap::test

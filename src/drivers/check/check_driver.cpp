@@ -114,7 +114,9 @@ std::shared_ptr<runtime::Program> CheckDriver::build(const ir::Module& module,
 
 }  // namespace
 
-std::vector<std::string> list_devices() { return {"32"}; }
+std::vector<runtime::Candidate> list_devices() {
+  return {{"32", runtime::Candidate::Kind::interpreter}};
+}
 
 std::unique_ptr<runtime::Driver> open_device(const std::string& which) {
   for (int width = 1; width <= 64; width *= 2) {

@@ -24,16 +24,6 @@ void write_scalar(ir::Scalar type, std::byte* place, uint64_t bits) {
   });
 }
 
-bool acquires(const ir::Op& op) {
-  return op.atomic != Atomic::store && op.order != std::memory_order_relaxed &&
-         op.order != std::memory_order_release;
-}
-
-bool releases(const ir::Op& op) {
-  return op.atomic != Atomic::load && op.order != std::memory_order_relaxed &&
-         op.order != std::memory_order_acquire;
-}
-
 }  // namespace
 
 void Interpreter::bind_parameters(const std::function<Block*(runtime::Address)>& block_at) {
@@ -107,7 +97,7 @@ uint64_t Interpreter::update(const Op& op, uint16_t lane, std::byte* place, uint
   if (op.atomic == Atomic::load) return old;
   const uint64_t operand = values(op.args[2])[lane];
   if (op.atomic == Atomic::compare_exchange && old != operand) return old;
-  ordering_.write(first_item_ + lane, place, scope, releases(op), op.atomic != Atomic::store);
+  ordering_.write(first_item_ + lane, place, scope, op.releases(), op.atomic != Atomic::store);
   if (op.atomic < Atomic::add) return values(op.args.back())[lane];
   return ir::evaluate(ir::operation_of(op.atomic), op.type, op.type, old, operand);
 }
@@ -142,7 +132,7 @@ void Interpreter::access(Value v, const Op& op) {
     if (index[l] < array.begin / size || index[l] >= array.end / size) fail_out_of_range(v, l);
     const int64_t offset = array.origin + index[l] * size + l * array.lane_spacing;
     std::byte* place = array.block->data() + offset;
-    if (is_atomic && acquires(op)) ordering_.acquire(first_item_ + l, place, scope);
+    if (is_atomic && op.acquires()) ordering_.acquire(first_item_ + l, place, scope);
     if (array.history != nullptr) {
       if (const auto earlier = races_.record(*array.history, offset, {first_item_ + l, site}))
         fail_race(v, l, *earlier);
@@ -160,7 +150,7 @@ void Interpreter::access(Value v, const Op& op) {
     write_scalar(op.type, place, stored);
     array.block->set_written(offset);
   }
-  if (is_atomic && releases(op)) ordering_.tick();
+  if (is_atomic && op.releases()) ordering_.tick();
   if (is_atomic && is_users) last_poll_ = v;
 }
 

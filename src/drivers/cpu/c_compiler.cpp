@@ -90,10 +90,15 @@ bool run(std::vector<std::string> command, const std::string& log) {
 
 }  // namespace
 
-std::string compile_c(const std::string& text, const std::vector<std::string>& flags) {
-  const Scratch scratch;
+std::string c_compiler() {
   const std::string chosen = runtime::setting("KNAP_CC");
-  std::vector<std::string> command{chosen.empty() ? "cc" : chosen};
+  return chosen.empty() ? "cc" : chosen;
+}
+
+std::string compile_c(const std::string& text, const std::vector<std::string>& flags,
+                      const std::string& compiler) {
+  const Scratch scratch;
+  std::vector<std::string> command{compiler};
   command.insert(command.end(), flags.begin(), flags.end());
   command.insert(command.end(),
                  {"-Werror=implicit-function-declaration", "-pipe", "-shared", "-fPIC", "-o",

@@ -7,8 +7,12 @@
 
 namespace knap::cpu {
 
+/// The program that KNAP_CC names, or `cc`.
+std::string c_compiler();
+
 /// Builds a shared library with the compiler that KNAP_CC names, or `cc`, and gives its bytes.
-std::string compile_c(const std::string& text, const std::vector<std::string>& flags);
+std::string compile_c(const std::string& text, const std::vector<std::string>& flags,
+                      const std::string& compiler = c_compiler());
 
 runtime::SharedLibrary load_library(const std::string& bytes);
 

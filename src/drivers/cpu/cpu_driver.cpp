@@ -16,11 +16,6 @@ namespace knap::cpu {
 
 namespace {
 
-bool any_operation(const ir::Module& module, bool (*test)(const ir::Op&)) {
-  return std::ranges::any_of(
-      module.functions, [&](const ir::Function& f) { return std::ranges::any_of(f.ops, test); });
-}
-
 class CpuProgram final : public runtime::Program {
  public:
   CpuProgram(const ir::Module& traced, const runtime::Binary& binary, const Target& target)
@@ -40,12 +35,12 @@ class CpuProgram final : public runtime::Program {
     }
     work_.entry = library_.find<ThreadPool::Entry>(binary.source.entry.c_str());
     work_.needs_big_stack = frame_bytes > safe_on_any_stack;
-    work_.one_at_a_time = form_.grouped && any_operation(traced, [](const ir::Op& op) {
-                            return op.code == ir::Code::atomic && op.atomic == ir::Atomic::load;
-                          });
+    work_.one_at_a_time = form_.grouped && traced.any_operation([](const ir::Op& op) {
+      return op.code == ir::Code::atomic && op.atomic == ir::Atomic::load;
+    });
     // An item with no loop or call takes nanoseconds, so a few thousand are not worth sharing out.
-    const bool is_light = !any_operation(
-        traced, [](const ir::Op& op) { return op.is_loop() || op.code == ir::Code::call; });
+    const bool is_light = !traced.any_operation(
+        [](const ir::Op& op) { return op.is_loop() || op.code == ir::Code::call; });
     shortest_run_ = is_light ? 4096 : lanes_;
     info = {lanes_, target.max_group_size, 0, passes::shared_bytes(binary.lowered.module.kernel())};
   }
@@ -94,8 +89,9 @@ class CpuDriver final : public runtime::HostDriver {
 
 }  // namespace
 
-std::vector<std::string> list_devices() {
-  return {std::string(ir::native_cpu_name().substr(std::strlen("cpu:")))};
+std::vector<runtime::Candidate> list_devices() {
+  return {{std::string(ir::native_cpu_name().substr(std::strlen("cpu:"))),
+           runtime::Candidate::Kind::cpu}};
 }
 
 std::unique_ptr<runtime::Driver> open_device(const std::string& which) {

@@ -4,7 +4,7 @@
 
 namespace knap::cpu {
 
-std::vector<std::string> list_devices();
+std::vector<runtime::Candidate> list_devices();
 std::unique_ptr<runtime::Driver> open_device(const std::string& which);
 
 }  // namespace knap::cpu

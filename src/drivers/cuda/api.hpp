@@ -2,7 +2,6 @@
 
 #include <cuda.h>
 
-#include "drivers/cuda/symbol.hpp"
 #include "runtime/shared_library.hpp"
 
 namespace knap::cuda {
@@ -19,34 +18,34 @@ struct Api {
   [[noreturn]] void fail(CUresult result, std::string_view doing) const;
 
   runtime::SharedLibrary library{"libcuda.so.1"};
-  KNAP_CUDA_SYMBOL(cuInit);
-  KNAP_CUDA_SYMBOL(cuGetErrorString);
-  KNAP_CUDA_SYMBOL(cuDeviceGetCount);
-  KNAP_CUDA_SYMBOL(cuDeviceGet);
-  KNAP_CUDA_SYMBOL(cuDeviceGetName);
-  KNAP_CUDA_SYMBOL(cuDeviceGetAttribute);
-  KNAP_CUDA_SYMBOL(cuDeviceTotalMem);
-  KNAP_CUDA_SYMBOL(cuDevicePrimaryCtxRetain);
-  KNAP_CUDA_SYMBOL(cuCtxGetCurrent);
-  KNAP_CUDA_SYMBOL(cuCtxSetCurrent);
-  KNAP_CUDA_SYMBOL(cuStreamCreate);
-  KNAP_CUDA_SYMBOL(cuStreamSynchronize);
-  KNAP_CUDA_SYMBOL(cuMemAlloc);
-  KNAP_CUDA_SYMBOL(cuMemFree);
-  KNAP_CUDA_SYMBOL(cuMemcpyHtoDAsync);
-  KNAP_CUDA_SYMBOL(cuMemcpyDtoHAsync);
-  KNAP_CUDA_SYMBOL(cuMemsetD8Async);
-  KNAP_CUDA_SYMBOL(cuModuleLoadData);
-  KNAP_CUDA_SYMBOL(cuModuleUnload);
-  KNAP_CUDA_SYMBOL(cuModuleGetFunction);
-  KNAP_CUDA_SYMBOL(cuFuncGetAttribute);
-  KNAP_CUDA_SYMBOL(cuFuncSetAttribute);
-  KNAP_CUDA_SYMBOL(cuLaunchKernel);
-  KNAP_CUDA_SYMBOL(cuEventCreate);
-  KNAP_CUDA_SYMBOL(cuEventDestroy);
-  KNAP_CUDA_SYMBOL(cuEventRecord);
-  KNAP_CUDA_SYMBOL(cuEventSynchronize);
-  KNAP_CUDA_SYMBOL(cuEventElapsedTime);
+  KNAP_SYMBOL(cuInit);
+  KNAP_SYMBOL(cuGetErrorString);
+  KNAP_SYMBOL(cuDeviceGetCount);
+  KNAP_SYMBOL(cuDeviceGet);
+  KNAP_SYMBOL(cuDeviceGetName);
+  KNAP_SYMBOL(cuDeviceGetAttribute);
+  KNAP_SYMBOL(cuDeviceTotalMem);
+  KNAP_SYMBOL(cuDevicePrimaryCtxRetain);
+  KNAP_SYMBOL(cuCtxGetCurrent);
+  KNAP_SYMBOL(cuCtxSetCurrent);
+  KNAP_SYMBOL(cuStreamCreate);
+  KNAP_SYMBOL(cuStreamSynchronize);
+  KNAP_SYMBOL(cuMemAlloc);
+  KNAP_SYMBOL(cuMemFree);
+  KNAP_SYMBOL(cuMemcpyHtoDAsync);
+  KNAP_SYMBOL(cuMemcpyDtoHAsync);
+  KNAP_SYMBOL(cuMemsetD8Async);
+  KNAP_SYMBOL(cuModuleLoadData);
+  KNAP_SYMBOL(cuModuleUnload);
+  KNAP_SYMBOL(cuModuleGetFunction);
+  KNAP_SYMBOL(cuFuncGetAttribute);
+  KNAP_SYMBOL(cuFuncSetAttribute);
+  KNAP_SYMBOL(cuLaunchKernel);
+  KNAP_SYMBOL(cuEventCreate);
+  KNAP_SYMBOL(cuEventDestroy);
+  KNAP_SYMBOL(cuEventRecord);
+  KNAP_SYMBOL(cuEventSynchronize);
+  KNAP_SYMBOL(cuEventElapsedTime);
 };
 
 /// Makes a context current on this thread, and afterwards puts back any other that was.

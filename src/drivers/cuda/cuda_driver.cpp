@@ -5,7 +5,7 @@
 
 #include "drivers/cuda/api.hpp"
 #include "drivers/cuda/nvrtc.hpp"
-#include "emit/cuda_printer.hpp"
+#include "emit/gpu_dialects.hpp"
 #include "ir/targets.hpp"
 #include "passes/limits.hpp"
 #include "runtime/build.hpp"
@@ -38,14 +38,9 @@ class CudaProgram final : public runtime::Program {
   CudaProgram(const Queue& queue, const runtime::Binary& binary, const Target& target)
       : queue_(queue),
         module_(nullptr, Unload{&queue}),
-        form_(binary.lowered.module.form),
-        variant_(binary.lowered.variant),
-        traits_(target.traits),
-        items_per_thread_(binary.lowered.items_per_thread),
-        threads_(form_.items_per_group() * variant_.threads[0] * variant_.threads[1] *
-                 variant_.threads[2]),
+        grid_(binary.lowered, target),
         dynamic_shared_bytes_(static_cast<int>(binary.source.dynamic_shared_bytes)),
-        words_(binary.source.words) {
+        arguments_(binary.source.arguments) {
     const Api& api = queue.api;
     const Bound bound = queue.bind();
     CUmodule loaded = nullptr;
@@ -62,26 +57,25 @@ class CudaProgram final : public runtime::Program {
     info.max_group_size = threads_that_fit(info.registers);
     const ir::Module& module = binary.lowered.module;
     info.shared_bytes = passes::shared_bytes(module.kernel());
-    if (threads_ > info.max_group_size) {
+    if (grid_.threads > info.max_group_size) {
       ir::fail(module.location,
                "kernel {:?} uses {} registers, which allows groups of {} items and not {}; lower "
                "max_registers",
-               module.name(), info.registers, info.max_group_size, threads_);
+               module.name(), info.registers, info.max_group_size, grid_.threads);
     }
   }
 
   void launch(std::span<uint64_t> words) override {
     constexpr size_t usual_count = 64;
     std::array<void*, usual_count> few;
-    std::vector<void*> many(words_.size() > usual_count ? words_.size() : 0);
+    std::vector<void*> many(arguments_.size() > usual_count ? arguments_.size() : 0);
     void** parameters = many.empty() ? few.data() : many.data();
-    for (size_t i = 0; i < words_.size(); ++i) parameters[i] = &words[words_[i]];
+    for (size_t i = 0; i < arguments_.size(); ++i) parameters[i] = &words[arguments_[i].word];
 
-    const auto [x, y, z] =
-        runtime::grid_for(form_, variant_, items_per_thread_, traits_, &words[ir::count_word]);
+    const auto [x, y, z] = grid_.groups_for(words);
     const Bound bound = queue_.bind();
     queue_.api.check(
-        queue_.api.cuLaunchKernel(function_, x, y, z, threads_, 1, 1, dynamic_shared_bytes_,
+        queue_.api.cuLaunchKernel(function_, x, y, z, grid_.threads, 1, 1, dynamic_shared_bytes_,
                                   queue_.stream, parameters, nullptr),
         "a launch");
   }
@@ -100,13 +94,9 @@ class CudaProgram final : public runtime::Program {
   const Queue& queue_;
   std::unique_ptr<CUmod_st, Unload> module_;
   CUfunction function_ = nullptr;
-  ir::LaunchForm form_;
-  passes::Variant variant_;
-  detail::Traits traits_;
-  int items_per_thread_;
-  int threads_;
+  runtime::Grid grid_;
   int dynamic_shared_bytes_;
-  std::vector<int> words_;
+  std::vector<emitter::Argument> arguments_;
 };
 
 class CudaDriver final : public runtime::Driver {
@@ -205,23 +195,19 @@ class CudaDriver final : public runtime::Driver {
 
 }  // namespace
 
-std::vector<std::string> list_devices() {
+std::vector<runtime::Candidate> list_devices() {
   const Api& api = Api::get();
   int count = 0;
   api.check(api.cuDeviceGetCount(&count), "counting devices");
   if (count == 0) throw runtime::DriverError("CUDA has no devices");
-  std::vector<std::string> numbers;
-  numbers.reserve(static_cast<size_t>(count));
-  for (int number = 0; number < count; ++number) numbers.push_back(std::to_string(number));
-  return numbers;
+  std::vector<runtime::Candidate> found;
+  for (int number = 0; number < count; ++number)
+    found.push_back({std::to_string(number), runtime::Candidate::Kind::gpu, nvrtc_problem()});
+  return found;
 }
 
 std::unique_ptr<runtime::Driver> open_device(const std::string& which) {
-  const std::vector<std::string> numbers = list_devices();
-  const auto found = std::ranges::find(numbers, which);
-  if (found == numbers.end())
-    throw runtime::DriverError(fmt::format("CUDA's devices are numbered 0 to {}", numbers.back()));
-  return std::make_unique<CudaDriver>(static_cast<int>(found - numbers.begin()));
+  return std::make_unique<CudaDriver>(runtime::number_among(list_devices(), which));
 }
 
 }  // namespace knap::cuda

@@ -3,7 +3,6 @@
 #include <cuda.h>
 #include <nvrtc.h>
 
-#include "drivers/cuda/symbol.hpp"
 #include "runtime/big_stack_thread.hpp"
 #include "runtime/build.hpp"
 #include "runtime/shared_library.hpp"
@@ -34,20 +33,34 @@ SharedLibrary open_nvrtc() {
 
 struct Nvrtc {
   SharedLibrary library = open_nvrtc();
-  KNAP_CUDA_SYMBOL(nvrtcCreateProgram);
-  KNAP_CUDA_SYMBOL(nvrtcDestroyProgram);
-  KNAP_CUDA_SYMBOL(nvrtcCompileProgram);
-  KNAP_CUDA_SYMBOL(nvrtcGetProgramLogSize);
-  KNAP_CUDA_SYMBOL(nvrtcGetProgramLog);
-  KNAP_CUDA_SYMBOL(nvrtcGetCUBINSize);
-  KNAP_CUDA_SYMBOL(nvrtcGetCUBIN);
-  KNAP_CUDA_SYMBOL(nvrtcGetErrorString);
+  KNAP_SYMBOL(nvrtcCreateProgram);
+  KNAP_SYMBOL(nvrtcDestroyProgram);
+  KNAP_SYMBOL(nvrtcCompileProgram);
+  KNAP_SYMBOL(nvrtcGetProgramLogSize);
+  KNAP_SYMBOL(nvrtcGetProgramLog);
+  KNAP_SYMBOL(nvrtcGetCUBINSize);
+  KNAP_SYMBOL(nvrtcGetCUBIN);
+  KNAP_SYMBOL(nvrtcGetErrorString);
 };
+
+const Nvrtc& nvrtc() {
+  static const Nvrtc& api = *new Nvrtc;
+  return api;
+}
 
 }  // namespace
 
+std::string nvrtc_problem() {
+  try {
+    nvrtc();
+    return "";
+  } catch (const DriverError& error) {
+    return error.what();
+  }
+}
+
 std::string compile_cuda(const std::string& text, int arch, std::vector<std::string> flags) {
-  static const Nvrtc& api = *new Nvrtc;
+  const Nvrtc& api = nvrtc();
   flags.insert(flags.end(), {fmt::format("--gpu-architecture=sm_{}", arch), "--disable-warnings"});
   std::vector<const char*> words;
   words.reserve(flags.size());

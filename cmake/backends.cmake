@@ -1,0 +1,30 @@
+# Finds what the optional back ends need, and leaves out each that lacks something.
+
+find_package(CUDAToolkit 12.9 QUIET)
+find_package(glslang CONFIG QUIET)
+find_path(OPENCL_INCLUDE_DIR CL/cl.h)
+find_path(SPIRV_INCLUDE_DIR spirv/unified1/spirv.hpp)
+find_path(VULKAN_INCLUDE_DIR vulkan/vulkan_core.h)
+
+# Sets KNAP_WITH_<name> if the condition that follows `missing` holds.
+macro(knap_optional name folder headers missing)
+  if(${ARGN})
+    set(KNAP_WITH_${name} ON)
+    list(APPEND optional_folders ${folder})
+    list(APPEND optional_headers ${headers})
+    list(APPEND optional_definitions KNAP_WITH_${name})
+  else()
+    set(KNAP_WITH_${name} OFF)
+    message(STATUS "knap: ${missing}")
+  endif()
+endmacro()
+
+knap_optional(CUDA drivers/cuda "${CUDAToolkit_INCLUDE_DIRS}"
+              "cuda is left out: it needs the CUDA toolkit, 12.9 or later" CUDAToolkit_FOUND)
+knap_optional(OPENCL drivers/opencl "${OPENCL_INCLUDE_DIR}"
+              "opencl is left out: it needs OpenCL's headers (opencl-c-headers)" OPENCL_INCLUDE_DIR)
+knap_optional(SPIRV emit/spirv "${SPIRV_INCLUDE_DIR}"
+              "SPIR-V is left out: it needs its headers (spirv-headers)" SPIRV_INCLUDE_DIR)
+knap_optional(VULKAN drivers/vulkan "${VULKAN_INCLUDE_DIR}"
+              "vulkan is left out: it needs libvulkan-dev, glslang-dev and spirv-headers"
+              VULKAN_INCLUDE_DIR AND glslang_FOUND AND SPIRV_INCLUDE_DIR)

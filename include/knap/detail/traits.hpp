@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+
+namespace knap::detail {
+
+/// How the items of a launch meet the hardware.
+enum class Execution : uint8_t {
+  sequential,  // one after another
+  simd,        // a subgroup is one vector register, a group is one core's job
+  gpu,         // each is a hardware thread
+};
+
+/// Which of a float type's operations can be had exactly as IEEE 754 gives them.
+enum class Exactness : uint8_t {
+  none,   // denormals may flush
+  basic,  // all but division, square root and fma
+  full,
+};
+
+/// What knap needs to know of a target, and users do not.
+struct Traits {
+  Execution execution = Execution::sequential;
+  int64_t max_argument_bytes = 32764;
+  /// On Vulkan, more than this many bytes of arguments go through memory.
+  int64_t max_pushed_bytes = 128;
+  int64_t max_grid_x = INT32_MAX;
+  int64_t max_grid_yz = 65535;
+  /// A group that has started goes on, however long later ones wait for it.
+  bool groups_progress = true;
+
+  /// Without pointers, shared and local arrays have one type and cannot be passed to a function.
+  bool has_pointers = true;
+  /// PoCL loses track of a shared array that reaches a function.
+  bool can_pass_shared_arrays = true;
+  bool has_inline_ptx = false;
+  bool has_half = false;
+  bool has_min_max = false;
+  bool has_signed_remainder = true;
+  /// It may lose the sign of a zero, or round a tie the wrong way.
+  bool rounds_carelessly = false;
+  bool saturates_float_to_int32 = false;
+  /// Or else there is one shuffle: of a 32-bit word, from a given lane.
+  bool has_all_shuffles = true;
+  /// A subgroup comes together again after a branch only if the kernel asks for it.
+  bool must_ask_to_reconverge = false;
+  /// The compiler fuses and reassociates alike, so both are turned off and knap does the fusing.
+  bool fuses_only_with_reassociation = false;
+  Exactness f32 = Exactness::full;
+  Exactness f64 = Exactness::full;
+
+  bool has_float_atomics = true;
+  /// Even without the others.
+  bool has_atomic_f32_add = true;
+  bool has_atomic_float_min_max = true;
+  bool atomic_add_flushes_denormals = false;
+
+  bool operator==(const Traits&) const = default;
+};
+
+}  // namespace knap::detail

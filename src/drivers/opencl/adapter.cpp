@@ -1,0 +1,123 @@
+#include "drivers/opencl/adapter.hpp"
+
+#include <CL/cl_ext.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ir/targets.hpp"
+
+namespace knap::opencl {
+
+using Kind = runtime::Candidate::Kind;
+
+namespace {
+
+std::vector<Adapter> find_adapters() {
+  const Api& api = Api::get();
+  cl_uint count = 0;
+  api.clGetPlatformIDs(0, nullptr, &count);
+  std::vector<cl_platform_id> platforms(count);
+  if (count > 0) check(api.clGetPlatformIDs(count, platforms.data(), nullptr), "listing platforms");
+  std::vector<Adapter> adapters;
+  for (cl_platform_id platform : platforms) {
+    if (api.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS)
+      continue;
+    std::vector<cl_device_id> ids(count);
+    check(api.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr),
+          "listing devices");
+    for (cl_device_id id : ids) adapters.push_back({platform, id});
+  }
+  if (adapters.empty())
+    throw runtime::DriverError("OpenCL has no devices; install a driver, or PoCL");
+  std::ranges::stable_sort(adapters, {}, &Adapter::kind);
+  return adapters;
+}
+
+detail::Exactness exactness_of(cl_device_fp_config config, cl_device_fp_config needed_for_full) {
+  const auto has = [&](cl_device_fp_config wanted) { return (config & wanted) == wanted; };
+  if (!has(CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST)) return detail::Exactness::none;
+  return has(needed_for_full) ? detail::Exactness::full : detail::Exactness::basic;
+}
+
+}  // namespace
+
+const std::vector<Adapter>& Adapter::all() {
+  static const auto& adapters = *new std::vector<Adapter>(find_adapters());
+  return adapters;
+}
+
+template <class T>
+std::vector<T> Adapter::list(cl_device_info what) const {
+  size_t bytes = 0;
+  if (Api::get().clGetDeviceInfo(id, what, 0, nullptr, &bytes) != CL_SUCCESS || bytes == 0)
+    return {};
+  std::vector<T> values(bytes / sizeof(T));
+  check(Api::get().clGetDeviceInfo(id, what, bytes, values.data(), nullptr), "inspecting a device");
+  return values;
+}
+
+std::string Adapter::text(cl_device_info what) const {
+  const std::vector<char> letters = list<char>(what);
+  return {letters.begin(), std::ranges::find(letters, '\0')};
+}
+
+bool Adapter::has(std::string_view extension) const {
+  return (" " + text(CL_DEVICE_EXTENSIONS) + " ").find(fmt::format(" {} ", extension)) !=
+         std::string::npos;
+}
+
+Kind Adapter::kind() const {
+  if ((info<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) == 0) return Kind::software;
+  return info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0 ? Kind::integrated_gpu : Kind::gpu;
+}
+
+std::string Adapter::problem(Dialect dialect) const {
+  const auto lacks = [&](std::string_view what) {
+    return fmt::format("{} does not have {}", text(CL_DEVICE_NAME), what);
+  };
+  if (text(CL_DEVICE_VERSION) < "OpenCL 1.2") return lacks("OpenCL 1.2");
+  if (info<cl_bool>(CL_DEVICE_COMPILER_AVAILABLE) == 0) return lacks("a compiler");
+  if (text(CL_DEVICE_PROFILE) != "FULL_PROFILE" && !has("cles_khr_int64"))
+    return lacks("64-bit integers");
+  const bool takes_spirv = text(CL_DEVICE_IL_VERSION).find("SPIR-V") != std::string::npos &&
+                           info<cl_uint>(CL_DEVICE_ADDRESS_BITS) == 64;
+  return dialect == Dialect::spirv && !takes_spirv ? lacks("SPIR-V; open it as opencl") : "";
+}
+
+// Only PTX and Intel's extensions can fix the size before compiling.
+void Adapter::find_subgroups(Target& target) const {
+  detail::Traits& traits = target.traits;
+  if (has("cl_nv_device_attribute_query") &&
+      info<cl_uint>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >= 7) {
+    target.subgroup_size = 32;
+    traits.has_inline_ptx = traits.groups_progress = true;
+    traits.has_float_atomics = traits.has_atomic_f32_add = traits.atomic_add_flushes_denormals =
+        true;
+  } else if (has("cl_intel_subgroups") && has("cl_intel_required_subgroup_size") &&
+             kind() != Kind::software) {
+    for (const size_t size : list<size_t>(CL_DEVICE_SUB_GROUP_SIZES_INTEL)) {
+      if (size <= 16) target.subgroup_size = std::max(target.subgroup_size, static_cast<int>(size));
+    }
+  }
+}
+
+Target Adapter::target(Dialect dialect, std::string name) const {
+  Target target = ir::portable_target(dialect, std::move(name));
+  target.max_group_size =
+      static_cast<int>(std::min<size_t>({1024, info<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE),
+                                         list<size_t>(CL_DEVICE_MAX_WORK_ITEM_SIZES).at(0)}));
+  target.max_shared_bytes = static_cast<int64_t>(info<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE));
+  target.has_double = has("cl_khr_fp64");
+  target.has_64_bit_atomics =
+      has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics");
+  detail::Traits& traits = target.traits;
+  traits.max_argument_bytes = static_cast<int64_t>(info<size_t>(CL_DEVICE_MAX_PARAMETER_SIZE));
+  traits.has_half = has("cl_khr_fp16");
+  traits.f32 = exactness_of(info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG),
+                            CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
+  if (dialect == Dialect::opencl) find_subgroups(target);
+  return target;
+}
+
+}  // namespace knap::opencl

@@ -1,0 +1,37 @@
+// What OpenCL's devices are, and what each can do.
+#pragma once
+
+#include "drivers/opencl/api.hpp"
+
+namespace knap::opencl {
+
+class Adapter {
+ public:
+  /// Those of all platforms, best first. Throws a `DriverError` if there are none.
+  static const std::vector<Adapter>& all();
+
+  template <class T>
+  T info(cl_device_info what) const {
+    T value{};
+    check(Api::get().clGetDeviceInfo(id, what, sizeof(T), &value, nullptr), "inspecting a device");
+    return value;
+  }
+  /// Empty if the device does not know the question.
+  std::string text(cl_device_info what) const;
+  bool has(std::string_view extension) const;
+
+  runtime::Candidate::Kind kind() const;
+  /// Why it cannot take kernels in a dialect, or nothing.
+  std::string problem(Dialect dialect) const;
+  Target target(Dialect dialect, std::string name) const;
+
+  cl_platform_id platform;
+  cl_device_id id;
+
+ private:
+  template <class T>
+  std::vector<T> list(cl_device_info what) const;
+  void find_subgroups(Target& target) const;
+};
+
+}  // namespace knap::opencl

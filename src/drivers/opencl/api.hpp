@@ -1,0 +1,51 @@
+#pragma once
+
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl.h>
+
+#include "runtime/shared_library.hpp"
+
+namespace knap::opencl {
+
+/// OpenCL 1.2, through the loader, at run time.
+struct Api {
+  /// Loads it the first time, or throws a `DriverError` that says why not.
+  static const Api& get();
+
+  runtime::SharedLibrary library{"libOpenCL.so.1"};
+  KNAP_SYMBOL(clGetPlatformIDs);
+  KNAP_SYMBOL(clGetDeviceIDs);
+  KNAP_SYMBOL(clGetDeviceInfo);
+  KNAP_SYMBOL(clGetExtensionFunctionAddressForPlatform);
+  KNAP_SYMBOL(clCreateContext);
+  KNAP_SYMBOL(clCreateCommandQueue);
+  KNAP_SYMBOL(clCreateBuffer);
+  KNAP_SYMBOL(clReleaseMemObject);
+  KNAP_SYMBOL(clEnqueueWriteBuffer);
+  KNAP_SYMBOL(clEnqueueReadBuffer);
+  KNAP_SYMBOL(clEnqueueFillBuffer);
+  KNAP_SYMBOL(clCreateProgramWithSource);
+  KNAP_SYMBOL(clBuildProgram);
+  KNAP_SYMBOL(clGetProgramBuildInfo);
+  KNAP_SYMBOL(clReleaseProgram);
+  KNAP_SYMBOL(clCreateKernel);
+  KNAP_SYMBOL(clGetKernelWorkGroupInfo);
+  KNAP_SYMBOL(clSetKernelArg);
+  KNAP_SYMBOL(clReleaseKernel);
+  KNAP_SYMBOL(clEnqueueNDRangeKernel);
+  KNAP_SYMBOL(clEnqueueMarkerWithWaitList);
+  KNAP_SYMBOL(clGetEventProfilingInfo);
+  KNAP_SYMBOL(clReleaseEvent);
+  KNAP_SYMBOL(clFlush);
+  KNAP_SYMBOL(clFinish);
+};
+
+/// Throws a `DriverError` unless `result` is success.
+void check(cl_int result, std::string_view doing);
+
+/// A handle that is released by one of the API's functions.
+template <class Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cl_int (*)(Handle)>;
+
+}  // namespace knap::opencl

@@ -1,0 +1,146 @@
+#include "drivers/opencl/opencl_program.hpp"
+
+#include "emit/gpu_dialects.hpp"
+#include "passes/limits.hpp"
+#include "runtime/big_stack_thread.hpp"
+#include "runtime/build.hpp"
+#include "runtime/launch_shape.hpp"
+
+namespace knap::opencl {
+namespace {
+
+cl_program create_program(const Context& context, Dialect dialect, const std::string& text,
+                          cl_int& result) {
+  const char* start = text.data();
+  const size_t size = text.size();
+  if (dialect == Dialect::opencl)
+    return context.api.clCreateProgramWithSource(context.handle, 1, &start, &size, &result);
+  using Create = decltype(&clCreateProgramWithIL);
+  const Create create =
+      context.adapter.text(CL_DEVICE_VERSION) >= "OpenCL 2.1"
+          ? context.api.library.find<Create>("clCreateProgramWithIL")
+          : reinterpret_cast<Create>(context.api.clGetExtensionFunctionAddressForPlatform(
+                context.adapter.platform, "clCreateProgramWithILKHR"));
+  return create(context.handle, start, size, &result);
+}
+
+Owned<cl_program> compile(const Context& context, const Target& target, const std::string& text,
+                          const ir::Module& lowered) {
+  const Api& api = context.api;
+  cl_device_id device = context.adapter.id;
+  cl_int result = CL_SUCCESS;
+  Owned<cl_program> program(create_program(context, target.dialect, text, result),
+                            api.clReleaseProgram);
+  check(result, "loading a kernel");
+  const std::string flags = emitter::opencl_flags(target, lowered);
+  {
+    // Compilers recurse along chains of values.
+    const runtime::BigStackThread thread([&] {
+      result = api.clBuildProgram(program.get(), 1, &device, flags.c_str(), nullptr, nullptr);
+    });
+  }
+  if (result == CL_SUCCESS) return program;
+  size_t size = 0;
+  api.clGetProgramBuildInfo(program.get(), device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
+  std::string log(size, '\0');
+  api.clGetProgramBuildInfo(program.get(), device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
+  throw runtime::Rejected(fmt::format("{}OpenCL's error {}", log.c_str(), result));
+}
+
+class OpenClProgram final : public runtime::Program {
+ public:
+  OpenClProgram(const Context& context, const Target& target, cl_program program,
+                const runtime::Binary& binary)
+      : context_(context),
+        kernel_(nullptr, context.api.clReleaseKernel),
+        grid_(binary.lowered, target),
+        arguments_(binary.source.arguments) {
+    cl_int result = CL_SUCCESS;
+    kernel_.reset(context.api.clCreateKernel(program, binary.source.entry.c_str(), &result));
+    check(result, "loading a kernel");
+    const auto size = [&](cl_kernel_work_group_info what) {
+      size_t value = 0;
+      check(context.api.clGetKernelWorkGroupInfo(kernel_.get(), context.adapter.id, what,
+                                                 sizeof(value), &value, nullptr),
+            "inspecting a kernel");
+      return static_cast<int>(std::clamp<size_t>(value, 1, target.max_group_size));
+    };
+    info.preferred_group_size = size(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
+    info.max_group_size = size(CL_KERNEL_WORK_GROUP_SIZE);
+    // NVIDIA answers 256 for every kernel, and fits its registers to the size that it declares.
+    if (target.traits.has_inline_ptx)
+      info.max_group_size = std::max(info.max_group_size, grid_.threads);
+    info.shared_bytes = passes::shared_bytes(binary.lowered.module.kernel());
+  }
+
+  int threads() const { return grid_.threads; }
+
+  void launch(std::span<uint64_t> words) override {
+    const Api& api = context_.api;
+    const auto [x, y, z] = grid_.groups_for(words);
+    const std::array<size_t, 3> local{static_cast<size_t>(grid_.threads), 1, 1};
+    const std::array<size_t, 3> global{x * local[0], static_cast<size_t>(y),
+                                       static_cast<size_t>(z)};
+    const std::lock_guard lock(mutex_);  // the kernel holds its arguments until it is queued
+    cl_uint position = 0;
+    const auto pass = [&](size_t size, const void* value) {
+      check(api.clSetKernelArg(kernel_.get(), position++, size, value), "passing an argument");
+    };
+    for (const auto [word, type, is_array] : arguments_) {
+      if (!is_array) {
+        pass(ir::size_of(type), &words[word]);
+        continue;
+      }
+      const Context::Place place = context_.locate(words[word]);
+      const cl_ulong scalars = place.offset / ir::size_of(type);
+      pass(sizeof(cl_mem), static_cast<const void*>(&place.buffer));
+      pass(sizeof(scalars), &scalars);
+    }
+    check(api.clEnqueueNDRangeKernel(context_.queue, kernel_.get(), 3, nullptr, global.data(),
+                                     local.data(), 0, nullptr, nullptr),
+          "a launch");
+    check(api.clFlush(context_.queue), "a launch");
+  }
+
+ private:
+  const Context& context_;
+  std::mutex mutex_;
+  Owned<cl_kernel> kernel_;
+  runtime::Grid grid_;
+  std::vector<emitter::Argument> arguments_;
+};
+
+std::shared_ptr<OpenClProgram> build_variant(const Context& context, const Target& target,
+                                             const ir::Module& module,
+                                             const passes::Variant& variant) {
+  Owned<cl_program> program(nullptr, context.api.clReleaseProgram);
+  const runtime::Binary binary = runtime::build_binary(
+      module, target, variant, [&](const std::string& text, const ir::Module& lowered) {
+        program = compile(context, target, text, lowered);
+        return "";
+      });
+  return std::make_shared<OpenClProgram>(context, target, program.get(), binary);
+}
+
+}  // namespace
+
+std::shared_ptr<runtime::Program> build_program(const Context& context, const Target& target,
+                                                const ir::Module& module, passes::Variant variant) {
+  std::shared_ptr<OpenClProgram> program = build_variant(context, target, module, variant);
+  const int most = program->info.max_group_size;
+  if (module.form.grouped) {
+    if (program->threads() <= most) return program;
+    ir::fail(module.location, "kernel {:?} runs in groups of up to {} items on {}, and not {}",
+             module.name(), most, target.name, program->threads());
+  }
+  // Only a compiled kernel can tell which sizes suit it.
+  const int multiple = std::min(program->info.preferred_group_size, most);
+  const int threads = std::max(std::min(program->threads(), most) / multiple, 1) * multiple;
+  if (threads == program->threads()) return program;
+  variant.threads = {1, 1, 1};
+  variant.threads[module.form.rank - 1] = static_cast<int16_t>(threads);
+  variant.folded = true;
+  return build_variant(context, target, module, variant);
+}
+
+}  // namespace knap::opencl

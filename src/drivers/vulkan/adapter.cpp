@@ -1,0 +1,187 @@
+#include "drivers/vulkan/adapter.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "ir/targets.hpp"
+
+namespace knap::vulkan {
+
+using Kind = runtime::Candidate::Kind;
+
+namespace {
+
+template <class Head, class Next>
+void chain(Head& head, Next& next) {
+  next.pNext = std::exchange(head.pNext, &next);
+}
+
+std::vector<std::unique_ptr<Adapter>> find_adapters() {
+  const Api& api = Api::get();
+  std::vector<std::unique_ptr<Adapter>> adapters;
+  for (VkPhysicalDevice each :
+       enumerate<VkPhysicalDevice>(api.vkEnumeratePhysicalDevices, api.instance))
+    adapters.push_back(std::make_unique<Adapter>(each));
+  if (adapters.empty())
+    throw runtime::DriverError("Vulkan has no devices; install a driver, or lavapipe");
+  std::ranges::stable_sort(adapters, {}, &Adapter::kind);
+  return adapters;
+}
+
+/// Vulkan never promises an exact division, square root or fma.
+detail::Exactness exactness_of(VkBool32 denormals, VkBool32 rounding, VkBool32 special_values) {
+  return denormals != 0 && rounding != 0 && special_values != 0 ? detail::Exactness::basic
+                                                                : detail::Exactness::none;
+}
+
+}  // namespace
+
+const std::vector<std::unique_ptr<Adapter>>& Adapter::all() {
+  static const auto& adapters = *new std::vector(find_adapters());
+  return adapters;
+}
+
+Adapter::Adapter(VkPhysicalDevice device) : handle(device) {
+  const Api& api = Api::get();
+  api.vkGetPhysicalDeviceProperties2(device, &properties);
+  if (properties.properties.apiVersion < VK_API_VERSION_1_2) return;
+
+  const auto offered =
+      enumerate<VkExtensionProperties>(api.vkEnumerateDeviceExtensionProperties, device, nullptr);
+  const auto extend = [&](const char* name, auto& features) {
+    const auto is_it = [&](const auto& each) {
+      return std::string_view(each.extensionName) == name;
+    };
+    if (std::ranges::none_of(offered, is_it)) return false;
+    extensions_.push_back(name);
+    chain(features_, features);
+    return true;
+  };
+  if (extend(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME, size_features_))
+    chain(properties, sizes_);
+  extend(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME, float_atomics_);
+  extend(VK_KHR_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_EXTENSION_NAME, reconvergence_);
+  chain(properties, properties11);
+  chain(properties, properties12);
+  chain(features_, features11_);
+  chain(features_, features12_);
+  api.vkGetPhysicalDeviceProperties2(device, &properties);
+  api.vkGetPhysicalDeviceFeatures2(device, &features_);
+  api.vkGetPhysicalDeviceMemoryProperties(device, &memory);
+  // The device is made with every feature that it has, but for these, which cost time.
+  features_.features.robustBufferAccess = VK_FALSE;
+  features12_.bufferDeviceAddressCaptureReplay = features12_.bufferDeviceAddressMultiDevice =
+      VK_FALSE;
+
+  const auto families =
+      enumerate<VkQueueFamilyProperties>(api.vkGetPhysicalDeviceQueueFamilyProperties, device);
+  const auto computes = std::ranges::find_if(
+      families, [](const auto& family) { return (family.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0; });
+  if (computes == families.end()) return;
+  queue_family = static_cast<uint32_t>(computes - families.begin());
+  timestamp_bits = computes->timestampValidBits;
+}
+
+Kind Adapter::kind() const {
+  const VkPhysicalDeviceType type = properties.properties.deviceType;
+  if (type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU) return Kind::gpu;
+  return type == VK_PHYSICAL_DEVICE_TYPE_CPU || type == VK_PHYSICAL_DEVICE_TYPE_OTHER
+             ? Kind::software
+             : Kind::integrated_gpu;
+}
+
+std::string Adapter::problem() const {
+  const std::array<std::pair<bool, std::string_view>, 9> needs{{
+      {properties.properties.apiVersion >= VK_API_VERSION_1_2, "Vulkan 1.2"},
+      {queue_family != UINT32_MAX, "a compute queue"},
+      {features12_.bufferDeviceAddress, "bufferDeviceAddress"},
+      {features12_.vulkanMemoryModel, "vulkanMemoryModel"},
+      {features_.features.shaderInt64, "shaderInt64"},
+      {features_.features.shaderInt16, "shaderInt16"},
+      {features12_.shaderInt8, "shaderInt8"},
+      {features11_.storageBuffer16BitAccess, "storageBuffer16BitAccess"},
+      {features12_.storageBuffer8BitAccess, "storageBuffer8BitAccess"},
+  }};
+  for (const auto& [is_met, what] : needs) {
+    if (!is_met) return fmt::format("{} does not have {}", properties.properties.deviceName, what);
+  }
+  return "";
+}
+
+bool Adapter::is_old_lavapipe() const {
+  std::pair version{0, 0};
+  std::sscanf(properties12.driverInfo, "Mesa %d.%d", &version.first, &version.second);
+  return properties12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE && version < std::pair{26, 2};
+}
+
+bool Adapter::can_choose_subgroup_size() const {
+  return size_features_.subgroupSizeControl != 0 &&
+         sizes_.minSubgroupSize != sizes_.maxSubgroupSize &&
+         (sizes_.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0;
+}
+
+int Adapter::subgroup_size() const {
+  constexpr VkSubgroupFeatureFlags needed =
+      VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
+      VK_SUBGROUP_FEATURE_BALLOT_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT;
+  uint32_t size = sizes_.minSubgroupSize == sizes_.maxSubgroupSize ? sizes_.minSubgroupSize : 0;
+  if (can_choose_subgroup_size())
+    size = std::clamp(32U, sizes_.minSubgroupSize, sizes_.maxSubgroupSize);
+  const bool has_all = (properties11.subgroupSupportedOperations & needed) == needed;
+  return has_all && size >= 1 && size <= 64 ? static_cast<int>(size) : 1;
+}
+
+Target Adapter::target(std::string name) const {
+  Target target = ir::portable_target(Dialect::glsl, std::move(name));
+  target.subgroup_size = subgroup_size();
+  uint32_t largest_group = std::min(
+      {1024U, limits().maxComputeWorkGroupInvocations, limits().maxComputeWorkGroupSize[0]});
+  if (can_choose_subgroup_size() && target.subgroup_size > 1)
+    largest_group = std::min<uint64_t>(
+        largest_group, uint64_t{sizes_.maxComputeWorkgroupSubgroups} * target.subgroup_size);
+  target.max_group_size = static_cast<int>(largest_group);
+  target.max_shared_bytes = limits().maxComputeSharedMemorySize;
+  target.has_double = features_.features.shaderFloat64 != 0;
+  target.has_64_bit_atomics =
+      features12_.shaderBufferInt64Atomics != 0 && features12_.shaderSharedInt64Atomics != 0;
+
+  detail::Traits& traits = target.traits;
+  traits.max_pushed_bytes = std::min(limits().maxPushConstantsSize, 256U);
+  traits.max_grid_x = std::min<int64_t>(limits().maxComputeWorkGroupCount[0], INT32_MAX);
+  traits.max_grid_yz = std::min(
+      {limits().maxComputeWorkGroupCount[1], limits().maxComputeWorkGroupCount[2], 65535U});
+  // The hardware is that which CUDA makes its promise for.
+  traits.groups_progress = properties12.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
+  traits.has_half = features12_.shaderFloat16 != 0;
+  traits.must_ask_to_reconverge = reconvergence_.shaderSubgroupUniformControlFlow != 0;
+  traits.has_atomic_f32_add = float_atomics_.shaderBufferFloat32AtomicAdd != 0;
+  traits.atomic_add_flushes_denormals = true;
+  traits.f32 = exactness_of(properties12.shaderDenormPreserveFloat32,
+                            properties12.shaderRoundingModeRTEFloat32,
+                            properties12.shaderSignedZeroInfNanPreserveFloat32);
+  traits.f64 = exactness_of(properties12.shaderDenormPreserveFloat64,
+                            properties12.shaderRoundingModeRTEFloat64,
+                            properties12.shaderSignedZeroInfNanPreserveFloat64);
+  return target;
+}
+
+VkDevice Adapter::create_device() const {
+  const float priority = 1;
+  const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                      .queueFamilyIndex = queue_family,
+                                      .queueCount = 1,
+                                      .pQueuePriorities = &priority};
+  const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                                .pNext = &features_,
+                                .queueCreateInfoCount = 1,
+                                .pQueueCreateInfos = &queue,
+                                .enabledExtensionCount = static_cast<uint32_t>(extensions_.size()),
+                                .ppEnabledExtensionNames = extensions_.data()};
+  VkDevice device = nullptr;
+  check(Api::get().vkCreateDevice(handle, &info, nullptr, &device), "opening the device");
+  return device;
+}
+
+}  // namespace knap::vulkan

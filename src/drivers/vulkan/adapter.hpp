@@ -1,0 +1,59 @@
+// What Vulkan's devices are, and what each can do.
+#pragma once
+
+#include "drivers/vulkan/api.hpp"
+
+namespace knap::vulkan {
+
+class Adapter {
+ public:
+  /// Best first. Throws a `DriverError` if there are none.
+  static const std::vector<std::unique_ptr<Adapter>>& all();
+
+  explicit Adapter(VkPhysicalDevice device);
+  Adapter(const Adapter&) = delete;  // its structures point to each other
+  Adapter& operator=(const Adapter&) = delete;
+  ~Adapter() = default;
+
+  const VkPhysicalDeviceLimits& limits() const { return properties.properties.limits; }
+  runtime::Candidate::Kind kind() const;
+  /// Why it cannot be used, or nothing.
+  std::string problem() const;
+  bool is_old_lavapipe() const;
+  Target target(std::string name) const;
+  /// Whether a pipeline has to ask for the target's subgroup size, and for subgroups that are full.
+  bool can_choose_subgroup_size() const;
+  bool can_fill_subgroups() const { return size_features_.computeFullSubgroups != 0; }
+
+  VkDevice create_device() const;
+
+  VkPhysicalDevice handle;
+  uint32_t queue_family = UINT32_MAX;
+  uint32_t timestamp_bits = 0;
+  VkPhysicalDeviceMemoryProperties memory{};
+  VkPhysicalDeviceProperties2 properties{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
+  VkPhysicalDeviceVulkan11Properties properties11{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES};
+  VkPhysicalDeviceVulkan12Properties properties12{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
+
+ private:
+  int subgroup_size() const;
+
+  std::vector<const char*> extensions_;
+  VkPhysicalDeviceSubgroupSizeControlPropertiesEXT sizes_{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES_EXT};
+  VkPhysicalDeviceFeatures2 features_{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
+  VkPhysicalDeviceVulkan11Features features11_{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES};
+  VkPhysicalDeviceVulkan12Features features12_{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
+  VkPhysicalDeviceSubgroupSizeControlFeaturesEXT size_features_{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES_EXT};
+  VkPhysicalDeviceShaderAtomicFloatFeaturesEXT float_atomics_{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT};
+  VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR reconvergence_{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR};
+};
+
+}  // namespace knap::vulkan

@@ -1,0 +1,41 @@
+#include "drivers/vulkan/api.hpp"
+
+#include <fmt/format.h>
+
+namespace knap::vulkan {
+
+const Api& Api::get() {
+  static const Api* const api = [] {
+    auto loaded = std::make_unique<Api>();
+    const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
+                                        .pEngineName = "knap",
+                                        .apiVersion = VK_API_VERSION_1_2};
+    const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                    .pApplicationInfo = &application};
+    check(loaded->vkCreateInstance(&info, nullptr, &loaded->instance), "starting Vulkan");
+    return loaded.release();
+  }();
+  return *api;
+}
+
+void check(VkResult result, std::string_view doing) {
+  std::string_view meaning;
+  switch (result) {
+    case VK_SUCCESS: return;
+    case VK_ERROR_OUT_OF_HOST_MEMORY:
+    case VK_ERROR_OUT_OF_DEVICE_MEMORY: meaning = ": out of memory"; break;
+    case VK_ERROR_INCOMPATIBLE_DRIVER:
+      meaning = ": there is no driver; install one, or lavapipe";
+      break;
+    case VK_ERROR_DEVICE_LOST:
+      meaning =
+          ": a kernel launched before this line failed or ran too long, and the device cannot "
+          "be used again; look for an index that is out of range, with KNAP_CHECKED=1";
+      break;
+    default: break;
+  }
+  throw runtime::DriverError(
+      fmt::format("{} failed with Vulkan's error {}{}", doing, static_cast<int>(result), meaning));
+}
+
+}  // namespace knap::vulkan

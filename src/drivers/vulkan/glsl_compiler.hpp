@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace knap::vulkan {
+
+/// GLSL to SPIR-V for Vulkan 1.2, or throws `runtime::Rejected`. It needs no device.
+std::string compile_glsl(const std::string& text, bool debug);
+
+}  // namespace knap::vulkan

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+
+#include "drivers/vulkan/queue.hpp"
+
+namespace knap::vulkan {
+
+/// One of Vulkan's allocations, and a buffer that covers it.
+class Chunk {
+ public:
+  enum class Home : uint8_t { device, host };
+
+  /// Null if there is no room.
+  static std::unique_ptr<Chunk> make(const Adapter& adapter, VkDevice device, int64_t bytes,
+                                     Home home);
+  explicit Chunk(VkDevice device) : device_(device) {}
+  Chunk(const Chunk&) = delete;
+  Chunk& operator=(const Chunk&) = delete;
+  ~Chunk();
+
+  VkBuffer buffer = nullptr;
+  runtime::Address address = 0;
+  void* mapped = nullptr;
+
+ private:
+  VkDevice device_;
+  VkDeviceMemory memory_ = nullptr;
+};
+
+/// A device may allow only 4,096 allocations, so small arrays share chunks.
+class Heap {
+ public:
+  struct Place {
+    VkBuffer buffer;
+    VkDeviceSize offset;
+  };
+  static constexpr int64_t alignment = 256;
+
+  Heap(const Adapter& adapter, VkDevice device, Queue& queue)
+      : adapter_(adapter), device_(device), queue_(queue) {}
+
+  /// A multiple of `alignment` bytes; 0 if there is no room.
+  runtime::Address allocate(int64_t bytes);
+  void release(runtime::Address address, int64_t bytes);
+  Place locate(runtime::Address address);
+
+ private:
+  struct Divided {
+    std::unique_ptr<Chunk> chunk;
+    int64_t bytes;
+    /// The sizes of the unused ranges, by their addresses. No two touch.
+    std::map<runtime::Address, int64_t> gaps;
+  };
+
+  const Adapter& adapter_;
+  VkDevice device_;
+  Queue& queue_;
+  std::mutex mutex_;
+  std::map<runtime::Address, Divided> chunks_;
+};
+
+}  // namespace knap::vulkan

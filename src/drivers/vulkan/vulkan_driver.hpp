@@ -1,0 +1,10 @@
+#pragma once
+
+#include "runtime/driver.hpp"
+
+namespace knap::vulkan {
+
+std::vector<runtime::Candidate> list_devices();
+std::unique_ptr<runtime::Driver> open_device(const std::string& which);
+
+}  // namespace knap::vulkan

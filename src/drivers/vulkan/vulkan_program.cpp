@@ -1,0 +1,133 @@
+#include "drivers/vulkan/vulkan_program.hpp"
+
+#include <cstring>
+
+#include "drivers/vulkan/float_controls.hpp"
+#include "drivers/vulkan/glsl_compiler.hpp"
+#include "passes/limits.hpp"
+#include "runtime/big_stack_thread.hpp"
+#include "runtime/build.hpp"
+#include "runtime/launch_shape.hpp"
+
+namespace knap::vulkan {
+namespace {
+
+constexpr int64_t most_argument_bytes = int64_t{32} * 1024;
+
+VkPipeline make_pipeline(const Context& context, const Target& target,
+                         const runtime::Binary& binary) {
+  const Api& api = context.api;
+  const std::vector<uint32_t> code =
+      with_float_controls(binary.bytes, context.adapter, target, binary.lowered.module.math);
+  const VkShaderModuleCreateInfo shader{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                        .codeSize = code.size() * sizeof(uint32_t),
+                                        .pCode = code.data()};
+  VkComputePipelineCreateInfo info{
+      .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+      .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                .pName = "main"},
+      .layout = context.layout};
+  const VkPipelineShaderStageRequiredSubgroupSizeCreateInfoEXT size{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO_EXT,
+      .requiredSubgroupSize = static_cast<uint32_t>(target.subgroup_size)};
+  if (binary.lowered.module.any_operation(
+          [](const ir::Op& op) { return op.is_subgroup_operation(); })) {
+    if (context.adapter.can_choose_subgroup_size()) info.stage.pNext = &size;
+    if (context.adapter.can_fill_subgroups() &&
+        binary.lowered.threads() % target.subgroup_size == 0)
+      info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT;
+  }
+  VkPipeline pipeline = nullptr;
+  VkResult result = VK_SUCCESS;
+  {
+    // Compilers recurse along chains of values.
+    const runtime::BigStackThread thread([&] {
+      result = api.vkCreateShaderModule(context.device, &shader, nullptr, &info.stage.module);
+      if (result != VK_SUCCESS) return;
+      result = api.vkCreateComputePipelines(context.device, nullptr, 1, &info, nullptr, &pipeline);
+      api.vkDestroyShaderModule(context.device, info.stage.module, nullptr);
+    });
+  }
+  check(result, "loading a kernel");
+  return pipeline;
+}
+
+class VulkanProgram final : public runtime::Program {
+ public:
+  VulkanProgram(Context& context, const Target& target, const runtime::Binary& binary)
+      : context_(context),
+        grid_(binary.lowered, target),
+        arguments_(binary.source.arguments),
+        offsets_(emitter::packed_offsets(arguments_)),
+        is_pushed_(offsets_.back() <= target.traits.max_pushed_bytes),
+        block_(context.heap.locate(context.argument_block)),
+        pipeline_(make_pipeline(context, target, binary)) {
+    info = {target.subgroup_size, target.max_group_size, 0,
+            passes::shared_bytes(binary.lowered.module.kernel())};
+  }
+
+  ~VulkanProgram() override {
+    context_.queue.retire([&context = context_, pipeline = pipeline_] {
+      context.api.vkDestroyPipeline(context.device, pipeline, nullptr);
+    });
+  }
+
+  void launch(std::span<uint64_t> words) override {
+    const Api& api = context_.api;
+    std::array<std::byte, most_argument_bytes> packed;
+    for (size_t i = 0; i < arguments_.size(); ++i)
+      std::memcpy(&packed[offsets_[i]], &words[arguments_[i].word], arguments_[i].packed_size());
+    const auto size = static_cast<uint32_t>(offsets_.back());
+    const std::array groups = grid_.groups_for(words);
+    context_.queue.add([&](VkCommandBuffer commands) {
+      const auto push = [&](const void* data, uint32_t bytes) {
+        api.vkCmdPushConstants(commands, context_.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, bytes,
+                               data);
+      };
+      if (!is_pushed_) {
+        api.vkCmdUpdateBuffer(commands, block_.buffer, block_.offset, size, packed.data());
+        context_.queue.barrier(commands);
+        push(&context_.argument_block, sizeof(context_.argument_block));
+      } else if (size > 0) {
+        push(packed.data(), size);
+      }
+      api.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline_);
+      api.vkCmdDispatch(commands, groups[0], groups[1], groups[2]);
+    });
+  }
+
+ private:
+  Context& context_;
+  runtime::Grid grid_;
+  std::vector<emitter::Argument> arguments_;
+  std::vector<int> offsets_;
+  bool is_pushed_;
+  Heap::Place block_;
+  VkPipeline pipeline_;
+};
+
+}  // namespace
+
+Context::Context(const Adapter& chosen, const Target& target) : adapter(chosen) {
+  const VkPushConstantRange pushed{VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                                   static_cast<uint32_t>(target.traits.max_pushed_bytes)};
+  const VkPipelineLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                        .pushConstantRangeCount = 1,
+                                        .pPushConstantRanges = &pushed};
+  check(api.vkCreatePipelineLayout(device, &info, nullptr, &layout), "opening the device");
+  argument_block = heap.allocate(most_argument_bytes);
+  if (argument_block == 0) throw runtime::DriverError("the device is out of memory");
+}
+
+std::shared_ptr<runtime::Program> build_program(Context& context, const Target& target,
+                                                const ir::Module& module,
+                                                const passes::Variant& variant) {
+  const auto compile = [](const std::string& text, const ir::Module& lowered) {
+    return compile_glsl(text, lowered.debug);
+  };
+  return std::make_shared<VulkanProgram>(context, target,
+                                         runtime::build_binary(module, target, variant, compile));
+}
+
+}  // namespace knap::vulkan

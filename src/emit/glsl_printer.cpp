@@ -1,0 +1,270 @@
+// GLSL for Vulkan 1.2. A view is a buffer reference, and the Vulkan memory model orders accesses.
+#include "emit/gpu_dialects.hpp"
+#include "emit/gpu_printer.hpp"
+#include "passes/limits.hpp"
+
+namespace knap::emitter {
+namespace {
+
+constexpr Spelling glsl{
+    .types = {"void", "bool", "int8_t", "uint8_t", "int16_t", "uint16_t", "int", "uint", "int64_t",
+              "uint64_t", "float", "double"},
+    .helper_prefix = "",
+    .function_prefix = "",
+    .restrict_keyword = "",
+    .long_suffix = "l",
+    .double_suffix = "lf",
+    .float_function_suffix = "",
+    .aligned_bytes = "",
+    .reserved_words =
+        "active arguments attribute bitCount buffer cast centroid coherent common controlBarrier "
+        "demote devicecoherent discard doubleBitsToInt64 doubleBitsToUint64 external fcoopmat "
+        "filter "
+        "findLSB findMSB fixed flat floatBitsToInt floatBitsToUint half highp in inout input "
+        "int64BitsToDouble intBitsToFloat interface invariant layout lowp mediump noinline "
+        "nonprivate noperspective out output packed partition patch precise precision "
+        "queuefamilycoherent readonly resource roundEven sample shadercallcoherent shared smooth "
+        "spirv_by_reference spirv_decorate spirv_decorate_id spirv_decorate_string "
+        "spirv_execution_mode spirv_execution_mode_id spirv_instruction spirv_literal "
+        "spirv_storage_class spirv_type subgroupAny subgroupBallot subgroupcoherent "
+        "subgroupShuffle "
+        "subroutine superp terminateInvocation uint64BitsToDouble uintBitsToFloat uniform varying "
+        "workgroupcoherent writeonly",
+    .signed_overflow_wraps = true,
+};
+
+constexpr GpuSpelling glsl_hardware{
+    .group_id = "gl_WorkGroupID.{0}",
+    .local_id = "LOCAL_ID",
+    .barrier = "controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, ALL_MEMORY, BOTH_WAYS)",
+    .subgroup_barrier = "controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, ALL_MEMORY, BOTH_WAYS)",
+    .any = "subgroupAny({})",
+    .ballot = "packUint2x32(subgroupBallot({}).xy)",
+    .shuffles = {"subgroupShuffle({}, {})"},
+    .vector_stems = {"ivec", "uvec", "i64vec", "u64vec", "vec", "dvec"},
+    .make_vector = "{}({})",
+};
+
+class GlslPrinter final : public GpuPrinter {
+ public:
+  explicit GlslPrinter(const Job& job) : GpuPrinter(job, glsl, glsl_hardware) {}
+
+ private:
+  std::string preamble() override {
+    std::string text = "#version 460\n#pragma use_vulkan_memory_model\n";
+    const auto require = [&](std::initializer_list<std::string_view> extensions) {
+      for (const auto each : extensions) text += fmt::format("#extension GL_{} : require\n", each);
+    };
+    require({"EXT_buffer_reference2", "EXT_shader_explicit_arithmetic_types"});
+    if (job_.line_directives) require({"GOOGLE_cpp_style_line_directive"});
+    if (uses([](const Op& op) { return op.code == Code::atomic && ir::size_of(op.type) == 8; }))
+      require({"EXT_shader_atomic_int64"});
+    if (uses([](const Op& op) { return op.code == Code::atomic && ir::is_float(op.type); }))
+      require({"EXT_shader_atomic_float"});
+    if (asks_to_reconverge()) require({"EXT_subgroup_uniform_control_flow"});
+    if (uses_subgroups_)
+      require({"KHR_shader_subgroup_vote", "KHR_shader_subgroup_ballot",
+               "KHR_shader_subgroup_shuffle"});
+    if (synchronises_) {
+      require({"KHR_memory_scope_semantics"});
+      text +=
+          "#define ALL_MEMORY (gl_StorageSemanticsBuffer | gl_StorageSemanticsShared)\n"
+          "#define ACQUIRE (gl_SemanticsAcquire | gl_SemanticsMakeVisible)\n"
+          "#define RELEASE (gl_SemanticsRelease | gl_SemanticsMakeAvailable)\n"
+          "#define BOTH_WAYS (gl_SemanticsAcquireRelease | gl_SemanticsMakeVisible | "
+          "gl_SemanticsMakeAvailable)\n";
+    }
+    // A lane's number has no fixed relation to the local id, so one is made from the other.
+    text += uses_subgroups_
+                ? fmt::format("#define LOCAL_ID (gl_SubgroupID * {} + gl_SubgroupInvocationID)\n",
+                              job_.target.subgroup_size)
+                : "#define LOCAL_ID gl_LocalInvocationID.x\n";
+    return text + fmt::format("\nlayout(local_size_x = {}) in;\n", job_.lowered.threads());
+  }
+
+  bool asks_to_reconverge() const {
+    return uses_subgroups_ && job_.target.traits.must_ask_to_reconverge;
+  }
+
+  std::string compiler_flags() const override { return "--target-env vulkan1.2"; }
+  std::string kernel_head() override { return "void " + source_.entry; }
+  std::string kernel_tail() override {
+    return fmt::format("\nvoid main(){} {{ {}(); }}\n",
+                       asks_to_reconverge() ? " [[subgroup_uniform_control_flow]]" : "",
+                       source_.entry);
+  }
+
+  /// A reference to one `type` of `bytes`. Its index or a sum steps by that size.
+  std::string reference(std::string_view type, int bytes, bool writable) {
+    const bool is_constant = !writable && job_.lowered.variant.disjoint;
+    const std::string name = fmt::format("{}_{}", is_constant ? "Constant" : "Global", type);
+    const std::string_view access = is_constant ? "readonly " : synchronises_ ? "nonprivate " : "";
+    return declare_once(
+        name, fmt::format("layout(buffer_reference, buffer_reference_align = {}) {}buffer {} {{ {} "
+                          "value; }};",
+                          bytes, access, name, type));
+  }
+
+  // A function's view may be one that its caller writes.
+  std::string pointer_type(const ir::Parameter& array) override {
+    return reference(type_name(array.type), ir::size_of(array.type),
+                     array.writable || !in_kernel());
+  }
+
+  std::vector<std::string> kernel_parameters() override {
+    if (signature_.empty()) return {};
+    if (packed_offsets(source_.arguments).back() <= job_.target.traits.max_pushed_bytes) {
+      declare_before(
+          fmt::format("\nlayout(push_constant) uniform Arguments {{\n{}}};\n", argument_block("")));
+      return {};
+    }
+    declare_before(
+        fmt::format("\nlayout(buffer_reference) readonly buffer Arguments {{\n{}}};\n"
+                    "layout(push_constant) uniform Pushed {{ Arguments arguments; }};\n",
+                    argument_block("arguments.")));
+    return {};
+  }
+
+  std::string declare_shared(const Op& array, const std::string& name) override {
+    declare_before(fmt::format("shared {} {}[{}];\n", type_name(array.type), name,
+                               passes::padded_bytes(array) / ir::size_of(array.type)));
+    return "";
+  }
+
+  Expr converted(std::string_view type, const Expr& value) override { return call(type, {value}); }
+
+  Expr passed_array(Value array, const ir::Parameter& parameter) override {
+    return call(reference(type_name(parameter.type), ir::size_of(parameter.type), true),
+                {use(array)});
+  }
+
+  Expr element(Value access) override {
+    if (space_of(op(access)) == ir::Space::global)
+      return {Printer::element(access).text + ".value"};
+    return Printer::element(access);
+  }
+
+  Expr address(Value access) override {
+    const Op& accessed = op(access);
+    if (accessed.code == Code::atomic) return element(access);
+    const Expr sum = infix(Operation::add, pointer(accessed.args[0], accessed.type), use(accessed.args[1]));
+    if (accessed.code != Code::address) return sum;
+    // glslang crashes if a sum is indexed, but not if what a function returns is.
+    const std::string type = reference(type_name(accessed.type), ir::size_of(accessed.type), is_writable(accessed.args[0]));
+    return call(helper("Same" + type, type, fmt::format("({} p) {{ return p; }}", type)), {sum});
+  }
+
+  std::string wide_element(Value access, const std::string& vector) override {
+    const int bytes = (vector.back() - '0') * ir::size_of(op(access).type);
+    return call(reference(vector, bytes, is_writable(op(access).args[0])), {address(access)}).text +
+           ".value";
+  }
+
+  /// Drivers simplify `x + 0` and `x / 0` wrongly, so they are not shown that it is one.
+  Expr hidden_zero(Scalar type, bool negative) {
+    const Expr zero = converted(type_name(type), {"gl_NumWorkGroups.z >> 31"});
+    return negative ? prefix("-", zero) : zero;
+  }
+
+  /// Only what is assigned to a `precise` variable is kept from being reassociated.
+  Expr precisely(Operation operation, Scalar type, std::span<const Expr> operands) {
+    const std::string name = type_name(type);
+    const std::string rest =
+        operation == Operation::fma
+            ? fmt::format("({0} a, {0} b, {0} c) {{ precise {0} r = fma(a, b, c); return r; }}", name)
+            : fmt::format("({0} a, {0} b) {{ precise {0} r = a {1} b; return r; }}", name, symbol_of(operation));
+    return call(helper(fmt::format("{}_{}", ir::name_of(operation), ir::name_of(type)), name, rest), operands);
+  }
+
+  Expr compute(const Op& computed, Scalar from, std::span<const Expr> operands, bool is_exact) override {
+    const Operation operation = computed.operation;
+    if (operation == Operation::abs) return call("abs", operands);
+    if (operation == Operation::rint) return call("roundEven", operands);
+    if (!ir::is_float(from) || module_.math == Math::fast)
+      return Printer::compute(computed, from, operands, is_exact);
+    if (operation == Operation::convert && op(computed.args[0]).is(Operation::convert)) {
+      // They also merge two conversions, and so lose a rounding.
+      const std::array apart{operands[0], hidden_zero(from, true)};
+      return converted(type_name(computed.type), precisely(Operation::add, from, apart));
+    }
+    if (operation > Operation::div && operation != Operation::fma)
+      return Printer::compute(computed, from, operands, is_exact);
+    std::vector<Expr> shown(operands.begin(), operands.end());
+    for (size_t i = 0; i < shown.size(); ++i) {
+      const Op& operand = op(computed.args[i]);
+      if (operand.code == Code::constant && operand.bits << (65 - ir::bits_of(from)) == 0)
+        shown[i] = hidden_zero(from, operand.bits != 0);
+    }
+    return precisely(operation, from, shown);
+  }
+
+  Expr reinterpret(Scalar from, Scalar to, const Expr& value) override {
+    const auto bits_name = [](Scalar type, bool capital) {
+      return fmt::format("{}nt{}",
+                         ir::is_signed(type) ? (capital ? "I" : "i") : (capital ? "Ui" : "ui"),
+                         ir::size_of(type) == 8 ? "64" : "");
+    };
+    return call(ir::is_float(from) ? fmt::format("{}BitsTo{}", type_name(from), bits_name(to, true))
+                                   : fmt::format("{}BitsTo{}", bits_name(from, false),
+                                                 to == Scalar::f32 ? "Float" : "Double"),
+                {value});
+  }
+
+  // The built-in functions take 32 bits, and those that find a bit give -1 if there is none.
+  Expr count_bits(Operation operation, Scalar type, const Expr& value) override {
+    const auto name = [&](int bits) { return fmt::format("{}_u{}", ir::name_of(operation), bits); };
+    const bool counts_ones = operation == Operation::popcount;
+    const bool from_top = operation == Operation::countl_zero;
+    std::string function =
+        helper(name(32), "int",
+               fmt::format("(uint a) {{ return {}; }}", counts_ones ? "bitCount(a)"
+                                                        : from_top  ? "31 - findMSB(a)"
+                                                                    : "a == 0 ? 32 : findLSB(a)"));
+    if (ir::size_of(type) == 8) {
+      const std::string halves =
+          counts_ones ? fmt::format("{0}(h.x) + {0}(h.y)", function)
+                      : fmt::format("h.{1} != 0 ? {0}(h.{1}) : 32 + {0}(h.{2})", function,
+                                    from_top ? 'y' : 'x', from_top ? 'x' : 'y');
+      function =
+          helper(name(64), "int",
+                 fmt::format("(uint64_t a) {{ uvec2 h = unpackUint2x32(a); return {}; }}", halves));
+    }
+    const Scalar word = ir::unsigned_of_size(ir::size_of(type));
+    return converted(type_name(type), call(function, {converted(type_name(word), value)}));
+  }
+
+  // There is no sequential order in Vulkan's model, so a fence before the access stands for it.
+  Expr atomic(Value v, std::vector<Expr> arguments) override {
+    const Op& update = op(v);
+    const auto add_semantics = [&](bool acquires, bool releases) {
+      arguments.push_back({acquires || releases ? "ALL_MEMORY" : "0"});
+      arguments.push_back({acquires && releases ? "BOTH_WAYS"
+                           : acquires           ? "ACQUIRE"
+                           : releases           ? "RELEASE"
+                                                : "0"});
+    };
+    arguments.push_back(
+        {update.scope == Scope::device ? "gl_ScopeQueueFamily" : "gl_ScopeWorkgroup"});
+    add_semantics(update.acquires(), update.releases());
+    if (update.atomic == ir::Atomic::compare_exchange) add_semantics(update.acquires(), false);
+    constexpr std::array names{"Load", "Store", "Exchange", "CompSwap", "Add",
+                               "Min",  "Max",   "And",      "Or",       "Xor"};
+    return call(fmt::format("atomic{}", names[static_cast<size_t>(update.atomic)]), arguments);
+  }
+
+  void statement(Value v) override {
+    if (op(v).code == Code::atomic && op(v).order == std::memory_order_seq_cst)
+      line("memoryBarrier(gl_ScopeQueueFamily, ALL_MEMORY, BOTH_WAYS);");
+    GpuPrinter::statement(v);
+  }
+
+  bool uses_subgroups_ = uses([](const Op& op) { return op.is_subgroup_operation(); });
+  bool synchronises_ =
+      uses([](const Op& op) { return op.code == Code::atomic || op.code == Code::barrier; });
+};
+
+}  // namespace
+
+Source print_glsl(const Job& job) { return GlslPrinter(job).print(); }
+
+}  // namespace knap::emitter

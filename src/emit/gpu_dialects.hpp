@@ -1,0 +1,17 @@
+// The languages for GPUs, and the flags that their compilers need.
+#pragma once
+
+#include "emit/printer.hpp"
+
+namespace knap::emitter {
+
+Source print_cuda(const Job& job);
+Source print_opencl(const Job& job);
+Source print_glsl(const Job& job);
+Source print_metal(const Job& job);
+
+std::vector<std::string> cuda_flags(const ir::Module& lowered);
+/// For SPIR-V too.
+std::string opencl_flags(const Target& target, const ir::Module& lowered);
+
+}  // namespace knap::emitter

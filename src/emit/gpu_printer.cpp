@@ -1,0 +1,168 @@
+#include "emit/gpu_printer.hpp"
+
+#include <algorithm>
+
+#include "passes/limits.hpp"
+
+namespace knap::emitter {
+
+using ir::Atomic;
+using ir::Space;
+
+namespace {
+
+template <class... Parts>
+Expr spelled(std::string_view format, const Parts&... parts) {
+  return {fmt::format(fmt::runtime(format), parts...)};
+}
+
+std::string_view ptx_order(const Op& atomic) {
+  if (atomic.order != std::memory_order_seq_cst) return ir::name_of(atomic.order);
+  return atomic.atomic == Atomic::load    ? "acquire"
+         : atomic.atomic == Atomic::store ? "release"
+                                          : "acq_rel";
+}
+
+/// The operation and type suffixes of a PTX instruction, such as `add.u32`.
+std::string ptx_operation(const Op& atomic) {
+  const int bits = ir::bits_of(atomic.type);
+  const char kind = ir::is_float(atomic.type) ? 'f' : ir::is_signed(atomic.type) ? 's' : 'u';
+  switch (atomic.atomic) {
+    case Atomic::load:
+    case Atomic::store: return fmt::format("b{}", bits);
+    case Atomic::exchange: return fmt::format("exch.b{}", bits);
+    case Atomic::compare_exchange: return fmt::format("cas.b{}", bits);
+    case Atomic::add: return fmt::format("add.{}{}", kind == 's' ? 'u' : kind, bits);
+    case Atomic::min:
+    case Atomic::max: return fmt::format("{}.{}{}", ir::name_of(atomic.atomic), kind, bits);
+    default: return fmt::format("{}.b{}", ir::name_of(atomic.atomic), bits);
+  }
+}
+
+}  // namespace
+
+bool GpuPrinter::uses(bool (*test)(const Op&)) const { return module_.any_operation(test); }
+
+std::string GpuPrinter::declare_shared(const Op& array, const std::string& name) {
+  const int64_t offset = source_.dynamic_shared_bytes;
+  source_.dynamic_shared_bytes += passes::padded_bytes(array);
+  return fmt::format("{0} const {1} = ({0})(shared_memory + {2});",
+                     pointer_type({.type = array.type, .space = Space::shared, .writable = true}),
+                     name, offset);
+}
+
+void GpuPrinter::begin_kernel_body() {
+  for (Value v = 0; v < function_->size(); ++v) {
+    if (op(v).code != Code::allocate || op(v).space != Space::shared) continue;
+    const std::string declaration = declare_shared(op(v), name_value(v, "shared"));
+    if (!declaration.empty()) line(declaration);
+  }
+}
+
+std::string GpuPrinter::argument_block(std::string_view block) {
+  const std::vector<int> offsets = packed_offsets(source_.arguments);
+  std::string members;
+  for (size_t i = 0; i < signature_.size(); ++i) {
+    Declared& each = signature_[i];
+    const bool is_widened = !source_.arguments[i].is_array && ir::size_of(each.parameter.type) < 4;
+    members += fmt::format("  {} {};  // byte {}\n",
+                           is_widened ? type_name(Scalar::u32) : each.type, each.name, offsets[i]);
+    each.use = std::string(block) + each.name;
+    if (is_widened) each.use = converted(each.type, {each.use}).within(Binding::primary);
+  }
+  return members;
+}
+
+std::string GpuPrinter::atomic_parameters(const Op& atomic) {
+  std::string parameters = pointer_type({.type = atomic.type,
+                                         .space = space_of(atomic),
+                                         .writable = atomic.atomic != Atomic::load}) +
+                           " p";
+  for (size_t i = 2; i < atomic.args.size(); ++i)
+    parameters += fmt::format(", {} {}", type_name(atomic.type), i == 2 ? 'a' : 'b');
+  return parameters;
+}
+
+std::string GpuPrinter::atomic_name(const Op& atomic) const {
+  return fmt::format("atomic_{}_{}_{}_{}_{}", ir::name_of(atomic.atomic), ir::name_of(atomic.order),
+                     atomic.scope == Scope::device ? "device" : "group",
+                     ir::name_of(space_of(atomic)), ir::name_of(atomic.type));
+}
+
+std::string GpuPrinter::ptx_atomic(const Op& atomic, std::string_view address) {
+  const std::string type = type_name(atomic.type);
+  const char in_register = ir::size_of(atomic.type) == 4 ? (ir::is_float(atomic.type) ? 'f' : 'r')
+                                                         : (ir::is_float(atomic.type) ? 'd' : 'l');
+  const std::string_view scope = atomic.scope == Scope::device ? "gpu" : "cta";
+  const bool gives_value = atomic.atomic != Atomic::store;
+
+  std::string operands = gives_value ? "%0, [%1]" : "[%0]";
+  std::string inputs(address);
+  for (size_t i = 2; i < atomic.args.size(); ++i) {
+    operands += fmt::format(", %{}", gives_value ? i : i - 1);
+    inputs += fmt::format(", \"{}\"({})", in_register, i == 2 ? 'a' : 'b');
+  }
+  const std::string fence =
+      atomic.order == std::memory_order_seq_cst ? fmt::format("fence.sc.{}; ", scope) : "";
+  const std::string_view verb = atomic.atomic == Atomic::load ? "ld" : gives_value ? "atom" : "st";
+  const std::string assembly = fmt::format(
+      "  asm volatile(\"{}{}.{}.{}.{}.{} {};\"\n               : {} : {} : \"memory\");\n", fence,
+      verb, ptx_order(atomic), scope, ir::name_of(space_of(atomic)), ptx_operation(atomic),
+      operands, gives_value ? fmt::format("\"={}\"(old)", in_register) : "", inputs);
+  const std::string body =
+      gives_value ? fmt::format("  {} old;\n{}  return old;\n", type, assembly) : assembly;
+  return helper(atomic_name(atomic), gives_value ? type : "void",
+                fmt::format("({}) {{\n{}}}", atomic_parameters(atomic), body));
+}
+
+Expr GpuPrinter::hardware(Value v) {
+  const Op& each = op(v);
+  const auto typed = [&](const Expr& value) { return converted(type_name(each.type), value); };
+  switch (each.code) {
+    case Code::grid_id: return typed(spelled(gpu_.group_id, "xyz"[each.index], each.index));
+    case Code::flat_local_id: return typed(spelled(gpu_.local_id));
+    case Code::barrier:
+      return spelled(each.scope == Scope::subgroup ? gpu_.subgroup_barrier : gpu_.barrier);
+    case Code::any: return typed(spelled(gpu_.any, use(each.args[0]).text));
+    case Code::ballot: return typed(spelled(gpu_.ballot, use(each.args[0]).text));
+    case Code::shuffle:
+      return spelled(gpu_.shuffles[static_cast<size_t>(each.shuffle)], use(each.args[0]).text,
+                     use(each.args[1]).text);
+    case Code::atomic: {
+      std::vector<Expr> arguments{address(v)};
+      for (const Value operand : std::span(each.args).subspan(2)) arguments.push_back(use(operand));
+      return atomic(v, std::move(arguments));
+    }
+    default: ir::internal_error("operation {} was not lowered for a GPU", v);
+  }
+}
+
+std::string GpuPrinter::wide_element(Value access, const std::string& vector) {
+  return fmt::format("*({}{}{}*){}", spelling_.spaces[static_cast<size_t>(space_of(op(access)))],
+                     op(access).code == Code::load ? "const " : "", vector, address(access).text);
+}
+
+void GpuPrinter::access_wide(Value v) {
+  const Op& access = op(v);
+  const size_t count = access.code == Code::load ? access.index : access.args.size() - 2;
+  const auto stem = static_cast<size_t>(access.type) - static_cast<size_t>(Scalar::i32);
+  const std::string vector = fmt::format("{}{}", gpu_.vector_stems[stem], count);
+  const std::string place = wide_element(v, vector);
+  if (access.code == Code::store) {
+    std::vector<std::string> values;
+    for (size_t i = 0; i < count; ++i) values.push_back(use(access.args[2 + i]).text);
+    const std::string list = fmt::to_string(fmt::join(values, ", "));
+    return line(fmt::format("{} = {};", place, spelled(gpu_.make_vector, vector, list).text));
+  }
+  const std::string& name = name_value(v);
+  line(fmt::format("const {} {} = {};", vector, name, place));
+  for (size_t i = 0; i < count; ++i) results_of(v).push_back(fmt::format("{}.{}", name, "xyzw"[i]));
+}
+
+void GpuPrinter::statement(Value v) {
+  const Op& each = op(v);
+  if (each.code == Code::allocate && each.space == Space::shared) return;
+  each.is_wide() ? access_wide(v) : Printer::statement(v);
+}
+
+}  // namespace knap::emitter

@@ -1,0 +1,36 @@
+#include "emit/signature.hpp"
+
+namespace knap::emitter {
+
+std::vector<int> packed_offsets(std::span<const Argument> arguments) {
+  std::vector<int> offsets{0};
+  for (const Argument& argument : arguments) {
+    const int size = argument.packed_size();
+    offsets.back() = (offsets.back() + size - 1) / size * size;
+    offsets.push_back(offsets.back() + size);
+  }
+  return offsets;
+}
+
+std::vector<bool> declared_parameters(const ir::Function& function, bool is_kernel) {
+  std::vector<bool> declared;
+  for (const ir::Parameter& p : function.parameters)
+    declared.push_back(!is_kernel || p.role == ir::Role::value || p.role == ir::Role::array);
+  for (const ir::Op& op : function.ops) {
+    if (op.code == ir::Code::parameter) declared[op.index] = true;
+  }
+  return declared;
+}
+
+// Another item's write may reach this one through a barrier or an atomic, which `restrict` would
+// let the compiler ignore.
+bool may_restrict(const passes::Lowered& lowered, const Target& target, bool writable) {
+  if (!lowered.variant.disjoint) return false;
+  const bool on_gpu = target.traits.execution == detail::Execution::gpu;
+  return !writable || std::ranges::none_of(lowered.module.kernel().ops, [&](const ir::Op& op) {
+    return op.touches_memory() && op.code != ir::Code::store &&
+           (on_gpu || op.code != ir::Code::barrier);
+  });
+}
+
+}  // namespace knap::emitter

@@ -1,0 +1,31 @@
+// What a kernel's entry takes, in any dialect.
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "passes/pipeline.hpp"
+
+namespace knap::emitter {
+
+/// One of the entry's parameters, and the launch word that it takes.
+struct Argument {
+  int word;
+  ir::Scalar type;
+  bool is_array;
+
+  /// In a block of arguments, where each is aligned to its size.
+  int packed_size() const { return is_array ? 8 : std::max(4, ir::size_of(type)); }
+};
+
+/// Where each argument starts in a block, and then where the block ends.
+std::vector<int> packed_offsets(std::span<const Argument> arguments);
+
+/// Which parameters are declared: a kernel leaves out the sizes and strides that it does not use.
+std::vector<bool> declared_parameters(const ir::Function& function, bool is_kernel);
+
+/// Whether the kernel's arrays that can, or cannot, be written may be marked as having no alias.
+bool may_restrict(const passes::Lowered& lowered, const Target& target, bool writable);
+
+}  // namespace knap::emitter

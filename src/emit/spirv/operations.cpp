@@ -1,0 +1,258 @@
+// The assembler: arithmetic, memory and calls.
+#include <spirv/unified1/OpenCL.std.h>
+
+#include "emit/spirv/assembler.hpp"
+#include "ir/evaluate.hpp"
+#include "passes/limits.hpp"
+
+namespace knap::emitter::spirv {
+
+using ir::Code;
+using ir::Operation;
+using ir::Scalar;
+using ir::Space;
+
+namespace {
+
+constexpr uint32_t all_memory = uint32_t{spv::MemorySemanticsWorkgroupMemoryMask} |
+                                spv::MemorySemanticsCrossWorkgroupMemoryMask;
+
+/// For unsigned integers, signed ones, floats and bools; or nothing, if it is a library function.
+std::array<spv::Op, 4> opcodes_of(Operation operation) {
+  using namespace spv;
+  switch (operation) {
+    case Operation::add: return {OpIAdd, OpIAdd, OpFAdd};
+    case Operation::sub: return {OpISub, OpISub, OpFSub};
+    case Operation::mul: return {OpIMul, OpIMul, OpFMul};
+    case Operation::div: return {OpUDiv, OpSDiv, OpFDiv};
+    case Operation::rem: return {OpUMod, OpSRem};
+    case Operation::bit_and: return {OpBitwiseAnd, OpBitwiseAnd, OpNop, OpLogicalAnd};
+    case Operation::bit_or: return {OpBitwiseOr, OpBitwiseOr, OpNop, OpLogicalOr};
+    case Operation::bit_xor: return {OpBitwiseXor, OpBitwiseXor, OpNop, OpLogicalNotEqual};
+    case Operation::bit_not: return {OpNot, OpNot, OpNop, OpLogicalNot};
+    case Operation::shl: return {OpShiftLeftLogical, OpShiftLeftLogical};
+    case Operation::shr: return {OpShiftRightLogical, OpShiftRightArithmetic};
+    case Operation::eq: return {OpIEqual, OpIEqual, OpFOrdEqual};
+    case Operation::ne: return {OpINotEqual, OpINotEqual, OpFUnordNotEqual};
+    case Operation::lt: return {OpULessThan, OpSLessThan, OpFOrdLessThan};
+    case Operation::le: return {OpULessThanEqual, OpSLessThanEqual, OpFOrdLessThanEqual};
+    case Operation::gt: return {OpUGreaterThan, OpSGreaterThan, OpFOrdGreaterThan};
+    case Operation::ge: return {OpUGreaterThanEqual, OpSGreaterThanEqual, OpFOrdGreaterThanEqual};
+    case Operation::neg: return {OpSNegate, OpSNegate, OpFNegate};
+    case Operation::popcount: return {OpBitCount, OpBitCount};
+    case Operation::bit_cast: return {OpBitcast, OpBitcast, OpBitcast};
+    case Operation::select: return {OpNop, OpNop, OpNop, OpSelect};
+    default: return {};
+  }
+}
+
+uint32_t library_function_of(Operation operation) {
+  switch (operation) {
+    case Operation::abs: return OpenCLLIB::Fabs;
+    case Operation::sqrt: return OpenCLLIB::Sqrt;
+    case Operation::floor: return OpenCLLIB::Floor;
+    case Operation::ceil: return OpenCLLIB::Ceil;
+    case Operation::trunc: return OpenCLLIB::Trunc;
+    case Operation::rint: return OpenCLLIB::Rint;
+    case Operation::fma: return OpenCLLIB::Fma;
+    case Operation::countl_zero: return OpenCLLIB::Clz;
+    case Operation::countr_zero: return OpenCLLIB::Ctz;
+    default: ir::internal_error("{} was not legalised for SPIR-V", ir::name_of(operation));
+  }
+}
+
+spv::Op opcode_of(const ir::Op& update) {
+  using namespace spv;
+  const bool is_signed = ir::is_signed(update.type);
+  return std::array{OpAtomicLoad,
+                    OpAtomicStore,
+                    OpAtomicExchange,
+                    OpAtomicCompareExchange,
+                    OpAtomicIAdd,
+                    is_signed ? OpAtomicSMin : OpAtomicUMin,
+                    is_signed ? OpAtomicSMax : OpAtomicUMax,
+                    OpAtomicAnd,
+                    OpAtomicOr,
+                    OpAtomicXor}[static_cast<size_t>(update.atomic)];
+}
+
+uint32_t semantics_of(std::memory_order order) {
+  switch (order) {
+    case std::memory_order_relaxed: return 0;
+    case std::memory_order_acquire: return all_memory | spv::MemorySemanticsAcquireMask;
+    case std::memory_order_release: return all_memory | spv::MemorySemanticsReleaseMask;
+    case std::memory_order_acq_rel: return all_memory | spv::MemorySemanticsAcquireReleaseMask;
+    default: return all_memory | spv::MemorySemanticsSequentiallyConsistentMask;
+  }
+}
+
+}  // namespace
+
+Id Assembler::convert(Id value, Scalar from, Scalar to) {
+  const Id type = writer_.type(to);
+  if (type == writer_.type(from)) return value;
+  if (from == Scalar::boolean) {
+    return instruction(
+        spv::OpSelect, type,
+        {value, writer_.constant(to, ir::bits_of_integer(to, 1)), writer_.constant(to, 0)});
+  }
+  spv::Op opcode = ir::is_signed(from) ? spv::OpSConvert : spv::OpUConvert;
+  if (ir::is_float(from) && ir::is_float(to)) {
+    opcode = spv::OpFConvert;
+  } else if (ir::is_float(from)) {
+    opcode = ir::is_signed(to) ? spv::OpConvertFToS : spv::OpConvertFToU;
+  } else if (ir::is_float(to)) {
+    opcode = ir::is_signed(from) ? spv::OpConvertSToF : spv::OpConvertUToF;
+  }
+  return instruction(opcode, type, {value});
+}
+
+Id Assembler::compute(const ir::Op& computed) {
+  const Scalar from = op(computed.args[0]).type;
+  if (computed.operation == Operation::convert)
+    return convert(ids_[computed.args[0]], from, computed.type);
+  const size_t kind = from == Scalar::boolean ? 3
+                      : ir::is_float(from)    ? 2
+                      : ir::is_signed(from)   ? 1
+                                              : 0;
+  const spv::Op opcode = opcodes_of(computed.operation)[kind];
+  Words operands;
+  if (opcode == spv::OpNop) operands = {opencl_functions_, library_function_of(computed.operation)};
+  for (const Value arg : computed.args) operands.push_back(ids_[arg]);
+  return instruction(opcode == spv::OpNop ? spv::OpExtInst : opcode, writer_.type(computed.type),
+                     std::move(operands));
+}
+
+Id Assembler::built_in(spv::BuiltIn which, uint32_t axis) {
+  const Id size = writer_.type(Scalar::u64);
+  const Id sizes = writer_.type(spv::OpTypeVector, {size, 3});
+  Id& id = built_ins_[which];
+  if (id == 0) {
+    id = writer_.new_id();
+    writer_.add(Writer::globals, spv::OpVariable,
+                {writer_.pointer_type(spv::StorageClassInput, sizes), id, spv::StorageClassInput});
+    writer_.add(Writer::decorations, spv::OpDecorate, {id, spv::DecorationBuiltIn, which});
+    writer_.add(Writer::decorations, spv::OpDecorate, {id, spv::DecorationConstant});
+  }
+  const Id all = instruction(spv::OpLoad, sizes, {id});
+  return convert(instruction(spv::OpCompositeExtract, size, {all, axis}), Scalar::u64, Scalar::i32);
+}
+
+Id Assembler::pointer_type(Space space, Id pointee) {
+  return writer_.pointer_type(space == Space::global   ? spv::StorageClassCrossWorkgroup
+                              : space == Space::shared ? spv::StorageClassWorkgroup
+                                                       : spv::StorageClassFunction,
+                              pointee);
+}
+
+Id Assembler::allocate(const ir::Op& array) {
+  const Id element = writer_.type(array.type);
+  const auto count = static_cast<uint32_t>(passes::padded_bytes(array) / ir::size_of(array.type));
+  const Id type = writer_.type(spv::OpTypeArray, {element, word(count)});
+  const Id id = array.space == Space::local ? variable(type) : writer_.new_id();
+  if (array.space == Space::shared) {
+    writer_.add(Writer::globals, spv::OpVariable,
+                {pointer_type(array.space, type), id, spv::StorageClassWorkgroup});
+    // Compilers that go through LLVM tell which kernel an array belongs to by its name.
+    const std::string name = fmt::format("{}.shared{}", source_.entry, id);
+    writer_.add(Writer::names, spv::OpName, with_text({id}, name));
+  }
+  writer_.add(Writer::decorations, spv::OpDecorate,
+              {id, spv::DecorationAlignment, passes::wide_bytes});
+  return instruction(spv::OpBitcast, pointer_type(array.space, element), {id});
+}
+
+Id Assembler::pointer(Value array, Scalar type) {
+  if (writer_.type(type) == writer_.type(op(array).type)) return ids_[array];
+  return instruction(spv::OpBitcast, pointer_type(op(array).space, writer_.type(type)),
+                     {ids_[array]});
+}
+
+Id Assembler::address(const ir::Op& access) {
+  return instruction(spv::OpInBoundsPtrAccessChain,
+                     pointer_type(op(access.args[0]).space, writer_.type(access.type)),
+                     {pointer(access.args[0], access.type), ids_[access.args[1]]});
+}
+
+Id Assembler::access(const ir::Op& access) {
+  const std::span values = std::span(access.args).subspan(2);
+  const auto count = std::max<uint32_t>({1, access.index, static_cast<uint32_t>(values.size())});
+  const uint32_t alignment = count * ir::size_of(access.type);
+  Id type = writer_.type(access.type);
+  Id place = address(access);
+  if (count > 1) {
+    type = writer_.type(spv::OpTypeVector, {type, count});
+    place = instruction(spv::OpBitcast, pointer_type(op(access.args[0]).space, type), {place});
+  }
+  if (access.code == Code::load)
+    return instruction(spv::OpLoad, type, {place, spv::MemoryAccessAlignedMask, alignment});
+  const Id stored = count > 1 ? composite(type, values) : ids_[values[0]];
+  append(body_, spv::OpStore, {place, stored, spv::MemoryAccessAlignedMask, alignment});
+  return 0;
+}
+
+Id Assembler::atomic(const ir::Op& update) {
+  if (ir::size_of(update.type) == 8) writer_.require(spv::CapabilityInt64Atomics);
+  Words operands{address(update),
+                 word(update.scope == Scope::device ? spv::ScopeDevice : spv::ScopeWorkgroup),
+                 word(semantics_of(update.order))};
+  if (update.atomic == ir::Atomic::compare_exchange) {
+    const auto on_failure =
+        update.acquires() ? std::memory_order_acquire : std::memory_order_relaxed;
+    operands.insert(operands.end(), {word(semantics_of(on_failure)), ids_[update.args[3]]});
+  }
+  if (update.atomic != ir::Atomic::load) operands.push_back(ids_[update.args[2]]);
+  if (update.atomic != ir::Atomic::store)
+    return instruction(opcode_of(update), writer_.type(update.type), std::move(operands));
+  append(body_, spv::OpAtomicStore, operands);
+  return 0;
+}
+
+Id Assembler::call(const ir::Op& called) {
+  const ir::Function& callee = module_.functions[called.index];
+  Words operands{function_ids_[called.index]};
+  for (size_t i = 0; i < called.args.size(); ++i) {
+    const ir::Parameter& p = callee.parameters[i];
+    operands.push_back(p.role == ir::Role::array ? pointer(called.args[i], p.type)
+                                                 : ids_[called.args[i]]);
+  }
+  return instruction(spv::OpFunctionCall, result_type(callee), std::move(operands));
+}
+
+Id Assembler::operation(Value v) {
+  const ir::Op& each = op(v);
+  switch (each.code) {
+    case Code::constant: return writer_.constant(each.type, each.bits);
+    case Code::parameter: return parameters_[each.index];
+    case Code::compute: return compute(each);
+    case Code::result: {
+      const ir::Op& whole = op(each.args[0]);
+      if (whole.code == Code::call && module_.functions[whole.index].results.size() == 1)
+        return ids_[each.args[0]];
+      return instruction(spv::OpCompositeExtract, writer_.type(each.type),
+                         {ids_[each.args[0]], each.index});
+    }
+    case Code::grid_id: return built_in(spv::BuiltInWorkgroupId, each.index);
+    case Code::flat_local_id: return built_in(spv::BuiltInLocalInvocationId, 0);
+    case Code::slot: {
+      const Id slot = variable(writer_.type(each.type));
+      if (!each.args.empty()) append(body_, spv::OpStore, {slot, ids_[each.args[0]]});
+      return slot;
+    }
+    case Code::get: return instruction(spv::OpLoad, writer_.type(each.type), {ids_[each.args[0]]});
+    case Code::set: append(body_, spv::OpStore, {ids_[each.args[0]], ids_[each.args[1]]}); return 0;
+    case Code::allocate: return allocate(each);
+    case Code::load:
+    case Code::store: return access(each);
+    case Code::atomic: return atomic(each);
+    case Code::barrier:
+      append(body_, spv::OpControlBarrier,
+             {word(spv::ScopeWorkgroup), word(spv::ScopeWorkgroup),
+              word(semantics_of(std::memory_order_seq_cst))});
+      return 0;
+    case Code::call: return call(each);
+    default: ir::internal_error("operation {} was not lowered for SPIR-V", v);
+  }
+}
+
+}  // namespace knap::emitter::spirv
