@@ -38,7 +38,7 @@ include(cmake/backends.cmake)
 add_subdirectory(src)
 include(cmake/install.cmake)
 
-if(KNAP_BUILD_TOOL)
+if(KNAP_BUILD_TOOL OR KNAP_BUILD_TESTS)
   add_subdirectory(tools)
 endif()
 if(KNAP_BUILD_EXAMPLES)

@@ -2,7 +2,8 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-add_executable(bench main.cpp harness.cpp compiler_rows.cpp cpu_rows.cpp cpu_peers.cpp)
+add_executable(bench main.cpp harness.cpp compiler_rows.cpp cpu_rows.cpp cpu_peers.cpp
+                     gpu_work.cpp portable_rows.cpp)
 set_source_files_properties(cpu_peers.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
 target_include_directories(bench PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(bench PRIVATE knap::knap fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json

@@ -37,6 +37,8 @@ struct Row {
 
 std::vector<Row> cpu_rows();
 std::vector<Row> cuda_rows();
+/// OpenCL or Vulkan, against knap through CUDA.
+std::vector<Row> portable_rows();
 /// knap's own work on the host.
 std::vector<Row> compiler_rows();
 

@@ -16,7 +16,11 @@ std::vector<Row> rows_for(const Device& dev) {
 #ifdef KNAP_WITH_CUDA_PEERS
   if (dev.name().starts_with("cuda")) rows = cuda_rows();
 #endif
-  if (rows.empty()) fmt::print(stderr, "This build has no peers for {}.\n", dev.name());
+  const bool has_cuda = std::ranges::any_of(
+      devices(), [](const Device& each) { return each.target().dialect == Dialect::cuda; });
+  if (has_cuda && (dev.name().starts_with("opencl") || dev.name().starts_with("vulkan")))
+    rows = portable_rows();
+  if (rows.empty()) fmt::print(stderr, "There are no peers here for {}.\n", dev.name());
   std::ranges::move(compiler_rows(), std::back_inserter(rows));
   return rows;
 }

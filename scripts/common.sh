@@ -5,10 +5,12 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 # shellcheck disable=SC2034  # each script uses the lists that it needs
 {
-  library_packages=(g++ cmake ninja-build libfmt-dev libxxhash-dev)
+  library_packages=(g++ cmake ninja-build libfmt-dev libxxhash-dev libcli11-dev
+    ocl-icd-opencl-dev spirv-headers libvulkan-dev glslang-dev)
   demo_packages=(libstb-dev)
-  test_packages=(libgtest-dev libcli11-dev)
-  bench_packages=(libcli11-dev nlohmann-json3-dev)
+  test_packages=(libgtest-dev clang-19 pocl-opencl-icd mesa-vulkan-drivers vulkan-validationlayers
+    spirv-tools)
+  bench_packages=(nlohmann-json3-dev)
   lint_packages=(clang-format-19 clang-tidy-19 libomp-19-dev shellcheck)
 }
 
@@ -29,6 +31,17 @@ install_packages() {
   "${as_root[@]}" apt-get update -qq >&2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# Installs conda-forge's PoCL and lavapipe, which are newer than Debian's. They need different
+# versions of LLVM, and so have a folder each.
+install_new_runtimes() {
+  local name package
+  for package in pocl:pocl-cpu lavapipe:mesa-lavapipe; do
+    name=$root/build/runtimes/${package%:*}
+    compgen -G "$name/conda-meta/${package#*:}-*" >/dev/null ||
+      micromamba create -y -q -p "$name" -c conda-forge "${package#*:}" >&2
+  done
 }
 
 # usage: configure NAME [CMAKE_ARGUMENTS...]. Sets $build to the folder.

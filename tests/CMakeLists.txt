@@ -54,6 +54,13 @@ add_test(NAME package
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR}
                  -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}")
 
+add_test(NAME devices COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/devices.sh $<TARGET_FILE:knap_tool>)
+add_test(NAME missing_package
+         COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B without_glslang -DKNAP_BUILD_TESTS=OFF
+                 -DCMAKE_DISABLE_FIND_PACKAGE_glslang=ON)
+set_tests_properties(missing_package PROPERTIES PASS_REGULAR_EXPRESSION
+                                                "knap: vulkan is left out: it needs.*Generating done")
+
 if(TARGET demo)
   knap_unit_tests(demo_tests demo/*.cpp)
   add_dependencies(demo_tests demo)

@@ -138,20 +138,30 @@ class GlslPrinter final : public GpuPrinter {
                 {use(array)});
   }
 
+  /// glslang crashes on a reference plus 64 bits, and on a sum that is indexed; not on this call.
+  Expr advanced(const Op& accessed) {
+    const int size = ir::size_of(accessed.type);
+    const std::string type =
+        reference(type_name(accessed.type), size, is_writable(accessed.args[0]));
+    const std::string rest =
+        fmt::format("({0} p, int64_t n) {{ return {0}(uint64_t(p) + n * {1}); }}", type, size);
+    return call(helper("Advance" + type, type, rest),
+                {pointer(accessed.args[0], accessed.type), use(accessed.args[1])});
+  }
+
   Expr element(Value access) override {
-    if (space_of(op(access)) == ir::Space::global)
-      return {Printer::element(access).text + ".value"};
-    return Printer::element(access);
+    const Op& accessed = op(access);
+    if (space_of(accessed) != ir::Space::global) return Printer::element(access);
+    const bool is_long = op(accessed.args[1]).type == Scalar::i64;
+    return {(is_long ? advanced(accessed) : Printer::element(access)).text + ".value"};
   }
 
   Expr address(Value access) override {
     const Op& accessed = op(access);
     if (accessed.code == Code::atomic) return element(access);
-    const Expr sum = infix(Operation::add, pointer(accessed.args[0], accessed.type), use(accessed.args[1]));
-    if (accessed.code != Code::address) return sum;
-    // glslang crashes if a sum is indexed, but not if what a function returns is.
-    const std::string type = reference(type_name(accessed.type), ir::size_of(accessed.type), is_writable(accessed.args[0]));
-    return call(helper("Same" + type, type, fmt::format("({} p) {{ return p; }}", type)), {sum});
+    if (accessed.code == Code::address || op(accessed.args[1]).type == Scalar::i64)
+      return advanced(accessed);
+    return infix(Operation::add, pointer(accessed.args[0], accessed.type), use(accessed.args[1]));
   }
 
   std::string wide_element(Value access, const std::string& vector) override {

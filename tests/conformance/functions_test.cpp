@@ -27,21 +27,21 @@ TEST_P(Conformance, FunctionsReturnEarlyAndCallEachOther) {
 }
 
 TEST_P(Conformance, AFunctionTakesViewsOfEverySpace) {
-  const Function fill{"fill", [](View<double> v, Var<double> first) {
+  const Function fill{"fill", [](View<int64_t> v, Var<int64_t> first) {
                         if_(first == 3, [&] { first = 0; });
                         for (auto& element : v) element = first++;
                       }};
-  const Kernel kernel{"spaces", [=](View<double, 2> out) {
-                        const Shared<double, 2> shared(20, 2);
-                        const Local<double> local(2);
+  const Kernel kernel{"spaces", [=](View<int64_t, 2> out) {
+                        const Shared<int64_t, 2> shared(20, 2);
+                        const Local<int64_t> local(2);
                         const auto me = local_id();
                         fill(shared.row(me), me);
                         fill(local, shared(me, 1));
                         fill(out.row(me), local[1] + 10);
                       }};
-  const auto out = dev.alloc<double>(20, 2);
+  const auto out = dev.alloc<int64_t>(20, 2);
   launch(kernel, Groups{1, 20}, out);
-  EXPECT_EQ(out.col(1).download(), tabulate<double>(20, [](int i) {
+  EXPECT_EQ(out.col(1).download(), tabulate<int64_t>(20, [](int i) {
               return i == 2 ? 12 : i == 3 ? 13 : i + 13;
             }));
 }

@@ -10,7 +10,7 @@ TEST_P(Conformance, BarriersInLoopsAndBranchesWithLocalsAlive) {
                         const Local<int> history(2);
                         const auto me = local_id();
                         Var<int> value = x[item_id()];
-                        const Var<double> kept = value * 0.5F;
+                        const Var<float> kept = value * 0.5F;
                         history[me % 2] = me;
                         Var<int> round;
                         while_([&] { return round < rounds + group_id(); },
@@ -96,17 +96,17 @@ TEST_P(Conformance, TiledTranspose) {
 
 TEST_P(Conformance, SharedMemoryAbove48KilobytesOrNearlyAll) {
   const int size = std::min<int64_t>(7500, dev.target().max_shared_bytes / 8 - 8);
-  const Kernel kernel{"big", [size](View<double> out) {
+  const Kernel kernel{"big", [size](View<int64_t> out) {
                         const Shared<uint8_t> first(3);
-                        const Shared<double> big(size);
+                        const Shared<int64_t> big(size);
                         if_(local_id() < 3, [&] { first[local_id()] = 5; });
                         for (auto i : workgroup::parallel(range(size))) big[i] = i;
                         barrier();
                         out[local_id()] = big[size - 1 - local_id()] + first[2];
                       }};
-  const auto out = dev.alloc<double>(64);
+  const auto out = dev.alloc<int64_t>(64);
   launch(kernel, Groups{1, 64}, out);
-  EXPECT_EQ(out.download(), tabulate<double>(64, [&](int i) { return size + 4 - i; }));
+  EXPECT_EQ(out.download(), tabulate<int64_t>(64, [&](int i) { return size + 4 - i; }));
   const KernelInfo info = dev.compile(kernel, Groups{1, 64});
   EXPECT_EQ(info.shared_bytes, 8 * size + 16);
   EXPECT_EQ(info.preferred_group_size % dev.target().subgroup_size, 0);
@@ -129,12 +129,12 @@ TEST_P(Conformance, ShufflesAndVotes) {
   const Kernel kernel{"lanes", [](View<int64_t, 2> out) {
                         using namespace subgroup;
                         const auto me = local_id();
-                        const Var<Vec2d> wide{me, -me};
+                        const Var<Vec<int64_t, 2>> wide{me, -me};
                         const std::vector<Index> results{id() * size() + lane(),
                                                          shuffle(me, 1),
                                                          shuffle(me * me, lane() / 2),
                                                          shuffle_up(cast<int8_t>(-me), 1),
-                                                         cast<int>(shuffle_down(wide, 3).y),
+                                                         shuffle_down(wide, 3).y,
                                                          shuffle_xor(me % 3 == 0, 1),
                                                          ballot(me % 5 == 0),
                                                          any(me == 37),

@@ -15,6 +15,7 @@ std::string output_of(const Device& dev, Work work) {
 }
 
 TEST_P(Conformance, PrintsEveryType) {
+  if (!dev.target().has_double) GTEST_SKIP() << dev.name() << " does not have double";
   const Kernel show{"show", [](Var<double> d, Var<Vec2i> v, View<const int8_t> bytes) {
                       print("{} {} {:#x} {} {:.2f} {}", bytes[0], item_id() == 0, UINT64_MAX, d,
                             cast<float>(d), v);

@@ -58,7 +58,8 @@ TEST_P(Conformance, NothingOutsideAViewIsTouched) {
   check_windows<float>(*this);
   check_windows<int8_t>(*this);
   check_windows<uint16_t>(*this);
-  check_windows<double>(*this);
+  check_windows<int64_t>(*this);
+  if (dev.target().has_double) check_windows<double>(*this);
 }
 
 TEST_P(Conformance, UploadsToASpanWithGaps) {
@@ -123,16 +124,16 @@ TEST_P(Conformance, OneHelperServesAllThreeSpaces) {
 }
 
 TEST_P(Conformance, LocalArraysOfMixedStructs) {
-  using Entry = std::pair<uint8_t, double>;
-  const Kernel kernel{"stack", [](View<double> out) {
+  using Entry = std::pair<uint8_t, int64_t>;
+  const Kernel kernel{"stack", [](View<int64_t> out) {
                         const Local<Entry, 2> stack(2, 4);
                         const Index i = item_id();
-                        for (auto k : range(8)) stack.reshape(8)[k] = {k, cast<double>(i) + k};
+                        for (auto k : range(8)) stack.reshape(8)[k] = {k, i + k};
                         out[i] = stack(1, i % 4).second * stack(0, i % 3).first;
                       }};
-  const auto out = dev.alloc<double>(50);
+  const auto out = dev.alloc<int64_t>(50);
   launch(kernel, Items{50}, out);
-  EXPECT_EQ(out.download(), tabulate<double>(50, [](int i) { return (i + 4 + i % 4) * (i % 3); }));
+  EXPECT_EQ(out.download(), tabulate<int64_t>(50, [](int i) { return (i + 4 + i % 4) * (i % 3); }));
 }
 
 template <template <class, int> class Array>

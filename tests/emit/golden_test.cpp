@@ -29,6 +29,9 @@ TEST(Golden, Saxpy) {
                      },
                      {.parameter_names = {"a", "x", "y"}}};
   expect_golden("saxpy.cu", saxpy, "cuda:sm_90", Items{1000});
+  expect_golden("saxpy.cl", saxpy, "opencl", Items{1000});
+  expect_golden("saxpy.comp", saxpy, "glsl", Items{1000});
+  expect_golden("saxpy.metal", saxpy, "metal", Items{1000});
   expect_golden("saxpy.c", saxpy, "c", Items{1000});
   expect_golden("saxpy.avx2.c", saxpy, "cpu:x86-64-v3", Items{1000});
 }
@@ -52,6 +55,7 @@ TEST(Golden, TreeSum) {
                         },
                         {.parameter_names = {"in", "sums"}}};
   expect_golden("tree_sum.cu", tree_sum, "cuda:sm_90", Groups{8, 128});
+  expect_golden("tree_sum.comp", tree_sum, "glsl", Groups{8, 128});
   expect_golden("tree_sum.c", tree_sum, "c", Groups{8, 128});
 }
 

@@ -1,0 +1,51 @@
+// Which device is chosen, and what is said of those that fall short.
+#include "runtime/discovery.hpp"
+
+#include <knap/knap.hpp>
+
+#include "runtime/device_state.hpp"
+#include "support/errors.hpp"
+
+namespace knap::test {
+namespace {
+
+using Kind = runtime::Candidate::Kind;
+
+TEST(Discovery, TheCpuComesBeforeSoftwareDrivers) {
+  const std::vector<runtime::Sighting> all = runtime::survey();
+  const auto cpu = std::ranges::find(all, Device::open("cpu").name(), &runtime::Sighting::name);
+  ASSERT_NE(cpu, all.end());
+  for (auto each = all.begin(); each != cpu; ++each)
+    EXPECT_LE(each->kind, Kind::integrated_gpu) << each->name;
+  for (auto each = cpu + 1; each != all.end(); ++each)
+    EXPECT_GE(each->kind, Kind::software) << each->name;
+}
+
+TEST(Discovery, ADeviceWithoutSpirvIsRefusedByName) {
+  for (const runtime::Sighting& each : runtime::survey()) {
+    if (!each.name.starts_with("opencl+spirv:") || each.problem.empty()) continue;
+    const Device plain = Device::open("opencl" + each.name.substr(each.name.find(':')));
+    EXPECT_ERROR_HERE(Device::open(each.name), plain.description(), "does not have SPIR-V");
+    return;
+  }
+  GTEST_SKIP() << "there is no OpenCL device that lacks SPIR-V";
+}
+
+TEST(Discovery, ADriverWithAKnownFaultWarnsAtTheKernelThatRisksIt) {
+  for (const Device& dev : devices()) {
+    if (dev.knap_state().driver->known_fault.empty()) continue;
+    const auto x = dev.zeros<int>(1);
+    const Kernel straight{"straight", [](View<int> v) { v[0] = 1; }};
+    const Kernel loops{"loops", [](View<int> v) { for (auto& e : v) e += 1; }};
+    testing::internal::CaptureStderr();
+    dev.launch(straight, Items{1}, x);
+    dev.launch(loops, Items{1}, x);
+    EXPECT_TRUE(mentions(testing::internal::GetCapturedStderr(), {"warning: kernel \"loops\"", "65,535"}));
+    EXPECT_EQ(x.read(0), 2);
+    return;
+  }
+  GTEST_SKIP() << "no driver here has a known fault";
+}
+
+}  // namespace
+}  // namespace knap::test
