@@ -8,7 +8,8 @@ namespace {
 
 Result first_launch_of_saxpy(const Device& dev) {
   const auto emit_afresh = [&] {
-    require(emit(saxpy_kernel(), dev.target(), Items{1 << 20}).find("a * ") != std::string::npos,
+    require(emit(saxpy_kernel(), dev.target(), Items{1 << 20}).find("saxpy_kernel") !=
+                std::string::npos,
             "saxpy's source");
   };
   return {median_of(on_host(emit_afresh), 101), "time allowed", 1};

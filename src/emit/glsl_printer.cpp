@@ -138,15 +138,13 @@ class GlslPrinter final : public GpuPrinter {
                 {use(array)});
   }
 
-  /// glslang crashes on a reference plus 64 bits, and on a sum that is indexed; not on this call.
+  /// glslang crashes on a reference plus 64 bits, and on a sum that is indexed; not on this.
   Expr advanced(const Op& accessed) {
     const int size = ir::size_of(accessed.type);
-    const std::string type =
-        reference(type_name(accessed.type), size, is_writable(accessed.args[0]));
-    const std::string rest =
-        fmt::format("({0} p, int64_t n) {{ return {0}(uint64_t(p) + n * {1}); }}", type, size);
-    return call(helper("Advance" + type, type, rest),
-                {pointer(accessed.args[0], accessed.type), use(accessed.args[1])});
+    const Expr start = converted("uint64_t", pointer(accessed.args[0], op(accessed.args[0]).type));
+    const Expr bytes = infix(Operation::mul, use(accessed.args[1]), {fmt::format("{}l", size)});
+    return call(reference(type_name(accessed.type), size, is_writable(accessed.args[0])),
+                {infix(Operation::add, start, bytes)});
   }
 
   Expr element(Value access) override {
@@ -181,13 +179,21 @@ class GlslPrinter final : public GpuPrinter {
     const std::string name = type_name(type);
     const std::string rest =
         operation == Operation::fma
-            ? fmt::format("({0} a, {0} b, {0} c) {{ precise {0} r = fma(a, b, c); return r; }}", name)
-            : fmt::format("({0} a, {0} b) {{ precise {0} r = a {1} b; return r; }}", name, symbol_of(operation));
-    return call(helper(fmt::format("{}_{}", ir::name_of(operation), ir::name_of(type)), name, rest), operands);
+            ? fmt::format("({0} a, {0} b, {0} c) {{ precise {0} r = fma(a, b, c); return r; }}",
+                          name)
+            : fmt::format("({0} a, {0} b) {{ precise {0} r = a {1} b; return r; }}", name,
+                          symbol_of(operation));
+    return call(helper(fmt::format("{}_{}", ir::name_of(operation), ir::name_of(type)), name, rest),
+                operands);
   }
 
-  Expr compute(const Op& computed, Scalar from, std::span<const Expr> operands, bool is_exact) override {
+  Expr compute(const Op& computed, Scalar from, std::span<const Expr> operands,
+               bool is_exact) override {
     const Operation operation = computed.operation;
+    if (job_.target.traits.miscompares_widened_integers && operation == Operation::convert &&
+        computed.type == Scalar::i64 && from == Scalar::i32)
+      return call(helper("Widen", "int64_t", "(int a) { return packInt2x32(ivec2(a, a >> 31)); }"),
+                  operands);
     if (operation == Operation::abs) return call("abs", operands);
     if (operation == Operation::rint) return call("roundEven", operands);
     if (!ir::is_float(from) || module_.math == Math::fast)

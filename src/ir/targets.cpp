@@ -33,13 +33,14 @@ Target ir::portable_target(Dialect dialect, std::string name) {
   traits.execution = detail::Execution::gpu;
   traits.groups_progress = traits.has_all_shuffles = false;
   traits.has_float_atomics = traits.has_atomic_f32_add = traits.has_atomic_float_min_max = false;
-  traits.can_pass_shared_arrays = dialect == Dialect::metal;
+  traits.can_pass_own_arrays = dialect == Dialect::metal;
   target.max_shared_bytes = 32 * kibibyte;
   if (dialect == Dialect::glsl) {
     target.max_shared_bytes = 16 * kibibyte;
     traits.max_grid_x = traits.max_grid_yz;
     traits.has_pointers = traits.has_signed_remainder = false;
-    traits.fuses_only_with_reassociation = traits.rounds_carelessly = true;
+    traits.fuses_only_with_reassociation = traits.rounds_carelessly = traits.approximates_division =
+        true;
     traits.f32 = traits.f64 = detail::Exactness::none;
   } else if (dialect == Dialect::metal) {
     target.subgroup_size = 32;

@@ -82,7 +82,11 @@ class WordRewriter : public Rewriter {
     const Value difference = convert(binary(O::bit_xor, old_part, retype(op.args[2], word)), bits);
     const Value flips = binary(O::shl, convert(difference, word), shift);
     if (is_shared) return on_word(atomic(ir::Atomic::bit_xor), word, index, {flips});
-    return on_word(op, word, index, {binary(O::bit_xor, old, flips)});
+    // Flipping bits would not do here: what was never written may read differently each time.
+    const Value mask = binary(O::shl, integer(word, (1LL << ir::bits_of(op.type)) - 1), shift);
+    const Value kept = binary(O::bit_and, old, unary(O::bit_not, mask));
+    const Value given = binary(O::shl, retype(op.args[2], word), shift);
+    return on_word(op, word, index, {binary(O::bit_or, kept, given)});
   }
 
   Value access(const Op& op, Scalar word) {

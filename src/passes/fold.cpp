@@ -144,9 +144,19 @@ Folded fold_select(Builder& b, const Op& op) {
 Folded fold_conversion(Builder& b, const Op& op) {
   const Op inner = b[op.args[0]];
   if (inner.type == op.type) return op.args[0];
+  // NVIDIA's compiler gets this one wrong for the smallest denormal.
+  if (inner.is(select) && ir::is_float(inner.type) && b.bits(inner.args[1]) &&
+      b.bits(inner.args[2])) {
+    const auto of = [&](Value arm) {
+      return op.operation == convert ? b.convert(arm, op.type) : b.bit_cast(arm, op.type);
+    };
+    const Value yes = of(inner.args[1]);
+    return b.select(inner.args[0], yes, of(inner.args[2]));
+  }
   if (op.operation == bit_cast) {
     if (inner.is(bit_cast)) return b.bit_cast(inner.args[0], op.type);
-    return ir::is_float(inner.type) || ir::is_float(op.type) ? Folded{} : b.convert(op.args[0], op.type);
+    return ir::is_float(inner.type) || ir::is_float(op.type) ? Folded{}
+                                                             : b.convert(op.args[0], op.type);
   }
   if (!ir::is_integer(inner.type)) return std::nullopt;
   if (inner.is(convert) && !ir::is_float(b.type_of(inner.args[0]))) {

@@ -36,9 +36,11 @@ class Legaliser : public Rewriter {
     if (op.is(O::rint) && math_ != Math::fast) {
       const Value no_fraction = real(op.type, op.type == Scalar::f32 ? 0x1p23 : 0x1p52);
       const Value size = unary(O::abs, a);
-      result = select(binary(O::lt, size, no_fraction), binary(O::sub, binary(O::add, size, no_fraction), no_fraction), a);
+      result = select(binary(O::lt, size, no_fraction),
+                      binary(O::sub, binary(O::add, size, no_fraction), no_fraction), a);
     }
-    const Value sign = with_constant(O::bit_and, as_bits(a), int64_t{-1} << (ir::bits_of(op.type) - 1));
+    const Value sign =
+        with_constant(O::bit_and, as_bits(a), int64_t{-1} << (ir::bits_of(op.type) - 1));
     return bit_cast(binary(O::bit_or, as_bits(result), sign), op.type);
   }
 
@@ -76,6 +78,38 @@ class Legaliser : public Rewriter {
     return select(binary(O::eq, a, b), bit_cast(merged, type), chosen);
   }
 
+  Value convert_in_range(Value x, Scalar type) {
+    if (ir::size_of(type) < 8 || !target_.traits.rounds_carelessly) return convert(x, type);
+    // By halves, since a driver that needs only the low one converts to that and saturates.
+    const Scalar from = type_of(x);
+    const Value size = unary(O::abs, x);
+    const Value high = convert(binary(O::mul, size, real(from, 0x1p-32)), Scalar::u32);
+    const Value rest =
+        binary(O::sub, size, binary(O::mul, convert(high, from), real(from, 0x1p32)));
+    const Value low = convert(convert(rest, Scalar::u32), type);
+    const Value whole = binary(O::bit_or, with_constant(O::shl, convert(high, type), 32), low);
+    if (!ir::is_signed(type)) return whole;
+    return select(binary(O::lt, x, real(from, 0)), unary(O::neg, whole), whole);
+  }
+
+  /// A quotient or a square root after one step of Newton's method, so that an exact one is exact.
+  Value refined(const Op& op) {
+    const Value rough = add(op);
+    if (!target_.traits.approximates_division || math_ == Math::fast || op.type != Scalar::f32)
+      return rough;
+    const auto fma = [&](Value a, Value b, Value c) {
+      return add({.code = Code::compute, .type = op.type, .operation = O::fma, .args = {a, b, c}});
+    };
+    const bool is_root = op.is(O::sqrt);
+    const Value factor = is_root ? rough : op.args[1];
+    const Value error = fma(unary(O::neg, rough), factor, op.args[0]);
+    const Value step = binary(O::div, real(op.type, is_root ? 0.5 : 1), factor);
+    const Value better = fma(error, step, rough);
+    const Value is_finite = binary(O::lt, unary(O::abs, better), real(op.type, INFINITY));
+    return select(binary(O::bit_and, is_finite, binary(O::ne, error, real(op.type, 0))), better,
+                  rough);
+  }
+
   Value float_to_integer(Value x, Scalar type) {
     const Scalar from = type_of(x);
     const Facts range = Facts::of_type(type);
@@ -93,7 +127,7 @@ class Legaliser : public Rewriter {
     const Value too_high = binary(O::ge, x, real(from, static_cast<double>(range.highest + 1)));
     const Value lowest = real(from, static_cast<double>(range.lowest));
     const Value inside = binary(O::bit_and, binary(O::gt, x, lowest), unary(O::bit_not, too_high));
-    Value result = convert(select(inside, x, real(from, 0)), type);
+    Value result = convert_in_range(select(inside, x, real(from, 0)), type);
     if (ir::is_signed(type)) {
       result = select(binary(O::le, x, lowest), constant(type, static_cast<uint64_t>(range.lowest)),
                       result);
@@ -136,7 +170,8 @@ class Legaliser : public Rewriter {
       case O::trunc:
       case O::rint: return target_.traits.rounds_carelessly ? rounded(op) : add(std::move(op));
       case O::div:
-      case O::rem: return on_integers ? divide(op.operation, a, b) : add(std::move(op));
+      case O::rem: return on_integers ? divide(op.operation, a, b) : refined(op);
+      case O::sqrt: return refined(op);
       case O::shl:
       case O::shr:
         return binary(op.operation, a, with_constant(O::bit_and, b, ir::bits_of(op.type) - 1));
@@ -147,7 +182,7 @@ class Legaliser : public Rewriter {
                            : add(std::move(op));
       case O::convert: return conversion(a, op.type);
       case O::bit_cast:
-        // NVIDIA's assembler, given a bool's bits as a float, converts that float to 1.
+        // NVIDIA's compiler would convert that float to 1, but not once it has been folded.
         if (!ir::is_float(op.type) || !facts(a).within(0, 1)) return add(std::move(op));
         return select(with_constant(O::ne, a, 0), constant(op.type, 1), constant(op.type, 0));
       default: return add(std::move(op));

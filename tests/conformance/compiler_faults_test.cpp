@@ -14,9 +14,21 @@ TEST_P(Conformance, ABoolsBitsAreATinyFloat) {
   EXPECT_EQ(x.read(0), 0);
 }
 
+TEST_P(Conformance, TheLowHalfOfAFloatMadeAnInteger) {
+  const auto x = dev.upload({0x1p33F + 0x1p12F, -0x1p40F - 0x1p20F});
+  const auto out = dev.alloc<int>(2);
+  const Kernel low{"low", [](View<const float> in, View<int> halves) {
+                     halves[0] = cast<int>(cast<uint64_t>(in[0]));
+                     halves[1] = cast<int>(cast<int64_t>(in[1]));
+                   }};
+  launch(low, Items{1}, x, out);
+  EXPECT_EQ(out.download(), (std::vector{1 << 12, -(1 << 20)}));
+}
+
 TEST_P(Conformance, TwoBitCastsBetweenIntegers) {
   const auto x = dev.upload({0xFFFFFFF9U, 0U});
-  const Kernel twice{"twice", [](View<uint32_t> v) { v[1] = bit_cast<int>(bit_cast<float>(v[0])) / 2; }};
+  const Kernel twice{"twice",
+                     [](View<uint32_t> v) { v[1] = bit_cast<int>(bit_cast<float>(v[0])) / 2; }};
   launch(twice, Items{1}, x);
   EXPECT_EQ(x.read(1), 0xFFFFFFFDU);
 }

@@ -62,7 +62,8 @@ class SequentialDriver : public runtime::HostDriver {
 std::vector<std::string> compiled_device_names() {
   std::vector<std::string> names;
   for (const Device& device : devices()) {
-    if (device.target().dialect != Dialect::interpreted) names.push_back(device.name());
+    const bool is_sound = device.knap_state().driver->known_fault.empty();
+    if (is_sound && device.target().dialect != Dialect::interpreted) names.push_back(device.name());
   }
   for (const char* narrower : {"cpu:x86-64-v3", "cpu:generic"}) {
     if (Target::parse(narrower).subgroup_size < Target::parse("cpu").subgroup_size)

@@ -29,16 +29,20 @@ struct Traits {
   /// A group that has started goes on, however long later ones wait for it.
   bool groups_progress = true;
 
-  /// Without pointers, shared and local arrays have one type and cannot be passed to a function.
+  /// Without pointers, shared and local arrays have one type.
   bool has_pointers = true;
-  /// PoCL loses track of a shared array that reaches a function.
-  bool can_pass_shared_arrays = true;
+  /// GLSL cannot give a shared or local array to a function, and PoCL loses track of it.
+  bool can_pass_own_arrays = true;
   bool has_inline_ptx = false;
   bool has_half = false;
   bool has_min_max = false;
   bool has_signed_remainder = true;
-  /// It may lose the sign of a zero, or round a tie the wrong way.
+  /// It may lose the sign of a zero, round a tie the wrong way, or merge two conversions.
   bool rounds_carelessly = false;
+  /// Its quotients and square roots of floats may be off by an ulp or two.
+  bool approximates_division = false;
+  /// It gets a comparison wrong if it can see that one side was widened to 64 bits.
+  bool miscompares_widened_integers = false;
   bool saturates_float_to_int32 = false;
   /// Or else there is one shuffle: of a 32-bit word, from a given lane.
   bool has_all_shuffles = true;

@@ -113,6 +113,8 @@ Target Adapter::target(Dialect dialect, std::string name) const {
       has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics");
   detail::Traits& traits = target.traits;
   traits.max_argument_bytes = static_cast<int64_t>(info<size_t>(CL_DEVICE_MAX_PARAMETER_SIZE));
+  if (dialect == Dialect::spirv)  // a function has at most 255 parameters
+    traits.max_argument_bytes = std::min<int64_t>(traits.max_argument_bytes, int64_t{255} * 8);
   traits.has_half = has("cl_khr_fp16");
   traits.f32 = exactness_of(info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG),
                             CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);

@@ -1,5 +1,8 @@
 #include "drivers/opencl/opencl_program.hpp"
 
+#include <iomanip>
+#include <sstream>
+
 #include "emit/gpu_dialects.hpp"
 #include "passes/limits.hpp"
 #include "runtime/big_stack_thread.hpp"
@@ -24,6 +27,25 @@ cl_program create_program(const Context& context, Dialect dialect, const std::st
   return create(context.handle, start, size, &result);
 }
 
+/// NVIDIA's log counts the lines of the source, whatever its `#line` directives say.
+std::string at_users_lines(std::string log, const std::string& text) {
+  std::istringstream lines(text);
+  int number = 0;
+  for (std::string line; std::getline(lines, line);) {
+    ++number;
+    int users_line = 0;
+    std::string directive;
+    std::string file;
+    if (!(std::istringstream(line) >> directive >> users_line >> std::quoted(file)) ||
+        directive != "#line")
+      continue;
+    const std::string counted = fmt::format("<kernel>:{}:", number + 1);
+    for (size_t at = log.find(counted); at != std::string::npos; at = log.find(counted, at + 1))
+      log.replace(at, counted.size(), fmt::format("{}:{}:", file, users_line));
+  }
+  return log;
+}
+
 Owned<cl_program> compile(const Context& context, const Target& target, const std::string& text,
                           const ir::Module& lowered) {
   const Api& api = context.api;
@@ -32,7 +54,7 @@ Owned<cl_program> compile(const Context& context, const Target& target, const st
   Owned<cl_program> program(create_program(context, target.dialect, text, result),
                             api.clReleaseProgram);
   check(result, "loading a kernel");
-  const std::string flags = emitter::opencl_flags(target, lowered);
+  const std::string flags = emitter::opencl_flags(target, lowered) + " -w";
   {
     // Compilers recurse along chains of values.
     const runtime::BigStackThread thread([&] {
@@ -44,7 +66,8 @@ Owned<cl_program> compile(const Context& context, const Target& target, const st
   api.clGetProgramBuildInfo(program.get(), device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
   std::string log(size, '\0');
   api.clGetProgramBuildInfo(program.get(), device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
-  throw runtime::Rejected(fmt::format("{}OpenCL's error {}", log.c_str(), result));
+  throw runtime::Rejected(
+      fmt::format("{}OpenCL's error {}", at_users_lines(log.c_str(), text), result));
 }
 
 class OpenClProgram final : public runtime::Program {

@@ -32,7 +32,10 @@ class VulkanDriver final : public runtime::Driver {
                                adapter.properties11.maxMemoryAllocationSize, memory_bytes)) -
                            (4 << 20);
     if (adapter.is_old_lavapipe()) {
-      known_fault = "lavapipe before Mesa 26.2 ends a kernel's loops after 65,535 rounds, rounds twice in fma and takes an ordered atomic for a barrier, so results may be wrong; use a later one, or cpu";
+      known_fault =
+          "lavapipe before Mesa 26.2 ends a kernel's loops after 65,535 rounds, miscompiles some "
+          "with 64-bit values, rounds twice in fma and takes an ordered atomic for a barrier, so "
+          "results may be wrong; use a later one, or cpu";
     }
   }
 

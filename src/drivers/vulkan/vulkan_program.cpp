@@ -38,6 +38,8 @@ VkPipeline make_pipeline(const Context& context, const Target& target,
         binary.lowered.threads() % target.subgroup_size == 0)
       info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT;
   }
+  if (emitter::is_too_long_to_optimise(binary.lowered.module))
+    info.flags = VK_PIPELINE_CREATE_DISABLE_OPTIMIZATION_BIT;
   VkPipeline pipeline = nullptr;
   VkResult result = VK_SUCCESS;
   {
@@ -76,8 +78,12 @@ class VulkanProgram final : public runtime::Program {
   void launch(std::span<uint64_t> words) override {
     const Api& api = context_.api;
     std::array<std::byte, most_argument_bytes> packed;
-    for (size_t i = 0; i < arguments_.size(); ++i)
-      std::memcpy(&packed[offsets_[i]], &words[arguments_[i].word], arguments_[i].packed_size());
+    for (size_t i = 0; i < arguments_.size(); ++i) {
+      uint64_t& word = words[arguments_[i].word];
+      // lavapipe may read an empty array's first element, in a loop that has no rounds.
+      if (arguments_[i].is_array && word == 0) word = context_.argument_block;
+      std::memcpy(&packed[offsets_[i]], &word, arguments_[i].packed_size());
+    }
     const auto size = static_cast<uint32_t>(offsets_.back());
     const std::array groups = grid_.groups_for(words);
     context_.queue.add([&](VkCommandBuffer commands) {

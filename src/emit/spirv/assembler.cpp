@@ -89,6 +89,7 @@ std::vector<Id> Assembler::declare_parameters(Words& head) {
 void Assembler::assemble_function(const ir::Function& function) {
   function_ = &function;
   ids_ = ir::PerValue<Id>(function);
+  local_arrays_.clear();
   variables_.clear();
   body_.clear();
   Words parameters;
@@ -103,8 +104,11 @@ void Assembler::assemble_function(const ir::Function& function) {
       control(v);
     } else {
       ids_[v] = operation(v);
+      if (op(v).code == Code::allocate && op(v).space == ir::Space::local)
+        local_arrays_.push_back(v);
     }
   }
+  touch_local_arrays();
   append(body_, function.results.empty() ? spv::OpReturn : spv::OpUnreachable, {});
 
   const bool is_kernel = &function == &module_.kernel();
@@ -117,6 +121,16 @@ void Assembler::assemble_function(const ir::Function& function) {
   writer_.add_code(variables_);
   writer_.add_code(body_);
   writer_.add(Writer::code, spv::OpFunctionEnd, {});
+}
+
+// PoCL gives a whole group one copy of an array whose addresses are all worked out before the first
+// barrier, so each is read again at the end.
+void Assembler::touch_local_arrays() {
+  if (!module_.form.grouped) return;
+  for (const Value array : local_arrays_) {
+    instruction(spv::OpLoad, writer_.type(op(array).type),
+                {pointer(array, op(array).type), spv::MemoryAccessVolatileMask});
+  }
 }
 
 void Assembler::jump(spv::Op opcode, const Words& operands, Id next_block) {
@@ -176,6 +190,7 @@ void Assembler::control(Value v) {
     case Code::for_: return begin_loop(v);
     case Code::end: return end_region();
     case Code::return_: {
+      touch_local_arrays();
       if (each.args.empty()) return jump(spv::OpReturn, {}, writer_.new_id());
       const Id result = each.args.size() == 1 ? ids_[each.args[0]]
                                               : composite(result_type(*function_), each.args);

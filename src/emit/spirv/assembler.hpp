@@ -53,6 +53,7 @@ class Assembler {
   Id access(const ir::Op& access);
   Id atomic(const ir::Op& update);
   Id call(const ir::Op& called);
+  void touch_local_arrays();
   Id word(uint32_t value) { return writer_.constant(ir::Scalar::u32, value); }
 
   const Job job_;
@@ -67,6 +68,7 @@ class Assembler {
   ir::PerValue<Id> ids_;
   std::vector<Id> parameters_;
   std::vector<Region> regions_;
+  std::vector<Value> local_arrays_;
   Words variables_;
   Words body_;
 };

@@ -159,19 +159,33 @@ Id Assembler::allocate(const ir::Op& array) {
   }
   writer_.add(Writer::decorations, spv::OpDecorate,
               {id, spv::DecorationAlignment, passes::wide_bytes});
-  return instruction(spv::OpBitcast, pointer_type(array.space, element), {id});
+  return id;
 }
 
 Id Assembler::pointer(Value array, Scalar type) {
-  if (writer_.type(type) == writer_.type(op(array).type)) return ids_[array];
+  if (op(array).code == Code::parameter && writer_.type(type) == writer_.type(op(array).type))
+    return ids_[array];
   return instruction(spv::OpBitcast, pointer_type(op(array).space, writer_.type(type)),
                      {ids_[array]});
 }
 
+// An item's or a group's array is indexed before it is cast, or PoCL takes it for uniform.
 Id Assembler::address(const ir::Op& access) {
-  return instruction(spv::OpInBoundsPtrAccessChain,
-                     pointer_type(op(access.args[0]).space, writer_.type(access.type)),
-                     {pointer(access.args[0], access.type), ids_[access.args[1]]});
+  const ir::Op& array = op(access.args[0]);
+  const auto pointer_to = [&](Scalar type) {
+    return pointer_type(array.space, writer_.type(type));
+  };
+  Id index = ids_[access.args[1]];
+  if (array.code == Code::parameter) {
+    return instruction(spv::OpInBoundsPtrAccessChain, pointer_to(access.type),
+                       {pointer(access.args[0], access.type), index});
+  }
+  if (const int parts = ir::size_of(access.type) / ir::size_of(array.type); parts > 1)
+    index = instruction(spv::OpIMul, writer_.type(Scalar::i32), {index, word(parts)});
+  const Id place = instruction(spv::OpInBoundsAccessChain, pointer_to(array.type),
+                               {ids_[access.args[0]], index});
+  if (pointer_to(access.type) == pointer_to(array.type)) return place;
+  return instruction(spv::OpBitcast, pointer_to(access.type), {place});
 }
 
 Id Assembler::access(const ir::Op& access) {

@@ -5,8 +5,8 @@ static __device__ __forceinline__ int add_i32(int a, int b) { return (int)((unsi
 
 extern "C" __global__ void __launch_bounds__(128)
 tree_sum_kernel(const float* __restrict__ in, int in_size, float* sums, int group_count) {
-  const int group_x = (int)blockIdx.x;
   __shared__ __align__(16) float partial[128];
+  const int group_x = (int)blockIdx.x;
   const int local_id = (int)threadIdx.x;
   float sum = 0.0f;
   for (int i = group_x * 128 + local_id; i < in_size; i += group_count * 128) {
