@@ -115,6 +115,19 @@ std::string GpuPrinter::ptx_atomic(const Op& atomic, std::string_view address) {
                 fmt::format("({}) {{\n{}}}", atomic_parameters(atomic), body));
 }
 
+// Pairs of these may also be accessed as words, which a compiler would take for other memory.
+Expr GpuPrinter::element(Value access) {
+  const Op& accessed = op(access);
+  if (ir::size_of(accessed.type) != 2 || !is_writable(accessed.args[0]))
+    return Printer::element(access);
+  const std::string name = fmt::format("aliased_{}", ir::name_of(accessed.type));
+  declare_once(name, fmt::format("typedef {} __attribute__((may_alias)) {};",
+                                 type_name(accessed.type), name));
+  return {fmt::format("(({}{}*){})[{}]", spelling_.spaces[static_cast<size_t>(space_of(accessed))],
+                      name, pointer(accessed.args[0], accessed.type).text,
+                      use(accessed.args[1]).text)};
+}
+
 Expr GpuPrinter::hardware(Value v) {
   const Op& each = op(v);
   const auto typed = [&](const Expr& value) { return converted(type_name(each.type), value); };

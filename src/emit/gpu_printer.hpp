@@ -34,6 +34,7 @@ class GpuPrinter : public Printer {
 
   /// Some dialects declare shared arrays only at the top of a kernel, so all do.
   void begin_kernel_body() override;
+  Expr element(Value access) override;
   Expr hardware(Value v) override;
   void statement(Value v) override;
 

@@ -162,6 +162,9 @@ class Legaliser : public Rewriter {
     switch (op.operation) {
       case O::add:
       case O::sub:
+        // GCC 12 takes `0.0 - x` for `-x` if `x` was an integer.
+        if (!on_integers && op.is(O::sub) && bits(a) == 0 && target_.dialect == Dialect::c)
+          return select(binary(O::eq, b, a), a, unary(O::neg, b));
         if (!on_integers && math_ == Math::precise && target_.traits.fuses_only_with_reassociation)
           return fused(op);
         return add(std::move(op));

@@ -25,6 +25,26 @@ TEST_P(Conformance, TheLowHalfOfAFloatMadeAnInteger) {
   EXPECT_EQ(out.download(), (std::vector{1 << 12, -(1 << 20)}));
 }
 
+TEST_P(Conformance, ZeroLessAnIntegerZeroIsPositive) {
+  const auto x = dev.upload({0, 7});
+  const Kernel less{"less", [](View<int> v) { v[1] = bit_cast<int>(0.0F - cast<float>(v[0])); }};
+  launch(less, Items{1}, x);
+  EXPECT_EQ(x.read(1), 0);
+}
+
+TEST_P(Conformance, HalfWordsReadOneByOneAndWrittenInPairs) {
+  const auto x = dev.upload<int16_t>({1, 0});
+  const Kernel grow{"grow", [](View<int16_t> v, Var<int> rounds) {
+                      for ([[maybe_unused]] auto round : range(rounds)) {
+                        const Var<int16_t> first = v[2 * item_id()];
+                        v[2 * item_id()] = 3 * first;
+                        v[2 * item_id() + 1] = first;
+                      }
+                    }};
+  launch(grow, Groups{1, 1}, x, 4);
+  EXPECT_EQ(x.download(), (std::vector<int16_t>{81, 27}));
+}
+
 TEST_P(Conformance, TwoBitCastsBetweenIntegers) {
   const auto x = dev.upload({0xFFFFFFF9U, 0U});
   const Kernel twice{"twice",

@@ -126,7 +126,7 @@ void Assembler::assemble_function(const ir::Function& function) {
 // PoCL gives a whole group one copy of an array whose addresses are all worked out before the first
 // barrier, so each is read again at the end.
 void Assembler::touch_local_arrays() {
-  if (!module_.form.grouped) return;
+  if (!has_barriers_) return;
   for (const Value array : local_arrays_) {
     instruction(spv::OpLoad, writer_.type(op(array).type),
                 {pointer(array, op(array).type), spv::MemoryAccessVolatileMask});
