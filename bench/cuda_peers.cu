@@ -2,38 +2,13 @@
 #include <dlfcn.h>
 
 #include <cub/device/device_transform.cuh>
-#include <stdexcept>
 
 #include "cuda_peers.hpp"
+#include "cuda_timing.cuh"
 #include "problems.hpp"
 
 namespace knap::bench::nvcc {
 namespace {
-
-cudaStream_t stream;
-
-void check(cudaError_t error) {
-  if (error != cudaSuccess) throw std::runtime_error(cudaGetErrorString(error));
-}
-
-/// As `Device::time` does it.
-template <class Work>
-double timed(Work queue_work) {
-  cudaEvent_t start;
-  cudaEvent_t stop;
-  check(cudaEventCreate(&start));
-  check(cudaEventCreate(&stop));
-  check(cudaEventRecord(start, stream));
-  queue_work();
-  check(cudaEventRecord(stop, stream));
-  check(cudaEventSynchronize(stop));
-  check(cudaGetLastError());
-  float milliseconds = 0;
-  check(cudaEventElapsedTime(&milliseconds, start, stop));
-  check(cudaEventDestroy(start));
-  check(cudaEventDestroy(stop));
-  return milliseconds;
-}
 
 struct Axpy {
   float a;

@@ -49,6 +49,7 @@ Result launch(const Device& dev) {
 std::vector<Row> cuda_rows() {
   std::vector<Row> rows{
       {"saxpy", saxpy}, {"block_sum", block_sum}, {"mandelbrot", mandelbrot}, {"launch", launch}};
+  std::ranges::move(cub_rows(), std::back_inserter(rows));
   for (Row& row : rows) {
     row.run = [run = row.run](const Device& dev) {
       nvcc::use_device(std::stoi(dev.name().substr(dev.name().find(':') + 1)));

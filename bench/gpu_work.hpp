@@ -7,8 +7,6 @@
 
 namespace knap::bench {
 
-inline constexpr int64_t large = 1 << 28;
-
 struct Saxpy {
   explicit Saxpy(const Device& device);
   void operator()() const { dev.launch(kernel, Items{large}, 2.0F, x, y); }
@@ -27,11 +25,6 @@ struct BlockSum {
   Buffer<Vec4f> in;
   Buffer<float> sums = dev.alloc<float>(large / block_floats);
 };
-
-template <class Work>
-Timed timed(const Work& work) {
-  return on_device(work.dev, std::cref(work));
-}
 
 struct Launches {
   static constexpr int batch = 2000;

@@ -23,6 +23,18 @@ double median_of(const Timed& work, int rounds);
 Timed on_device(const Device& dev, std::function<void()> queue_work);
 Timed on_host(std::function<void()> work);
 
+/// For work that knows its device, and may need preparing before each run.
+template <class Work>
+Timed timed(const Work& work) {
+  return [&work] {
+    if constexpr (requires { work.prepare(); }) work.prepare();
+    return work.dev.time(std::cref(work)).count();
+  };
+}
+
+/// The elements in a row for a GPU.
+inline constexpr int64_t large = 1 << 28;
+
 /// Throws unless a result that is about to be timed is right.
 void require(bool is_right, const std::string& what);
 bool nearly_equal(const std::vector<float>& a, const std::vector<float>& b, float tolerance);
@@ -36,10 +48,14 @@ struct Row {
 };
 
 std::vector<Row> cpu_rows();
+std::vector<Row> cpu_algorithm_rows();
 std::vector<Row> cuda_rows();
+std::vector<Row> cub_rows();
 /// OpenCL or Vulkan, against knap through CUDA.
 std::vector<Row> portable_rows();
 /// knap's own work on the host.
 std::vector<Row> compiler_rows();
+/// What array calls cost beside their kernels.
+std::vector<Row> overhead_rows();
 
 }  // namespace knap::bench

@@ -13,6 +13,10 @@ namespace {
 std::vector<Row> rows_for(const Device& dev) {
   std::vector<Row> rows;
   if (dev.name().starts_with("cpu")) rows = cpu_rows();
+#ifdef KNAP_WITH_CPU_ALGORITHM_PEERS
+  if (dev.name().starts_with("cpu"))
+    std::ranges::move(cpu_algorithm_rows(), std::back_inserter(rows));
+#endif
 #ifdef KNAP_WITH_CUDA_PEERS
   if (dev.name().starts_with("cuda")) rows = cuda_rows();
 #endif
@@ -22,6 +26,7 @@ std::vector<Row> rows_for(const Device& dev) {
     rows = portable_rows();
   if (rows.empty()) fmt::print(stderr, "There are no peers here for {}.\n", dev.name());
   std::ranges::move(compiler_rows(), std::back_inserter(rows));
+  std::ranges::move(overhead_rows(), std::back_inserter(rows));
   return rows;
 }
 

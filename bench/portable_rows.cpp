@@ -1,12 +1,13 @@
+#include "algorithm_work.hpp"
 #include "gpu_work.hpp"
 
 namespace knap::bench {
 namespace {
 
-template <class Work>
+template <class Work, int64_t... Size>
 Result against_cuda(const Device& dev) {
-  const Work ours(dev);
-  const Work through_cuda(Device::open("cuda"));
+  const Work ours(dev, Size...);
+  const Work through_cuda(Device::open("cuda"), Size...);
   return race(timed(ours), "knap through CUDA", timed(through_cuda));
 }
 
@@ -15,7 +16,14 @@ Result against_cuda(const Device& dev) {
 std::vector<Row> portable_rows() {
   return {{"saxpy", against_cuda<Saxpy>},
           {"block_sum", against_cuda<BlockSum>},
-          {"launch", against_cuda<Launches>}};
+          {"launch", against_cuda<Launches>},
+          {"reduce", against_cuda<Reduce<float>, large>},
+          {"scan", against_cuda<Scan<uint32_t>, large>},
+          {"filter", against_cuda<Filter<uint32_t>, large>},
+          {"histogram", against_cuda<Histogram<false>, 4 * large>},
+          {"sort", against_cuda<Sort<uint32_t>, large>},
+          {"sort_pairs", against_cuda<Sort<uint32_t, true>, large>},
+          {"pipeline", against_cuda<Pipeline, large>}};
 }
 
 }  // namespace knap::bench

@@ -1,5 +1,7 @@
-add_executable(saxpy saxpy.cpp)
-target_link_libraries(saxpy PRIVATE knap::knap)
+foreach(example saxpy sort_and_scan tree_sum sklansky_scan bitonic_sort fft)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE knap::knap)
+endforeach()
 
 find_path(STB_INCLUDE_DIR stb/stb_image.h)
 find_library(STB_LIBRARY NAMES libstb.a stb)

@@ -10,7 +10,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
   demo_packages=(libstb-dev)
   test_packages=(libgtest-dev clang-19 pocl-opencl-icd mesa-vulkan-drivers vulkan-validationlayers
     spirv-tools)
-  bench_packages=(nlohmann-json3-dev)
+  bench_packages=(nlohmann-json3-dev libtbb-dev libhwy-dev)
   lint_packages=(clang-format-19 clang-tidy-19 libomp-19-dev shellcheck)
 }
 
@@ -28,9 +28,10 @@ install_packages() {
   ((${#missing[@]} > 0)) || return 0
   echo "Installing ${missing[*]}" >&2
   ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq >&2
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+  { "${as_root[@]}" apt-get update -qq &&
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -y -qq --no-install-recommends "${missing[@]}"; } >&2 ||
+    echo "Going on without them; CMake will say what that leaves out." >&2
 }
 
 # Installs conda-forge's PoCL and lavapipe, which are newer than Debian's. They need different

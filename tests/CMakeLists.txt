@@ -27,9 +27,14 @@ function(knap_unit_tests name)
                        WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} PROPERTIES TIMEOUT 300)
 endfunction()
 
-knap_test_program(conformance conformance/*.cpp support/conformance*.cpp)
+add_library(suite_main OBJECT support/conformance.cpp support/conformance_main.cpp)
+target_link_libraries(suite_main PRIVATE test_devices)
+foreach(suite conformance algorithms)
+  knap_test_program(${suite} ${suite}/*.cpp)
+  target_link_libraries(${suite} PRIVATE suite_main)
+endforeach()
 include(devices.cmake)
-knap_unit_tests(units ir/*.cpp trace/*.cpp passes/*.cpp emit/*.cpp runtime/*.cpp drivers/*.cpp)
+knap_unit_tests(units ir/*.cpp trace/*.cpp passes/*.cpp emit/*.cpp runtime/*.cpp drivers/*.cpp library/*.cpp)
 
 knap_test_program(fuzz fuzz/*.cpp)
 target_link_libraries(fuzz PRIVATE CLI11::CLI11)
@@ -60,6 +65,15 @@ add_test(NAME missing_package
                  -DCMAKE_DISABLE_FIND_PACKAGE_glslang=ON)
 set_tests_properties(missing_package PROPERTIES PASS_REGULAR_EXPRESSION
                                                 "knap: vulkan is left out: it needs.*Generating done")
+
+if(KNAP_BUILD_EXAMPLES)
+  foreach(example sort_and_scan tree_sum sklansky_scan bitonic_sort fft)
+    foreach(device cpu check)
+      add_test(NAME example.${example}.${device} COMMAND ${example})
+      set_tests_properties(example.${example}.${device} PROPERTIES ENVIRONMENT KNAP_DEVICE=${device})
+    endforeach()
+  endforeach()
+endif()
 
 if(TARGET demo)
   knap_unit_tests(demo_tests demo/*.cpp)

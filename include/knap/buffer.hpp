@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "knap/detail/window.hpp"
+#include "knap/view.hpp"
 
 namespace knap {
 
@@ -91,17 +92,20 @@ class Span {
     });
   }
 
-  template <class Position>
-  const T& operator[](const Position&) const {
-    static_assert(sizeof(Position) == 0,
-                  "knap: a Buffer or Span cannot be indexed. In a kernel, pass it as an argument "
-                  "for a View parameter; on the host, use read(i) or download()");
+  /// In the lambda of an array call, these index the span, which becomes an argument of its kernel.
+  decltype(auto) operator[](detail::IndexArgument i) const {
+    return captured()[Index(detail::Adopt(i.place))];
+  }
+  template <detail::ScalarOperand... Rest>
+  decltype(auto) operator()(detail::IndexArgument first, Rest... rest) const {
+    return captured()(Index(detail::Adopt(first.place)), rest...);
   }
 
   explicit Span(detail::Window window) : window_(std::move(window)) {}
   const detail::Window& knap_window() const { return window_; }
 
  private:
+  View<T, Rank> captured() const { return {detail::capture(window_, layout()), Here::current()}; }
   static const detail::Layout& layout() { return detail::layout_of<value_type>(); }
 
   detail::Window window_;

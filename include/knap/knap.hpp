@@ -2,6 +2,8 @@
 #pragma once
 
 #include "knap/aggregates.hpp"
+#include "knap/algorithms.hpp"
+#include "knap/arrays.hpp"
 #include "knap/atomic.hpp"
 #include "knap/buffer.hpp"
 #include "knap/control.hpp"
@@ -18,3 +20,4 @@
 #include "knap/subgroup.hpp"
 #include "knap/var.hpp"
 #include "knap/view.hpp"
+#include "knap/workgroup.hpp"

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "knap/control.hpp"
+#include "knap/detail/apply.hpp"
 
 namespace knap {
 namespace detail {
@@ -15,6 +16,9 @@ Var<T> shuffled(Shuffle mode, const Var<T>& value, const Var<int>& amount, Here 
   for (Place& place : places) place = shuffle(mode, place, amount.knap_place());
   return Var<T>(Adopt(places));
 }
+
+Places reduce_lanes(const Places& value, const Apply& op);
+Places scan_lanes(const Places& value, const Apply& op);
 
 }  // namespace detail
 
@@ -58,30 +62,28 @@ Var<T> shuffle_xor(const Var<T>& value, const Var<int>& mask,
   return detail::shuffled(detail::Shuffle::butterfly, value, mask, here);
 }
 
+/// Waits for the subgroup, and makes what its lanes wrote to any memory visible to each other.
+void barrier(detail::Here here = detail::Here::current());
+
+/// The lanes whose `value` has the same low `bits` bits as this lane's, as a ballot.
+Var<uint64_t> match(const Var<uint32_t>& value, int bits = 32,
+                    detail::Here here = detail::Here::current());
+
 /// All lanes' values combined in lane order, in every lane. `op` must be associative.
 template <class T, class Op = std::plus<>>
 Var<T> reduce(const Var<T>& value, Op op = {}, detail::Here here = detail::Here::current()) {
-  Var<T> total(value, here);
-  const int lanes = size(here);
-  const std::optional<detail::Place> present = detail::partial_lane_count();
-  for (int distance = 1; distance < lanes; distance *= 2) {
-    const Var<T> combined = op(total, shuffle_down(total, distance, here));
-    total = present ? select(lane() + distance < Var<int>(detail::Adopt(*present)), combined, total)
-                    : combined;
-  }
-  return shuffle(total, 0, here);
+  detail::at(here);
+  return detail::adopt<T>(
+      detail::reduce_lanes(detail::places_of(value), detail::applier<T, T, T>(op)));
 }
 
 /// The values of this lane and all below it, combined in lane order.
 template <class T, class Op = std::plus<>>
 Var<T> inclusive_scan(const Var<T>& value, Op op = {},
                       detail::Here here = detail::Here::current()) {
-  Var<T> total(value, here);
-  for (int distance = 1; distance < size(here); distance *= 2) {
-    const Var<T> combined = op(shuffle_up(total, distance, here), total);
-    total = select(lane() >= distance, combined, total);
-  }
-  return total;
+  detail::at(here);
+  return detail::adopt<T>(
+      detail::scan_lanes(detail::places_of(value), detail::applier<T, T, T>(op)));
 }
 
 }  // namespace subgroup

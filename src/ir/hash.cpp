@@ -46,7 +46,8 @@ Hash hash(const Module& module) {
   hasher.add_all(module.declarations);
   for (const std::string& text : module.texts) hasher.add_all(text);
   for (const Function& function : module.functions) {
-    hasher.add(function.name, function.parameters.size(), function.ops.size());
+    hasher.add(function.name, function.parameters.size(), function.ops.size(),
+               function.always_inline);
     hasher.add_all(function.results);
     for (const Parameter& p : function.parameters) {
       hasher.add(p.role, p.type, p.space, p.writable, p.name, p.word, p.element_size, p.lowest,
@@ -54,8 +55,8 @@ Hash hash(const Module& module) {
     }
     for (const Op& op : function.ops) {
       hasher.add(op.code, op.type, op.operation, op.atomic, op.shuffle, op.space, op.scope,
-                 op.addressing, op.downward, op.pure, op.per_subgroup, op.order, op.index, op.bits,
-                 op.guard, op.name);
+                 op.addressing, op.downward, op.pure, op.managed, op.per_subgroup, op.order,
+                 op.index, op.bits, op.guard, op.name);
       hasher.add_all(op.args);
       if (!module.debug) continue;
       hasher.add(op.location.line());

@@ -47,7 +47,7 @@ enum class Code : uint8_t {
   set,   // (slot, value)
 
   // Memory. An index counts scalars of the operation's own type from the start of the array.
-  allocate,  // `bits` bytes in `space`
+  allocate,  // `bits` bytes in `space`, for elements of `index` bytes
   load,      // (array, index): `index` neighbours if that is above 1
   store,     // (array, index, values...)
   atomic,    // (array, index, operands...): `atomic`, `order`, `scope`
@@ -94,6 +94,9 @@ struct Op {
   bool downward = false;
   /// Raw text that only computes, or a slot that only carries one value across a barrier.
   bool pure = false;
+  /// A barrier that is only offered, or a shared array whose memory others may have when it is
+  /// dead.
+  bool managed = false;
   /// A slot or a local array with a copy for each subgroup, since it lives across a barrier.
   bool per_subgroup = false;
   std::memory_order order = std::memory_order_relaxed;
@@ -188,6 +191,7 @@ struct Function {
   std::vector<Parameter> parameters = {};
   std::vector<Scalar> results = {};
   std::vector<Op> ops = {};
+  bool always_inline = false;
 
   const Op& operator[](Value value) const { return ops[static_cast<size_t>(value)]; }
   Op& operator[](Value value) { return ops[static_cast<size_t>(value)]; }

@@ -73,10 +73,11 @@ void inline_calls(Module& module, const Target& target) {
     const auto calls_inlined = [&](const Op& op) {
       return op.code == Code::call && inlined[op.index];
     };
+    const bool is_wanted_inline = inline_all || function.always_inline;
     if (std::ranges::any_of(function.ops, calls_inlined))
       function = inline_into(function, module, inlined);
     inlined.push_back(&function != &module.kernel() &&
-                      (inline_all || std::ranges::any_of(function.ops, must_be_inlined)));
+                      (is_wanted_inline || std::ranges::any_of(function.ops, must_be_inlined)));
     if (inlined.back()) function = with_single_exit(std::move(function));
   }
   remove_dead_functions(module);

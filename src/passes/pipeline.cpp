@@ -2,6 +2,7 @@
 
 #include "ir/verify.hpp"
 #include "passes/arrays_of_words.hpp"
+#include "passes/close_with_barriers.hpp"
 #include "passes/dead_code.hpp"
 #include "passes/features.hpp"
 #include "passes/fold_branches.hpp"
@@ -11,6 +12,8 @@
 #include "passes/lower_launch.hpp"
 #include "passes/lower_reports.hpp"
 #include "passes/narrow.hpp"
+#include "passes/pack_shared.hpp"
+#include "passes/place_barriers.hpp"
 #include "passes/predicate.hpp"
 #include "passes/promote_locals.hpp"
 #include "passes/reuse_loads.hpp"
@@ -51,8 +54,11 @@ void check(ir::Module& traced, const Target& target) {
   inline_calls(traced, target);
   ir::verify(traced);
   check_features(traced, target);
-  check_memory_limits(traced, target);
   if (traced.form.grouped) Uniformity(traced, traced.kernel()).check_collectives();
+  if (traced.any_operation([](const Op& op) { return op.managed; })) {
+    traced.kernel() = pack_shared(place_barriers(traced.kernel(), traced.form.items_per_group()));
+  }
+  check_memory_limits(traced, target);
 }
 
 Lowered lower(const ir::Module& checked, const Target& target, const Variant& variant) {
@@ -81,6 +87,7 @@ Lowered lower(const ir::Module& checked, const Target& target, const Variant& va
     lower_launch_for_cpu(module, target, variant);
   }
   fold_control(module);
+  if (target.traits.needs_closing_barriers) close_with_barriers(module);
   run(module, [&](const Function& f, bool) { return narrow(f, variant.small); });
 
   if (on_gpu) {

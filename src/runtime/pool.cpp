@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace knap::runtime {
 namespace {
@@ -32,7 +33,7 @@ Address Pool::allocate(int64_t bytes) {
       address = driver_.allocate(size);
     }
   }
-  if (address != 0) used_bytes_ += bytes;
+  if (address != 0) peak_bytes_ = std::max(peak_bytes_, used_bytes_ += bytes);
   return address;
 }
 
@@ -48,6 +49,11 @@ void Pool::release(Address address, int64_t bytes) noexcept {
 int64_t Pool::used_bytes() const {
   const std::lock_guard lock(mutex_);
   return used_bytes_;
+}
+
+int64_t Pool::take_peak() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(peak_bytes_, used_bytes_);
 }
 
 void Pool::give_back_until(int64_t spare_bytes) noexcept {

@@ -18,6 +18,8 @@ class Pool {
   Address allocate(int64_t bytes);
   void release(Address address, int64_t bytes) noexcept;
   int64_t used_bytes() const;
+  /// The most that has been in use since this was last asked.
+  int64_t take_peak();
 
  private:
   void give_back_until(int64_t spare_bytes) noexcept;
@@ -27,6 +29,7 @@ class Pool {
   std::map<int64_t, std::vector<Address>> spare_;
   int64_t spare_bytes_ = 0;
   int64_t used_bytes_ = 0;
+  int64_t peak_bytes_ = 0;
 };
 
 }  // namespace knap::runtime

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "knap/function.hpp"
+#include "trace/lambdas.hpp"
 #include "trace/recorder.hpp"
 #include "trace/views.hpp"
 
@@ -134,34 +135,42 @@ void record_return(const Places& values) {
 Places call(const std::shared_ptr<const FunctionBody>& function,
             std::span<const Passed> arguments) {
   Recorder& r = Recorder::current();
-  ir::Operands values;
   std::vector<Space> spaces;
   for (const Passed& argument : arguments) {
+    if (argument.view) spaces.push_back(r.function[r.use(*argument.view).array].space);
+  }
+  return trace::record_call(r, trace_function(r, function, spaces), arguments);
+}
+
+}  // namespace knap::detail
+
+knap::detail::Places knap::trace::record_call(Recorder& r, uint32_t function,
+                                              std::span<const detail::Passed> arguments) {
+  ir::Operands values;
+  size_t outputs = 0;
+  for (const detail::Passed& argument : arguments) {
+    outputs += argument.assigned ? 1 : 0;
     if (!argument.view) {
       const Value value = r.read(argument.place);
       values.push_back(r.convert(value, ir::stored(r.type_of(value))));
       continue;
     }
-    const trace::ViewState& view = r.use(*argument.view);
-    spaces.push_back(r.function[view.array].space);
+    const ViewState& view = r.use(*argument.view);
     values.append({view.array, view.offset});
-    for (const trace::Dimension& d : view.dimensions) values.append({d.extent, d.stride});
+    for (const Dimension& d : view.dimensions) values.append({d.extent, d.stride});
   }
+  const Value called = r.add({.code = Code::call, .index = function, .args = std::move(values)});
 
-  const uint32_t number = trace_function(r, function, spaces);
-  const Value called = r.add({.code = Code::call, .index = number, .args = std::move(values)});
-  const std::vector<Scalar>& types = r.kernel.module.functions[number].results;
+  const std::vector<Scalar>& types = r.kernel.module.functions[function].results;
   uint32_t taken = 0;
   const auto next_result = [&] {
     const uint32_t index = taken++;
     return r.add({.code = Code::result, .type = types[index], .index = index, .args = {called}});
   };
-  Places results(function->result != nullptr ? function->result->fields.size() : 0);
+  Places results(types.size() - outputs);
   for (Place& result : results) result = r.new_variable(next_result());
-  for (const Passed& argument : arguments) {
+  for (const detail::Passed& argument : arguments) {
     if (argument.assigned) r.write(argument.place, next_result());
   }
   return results;
 }
-
-}  // namespace knap::detail

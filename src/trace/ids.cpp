@@ -152,6 +152,10 @@ void barrier(Here here) {
   in_groups(here, "barrier").add({.code = Code::barrier, .scope = Scope::workgroup});
 }
 
+void subgroup::barrier(Here here) {
+  in_groups(here, "subgroup::barrier").add({.code = Code::barrier, .scope = Scope::subgroup});
+}
+
 int subgroup::size(Here here) {
   return in_groups(here, "subgroup::size").kernel.target.subgroup_size;
 }

@@ -1,5 +1,7 @@
 #include "trace/recorder.hpp"
 
+#include "trace/lambdas.hpp"
+
 #include <algorithm>
 #include <atomic>
 #include <cstring>
@@ -17,6 +19,11 @@ std::atomic<uint32_t> next_id = 1;
 
 /// knap's and the standard library's templates pass on their own lines, which tell a user nothing.
 bool is_users(Location where) {
+  constexpr std::string_view this_file = __FILE__;
+  constexpr std::string_view sources = this_file.substr(0, this_file.rfind("trace/"));
+  const std::string_view file = where.file_name();
+  if (file.starts_with(sources) && file.substr(sources.size()).starts_with("library/"))
+    return false;
   return where.line() != 0 && std::strstr(where.file_name(), "include/knap/") == nullptr &&
          std::strstr(where.file_name(), "/c++/") == nullptr;
 }
@@ -36,7 +43,8 @@ Recorder& Recorder::current() {
   if (active == nullptr) {
     ir::fail(last_user_line,
              "a Var or a View is used outside a kernel; they exist only while the lambda of a "
-             "Kernel or Function runs, and on its thread");
+             "Kernel, a Function or an array call runs, and on its thread. On the host, read an "
+             "array with read(i) or download()");
   }
   if (active->deferred_error) throw Error(*active->deferred_error);
   return *active;
@@ -116,6 +124,7 @@ Place Recorder::new_variable(Value value) {
 }
 
 PlaceState& Recorder::use(Place place) {
+  if (place.trace == host_trace) fail("a param cannot be changed; copy it to a Var first");
   check_usable("Var", place.trace, place.made);
   PlaceState& state = places[place.index];
   check_open("Var", state.region, place.made);
@@ -147,6 +156,7 @@ Value Recorder::slot_of(PlaceState& variable) {
 }
 
 Value Recorder::read(Place place) {
+  if (place.trace == host_trace) return read_host_parameter(*this, place);
   PlaceState& state = use(place);
   switch (state.kind) {
     case PlaceState::Kind::variable:

@@ -79,6 +79,11 @@ struct ViewState {
   uint32_t region = 0;
 };
 
+struct Lambda;
+
+/// The `trace` of the places that `param` makes.
+inline constexpr uint32_t host_trace = UINT32_MAX;
+
 /// What the recorders of a kernel and of its functions share.
 struct KernelTrace {
   using FunctionKey = std::pair<std::shared_ptr<const detail::FunctionBody>, std::vector<Space>>;
@@ -88,6 +93,7 @@ struct KernelTrace {
   ir::Module module = {};
   /// Empty while the function is being traced.
   std::map<FunctionKey, std::optional<uint32_t>> functions = {};
+  std::map<const Lambda*, uint32_t> imported = {};
   Location location = {};
 };
 
@@ -157,6 +163,8 @@ class Recorder {
   const detail::FunctionBody* body = nullptr;
   std::span<const Space> view_spaces;
   Places outputs;
+  /// For the lambda of an array call.
+  Lambda* lambda = nullptr;
   /// What the next parameters are called.
   std::string parameter_name;
 

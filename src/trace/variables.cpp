@@ -3,6 +3,7 @@
 
 #include "ir/evaluate.hpp"
 #include "knap/detail/aggregate.hpp"
+#include "trace/lambdas.hpp"
 #include "trace/recorder.hpp"
 
 namespace knap::detail {
@@ -11,6 +12,11 @@ using trace::PlaceState;
 using trace::Recorder;
 
 namespace {
+
+/// A lambda that captures a `param` by value copies it before it is traced.
+bool is_param_on_host(Place place) {
+  return place.trace == trace::host_trace && Recorder::current_or_null() == nullptr;
+}
 
 /// Lets a variable's name reach the generated source even if it never needs a slot.
 void name_value(Recorder& r, const PlaceState& variable) {
@@ -56,11 +62,13 @@ Places constants(const Layout& layout, const void* bytes) {
 }
 
 Place copy(Place from, Scalar type) {
+  if (is_param_on_host(from) && trace::type_of_host_parameter(from) == type) return from;
   Recorder& r = Recorder::current();
   return r.new_variable(r.read(from, type));
 }
 
 Places copy(const Places& from) {
+  if (!from.empty() && is_param_on_host(from[0])) return from;
   Recorder& r = Recorder::current();
   Places copies;
   copies.reserve(from.size());
@@ -72,6 +80,7 @@ Places copy(const Places& from) {
 // inside a branch moves its elements and destroys the originals, and the copies must outlive the
 // branch. So release() lets a copy take over an original that dies straight after the move.
 Place move(Place from) noexcept {
+  if (from.trace == trace::host_trace) return from;
   try {
     Recorder& r = Recorder::current();
     const Place to = r.new_variable(r.read(from));
@@ -141,6 +150,7 @@ Place reinterpret(Place from, Scalar type) {
 }
 
 Place choose(const Places& options, Place index) {
+  if (options[0].trace == trace::host_trace) return choose(copy(options), index);
   Recorder& r = Recorder::current();
   const ir::Value picked = r.read(index, Scalar::i64);
   if (const std::optional<Place> element = choose_element(r, options, picked)) return *element;

@@ -187,6 +187,7 @@ ViewId new_array(Space space, const Layout& layout, std::span<const int64_t> ext
       r.add({.code = Code::allocate,
              .type = trace::array_type(layout),
              .space = space,
+             .index = static_cast<uint32_t>(layout.size),
              .bits = static_cast<uint64_t>(bytes),
              .name = name.empty() ? 0 : r.kernel.module.add_text(std::string(name))});
   return r.new_view({array, &layout, r.integer(0), dense_dimensions(r, sizes, r.integer(1))});

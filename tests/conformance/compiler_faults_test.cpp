@@ -45,6 +45,21 @@ TEST_P(Conformance, HalfWordsReadOneByOneAndWrittenInPairs) {
   EXPECT_EQ(x.download(), (std::vector<int16_t>{81, 27}));
 }
 
+TEST_P(Conformance, ItemsPartWaysAfterABarrierInABranch) {
+  const Kernel part{"part", [](View<int> x, Var<bool> waits) {
+                      Var<int> result = 5;
+                      if_(waits, [&] {
+                        barrier();
+                        if_(x[item_id()] % 3 == 0, [&] { return_(); });
+                        result = 9;
+                      });
+                      x[item_id()] = result;
+                    }};
+  const auto x = dev.upload(counting<int>(5));
+  launch(part, Groups{1, 5}, x, true);
+  EXPECT_EQ(x.download(), (std::vector{0, 9, 9, 3, 9}));
+}
+
 TEST_P(Conformance, TwoBitCastsBetweenIntegers) {
   const auto x = dev.upload({0xFFFFFFF9U, 0U});
   const Kernel twice{"twice",

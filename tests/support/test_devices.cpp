@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "drivers/check/check_driver.hpp"
 #include "drivers/cpu/c_compiler.hpp"
 #include "passes/limits.hpp"
 #include "runtime/big_stack_thread.hpp"
@@ -57,6 +58,16 @@ class SequentialDriver : public runtime::HostDriver {
   }
 };
 
+/// The check device, for which the library picks the schedules of other devices.
+Device check_with_schedules(const std::string& name) {
+  static auto* const opened = new std::map<std::string, detail::DeviceState>;
+  auto driver = check::open_device("8");
+  if (name == "check-multipass")
+    driver->target.traits.groups_progress = driver->target.has_64_bit_atomics = false;
+  if (name == "check-as-cpu") driver->target.traits.execution = detail::Execution::simd;
+  return Device(opened->try_emplace(name, name, std::move(driver)).first->second);
+}
+
 }  // namespace
 
 std::vector<std::string> compiled_device_names() {
@@ -78,6 +89,7 @@ Device open_test_device(const std::string& name) {
     static auto* const c = new detail::DeviceState(name, std::make_unique<SequentialDriver>());
     return Device(*c);
   }
+  if (name == "check-multipass" || name == "check-as-cpu") return check_with_schedules(name);
   if (name != "metal") return Device::open(name);
   static auto* const metal = new detail::DeviceState(name, open_metal_stand_in());
   return Device(*metal);

@@ -25,11 +25,15 @@ namespace knap::detail {
 struct Place {
   uint32_t trace = 0;
   uint32_t index = 0;
-  Here made = {};  // kept here since the trace may be gone when a misuse is found
+  Here made = {};     // kept here since the trace may be gone when a misuse is found
+  uint64_t bits = 0;  // of a `param`, which belongs to no trace
 };
 
 /// A value of any type, as its layout's scalars.
 using Places = std::vector<Place>;
+
+/// A user's function, from the scalars of all its arguments to those of its result.
+using Apply = std::function<Places(const Places&)>;
 
 /// Notes the user's line for all that is recorded next.
 void at(Here here) noexcept;
@@ -132,6 +136,12 @@ std::optional<Place> partial_lane_count();
 void begin_parameter(int position);
 Places value_parameter(const Layout& layout);
 ViewId view_parameter(const Layout& layout, int rank, bool writable);
+
+/// A host value that the lambda of an array call may use as an argument of its kernel.
+Places host_parameter(const Layout& layout, const void* bytes);
+struct Window;
+/// The same for a span.
+ViewId capture(const Window& window, const Layout& layout);
 
 /// A scalar or a view given to a function or to raw text.
 struct Passed {

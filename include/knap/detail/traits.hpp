@@ -33,6 +33,7 @@ struct Traits {
   bool has_pointers = true;
   /// GLSL cannot give a shared or local array to a function, and PoCL loses track of it.
   bool can_pass_own_arrays = true;
+  bool needs_closing_barriers = false;
   bool has_inline_ptx = false;
   bool has_half = false;
   bool has_min_max = false;

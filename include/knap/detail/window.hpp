@@ -22,6 +22,8 @@ struct Window {
   std::array<int64_t, 3> extents{0, 1, 1};  // 1 past the rank
   std::array<int64_t, 3> strides{1, 1, 1};
 
+  bool operator==(const Window&) const = default;
+
   int64_t size() const { return extents[0] * extents[1] * extents[2]; }
   /// The distance between all neighbours in row-major order, if there is just one.
   std::optional<int64_t> spacing() const;

@@ -23,7 +23,7 @@ Interpreter::Interpreter(const Script& script, int subgroup_size, std::span<cons
       group_size_(form_.grouped ? form_.items_per_group()
                                 : std::min<uint64_t>(batch_size, words[0] * words[1] * words[2])),
       registers_(size_t{script.register_count} * group_size_),
-      ordering_(group_size_) {
+      ordering_(group_size_, subgroup_size_) {
   bind_parameters(block_at);
   make_own_arrays();
 }
@@ -154,7 +154,9 @@ void Interpreter::execute(Value v, const Op& op) {
     case Code::slot:
     case Code::get: return define(v, [from = values(op.args[0])](uint16_t l) { return from[l]; });
     case Code::set: return assign(op);
-    case Code::barrier: return ordering_.barrier();
+    case Code::barrier:
+      return op.scope == Scope::subgroup ? ordering_.subgroup_barrier(active_)
+                                         : ordering_.barrier();
     case Code::shuffle: return shuffle(v, op);
     case Code::ballot:
     case Code::any: return vote(v, op);

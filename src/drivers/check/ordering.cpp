@@ -8,6 +8,7 @@ void Ordering::begin_group(uint32_t first_item) {
   first_item_ = first_item;
   time_ = barrier_time_ = 0;
   acquired_.assign(group_size_, 0);
+  subgroup_times_.assign(group_size_ / subgroup_size_ + 1, 0);
 }
 
 Ordering::NodeId Ordering::add(const Node& node) {
@@ -21,15 +22,28 @@ Ordering::NodeId Ordering::join(NodeId a, NodeId b) {
            std::ranges::count(nodes_[later].parents, earlier) > 0;
   };
   if (covers(a, b)) return a;
-  return covers(b, a) ? b : add({first_item_, time_, 0, false, {a, b}});
+  return covers(b, a) ? b : add({first_item_, time_, 0, 0, false, {a, b}});
+}
+
+void Ordering::share(std::span<NodeId> acquired) {
+  if (nodes_.size() == 1) return;
+  NodeId all = 0;
+  for (const NodeId each : acquired) all = join(all, each);
+  std::ranges::fill(acquired, all);
 }
 
 void Ordering::barrier() {
   barrier_time_ = ++time_;
-  if (nodes_.size() == 1) return;
-  NodeId all = 0;
-  for (const NodeId each : acquired_) all = join(all, each);
-  std::ranges::fill(acquired_, all);
+  share(acquired_);
+}
+
+void Ordering::subgroup_barrier(std::span<const uint16_t> lanes) {
+  ++time_;
+  for (const uint16_t first : lanes) {
+    if (first % subgroup_size_ != 0) continue;
+    subgroup_times_[first / subgroup_size_] = time_;
+    share(std::span(acquired_).subspan(first, std::min(subgroup_size_, group_size_ - first)));
+  }
 }
 
 void Ordering::acquire(uint32_t item, const void* address, uint32_t scope) {
@@ -46,7 +60,12 @@ void Ordering::write(uint32_t item, const void* address, uint32_t scope, bool re
   if (!is_update && !released_.empty()) released_.erase(address);
   if (!releases) return;
   Released& release = released_[address];
-  release = {add({item, time_, barrier_time_, true, {acquired_[item - first_item_], release.node}}),
+  release = {add({item,
+                  time_,
+                  barrier_time_,
+                  subgroup_times_[(item - first_item_) / subgroup_size_],
+                  true,
+                  {acquired_[item - first_item_], release.node}}),
              item, scope};
 }
 
@@ -62,7 +81,8 @@ bool Ordering::vouched_for(uint32_t earlier, uint32_t time, uint32_t item) {
     const auto found = times.find(key);
     return found != times.end() && time < found->second;
   };
-  while (!is_past(walk_.item_times, earlier) && !is_past(walk_.group_times, group)) {
+  while (!is_past(walk_.item_times, earlier) && !is_past(walk_.group_times, group) &&
+         !is_past(walk_.subgroup_times, first_in_subgroup(earlier))) {
     if (walk_.frontier.empty()) return false;
     const NodeId id = walk_.frontier.top();
     const Node& node = nodes_[id];
@@ -75,6 +95,7 @@ bool Ordering::vouched_for(uint32_t earlier, uint32_t time, uint32_t item) {
     if (!node.is_release) continue;
     walk_.item_times.try_emplace(node.item, node.time + 1);  // the latest comes first
     walk_.group_times.try_emplace(node.item / group_size_, node.barrier_time);
+    walk_.subgroup_times.try_emplace(first_in_subgroup(node.item), node.subgroup_time);
   }
   return true;
 }

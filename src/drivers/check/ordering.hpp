@@ -2,14 +2,16 @@
 // order the interpreter ran them in.
 //
 // Each group has a clock, which ticks at barriers and releases. A release makes a node that vouches
-// for what its item has done so far, for what its group did before its last barrier, and for all
-// that the nodes it had acquired vouch for. Nodes form a graph that is shared, where vector clocks
-// would be copied, so a look-back over n groups takes memory in proportion to n, not its square.
+// for what its item has done so far, for what its group or subgroup did before its last barrier,
+// and for all that the nodes it had acquired vouch for. Nodes form a graph that is shared, where
+// vector clocks would be copied, so a look-back over n groups takes memory in proportion to n, not
+// its square.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <queue>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -18,10 +20,13 @@ namespace knap::check {
 class Ordering {
  public:
   /// Groups run one after another, and their items are numbered through the launch.
-  explicit Ordering(uint32_t group_size) : group_size_(group_size) {}
+  Ordering(uint32_t group_size, uint32_t subgroup_size)
+      : group_size_(group_size), subgroup_size_(subgroup_size) {}
 
   void begin_group(uint32_t first_item);
   void barrier();
+  /// `lanes` are whole subgroups.
+  void subgroup_barrier(std::span<const uint16_t> lanes);
   /// Ends an operation that released.
   void tick() { ++time_; }
   uint32_t time() const { return time_; }
@@ -34,7 +39,11 @@ class Ordering {
   /// Whether what `earlier` did at its group's `time` is ordered before what `item` does now, by
   /// being its own or by a barrier.
   bool plainly_before(uint32_t earlier, uint32_t time, uint32_t item) const {
-    return earlier == item || (earlier >= first_item_ && time < barrier_time_);
+    if (earlier == item) return true;
+    if (earlier < first_item_) return false;
+    const uint32_t subgroup = (item - first_item_) / subgroup_size_;
+    return time < barrier_time_ || ((earlier - first_item_) / subgroup_size_ == subgroup &&
+                                    time < subgroup_times_[subgroup]);
   }
   /// The same, through releases and acquires.
   bool vouched_for(uint32_t earlier, uint32_t time, uint32_t item);
@@ -51,6 +60,7 @@ class Ordering {
     uint32_t item;
     uint32_t time;
     uint32_t barrier_time;
+    uint32_t subgroup_time;
     bool is_release;  // or else it only joins its parents
     std::array<NodeId, 2> parents;
   };
@@ -65,15 +75,23 @@ class Ordering {
     std::priority_queue<NodeId> frontier = {};
     std::unordered_map<uint32_t, uint32_t> item_times = {};
     std::unordered_map<uint32_t, uint32_t> group_times = {};
+    std::unordered_map<uint32_t, uint32_t> subgroup_times = {};  // by the first item
   };
 
   NodeId add(const Node& node);
   NodeId join(NodeId a, NodeId b);
+  void share(std::span<NodeId> acquired);
+
+  uint32_t first_in_subgroup(uint32_t item) const {
+    return item - item % group_size_ % subgroup_size_;
+  }
 
   uint32_t group_size_;
+  uint32_t subgroup_size_;
   uint32_t first_item_ = 0;
   uint32_t time_ = 0;
   uint32_t barrier_time_ = 0;
+  std::vector<uint32_t> subgroup_times_;
   std::vector<Node> nodes_{Node{}};
   std::vector<NodeId> acquired_;
   std::unordered_map<const void*, Released> released_;

@@ -72,6 +72,11 @@ Kind Adapter::kind() const {
   return info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0 ? Kind::integrated_gpu : Kind::gpu;
 }
 
+int Adapter::pocl_version() const {
+  const bool is_pocl = text(CL_DEVICE_VERSION).find("PoCL") != std::string::npos;
+  return is_pocl ? std::atoi(text(CL_DRIVER_VERSION).c_str()) : 0;
+}
+
 std::string Adapter::problem(Dialect dialect) const {
   const auto lacks = [&](std::string_view what) {
     return fmt::format("{} does not have {}", text(CL_DEVICE_NAME), what);
@@ -115,6 +120,7 @@ Target Adapter::target(Dialect dialect, std::string name) const {
   traits.max_argument_bytes = static_cast<int64_t>(info<size_t>(CL_DEVICE_MAX_PARAMETER_SIZE));
   if (dialect == Dialect::spirv)  // a function has at most 255 parameters
     traits.max_argument_bytes = std::min<int64_t>(traits.max_argument_bytes, int64_t{255} * 8);
+  traits.needs_closing_barriers = pocl_version() > 0 && pocl_version() < 7;
   traits.has_half = has("cl_khr_fp16");
   traits.f32 = exactness_of(info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG),
                             CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);

@@ -21,6 +21,8 @@ class Adapter {
   bool has(std::string_view extension) const;
 
   runtime::Candidate::Kind kind() const;
+  /// The major version, or 0 for another driver.
+  int pocl_version() const;
   /// Why it cannot take kernels in a dialect, or nothing.
   std::string problem(Dialect dialect) const;
   Target target(Dialect dialect, std::string name) const;

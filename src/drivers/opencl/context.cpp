@@ -6,10 +6,11 @@
 namespace knap::opencl {
 
 Context::Context(const Adapter& device) : adapter(device) {
-  // By its default method, PoCL 7 moves loads across barriers and lets one item branch for all.
-  if (device.text(CL_DEVICE_VERSION).find("PoCL") != std::string::npos &&
-      std::atoi(device.text(CL_DRIVER_VERSION).c_str()) >= 7)
+  // By default, PoCL 7 moves loads across barriers and lets one item branch for all.
+  if (device.pocl_version() >= 7) {
     setenv("POCL_WORK_GROUP_METHOD", "cbs", 0);
+    setenv("POCL_PREGION_VALUE_REMAT", "0", 0);
+  }
   const std::array<cl_context_properties, 3> properties{
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(device.platform), 0};
   cl_int result = CL_SUCCESS;

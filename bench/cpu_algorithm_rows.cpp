@@ -1,0 +1,56 @@
+#include "algorithm_work.hpp"
+#include "cpu_algorithm_peers.hpp"
+#include "memory.hpp"
+
+namespace knap::bench {
+namespace {
+
+constexpr int64_t cpu_elements = 1 << 26;
+
+Result against_the_faster(const Timed& ours, const std::function<void(bool)>& theirs) {
+  const Timed parallel = on_host([&] { theirs(true); });
+  const Timed plain = on_host([&] { theirs(false); });
+  return median_of(parallel, 5) < median_of(plain, 5) ? race(ours, "std::execution::par", parallel)
+                                                      : race(ours, "a plain loop", plain);
+}
+
+Result reduce_on_cpu(const Device& dev) {
+  const Reduce<float> work(dev, cpu_elements);
+  return race(timed(work), "OpenMP",
+              on_host([&] { *memory_of(work.out) = host::sum(memory_of(work.in), cpu_elements); }));
+}
+
+Result scan_on_cpu(const Device& dev) {
+  const Scan<uint32_t> work(dev, cpu_elements);
+  return against_the_faster(timed(work), [&](bool in_parallel) {
+    host::scan(in_parallel, memory_of(work.in), memory_of(work.out), cpu_elements);
+  });
+}
+
+Result filter_on_cpu(const Device& dev) {
+  const Filter<uint32_t> work(dev, cpu_elements);
+  return against_the_faster(timed(work), [&](bool in_parallel) {
+    host::keep_below(in_parallel, middle<uint32_t>, memory_of(work.in), memory_of(work.out),
+                     cpu_elements);
+  });
+}
+
+Result sort_on_cpu(const Device& dev) {
+  const Sort<uint32_t> work(dev, 1 << 24);
+  const Timed theirs = on_host([&] { host::vqsort(memory_of(work.keys), work.keys.size()); });
+  return race(timed(work), "Highway's vqsort", [&] {
+    work.prepare();
+    return theirs();
+  });
+}
+
+}  // namespace
+
+std::vector<Row> cpu_algorithm_rows() {
+  return {{"reduce", reduce_on_cpu},
+          {"scan", scan_on_cpu},
+          {"filter", filter_on_cpu},
+          {"sort", sort_on_cpu}};
+}
+
+}  // namespace knap::bench

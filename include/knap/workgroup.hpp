@@ -1,0 +1,186 @@
+// Running arrays inside a kernel: by a whole group, for which knap places the barriers and the
+// shared memory, or by one item.
+#pragma once
+
+#include "knap/arrays.hpp"
+#include "knap/item.hpp"
+
+namespace knap {
+namespace detail {
+
+template <class T>
+using Given = std::type_identity_t<Var<T>>;
+
+template <class A>
+KernelArray promoted(const A& a, Here here) {
+  return regrouped({erased(a)}, 0, layout_of<SumOf<ElementOf<A>>>(), here);
+}
+
+template <class A, class Op>
+auto reduce_by(Team team, const A& a, const Places& identity, Op& op, Here here) {
+  using T = SumOf<ElementOf<A>>;
+  return adopt<T>(reduce_array(team, promoted(a, here), identity, operator_on<T>(op)));
+}
+
+template <class A, class Op>
+auto scan_by(Team team, const A& a, const Places& identity, Op& op, Here here) {
+  using T = SumOf<ElementOf<A>>;
+  return Pull<T>(scan_array(team, promoted(a, here), identity, operator_on<T>(op)), here);
+}
+
+}  // namespace detail
+
+/// Block `number` of an array that is cut into blocks of `size`, with `padding` past its end.
+template <detail::PullArray A>
+  requires detail::InKernel<A>
+auto block(const A& a, detail::Size size, detail::IndexArgument number,
+           const detail::Given<detail::ElementOf<A>>& padding) {
+  return Pull<detail::ElementOf<A>>(
+      detail::block_of(detail::erased(a), size.value, number.place, detail::places_of(padding)),
+      size.here);
+}
+
+/// The same, cut short at the array's end. That of a view is a view, and so can be written.
+template <class T>
+Pull<T> block(const Pull<T>& a, detail::Size size, detail::IndexArgument number) {
+  return {detail::block_of(a.knap_array(), size.value, number.place, {}), size.here};
+}
+
+template <class T>
+View<T> block(const View<T>& view, detail::Size size, detail::IndexArgument number) {
+  const Index first = Index(detail::Adopt(number.place)) * size.value;
+  return view.tile({first}, {knap::clamp(view.size() - first, 0, size.value)}, size.here);
+}
+
+/// The two halves of an array. An odd element goes to the second.
+template <detail::PullArray A>
+  requires detail::InKernel<A>
+auto halve(const A& a, detail::Here here = detail::Here::current()) {
+  using Half = Pull<detail::ElementOf<A>>;
+  detail::at(here);
+  const auto [low, high] = detail::halves_of(detail::erased(a));
+  return std::pair<Half, Half>(Half(low, here), Half(high, here));
+}
+
+// What a group and one item both do. A reduction of no elements gives the identity, or else zero.
+#define KNAP_DETAIL_TEAM_FUNCTIONS(team)                                                      \
+  template <detail::InKernel A>                                                               \
+  auto force(const A& a, detail::Here here = detail::Here::current()) {                       \
+    detail::at(here);                                                                         \
+    return Pull<detail::ElementOf<A>>(detail::force_array(team, detail::erased(a)), here);    \
+  }                                                                                           \
+  template <detail::InKernel A, class Op = std::plus<>>                                       \
+  auto reduce(const A& a, Op op = {}, detail::Here here = detail::Here::current()) {          \
+    return detail::reduce_by(team, a, {}, op, here);                                          \
+  }                                                                                           \
+  template <detail::InKernel A, class Op>                                                     \
+    requires(!std::same_as<Op, detail::Here>)                                                 \
+  auto reduce(const A& a, const detail::Given<detail::SumOf<detail::ElementOf<A>>>& identity, \
+              Op op, detail::Here here = detail::Here::current()) {                           \
+    return detail::reduce_by(team, a, detail::places_of(identity), op, here);                 \
+  }                                                                                           \
+  template <detail::InKernel A, class Op = std::plus<>>                                       \
+  auto inclusive_scan(const A& a, Op op = {}, detail::Here here = detail::Here::current()) {  \
+    return detail::scan_by(team, a, {}, op, here);                                            \
+  }                                                                                           \
+  template <detail::InKernel A, class Op = std::plus<>>                                       \
+  auto exclusive_scan(const A& a,                                                             \
+                      const detail::Given<detail::SumOf<detail::ElementOf<A>>>& identity,     \
+                      Op op = {}, detail::Here here = detail::Here::current()) {              \
+    return detail::scan_by(team, a, detail::places_of(identity), op, here);                   \
+  }
+
+/// One item works alone, and `force` computes an array into its local memory.
+namespace sequential {
+KNAP_DETAIL_TEAM_FUNCTIONS(detail::Team::item)
+}  // namespace sequential
+
+/// All items of the group must reach each of these, and `force` computes an array into shared
+/// memory.
+namespace workgroup {
+
+KNAP_DETAIL_TEAM_FUNCTIONS(detail::Team::group)
+
+/// `f(0)` up to `f(size - 1)`. To be forced, a size that is a `Var` needs a bound, as in `min(n,
+/// 256)`.
+template <class F>
+auto generate(detail::IndexArgument size, F f, detail::Here here = detail::Here::current()) {
+  using T = detail::ResultOf<F, int64_t>;
+  return Pull<T>(detail::generated(size.place, detail::callable<T, int64_t>(std::move(f))), here);
+}
+
+/// Writes as many of the elements as `out` has room for.
+template <detail::InKernel A, class T>
+void copy(const A& a, const View<T>& out, detail::Here here = detail::Here::current()) {
+  static_assert(!std::is_const_v<T>, "knap: this view is read-only");
+  static_assert(std::convertible_to<Var<detail::ElementOf<A>>, Var<T>>,
+                "knap: this view has another element type");
+  detail::check_conversion<T, detail::ElementOf<A>>();
+  detail::at(here);
+  detail::copy_array(detail::erased(a), out.knap_id());
+}
+
+/// Stable, and with the orders of `knap::sort`.
+template <detail::InKernel A, class How = detail::Ascending>
+auto sort(const A& a, How how = {}, detail::Here here = detail::Here::current()) {
+  using T = detail::ElementOf<A>;
+  detail::at(here);
+  return Pull<T>(detail::sort_array(detail::erased(a), detail::order_of<T>(how)), here);
+}
+
+/// One element, which one item computes, in every item.
+template <class T>
+Var<T> broadcast(const Pull<T>& a, detail::IndexArgument index = 0) {
+  const Index i{detail::Adopt(index.place)};
+  return assume_uniform(
+      workgroup::force(workgroup::generate(1, [&](const Index&) { return a[i]; }))[0]);
+}
+
+// The rest take one value from each item, in the order of their flat local ids.
+
+template <class T, class Op = std::plus<>>
+auto reduce(const Var<T>& value, Op op = {}, detail::Here here = detail::Here::current()) {
+  using namespace detail;
+  return adopt<SumOf<T>>(
+      reduce_items(places_of(Var<SumOf<T>>(value, here)), operator_on<SumOf<T>>(op).apply));
+}
+
+template <class T, class Op>
+  requires(!std::same_as<Op, detail::Here>)
+auto reduce(const Var<T>& value, const detail::Given<detail::SumOf<T>>& /*identity*/, Op op,
+            detail::Here here = detail::Here::current()) {
+  return workgroup::reduce(value, op, here);
+}
+
+template <class T, class Op = std::plus<>>
+auto inclusive_scan(const Var<T>& value, Op op = {}, detail::Here here = detail::Here::current()) {
+  using namespace detail;
+  return adopt<SumOf<T>>(
+      scan_items(places_of(Var<SumOf<T>>(value, here)), {}, operator_on<SumOf<T>>(op).apply));
+}
+
+template <class T, class Op = std::plus<>>
+auto exclusive_scan(const Var<T>& value, const detail::Given<detail::SumOf<T>>& identity,
+                    Op op = {}, detail::Here here = detail::Here::current()) {
+  using namespace detail;
+  return adopt<SumOf<T>>(scan_items(places_of(Var<SumOf<T>>(value, here)), places_of(identity),
+                                    operator_on<SumOf<T>>(op).apply));
+}
+
+template <class T, class How = detail::Ascending>
+Var<T> sort(const Var<T>& value, How how = {}, detail::Here here = detail::Here::current()) {
+  using namespace detail;
+  return adopt<T>(sort_items(places_of(Var<T>(value, here)), order_of<T>(how)));
+}
+
+/// The value that one item has, in every item.
+template <class T>
+Var<T> broadcast(const Var<T>& value, detail::IndexArgument item = 0) {
+  return detail::adopt<T>(detail::broadcast_from(detail::places_of(value), item.place));
+}
+
+}  // namespace workgroup
+
+#undef KNAP_DETAIL_TEAM_FUNCTIONS
+
+}  // namespace knap

@@ -1,0 +1,115 @@
+#include "library/collectives.hpp"
+
+namespace knap::library {
+
+using detail::Shuffle;
+
+// Up to eight neighbours at a time leave their totals in shared memory, and each reads them all.
+Prefix across_subgroups(const Any& value, const Apply& op) {
+  constexpr int fan_in = 8;
+  Prefix prefix{maybe(value, false), value};
+  Var<int> unit = subgroup::id();
+  Var<bool> speaks = subgroup::lane() == 0;
+  int units = static_cast<int>(divide_up(items_in_group(), subgroup::size()));
+  if (units == 1) return {prefix.before, uniform(value)};
+  for (; units > 1; units = static_cast<int>(divide_up(units, fan_in))) {
+    const Scratch totals(detail::Space::shared, layout_for(value), units, "totals");
+    offer_barrier();
+    if_(speaks, [&] { totals.store(unit, prefix.total); });
+    offer_barrier();
+    const Var<int> first = units <= fan_in ? Var<int>(0) : Var<int>(unit / fan_in * fan_in);
+    Any total = totals.load(first);
+    Any before = total;
+    for (int k = 1; k < std::min(units, fan_in); ++k) {
+      const Any further = combine(op, total, totals.load(min(first + k, units - 1)));
+      before = pick(first + k < unit, further, before);
+      total = pick(first + k < units, further, total);
+    }
+    prefix = {after(op, maybe(before, unit > first), prefix.before), total};
+    speaks = speaks && unit == first;
+    unit = unit / fan_in;
+  }
+  return prefix;
+}
+
+Prefix across_items(const Any& value, const Apply& op) {
+  const Any so_far = detail::scan_lanes(value, op);
+  const std::optional<Place> lanes = detail::partial_lane_count();
+  const Var<int> last = lanes ? as<int>(*lanes) - 1 : Var<int>(subgroup::size() - 1);
+  const Maybe in_subgroup = maybe(from_lane(Shuffle::up, so_far, 1), subgroup::lane() > 0);
+  const Prefix outside = across_subgroups(from_lane(Shuffle::index, so_far, last), op);
+  return {after(op, outside.before, in_subgroup), outside.total};
+}
+
+Any share(const Any& value, const Var<bool>& has_it) {
+  const Scratch one(detail::Space::shared, layout_for(value), 1, "shared_value");
+  offer_barrier();
+  if_(has_it, [&] { one.store(0, value); });
+  offer_barrier();
+  return one.load(0);
+}
+
+namespace {
+
+template <class Mask>
+Var<uint64_t> lanes_that_match(const Var<uint32_t>& value, int bits) {
+  Var<Mask> same = cast<Mask>(subgroup::ballot(true));
+  if (!detail::partial_lane_count()) same = ~Mask{0} >> (8 * sizeof(Mask) - subgroup::size());
+  for (int bit = 0; bit < bits; ++bit) {
+    const Var<bool> is_set = (value & (1U << bit)) != 0;
+    const Var<Mask> set = cast<Mask>(subgroup::ballot(is_set));
+    same &= select(is_set, set, ~set);
+  }
+  return same;
+}
+
+}  // namespace
+}  // namespace knap::library
+
+namespace knap {
+
+using namespace library;
+
+Var<uint64_t> subgroup::match(const Var<uint32_t>& value, int bits, Here here) {
+  bits = std::clamp(bits, 0, 32);
+  return size(here) <= 32 ? lanes_that_match<uint32_t>(value, bits)
+                          : lanes_that_match<uint64_t>(value, bits);
+}
+
+Any detail::reduce_lanes(const Any& value, const Apply& op) {
+  Any total = copy(value);
+  const std::optional<Place> lanes = partial_lane_count();
+  for (int distance = 1; distance < subgroup::size(); distance *= 2) {
+    const Any further = combine(op, total, from_lane(Shuffle::down, total, distance));
+    total = lanes ? pick(subgroup::lane() + distance < as<int>(*lanes), further, total) : further;
+  }
+  return from_lane(Shuffle::index, total, 0);
+}
+
+Any detail::scan_lanes(const Any& value, const Apply& op) {
+  Any total = copy(value);
+  for (int distance = 1; distance < subgroup::size(); distance *= 2) {
+    const Any below = from_lane(Shuffle::up, total, distance);
+    total = after(op, maybe(below, subgroup::lane() >= distance), total);
+  }
+  return total;
+}
+
+Any detail::reduce_items(const Any& value, const Apply& op) {
+  offer_barrier();
+  return across_subgroups(reduce_lanes(value, op), op).total;
+}
+
+Any detail::scan_items(const Any& value, const Any& identity, const Apply& op) {
+  offer_barrier();
+  const Maybe before = across_items(value, op).before;
+  return identity.empty() ? after(op, before, value)
+                          : after(op, maybe(copy(identity), true), before).value;
+}
+
+Any detail::broadcast_from(const Any& value, Place item) {
+  offer_barrier();
+  return share(copy(value), flat_local_id() == as<int64_t>(item));
+}
+
+}  // namespace knap

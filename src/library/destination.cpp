@@ -1,0 +1,113 @@
+#include "library/destination.hpp"
+
+#include <set>
+
+namespace knap::library {
+namespace {
+
+/// From a window's lowest byte to past its highest.
+std::pair<int64_t, int64_t> bytes_of(const Window& window) {
+  std::pair bytes{window.offset, window.offset + 1};
+  for (int d = 0; d < window.rank; ++d)
+    (window.strides[d] < 0 ? bytes.first : bytes.second) +=
+        window.strides[d] * (window.extents[d] - 1);
+  return {bytes.first * window.element_size, bytes.second * window.element_size};
+}
+
+bool may_overlap(const Window& a, const Window& b) {
+  if (a.memory != b.memory || a.size() == 0 || b.size() == 0) return false;
+  return bytes_of(a).first < bytes_of(b).second && bytes_of(b).first < bytes_of(a).second;
+}
+
+void list_spans(const ArrayNode& out, std::vector<const Window*>& spans) {
+  if (out.kind == ArrayNode::Kind::span) spans.push_back(&out.window);
+  for (const HostArray& part : out.inputs) list_spans(*part, spans);
+}
+
+class ClobberFinder {
+ public:
+  explicit ClobberFinder(const ArrayNode& out) { list_spans(out, written_); }
+
+  bool is_hit(const trace::Lambda* lambda) const {
+    return lambda != nullptr &&
+           std::ranges::any_of(lambda->captures, [&](const trace::Capture& each) {
+             return is_hit(each.window, false);
+           });
+  }
+
+  bool is_hit(const ArrayNode& node, bool in_step) {
+    using Kind = ArrayNode::Kind;
+    if (node.kind == Kind::span) return is_hit(node.window, in_step);
+    if (!seen_.emplace(&node, in_step).second) return false;
+    in_step = in_step && (node.kind == Kind::transform || node.kind == Kind::regroup);
+    return is_hit(node.lambda.get()) ||
+           std::ranges::any_of(node.inputs,
+                               [&](const HostArray& each) { return is_hit(*each, in_step); });
+  }
+
+ private:
+  bool is_hit(const Window& read, bool in_step) const {
+    return std::ranges::any_of(written_, [&](const Window* each) {
+      return may_overlap(*each, read) && !(in_step && *each == read);
+    });
+  }
+
+  std::vector<const Window*> written_;
+  std::set<std::pair<const ArrayNode*, bool>> seen_;
+};
+
+}  // namespace
+
+void check_destination(const HostArray& out, const Layout& layout, Here here) {
+  if (!out->is_writable)
+    ir::fail(here, "a destination is a Buffer, a Span that is not const, or a zip of those");
+  const auto fits = [](const detail::Field& from, const detail::Field& to) {
+    return !ir::is_float(from.type) || ir::is_float(to.type);
+  };
+  if (out->layout != &layout && !std::ranges::equal(layout.fields, out->layout->fields, fits))
+    ir::fail(here, "the destination's elements have another type than the result's");
+  if (out->inputs.empty()) return;
+  std::vector<const Window*> spans;
+  list_spans(*out, spans);
+  for (size_t i = 0; i < spans.size(); ++i) {
+    for (const Window* other : std::span(spans).first(i)) {
+      const bool have_no_gaps = std::abs(other->spacing().value_or(0)) == 1 &&
+                                std::abs(spans[i]->spacing().value_or(0)) == 1;
+      if (may_overlap(*other, *spans[i]) && (have_no_gaps || other->offset == spans[i]->offset))
+        ir::fail(here, "two of the arrays that are to be written overlap each other");
+    }
+  }
+}
+
+HostArray room_for(const Call& call, const HostArray& out, const Layout& layout, Extents shape) {
+  if (out == nullptr) return call.allocate(layout, shape);
+  check_destination(out, layout, call.here);
+  const bool is_alike = out->window.rank == shape.rank;
+  const int64_t size = shape[0] * shape[1] * shape[2];
+  const std::array<int64_t, 3>& room = out->window.extents;
+  if (is_alike                ? room[0] < shape[0] || room[1] != shape[1] || room[2] != shape[2]
+      : out->window.rank == 1 ? room[0] < size
+                              : shape.rank > 1 || out->size() != size) {
+    ir::fail(call.here, "the result has {} elements, which do not fit a destination of {}",
+             fmt::join(std::span(shape.sizes).first(shape.rank), " x "), describe_shape(out));
+  }
+  return is_alike || out->window.rank == 1
+             ? detail::sliced(out, 0, is_alike ? shape[0] : size, 1, call.here)
+             : out;
+}
+
+bool may_clobber(const HostArray& out, const HostArray& in, bool in_step,
+                 const trace::Lambda* lambda) {
+  ClobberFinder finder(*out);
+  return finder.is_hit(lambda) || finder.is_hit(*in, in_step);
+}
+
+void write_safely(const Call& call, const HostArray& out, bool is_safe,
+                  const std::function<void(const HostArray&)>& write) {
+  if (is_safe) return write(out);
+  const HostArray apart = call.allocate(*out->layout, extents_of(out));
+  write(apart);
+  copy_elements(call, apart, out);
+}
+
+}  // namespace knap::library

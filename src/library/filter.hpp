@@ -1,0 +1,11 @@
+#pragma once
+
+#include "library/host_array.hpp"
+
+namespace knap::library {
+
+/// Writes the elements that are kept to the start of `out`, which has room, and their number to
+/// `count`.
+void compact(const Call& call, const HostArray& in, const HostArray& out, const HostArray& count);
+
+}  // namespace knap::library

@@ -1,0 +1,168 @@
+// Histograms. A group counts its chunk in shared memory, in a copy of the bins for each lane if
+// they fit, so that however the values fall, no two lanes meet in a bank.
+#include "library/histogram.hpp"
+
+#include "library/destination.hpp"
+#include "library/tiles.hpp"
+
+namespace knap::library {
+namespace {
+
+/// With no copies, the group adds straight to the totals.
+struct Bins {
+  int capacity;
+  int copies;
+  int is_weighted;
+};
+
+void add_atomically(const Any& element, Place amount, Scope scope) {
+  detail::atomic(ir::Atomic::add, element[0], {amount}, std::memory_order_relaxed, scope);
+}
+
+template <class Add>
+void each_bin(const Array::Element& element, bool is_weighted, const Index& limit, Add add) {
+  for (const Place number :
+       std::span(element.value).first(is_weighted ? 1 : element.value.size())) {
+    const Index bin = as<int64_t>(detail::copy(number, Scalar::i64));
+    const Var<bool> is_kept = element.is_kept ? as<bool>(*element.is_kept) : Var<bool>(true);
+    if_(is_kept && bin >= 0 && bin < limit,
+        [&] { add(bin, is_weighted ? element.value[1] : detail::place_of(1)); });
+  }
+}
+
+void count_chunk(const Array& in, const Array& totals, const Index& size, const Index& bin_count,
+                 const Index& chunk_tiles, const Tiling& tiling, const Bins& bins) {
+  const auto each_in_chunk = [&](const Index& limit, auto add) {
+    const Index begin = group_id() * chunk_tiles * tiling.size();
+    const Index end = min(begin + chunk_tiles * tiling.size(), size);
+    for (const auto& first : range(begin, end, tiling.size())) {
+      with_tile(in, tiling, first, end, [&](const Elements& all) {
+        for (const Array::Element& each : all) each_bin(each, bins.is_weighted != 0, limit, add);
+      });
+    }
+  };
+  const auto add_to_total = [&](const Index& bin, Place amount) {
+    add_atomically(totals.element(bin), amount, Scope::device);
+  };
+  if (bins.copies == 0) return each_in_chunk(bin_count, add_to_total);
+
+  const Layout& counter = bins.is_weighted != 0 ? totals.layout() : detail::layout_of<uint32_t>();
+  const Scratch counts(detail::Space::shared, counter, bins.capacity * bins.copies, "counts");
+  const Any zero = detail::constants(counter, nullptr);
+  for (const auto& i : workgroup::parallel(range(bins.capacity * bins.copies)))
+    counts.store(i, zero);
+  barrier();
+  const Var<int> my_copy = local_id() & (bins.copies - 1);
+  each_in_chunk(bins.capacity, [&](const Index& bin, Place amount) {
+    add_atomically(counts.element(cast<int>(bin) * bins.copies + my_copy), amount,
+                   Scope::workgroup);
+  });
+  barrier();
+  for (const auto& bin : workgroup::parallel(range(cast<int>(bin_count)))) {
+    Any total = zero;
+    for (int k = 0; k < bins.copies; ++k)
+      total = combine(by_scalar(Operation::add), total,
+                      counts.load(bin * bins.copies + ((bin + k) & (bins.copies - 1))));
+    if_(as<bool>(detail::copy(total[0], Scalar::boolean)), [&] { add_to_total(bin, total[0]); });
+  }
+}
+
+// Floats added in whatever order they come would differ from run to run.
+HostArray sum_by_sorting(const Call& call, const HostArray& bins, const HostArray& weights,
+                         int64_t count) {
+  const Layout& key =
+      count < UINT32_MAX ? detail::layout_of<uint32_t>() : detail::layout_of<int64_t>();
+  const auto in_range = [&](const Any& number) {
+    const Index bin = as<int64_t>(detail::copy(number[0], Scalar::i64));
+    return converted(detail::places_of(select(bin >= 0 && bin < param(count), bin, param(count))),
+                     key);
+  };
+  const HostArray keys =
+      evaluated(detail::transformed({bins}, {in_range, &key}, call.here), call.here);
+  const HostArray values = evaluated(weights, call.here);
+  detail::sort_arrays(keys, values, {}, call.here);
+  const Layout& pair = *zipped(keys, values, call.here)->layout;
+  const HostArray runs =
+      evaluated(detail::totals_by_key(keys, values, {by_scalar(Operation::add), values->layout},
+                                      pair, call.here),
+                call.here);
+  const auto part = [&](size_t first, const Layout& layout) {
+    return detail::regrouped({runs}, first, layout, call.here);
+  };
+  return evaluated(detail::scattered(part(1, *values->layout), part(0, key), count, call.here),
+                   call.here);
+}
+
+}  // namespace
+
+void add_to_bins(const Call& call, const HostArray& in, bool is_weighted, const HostArray& totals) {
+  const Target& target = call.target();
+  const int64_t counter_bytes = is_weighted ? totals->layout->size : 4;
+  const auto capacity = static_cast<int64_t>(
+      std::bit_ceil(static_cast<uint64_t>(std::max<int64_t>(totals->size(), 256))));
+  // Clearing and summing many copies pays only for a long input.
+  const int64_t room = std::min<int64_t>(
+      target.max_shared_bytes,
+      call.is_on_gpu() && in->size() < (1 << 24) ? tuned("HS", 32) << 10 : tuned("HL", 128) << 10);
+  const auto copies = static_cast<int>(std::bit_floor<uint64_t>(std::min<int64_t>(
+      room / (capacity * counter_bytes), call.is_on_gpu() ? target.subgroup_size : 4)));
+  const int64_t counters = copies * capacity;
+  const int items =
+      !call.is_on_gpu()
+          ? 1
+          : static_cast<int>(std::clamp<int64_t>(counters / 32, tuned("HT", 256), 1024));
+  const Tiling tiling =
+      Tiling::of(call, in, 0, items, call.is_on_gpu() ? tuned("HB", 64) / in->widest_element : 1);
+  const int64_t tiles = tiling.tiles_in(in->size());
+  const int64_t fewest_tiles =
+      divide_up(call.is_on_gpu() ? counters : std::max<int64_t>(4 * counters, 1 << 16),
+                tiling.size() * std::ssize(in->layout->fields));
+  const int64_t chunk_tiles =
+      std::clamp<int64_t>(divide_up(tiles, tuned("HG", 2048)), std::max<int64_t>(fewest_tiles, 1),
+                          (1 << 28) / tiling.size());
+  launch(call, {"histogram", Groups{divide_up(tiles, chunk_tiles), tiling.items()}}, count_chunk,
+         In{in}, Out{totals}, in->size(), totals->size(), chunk_tiles, Fixed{tiling},
+         Fixed{Bins{copies > 0 ? static_cast<int>(capacity) : 0, copies, is_weighted ? 1 : 0}});
+}
+
+}  // namespace knap::library
+
+namespace knap::detail {
+
+using namespace library;
+
+Window count_bins(const HostArray& bin_indices, const HostArray& weights, int64_t count,
+                  const Layout& total, const HostArray& to, Here here) {
+  const Call call({bin_indices, weights, to}, here);
+  if (count < 0) ir::fail(here, "a histogram cannot have {} bins", count);
+  const HostArray out = to == nullptr ? nullptr : flat(room_for(call, to, total, count), here);
+  const bool is_weighted = weights != nullptr;
+  const HostArray in = flat(
+      is_weighted ? zipped(bin_indices, converted(weights, total, here), here) : bin_indices, here);
+  const bool has_atomics = total.size == 4 || call.target().has_64_bit_atomics;
+  HostArray totals;
+  if (is_weighted && (has_floats(total) || total.fields.size() > 1 || !has_atomics)) {
+    totals = sum_by_sorting(call, flat(bin_indices, here),
+                            converted(flat(weights, here), total, here), count);
+  } else {
+    const Layout& counter = has_atomics || in->size() > UINT32_MAX ? total : layout_of<uint32_t>();
+    if (out != nullptr && out->layout == &counter && out->window.spacing() == 1 &&
+        out->inputs.empty() && !may_clobber(out, in, false)) {
+      if (count > 0)
+        call.device->at(here, [&](runtime::Driver& driver) {
+          driver.zero(address_of(out->window), count * counter.size);
+        });
+      totals = out;
+    } else {
+      totals = call.allocate(counter, count, true);
+    }
+    if (count > 0) add_to_bins(call, in, is_weighted, totals);
+  }
+  if (out == nullptr)
+    return totals->layout == &total ? totals->window
+                                    : evaluate_array(converted(totals, total, here), here);
+  if (totals != out) copy_elements(call, totals, out);
+  return out->window;
+}
+
+}  // namespace knap::detail

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "library/host_array.hpp"
+
+namespace knap::library {
+
+/// Adds to `totals`, a span of 32- or 64-bit integers. Each scalar of an element is a bin to add 1
+/// to; or if it `is_weighted`, an element is a bin and what to add.
+void add_to_bins(const Call& call, const HostArray& in, bool is_weighted, const HostArray& totals);
+
+}  // namespace knap::library

@@ -1,0 +1,277 @@
+// Making whole arrays from others.
+#include "library/host_array.hpp"
+
+namespace knap::library {
+namespace {
+
+using Kind = ArrayNode::Kind;
+
+void note_device(detail::DeviceState*& device, detail::DeviceState* other, Here here) {
+  if (device != nullptr && other != nullptr && device != other) {
+    ir::fail(here, "these arrays are on {} and on {}; download one and upload it to the other",
+             device->name, other->name);
+  }
+  if (other != nullptr) device = other;
+}
+
+detail::DeviceState* device_of(const Window& window) {
+  return window.memory == nullptr ? nullptr : &window.memory->device;
+}
+
+Window shape_only(Extents shape) {
+  return {.memory = nullptr, .rank = shape.rank, .extents = shape.sizes};
+}
+
+HostArray finished(ArrayNode node, Here here) {
+  for (const HostArray& input : node.inputs) {
+    note_device(node.device, input->device, here);
+    node.is_sparse = node.is_sparse || input->is_sparse;
+    node.is_flat = node.is_flat && input->is_flat;
+    node.depth = std::max(node.depth, input->depth + 1);
+    node.cost = std::min<int64_t>(node.cost + input->cost, INT32_MAX);
+    node.widest_element = std::max(node.widest_element, input->widest_element);
+  }
+  if (node.lambda != nullptr) {
+    node.cost += node.lambda->module.kernel().size();
+    for (const trace::Capture& each : node.lambda->captures)
+      note_device(node.device, device_of(each.window), here);
+  }
+  node.is_flat = node.window.rank == 1 ||
+                 (node.is_flat && node.kind != Kind::generate && node.kind != Kind::slice);
+  constexpr int deepest = 256;
+  if (node.depth > deepest)
+    ir::fail(here, "an array is made in more than {} steps; evaluate it on the way", deepest);
+  if (node.size() > passes::size_limit / 4) ir::fail(here, "an array has more than 2^45 elements");
+  return std::make_shared<const ArrayNode>(std::move(node));
+}
+
+HostArray unscattered(const HostArray& a, Here here) {
+  return a->kind == Kind::scatter ? evaluated(a, here) : a;
+}
+
+HostArray reshaped(const HostArray& a, std::map<HostArray, HostArray>& done, Here here) {
+  if (a->window.rank == 1) return a;
+  if (a->kind == Kind::span)
+    return detail::array_of(a->window.reshape(a->size(), here), *a->layout, a->is_writable);
+  HostArray& known = done[a];
+  if (known != nullptr) return known;
+  ArrayNode node = *a;
+  node.window = shape_only(a->size());
+  for (HostArray& input : node.inputs) input = reshaped(input, done, here);
+  return known = std::make_shared<const ArrayNode>(std::move(node));
+}
+
+void require_same_shapes(std::span<const HostArray> arrays, Here here) {
+  for (const HostArray& each : arrays) {
+    if (each->window.extents == arrays[0]->window.extents) continue;
+    ir::fail(here, "these arrays have {} and {} elements; slice the larger one",
+             describe_shape(arrays[0]), describe_shape(each));
+  }
+}
+
+/// A node that works on each element, which for a scatter is done before it moves.
+HostArray over_elements(ArrayNode node, Here here) {
+  require_same_shapes(node.inputs, here);
+  const HostArray first = node.inputs[0];
+  if (first->kind != Kind::scatter) {
+    node.window = shape_only(extents_of(first));
+    return finished(std::move(node), here);
+  }
+  ArrayNode scatter = *first;
+  scatter.layout = node.layout;
+  node.inputs = {first->inputs[0]};
+  scatter.inputs[0] = over_elements(std::move(node), here);
+  return finished(std::move(scatter), here);
+}
+
+}  // namespace
+
+Call::Call(std::initializer_list<HostArray> arrays, Here at) : here(at) {
+  for (const HostArray& each : arrays)
+    note_device(device, each == nullptr ? nullptr : each->device, here);
+  if (device == nullptr) device = &Device::open(here).knap_state();
+}
+
+HostArray Call::allocate(const Layout& layout, Extents shape, bool zeroed) const {
+  return detail::array_of(detail::allocate(*device, layout.size, shape, zeroed, here), layout,
+                          true);
+}
+
+std::shared_ptr<const trace::Lambda> Call::trace(std::initializer_list<const Layout*> parameters,
+                                                 const Layout& result, const Apply& apply) const {
+  return trace::trace_lambda(target(), parameters, result, apply, here);
+}
+
+Extents extents_of(const HostArray& a) {
+  Extents shape(a->window.extents[0], a->window.extents[1], a->window.extents[2]);
+  shape.rank = a->window.rank;
+  return shape;
+}
+
+std::string describe_shape(const HostArray& a) {
+  return fmt::to_string(fmt::join(std::span(a->window.extents).first(a->window.rank), " x "));
+}
+
+HostArray flat(const HostArray& a, Here here) {
+  if (a->window.rank == 1) return unscattered(a, here);
+  std::map<HostArray, HostArray> done;
+  if (a->is_flat) return reshaped(a, done, here);
+  return finished({Kind::flatten, a->layout, shape_only(a->size()), {a}}, here);
+}
+
+HostArray dense(const HostArray& a, Here here) {
+  return a->is_sparse ? evaluated(a, here) : flat(a, here);
+}
+
+HostArray evaluated(const HostArray& a, Here here) {
+  return detail::array_of(detail::evaluate_array(a, here), *a->layout, true);
+}
+
+HostArray converted(const HostArray& a, const Layout& layout, Here here) {
+  return a->layout == &layout ? a : detail::regrouped({a}, 0, layout, here);
+}
+
+HostArray zipped(const HostArray& a, const HostArray& b, Here here) {
+  std::vector<Scalar> types = types_of(*a->layout);
+  std::ranges::copy(types_of(*b->layout), std::back_inserter(types));
+  return detail::regrouped({a, b}, 0, layout_for(types), here);
+}
+
+HostArray positions(const Call& call, int64_t size) {
+  return finished({.kind = Kind::generate,
+                   .layout = &detail::layout_of<int64_t>(),
+                   .window = shape_only(size),
+                   .device = call.device},
+                  call.here);
+}
+
+}  // namespace knap::library
+
+namespace knap::detail {
+
+using namespace library;
+
+HostArray array_of(const Window& window, const Layout& layout, bool writable) {
+  return std::make_shared<const ArrayNode>(
+      ArrayNode{.kind = Kind::span,
+                .layout = &layout,
+                .window = window,
+                .is_writable = writable,
+                .device = device_of(window),
+                .is_flat = window.rank == 1 || window.spacing(),
+                .cost = std::ssize(layout.fields),
+                .widest_element = layout.size});
+}
+
+HostArray generated(DeviceState& device, Extents shape, int rank, const Callable& f, Here here) {
+  if (shape.rank != rank)
+    ir::fail(here, "generate is given {} extents, and a lambda of {} indices", shape.rank, rank);
+  int64_t reach = 1;
+  for (const int64_t extent : shape.sizes) {
+    if (extent < 0 || __builtin_mul_overflow(reach, std::max<int64_t>(extent, 1), &reach))
+      ir::fail(here, "an array cannot have the extents {}",
+               fmt::join(std::span(shape.sizes).first(rank), " x "));
+  }
+  const std::vector indices(static_cast<size_t>(rank), &layout_of<int64_t>());
+  return finished(
+      {.kind = Kind::generate,
+       .layout = f.result,
+       .window = shape_only(shape),
+       .lambda = trace::trace_lambda(device.driver->target, indices, *f.result, f.apply, here),
+       .device = &device},
+      here);
+}
+
+HostArray transformed(std::initializer_list<HostArray> inputs, const Callable& f, Here here) {
+  std::vector<const Layout*> layouts;
+  for (const HostArray& each : inputs) layouts.push_back(each->layout);
+  const auto lambda =
+      trace::trace_lambda(Call(inputs, here).target(), layouts, *f.result, f.apply, here);
+  return over_elements({Kind::transform, f.result, {}, inputs, lambda}, here);
+}
+
+HostArray regrouped(std::initializer_list<HostArray> inputs, size_t first, const Layout& layout,
+                    Here here) {
+  std::vector<Scalar> types;
+  bool is_writable = true;
+  for (const HostArray& each : inputs) {
+    std::ranges::copy(types_of(*each->layout), std::back_inserter(types));
+    is_writable = is_writable && each->is_writable;
+  }
+  return over_elements({.kind = Kind::regroup,
+                        .layout = &layout,
+                        .window = {},
+                        .inputs = inputs,
+                        .first = static_cast<int64_t>(first),
+                        .is_writable = is_writable && types == types_of(layout)},
+                       here);
+}
+
+HostArray sliced(const HostArray& a, int64_t begin, int64_t end, int64_t step, Here here) {
+  const Window part = a->window.slice(begin, end, step, here);
+  if (begin == 0 && step == 1 && end == a->window.extents[0]) return a;
+  if (a->kind == Kind::span) return array_of(part, *a->layout, a->is_writable);
+  if (!a->is_writable)
+    return finished({Kind::slice, a->layout, part, {a}, nullptr, begin, step}, here);
+  ArrayNode zip{.kind = Kind::regroup, .layout = a->layout, .window = {}, .is_writable = true};
+  for (const HostArray& each : a->inputs)
+    zip.inputs.push_back(sliced(each, begin, end, step, here));
+  return over_elements(std::move(zip), here);
+}
+
+HostArray reversed(const HostArray& a, Here here) {
+  return sliced(a, a->window.extents[0] - 1, -1, -1, here);
+}
+
+HostArray gathered(const HostArray& values, const HostArray& indices, Here here) {
+  const HostArray from = unscattered(indices, here);
+  return finished(
+      {Kind::gather, values->layout, shape_only(extents_of(from)), {flat(values, here), from}},
+      here);
+}
+
+HostArray concatenated(const HostArray& a, const HostArray& b, Here here) {
+  return finished(
+      {Kind::concat, a->layout, shape_only(a->size() + b->size()), {flat(a, here), flat(b, here)}},
+      here);
+}
+
+HostArray interleaved(const HostArray& a, const HostArray& b, Here here) {
+  const std::vector both{dense(a, here), dense(b, here)};
+  const int64_t more = both[0]->size() - both[1]->size();
+  if (more != 0 && more != 1) {
+    ir::fail(here,
+             "arrays of {} and {} elements cannot be interleaved; the first has as many as the "
+             "second, or one more",
+             both[0]->size(), both[1]->size());
+  }
+  return finished(
+      {Kind::interleave, a->layout, shape_only(both[0]->size() + both[1]->size()), both}, here);
+}
+
+HostArray filtered(const HostArray& a, const Callable& keep, Here here) {
+  return finished({.kind = Kind::filter,
+                   .layout = a->layout,
+                   .window = shape_only(a->size()),
+                   .inputs = {flat(a, here)},
+                   .lambda = Call({a}, here).trace({a->layout}, *keep.result, keep.apply),
+                   .is_sparse = true},
+                  here);
+}
+
+HostArray scattered(const HostArray& values, const HostArray& indices, std::optional<int64_t> size,
+                    Here here) {
+  require_same_shapes(std::array{values, indices}, here);
+  if (size.value_or(0) < 0) ir::fail(here, "an array's size cannot be negative");
+  return finished(
+      {.kind = Kind::scatter,
+       .layout = values->layout,
+       .window = shape_only(size.value_or(values->size())),
+       .inputs = {flat(values, here), converted(flat(indices, here), layout_of<int64_t>(), here)},
+       .is_open_ended = !size},
+      here);
+}
+
+Window shape_of(const HostArray& a) { return shape_only(extents_of(a)); }
+
+}  // namespace knap::detail

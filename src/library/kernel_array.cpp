@@ -1,0 +1,249 @@
+// Making arrays from others, inside a kernel.
+#include "library/kernel_array.hpp"
+
+#include "trace/recorder.hpp"
+
+namespace knap::library {
+namespace {
+
+using detail::KernelArray;
+using detail::KernelArrayNode;
+using detail::Team;
+using trace::Recorder;
+
+int64_t upper_bound_of(const Recorder& r, ir::Value value, int depth) {
+  const ir::Op& op = r.function[value];
+  if (op.code == ir::Code::constant)
+    return std::clamp<int64_t>(static_cast<int64_t>(op.bits), 0, Length::unbounded);
+  if (depth == 0 || op.code != ir::Code::compute || !ir::is_integer(r.type_of(op.args.back())))
+    return Length::unbounded;
+  const int64_t a = upper_bound_of(r, op.args[0], depth - 1);
+  if (op.is(Operation::convert))
+    return ir::size_of(op.type) > ir::size_of(r.type_of(op.args[0])) ? a : Length::unbounded;
+  const int64_t b = upper_bound_of(r, op.args.back(), depth - 1);
+  return op.is(Operation::min)   ? std::min(a, b)
+         : op.is(Operation::max) ? std::max(a, b)
+                                 : Length::unbounded;
+}
+
+std::optional<int64_t> known(Place place) {
+  Recorder& r = Recorder::current();
+  return r.known(r.read(place, Scalar::i64));
+}
+
+KernelArray push_array(Length size, const Layout& layout,
+                       std::function<void(Team, const Writer&)> push) {
+  return std::make_shared<KernelArrayNode>(KernelArrayNode{size, &layout, {}, std::move(push)});
+}
+
+Length sum_of(const Length& a, const Length& b) {
+  const int64_t most = std::min(a.most + b.most, Length::unbounded);
+  return a.is_fixed() && b.is_fixed() ? Length{most} : Length::of(a.get() + b.get(), most);
+}
+
+/// Sizes that are known only at run time give the least of them.
+Length common_length(std::span<const KernelArray> arrays) {
+  Length size = arrays[0]->size;
+  for (const KernelArray& each : arrays.subspan(1)) {
+    if (!size.is_fixed() || !each->size.is_fixed()) {
+      size = Length::of(min(size.get(), each->size.get()), std::min(size.most, each->size.most));
+    } else if (size.most != each->size.most) {
+      Recorder::current().fail("these arrays have {} and {} elements; slice the longer one",
+                               size.most, each->size.most);
+    }
+  }
+  return size;
+}
+
+KernelArray mapped(std::vector<KernelArray> inputs, const Layout& layout, const Apply& function) {
+  const Length size = common_length(inputs);
+  const auto f = std::make_shared<const Apply>(function);
+  if (!inputs[0]->at) {
+    return push_array(size, layout, [a = inputs[0], f](Team team, const Writer& write) {
+      a->push(team, [&](const Index& i, const Any& value) { write(i, (*f)(value)); });
+    });
+  }
+  return pull_array(size, layout, [inputs = std::move(inputs), f](const Index& i) {
+    Any all;
+    for (const KernelArray& each : inputs) std::ranges::copy(each->at(i), std::back_inserter(all));
+    return (*f)(all);
+  });
+}
+
+KernelArray strided(const KernelArray& a, const Length& first, int64_t step, const Length& size) {
+  return pull_array(size, *a->layout,
+                    [=](const Index& i) { return a->at(first.get() + i * step); });
+}
+
+/// Both in one array, with element `i` of each at `step * i`, and those of `b` moved by `offset`.
+KernelArray merged(const KernelArray& a, const KernelArray& b, int step, const Length& offset) {
+  return push_array(sum_of(a->size, b->size), *a->layout, [=](Team team, const Writer& write) {
+    a->push(team, [&](const Index& i, const Any& value) { write(i * step, value); });
+    b->push(team, [&](const Index& i, const Any& value) { write(i * step + offset.get(), value); });
+  });
+}
+
+}  // namespace
+
+Length Length::of(const Index& size) {
+  Recorder& r = Recorder::current();
+  const ir::Value value = r.read(size.knap_place());
+  const int64_t most = upper_bound_of(r, value, 6);
+  return r.known(value) ? Length{most} : of(max(size, 0), most);
+}
+
+Length Length::of(const Index& size, int64_t most) { return {most, Index(size).knap_place()}; }
+
+KernelArray pull_array(Length size, const Layout& layout, std::function<Any(const Index&)> at) {
+  const auto node =
+      std::make_shared<KernelArrayNode>(KernelArrayNode{size, &layout, std::move(at), {}});
+  node->push = [self = node.get()](Team team, const Writer& write) {
+    each_index(team, self->size, [&](const Index& i) { write(i, self->at(i)); });
+  };
+  return node;
+}
+
+}  // namespace knap::library
+
+namespace knap::detail {
+
+using namespace library;
+
+KernelArray array_of(ViewId view, const Layout& layout) {
+  return pull_array(Length::of(as<int64_t>(view_size(view))), layout, [view](const Index& i) {
+    return copy(element(view, std::array{i.knap_place()}));
+  });
+}
+
+KernelArray generated(Place size, const Callable& f) {
+  if (known(size).value_or(0) < 0) Recorder::current().fail("an array's size cannot be negative");
+  return pull_array(Length::of(as<int64_t>(size)), *f.result,
+                    [apply = f.apply](const Index& i) { return apply({i.knap_place()}); });
+}
+
+KernelArray transformed(std::initializer_list<KernelArray> inputs, const Callable& f, Here here) {
+  at(here);
+  return mapped(inputs, *f.result, f.apply);
+}
+
+KernelArray regrouped(std::initializer_list<KernelArray> inputs, size_t first, const Layout& layout,
+                      Here here) {
+  at(here);
+  return mapped(inputs, layout,
+                [first, &layout](const Any& all) { return converted(all, layout, first); });
+}
+
+KernelArray sliced(const KernelArray& a, Place begin, Place end, int64_t step) {
+  if (step == 0) Recorder::current().fail("the step of a slice is 0");
+  const std::optional<int64_t> first = known(begin);
+  const std::optional<int64_t> stop = known(end);
+  if (first && stop) {
+    const Window whole{.memory = nullptr, .extents = {a->size.most, 1, 1}};
+    const Window part = whole.slice(*first, *stop, step, Recorder::current().kernel.location);
+    return strided(a, {*first}, step, {part.size()});
+  }
+  const Index count =
+      (as<int64_t>(end) - as<int64_t>(begin) + (step > 0 ? step - 1 : step + 1)) / step;
+  const int64_t most =
+      a->size.most == Length::unbounded ? a->size.most : divide_up(a->size.most, std::abs(step));
+  return strided(a, Length::of(as<int64_t>(begin), Length::unbounded), step,
+                 Length::of(clamp(count, 0, most), most));
+}
+
+KernelArray reversed(const KernelArray& a, Here here) {
+  at(here);
+  return pull_array(a->size, *a->layout,
+                    [a](const Index& i) { return a->at(a->size.get() - 1 - i); });
+}
+
+KernelArray gathered(const KernelArray& values, const KernelArray& indices, Here here) {
+  at(here);
+  return mapped({indices}, *values->layout,
+                [values](const Any& i) { return element_of(values, i[0]); });
+}
+
+KernelArray concatenated(const KernelArray& a, const KernelArray& b, Here here) {
+  at(here);
+  return merged(a, b, 1, a->size);
+}
+
+KernelArray interleaved(const KernelArray& a, const KernelArray& b, Here here) {
+  at(here);
+  const int64_t more = a->size.most - b->size.most;
+  if (a->size.is_fixed() && b->size.is_fixed() && more != 0 && more != 1) {
+    Recorder::current().fail(
+        "arrays of {} and {} elements cannot be interleaved; the first has as many as the second, "
+        "or one more",
+        a->size.most, b->size.most);
+  }
+  return merged(a, b, 2, {1});
+}
+
+KernelArray filtered(const KernelArray& a, const Callable& keep, Here here) {
+  at(here);
+  const KernelArray all = pulled(Team::group, a);
+  const Layout& count = layout_of<int>();
+  const KernelArray ones = pull_array(sum_of(all->size, {1}), count, [&](const Index& i) {
+    return places_of(
+        select(i > 0, [&] { return cast<int>(as<bool>(keep.apply(all->at(i - 1))[0])); }, 0));
+  });
+  const KernelArray before = scan_array(Team::group, ones, {}, {by_scalar(Operation::add), &count});
+  const auto kept_before = [before](const Index& i) { return as<int>(before->at(i)[0]); };
+  const Length size = Length::of(kept_before(all->size.get()), all->size.most);
+  return push_array(size, *a->layout, [all, kept_before](Team team, const Writer& write) {
+    each_index(team, all->size, [&](const Index& i) {
+      const Var<int> position = kept_before(i);
+      if_(kept_before(i + 1) != position, [&] { write(position, all->at(i)); });
+    });
+  });
+}
+
+KernelArray scattered(const KernelArray& values, const KernelArray& indices,
+                      std::optional<int64_t> size, Here here) {
+  at(here);
+  if (size.value_or(0) < 0) Recorder::current().fail("an array's size cannot be negative");
+  const Length count = common_length(std::array{values, indices});
+  const Length room = size ? Length{*size} : count;
+  return push_array(room, *values->layout, [=](Team team, const Writer& write) {
+    each_index(team, count, [&](const Index& i) {
+      const Index to = as<int64_t>(copy(indices->at(i)[0], Scalar::i64));
+      if_(to >= 0 && to < room.get(), [&] { write(to, values->at(i)); });
+    });
+  });
+}
+
+std::array<KernelArray, 2> halves_of(const KernelArray& a) {
+  const Length& size = a->size;
+  const auto half = [&](int extra) {
+    const int64_t most = size.most == Length::unbounded ? size.most : (size.most + extra) / 2;
+    return size.is_fixed() ? Length{most} : Length::of((size.get() + extra) / 2, most);
+  };
+  return {strided(a, {0}, 1, half(0)), strided(a, half(0), 1, half(1))};
+}
+
+KernelArray block_of(const KernelArray& a, int64_t size, Place number, const Places& padding) {
+  if (size < 0) Recorder::current().fail("a block's size cannot be negative");
+  const Length first = Length::of(as<int64_t>(number) * size, Length::unbounded);
+  if (padding.empty())
+    return strided(a, first, 1, Length::of(clamp(a->size.get() - first.get(), 0, size), size));
+  return pull_array({size}, *a->layout, [=, outside = copy(padding)](const Index& i) {
+    Any value = copy(outside);
+    const Index at = first.get() + i;
+    if_(cast<uint64_t>(at) < cast<uint64_t>(a->size.get()), [&] { assign_each(value, a->at(at)); });
+    return value;
+  });
+}
+
+Place size_of(const KernelArray& a) { return a->size.get().knap_place(); }
+
+int64_t static_size_of(const KernelArray& a) {
+  if (!a->size.is_fixed())
+    Recorder::current().fail("this array's size is known only at run time; use size()");
+  return a->size.most;
+}
+
+Places element_of(const KernelArray& a, Place index) {
+  return a->at(as<int64_t>(copy(index, Scalar::i64)));
+}
+
+}  // namespace knap::detail

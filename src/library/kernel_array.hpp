@@ -1,0 +1,47 @@
+// Pull and push arrays inside a kernel.
+#pragma once
+
+#include "library/values.hpp"
+
+namespace knap::library {
+
+/// A size, and what is known of it while tracing.
+struct Length {
+  static constexpr int64_t unbounded = INT64_MAX / 4;
+
+  static Length of(const Index& size);
+  /// One that is known to be at most `most`.
+  static Length of(const Index& size, int64_t most);
+
+  bool is_fixed() const { return !variable; }
+  Index get() const {
+    return variable ? as<int64_t>(detail::copy(*variable, Scalar::i64)) : Index(most);
+  }
+
+  int64_t most;
+  std::optional<Place> variable = {};
+};
+
+using Writer = std::function<void(const Index&, const Any&)>;
+
+/// Calls `body` with each index below `size`, which the team shares out.
+void each_index(detail::Team team, const Length& size,
+                const std::function<void(const Index&)>& body);
+
+detail::KernelArray pull_array(Length size, const Layout& layout,
+                               std::function<Any(const Index&)> at);
+/// `a` itself if it is a pull array, or else forced.
+detail::KernelArray pulled(detail::Team team, const detail::KernelArray& a);
+/// Memory for as many elements as there can be.
+Scratch memory_for(detail::Team team, const Length& size, const Layout& layout,
+                   std::string_view name);
+
+}  // namespace knap::library
+
+struct knap::detail::KernelArrayNode {
+  library::Length size;
+  const Layout* layout;
+  /// Null for a push array.
+  std::function<Places(const Index&)> at;
+  std::function<void(Team, const library::Writer&)> push;
+};

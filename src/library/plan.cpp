@@ -1,0 +1,202 @@
+#include "library/plan.hpp"
+
+#include <set>
+#include <unordered_map>
+
+#include "runtime/kernel_state.hpp"
+
+namespace knap::library {
+namespace {
+
+/// A kept kernel is traced once, by the call that made it, and must not keep that call's arrays.
+thread_local const std::function<void()>* body_to_trace = nullptr;
+
+/// The latest kernels, by their keys.
+class KernelCache {
+ public:
+  static KernelCache& get() {
+    static auto* const cache = new KernelCache;
+    return *cache;
+  }
+
+  template <class Make>
+  std::shared_ptr<detail::KernelState> find(const std::string& key, Make make) {
+    const std::lock_guard lock(mutex_);
+    if (const auto known = kernels_.find(key); known != kernels_.end()) return known->second;
+    constexpr size_t capacity = 1024;
+    if (oldest_first_.size() == capacity) {
+      kernels_.erase(oldest_first_.front());
+      oldest_first_.pop_front();
+    }
+    return kernels_[oldest_first_.emplace_back(key)] = make();
+  }
+
+  /// Called from `make`. Lambdas at one line that differ in nothing but their hash differ in a
+  /// constant.
+  void warn_if_recompiled(const trace::Lambda& lambda) {
+    constexpr size_t too_many = 8;
+    const ir::Location where = lambda.module.location;
+    std::string site = ir::to_string(where);
+    for (const ir::Op& op : lambda.module.kernel().ops)
+      site +=
+          {static_cast<char>(op.code), static_cast<char>(op.type), static_cast<char>(op.operation)};
+    std::set<ir::Hash>& seen = versions_[site];
+    if (seen.size() == too_many || !seen.insert(lambda.hash).second || seen.size() < too_many)
+      return;
+    fmt::print(
+        stderr,
+        "{}: warning: this lambda has been compiled {} times, since a number that it captures is "
+        "a constant of its kernel; write param(k) for one that changes\n",
+        ir::to_string(where), too_many);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::unordered_map<std::string, std::shared_ptr<detail::KernelState>> kernels_;
+  std::deque<std::string> oldest_first_;
+  std::map<std::string, std::set<ir::Hash>> versions_;
+};
+
+uint64_t word_of(const void* pointer) { return std::bit_cast<uint64_t>(pointer); }
+
+}  // namespace
+
+Plan::Plan(const Call& call, std::string_view name, int max_registers)
+    : call_(call), name_(name), max_registers_(max_registers) {
+  key_.reserve(512);
+  arguments_.reserve(8);
+  visited_.reserve(8);
+  key_ = name;
+  add_to_key({word_of(call.device), word_of(call.here.file_name()), call.here.line(),
+              static_cast<uint64_t>(max_registers)});
+}
+
+void Plan::add_to_key(std::initializer_list<uint64_t> words) {
+  key_.append(reinterpret_cast<const char*>(words.begin()), words.size() * sizeof(uint64_t));
+}
+
+size_t Plan::add_value(const Layout& layout, const void* bytes) {
+  add_to_key({word_of(&layout)});
+  arguments_.push_back({.layout = &layout, .bytes = bytes, .name = "value"});
+  return arguments_.size() - 1;
+}
+
+size_t Plan::add_size(int64_t size) {
+  arguments_.push_back({.layout = &detail::layout_of<int64_t>(),
+                        .word = static_cast<uint64_t>(size),
+                        .name = "size"});
+  return arguments_.size() - 1;
+}
+
+size_t Plan::add_lambda(const trace::Lambda& lambda) {
+  const size_t first = arguments_.size();
+  lambdas_.push_back(&lambda);
+  add_to_key({lambda.hash.low, lambda.hash.high, word_of(lambda.module.location.file_name()),
+              lambda.module.location.line()});
+  for (const trace::Capture& each : lambda.captures) {
+    if (each.layout != nullptr) {
+      arguments_.push_back({.layout = each.layout,
+                            .window = &each.window,
+                            .is_writable = each.is_written,
+                            .name = "captured"});
+    } else {
+      const Layout& layout =
+          ir::with_type(trace::type_of_host_parameter(each.scalar),
+                        []<class T>(T) -> const Layout& { return detail::layout_of<T>(); });
+      arguments_.push_back({.layout = &layout, .word = each.scalar.bits, .name = "param"});
+    }
+  }
+  return first;
+}
+
+// A node's arguments are those that Array::Reader expects of its kind.
+size_t Plan::add_node(const ArrayNode& node, bool is_output) {
+  using Kind = ArrayNode::Kind;
+  for (size_t i = 0; i < visited_.size(); ++i) {
+    if (visited_[i].node == &node && visited_[i].is_output == is_output) return i;
+  }
+  const size_t number = visited_.size();
+  visited_.push_back({&node, is_output, arguments_.size()});
+  const int64_t detail =
+      node.kind == Kind::slice ? std::clamp<int64_t>(node.step, -2, 2) : node.first;
+  add_to_key({static_cast<uint64_t>(node.kind) << 8 | node.window.rank << 1 | (is_output ? 1 : 0),
+              word_of(node.layout), static_cast<uint64_t>(detail), node.inputs.size()});
+  if (node.lambda != nullptr) add_lambda(*node.lambda);
+  if (node.kind == Kind::span) {
+    arguments_.push_back({.layout = node.layout,
+                          .window = &node.window,
+                          .is_writable = is_output,
+                          .name = is_output ? "output" : "input"});
+  } else if (node.kind == Kind::slice) {
+    add_size(node.first);
+    add_size(node.step);
+  } else if (node.kind == Kind::concat) {
+    add_size(node.inputs[0]->size());
+  } else if (node.kind == Kind::flatten) {
+    for (int d = 1; d < node.inputs[0]->window.rank; ++d)
+      add_size(node.inputs[0]->window.extents[d]);
+  }
+  for (const HostArray& input : node.inputs) add_to_key({add_node(*input, is_output)});
+  return number;
+}
+
+std::function<Array()> Plan::add_array(const ArrayNode& node, bool is_output) {
+  const size_t number = add_node(node, is_output);
+  add_to_key({number});
+  return
+      [this, number] { return Array(*this, *visited_[number].node, visited_[number].is_output); };
+}
+
+size_t Plan::first_argument_of(const ArrayNode& node, bool is_output) const {
+  return std::ranges::find_if(
+             visited_,
+             [&](const Visited& each) { return each.node == &node && each.is_output == is_output; })
+      ->first_argument;
+}
+
+Any Plan::call_lambda(const trace::Lambda& lambda, size_t first, const Any& given) const {
+  std::vector<detail::Passed> captures;
+  for (const Argument& each : std::span(arguments_).subspan(first, lambda.captures.size()))
+    captures.push_back(each.window != nullptr ? detail::Passed{.view = each.view}
+                                              : detail::Passed{.place = each.places[0]});
+  return trace::call_lambda(lambda, given, captures);
+}
+
+void Plan::make_parameters() {
+  for (Argument& each : arguments_) {
+    trace::Recorder::current().parameter_name = each.name;
+    if (each.window != nullptr) {
+      each.view = detail::view_parameter(*each.layout, each.window->rank, each.is_writable);
+    } else {
+      each.places = detail::value_parameter(*each.layout);
+    }
+  }
+}
+
+void Plan::run(const detail::Shape& shape, const std::function<void()>& body) {
+  if (std::ranges::min(shape.count.sizes) == 0) return;
+  const auto kernel = KernelCache::get().find(key_, [&] {
+    for (const trace::Lambda* each : lambdas_) KernelCache::get().warn_if_recompiled(*each);
+    return detail::make_kernel(
+        std::string(name_), [] { (*body_to_trace)(); }, {.max_registers = max_registers_}, 0,
+        call_.here);
+  });
+  const std::function<void()> whole = [&] {
+    make_parameters();
+    body();
+  };
+  body_to_trace = &whole;
+  detail::Shape located = shape;
+  located.here = call_.here;
+  detail::launch_with(*call_.device, *kernel, located, [&](detail::Arguments& all) {
+    for (const Argument& each : arguments_) {
+      if (each.window != nullptr) {
+        add_view(all, *each.layout, *each.window, each.is_writable);
+      } else {
+        detail::add_value(all, *each.layout, each.bytes != nullptr ? each.bytes : &each.word);
+      }
+    }
+  });
+}
+
+}  // namespace knap::library

@@ -1,0 +1,88 @@
+// Scans. A tile is read once, and waits in registers for the total of the tiles before it.
+#include "library/chain.hpp"
+#include "library/collectives.hpp"
+#include "library/destination.hpp"
+#include "library/tiles.hpp"
+
+namespace knap::library {
+namespace {
+
+struct ScannedRun {
+  /// For each of this item's elements: its result, were the subgroup's run the whole array.
+  std::vector<Maybe> results;
+  Any total;
+};
+
+ScannedRun scan_run(const Elements& elements, const Tiling& tiling, const Apply& op,
+                    bool is_exclusive) {
+  using detail::Shuffle;
+  std::vector<Maybe> results;
+  Maybe before_row = maybe(elements[0].value, false);
+  for (auto next = elements.begin(); next != elements.end();) {
+    std::vector<Any> mine{next++->value};
+    while (std::ssize(mine) < tiling.neighbours)
+      mine.push_back(combine(op, mine.back(), next++->value));
+    const Any in_row = detail::scan_lanes(mine.back(), op);
+    const Maybe before_me =
+        after(op, before_row, maybe(from_lane(Shuffle::up, in_row, 1), subgroup::lane() > 0));
+    if (is_exclusive) results.push_back(before_me);
+    mine.pop_back();
+    for (const Any& each : mine) results.push_back(maybe(after(op, before_me, each), true));
+    if (!is_exclusive) results.push_back(maybe(after(op, before_row, in_row), true));
+    before_row =
+        maybe(after(op, before_row, from_lane(Shuffle::index, in_row, tiling.lanes - 1)), true);
+  }
+  return {results, before_row.value};
+}
+
+void scan_tile(const Array& in, const Array& out, const Array& links, const Apply& op,
+               const Any& identity, const Index& size, const Tiling& tiling, Pass pass) {
+  const Index first = group_id() * tiling.size();
+  const ScannedRun run =
+      scan_run(read_tile(in, tiling, first, size), tiling, op, !identity.empty());
+  const Prefix in_tile = across_subgroups(run.total, op);
+  const Chain chain(pass, links, in_tile.total, op);
+  if (pass == Pass::totals) return;
+  Maybe before = after(op, chain.total_before(), in_tile.before);
+  if (!identity.empty()) before = maybe(after(op, maybe(identity, true), before).value, true);
+  std::vector<Any> results;
+  for (const Maybe& each : run.results) results.push_back(after(op, before, each).value);
+  write_tile(out, tiling, first, size, results);
+}
+
+}  // namespace
+
+void scan_into(const Call& call, const HostArray& in, const HostArray& out, const void* identity,
+               const std::shared_ptr<const trace::Lambda>& op) {
+  const Layout& layout = *in->layout;
+  // On a CPU, a tile waits in the core's cache.
+  const int bytes_per_item = call.is_on_gpu() ? tuned("SB", 128) : tuned("CSB", 64);
+  const Tiling tiling = Tiling::of(call, in, out->widest_element,
+                                   call.is_on_gpu() ? tuned("ST", 256) : tuned("CST", 1024),
+                                   bytes_per_item / register_bytes(layout));
+  const int64_t tiles = tiling.tiles_in(in->size());
+  const HostValue start{identity != nullptr ? layout : layout_for(std::vector<Scalar>()), identity};
+  run_chained(call, tiles, layout, op, [&](Pass pass, const HostArray& links) {
+    launch(call, {"scan", Groups{tiles, tiling.items()}, tuned("SR", 0)}, scan_tile, In{in},
+           Out{out}, Out{links}, op, start, in->size(), Fixed{tiling}, Fixed{pass});
+  });
+}
+
+}  // namespace knap::library
+
+namespace knap::detail {
+
+using namespace library;
+
+Window scan_array(const HostArray& a, const void* identity, const Callable& op, const HostArray& to,
+                  Here here) {
+  const Call call({a, to}, here);
+  const HostArray in = converted(dense(a, here), *op.result, here);
+  const HostArray out = flat(room_for(call, to, *op.result, in->size()), here);
+  const auto traced = call.trace(op);
+  write_safely(call, out, to == nullptr || !may_clobber(out, in, true, traced.get()),
+               [&](const HostArray& safe) { scan_into(call, in, safe, identity, traced); });
+  return out->window;
+}
+
+}  // namespace knap::detail

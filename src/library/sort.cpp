@@ -1,0 +1,75 @@
+// What the sorts share.
+#include "library/sort.hpp"
+
+#include "library/chain.hpp"
+#include "library/destination.hpp"
+
+namespace knap::library {
+
+Var<int> digit_of(Place bits, RadixKey key, const Var<int>& shift, int digits) {
+  const Place ordered = sort_key(bits, key.type, key.descending);
+  const Place shifted =
+      detail::apply(Operation::shr, type_of(ordered), {ordered, shift.knap_place()});
+  return as<int>(detail::copy(shifted, Scalar::i32)) & (digits - 1);
+}
+
+void sum_counts_before(const Call& call, const HostArray& counts) {
+  const uint64_t zero = 0;
+  scan_into(call, counts, counts, &zero, call.trace({by_scalar(Operation::add), counts->layout}));
+}
+
+}  // namespace knap::library
+
+namespace knap::detail {
+
+using namespace library;
+
+void sort_arrays(const HostArray& keys, const HostArray& values, const Order& order, Here here) {
+  const Call call({keys, values}, here);
+  const auto with = [&](const HostArray& first, const HostArray& rest) {
+    return rest == nullptr ? first : zipped(first, rest, here);
+  };
+  const HostArray both = with(keys, values);
+  check_destination(both, *both->layout, here);
+  const int64_t size = keys->size();
+  if (size < 2) return;
+
+  constexpr int64_t widest_to_move = 16;
+  if (values != nullptr && values->layout->size > widest_to_move) {
+    const HostArray origins = evaluated(
+        converted(positions(call, size),
+                  size <= UINT32_MAX ? layout_of<uint32_t>() : layout_of<int64_t>(), here),
+        here);
+    sort_arrays(keys, origins, order, here);
+    copy_array(gathered(values, origins, here), values, nullptr, here);
+    return;
+  }
+
+  const Layout& key = *keys->layout;
+  const bool is_number = !order.comes_before && keys->inputs.empty() && key.fields.size() == 1 &&
+                         key.size == ir::size_of(key.fields[0].type);
+  const HostArray own_keys =
+      is_number ? array_of(keys->window, layout_for({ir::unsigned_of_size(key.size)}), true) : keys;
+  const HostArray home = with(own_keys, values);
+  Sorting sorting{home, with(call.allocate(*own_keys->layout, size),
+                             values == nullptr ? nullptr : call.allocate(*values->layout, size))};
+  if (is_number) {
+    const bool has_subgroups = call.is_on_gpu() && call.target().subgroup_size > 1;
+    (has_subgroups ? sort_by_sweeps : sort_by_chunks)(call, sorting,
+                                                      {key.fields[0].type, order.descending});
+  } else {
+    const auto by_key = [&, compare = comparison_for(order)](const Any& two) {
+      const auto second = two.begin() + std::ssize(two) / 2;
+      return combine(compare, {two.begin(), two.begin() + std::ssize(key.fields)},
+                     {second, second + std::ssize(key.fields)});
+    };
+    const auto comes_before = call.trace({home->layout, home->layout}, layout_of<bool>(), by_key);
+    // A lambda that looks at the arrays that are being sorted must see them as they were.
+    if (may_clobber(home, sorting.to, false, comes_before.get()))
+      sorting.from = evaluated(home, here);
+    merge_sort(call, sorting, comes_before);
+  }
+  if (sorting.from != home) copy_elements(call, sorting.from, home);
+}
+
+}  // namespace knap::detail

@@ -1,0 +1,225 @@
+// Running arrays inside a kernel, by a group or by one item.
+#include "library/collectives.hpp"
+#include "library/kernel_array.hpp"
+#include "trace/recorder.hpp"
+
+namespace knap::library {
+namespace {
+
+using detail::KernelArray;
+using detail::Team;
+
+void offer_barrier_to(Team team) {
+  if (team == Team::group) offer_barrier();
+}
+
+KernelArray array_in(const Scratch& memory, const Length& size, const Layout& layout) {
+  return pull_array(size, layout, [memory](const Index& i) { return memory.load(i); });
+}
+
+/// An operator on values that end in a bool, which says whether they are there.
+Apply skipping_absent(const Apply& op) {
+  return [&op](const Any& both) {
+    const auto middle = both.begin() + std::ssize(both) / 2;
+    const Any a(both.begin(), middle);
+    const Any b(middle, both.end());
+    Any result = pick(as<bool>(a.back()), a, b);
+    if_(as<bool>(a.back()) && as<bool>(b.back()), [&] {
+      const Any total = combine(op, {a.begin(), a.end() - 1}, {b.begin(), b.end() - 1});
+      detail::assign_each({result.begin(), result.end() - 1}, total);
+    });
+    return result;
+  };
+}
+
+/// The elements that one item folds: `first`, `first + step` and so on, before `end`.
+struct Run {
+  Index first;
+  Index end;
+  int step;
+  /// How many there are, if every item has as many.
+  int64_t count;
+};
+
+Run run_of(Team team, const Length& size, bool may_interleave) {
+  const int items = team == Team::group ? items_in_group() : 1;
+  const int64_t count = size.is_fixed() && size.most % items == 0 ? size.most / items : 0;
+  if (team == Team::item) return {0, size.get(), 1, count};
+  if (may_interleave) return {flat_local_id(), size.get(), items, count};
+  const Index each = (size.get() + (items - 1)) / items;
+  const Index first = flat_local_id() * each;
+  return {first, count > 0 ? first + count : min(first + each, size.get()), 1, count};
+}
+
+constexpr int64_t longest_to_unroll = 16;
+
+void each_after(const Run& run, int skipped, const std::function<void(const Index&)>& body) {
+  if (run.count > 0 && run.count <= longest_to_unroll) {
+    for (int64_t k = skipped; k < run.count; ++k) body(run.first + k * run.step);
+    return;
+  }
+  for (const auto& i : range(run.first + skipped * run.step, run.end, run.step)) body(i);
+}
+
+/// Folds a run, and shows `seen` each total so far. Unless every item has some elements, the result
+/// ends in whether this one does.
+Any fold_run(const KernelArray& a, const Run& run, const Apply& op, const Writer& seen) {
+  Any total = detail::constants(*a->layout, nullptr);
+  const Var<bool> has_some = run.count > 0 ? Var<bool>(true) : run.first < run.end;
+  if_(has_some, [&] {
+    detail::assign_each(total, a->at(run.first));
+    seen(run.first, total);
+    each_after(run, 1, [&](const Index& i) {
+      detail::assign_each(total, combine(op, total, a->at(i)));
+      seen(i, total);
+    });
+  });
+  if (run.count == 0) total.push_back(has_some.knap_place());
+  return detail::copy(total);
+}
+
+/// A bitonic network in which every comparison puts the lesser first, so that it suits any size.
+/// Each element carries its index, which settles ties.
+void sort_in_place(const Scratch& memory, const Length& size, const Apply& comes_before) {
+  const int levels = std::bit_width(static_cast<uint64_t>(std::max<int64_t>(size.most, 1) - 1));
+  const auto precedes = [&](const Any& a, const Any& b) {
+    return as<bool>(combine(comes_before, {a.begin(), a.end() - 1}, {b.begin(), b.end() - 1})[0]);
+  };
+  for (const auto& level : range(levels)) {
+    for (const auto& stage : range(level, -1, -1)) {
+      offer_barrier();
+      each_index(Team::group, {(int64_t{1} << levels) / 2}, [&](const Index& number) {
+        const Var<int> pair = cast<int>(number);
+        const Var<int> distance = 1 << stage;
+        const Var<int> low = 2 * pair - (pair & (distance - 1));
+        const Var<int> high = low ^ select(stage == level, 2 * distance - 1, distance);
+        if_(high < size.get(), [&] {
+          const Any a = memory.load(low);
+          const Any b = memory.load(high);
+          const Var<bool> was_later = as<int>(a.back()) > as<int>(b.back());
+          if_(precedes(pick(was_later, a, b), pick(was_later, b, a)) != was_later, [&] {
+            memory.store(low, b);
+            memory.store(high, a);
+          });
+        });
+      });
+    }
+  }
+}
+
+}  // namespace
+
+void each_index(Team team, const Length& size, const std::function<void(const Index&)>& body) {
+  const Run run = run_of(team, size, true);
+  if (run.count > 0 || size.most > 4 * run.step) return each_after(run, 0, body);
+  for (int64_t first = 0; first < size.most; first += run.step) {
+    const Index i = run.first + first;
+    if_(i < run.end, [&] { body(i); });
+  }
+}
+
+Scratch memory_for(Team team, const Length& size, const Layout& layout, std::string_view name) {
+  if (size.most == Length::unbounded) {
+    trace::Recorder::current().fail(
+        "this array needs memory, but nothing bounds its size; take a block of it, or make it with "
+        "a size such as min(n, 256)");
+  }
+  return {team == Team::group ? detail::Space::shared : detail::Space::local, layout, size.most,
+          name};
+}
+
+KernelArray pulled(Team team, const KernelArray& a) {
+  return a->at ? a : detail::force_array(team, a);
+}
+
+}  // namespace knap::library
+
+namespace knap::detail {
+
+using namespace library;
+
+KernelArray force_array(Team team, const KernelArray& a) {
+  offer_barrier_to(team);
+  const Scratch memory = memory_for(team, a->size, *a->layout, "forced");
+  a->push(team, [&](const Index& i, const Any& value) { memory.store(i, value); });
+  offer_barrier_to(team);
+  return array_in(memory, a->size, *a->layout);
+}
+
+void copy_array(const KernelArray& from, ViewId to) {
+  const Length room = Length::of(as<int64_t>(view_size(to)));
+  const bool are_fixed = room.is_fixed() && from->size.is_fixed();
+  if (are_fixed && room.most < from->size.most)
+    trace::Recorder::current().fail("{} elements are copied to a view of {}", from->size.most,
+                                    room.most);
+  offer_barrier();
+  from->push(Team::group, [&](const Index& i, const Any& value) {
+    if_(are_fixed ? Var<bool>(true) : i < room.get(),
+        [&] { assign_each(element(to, std::array{i.knap_place()}), value); });
+  });
+  offer_barrier();
+}
+
+Any reduce_array(Team team, const KernelArray& array, const Any& identity, const Callable& op) {
+  offer_barrier_to(team);
+  const KernelArray a = pulled(team, array);
+  const Run run = run_of(team, a->size, op.commutes);
+  Any total = fold_run(a, run, op.apply, [](const Index&, const Any&) {});
+  if (team == Team::group)
+    total = reduce_items(total, run.count > 0 ? op.apply : skipping_absent(op.apply));
+  if (run.count > 0) return identity.empty() ? total : combine(op.apply, identity, total);
+  if (!identity.empty())
+    total = combine(skipping_absent(op.apply), joined({copy(identity), places_of(true)}), total);
+  total.pop_back();
+  return total;
+}
+
+KernelArray scan_array(Team team, const KernelArray& array, const Any& identity,
+                       const Callable& op) {
+  offer_barrier_to(team);
+  const KernelArray given = pulled(team, array);
+  const KernelArray a =
+      identity.empty() ? given : pull_array(given->size, *given->layout, [&](const Index& i) {
+        Any value = copy(identity);
+        if_(i > 0, [&] { assign_each(value, given->at(i - 1)); });
+        return value;
+      });
+  const Scratch memory = memory_for(team, a->size, *a->layout, "scanned");
+  const Run run = run_of(team, a->size, false);
+  const Any total = fold_run(a, run, op.apply,
+                             [&](const Index& i, const Any& so_far) { memory.store(i, so_far); });
+  if (team == Team::group) {
+    Maybe before = across_items(total, run.count > 0 ? op.apply : skipping_absent(op.apply)).before;
+    before.value.resize(a->layout->fields.size());
+    if_(as<bool>(before.is_there), [&] {
+      each_after(run, 0, [&](const Index& i) {
+        memory.store(i, combine(op.apply, before.value, memory.load(i)));
+      });
+    });
+    offer_barrier();
+  }
+  return array_in(memory, a->size, *a->layout);
+}
+
+KernelArray sort_array(const KernelArray& a, const Order& order) {
+  std::vector<Scalar> types = types_of(*a->layout);
+  types.push_back(Scalar::i32);
+  offer_barrier();
+  const Scratch memory = memory_for(Team::group, a->size, layout_for(types), "sorted");
+  a->push(Team::group, [&](const Index& i, const Any& value) {
+    memory.store(i, joined({value, places_of(cast<int>(i))}));
+  });
+  sort_in_place(memory, a->size, comparison_for(order));
+  offer_barrier();
+  return pull_array(a->size, *a->layout, [memory, &layout = *a->layout](const Index& i) {
+    return converted(memory.element(i), layout);
+  });
+}
+
+Any sort_items(const Any& value, const Order& order) {
+  const KernelArray own =
+      pull_array({items_in_group()}, layout_for(value), [&](const Index&) { return value; });
+  return sort_array(own, order)->at(flat_local_id());
+}
+
+}  // namespace knap::detail

@@ -1,0 +1,53 @@
+// How a group reads a stretch of an array. Each subgroup takes one unbroken run of it, row by row,
+// and in a row each lane takes a few neighbours, which become one wide access.
+#pragma once
+
+#include "library/plan.hpp"
+
+namespace knap::library {
+
+struct Tiling {
+  /// With at most `items` and `per_item`. `stored_bytes` is for elements that are written in place
+  /// of those read.
+  static Tiling of(const Call& call, const HostArray& in, int64_t stored_bytes, int items,
+                   int per_item);
+
+  int items() const { return lanes * subgroups; }
+  int per_item() const { return rows * neighbours; }
+  int run() const { return lanes * per_item(); }
+  int size() const { return subgroups * run(); }
+  int64_t tiles_in(int64_t elements) const { return divide_up(elements, size()); }
+
+  /// Where in the tile this item's elements are, in order.
+  std::vector<Var<int>> offsets() const;
+
+  int lanes;
+  int subgroups;
+  int rows;
+  int neighbours;
+};
+
+using Elements = std::vector<Array::Element>;
+
+/// Traces `use` twice: for a whole tile, and for one that reaches `end`. There the last element
+/// stands in for those that are missing, and is not kept.
+void with_tile(const Array& in, const Tiling& tiling, const Index& first, const Index& end,
+               const std::function<void(const Elements&)>& use);
+
+/// The same as variables, all with an `is_kept`.
+Elements read_tile(const Array& in, const Tiling& tiling, const Index& first, const Index& end);
+
+void write_tile(const Array& out, const Tiling& tiling, const Index& first, const Index& end,
+                const std::vector<Any>& values);
+
+/// The bytes of registers that a value takes.
+int register_bytes(const Layout& layout);
+
+inline thread_local std::map<std::string, int> knobs;
+inline int tuned(const char* name, int usual) {
+  if (knobs.empty()) return usual;
+  auto v = knobs.find(name);
+  return v != knobs.end() ? v->second : usual;
+}
+
+}  // namespace knap::library

@@ -1,0 +1,153 @@
+#include "library/values.hpp"
+
+#include <mutex>
+
+#include "trace/ids.hpp"
+
+namespace knap::library {
+namespace {
+
+template <class Unsigned>
+Place key_of(Place number, Scalar type, bool descending) {
+  const int bits = ir::bits_of(type);
+  const Unsigned all = ~Unsigned{0} >> (8 * sizeof(Unsigned) - bits);
+  const Unsigned sign = Unsigned{1} << (bits - 1);
+  const Unsigned flip = descending ? all : 0;
+  const Place own = detail::reinterpret(number, ir::unsigned_of_size(bits / 8));
+  const Var<Unsigned> word = as<Unsigned>(detail::copy(own, detail::scalar<Unsigned>));
+  if (!ir::is_float(type)) return (word ^ (flip ^ (ir::is_signed(type) ? sign : 0))).knap_place();
+  const auto infinity = static_cast<Unsigned>(bits == 32 ? 0xFFULL << 23 : 0x7FFULL << 52);
+  const Var<Unsigned> size = word & (sign - 1);
+  const Var<Unsigned> key = select(word > sign, sign - size, sign + size) ^ flip;
+  return select(size > infinity, all, key).knap_place();
+}
+
+}  // namespace
+
+Scalar type_of(Place place) {
+  trace::Recorder& r = trace::Recorder::current();
+  return r.use(place).type;
+}
+
+Any pick(const Var<bool>& condition, const Any& yes, const Any& no) {
+  Any chosen;
+  for (size_t i = 0; i < yes.size(); ++i)
+    chosen.push_back(
+        detail::apply(Operation::select, type_of(yes[i]), {condition.knap_place(), yes[i], no[i]}));
+  return chosen;
+}
+
+Any from_lane(detail::Shuffle mode, const Any& value, const Var<int>& amount) {
+  Any moved;
+  for (const Place place : value)
+    moved.push_back(detail::shuffle(mode, place, amount.knap_place()));
+  return moved;
+}
+
+Any uniform(const Any& value) {
+  Any promised;
+  for (const Place place : value) promised.push_back(detail::assume_uniform(place));
+  return promised;
+}
+
+Any converted(const Any& value, const Layout& layout, size_t first) {
+  Any result;
+  for (const detail::Field& field : layout.fields)
+    result.push_back(detail::copy(value[first++], field.type));
+  return result;
+}
+
+Apply by_scalar(Operation operation) {
+  return [operation](const Any& both) {
+    Any result;
+    for (size_t i = 0, half = both.size() / 2; i < half; ++i)
+      result.push_back(detail::apply(operation, type_of(both[i]), {both[i], both[half + i]}));
+    return result;
+  };
+}
+
+Any after(const Apply& op, const Maybe& before, const Any& value) {
+  return pick(as<bool>(before.is_there), combine(op, before.value, value), value);
+}
+
+Maybe after(const Apply& op, const Maybe& before, const Maybe& value) {
+  return {pick(as<bool>(value.is_there), after(op, before, value.value), before.value),
+          detail::apply(Operation::bit_or, Scalar::boolean, {before.is_there, value.is_there})};
+}
+
+const Layout& layout_for(const std::vector<Scalar>& types) {
+  static auto* const mutex = new std::mutex;
+  static auto* const layouts = new std::map<std::vector<Scalar>, Layout>;
+  const std::lock_guard lock(*mutex);
+  const auto [entry, is_new] = layouts->try_emplace(types);
+  Layout& layout = entry->second;
+  if (!is_new) return layout;
+  int alignment = 1;
+  for (const Scalar type : types) {
+    const int size = ir::size_of(type);
+    layout.fields.push_back({type, divide_up(layout.size, size) * size});
+    layout.size = layout.fields.back().offset + size;
+    alignment = std::max(alignment, size);
+  }
+  layout.size = divide_up(layout.size, alignment) * alignment;
+  return layout;
+}
+
+const Layout& layout_for(const Any& value) {
+  std::vector<Scalar> types;
+  for (const Place place : value) types.push_back(type_of(place));
+  return layout_for(types);
+}
+
+std::vector<Scalar> types_of(const Layout& layout) {
+  std::vector<Scalar> types;
+  for (const detail::Field& field : layout.fields) types.push_back(field.type);
+  return types;
+}
+
+bool has_floats(const Layout& layout) {
+  return std::ranges::any_of(layout.fields, ir::is_float, &detail::Field::type);
+}
+
+Scratch::Scratch(detail::Space space, const Layout& layout, int64_t size, std::string_view name)
+    : view(detail::new_array(space, layout, std::span(&size, 1), name)) {
+  trace::Recorder& r = trace::Recorder::current();
+  r.function[r.use(view).array].managed = space == detail::Space::shared;
+}
+
+void offer_barrier() {
+  trace::Recorder& r = trace::Recorder::current();
+  trace::require_groups(r, "a workgroup:: function");
+  r.add({.code = ir::Code::barrier, .scope = Scope::workgroup, .managed = true});
+}
+
+Var<int> flat_local_id() {
+  trace::Recorder& r = trace::Recorder::current();
+  return as<int>(r.new_variable(trace::id_in_group(r, ir::Code::flat_local_id)));
+}
+
+int items_in_group() { return trace::Recorder::current().kernel.module.form.items_per_group(); }
+
+Place sort_key(Place number_or_bits, Scalar type, bool descending) {
+  return ir::size_of(type) == 8 ? key_of<uint64_t>(number_or_bits, type, descending)
+                                : key_of<uint32_t>(number_or_bits, type, descending);
+}
+
+Apply comparison_for(const detail::Order& order) {
+  if (order.comes_before) return order.comes_before;
+  return [descending = order.descending](const Any& both) {
+    const size_t half = both.size() / 2;
+    Var<bool> is_before = false;
+    for (size_t i = half; i-- > 0;) {
+      const Place a = sort_key(both[i], type_of(both[i]), descending);
+      const Place b = sort_key(both[half + i], type_of(both[i]), descending);
+      const auto holds = [&](Operation test) {
+        return as<bool>(detail::apply(test, type_of(a), {a, b}));
+      };
+      is_before = select(holds(Operation::eq), is_before, holds(Operation::lt));
+    }
+    return detail::places_of(is_before);
+  };
+}
+
+}  // namespace knap::library

@@ -1,0 +1,11 @@
+// PoCL lets one item branch for all if the two ways meet only outside a branch or loop that holds a
+// barrier. So items' own jumps out of those become flags, and each ends in a barrier.
+#pragma once
+
+#include "ir/ir.hpp"
+
+namespace knap::passes {
+
+void close_with_barriers(ir::Module& module);
+
+}  // namespace knap::passes

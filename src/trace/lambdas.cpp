@@ -1,0 +1,178 @@
+#include "trace/lambdas.hpp"
+
+#include <atomic>
+#include <cstring>
+
+namespace knap::trace {
+namespace {
+
+constexpr uint32_t type_bits = 4;  // a param's index is its serial number and its type
+
+Lambda& lambda_of(const Recorder& r, std::string_view what, std::string_view instead) {
+  if (r.lambda != nullptr) return *r.lambda;
+  r.fail("only the lambda of an array call can use {}; give a Kernel or a Function {} parameter",
+         what, instead);
+}
+
+/// A parameter is read afresh wherever it is used, since the last use's branch may have closed.
+Value read_parameter(Recorder& r, uint32_t index) {
+  const ir::Parameter& p = r.function.parameters[index];
+  return r.add({.code = Code::parameter, .type = p.type, .space = p.space, .index = index});
+}
+
+void inspect(Lambda& lambda) {
+  ir::Function& function = lambda.module.kernel();
+  constexpr Value longest_to_inline = 400;
+  function.always_inline = function.size() <= longest_to_inline;
+  lambda.is_harmless = std::ranges::all_of(function.ops, [](const ir::Op& op) {
+    return op.code <= Code::compute || op.code == Code::return_;
+  });
+  for (const ir::Op& op : function.ops) {
+    const bool may_write = op.touches_memory() || op.code == Code::address;
+    for (const Value arg : may_write ? op.args : ir::Operands{}) {
+      for (Capture& each : lambda.captures) {
+        each.is_written = each.is_written || (function[arg].code == Code::parameter &&
+                                              function[arg].index == each.first_parameter);
+      }
+    }
+  }
+  for (const Capture& each : lambda.captures) {
+    if (each.layout != nullptr)
+      function.parameters[each.first_parameter].writable = each.is_written;
+  }
+  for (const ir::Function& each : lambda.module.functions) {
+    for (const ir::Op& op : each.ops) {
+      if (op.code != Code::launch_id && op.code != Code::launch_count) continue;
+      ir::fail(
+          op.location,
+          "the lambda of an array call has no item_id; use generate, or pass iota as an array");
+    }
+  }
+}
+
+/// Adds the lambda's functions to the kernel's, and gives the number of the last.
+uint32_t import(ir::Module& to, const ir::Module& from) {
+  const auto first_text = static_cast<ir::Text>(to.texts.size());
+  const auto first_function = static_cast<uint32_t>(to.functions.size());
+  const auto move_text = [&](ir::Text& text) { text = text == 0 ? 0 : first_text + text; };
+  to.texts.insert(to.texts.end(), from.texts.begin(), from.texts.end());
+  for (const ir::Text text : from.declarations) {
+    const auto same = [&](ir::Text declared) { return to.texts[declared] == from.texts[text]; };
+    if (std::ranges::none_of(to.declarations, same)) to.declarations.push_back(first_text + text);
+  }
+  for (ir::Function function : from.functions) {
+    move_text(function.name);
+    for (ir::Parameter& p : function.parameters) move_text(p.name);
+    for (ir::Op& op : function.ops) {
+      move_text(op.name);
+      if (op.code == Code::call) op.index += first_function;
+      if (op.code >= Code::raw && op.code <= Code::assertion) move_text(op.index);
+    }
+    to.functions.push_back(std::move(function));
+  }
+  return static_cast<uint32_t>(to.functions.size() - 1);
+}
+
+}  // namespace
+
+std::shared_ptr<const Lambda> trace_lambda(const Target& target,
+                                           std::span<const detail::Layout* const> parameters,
+                                           const detail::Layout& result, const detail::Apply& apply,
+                                           Location here) {
+  if (const Recorder* outer = Recorder::current_or_null()) {
+    ir::fail(here,
+             "an array call cannot be made while {:?} is traced; make it on the host, and pass its "
+             "result",
+             outer->kernel.definition.name);
+  }
+  const auto lambda = std::make_shared<Lambda>();
+  const Definition definition{"lambda", {}, {}, here};
+  const detail::FunctionBody body{definition.name, &result, {}};
+  KernelTrace kernel{.definition = definition, .target = target, .location = here};
+  Recorder r(kernel, definition.name);
+  r.body = &body;
+  r.lambda = lambda.get();
+  constexpr size_t usual_size = 32;
+  r.function.ops.reserve(usual_size);
+  r.places.reserve(usual_size);
+  for (const detail::Field& field : result.fields) r.function.results.push_back(field.type);
+  Places arguments;
+  for (const detail::Layout* layout : parameters)
+    std::ranges::copy(detail::value_parameter(*layout), std::back_inserter(arguments));
+  detail::record_return(apply(arguments));
+  kernel.module.functions.push_back(r.finish());
+  kernel.module.location = here;
+  lambda->module = std::move(kernel.module);
+  inspect(*lambda);
+  lambda->hash = ir::hash(lambda->module);
+  return lambda;
+}
+
+Places call_lambda(const Lambda& lambda, const Places& arguments,
+                   std::span<const detail::Passed> captures) {
+  Recorder& r = Recorder::current();
+  const auto [entry, is_new] = r.kernel.imported.try_emplace(&lambda);
+  if (is_new) entry->second = import(r.kernel.module, lambda.module);
+  std::vector<detail::Passed> passed;
+  for (const Place place : arguments) passed.push_back({.place = place});
+  passed.insert(passed.end(), captures.begin(), captures.end());
+  return record_call(r, entry->second, passed);
+}
+
+Scalar type_of_host_parameter(Place place) {
+  return static_cast<Scalar>(place.index % (1 << type_bits));
+}
+
+Value read_host_parameter(Recorder& r, Place place) {
+  std::vector<Capture>& captures = lambda_of(r, "a param", "a Var").captures;
+  const Scalar type = type_of_host_parameter(place);
+  auto known = std::ranges::find_if(captures, [&](const Capture& each) {
+    return each.layout == nullptr && each.scalar.index == place.index &&
+           each.scalar.bits == place.bits;
+  });
+  if (known == captures.end()) {
+    const auto index = static_cast<uint32_t>(r.function.parameters.size());
+    r.function.parameters.push_back({.type = ir::stored(type)});
+    known = captures.insert(known, {.scalar = place, .first_parameter = index});
+  }
+  return r.convert(read_parameter(r, known->first_parameter), type);
+}
+
+}  // namespace knap::trace
+
+namespace knap::detail {
+
+Places host_parameter(const Layout& layout, const void* bytes) {
+  static std::atomic<uint32_t> serial = 0;
+  Places places;
+  for (const Field& field : layout.fields) {
+    Place& place = places.emplace_back(
+        Place{trace::host_trace, serial++ << trace::type_bits | static_cast<uint32_t>(field.type)});
+    std::memcpy(&place.bits, static_cast<const char*>(bytes) + field.offset,
+                ir::size_of(field.type));
+  }
+  return copy(places);  // which on the host changes nothing
+}
+
+ViewId capture(const Window& window, const Layout& layout) {
+  trace::Recorder& r = trace::Recorder::current();
+  std::vector<trace::Capture>& captures =
+      trace::lambda_of(r, "a captured Buffer or Span", "a View").captures;
+  const auto known = std::ranges::find_if(captures, [&](const trace::Capture& each) {
+    return each.layout == &layout && each.window == window;
+  });
+  if (known == captures.end()) {
+    const auto index = static_cast<uint32_t>(r.function.parameters.size());
+    captures.push_back({.layout = &layout, .window = window, .first_parameter = index});
+    static constexpr Space global = Space::global;
+    r.view_spaces = {&global, 1};
+    return view_parameter(layout, window.rank, true);
+  }
+  uint32_t next = known->first_parameter;
+  const auto read = [&] { return trace::read_parameter(r, next++); };
+  trace::ViewState view{read(), &layout, read(), {}};
+  for (int d = 0; d < window.rank; ++d) view.dimensions.push_back({read(), read()});
+  return r.new_view(std::move(view));
+}
+
+}  // namespace knap::detail

@@ -1,0 +1,44 @@
+// The lambdas of array calls. Each is traced alone, when it is given, and is later called from
+// whichever kernels come to need it.
+#pragma once
+
+#include "ir/hash.hpp"
+#include "knap/detail/window.hpp"
+#include "trace/recorder.hpp"
+
+namespace knap::trace {
+
+/// A span that a lambda indexes, or one scalar of a `param` that it reads.
+struct Capture {
+  const detail::Layout* layout = nullptr;  // of a span's elements; null for a scalar
+  detail::Window window = {};
+  bool is_written = false;
+  Place scalar = {};
+  uint32_t first_parameter = 0;
+};
+
+struct Lambda {
+  /// Its last function takes the lambda's arguments and then the captures.
+  ir::Module module;
+  ir::Hash hash;
+  std::vector<Capture> captures;
+  /// It only computes, so it may run on values that are then dropped.
+  bool is_harmless = false;
+};
+
+std::shared_ptr<const Lambda> trace_lambda(const Target& target,
+                                           std::span<const detail::Layout* const> parameters,
+                                           const detail::Layout& result, const detail::Apply& apply,
+                                           Location here);
+
+/// `captures` stand in this kernel for the lambda's.
+Places call_lambda(const Lambda& lambda, const Places& arguments,
+                   std::span<const detail::Passed> captures);
+
+Scalar type_of_host_parameter(Place place);
+Value read_host_parameter(Recorder& r, Place place);
+
+/// Calls a function of the kernel's module, and gives its results.
+Places record_call(Recorder& r, uint32_t function, std::span<const detail::Passed> arguments);
+
+}  // namespace knap::trace
