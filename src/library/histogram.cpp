@@ -35,11 +35,9 @@ void count_chunk(const Array& in, const Array& totals, const Index& size, const 
   const auto each_in_chunk = [&](const Index& limit, auto add) {
     const Index begin = group_id() * chunk_tiles * tiling.size();
     const Index end = min(begin + chunk_tiles * tiling.size(), size);
-    for (const auto& first : range(begin, end, tiling.size())) {
-      with_tile(in, tiling, first, end, [&](const Elements& all) {
-        for (const Array::Element& each : all) each_bin(each, bins.is_weighted != 0, limit, add);
-      });
-    }
+    each_tile(in, tiling, begin, end, [&](const Elements& all) {
+      for (const Array::Element& each : all) each_bin(each, bins.is_weighted != 0, limit, add);
+    });
   };
   const auto add_to_total = [&](const Index& bin, Place amount) {
     add_atomically(totals.element(bin), amount, Scope::device);

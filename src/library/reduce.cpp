@@ -26,14 +26,10 @@ void fold_chunk(const Array& in, const Array& totals, const Any& identity, const
   const Index begin = row + group_id(1) * chunk_tiles * tiling.size();
   const Index end = min(begin + chunk_tiles * tiling.size(), row + row_units * std::max(unit, 1));
   Any total = detail::copy(identity);
-  for (const auto& first : range(begin, end, tiling.size())) {
-    Any mine = detail::copy(identity);
-    with_tile(in, tiling, first, end, [&](const Elements& all) {
-      detail::assign_each(mine, fold_neighbours(all, identity, op));
-    });
-    detail::assign_each(total,
-                        combine(op, total, commutes ? mine : detail::reduce_items(mine, op)));
-  }
+  each_tile(in, tiling, begin, end, [&](const Elements& all) {
+    const Any mine = fold_neighbours(all, identity, op);
+    detail::assign_each(total, combine(op, total, commutes ? mine : detail::reduce_items(mine, op)));
+  });
   if (commutes) total = detail::reduce_items(total, op);
   if_(flat_local_id() == 0,
       [&] { totals.store(group_id(0) * group_count(1) + group_id(1), total); });

@@ -13,15 +13,15 @@ struct ScannedRun {
   Any total;
 };
 
-ScannedRun scan_run(const Elements& elements, const Tiling& tiling, const Apply& op,
+ScannedRun scan_run(const std::vector<Any>& elements, const Tiling& tiling, const Apply& op,
                     bool is_exclusive) {
   using detail::Shuffle;
   std::vector<Maybe> results;
-  Maybe before_row = maybe(elements[0].value, false);
+  Maybe before_row = maybe(elements[0], false);
   for (auto next = elements.begin(); next != elements.end();) {
-    std::vector<Any> mine{next++->value};
+    std::vector<Any> mine{*next++};
     while (std::ssize(mine) < tiling.neighbours)
-      mine.push_back(combine(op, mine.back(), next++->value));
+      mine.push_back(combine(op, mine.back(), *next++));
     const Any in_row = detail::scan_lanes(mine.back(), op);
     const Maybe before_me =
         after(op, before_row, maybe(from_lane(Shuffle::up, in_row, 1), subgroup::lane() > 0));
@@ -35,19 +35,43 @@ ScannedRun scan_run(const Elements& elements, const Tiling& tiling, const Apply&
   return {results, before_row.value};
 }
 
+Maybe from_identity(const Any& identity, const Maybe& before, const Apply& op) {
+  return identity.empty() ? before : maybe(after(op, maybe(identity, true), before).value, true);
+}
+
 void scan_tile(const Array& in, const Array& out, const Array& links, const Apply& op,
                const Any& identity, const Index& size, const Tiling& tiling, Pass pass) {
   const Index first = group_id() * tiling.size();
   const ScannedRun run =
-      scan_run(read_tile(in, tiling, first, size), tiling, op, !identity.empty());
+      scan_run(read_tile(in, tiling, first, size).values, tiling, op, !identity.empty());
   const Prefix in_tile = across_subgroups(run.total, op);
   const Chain chain(pass, links, in_tile.total, op);
   if (pass == Pass::totals) return;
-  Maybe before = after(op, chain.total_before(), in_tile.before);
-  if (!identity.empty()) before = maybe(after(op, maybe(identity, true), before).value, true);
+  const Maybe before = from_identity(identity, after(op, chain.total_before(), in_tile.before), op);
   std::vector<Any> results;
   for (const Maybe& each : run.results) results.push_back(after(op, before, each).value);
   write_tile(out, tiling, first, size, results);
+}
+
+/// For a CPU, whose group is one subgroup. The chunk waits in the core's cache.
+void scan_rows(const Array& in, const Array& out, const Array& links, const Apply& op, const Any& identity, const Index& size, const Tiling& chunk, Pass pass) {
+  const Scratch scanned(detail::Space::shared, in.layout(), chunk.size(), "scanned");
+  const Index first = group_id() * chunk.size();
+  const Any total = in.load(first);
+  each_row(in, chunk, size, [&](const Var<int>& i, const Array::Element& element) {
+    const Maybe before_row = maybe(total, i - subgroup::lane() > 0);
+    const Any in_row = detail::scan_lanes(element.value, op);
+    scanned.store(i, after(op, before_row, in_row));
+    detail::assign_each(total, after(op, before_row, from_lane(detail::Shuffle::index, in_row, chunk.lanes - 1)));
+  });
+  const Chain chain(pass, links, total, op);
+  if (pass == Pass::totals) return;
+  const Maybe before = from_identity(identity, chain.total_before(), op);
+  const int shift = identity.empty() ? 0 : 1;
+  subgroup::barrier();
+  if (shift > 0) if_(subgroup::lane() == 0, [&] { out.store(first, before.value); });
+  for (const auto& i : subgroup::parallel(range(cast<int>(min(size - first, chunk.size())) - shift)))
+    out.store(first + i + shift, after(op, before, scanned.load(i)));
 }
 
 }  // namespace
@@ -55,15 +79,11 @@ void scan_tile(const Array& in, const Array& out, const Array& links, const Appl
 void scan_into(const Call& call, const HostArray& in, const HostArray& out, const void* identity,
                const std::shared_ptr<const trace::Lambda>& op) {
   const Layout& layout = *in->layout;
-  // On a CPU, a tile waits in the core's cache.
-  const int bytes_per_item = call.is_on_gpu() ? tuned("SB", 128) : tuned("CSB", 64);
-  const Tiling tiling = Tiling::of(call, in, out->widest_element,
-                                   call.is_on_gpu() ? tuned("ST", 256) : tuned("CST", 1024),
-                                   bytes_per_item / register_bytes(layout));
+  const Tiling tiling = call.is_on_gpu() ? Tiling::of(call, in, out->widest_element, tuned("ST", 256), tuned("SB", 128) / register_bytes(layout)) : Tiling::for_core(call, layout);
   const int64_t tiles = tiling.tiles_in(in->size());
   const HostValue start{identity != nullptr ? layout : layout_for(std::vector<Scalar>()), identity};
   run_chained(call, tiles, layout, op, [&](Pass pass, const HostArray& links) {
-    launch(call, {"scan", Groups{tiles, tiling.items()}, tuned("SR", 0)}, scan_tile, In{in},
+    launch(call, {"scan", Groups{tiles, tiling.items()}, tuned("SR", 0)}, call.is_on_gpu() ? scan_tile : scan_rows, In{in},
            Out{out}, Out{links}, op, start, in->size(), Fixed{tiling}, Fixed{pass});
   });
 }

@@ -10,43 +10,51 @@
 namespace knap::library {
 namespace {
 
-/// One group's work. It has an item for each digit, and `Word` holds a position and two flags.
+/// One group's work. Its first items take a digit each, and `Word` holds a position and two flags.
 template <class Word>
 class Sweep {
  public:
   /// `totals` has a word for each digit, and `links` one for each digit of each tile.
-  static void run(const Array& from, const Array& to, const Array& totals, const Array& links,
-                  const Array& next_links, const Index& size, const Index& shift,
-                  const Tiling& tiling, RadixKey key, Pass pass) {
-    Sweep sweep(from, size, shift, tiling, key);
+  static void run(const Array& from, const Array& to, const Array& totals, const Array& links, const Array& next_links, const Index& size, const Index& shift, const Tiling& tiling, int digits, RadixKey key, Pass pass, std::array<int, 2> mode) {
+    Sweep sweep(from, size, shift, tiling, digits, key);
+    if (mode[0] == 1) sweep.read_values();
     const Var<int> count = sweep.count_digits();
-    const Index of_digit = local_id() * group_count() + group_id();
-    if (pass == Pass::totals) return links.store(of_digit, detail::places_of(count));
+    const Var<bool> has_digit = local_id() < digits;
+    const Index by_digit = local_id() * group_count() + group_id();
+    const Index by_tile = group_id() * digits + local_id();
+    if (pass == Pass::totals) {
+      if_(has_digit, [&] { links.store(by_digit, detail::places_of(count)); });
+      return;
+    }
     Var<Word> before;
     if (pass == Pass::look_back) {
-      if_(group_id() == 0,
-          [&] { before = workgroup::exclusive_scan(Var<Word>(totals.at<Word>(local_id())), 0); });
-      atomic_store(links.at<Word>(item_id()),
-                   (before + cast<Word>(count)) | select(group_id() == 0, has_prefix, has_count));
-      next_links.at<Word>(item_id()) = 0;
+      if_(group_id() == 0, [&] { before = workgroup::exclusive_scan(Var<Word>(totals.at<Word>(local_id() % digits)), 0); });
+      if_(has_digit, [&] {
+        atomic_store(links.at<Word>(by_tile), (before + cast<Word>(count)) | select(group_id() == 0, has_prefix, has_count));
+        next_links.at<Word>(by_tile) = 0;
+      });
     }
     const Var<int> start = sweep.place_digits(count);
-    sweep.reorder();
-    if (pass == Pass::look_back) {
-      if_(group_id() > 0, [&] { before = look_back(links, cast<Word>(count)); });
-    } else {
-      before = links.at<Word>(of_digit);
-    }
-    sweep.write(to, before - cast<Word>(start));
+    sweep.reorder_keys();
+    if (mode[0] != 1) sweep.read_values();
+    if (mode[0] != 2) sweep.reorder_values();
+    const Shared<Word> shifts(digits, "shifts");
+    if_(has_digit, [&] {
+      if (pass == Pass::carried) before = links.at<Word>(by_digit);
+      if (pass == Pass::look_back) if_(group_id() > 0, [&] { before = sweep.look_back(links, cast<Word>(count), mode[1]); });
+      shifts[local_id()] = before - cast<Word>(start);
+    });
+    if (mode[0] == 2) sweep.reorder_values();
+    barrier();
+    sweep.write(to, shifts);
   }
 
  private:
   static constexpr Word has_count = Word{1} << (8 * sizeof(Word) - 2);
   static constexpr Word has_prefix = 2 * has_count;
 
-  Sweep(const Array& from, const Index& size, const Index& shift, const Tiling& tiling,
-        RadixKey key)
-      : from_(from), size_(size), shift_(cast<int>(shift)), tiling_(tiling), key_(key) {
+  Sweep(const Array& from, const Index& size, const Index& shift, const Tiling& tiling, int digits, RadixKey key)
+      : from_(from), size_(size), shift_(cast<int>(shift)), tiling_(tiling), key_(key), digits_(digits) {
     const Any last = {detail::constant(from.layout().fields[0].type, last_key(key))};
     for (int k = 0; k < tiling.per_item(); ++k) keys_.push_back(detail::copy(last));
     with_tile(from, tiling, first_, size, [&](const Elements& read) {
@@ -78,7 +86,7 @@ class Sweep {
     Var<int> count;
     for (int s = 0; s < tiling_.subgroups; ++s) {
       in_earlier_subgroups_.push_back(count);
-      count += counter(s, local_id());
+      count += counter(s, local_id() % digits_);
     }
     return count;
   }
@@ -86,8 +94,9 @@ class Sweep {
   /// Sets each subgroup's counters to where in the tile its keys go.
   Var<int> place_digits(const Var<int>& count) const {
     const Var<int> start = workgroup::exclusive_scan(count, 0);
-    for (int s = 0; s < tiling_.subgroups; ++s)
-      counter(s, local_id()) = start + in_earlier_subgroups_[s];
+    if_(local_id() < digits_, [&] {
+      for (int s = 0; s < tiling_.subgroups; ++s) counter(s, local_id()) = start + in_earlier_subgroups_[s];
+    });
     barrier();
     return start;
   }
@@ -105,50 +114,54 @@ class Sweep {
     return place;
   }
 
-  void reorder() {
-    std::vector<Var<int>> places;
+  void reorder_keys() {
     for (const Any& key : keys_) {
-      places.push_back(tiling_.lanes <= 32 ? take_place<uint32_t>(digit(key))
-                                           : take_place<uint64_t>(digit(key)));
-      sorted_keys_.store(places.back(), key);
+      places_.push_back(tiling_.lanes <= 32 ? take_place<uint32_t>(digit(key)) : take_place<uint64_t>(digit(key)));
+      sorted_keys_.store(places_.back(), key);
     }
-    std::vector<Scalar> types = types_of(from_.layout());
-    types.erase(types.begin());
-    if (types.empty()) return;
-    const Scratch& values =
-        sorted_values_.emplace(detail::Space::shared, layout_for(types), tiling_.size(), "values");
-    with_tile(from_, tiling_, first_, size_, [&](const Elements& read) {
-      for (size_t k = 0; k < read.size(); ++k)
-        values.store(places[k], {read[k].value.begin() + 1, read[k].value.end()});
-    });
   }
 
-  static Var<Word> look_back(const Array& links, const Var<Word>& count) {
+  void read_values() {
+    if (from_.layout().fields.size() == 1) return;
+    values_ = read_tile(from_, tiling_, first_, size_).values;
+    for (Any& each : values_) each.erase(each.begin());
+    sorted_values_.emplace(detail::Space::shared, layout_for(values_[0]), tiling_.size(), "values");
+  }
+
+  void reorder_values() const {
+    for (size_t k = 0; sorted_values_ && k < values_.size(); ++k) sorted_values_->store(places_[k], values_[k]);
+  }
+
+  /// It reads several tiles' words at a time, since each read takes long.
+  Var<Word> look_back(const Array& links, const Var<Word>& count, int at_a_time) const {
+    const Index own = group_id() * digits_ + local_id();
     Var<Word> before;
-    Var<Word> seen;
-    Index link = item_id() - group_size();
-    while_([&] { return seen < has_prefix; },
-           [&] {
-             seen = atomic_load(links.at<Word>(link));
-             before += seen & (has_count - 1);
-             link -= select(seen != 0, group_size(), 0);
-           });
-    atomic_store(links.at<Word>(item_id()), (before + count) | has_prefix);
+    Var<Word> last;
+    Index link = own - digits_;
+    while_([&] { return last < has_prefix; }, [&] {
+      std::vector<Var<Word>> seen;
+      for (int k = 0; k < at_a_time; ++k) seen.push_back(atomic_load(links.at<Word>(k == 0 ? link : max(link - k * digits_, local_id()))));
+      last = has_count;
+      for (const Var<Word>& word : seen) {
+        const Var<bool> goes_on = last != 0 && last < has_prefix;
+        last = select(goes_on, word, last);
+        before += select(goes_on, word & (has_count - 1), Word{0});
+        link -= select(goes_on && word != 0, digits_, 0);
+      }
+    });
+    atomic_store(links.at<Word>(own), (before + count) | has_prefix);
     return before;
   }
 
-  /// `shift` is what takes this item's digit from its places in the tile to those in the result.
-  void write(const Array& to, const Var<Word>& shift) const {
-    const Shared<Word> shifts(digits_, "shifts");
-    shifts[local_id()] = shift;
-    barrier();
+  /// `shifts` take each digit's keys from their places in the tile to those in the result.
+  void write(const Array& to, const View<Word>& shifts) const {
     const auto write_one = [&](const Var<int>& i) {
       const Any key = sorted_keys_.load(i);
       const Var<Word> place = shifts[digit(key)] + cast<Word>(i);
       to.store(place, sorted_values_ ? detail::joined({key, sorted_values_->load(i)}) : key);
     };
     if_(first_ + tiling_.size() <= size_, [&] {
-      for (int k = 0; k < tiling_.size(); k += digits_) write_one(local_id() + k);
+      for (int k = 0; k < tiling_.size(); k += tiling_.items()) write_one(local_id() + k);
     }).else_([&] {
       for (const auto& i : workgroup::parallel(range(cast<int>(size_ - first_)))) write_one(i);
     });
@@ -159,27 +172,29 @@ class Sweep {
   const Var<int> shift_;
   const Tiling tiling_;
   const RadixKey key_;
-  const int digits_ = tiling_.items();
+  const int digits_;
   const Index first_ = group_id() * tiling_.size();
   const Shared<int> counters_{tiling_.subgroups * digits_, "counters"};
   const Scratch sorted_keys_{detail::Space::shared, layout_for({from_.layout().fields[0].type}),
                              tiling_.size(), "keys"};
   std::optional<Scratch> sorted_values_;
   std::vector<Any> keys_;
+  std::vector<Any> values_;
+  std::vector<Var<int>> places_;
   std::vector<Var<int>> in_earlier_subgroups_;
 };
 
+int digits_for(const Target& target) {
+  return std::min<int>({256, 8 * target.subgroup_size, static_cast<int>(std::bit_floor<unsigned>(target.max_group_size))});
+}
+
 Tiling sweep_tiling(const Call& call, const Layout& element) {
   const Target& target = call.target();
-  const int digits =
-      std::min<int>({256, 8 * target.subgroup_size,
-                     static_cast<int>(std::bit_floor<unsigned>(target.max_group_size))});
-  const int subgroups = digits / target.subgroup_size;
-  const int64_t room = std::min<int64_t>(target.max_shared_bytes - (subgroups + 3) * digits * 4,
-                                         tuned("XS", 64) << 10);
-  const int64_t rows =
-      std::min<int64_t>(room / digits / element.size,
-                        tuned("XB", 128) / std::max(ir::size_of(element.fields[0].type), 4));
+  const int digits = digits_for(target);
+  const int items = digits * tuned("XT", 256) / 256;
+  const int subgroups = items / target.subgroup_size;
+  const int64_t room = std::min<int64_t>(target.max_shared_bytes - (subgroups + 3) * digits * 4, tuned("XS", 64) << 10);
+  const int64_t rows = std::min<int64_t>(room / items / element.size, tuned("XB", 128) / std::max(ir::size_of(element.fields[0].type), 4));
   return {target.subgroup_size, subgroups, static_cast<int>(rows), 1};
 }
 
@@ -203,7 +218,7 @@ template <class Word>
 void sweep_all(const Call& call, Sorting& sorting, RadixKey key) {
   const Layout& word = detail::layout_of<Word>();
   const Tiling tiling = sweep_tiling(call, *sorting.from->layout);
-  const int digits = tiling.items();
+  const int digits = digits_for(call.target());
   const int bits = std::countr_zero<unsigned>(digits);
   const int64_t sweeps = divide_up(ir::bits_of(key.type), bits);
   const int64_t size = sorting.from->size();
@@ -218,12 +233,12 @@ void sweep_all(const Call& call, Sorting& sorting, RadixKey key) {
   HostArray next_links = call.allocate(word, looks_back ? link_count : 0);
   if (looks_back)
     count_all_digits(call, sorting.from, key, digits, part(zeros, 0, sweeps * digits));
-  const Launch how{"radix_sweep", Groups{tiling.tiles_in(size), digits}, tuned("XR", 80)};
+  const Launch how{"radix_sweep", Groups{tiling.tiles_in(size), tiling.items()}, tuned("XR", 80)};
   for (int64_t sweep = 0; sweep < sweeps; ++sweep, sorting.turn()) {
     const auto run = [&](Pass pass) {
       launch(call, how, Sweep<Word>::run, In{sorting.from}, Out{sorting.to},
              In{part(zeros, sweep * digits, digits)}, Out{links}, Out{next_links}, size,
-             sweep * bits, Fixed{tiling}, Fixed{key}, Fixed{pass});
+             sweep * bits, Fixed{tiling}, Fixed{digits}, Fixed{key}, Fixed{pass}, Fixed{std::array{tuned("XV", 0), tuned("XL", 1)}});
     };
     if (looks_back) {
       run(Pass::look_back);

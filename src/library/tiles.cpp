@@ -18,6 +18,11 @@ Tiling Tiling::of(const Call& call, const HostArray& in, int64_t stored_bytes, i
           neighbours};
 }
 
+Tiling Tiling::for_core(const Call& call, const Layout& element) {
+  const int lanes = call.target().subgroup_size;
+  return {lanes, 1, static_cast<int>(std::max<int64_t>((tuned("CB", 64) << 10) / element.size / lanes, 1)), 1};
+}
+
 std::vector<Var<int>> Tiling::offsets() const {
   const Var<int> first = subgroup::id() * run() + subgroup::lane() * neighbours;
   std::vector<Var<int>> all;
@@ -26,14 +31,19 @@ std::vector<Var<int>> Tiling::offsets() const {
   return all;
 }
 
-void with_tile(const Array& in, const Tiling& tiling, const Index& first, const Index& end,
-               const std::function<void(const Elements&)>& use) {
+namespace {
+
+Elements read_whole(const Array& in, const Tiling& tiling, const Index& first) {
   std::vector<Array::Position> positions;
-  if_(first + tiling.size() <= end, [&] {
-    for (const Var<int>& offset : tiling.offsets())
-      positions.push_back({(first + offset).knap_place()});
-    use(in.read(std::exchange(positions, {})));
-  }).else_([&] {
+  for (const Var<int>& offset : tiling.offsets()) positions.push_back({(first + offset).knap_place()});
+  return in.read(positions);
+}
+
+}  // namespace
+
+void with_tile(const Array& in, const Tiling& tiling, const Index& first, const Index& end, const std::function<void(const Elements&)>& use) {
+  if_(first + tiling.size() <= end, [&] { use(read_whole(in, tiling, first)); }).else_([&] {
+    std::vector<Array::Position> positions;
     const Var<int> last = cast<int>(end - first) - 1;
     const std::vector<Var<int>> offsets = tiling.offsets();
     for (const Var<int>& offset : offsets)
@@ -48,18 +58,33 @@ void with_tile(const Array& in, const Tiling& tiling, const Index& first, const 
   });
 }
 
-Elements read_tile(const Array& in, const Tiling& tiling, const Index& first, const Index& end) {
-  Elements variables(static_cast<size_t>(tiling.per_item()));
-  for (Array::Element& each : variables)
-    each = {detail::constants(in.layout(), nullptr), detail::place_of(true)};
+void each_tile(const Array& in, const Tiling& tiling, const Index& begin, const Index& end, const std::function<void(const Elements&)>& use) {
+  const Index whole = (end - begin) / tiling.size();
+  for (const auto& tile : range(whole)) use(read_whole(in, tiling, begin + tile * tiling.size()));
+  const Tiling small{tiling.lanes, tiling.subgroups, 1, std::min(tiling.neighbours, 4)};
+  for (const auto& first : range(begin + whole * tiling.size(), end, small.size())) with_tile(in, small, first, end, use);
+}
+
+Tile read_tile(const Array& in, const Tiling& tiling, const Index& first, const Index& end) {
+  Tile tile{std::vector<Any>(static_cast<size_t>(tiling.per_item())), 0};
+  for (Any& each : tile.values) each = detail::constants(in.layout(), nullptr);
   with_tile(in, tiling, first, end, [&](const Elements& read) {
+    Var<uint32_t> kept;
     for (size_t k = 0; k < read.size(); ++k) {
-      detail::assign_each(variables[k].value, read[k].value);
-      if (const auto& [from, to] = std::tie(read[k].is_kept, variables[k].is_kept); from && to)
-        detail::assign(*to, *from);
+      const auto& [value, is_kept] = read[k];
+      detail::assign_each(tile.values[k], value);
+      if (k < 32) kept |= is_kept ? select(as<bool>(*is_kept), 1U << k, 0U) : Var<uint32_t>(1U << k);
     }
+    tile.kept = kept;
   });
-  return variables;
+  return tile;
+}
+
+void each_row(const Array& in, const Tiling& chunk, const Index& end, const std::function<void(const Var<int>&, const Array::Element&)>& use) {
+  const Index first = group_id() * chunk.size();
+  const Var<int> length = cast<int>(min(end - first, chunk.size()));
+  for (const auto& row : range(0, length, chunk.lanes))
+    with_tile(in, {chunk.lanes, 1, 1, 1}, first + row, end, [&](const Elements& read) { use(row + subgroup::lane(), read[0]); });
 }
 
 void write_tile(const Array& out, const Tiling& tiling, const Index& first, const Index& end,

@@ -12,6 +12,9 @@ struct Tiling {
   static Tiling of(const Call& call, const HostArray& in, int64_t stored_bytes, int items,
                    int per_item);
 
+  /// A chunk for one subgroup, which fits a core's cache. It is too long to unroll.
+  static Tiling for_core(const Call& call, const Layout& element);
+
   int items() const { return lanes * subgroups; }
   int per_item() const { return rows * neighbours; }
   int run() const { return lanes * per_item(); }
@@ -34,8 +37,21 @@ using Elements = std::vector<Array::Element>;
 void with_tile(const Array& in, const Tiling& tiling, const Index& first, const Index& end,
                const std::function<void(const Elements&)>& use);
 
-/// The same as variables, all with an `is_kept`.
-Elements read_tile(const Array& in, const Tiling& tiling, const Index& first, const Index& end);
+/// A loop over the tiles from `begin` to `end`. What is left over goes in small ones, since a large
+/// tile that is not whole would take many more registers.
+void each_tile(const Array& in, const Tiling& tiling, const Index& begin, const Index& end, const std::function<void(const Elements&)>& use);
+
+/// An item's part of a tile.
+struct Tile {
+  std::vector<Any> values;
+  /// A bit for each of the first 32, which spares registers.
+  Var<uint32_t> kept;
+};
+
+Tile read_tile(const Array& in, const Tiling& tiling, const Index& first, const Index& end);
+
+/// For a chunk: a loop over the group's rows, which gives `use` each lane's offset and element.
+void each_row(const Array& in, const Tiling& chunk, const Index& end, const std::function<void(const Var<int>&, const Array::Element&)>& use);
 
 void write_tile(const Array& out, const Tiling& tiling, const Index& first, const Index& end,
                 const std::vector<Any>& values);

@@ -114,11 +114,12 @@ Facts computed(const Op& op, const Function& function, const FactTable& known) {
 }
 
 Facts of_counter(const Op& op, const FactTable& known) {
-  const Facts any = Facts::of_type(op.type);
+  Facts any = Facts::of_type(op.type);
   const Facts begin = known[op.args[0]];
   const Facts end = known[op.args[1]];
   const Facts step = known[op.args[2]];
   const int zero_bits = std::min(begin.zero_bits, step.zero_bits);
+  any.zero_bits = zero_bits;
   if (op.downward) {
     const Wide most_negative_step = is_signed(op.type) ? step.lowest : -1;
     if (end.lowest + 1 + most_negative_step < any.lowest) return any;

@@ -80,6 +80,8 @@ class Tracer {
   std::vector<Loop> loops_;
   int divergent_depth_ = 0;
   bool some_have_returned_ = false;
+  bool any_have_returned_ = false;  // perhaps as whole groups
+  int branch_depth_ = 0;
 };
 
 template <class T>

@@ -26,7 +26,9 @@ bool Tracer::all_arrive() const {
 
 void Tracer::nested(bool is_uniform, const std::function<void()>& body) {
   divergent_depth_ += is_uniform ? 0 : 1;
+  ++branch_depth_;
   body();
+  --branch_depth_;
   divergent_depth_ -= is_uniform ? 0 : 1;
 }
 
@@ -135,6 +137,7 @@ void Tracer::jump(const Statement& s) {
     if_(below(value(s.operands[0], Scalar::u32, uniform), 3) == 1, go);
   }
   if (!together && kind == continues) loops_.back().some_have_continued = true;
+  any_have_returned_ = any_have_returned_ || kind == returns;
   if (!together && kind == returns) some_have_returned_ = true;
 }
 
@@ -246,7 +249,8 @@ void Tracer::play(const Statement& s) {
           detail::element(locals_.back().first, std::array{detail::place_of(1)})[0], first.type);
     }
     case parallel:
-      if (!all_arrive() || !loops_.empty()) return;
+      // Which group gets which round is the device's choice, so all groups must be here.
+      if (branch_depth_ > 0 || any_have_returned_ || !loops_.empty()) return;
       for (auto i : knap::parallel(
                knap::range(3, as<int64_t>(detail::view_size(inputs_[0])), 1 + draw(pick, 5) / 4))) {
         this->shared_atomic(
