@@ -196,7 +196,7 @@ class GlslPrinter final : public GpuPrinter {
                   operands);
     if (operation == Operation::abs) return call("abs", operands);
     if (operation == Operation::rint) return call("roundEven", operands);
-    if (!ir::is_float(from) || module_.math == Math::fast)
+    if (!ir::is_float(from) || module_.math == Math::fast || is_too_long_)
       return Printer::compute(computed, from, operands, is_exact);
     if (operation == Operation::convert && op(computed.args[0]).is(Operation::convert)) {
       // They also merge two conversions, and so lose a rounding.
@@ -274,6 +274,8 @@ class GlslPrinter final : public GpuPrinter {
     GpuPrinter::statement(v);
   }
 
+  /// Inlining so many calls takes minutes. knap's own driver marks the operations precise instead.
+  bool is_too_long_ = is_too_long_to_optimise(module_);
   bool uses_subgroups_ = uses([](const Op& op) { return op.is_subgroup_operation(); });
   bool synchronises_ =
       uses([](const Op& op) { return op.code == Code::atomic || op.code == Code::barrier; });

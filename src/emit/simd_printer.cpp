@@ -185,6 +185,14 @@ Expr SimdPrinter::expression(Value v) {
     return call(lane_of(each.type), {Printer::expression(v), {"0"}});
   }
   if (is_vector(v) && each.code == Code::compute) return vector_compute(each);
+  if (each.is(Operation::convert) && ir::is_float(op(each.args[0]).type) &&
+      !ir::is_float(each.type)) {
+    // GCC 12 takes a conversion there and back for a truncation, which keeps the sign of a zero.
+    const std::string type = type_name(each.type);
+    const std::string rest = fmt::format("({} a) {{ __asm__(\"\" : \"+r\"(a)); return a; }}", type);
+    return call(helper(fmt::format("hide_{}", ir::name_of(each.type)), type, rest),
+                {Printer::expression(v)});
+  }
   return is_vector(v) && each.code == Code::load ? access(v) : Printer::expression(v);
 }
 

@@ -18,14 +18,15 @@ struct Packing {
   /// Writes out the `total` that a subgroup has packed from `run` on, in rows that are aligned.
   void finish(const Maybe& before, const Var<int>& run, const Var<int>& total) const {
     const int lanes = subgroup::size();
-    const Index first = select(as<bool>(before.is_there), as<int64_t>(detail::copy(before.value[0], Scalar::i64)), 0);
-    const Var<int> skew = cast<int>(first) & (lanes - 1);
+    const Index first = select(as<bool>(before.is_there),
+                               as<int64_t>(detail::copy(before.value[0], Scalar::i64)), 0);
+    const Var<int> head = min(-cast<int>(first) & (lanes - 1), total);
+    const auto write = [&](const Var<int>& i) { out.store(first + i, packed.load(run + i)); };
     subgroup::barrier();
-    for (const auto& row : range((total + skew + (lanes - 1)) / lanes)) {
-      const Var<int> i = row * lanes + subgroup::lane() - skew;
-      if_(cast<uint32_t>(i) < cast<uint32_t>(total), [&] { out.store(first + i, packed.load(run + i)); });
-    }
-    if_(group_id() == group_count() - 1 && local_id() == group_size() - 1, [&] { count.store(0, detail::places_of(first + total)); });
+    if_(subgroup::lane() < head, [&] { write(subgroup::lane()); });
+    each_lane_below(total - head, [&](const Var<int>& i) { write(head + i); });
+    if_(group_id() == group_count() - 1 && local_id() == group_size() - 1,
+        [&] { count.store(0, detail::places_of(first + total)); });
   }
 };
 
@@ -48,7 +49,9 @@ Ranks rank_rows(const Var<uint32_t>& kept, const Tiling& tiling) {
     const int rows = std::min(32 / bits, tiling.rows - first);
     Var<uint32_t> mine;
     for (int row = 0; row < rows; ++row)
-      mine += cast<uint32_t>(popcount(kept & (((1U << tiling.neighbours) - 1) << ((first + row) * tiling.neighbours)))) << (row * bits);
+      mine += cast<uint32_t>(popcount(
+                  kept & (((1U << tiling.neighbours) - 1) << ((first + row) * tiling.neighbours))))
+              << (row * bits);
     const Var<uint32_t> so_far = subgroup::inclusive_scan(mine);
     const Var<uint32_t> all = subgroup::shuffle(so_far, tiling.lanes - 1);
     for (int row = 0; row < rows; ++row) {
@@ -59,7 +62,8 @@ Ranks rank_rows(const Var<uint32_t>& kept, const Tiling& tiling) {
   return ranks;
 }
 
-void compact_tile(const Array& in, const Array& out, const Array& count, const Array& links, const Index& size, const Tiling& tiling, Scalar counter, Pass pass) {
+void compact_tile(const Array& in, const Array& out, const Array& count, const Array& links,
+                  const Index& size, const Tiling& tiling, Scalar counter, Pass pass) {
   const Apply add = by_scalar(Operation::add);
   const Tile tile = read_tile(in, tiling, group_id() * tiling.size(), size);
   const Ranks ranks = rank_rows(tile.kept, tiling);
@@ -76,11 +80,13 @@ void compact_tile(const Array& in, const Array& out, const Array& count, const A
     if_(is_kept, [&] { packed.store(next, tile.values[k]); });
     next += cast<int>(is_kept);
   }
-  Packing{out, count, packed}.finish(after(add, chain.total_before(), in_tile.before), run, ranks.total);
+  Packing{out, count, packed}.finish(after(add, chain.total_before(), in_tile.before), run,
+                                     ranks.total);
 }
 
 /// For a CPU, whose group is one subgroup. It packs a row by a shuffle, and stores all of it.
-void compact_rows(const Array& in, const Array& out, const Array& count, const Array& links, const Index& size, const Tiling& chunk, Scalar counter, Pass pass) {
+void compact_rows(const Array& in, const Array& out, const Array& count, const Array& links,
+                  const Index& size, const Tiling& chunk, Scalar counter, Pass pass) {
   const int lanes = chunk.lanes;
   const Scratch packed(detail::Space::shared, in.layout(), chunk.size(), "packed");
   Var<int> total;
@@ -89,20 +95,26 @@ void compact_rows(const Array& in, const Array& out, const Array& count, const A
     Var<int> source;
     for (int step = lanes / 2; step > 0; step /= 2)
       source += select(subgroup::shuffle(so_far, source + (step - 1)) <= subgroup::lane(), step, 0);
-    packed.store(total + subgroup::lane(), from_lane(detail::Shuffle::index, element.value, source));
+    packed.store(total + subgroup::lane(),
+                 from_lane(detail::Shuffle::index, element.value, source));
     subgroup::barrier();
     total += popcount(subgroup::ballot(is_kept(element)));
   });
-  const Chain chain(pass, links, {detail::copy(total.knap_place(), counter)}, by_scalar(Operation::add));
+  const Chain chain(pass, links, {detail::copy(total.knap_place(), counter)},
+                    by_scalar(Operation::add));
   if (pass != Pass::totals) Packing{out, count, packed}.finish(chain.total_before(), 0, total);
 }
 
 Tiling tiling_for_filter(const Call& call, const HostArray& in) {
   if (!call.is_on_gpu()) return Tiling::for_core(call, *in->layout);
-  const int64_t room = std::min<int64_t>(call.target().max_shared_bytes - 2048, tuned("FS", 32) * 1024);
-  const auto items = static_cast<int>(std::bit_floor<uint64_t>(std::clamp<int64_t>(room / in->layout->size, 1, tuned("FT", 256))));
+  const int64_t room =
+      std::min<int64_t>(call.target().max_shared_bytes - 2048,
+                        call.target().traits.groups_progress ? 32 << 10 : 16 << 10);
+  const auto items = static_cast<int>(
+      std::bit_floor<uint64_t>(std::clamp<int64_t>(room / in->layout->size, 1, 256)));
   const int64_t bytes = std::max<int64_t>(in->layout->size, register_bytes(*in->layout));
-  return Tiling::of(call, in, 0, items, static_cast<int>(std::min<int64_t>(room / items / bytes, 32)));
+  return Tiling::of(call, in, 0, items,
+                    static_cast<int>(std::min<int64_t>(room / items / bytes, 32)));
 }
 
 }  // namespace
@@ -111,10 +123,14 @@ void compact(const Call& call, const HostArray& in, const HostArray& out, const 
   if (in->size() == 0) return detail::fill_array(count, std::array<int64_t, 1>{}.data(), call.here);
   const Tiling tiling = tiling_for_filter(call, in);
   const int64_t tiles = tiling.tiles_in(in->size());
-  const Layout& counter = in->size() <= UINT32_MAX ? detail::layout_of<uint32_t>() : detail::layout_of<int64_t>();
-  const auto add = can_look_back(call.target()) ? nullptr : call.trace({by_scalar(Operation::add), &counter});
+  const Layout& counter =
+      in->size() <= UINT32_MAX ? detail::layout_of<uint32_t>() : detail::layout_of<int64_t>();
+  const auto add =
+      can_look_back(call.target()) ? nullptr : call.trace({by_scalar(Operation::add), &counter});
   run_chained(call, tiles, counter, add, [&](Pass pass, const HostArray& links) {
-    launch(call, {"filter", Groups{tiles, tiling.items()}, tuned("FR", 64)}, call.is_on_gpu() ? compact_tile : compact_rows, In{in}, Out{out}, Out{count}, Out{links}, in->size(), Fixed{tiling}, Fixed{counter.fields[0].type}, Fixed{pass});
+    launch(call, {"filter", Groups{tiles, tiling.items()}},
+           call.is_on_gpu() ? compact_tile : compact_rows, In{in}, Out{out}, Out{count}, Out{links},
+           in->size(), Fixed{tiling}, Fixed{counter.fields[0].type}, Fixed{pass});
   });
 }
 

@@ -100,24 +100,20 @@ void add_to_bins(const Call& call, const HostArray& in, bool is_weighted, const 
       std::bit_ceil(static_cast<uint64_t>(std::max<int64_t>(totals->size(), 256))));
   // Clearing and summing many copies pays only for a long input.
   const int64_t room = std::min<int64_t>(
-      target.max_shared_bytes,
-      call.is_on_gpu() && in->size() < (1 << 24) ? tuned("HS", 32) << 10 : tuned("HL", 128) << 10);
+      target.max_shared_bytes, call.is_on_gpu() && in->size() < (1 << 24) ? 32 << 10 : 128 << 10);
   const auto copies = static_cast<int>(std::bit_floor<uint64_t>(std::min<int64_t>(
       room / (capacity * counter_bytes), call.is_on_gpu() ? target.subgroup_size : 4)));
   const int64_t counters = copies * capacity;
   const int items =
-      !call.is_on_gpu()
-          ? 1
-          : static_cast<int>(std::clamp<int64_t>(counters / 32, tuned("HT", 256), 1024));
+      !call.is_on_gpu() ? 1 : static_cast<int>(std::clamp<int64_t>(counters / 32, 256, 1024));
   const Tiling tiling =
-      Tiling::of(call, in, 0, items, call.is_on_gpu() ? tuned("HB", 64) / in->widest_element : 1);
+      Tiling::of(call, in, 0, items, call.is_on_gpu() ? 64 / in->widest_element : 1);
   const int64_t tiles = tiling.tiles_in(in->size());
   const int64_t fewest_tiles =
       divide_up(call.is_on_gpu() ? counters : std::max<int64_t>(4 * counters, 1 << 16),
                 tiling.size() * std::ssize(in->layout->fields));
-  const int64_t chunk_tiles =
-      std::clamp<int64_t>(divide_up(tiles, tuned("HG", 2048)), std::max<int64_t>(fewest_tiles, 1),
-                          (1 << 28) / tiling.size());
+  const int64_t chunk_tiles = std::clamp<int64_t>(
+      divide_up(tiles, 4096), std::max<int64_t>(fewest_tiles, 1), (1 << 28) / tiling.size());
   launch(call, {"histogram", Groups{divide_up(tiles, chunk_tiles), tiling.items()}}, count_chunk,
          In{in}, Out{totals}, in->size(), totals->size(), chunk_tiles, Fixed{tiling},
          Fixed{Bins{copies > 0 ? static_cast<int>(capacity) : 0, copies, is_weighted ? 1 : 0}});

@@ -28,7 +28,8 @@ void fold_chunk(const Array& in, const Array& totals, const Any& identity, const
   Any total = detail::copy(identity);
   each_tile(in, tiling, begin, end, [&](const Elements& all) {
     const Any mine = fold_neighbours(all, identity, op);
-    detail::assign_each(total, combine(op, total, commutes ? mine : detail::reduce_items(mine, op)));
+    detail::assign_each(total,
+                        combine(op, total, commutes ? mine : detail::reduce_items(mine, op)));
   });
   if (commutes) total = detail::reduce_items(total, op);
   if_(flat_local_id() == 0,
@@ -53,16 +54,15 @@ struct Fold {
     const int bytes = register_bytes(identity.layout);
     if (!call.is_on_gpu()) return Tiling::of(call, in, 0, 1, commutes ? 32 / bytes : 1);
     const auto read_bytes = static_cast<int>(std::max<int64_t>(in->widest_element, 2));
-    Tiling tiling = Tiling::of(call, in, 0, tuned("RT", 256),
-                               tuned("RB", 64) / std::max(read_bytes, bytes > 8 ? bytes : 0));
+    Tiling tiling = Tiling::of(call, in, 0, 512, 64 / std::max(read_bytes, bytes > 8 ? bytes : 0));
     if (!commutes) tiling.neighbours *= std::exchange(tiling.rows, 1);
     while (rows > 1 && tiling.subgroups > 1 && tiling.size() / 2 >= length) tiling.subgroups /= 2;
     return tiling;
   }
 
   void rows_into(const HostArray& out, const HostArray& in, int64_t length) const {
-    const int64_t shortest_for_a_group = 64;
-    const int64_t most_groups = tuned("RG", 8192);
+    constexpr int64_t shortest_for_a_group = 64;
+    constexpr int64_t most_groups = 8192;
     const int64_t rows = out->size();
     if (rows > 1 && length < shortest_for_a_group)
       return launch(call, {"reduce_rows", Items{rows}}, fold_short_row, In{in}, Out{out}, identity,

@@ -20,8 +20,7 @@ ScannedRun scan_run(const std::vector<Any>& elements, const Tiling& tiling, cons
   Maybe before_row = maybe(elements[0], false);
   for (auto next = elements.begin(); next != elements.end();) {
     std::vector<Any> mine{*next++};
-    while (std::ssize(mine) < tiling.neighbours)
-      mine.push_back(combine(op, mine.back(), *next++));
+    while (std::ssize(mine) < tiling.neighbours) mine.push_back(combine(op, mine.back(), *next++));
     const Any in_row = detail::scan_lanes(mine.back(), op);
     const Maybe before_me =
         after(op, before_row, maybe(from_lane(Shuffle::up, in_row, 1), subgroup::lane() > 0));
@@ -54,15 +53,17 @@ void scan_tile(const Array& in, const Array& out, const Array& links, const Appl
 }
 
 /// For a CPU, whose group is one subgroup. The chunk waits in the core's cache.
-void scan_rows(const Array& in, const Array& out, const Array& links, const Apply& op, const Any& identity, const Index& size, const Tiling& chunk, Pass pass) {
+void scan_rows(const Array& in, const Array& out, const Array& links, const Apply& op,
+               const Any& identity, const Index& size, const Tiling& chunk, Pass pass) {
   const Scratch scanned(detail::Space::shared, in.layout(), chunk.size(), "scanned");
   const Index first = group_id() * chunk.size();
   const Any total = in.load(first);
-  each_row(in, chunk, size, [&](const Var<int>& i, const Array::Element& element) {
-    const Maybe before_row = maybe(total, i - subgroup::lane() > 0);
+  each_row(in, chunk, size, [&](const Var<int>& row, const Array::Element& element) {
+    const Maybe before_row = maybe(total, row > 0);
     const Any in_row = detail::scan_lanes(element.value, op);
-    scanned.store(i, after(op, before_row, in_row));
-    detail::assign_each(total, after(op, before_row, from_lane(detail::Shuffle::index, in_row, chunk.lanes - 1)));
+    scanned.store(row + subgroup::lane(), after(op, before_row, in_row));
+    detail::assign_each(
+        total, after(op, before_row, from_lane(detail::Shuffle::index, in_row, chunk.lanes - 1)));
   });
   const Chain chain(pass, links, total, op);
   if (pass == Pass::totals) return;
@@ -70,8 +71,21 @@ void scan_rows(const Array& in, const Array& out, const Array& links, const Appl
   const int shift = identity.empty() ? 0 : 1;
   subgroup::barrier();
   if (shift > 0) if_(subgroup::lane() == 0, [&] { out.store(first, before.value); });
-  for (const auto& i : subgroup::parallel(range(cast<int>(min(size - first, chunk.size())) - shift)))
+  each_lane_below(cast<int>(min(size - first, chunk.size())) - shift, [&](const Var<int>& i) {
     out.store(first + i + shift, after(op, before, scanned.load(i)));
+  });
+}
+
+/// Tiles of 48 to 72 KiB. Floats take the largest, since looking back costs them most. Without
+/// that, small ones serve, and compile sooner.
+Tiling tiling_for_scan(const Call& call, const HostArray& in, const HostArray& out) {
+  const Layout& layout = *in->layout;
+  if (!call.is_on_gpu()) return Tiling::for_core(call, layout);
+
+  const int bytes = register_bytes(layout);
+  const int per_item = !can_look_back(call.target()) ? 64 / bytes : bytes == 4 ? 48 : 256 / bytes;
+  return Tiling::of(call, in, out->widest_element, bytes == 4 && has_floats(layout) ? 384 : 256,
+                    per_item);
 }
 
 }  // namespace
@@ -79,12 +93,12 @@ void scan_rows(const Array& in, const Array& out, const Array& links, const Appl
 void scan_into(const Call& call, const HostArray& in, const HostArray& out, const void* identity,
                const std::shared_ptr<const trace::Lambda>& op) {
   const Layout& layout = *in->layout;
-  const Tiling tiling = call.is_on_gpu() ? Tiling::of(call, in, out->widest_element, tuned("ST", 256), tuned("SB", 128) / register_bytes(layout)) : Tiling::for_core(call, layout);
+  const Tiling tiling = tiling_for_scan(call, in, out);
   const int64_t tiles = tiling.tiles_in(in->size());
   const HostValue start{identity != nullptr ? layout : layout_for(std::vector<Scalar>()), identity};
   run_chained(call, tiles, layout, op, [&](Pass pass, const HostArray& links) {
-    launch(call, {"scan", Groups{tiles, tiling.items()}, tuned("SR", 0)}, call.is_on_gpu() ? scan_tile : scan_rows, In{in},
-           Out{out}, Out{links}, op, start, in->size(), Fixed{tiling}, Fixed{pass});
+    launch(call, {"scan", Groups{tiles, tiling.items()}}, call.is_on_gpu() ? scan_tile : scan_rows,
+           In{in}, Out{out}, Out{links}, op, start, in->size(), Fixed{tiling}, Fixed{pass});
   });
 }
 

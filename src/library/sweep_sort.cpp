@@ -15,9 +15,11 @@ template <class Word>
 class Sweep {
  public:
   /// `totals` has a word for each digit, and `links` one for each digit of each tile.
-  static void run(const Array& from, const Array& to, const Array& totals, const Array& links, const Array& next_links, const Index& size, const Index& shift, const Tiling& tiling, int digits, RadixKey key, Pass pass, std::array<int, 2> mode) {
+  static void run(const Array& from, const Array& to, const Array& totals, const Array& links,
+                  const Array& next_links, const Index& size, const Index& shift,
+                  const Tiling& tiling, int digits, RadixKey key, Pass pass) {
     Sweep sweep(from, size, shift, tiling, digits, key);
-    if (mode[0] == 1) sweep.read_values();
+    sweep.read_values();
     const Var<int> count = sweep.count_digits();
     const Var<bool> has_digit = local_id() < digits;
     const Index by_digit = local_id() * group_count() + group_id();
@@ -28,23 +30,26 @@ class Sweep {
     }
     Var<Word> before;
     if (pass == Pass::look_back) {
-      if_(group_id() == 0, [&] { before = workgroup::exclusive_scan(Var<Word>(totals.at<Word>(local_id() % digits)), 0); });
+      if_(group_id() == 0, [&] {
+        before = workgroup::exclusive_scan(Var<Word>(totals.at<Word>(local_id() % digits)), 0);
+      });
       if_(has_digit, [&] {
-        atomic_store(links.at<Word>(by_tile), (before + cast<Word>(count)) | select(group_id() == 0, has_prefix, has_count));
+        atomic_store(links.at<Word>(by_tile),
+                     (before + cast<Word>(count)) | select(group_id() == 0, has_prefix, has_count));
         next_links.at<Word>(by_tile) = 0;
       });
     }
     const Var<int> start = sweep.place_digits(count);
-    sweep.reorder_keys();
-    if (mode[0] != 1) sweep.read_values();
-    if (mode[0] != 2) sweep.reorder_values();
+    sweep.reorder();
+
     const Shared<Word> shifts(digits, "shifts");
     if_(has_digit, [&] {
       if (pass == Pass::carried) before = links.at<Word>(by_digit);
-      if (pass == Pass::look_back) if_(group_id() > 0, [&] { before = sweep.look_back(links, cast<Word>(count), mode[1]); });
+      if (pass == Pass::look_back)
+        if_(group_id() > 0, [&] { before = sweep.look_back(links, cast<Word>(count)); });
       shifts[local_id()] = before - cast<Word>(start);
     });
-    if (mode[0] == 2) sweep.reorder_values();
+
     barrier();
     sweep.write(to, shifts);
   }
@@ -53,8 +58,14 @@ class Sweep {
   static constexpr Word has_count = Word{1} << (8 * sizeof(Word) - 2);
   static constexpr Word has_prefix = 2 * has_count;
 
-  Sweep(const Array& from, const Index& size, const Index& shift, const Tiling& tiling, int digits, RadixKey key)
-      : from_(from), size_(size), shift_(cast<int>(shift)), tiling_(tiling), key_(key), digits_(digits) {
+  Sweep(const Array& from, const Index& size, const Index& shift, const Tiling& tiling, int digits,
+        RadixKey key)
+      : from_(from),
+        size_(size),
+        shift_(cast<int>(shift)),
+        tiling_(tiling),
+        key_(key),
+        digits_(digits) {
     const Any last = {detail::constant(from.layout().fields[0].type, last_key(key))};
     for (int k = 0; k < tiling.per_item(); ++k) keys_.push_back(detail::copy(last));
     with_tile(from, tiling, first_, size, [&](const Elements& read) {
@@ -95,7 +106,8 @@ class Sweep {
   Var<int> place_digits(const Var<int>& count) const {
     const Var<int> start = workgroup::exclusive_scan(count, 0);
     if_(local_id() < digits_, [&] {
-      for (int s = 0; s < tiling_.subgroups; ++s) counter(s, local_id()) = start + in_earlier_subgroups_[s];
+      for (int s = 0; s < tiling_.subgroups; ++s)
+        counter(s, local_id()) = start + in_earlier_subgroups_[s];
     });
     barrier();
     return start;
@@ -114,10 +126,12 @@ class Sweep {
     return place;
   }
 
-  void reorder_keys() {
-    for (const Any& key : keys_) {
-      places_.push_back(tiling_.lanes <= 32 ? take_place<uint32_t>(digit(key)) : take_place<uint64_t>(digit(key)));
-      sorted_keys_.store(places_.back(), key);
+  void reorder() const {
+    for (size_t k = 0; k < keys_.size(); ++k) {
+      const Var<int> place = tiling_.lanes <= 32 ? take_place<uint32_t>(digit(keys_[k]))
+                                                 : take_place<uint64_t>(digit(keys_[k]));
+      sorted_keys_.store(place, keys_[k]);
+      if (sorted_values_) sorted_values_->store(place, values_[k]);
     }
   }
 
@@ -128,27 +142,17 @@ class Sweep {
     sorted_values_.emplace(detail::Space::shared, layout_for(values_[0]), tiling_.size(), "values");
   }
 
-  void reorder_values() const {
-    for (size_t k = 0; sorted_values_ && k < values_.size(); ++k) sorted_values_->store(places_[k], values_[k]);
-  }
-
-  /// It reads several tiles' words at a time, since each read takes long.
-  Var<Word> look_back(const Array& links, const Var<Word>& count, int at_a_time) const {
+  Var<Word> look_back(const Array& links, const Var<Word>& count) const {
     const Index own = group_id() * digits_ + local_id();
     Var<Word> before;
-    Var<Word> last;
+    Var<Word> seen;
     Index link = own - digits_;
-    while_([&] { return last < has_prefix; }, [&] {
-      std::vector<Var<Word>> seen;
-      for (int k = 0; k < at_a_time; ++k) seen.push_back(atomic_load(links.at<Word>(k == 0 ? link : max(link - k * digits_, local_id()))));
-      last = has_count;
-      for (const Var<Word>& word : seen) {
-        const Var<bool> goes_on = last != 0 && last < has_prefix;
-        last = select(goes_on, word, last);
-        before += select(goes_on, word & (has_count - 1), Word{0});
-        link -= select(goes_on && word != 0, digits_, 0);
-      }
-    });
+    while_([&] { return seen < has_prefix; },
+           [&] {
+             seen = atomic_load(links.at<Word>(link));
+             before += seen & (has_count - 1);
+             link -= select(seen != 0, digits_, 0);
+           });
     atomic_store(links.at<Word>(own), (before + count) | has_prefix);
     return before;
   }
@@ -180,22 +184,31 @@ class Sweep {
   std::optional<Scratch> sorted_values_;
   std::vector<Any> keys_;
   std::vector<Any> values_;
-  std::vector<Var<int>> places_;
+
   std::vector<Var<int>> in_earlier_subgroups_;
 };
 
 int digits_for(const Target& target) {
-  return std::min<int>({256, 8 * target.subgroup_size, static_cast<int>(std::bit_floor<unsigned>(target.max_group_size))});
+  return std::min<int>({256, 8 * target.subgroup_size,
+                        static_cast<int>(std::bit_floor<unsigned>(target.max_group_size))});
 }
 
-Tiling sweep_tiling(const Call& call, const Layout& element) {
+/// As many keys for each item as stay in registers. Pairs are bound by how long a run each digit
+/// writes, so they take twice the items where there is room.
+Tiling sweep_tiling(const Call& call, const HostArray& elements, RadixKey key) {
   const Target& target = call.target();
   const int digits = digits_for(target);
-  const int items = digits * tuned("XT", 256) / 256;
+  const int bytes = register_bytes(*elements->layout);
+  const bool has_values = elements->layout->fields.size() > 1;
+  int rows = has_values ? 256 / bytes : bytes == 8 ? 20 : ir::is_float(key.type) ? 24 : 28;
+  if (!can_look_back(target)) rows = std::min(rows, 16);
+  const bool is_doubled =
+      has_values && target.max_shared_bytes >= (160 << 10) && elements->size() > (1 << 22);
+  const int items = is_doubled ? 2 * digits : digits;
   const int subgroups = items / target.subgroup_size;
-  const int64_t room = std::min<int64_t>(target.max_shared_bytes - (subgroups + 3) * digits * 4, tuned("XS", 64) << 10);
-  const int64_t rows = std::min<int64_t>(room / items / element.size, tuned("XB", 128) / std::max(ir::size_of(element.fields[0].type), 4));
-  return {target.subgroup_size, subgroups, static_cast<int>(rows), 1};
+  const int64_t room = target.max_shared_bytes - (subgroups + 3) * digits * 4;
+  return {target.subgroup_size, subgroups,
+          static_cast<int>(std::min<int64_t>(rows, room / items / elements->layout->size)), 1};
 }
 
 /// For each sweep in turn, how many keys have each digit.
@@ -217,7 +230,7 @@ void count_all_digits(const Call& call, const HostArray& from, RadixKey key, int
 template <class Word>
 void sweep_all(const Call& call, Sorting& sorting, RadixKey key) {
   const Layout& word = detail::layout_of<Word>();
-  const Tiling tiling = sweep_tiling(call, *sorting.from->layout);
+  const Tiling tiling = sweep_tiling(call, sorting.from, key);
   const int digits = digits_for(call.target());
   const int bits = std::countr_zero<unsigned>(digits);
   const int64_t sweeps = divide_up(ir::bits_of(key.type), bits);
@@ -233,12 +246,15 @@ void sweep_all(const Call& call, Sorting& sorting, RadixKey key) {
   HostArray next_links = call.allocate(word, looks_back ? link_count : 0);
   if (looks_back)
     count_all_digits(call, sorting.from, key, digits, part(zeros, 0, sweeps * digits));
-  const Launch how{"radix_sweep", Groups{tiling.tiles_in(size), tiling.items()}, tuned("XR", 80)};
+  // Three groups of small keys fit a multiprocessor, and two or one of the rest.
+  const bool has_large_elements = sorting.from->layout->size > 4;
+  const Launch how{"radix_sweep", Groups{tiling.tiles_in(size), tiling.items()},
+                   has_large_elements ? 128 : 80};
   for (int64_t sweep = 0; sweep < sweeps; ++sweep, sorting.turn()) {
     const auto run = [&](Pass pass) {
       launch(call, how, Sweep<Word>::run, In{sorting.from}, Out{sorting.to},
              In{part(zeros, sweep * digits, digits)}, Out{links}, Out{next_links}, size,
-             sweep * bits, Fixed{tiling}, Fixed{digits}, Fixed{key}, Fixed{pass}, Fixed{std::array{tuned("XV", 0), tuned("XL", 1)}});
+             sweep * bits, Fixed{tiling}, Fixed{digits}, Fixed{key}, Fixed{pass});
     };
     if (looks_back) {
       run(Pass::look_back);

@@ -20,7 +20,7 @@ Tiling Tiling::of(const Call& call, const HostArray& in, int64_t stored_bytes, i
 
 Tiling Tiling::for_core(const Call& call, const Layout& element) {
   const int lanes = call.target().subgroup_size;
-  return {lanes, 1, static_cast<int>(std::max<int64_t>((tuned("CB", 64) << 10) / element.size / lanes, 1)), 1};
+  return {lanes, 1, static_cast<int>(std::max<int64_t>((64 << 10) / element.size / lanes, 1)), 1};
 }
 
 std::vector<Var<int>> Tiling::offsets() const {
@@ -35,34 +35,42 @@ namespace {
 
 Elements read_whole(const Array& in, const Tiling& tiling, const Index& first) {
   std::vector<Array::Position> positions;
-  for (const Var<int>& offset : tiling.offsets()) positions.push_back({(first + offset).knap_place()});
+  for (const Var<int>& offset : tiling.offsets())
+    positions.push_back({(first + offset).knap_place()});
   return in.read(positions);
+}
+
+Elements read_part(const Array& in, const Tiling& tiling, const Index& first, const Index& end) {
+  const Var<int> last = cast<int>(end - first) - 1;
+  const std::vector<Var<int>> offsets = tiling.offsets();
+  std::vector<Array::Position> positions;
+  for (const Var<int>& offset : offsets)
+    positions.push_back({(first + min(offset, last)).knap_place()});
+  Elements elements = in.read(positions);
+  for (size_t k = 0; k < elements.size(); ++k) {
+    const Place is_inside = (offsets[k] <= last).knap_place();
+    elements[k].is_kept = detail::apply(Operation::bit_and, Scalar::boolean,
+                                        {is_inside, elements[k].is_kept.value_or(is_inside)});
+  }
+  return elements;
 }
 
 }  // namespace
 
-void with_tile(const Array& in, const Tiling& tiling, const Index& first, const Index& end, const std::function<void(const Elements&)>& use) {
+void with_tile(const Array& in, const Tiling& tiling, const Index& first, const Index& end,
+               const std::function<void(const Elements&)>& use) {
   if_(first + tiling.size() <= end, [&] { use(read_whole(in, tiling, first)); }).else_([&] {
-    std::vector<Array::Position> positions;
-    const Var<int> last = cast<int>(end - first) - 1;
-    const std::vector<Var<int>> offsets = tiling.offsets();
-    for (const Var<int>& offset : offsets)
-      positions.push_back({(first + min(offset, last)).knap_place()});
-    Elements elements = in.read(positions);
-    for (size_t k = 0; k < elements.size(); ++k) {
-      const Place is_inside = (offsets[k] <= last).knap_place();
-      elements[k].is_kept = detail::apply(Operation::bit_and, Scalar::boolean,
-                                          {is_inside, elements[k].is_kept.value_or(is_inside)});
-    }
-    use(elements);
+    use(read_part(in, tiling, first, end));
   });
 }
 
-void each_tile(const Array& in, const Tiling& tiling, const Index& begin, const Index& end, const std::function<void(const Elements&)>& use) {
+void each_tile(const Array& in, const Tiling& tiling, const Index& begin, const Index& end,
+               const std::function<void(const Elements&)>& use) {
   const Index whole = (end - begin) / tiling.size();
   for (const auto& tile : range(whole)) use(read_whole(in, tiling, begin + tile * tiling.size()));
   const Tiling small{tiling.lanes, tiling.subgroups, 1, std::min(tiling.neighbours, 4)};
-  for (const auto& first : range(begin + whole * tiling.size(), end, small.size())) with_tile(in, small, first, end, use);
+  for (const auto& first : range(begin + whole * tiling.size(), end, small.size()))
+    with_tile(in, small, first, end, use);
 }
 
 Tile read_tile(const Array& in, const Tiling& tiling, const Index& first, const Index& end) {
@@ -73,18 +81,30 @@ Tile read_tile(const Array& in, const Tiling& tiling, const Index& first, const 
     for (size_t k = 0; k < read.size(); ++k) {
       const auto& [value, is_kept] = read[k];
       detail::assign_each(tile.values[k], value);
-      if (k < 32) kept |= is_kept ? select(as<bool>(*is_kept), 1U << k, 0U) : Var<uint32_t>(1U << k);
+      if (k < 32)
+        kept |= is_kept ? select(as<bool>(*is_kept), 1U << k, 0U) : Var<uint32_t>(1U << k);
     }
     tile.kept = kept;
   });
   return tile;
 }
 
-void each_row(const Array& in, const Tiling& chunk, const Index& end, const std::function<void(const Var<int>&, const Array::Element&)>& use) {
+void each_row(const Array& in, const Tiling& chunk, const Index& end,
+              const std::function<void(const Var<int>&, const Array::Element&)>& use) {
   const Index first = group_id() * chunk.size();
+  const Tiling row{chunk.lanes, 1, 1, 1};
   const Var<int> length = cast<int>(min(end - first, chunk.size()));
-  for (const auto& row : range(0, length, chunk.lanes))
-    with_tile(in, {chunk.lanes, 1, 1, 1}, first + row, end, [&](const Elements& read) { use(row + subgroup::lane(), read[0]); });
+  for (const auto& number : range(length / row.lanes))
+    use(number * row.lanes, read_whole(in, row, first + number * row.lanes)[0]);
+  const Var<int> rest = length & -row.lanes;
+  if_(rest < length, [&] { use(rest, read_part(in, row, first + rest, end)[0]); });
+}
+
+void each_lane_below(const Var<int>& count, const std::function<void(const Var<int>&)>& use) {
+  const int lanes = subgroup::size();
+  for (const auto& row : range(count / lanes)) use(row * lanes + subgroup::lane());
+  const Var<int> last = (count & -lanes) + subgroup::lane();
+  if_(last < count, [&] { use(last); });
 }
 
 void write_tile(const Array& out, const Tiling& tiling, const Index& first, const Index& end,

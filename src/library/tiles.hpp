@@ -39,7 +39,8 @@ void with_tile(const Array& in, const Tiling& tiling, const Index& first, const 
 
 /// A loop over the tiles from `begin` to `end`. What is left over goes in small ones, since a large
 /// tile that is not whole would take many more registers.
-void each_tile(const Array& in, const Tiling& tiling, const Index& begin, const Index& end, const std::function<void(const Elements&)>& use);
+void each_tile(const Array& in, const Tiling& tiling, const Index& begin, const Index& end,
+               const std::function<void(const Elements&)>& use);
 
 /// An item's part of a tile.
 struct Tile {
@@ -50,20 +51,18 @@ struct Tile {
 
 Tile read_tile(const Array& in, const Tiling& tiling, const Index& first, const Index& end);
 
-/// For a chunk: a loop over the group's rows, which gives `use` each lane's offset and element.
-void each_row(const Array& in, const Tiling& chunk, const Index& end, const std::function<void(const Var<int>&, const Array::Element&)>& use);
+/// For a chunk: a loop over the group's rows, which gives `use` the row's offset and the lane's
+/// element.
+void each_row(const Array& in, const Tiling& chunk, const Index& end,
+              const std::function<void(const Var<int>&, const Array::Element&)>& use);
+
+/// As `subgroup::parallel`, but only the last row needs a mask.
+void each_lane_below(const Var<int>& count, const std::function<void(const Var<int>&)>& use);
 
 void write_tile(const Array& out, const Tiling& tiling, const Index& first, const Index& end,
                 const std::vector<Any>& values);
 
 /// The bytes of registers that a value takes.
 int register_bytes(const Layout& layout);
-
-inline thread_local std::map<std::string, int> knobs;
-inline int tuned(const char* name, int usual) {
-  if (knobs.empty()) return usual;
-  auto v = knobs.find(name);
-  return v != knobs.end() ? v->second : usual;
-}
 
 }  // namespace knap::library

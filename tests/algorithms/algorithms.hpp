@@ -17,8 +17,8 @@ inline constexpr auto then = [](auto f, auto g) {
 
 /// Around the sizes of rows, runs and tiles, and over many tiles.
 inline std::vector<int64_t> telling_sizes(const Conformance& test) {
-  std::vector<int64_t> sizes{0,    1,    2,    31,   33,    1000,  4095,  4096,
-                             4097, 8191, 8192, 8193, 16384, 16385, 40'001};
+  std::vector<int64_t> sizes{0,    1,    2,    31,   33,    1000,  4095,  4096,  4097,  7168,
+                             7169, 8191, 8192, 8193, 12288, 12289, 16384, 16385, 40'001};
   if (test.is_fast()) sizes.insert(sizes.end(), {(1 << 20) - 1, 5'000'011});
   return sizes;
 }

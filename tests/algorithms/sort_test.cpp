@@ -54,7 +54,7 @@ void expect_stable(const Device& dev, const std::vector<int>& host, How how, Bef
 }
 
 TEST_P(Conformance, SortByKeyIsStable) {
-  expect_stable(dev, random_ints(is_fast() ? 300'001 : 20'001, -300, 300), descending,
+  expect_stable(dev, random_ints(is_fast() ? 4'200'001 : 20'001, -300, 300), descending,
                 std::greater<>{});
   const auto by_tens = [](auto a, auto b) { return a / 10 < b / 10; };
   for (const int size : {2, 31, 33, 64, 4097, 13'000})

@@ -60,6 +60,17 @@ TEST_P(Conformance, ItemsPartWaysAfterABarrierInABranch) {
   EXPECT_EQ(x.download(), (std::vector{0, 9, 9, 3, 9}));
 }
 
+TEST_P(Conformance, ASmallNegativeFloatThroughAnIntegerIsPositiveZero) {
+  const auto x = dev.upload(std::vector(20, -0.5F));
+  const Kernel whole{"whole", [](View<float> v, Var<float> one) {
+                       const Index i = item_id();
+                       v[i] = select(i == 0, cast<float>(cast<int>(one)),
+                                     cast<float>(cast<int>(v[i])));
+                     }};
+  launch(whole, Items{20}, x, -0.5F);
+  for (const float each : x.download()) EXPECT_EQ(std::bit_cast<uint32_t>(each), 0);
+}
+
 TEST_P(Conformance, TwoBitCastsBetweenIntegers) {
   const auto x = dev.upload({0xFFFFFFF9U, 0U});
   const Kernel twice{"twice",
