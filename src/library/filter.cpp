@@ -84,21 +84,38 @@ void compact_tile(const Array& in, const Array& out, const Array& count, const A
                                      ranks.total);
 }
 
-/// For a CPU, whose group is one subgroup. It packs a row by a shuffle, and stores all of it.
+/// For each byte: the numbers of its set bits, lowest first, at four bits each.
+Shared<uint32_t> lists_of_set_bits() {
+  Shared<uint32_t> lists(256, "lists");
+  each_lane_below(256, [&](const Var<int>& byte) {
+    Var<uint32_t> list;
+    for (uint32_t bit = 8; bit-- > 0;) list = select((byte >> bit & 1) != 0, list << 4 | bit, list);
+    lists[byte] = list;
+  });
+  subgroup::barrier();
+  return lists;
+}
+
+/// For a CPU, whose group is one subgroup of up to 16 lanes. It packs a row by a shuffle, and
+/// stores all of it.
 void compact_rows(const Array& in, const Array& out, const Array& count, const Array& links,
                   const Index& size, const Tiling& chunk, Scalar counter, Pass pass) {
   const int lanes = chunk.lanes;
   const Scratch packed(detail::Space::shared, in.layout(), chunk.size(), "packed");
+  const Shared<uint32_t> lists = lists_of_set_bits();
   Var<int> total;
   each_row(in, chunk, size, [&](const Var<int>&, const Array::Element& element) {
-    const Var<int> so_far = subgroup::inclusive_scan(cast<int>(is_kept(element)));
-    Var<int> source;
-    for (int step = lanes / 2; step > 0; step /= 2)
-      source += select(subgroup::shuffle(so_far, source + (step - 1)) <= subgroup::lane(), step, 0);
+    const Var<uint32_t> kept = cast<uint32_t>(subgroup::ballot(is_kept(element)));
+    const Var<uint64_t> high = cast<uint64_t>(lists[kept >> 8] | 0x88888888U);
+    const Var<uint64_t> list =
+        cast<uint64_t>(lists[kept & 255]) | high << (4 * popcount(kept & 255));
+    const Var<uint32_t> half =
+        select(subgroup::lane() < 8, cast<uint32_t>(list), cast<uint32_t>(list >> 32));
+    const Var<int> source = cast<int>(half >> (4 * subgroup::lane()));
     packed.store(total + subgroup::lane(),
                  from_lane(detail::Shuffle::index, element.value, source));
     subgroup::barrier();
-    total += popcount(subgroup::ballot(is_kept(element)));
+    total += popcount(kept);
   });
   const Chain chain(pass, links, {detail::copy(total.knap_place(), counter)},
                     by_scalar(Operation::add));
