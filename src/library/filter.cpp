@@ -100,7 +100,7 @@ Shared<uint32_t> lists_of_set_bits() {
 /// stores all of it.
 void compact_rows(const Array& in, const Array& out, const Array& count, const Array& links,
                   const Index& size, const Tiling& chunk, Scalar counter, Pass pass) {
-  const int lanes = chunk.lanes;
+  
   const Scratch packed(detail::Space::shared, in.layout(), chunk.size(), "packed");
   const Shared<uint32_t> lists = lists_of_set_bits();
   Var<int> total;

@@ -89,6 +89,9 @@ HostArray over_elements(ArrayNode node, Here here) {
 Call::Call(std::initializer_list<HostArray> arrays, Here at) : here(at) {
   for (const HostArray& each : arrays)
     note_device(device, each == nullptr ? nullptr : each->device, here);
+  if (const trace::Recorder* outer = trace::Recorder::current_or_null()) {
+    ir::fail(here, "an array call cannot be made while {:?} is traced; make it on the host, and pass its result", outer->kernel.definition.name);
+  }
   if (device == nullptr) device = &Device::open(here).knap_state();
 }
 
@@ -100,6 +103,16 @@ HostArray Call::allocate(const Layout& layout, Extents shape, bool zeroed) const
 std::shared_ptr<const trace::Lambda> Call::trace(std::initializer_list<const Layout*> parameters,
                                                  const Layout& result, const Apply& apply) const {
   return trace::trace_lambda(target(), parameters, result, apply, here);
+}
+
+std::shared_ptr<const trace::Lambda> Call::trace(const Callable& op) const {
+  if (op.type == nullptr) return trace({op.result, op.result}, *op.result, op.apply);
+  using Site = std::tuple<const void*, const char*, uint32_t>;
+  static auto* const mutex = new std::mutex;
+  static auto* const traced = new std::map<Site, std::shared_ptr<const trace::Lambda>>;
+  const std::lock_guard lock(*mutex);
+  auto& known = (*traced)[{op.type, here.file_name(), here.line()}];
+  return known != nullptr ? known : known = trace({op.result, op.result}, *op.result, op.apply);
 }
 
 Extents extents_of(const HostArray& a) {

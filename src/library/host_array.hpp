@@ -63,9 +63,7 @@ struct Call {
   HostArray allocate(const Layout& layout, Extents shape, bool zeroed = false) const;
   std::shared_ptr<const trace::Lambda> trace(std::initializer_list<const Layout*> parameters,
                                              const Layout& result, const Apply& apply) const;
-  std::shared_ptr<const trace::Lambda> trace(const Callable& op) const {
-    return trace({op.result, op.result}, *op.result, op.apply);
-  }
+  std::shared_ptr<const trace::Lambda> trace(const Callable& op) const;
 
   detail::DeviceState* device = nullptr;
   Here here;

@@ -46,6 +46,11 @@ class Legaliser : public Rewriter {
 
   Value divide(O operation, Value a, Value b) {
     const Scalar type = type_of(a);
+    if (ir::is_signed(type) && !target_.traits.has_signed_remainder && std::min(facts(a).lowest, facts(b).lowest) >= 0) {
+      const Scalar plain = ir::unsigned_of_size(ir::size_of(type));
+      const Value dividend = convert(a, plain);
+      return convert(divide(operation, dividend, convert(b, plain)), type);
+    }
     const Value by_zero = with_constant(O::eq, b, 0);
     const Value overflows = ir::is_signed(type) && facts(a).lowest == Facts::of_type(type).lowest
                                 ? with_constant(O::eq, b, -1)

@@ -79,12 +79,6 @@ std::shared_ptr<const Lambda> trace_lambda(const Target& target,
                                            std::span<const detail::Layout* const> parameters,
                                            const detail::Layout& result, const detail::Apply& apply,
                                            Location here) {
-  if (const Recorder* outer = Recorder::current_or_null()) {
-    ir::fail(here,
-             "an array call cannot be made while {:?} is traced; make it on the host, and pass its "
-             "result",
-             outer->kernel.definition.name);
-  }
   const auto lambda = std::make_shared<Lambda>();
   const Definition definition{"lambda", {}, {}, here};
   const detail::FunctionBody body{definition.name, &result, {}};

@@ -249,6 +249,7 @@ ir::Function Recorder::finish() {
     const bool is_slot = function[v].code == Code::slot;
     return std::pair(is_slot ? static_cast<Value>(function[v].bits) : v, !is_slot);
   };
+  if (std::ranges::count(function.ops, Code::slot, &ir::Op::code) == 0) return std::move(function);
   std::vector<Value> order(function.ops.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, position);

@@ -64,6 +64,8 @@ struct Callable {
   const Layout* result;
   /// For an operator: its operands may be taken in any order.
   bool commutes = false;
+  /// Its code depends on nothing but its type, for which this stands.
+  const void* type = nullptr;
 };
 
 template <class Result, class... T, class F>
@@ -90,6 +92,8 @@ Callable operator_on(Op& op) {
       Operand<T> &&
       (std::same_as<Plain, Least> || std::same_as<Plain, Greatest> ||
        is_one_of<Plain, std::plus, std::multiplies, std::bit_and, std::bit_or, std::bit_xor>);
+  static constexpr char type = 0;
+  if (erased.commutes) erased.type = &type;
   return erased;
 }
 
