@@ -149,9 +149,9 @@ class GlslPrinter final : public GpuPrinter {
 
   Expr element(Value access) override {
     const Op& accessed = op(access);
-    if (space_of(accessed) != ir::Space::global) return Printer::element(access);
+    if (space_of(accessed) != ir::Space::global) return GpuPrinter::element(access);
     const bool is_long = op(accessed.args[1]).type == Scalar::i64;
-    return {(is_long ? advanced(accessed) : Printer::element(access)).text + ".value"};
+    return {(is_long ? advanced(accessed) : GpuPrinter::element(access)).text + ".value"};
   }
 
   Expr address(Value access) override {
@@ -274,8 +274,8 @@ class GlslPrinter final : public GpuPrinter {
     GpuPrinter::statement(v);
   }
 
-  /// Inlining so many calls takes minutes. knap's own driver marks the operations precise instead.
-  bool is_too_long_ = is_too_long_to_optimise(module_);
+  /// A driver takes minutes over so many precise operations.
+  bool is_too_long_ = module_.math != Math::reproducible && is_too_long_to_optimise(module_);
   bool uses_subgroups_ = uses([](const Op& op) { return op.is_subgroup_operation(); });
   bool synchronises_ =
       uses([](const Op& op) { return op.code == Code::atomic || op.code == Code::barrier; });

@@ -118,7 +118,8 @@ std::string GpuPrinter::ptx_atomic(const Op& atomic, std::string_view address) {
 // Pairs of these may also be accessed as words, which a compiler would take for other memory.
 Expr GpuPrinter::element(Value access) {
   const Op& accessed = op(access);
-  if (ir::size_of(accessed.type) != 2 || !is_writable(accessed.args[0]))
+  if (ir::size_of(accessed.type) != 2 || !job_.target.traits.has_pointers ||
+      !is_writable(accessed.args[0]))
     return Printer::element(access);
   const std::string name = fmt::format("aliased_{}", ir::name_of(accessed.type));
   declare_once(name, fmt::format("typedef {} __attribute__((may_alias)) {};",

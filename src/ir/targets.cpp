@@ -38,6 +38,7 @@ Target ir::portable_target(Dialect dialect, std::string name) {
   if (dialect == Dialect::glsl) {
     target.max_shared_bytes = 16 * kibibyte;
     traits.max_grid_x = traits.max_grid_yz;
+    traits.has_little_shared_memory = true;
     traits.has_pointers = traits.has_signed_remainder = false;
     traits.fuses_only_with_reassociation = traits.rounds_carelessly = traits.approximates_division =
         true;

@@ -96,7 +96,8 @@ HostArray room_for(const Call& call, const HostArray& out, const Layout& layout,
              : out;
 }
 
-bool may_clobber(const HostArray& out, const HostArray& in, bool in_step, const trace::Lambda* lambda) {
+bool may_clobber(const HostArray& out, const HostArray& in, bool in_step,
+                 const trace::Lambda* lambda) {
   ClobberFinder finder(*out);
   return finder.is_hit(lambda) || finder.is_hit(*in, in_step);
 }

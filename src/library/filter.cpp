@@ -9,26 +9,24 @@
 namespace knap::library {
 namespace {
 
-/// Where the group's survivors wait, and what the rest of the kernel needs.
-struct Packing {
-  const Array& out;
-  const Array& count;
-  const Scratch& packed;
+/// Writes out the `total` elements that a subgroup has packed from `run` on, in aligned rows.
+void write_packed(const Array& out, const Index& first, const Scratch& packed, const Var<int>& run,
+                  const Var<int>& total) {
+  const Var<int> head = min(-cast<int>(first) & (subgroup::size() - 1), total);
+  const auto write = [&](const Var<int>& i) { out.store(first + i, packed.load(run + i)); };
+  subgroup::barrier();
+  if_(subgroup::lane() < head, [&] { write(subgroup::lane()); });
+  each_lane_below(total - head, [&](const Var<int>& i) { write(head + i); });
+}
 
-  /// Writes out the `total` that a subgroup has packed from `run` on, in rows that are aligned.
-  void finish(const Maybe& before, const Var<int>& run, const Var<int>& total) const {
-    const int lanes = subgroup::size();
-    const Index first = select(as<bool>(before.is_there),
-                               as<int64_t>(detail::copy(before.value[0], Scalar::i64)), 0);
-    const Var<int> head = min(-cast<int>(first) & (lanes - 1), total);
-    const auto write = [&](const Var<int>& i) { out.store(first + i, packed.load(run + i)); };
-    subgroup::barrier();
-    if_(subgroup::lane() < head, [&] { write(subgroup::lane()); });
-    each_lane_below(total - head, [&](const Var<int>& i) { write(head + i); });
-    if_(group_id() == group_count() - 1 && local_id() == group_size() - 1,
-        [&] { count.store(0, detail::places_of(first + total)); });
-  }
-};
+/// Where a subgroup's survivors start. The very last item also stores where they end.
+Index first_place(const Maybe& before, const Var<int>& total, const Array& count) {
+  const Index first =
+      select(as<bool>(before.is_there), as<int64_t>(detail::copy(before.value[0], Scalar::i64)), 0);
+  if_(group_id() == group_count() - 1 && local_id() == group_size() - 1,
+      [&] { count.store(0, detail::places_of(first + total)); });
+  return first;
+}
 
 Var<bool> is_kept(const Array::Element& element) {
   return element.is_kept ? as<bool>(*element.is_kept) : Var<bool>(true);
@@ -37,6 +35,8 @@ Var<bool> is_kept(const Array::Element& element) {
 struct Ranks {
   /// For each row: how many of the subgroup's run are kept before this lane's part of it.
   std::vector<Var<int>> before;
+  /// The same for whole rows, and last for all of them.
+  std::vector<Var<int>> before_row;
   Var<int> total;
 };
 
@@ -55,10 +55,12 @@ Ranks rank_rows(const Var<uint32_t>& kept, const Tiling& tiling) {
     const Var<uint32_t> so_far = subgroup::inclusive_scan(mine);
     const Var<uint32_t> all = subgroup::shuffle(so_far, tiling.lanes - 1);
     for (int row = 0; row < rows; ++row) {
+      ranks.before_row.push_back(ranks.total);
       ranks.before.emplace_back(ranks.total + cast<int>((so_far - mine) >> (row * bits) & mask));
       ranks.total += cast<int>(all >> (row * bits) & mask);
     }
   }
+  ranks.before_row.push_back(ranks.total);
   return ranks;
 }
 
@@ -71,17 +73,28 @@ void compact_tile(const Array& in, const Array& out, const Array& count, const A
   const Chain chain(pass, links, in_tile.total, add);
   if (pass == Pass::totals) return;
 
-  const Scratch packed(detail::Space::shared, in.layout(), tiling.size(), "packed");
-  const Var<int> run = subgroup::id() * tiling.run();
-  Var<int> next;
-  for (int k = 0; k < tiling.per_item(); ++k) {
-    if (k % tiling.neighbours == 0) next = run + ranks.before[k / tiling.neighbours];
-    const Var<bool> is_kept = (tile.kept & (1U << k)) != 0;
-    if_(is_kept, [&] { packed.store(next, tile.values[k]); });
-    next += cast<int>(is_kept);
+  // With little shared memory, most rows wait their turn in registers.
+  const int at_a_time =
+      target().traits.has_little_shared_memory ? std::max(tiling.rows / 4, 1) : tiling.rows;
+  const int room = at_a_time * tiling.lanes * tiling.neighbours;
+  const Scratch packed(detail::Space::shared, in.layout(), tiling.subgroups * room, "packed");
+  const Var<int> run = subgroup::id() * room;
+  Index first;
+  for (int row = 0; row < tiling.rows; row += at_a_time) {
+    const int end = std::min(row + at_a_time, tiling.rows);
+    const Var<int>& done = ranks.before_row[row];
+    if (row > 0) subgroup::barrier();
+    Var<int> next;
+    for (int k = row * tiling.neighbours; k < end * tiling.neighbours; ++k) {
+      if (k % tiling.neighbours == 0) next = run + ranks.before[k / tiling.neighbours] - done;
+      const Var<bool> is_kept = (tile.kept & (1U << k)) != 0;
+      if_(is_kept, [&] { packed.store(next, tile.values[k]); });
+      next += cast<int>(is_kept);
+    }
+    if (row == 0)
+      first = first_place(after(add, chain.total_before(), in_tile.before), ranks.total, count);
+    write_packed(out, first + done, packed, run, ranks.before_row[end] - done);
   }
-  Packing{out, count, packed}.finish(after(add, chain.total_before(), in_tile.before), run,
-                                     ranks.total);
 }
 
 /// For each byte: the numbers of its set bits, lowest first, at four bits each.
@@ -100,7 +113,6 @@ Shared<uint32_t> lists_of_set_bits() {
 /// stores all of it.
 void compact_rows(const Array& in, const Array& out, const Array& count, const Array& links,
                   const Index& size, const Tiling& chunk, Scalar counter, Pass pass) {
-  
   const Scratch packed(detail::Space::shared, in.layout(), chunk.size(), "packed");
   const Shared<uint32_t> lists = lists_of_set_bits();
   Var<int> total;
@@ -119,7 +131,8 @@ void compact_rows(const Array& in, const Array& out, const Array& count, const A
   });
   const Chain chain(pass, links, {detail::copy(total.knap_place(), counter)},
                     by_scalar(Operation::add));
-  if (pass != Pass::totals) Packing{out, count, packed}.finish(chain.total_before(), 0, total);
+  if (pass != Pass::totals)
+    write_packed(out, first_place(chain.total_before(), total, count), packed, 0, total);
 }
 
 Tiling tiling_for_filter(const Call& call, const HostArray& in) {

@@ -90,7 +90,10 @@ Call::Call(std::initializer_list<HostArray> arrays, Here at) : here(at) {
   for (const HostArray& each : arrays)
     note_device(device, each == nullptr ? nullptr : each->device, here);
   if (const trace::Recorder* outer = trace::Recorder::current_or_null()) {
-    ir::fail(here, "an array call cannot be made while {:?} is traced; make it on the host, and pass its result", outer->kernel.definition.name);
+    ir::fail(here,
+             "an array call cannot be made while {:?} is traced; make it on the host, and pass its "
+             "result",
+             outer->kernel.definition.name);
   }
   if (device == nullptr) device = &Device::open(here).knap_state();
 }

@@ -145,13 +145,23 @@ class Sweep {
   Var<Word> look_back(const Array& links, const Var<Word>& count) const {
     const Index own = group_id() * digits_ + local_id();
     Var<Word> before;
-    Var<Word> seen;
+    Var<Word> last;
     Index link = own - digits_;
-    while_([&] { return seen < has_prefix; },
+    // With few groups on a multiprocessor nothing hides the wait, so it reads several tiles at
+    // once.
+    const int at_a_time = target().traits.has_little_shared_memory ? 4 : 1;
+    while_([&] { return last < has_prefix; },
            [&] {
-             seen = atomic_load(links.at<Word>(link));
-             before += seen & (has_count - 1);
-             link -= select(seen != 0, digits_, 0);
+             std::vector<Var<Word>> seen{atomic_load(links.at<Word>(link))};
+             for (int k = 1; k < at_a_time; ++k)
+               seen.push_back(atomic_load(links.at<Word>(max(link - k * digits_, local_id()))));
+             last = has_count;
+             for (const Var<Word>& word : seen) {
+               const Var<bool> goes_on = last != 0 && last < has_prefix;
+               last = select(goes_on, word, last);
+               before += select(goes_on, word & (has_count - 1), Word{0});
+               link -= select(goes_on && word != 0, digits_, 0);
+             }
            });
     atomic_store(links.at<Word>(own), (before + count) | has_prefix);
     return before;
@@ -201,6 +211,7 @@ Tiling sweep_tiling(const Call& call, const HostArray& elements, RadixKey key) {
   const int bytes = register_bytes(*elements->layout);
   const bool has_values = elements->layout->fields.size() > 1;
   int rows = has_values ? 256 / bytes : bytes == 8 ? 20 : ir::is_float(key.type) ? 24 : 28;
+  if (target.traits.has_little_shared_memory) rows = 36;  // which leaves registers to spare
   if (!can_look_back(target)) rows = std::min(rows, 16);
   const bool is_doubled =
       has_values && target.max_shared_bytes >= (160 << 10) && elements->size() > (1 << 22);

@@ -41,10 +41,12 @@ Elements read_whole(const Array& in, const Tiling& tiling, const Index& first) {
 }
 
 /// `last` is the offset of the last element that there is.
-Array::Element read_clamped(const Array& in, const Index& first, const Var<int>& offset, const Var<int>& last) {
+Array::Element read_clamped(const Array& in, const Index& first, const Var<int>& offset,
+                            const Var<int>& last) {
   const auto [value, is_kept] = in.read({{(first + min(offset, last)).knap_place()}})[0];
   const Place is_inside = (offset <= last).knap_place();
-  return {value, detail::apply(Operation::bit_and, Scalar::boolean, {is_inside, is_kept.value_or(is_inside)})};
+  return {value, detail::apply(Operation::bit_and, Scalar::boolean,
+                               {is_inside, is_kept.value_or(is_inside)})};
 }
 
 // Only the last tile comes here, so a loop through local memory saves code and registers.
@@ -53,7 +55,8 @@ Elements read_part(const Array& in, const Tiling& tiling, const Index& first, co
   const std::vector<Var<int>> offsets = tiling.offsets();
   Elements elements;
   if (tiling.per_item() <= 4) {
-    for (const Var<int>& offset : offsets) elements.push_back(read_clamped(in, first, offset, last));
+    for (const Var<int>& offset : offsets)
+      elements.push_back(read_clamped(in, first, offset, last));
     return elements;
   }
   const Scratch values(detail::Space::local, in.layout(), tiling.per_item(), "part");
@@ -61,11 +64,13 @@ Elements read_part(const Array& in, const Tiling& tiling, const Index& first, co
   // It is `per_item`, but written so that no compiler unrolls the loop.
   for (const auto& k : range(max(-last, tiling.per_item()))) {
     const int apart = tiling.lanes * tiling.neighbours;
-    const auto [value, is_kept] = read_clamped(in, first, offsets[0] + k / tiling.neighbours * apart + k % tiling.neighbours, last);
+    const auto [value, is_kept] = read_clamped(
+        in, first, offsets[0] + k / tiling.neighbours * apart + k % tiling.neighbours, last);
     values.store(k, value);
     are_kept[k] = as<bool>(is_kept.value_or(Place{}));
   }
-  for (int k = 0; k < tiling.per_item(); ++k) elements.push_back({values.load(k), (are_kept[k] != 0).knap_place()});
+  for (int k = 0; k < tiling.per_item(); ++k)
+    elements.push_back({values.load(k), (are_kept[k] != 0).knap_place()});
   return elements;
 }
 

@@ -18,7 +18,8 @@ Place key_of(Place number, Scalar type, bool descending) {
   if (!ir::is_float(type)) return (word ^ (flip ^ (ir::is_signed(type) ? sign : 0))).knap_place();
   const auto infinity = static_cast<Unsigned>(bits == 32 ? 0xFFULL << 23 : 0x7FFULL << 52);
   const Var<Unsigned> size = word & (sign - 1);
-  const Var<Unsigned> is_negative = cast<Unsigned>(cast<std::make_signed_t<Unsigned>>(word) >> (bits - 1));
+  const Var<Unsigned> is_negative =
+      cast<Unsigned>(cast<std::make_signed_t<Unsigned>>(word) >> (bits - 1));
   const Var<Unsigned> key = ((size ^ is_negative) - is_negative + sign) ^ flip;
   return select(size > infinity, all, key).knap_place();
 }

@@ -46,7 +46,8 @@ class Legaliser : public Rewriter {
 
   Value divide(O operation, Value a, Value b) {
     const Scalar type = type_of(a);
-    if (ir::is_signed(type) && !target_.traits.has_signed_remainder && std::min(facts(a).lowest, facts(b).lowest) >= 0) {
+    if (ir::is_signed(type) && !target_.traits.has_signed_remainder &&
+        std::min(facts(a).lowest, facts(b).lowest) >= 0) {
       const Scalar plain = ir::unsigned_of_size(ir::size_of(type));
       const Value dividend = convert(a, plain);
       return convert(divide(operation, dividend, convert(b, plain)), type);
@@ -264,10 +265,22 @@ class Legaliser : public Rewriter {
     return get(seen);
   }
 
+  /// The counter's complement goes up as the counter goes down.
+  Value mirrored_loop(Op loop) {
+    loop.args = {unary(O::bit_not, loop.args[0]), unary(O::bit_not, loop.args[1]),
+                 unary(O::neg, loop.args[2])};
+    loop.downward = false;
+    return unary(O::bit_not, add(std::move(loop)));
+  }
+
   Value rewrite(Op op) {
     const bool one_lane = target_.subgroup_size == 1;
     switch (op.code) {
       case Code::compute: return compute(std::move(op));
+      case Code::for_:
+        if (op.downward && target_.traits.miscounts_downward_loops)
+          return mirrored_loop(std::move(op));
+        break;
       case Code::assume_uniform:
         if (target_.traits.execution != detail::Execution::simd) return op.args[0];
         break;

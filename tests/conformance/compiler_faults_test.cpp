@@ -71,6 +71,18 @@ TEST_P(Conformance, ASmallNegativeFloatThroughAnIntegerIsPositiveZero) {
   for (const float each : x.download()) EXPECT_EQ(std::bit_cast<uint32_t>(each), 0);
 }
 
+TEST_P(Conformance, ALoopDownToANegatedRemainder) {
+  const Kernel down{"down", [](View<const uint8_t> in, View<int> out) {
+                      Var<int> digits;
+                      for ([[maybe_unused]] auto i : range(0, -(in[item_id()] % 5), -1))
+                        digits = digits * 10 + 1;
+                      out[item_id()] = digits;
+                    }};
+  const auto out = dev.alloc<int>(5);
+  launch(down, Groups{1, 5}, dev.upload(counting<uint8_t>(5, 250)), out);
+  EXPECT_EQ(out.download(), (std::vector{0, 1, 11, 111, 1111}));
+}
+
 TEST_P(Conformance, TwoBitCastsBetweenIntegers) {
   const auto x = dev.upload({0xFFFFFFF9U, 0U});
   const Kernel twice{"twice",

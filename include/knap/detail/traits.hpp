@@ -34,6 +34,8 @@ struct Traits {
   /// GLSL cannot give a shared or local array to a function, and PoCL loses track of it.
   bool can_pass_own_arrays = true;
   bool needs_closing_barriers = false;
+  /// All groups on a multiprocessor get little more shared memory than two may ask for.
+  bool has_little_shared_memory = false;
   bool has_inline_ptx = false;
   bool has_half = false;
   bool has_min_max = false;
@@ -44,6 +46,7 @@ struct Traits {
   bool approximates_division = false;
   /// It gets a comparison wrong if it can see that one side was widened to 64 bits.
   bool miscompares_widened_integers = false;
+  bool miscounts_downward_loops = false;
   bool saturates_float_to_int32 = false;
   /// Or else there is one shuffle: of a 32-bit word, from a given lane.
   bool has_all_shuffles = true;

@@ -156,6 +156,7 @@ Target Adapter::target(std::string name) const {
   traits.groups_progress = properties12.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
   traits.miscompares_widened_integers = is_old_lavapipe();
   traits.approximates_division = properties12.driverID != VK_DRIVER_ID_MESA_LLVMPIPE;
+  traits.miscounts_downward_loops = properties12.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
   traits.has_half = features12_.shaderFloat16 != 0;
   traits.must_ask_to_reconverge = reconvergence_.shaderSubgroupUniformControlFlow != 0;
   traits.has_atomic_f32_add = float_atomics_.shaderBufferFloat32AtomicAdd != 0;

@@ -9,33 +9,11 @@ namespace knap::vulkan {
 using emitter::spirv::append;
 using emitter::spirv::Words;
 
-namespace {
-
-constexpr ptrdiff_t header_words = 5;
-
-/// Does for all float arithmetic what `precise` does, unless the source has already.
-void forbid_contraction(Words& words) {
-  Words decorations;
-  auto first_type = words.end();
-  for (auto at = words.begin() + header_words; at != words.end();
-       at += *at >> spv::WordCountShift) {
-    const uint32_t opcode = *at & spv::OpCodeMask;
-    if (opcode == spv::OpDecorate && at[2] == spv::DecorationNoContraction) return;
-    if (opcode == spv::OpTypeVoid) first_type = at;
-    if (opcode == spv::OpFAdd || opcode == spv::OpFSub || opcode == spv::OpFMul ||
-        opcode == spv::OpFDiv)
-      append(decorations, spv::OpDecorate, {at[2], spv::DecorationNoContraction});
-  }
-  words.insert(first_type, decorations.begin(), decorations.end());
-}
-
-}  // namespace
-
 Words with_float_controls(const std::string& spirv, const Adapter& adapter, const Target& target,
                           Math math) {
   Words words(spirv.size() / sizeof(uint32_t));
   std::memcpy(words.data(), spirv.data(), spirv.size());
-
+  constexpr ptrdiff_t header_words = 5;
   auto first_mode = words.begin() + header_words;
   while ((*first_mode & spv::OpCodeMask) != spv::OpExecutionMode)
     first_mode += *first_mode >> spv::WordCountShift;
@@ -56,9 +34,7 @@ Words with_float_controls(const std::string& spirv, const Adapter& adapter, cons
   };
   control(32, adapter.properties12.shaderSignedZeroInfNanPreserveFloat32, target.traits.f32);
   control(64, adapter.properties12.shaderSignedZeroInfNanPreserveFloat64, target.traits.f64);
-  const ptrdiff_t modes_at = first_mode - words.begin();
-  if (math != Math::fast) forbid_contraction(words);
-  words.insert(words.begin() + modes_at, modes.begin(), modes.end());
+  words.insert(first_mode, modes.begin(), modes.end());
   words.insert(words.begin() + header_words, capabilities.begin(), capabilities.end());
   return words;
 }
