@@ -114,7 +114,7 @@ void on_a_small_stack(std::function<void()> work) {
   pthread_attr_setstacksize(&attributes, size_t{256} * 1024);
   pthread_t thread{};
   const auto run = [](void* f) -> void* {
-    (*static_cast<std::function<void()>*>(f))();
+    EXPECT_NO_THROW((*static_cast<std::function<void()>*>(f))());
     return nullptr;
   };
   ASSERT_EQ(pthread_create(&thread, &attributes, run, &work), 0);

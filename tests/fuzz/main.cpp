@@ -16,6 +16,7 @@ struct Plan {
   uint64_t seed = 1;
   uint64_t count = UINT64_MAX;
   double seconds = 0;
+  bool keeps_going = false;
   unsigned jobs = std::max(1U, std::thread::hardware_concurrency());
 };
 
@@ -36,9 +37,10 @@ void report(uint64_t seed, const std::string& name, const Device& dev) {
       shrink(generate(seed), [&](const Case& c) { return !compare(c, dev).empty(); });
   fmt::print("{}\n{}\nTo repeat it: scripts/fuzz --device {} --seed {} --count 1\n",
              describe(small, dev), compare(small, dev), name, seed);
+  std::fflush(stdout);
 }
 
-/// Seeds go to the devices in turn. It stops at the first mismatch.
+/// Seeds go to the devices in turn.
 bool run(const Plan& plan) {
   std::vector<Device> devices;
   devices.reserve(plan.devices.size());
@@ -52,16 +54,17 @@ bool run(const Plan& plan) {
   std::atomic<uint64_t> taken = 0;
   std::atomic<uint64_t> agreed = 0;
   std::atomic<bool> failed = false;
+  const auto goes_on = [&] { return (plan.keeps_going || !failed) && has_time(); };
   running_seeds = new std::vector<std::atomic<uint64_t>>(plan.jobs);
   for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP})
     std::signal(signal, name_suspects);
   const auto work = [&](std::atomic<uint64_t>& running) {
-    for (uint64_t i = taken++; i < plan.count && !failed && has_time(); i = taken++) {
+    for (uint64_t i = taken++; i < plan.count && goes_on(); i = taken++) {
       const uint64_t seed = running = plan.seed + i;
       const size_t d = seed % devices.size();
       if (compare(generate(seed), devices[d]).empty()) {
         ++agreed;
-      } else if (!failed.exchange(true)) {
+      } else if (!failed.exchange(true) || plan.keeps_going) {
         report(seed, plan.devices[d], devices[d]);
       }
     }
@@ -91,6 +94,7 @@ int main(int argc, char** argv) try {
   app.add_option("--seconds", plan.seconds, "For how long; 600 if there is no count")
       ->check(CLI::PositiveNumber);
   app.add_option("--jobs", plan.jobs, "How many at once")->check(CLI::Range(1, 1024));
+  app.add_flag("--keep-going", plan.keeps_going, "Reports every kernel that differs");
   CLI11_PARSE(app, argc, argv);
   if (app.count("--count") == 0 && app.count("--seconds") == 0) plan.seconds = 600;
   return knap::fuzz::run(plan) ? 0 : 1;

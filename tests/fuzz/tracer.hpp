@@ -69,8 +69,8 @@ class Tracer {
   std::array<ViewId, 2> inputs_;
   std::array<ViewId, 2> outputs_;
   ViewId digests_;
-  std::optional<View<int64_t>> counters_;
-  std::optional<ViewId> shared_;
+  ViewId counters_;
+  ViewId shared_;
   Place argument_;
   Var<uint32_t> digest_;
   std::shared_ptr<const detail::FunctionBody> function_;

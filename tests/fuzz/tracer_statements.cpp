@@ -167,14 +167,14 @@ void Tracer::shared_atomic(const Statement& s, Place operand) {
   const int kind = static_cast<int>(s.pick % 6);
   const Index index = 2 * kind + below(operand, 2);
   detail::atomic(static_cast<Atomic>(static_cast<int>(Atomic::add) + kind),
-                 (*counters_)[index].knap_place(), {operand}, std::memory_order_relaxed,
-                 Scope::device);
+                 detail::element(counters_, std::array{index.knap_place()})[0], {operand},
+                 std::memory_order_relaxed, Scope::device);
 }
 
 void Tracer::exchange(const Statement& s) {
   uint32_t pick = s.pick;
   const int last = case_.count.rank - 1;
-  const Places mine = detail::element(*shared_, std::array{detail::place_of(flat_local_id())});
+  const Places mine = detail::element(shared_, std::array{detail::place_of(flat_local_id())});
   if (draw(pick, 2) == 0) fill(mine, value(s.operands[0], s.operands[0].type));
   if (!all_arrive()) return declare(mine[pick % mine.size()], s.operands[1].type);
 
@@ -184,8 +184,8 @@ void Tracer::exchange(const Statement& s) {
       draw(pick, 3) == 0
           ? own_element(pick, 0, group_id(last) * group_size(last) + below(other, group_size(last)))
                 .fields
-          : detail::element(*shared_, std::array{detail::place_of(
-                                          below(other, as<int64_t>(detail::view_size(*shared_))))});
+          : detail::element(shared_, std::array{detail::place_of(
+                                         below(other, as<int64_t>(detail::view_size(shared_))))});
   declare(theirs[pick % theirs.size()], s.operands[2].type);
   barrier();
 }
@@ -290,7 +290,7 @@ void Tracer::trace_kernel() {
   for (size_t i = 0; i < outputs_.size(); ++i)
     outputs_[i] = view(*case_.outputs[i].layout, case_.count.rank, true);
   digests_ = view(layout_of<uint32_t>(), case_.count.rank, true);
-  counters_.emplace(view(layout_of<int64_t>(), 1, true), detail::Here::current());
+  counters_ = view(layout_of<int64_t>(), 1, true);
   view(layout_of<int>(), 2, false);
   detail::begin_parameter(position);
   argument_ = detail::value_parameter(layout_of<int64_t>())[0];
@@ -300,7 +300,7 @@ void Tracer::trace_kernel() {
   if (case_.grouped) {
     const std::array items{case_.group_size[0] * case_.group_size[1] * case_.group_size[2]};
     shared_ = detail::new_array(detail::Space::shared, *case_.outputs[0].layout, items, "shared");
-    fill(detail::element(*shared_, std::array{detail::place_of(flat_local_id())}),
+    fill(detail::element(shared_, std::array{detail::place_of(flat_local_id())}),
          detail::place_of(flat_local_id()));
   }
   play(case_.kernel);

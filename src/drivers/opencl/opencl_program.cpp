@@ -66,8 +66,8 @@ Owned<cl_program> compile(const Context& context, const Target& target, const st
   api.clGetProgramBuildInfo(program.get(), device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
   std::string log(size, '\0');
   api.clGetProgramBuildInfo(program.get(), device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
-  throw runtime::Rejected(
-      fmt::format("{}OpenCL's error {}", at_users_lines(log.c_str(), text), result));
+  std::erase(log, '\0');
+  throw runtime::Rejected(fmt::format("{}OpenCL's error {}", at_users_lines(log, text), result));
 }
 
 class OpenClProgram final : public runtime::Program {
