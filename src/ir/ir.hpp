@@ -252,6 +252,10 @@ struct Module {
       return std::ranges::any_of(function.ops, test);
     });
   }
+  bool has_raw_text() const {
+    return !declarations.empty() ||
+           any_operation([](const Op& op) { return op.code == Code::raw; });
+  }
   Text add_text(std::string text) {
     texts.push_back(std::move(text));
     return static_cast<Text>(texts.size() - 1);

@@ -31,6 +31,7 @@ void close_with_barriers(ir::Module& module) {
     if (leaves && kernel[v - 1].code != Code::barrier && !kernel[v - 1].is_jump())
       out.add({.code = Code::barrier, .scope = Scope::workgroup});
     out.copy(v);
+    if (leaves && op.code == Code::end) out.add({.code = Code::barrier, .scope = Scope::workgroup});
   }
   module.kernel() = out.finish();
 }

@@ -1,5 +1,6 @@
 // PoCL lets one item branch for all if the two ways meet only outside a branch or loop that holds a
-// barrier. So items' own jumps out of those become flags, and each ends in a barrier.
+// barrier. So items' own jumps out of those become flags, and each has a barrier at its end and
+// after.
 #pragma once
 
 #include "ir/ir.hpp"

@@ -5,20 +5,11 @@
 #include "runtime/dump.hpp"
 
 namespace knap::runtime {
-namespace {
-
-bool has_raw_text(const ir::Module& module) {
-  return !module.declarations.empty() ||
-         module.any_operation([](const ir::Op& op) { return op.code == ir::Code::raw; });
-}
-
-}  // namespace
 
 Binary build_binary(const ir::Module& module, const Target& target, const passes::Variant& variant,
                     const Compile& compile) {
   Binary binary{passes::lower(module, target, variant), {}, {}};
   binary.source = emitter::emit(binary.lowered, target, module.debug);
-  dump(module, binary.lowered.module, binary.source, target.dialect);
   // OpenCL takes an array as a buffer and an offset.
   const std::vector<emitter::Argument>& arguments = binary.source.arguments;
   const bool has_offsets = target.dialect == Dialect::opencl || target.dialect == Dialect::spirv;
@@ -31,6 +22,7 @@ Binary build_binary(const ir::Module& module, const Target& target, const passes
              "in a Buffer",
              module.name(), words, target.name, most);
   }
+  dump(module, binary.lowered.module, binary.source, target.dialect);
   try {
     binary.bytes = compile(binary.source.text, binary.lowered.module);
     return binary;
@@ -42,7 +34,7 @@ Binary build_binary(const ir::Module& module, const Target& target, const passes
       log = at_users_lines.what();
     }
     ir::fail(module.location, "the compiler for {} rejected kernel {:?}{}:\n{}", target.name,
-             module.name(), has_raw_text(module) ? "; check its raw text" : "", log);
+             module.name(), module.has_raw_text() ? "; check its raw text" : "", log);
   }
 }
 

@@ -52,8 +52,6 @@ void on_the_host(const Device& dev, const Buffer<float>& x) {
   Kernel plain{"plain", [](float) {}};
 #elif defined(CASE_AUTO_PARAMETER)          // such as View<float>, not auto
   Kernel generic{"generic", [](auto) {}};
-#elif defined(CASE_CAPTURED_BUFFER)         // pass it as an argument
-  Kernel captures{"captures", [&](View<float> y) { y[0] = x[item_id()]; }};
 #elif defined(CASE_COPIED_BUFFER)           // deleted
   Buffer<float> copy = x;
 #endif

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "drivers/vulkan/float_controls.hpp"
+#include "drivers/vulkan/amendments.hpp"
 #include "drivers/vulkan/glsl_compiler.hpp"
 #include "passes/limits.hpp"
 #include "runtime/big_stack_thread.hpp"
@@ -18,7 +18,7 @@ VkPipeline make_pipeline(const Context& context, const Target& target,
                          const runtime::Binary& binary) {
   const Api& api = context.api;
   const std::vector<uint32_t> code =
-      with_float_controls(binary.bytes, context.adapter, target, binary.lowered.module.math);
+      amended(binary.bytes, context.adapter, target, binary.lowered.module);
   const VkShaderModuleCreateInfo shader{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                         .codeSize = code.size() * sizeof(uint32_t),
                                         .pCode = code.data()};
