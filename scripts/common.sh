@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034  # each script uses the lists that it needs
 {
   library_packages=(g++ cmake ninja-build libfmt-dev libxxhash-dev libcli11-dev
-    ocl-icd-opencl-dev spirv-headers libvulkan-dev glslang-dev)
+    ocl-icd-opencl-dev spirv-headers libvulkan-dev glslang-dev glslang-tools)
   demo_packages=(libstb-dev)
   test_packages=(libgtest-dev clang-19 pocl-opencl-icd mesa-vulkan-drivers vulkan-validationlayers
     spirv-tools)
