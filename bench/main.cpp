@@ -50,6 +50,7 @@ void run(const Device& dev, const std::string& filter, const std::string& json_p
     const auto [ms, peer, peer_ms] = row.run(dev);
     fmt::print("{:<20} {:>10.4g} {:>10.4g} {:>7.3f}  {}\n", row.name, ms, peer_ms, peer_ms / ms,
                peer);
+    std::fflush(stdout);
     json.push_back({{"name", row.name},
                     {"device", dev.name()},
                     {"ms", ms},

@@ -74,9 +74,9 @@ class CudaPrinter final : public GpuPrinter {
     const bool is_built_in =
         update.order == std::memory_order_relaxed && update.atomic > ir::Atomic::store &&
         (ir::is_float(update.type) ? update.atomic == ir::Atomic::add : update.type != Scalar::i64);
-    if (!is_built_in) {
-      return call(ptx_atomic(update, is_shared ? "\"r\"((unsigned)__cvta_generic_to_shared(p))"
-                                               : "\"l\"(__cvta_generic_to_global(p))"),
+    if (!is_built_in || is_ptx_reduction(v)) {
+      return call(ptx_atomic(v, is_shared ? "\"r\"((unsigned)__cvta_generic_to_shared(p))"
+                                          : "\"l\"(__cvta_generic_to_global(p))"),
                   arguments);
     }
     constexpr std::array names{"", "", "Exch", "CAS", "Add", "Min", "Max", "And", "Or", "Xor"};

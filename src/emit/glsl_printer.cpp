@@ -174,6 +174,15 @@ class GlslPrinter final : public GpuPrinter {
     return negative ? prefix("-", zero) : zero;
   }
 
+  std::vector<Expr> with_bits_hidden(const Op& product, std::span<const Expr> factors) {
+    std::vector<Expr> shown(factors.begin(), factors.end());
+    for (size_t i = 0; i < shown.size(); ++i) {
+      if (facts_[product.args[i]].within(0, 1))
+        shown[i] = infix(Operation::add, shown[i], hidden_zero(product.type, false));
+    }
+    return shown;
+  }
+
   /// Only what is assigned to a `precise` variable is kept from being reassociated.
   Expr precisely(Operation operation, Scalar type, std::span<const Expr> operands) {
     const std::string name = type_name(type);
@@ -194,6 +203,9 @@ class GlslPrinter final : public GpuPrinter {
         computed.type == Scalar::i64 && from == Scalar::i32)
       return call(helper("Widen", "int64_t", "(int a) { return packInt2x32(ivec2(a, a >> 31)); }"),
                   operands);
+    if (operation == Operation::mul && !ir::is_float(from) &&
+        job_.target.traits.mistakes_products_of_bits)
+      return Printer::compute(computed, from, with_bits_hidden(computed, operands), is_exact);
     if (operation == Operation::abs) return call("abs", operands);
     if (operation == Operation::rint) return call("roundEven", operands);
     if (!ir::is_float(from) || module_.math == Math::fast || is_too_long_)

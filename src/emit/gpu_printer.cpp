@@ -89,12 +89,18 @@ std::string GpuPrinter::atomic_name(const Op& atomic) const {
                      ir::name_of(space_of(atomic)), ir::name_of(atomic.type));
 }
 
-std::string GpuPrinter::ptx_atomic(const Op& atomic, std::string_view address) {
+bool GpuPrinter::is_ptx_reduction(Value atomic) const {
+  return op(atomic).atomic >= Atomic::add && !op(atomic).acquires() && nesting_->uses[atomic] == 0;
+}
+
+std::string GpuPrinter::ptx_atomic(Value v, std::string_view address) {
+  const Op& atomic = op(v);
   const std::string type = type_name(atomic.type);
   const char in_register = ir::size_of(atomic.type) == 4 ? (ir::is_float(atomic.type) ? 'f' : 'r')
                                                          : (ir::is_float(atomic.type) ? 'd' : 'l');
   const std::string_view scope = atomic.scope == Scope::device ? "gpu" : "cta";
-  const bool gives_value = atomic.atomic != Atomic::store;
+  const bool reduces = is_ptx_reduction(v);
+  const bool gives_value = atomic.atomic != Atomic::store && !reduces;
 
   std::string operands = gives_value ? "%0, [%1]" : "[%0]";
   std::string inputs(address);
@@ -104,14 +110,17 @@ std::string GpuPrinter::ptx_atomic(const Op& atomic, std::string_view address) {
   }
   const std::string fence =
       atomic.order == std::memory_order_seq_cst ? fmt::format("fence.sc.{}; ", scope) : "";
-  const std::string_view verb = atomic.atomic == Atomic::load ? "ld" : gives_value ? "atom" : "st";
+  const std::string_view verb = atomic.atomic == Atomic::load ? "ld"
+                                : gives_value                 ? "atom"
+                                : reduces                     ? "red"
+                                                              : "st";
   const std::string assembly = fmt::format(
       "  asm volatile(\"{}{}.{}.{}.{}.{} {};\"\n               : {} : {} : \"memory\");\n", fence,
       verb, ptx_order(atomic), scope, ir::name_of(space_of(atomic)), ptx_operation(atomic),
       operands, gives_value ? fmt::format("\"={}\"(old)", in_register) : "", inputs);
   const std::string body =
       gives_value ? fmt::format("  {} old;\n{}  return old;\n", type, assembly) : assembly;
-  return helper(atomic_name(atomic), gives_value ? type : "void",
+  return helper((reduces ? "unread_" : "") + atomic_name(atomic), gives_value ? type : "void",
                 fmt::format("({}) {{\n{}}}", atomic_parameters(atomic), body));
 }
 

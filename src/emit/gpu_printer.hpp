@@ -43,7 +43,10 @@ class GpuPrinter : public Printer {
   /// A helper's name, which tells all that its body may depend on.
   std::string atomic_name(const Op& atomic) const;
   /// A helper that makes an atomic update in PTX. `address` is the assembly operand for `p`.
-  std::string ptx_atomic(const Op& atomic, std::string_view address);
+  std::string ptx_atomic(Value v, std::string_view address);
+  /// Whether that is a `red`, which gives nothing back. A loop with an `atom` may yield to the
+  /// lanes that have left it, and ptxas 13.0 then lets them overwrite its uniform registers.
+  bool is_ptx_reduction(Value atomic) const;
   /// The members of a struct that holds all arguments, which the body reads through `block`.
   std::string argument_block(std::string_view block);
 

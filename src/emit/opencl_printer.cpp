@@ -135,7 +135,7 @@ class OpenClPrinter final : public GpuPrinter {
     const Op& update = op(v);
     const bool is_shared = space_of(update) == ir::Space::shared;
     if (job_.target.traits.has_inline_ptx)
-      return call(ptx_atomic(update, is_shared ? "\"r\"((uint)(size_t)p)" : "\"l\"(p)"), arguments);
+      return call(ptx_atomic(v, is_shared ? "\"r\"((uint)(size_t)p)" : "\"l\"(p)"), arguments);
 
     constexpr std::array verbs{"or",  "xchg", "xchg", "cmpxchg", "add",
                                "min", "max",  "and",  "or",      "xor"};

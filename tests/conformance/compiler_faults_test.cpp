@@ -83,6 +83,33 @@ TEST_P(Conformance, ALoopDownToANegatedRemainder) {
   EXPECT_EQ(out.download(), (std::vector{0, 1, 11, 111, 1111}));
 }
 
+TEST_P(Conformance, ALoopByTwosBetweenNegatedBounds) {
+  const Kernel twos{"twos", [](View<const uint8_t> in, View<int> out, Var<bool> short_) {
+                      const Var<int> from = in[item_id()];
+                      Var<int> digits;
+                      for ([[maybe_unused]] auto i : range(-from - 4, -(from + short_ * 2), 2))
+                        digits = digits * 10 + 1;
+                      out[item_id()] = digits;
+                    }};
+  const auto out = dev.alloc<int>(2);
+  launch(twos, Groups{1, 2}, dev.upload<uint8_t>({0, 255}), out, true);
+  EXPECT_EQ(out.download(), (std::vector{1, 1}));
+}
+
+// NVIDIA's Vulkan driver optimises once more if it has to link in a 64-bit division.
+TEST_P(Conformance, ProductsOfABitBesideAWideDivision) {
+  const Kernel bits{"bits", [](View<int64_t> x, Var<int64_t> factor) {
+                      const Local<int> picked(6);
+                      for (int i = 0; i < 6; ++i) picked[i] = i / 2;
+                      const Var<uint32_t> mine = cast<uint32_t>(x[item_id()]);
+                      picked[cast<int>(picked[cast<int>(mine % 3U) * 2 + 1] >= 0) * 2] = 7;
+                      x[item_id()] = cast<int64_t>(mine % 2U) * factor + factor / -3 + picked[2];
+                    }};
+  const auto x = dev.upload(counting<int64_t>(4));
+  launch(bits, Items{4}, x, int64_t{300});
+  EXPECT_EQ(x.download(), (std::vector<int64_t>{-93, 207, -93, 207}));
+}
+
 TEST_P(Conformance, TwoBitCastsBetweenIntegers) {
   const auto x = dev.upload({0xFFFFFFF9U, 0U});
   const Kernel twice{"twice",

@@ -130,15 +130,15 @@ TEST_P(Conformance, ALongChainAndBigArraysOnASmallStack) {
                        out[0] = s;
                      }};
   const Kernel arrays{"arrays", [](View<float> out) {
-                        const Local<float> mine(4000);
+                        const Local<float> mine(2000);
                         for (auto& each : mine) each = out[0];
                         barrier();
-                        if_(local_id() == 0, [&] { out[1] = mine[cast<int>(out[0]) % 4000]; });
+                        if_(local_id() == 0, [&] { out[1] = mine[cast<int>(out[0]) % 2000]; });
                       }};
   const auto out = dev.alloc<float>(2);
   on_a_small_stack([&] {
     launch(chain, Items{1}, dev.upload({2.0F}), out);
-    launch(arrays, Groups{1, 64}, out);
+    launch(arrays, Groups{1, 128}, out);
   });
   EXPECT_EQ(out.download(), std::vector<float>(2, 200'000));
 }

@@ -48,6 +48,21 @@ TEST(Passes, GuardsAppearOnlyWhereTheyAreNeeded) {
   EXPECT_GT(occurrences(divide_by([](View<int> x) { return Var<int>(x[2]); }), "?"), 0);
 }
 
+TEST(Passes, ADivisionOfSmallValuesIsMadeIn32Bits) {
+  const std::string source =
+      cuda_for([](View<uint32_t> x) { x[0] = cast<uint32_t>(cast<int64_t>(x[1]) % 7); });
+  EXPECT_EQ(occurrences(source, "long"), 0) << source;
+}
+
+TEST(Passes, AnAtomicWhoseResultIsUnreadIsAReduction) {
+  const std::string source = cuda_for([](View<int> x) {
+    atomic_add(x[0], 1);
+    x[2] = atomic_add(x[1], 1);
+  });
+  EXPECT_EQ(occurrences(source, "red.relaxed.gpu.global.add.u32"), 1) << source;
+  EXPECT_EQ(occurrences(source, "atomicAdd("), 1) << source;
+}
+
 TEST(Passes, SmallLaunchesIndexIn32Bits) {
   const auto shift = [](View<const float, 2> in, View<float, 2> out) {
     if_(item_id(1) + 1 < in.extent(1),

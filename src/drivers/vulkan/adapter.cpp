@@ -152,11 +152,13 @@ Target Adapter::target(std::string name) const {
   traits.max_grid_x = std::min<int64_t>(limits().maxComputeWorkGroupCount[0], INT32_MAX);
   traits.max_grid_yz = std::min(
       {limits().maxComputeWorkGroupCount[1], limits().maxComputeWorkGroupCount[2], 65535U});
+  const bool is_nvidia = properties12.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
   // The hardware is that which CUDA makes its promise for.
-  traits.groups_progress = properties12.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
+  traits.groups_progress = is_nvidia;
   traits.miscompares_widened_integers = is_old_lavapipe();
   traits.approximates_division = properties12.driverID != VK_DRIVER_ID_MESA_LLVMPIPE;
-  traits.miscounts_downward_loops = properties12.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
+  traits.miscounts_stepped_loops = is_nvidia;
+  traits.mistakes_products_of_bits = is_nvidia;
   traits.has_half = features12_.shaderFloat16 != 0;
   traits.must_ask_to_reconverge = reconvergence_.shaderSubgroupUniformControlFlow != 0;
   traits.has_atomic_f32_add = float_atomics_.shaderBufferFloat32AtomicAdd != 0;

@@ -32,6 +32,9 @@ void check(VkResult result, std::string_view doing) {
           ": a kernel launched before this line failed or ran too long, and the device cannot "
           "be used again; look for an index that is out of range, with KNAP_CHECKED=1";
       break;
+    case VK_ERROR_UNKNOWN:
+      meaning = ", which names no cause; NVIDIA's driver gives it for a Local array of 16 KB";
+      break;
     default: break;
   }
   throw runtime::DriverError(
