@@ -11,7 +11,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
   test_packages=(libgtest-dev clang-19 pocl-opencl-icd mesa-vulkan-drivers vulkan-validationlayers
     spirv-tools)
   bench_packages=(nlohmann-json3-dev libtbb-dev libhwy-dev)
-  lint_packages=(clang-format-19 clang-tidy-19 libomp-19-dev shellcheck)
+  lint_packages=(clang-format-19 clang-tidy-22 shellcheck)
 }
 
 # Installs those of the Debian packages that are missing. On other systems, lists them all.
@@ -49,7 +49,8 @@ install_new_runtimes() {
 configure() {
   build=$root/build/$1
   shift
-  cmake -S "$root" -B "$build" -G Ninja -DCMAKE_UNITY_BUILD=ON "$@" >&2
+  cmake -S "$root" -B "$build" -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
+    "$@" >&2
 }
 
 # usage: build [CMAKE_BUILD_ARGUMENTS...]

@@ -1,25 +1,30 @@
-# One run of the conformance suite for each device and runtime.
+# The runs of the conformance and algorithm suites, for each device and runtime.
 
 set(KNAP_EXPECTED_DEVICES "" CACHE STRING "A pattern for the runs below that may not be skipped")
 set(KNAP_RUNTIMES ${PROJECT_SOURCE_DIR}/build/runtimes CACHE PATH "Where conda-forge's PoCL and lavapipe are")
 
-# With ALGORITHMS, the library's suite runs there too.
-function(knap_conformance name devices)
-  cmake_parse_arguments(PARSE_ARGV 2 run "ALGORITHMS" "" "WITH;UNDER")
-  knap_run(conformance ${name} ${devices})
-  if(run_ALGORITHMS)
-    knap_run(algorithms ${name} ${devices})
+# With PART, the suite runs as three tests, and all but that one are labelled `thorough`.
+function(knap_run suite name devices)
+  cmake_parse_arguments(PARSE_ARGV 3 run "" "PART" "WITH;UNDER")
+  if(NOT DEFINED run_PART)
+    knap_add_run(${suite}.${name})
+    return()
   endif()
+  foreach(part RANGE 2)
+    knap_add_run(${suite}.${name}.${part} GTEST_TOTAL_SHARDS=3 GTEST_SHARD_INDEX=${part})
+    if(NOT part EQUAL run_PART)
+      set_tests_properties(${suite}.${name}.${part} PROPERTIES LABELS thorough)
+    endif()
+  endforeach()
 endfunction()
 
-function(knap_run suite name devices)
-  add_test(NAME ${suite}.${name} COMMAND ${run_UNDER} $<TARGET_FILE:${suite}> --gtest_brief=1)
-  set_tests_properties(
-    ${suite}.${name}
-    PROPERTIES ENVIRONMENT "KNAP_TEST_DEVICES=${devices};POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl;${run_WITH}"
-               FAIL_REGULAR_EXPRESSION "Validation (Error|Warning)" TIMEOUT 1800)
+function(knap_add_run test)
+  set(environment KNAP_TEST_DEVICES=${devices} POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl ${run_WITH} ${ARGN})
+  add_test(NAME ${test} COMMAND ${run_UNDER} $<TARGET_FILE:${suite}> --gtest_brief=1)
+  set_tests_properties(${test} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1800
+                                          FAIL_REGULAR_EXPRESSION "Validation (Error|Warning)")
   if(NOT name MATCHES "^(cpu|c|check.*|${KNAP_EXPECTED_DEVICES})$")
-    set_tests_properties(${suite}.${name} PROPERTIES SKIP_RETURN_CODE 77)
+    set_tests_properties(${test} PROPERTIES SKIP_RETURN_CODE 77)
   endif()
 endfunction()
 
@@ -29,19 +34,24 @@ set(validated VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
               VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
 set(uncached MESA_SHADER_CACHE_DISABLE=true)
 
-knap_conformance(opencl opencl ALGORITHMS)
-knap_conformance(new_pocl_spirv opencl+spirv WITH ${new_pocl}
-                 UNDER ${CMAKE_CURRENT_SOURCE_DIR}/support/validate_spirv.sh)
-knap_conformance(vulkan vulkan ALGORITHMS WITH ${validated})
-knap_conformance(lavapipe_16 vulkan WITH ${uncached} LP_NATIVE_VECTOR_WIDTH=512)
-knap_conformance(new_lavapipe_4 vulkan WITH ${uncached} LP_NATIVE_VECTOR_WIDTH=128
-                 VK_ICD_FILENAMES=${new_lavapipe}:none)
-knap_conformance(cuda cuda ALGORITHMS)
-knap_conformance(nvrtc nvrtc)
-knap_conformance(metal metal)
-knap_conformance(cpu cpu ALGORITHMS)
-knap_conformance(avx2 cpu:x86-64-v3)
-knap_conformance(generic cpu:generic)
-knap_conformance(c c)
-knap_conformance(check check:1,check:4,check:32,check:64)
+knap_run(conformance cuda cuda)
+knap_run(conformance nvrtc nvrtc)
+knap_run(conformance opencl opencl)
+knap_run(conformance new_pocl_spirv opencl+spirv WITH ${new_pocl}
+         UNDER ${CMAKE_CURRENT_SOURCE_DIR}/support/validate_spirv.sh)
+knap_run(conformance vulkan vulkan WITH ${validated})
+knap_run(conformance lavapipe_16 vulkan PART 0 WITH ${uncached} LP_NATIVE_VECTOR_WIDTH=512)
+knap_run(conformance new_lavapipe_4 vulkan WITH ${uncached} LP_NATIVE_VECTOR_WIDTH=128
+         VK_ICD_FILENAMES=${new_lavapipe}:none)
+knap_run(conformance metal metal)
+knap_run(conformance cpu cpu)
+knap_run(conformance avx2 cpu:x86-64-v3 PART 0)
+knap_run(conformance generic cpu:generic PART 1)
+knap_run(conformance c c PART 2)
+knap_run(conformance check check:1,check:4,check:32,check:64)
+
+knap_run(algorithms cuda cuda)
+knap_run(algorithms opencl opencl PART 0)
+knap_run(algorithms vulkan vulkan PART 1 WITH ${validated})
+knap_run(algorithms cpu cpu PART 2)
 knap_run(algorithms check check:32,check-multipass,check-as-cpu)

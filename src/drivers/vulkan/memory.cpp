@@ -67,6 +67,7 @@ std::unique_ptr<Chunk> Chunk::make(const Adapter& adapter, VkDevice device, int6
   return chunk;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the API was loaded to make the chunk
 Chunk::~Chunk() {
   Api::get().vkDestroyBuffer(device_, buffer, nullptr);
   Api::get().vkFreeMemory(device_, memory_, nullptr);
