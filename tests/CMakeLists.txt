@@ -39,6 +39,7 @@ knap_unit_tests(units ir/*.cpp trace/*.cpp passes/*.cpp emit/*.cpp runtime/*.cpp
 knap_test_program(fuzz fuzz/*.cpp)
 target_link_libraries(fuzz PRIVATE CLI11::CLI11)
 add_test(NAME fuzz COMMAND fuzz --seconds 60 --jobs 1)
+set_tests_properties(fuzz PROPERTIES COST 60) # so that it starts first
 
 # Each `CASE` of misuse.cpp must fail to compile, with the text in its comment.
 set(misuse ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/misuse.cpp)

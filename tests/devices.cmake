@@ -40,7 +40,7 @@ knap_run(conformance opencl opencl)
 knap_run(conformance new_pocl_spirv opencl+spirv WITH ${new_pocl}
          UNDER ${CMAKE_CURRENT_SOURCE_DIR}/support/validate_spirv.sh)
 knap_run(conformance vulkan vulkan WITH ${validated})
-knap_run(conformance lavapipe_16 vulkan PART 0 WITH ${uncached} LP_NATIVE_VECTOR_WIDTH=512)
+knap_run(conformance lavapipe_16 vulkan PART 1 WITH ${uncached} LP_NATIVE_VECTOR_WIDTH=512)
 knap_run(conformance new_lavapipe_4 vulkan WITH ${uncached} LP_NATIVE_VECTOR_WIDTH=128
          VK_ICD_FILENAMES=${new_lavapipe}:none)
 knap_run(conformance metal metal)
@@ -51,7 +51,7 @@ knap_run(conformance c c PART 2)
 knap_run(conformance check check:1,check:4,check:32,check:64)
 
 knap_run(algorithms cuda cuda)
-knap_run(algorithms opencl opencl PART 0)
+knap_run(algorithms opencl opencl PART 2)
 knap_run(algorithms vulkan vulkan PART 1 WITH ${validated})
-knap_run(algorithms cpu cpu PART 2)
+knap_run(algorithms cpu cpu PART 0)
 knap_run(algorithms check check:32,check-multipass,check-as-cpu)
