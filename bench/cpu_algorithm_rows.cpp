@@ -10,14 +10,16 @@ constexpr int64_t cpu_elements = 1 << 26;
 Result against_the_faster(const Timed& ours, const std::function<void(bool)>& theirs) {
   const Timed parallel = on_host([&] { theirs(true); });
   const Timed plain = on_host([&] { theirs(false); });
-  return median_of(parallel, 5) < median_of(plain, 5) ? race(ours, "std::execution::par", parallel)
-                                                      : race(ours, "a plain loop", plain);
+  return median_of(parallel, 5) < median_of(plain, 5)
+             ? race_on_cpu(ours, "std::execution::par", parallel)
+             : race_on_cpu(ours, "a plain loop", plain);
 }
 
 Result reduce_on_cpu(const Device& dev) {
   const Reduce<float> work(dev, cpu_elements);
-  return race(timed(work), "OpenMP",
-              on_host([&] { *memory_of(work.out) = host::sum(memory_of(work.in), cpu_elements); }));
+  return race_on_cpu(timed(work), "OpenMP", on_host([&] {
+                       *memory_of(work.out) = host::sum(memory_of(work.in), cpu_elements);
+                     }));
 }
 
 Result scan_on_cpu(const Device& dev) {
@@ -38,7 +40,7 @@ Result filter_on_cpu(const Device& dev) {
 Result sort_on_cpu(const Device& dev) {
   const Sort<uint32_t> work(dev, 1 << 24);
   const Timed theirs = on_host([&] { host::vqsort(memory_of(work.keys), work.keys.size()); });
-  return race(timed(work), "Highway's vqsort", [&] {
+  return race_on_cpu(timed(work), "Highway's vqsort", [&] {
     work.prepare();
     return theirs();
   });

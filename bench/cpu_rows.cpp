@@ -1,5 +1,3 @@
-#include <thread>
-
 #include "cpu_peers.hpp"
 #include "harness.hpp"
 #include "kernels.hpp"
@@ -8,18 +6,9 @@
 namespace knap::bench {
 namespace {
 
-/// Each side's threads spin for a while after their work, and must not slow the other's.
-Timed after_a_rest(Timed work) {
-  return [work = std::move(work)] {
-    std::this_thread::sleep_for(std::chrono::milliseconds(30));
-    return work();
-  };
-}
-
 Result race_openmp(const Device& dev, std::function<void()> ours, std::function<void()> theirs,
                    int rounds) {
-  return race(after_a_rest(on_device(dev, std::move(ours))), "OpenMP",
-              after_a_rest(on_host(std::move(theirs))), rounds);
+  return race_on_cpu(on_device(dev, std::move(ours)), "OpenMP", on_host(std::move(theirs)), rounds);
 }
 
 Result cpu_saxpy(const Device& dev) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <thread>
 
 namespace knap::bench {
 namespace {
@@ -26,6 +27,16 @@ Result race(const Timed& knap, std::string peer_name, const Timed& peer, int rou
     theirs.push_back(their_time);
   }
   return {median(ours), std::move(peer_name), median(theirs)};
+}
+
+Result race_on_cpu(const Timed& knap, std::string peer_name, const Timed& peer, int rounds) {
+  const auto rested = [](const Timed& work) {
+    return [&work] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(30));
+      return work();
+    };
+  };
+  return race(rested(knap), std::move(peer_name), rested(peer), rounds);
 }
 
 double median_of(const Timed& work, int rounds) {

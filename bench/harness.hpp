@@ -18,6 +18,8 @@ struct Result {
 
 /// Runs the two in turn, after a warm-up, and gives their medians.
 Result race(const Timed& knap, std::string peer_name, const Timed& peer, int rounds = 21);
+/// The same with a rest before each turn, since a pool's idle threads spin on the other's cores.
+Result race_on_cpu(const Timed& knap, std::string peer_name, const Timed& peer, int rounds = 21);
 double median_of(const Timed& work, int rounds);
 
 Timed on_device(const Device& dev, std::function<void()> queue_work);

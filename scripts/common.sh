@@ -34,15 +34,11 @@ install_packages() {
     echo "Going on without them; CMake will say what that leaves out." >&2
 }
 
-# Installs conda-forge's PoCL and lavapipe, which are newer than Debian's. They need different
-# versions of LLVM, and so have a folder each.
-install_new_runtimes() {
-  local name package
-  for package in pocl:pocl-cpu lavapipe:mesa-lavapipe; do
-    name=$root/build/runtimes/${package%:*}
-    compgen -G "$name/conda-meta/${package#*:}-*" >/dev/null ||
-      micromamba create -y -q -p "$name" -c conda-forge "${package#*:}" >&2
-  done
+# usage: install_from_conda_forge FOLDER PACKAGE. For what is newer there than in Debian.
+install_from_conda_forge() {
+  local folder=$root/build/runtimes/$1
+  compgen -G "$folder/conda-meta/$2-*" >/dev/null ||
+    micromamba create -y -q -p "$folder" -c conda-forge "$2" >&2
 }
 
 # usage: configure NAME [CMAKE_ARGUMENTS...]. Sets $build to the folder.

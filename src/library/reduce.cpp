@@ -52,7 +52,8 @@ struct Fold {
 
   Tiling tiling_for(const HostArray& in, int64_t rows, int64_t length) const {
     const int bytes = register_bytes(identity.layout);
-    if (!call.is_on_gpu()) return Tiling::of(call, in, 0, 1, commutes ? 32 / bytes : 1);
+    // A larger tile is read out of order, which can halve the speed of a CPU's prefetcher.
+    if (!call.is_on_gpu()) return Tiling::of(call, in, 0, 1, commutes ? 8 / bytes : 1);
     const auto read_bytes = static_cast<int>(std::max<int64_t>(in->widest_element, 2));
     Tiling tiling = Tiling::of(call, in, 0, 512, 64 / std::max(read_bytes, bytes > 8 ? bytes : 0));
     if (!commutes) tiling.neighbours *= std::exchange(tiling.rows, 1);
