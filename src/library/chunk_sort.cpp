@@ -38,27 +38,31 @@ void move_by_digit(const Array& from, const Array& to, const Array& starts, cons
 
 /// Sorts the elements of one top digit by their other digits, going to and fro between the arrays.
 void sort_bucket(const Array& from, const Array& to, const Array& starts, const Index& size,
-                 const Index& chunks, RadixKey key) {
-  const int passes = ir::size_of(key.type) - 1;
+                 const Index& chunks, RadixKey key, int pass_bits) {
+  const int passes = (ir::bits_of(key.type) - digit_bits) / pass_bits;
+  const int values = 1 << pass_bits;
   const Index begin = starts.at<int64_t>(item_id() * chunks);
   const Index end = select(
       item_id() < digits - 1, [&] { return Index(starts.at<int64_t>((item_id() + 1) * chunks)); },
       size);
-  const Local<int, 2> next(passes, digits);
-  for (auto& each : next.reshape(passes * digits)) each = 0;
+  const Local<int, 2> next(passes, values);
+  const auto counter = [&](int pass, const Any& element) -> decltype(auto) {
+    return next(pass, digit_of(element[0], key, pass * pass_bits, values));
+  };
+  for (auto& each : next.reshape(passes * values)) each = 0;
+  // With a copy in each array, both are in the cache, and the first pass can start from either.
   for (const auto& i : range(begin, end)) {
-    const Place bits = from.load(i)[0];
-    for (int pass = 0; pass < passes; ++pass)
-      next(pass, digit_of(bits, key, pass * digit_bits, digits)) += 1;
+    const Any element = from.load(i);
+    to.store(i, element);
+    for (int pass = 0; pass < passes; ++pass) counter(pass, element) += 1;
   }
   for (int pass = 0; pass < passes; ++pass) {
+    const bool goes_forth = (passes - pass) % 2 == 1;
     Var<int> before;
     for (auto& each : next.row(pass)) before += std::exchange(each, Var<int>(before));
     for (const auto& i : range(begin, end)) {
-      const Any element = (pass % 2 == 0 ? from : to).load(i);
-      (pass % 2 == 0 ? to : from)
-          .store(begin + next(pass, digit_of(element[0], key, pass * digit_bits, digits))++,
-                 element);
+      const Any element = (goes_forth ? from : to).load(i);
+      (goes_forth ? to : from).store(begin + counter(pass, element)++, element);
     }
   }
 }
@@ -96,8 +100,9 @@ void sort_by_chunks(const Call& call, Sorting& sorting, RadixKey key) {
     count(top);
     if (splits_evenly(call, counts, chunks, size)) {
       move(top);
+      const int pass_bits = top == 24 && size >= 1 << 22 ? 12 : digit_bits;
       launch(call, {"sort_bucket", one_by_one(call, digits)}, sort_bucket, Out{sorting.from},
-             Out{sorting.to}, In{counts}, size, chunks, Fixed{key});
+             Out{sorting.to}, In{counts}, size, chunks, Fixed{key}, Fixed{pass_bits});
       return sorting.turn();
     }
   }

@@ -57,7 +57,7 @@ void scan_rows(const Array& in, const Array& out, const Array& links, const Appl
                const Any& identity, const Index& size, const Tiling& chunk, Pass pass) {
   const Scratch scanned(detail::Space::shared, in.layout(), chunk.size(), "scanned");
   const Index first = group_id() * chunk.size();
-  const Any total = in.load(first);
+  const Any total = detail::constants(in.layout(), nullptr);
   each_row(in, chunk, size, [&](const Var<int>& row, const Array::Element& element) {
     const Maybe before_row = maybe(total, row > 0);
     const Any in_row = detail::scan_lanes(element.value, op);
