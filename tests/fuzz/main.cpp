@@ -20,13 +20,14 @@ struct Plan {
   unsigned jobs = std::max(1U, std::thread::hardware_concurrency());
 };
 
-/// The seed that each job is on. A kernel may crash any thread, so all of them are suspects.
+/// The seed that each job is on. A kernel may crash or hang any thread, so all of them are
+/// suspects.
 std::vector<std::atomic<uint64_t>>* running_seeds = nullptr;
 
 void name_suspects(int signal) {
   std::signal(signal, SIG_DFL);
   for (const auto& seed : *running_seeds)
-    std::fprintf(stderr, "A crash, while running seed %lu\n", seed.load());
+    std::fprintf(stderr, "Signal %d, while running seed %lu\n", signal, seed.load());
   std::raise(signal);
 }
 
@@ -56,7 +57,7 @@ bool run(const Plan& plan) {
   std::atomic<bool> failed = false;
   const auto goes_on = [&] { return (plan.keeps_going || !failed) && has_time(); };
   running_seeds = new std::vector<std::atomic<uint64_t>>(plan.jobs);
-  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP})
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT, SIGINT, SIGTERM})
     std::signal(signal, name_suspects);
   const auto work = [&](std::atomic<uint64_t>& running) {
     for (uint64_t i = taken++; i < plan.count && goes_on(); i = taken++) {
@@ -76,6 +77,7 @@ bool run(const Plan& plan) {
   }
   fmt::print("{} kernels from seed {} agreed with check, on {}\n", agreed.load(), plan.seed,
              fmt::join(plan.devices, ", "));
+  std::fflush(stdout);
   return !failed && agreed > 0;
 }
 
