@@ -24,7 +24,7 @@ void in_a_kernel(Var<int>& i, const Var<uint32_t>& u, const Var<float>& f, View<
   in[f];
 #elif defined(CASE_CPP_IF)                     // Var<bool>.* to .*bool
   if (i > 0) i = 0;
-#elif defined(CASE_WRITE_TO_CONST_VIEW)        // const (knap::)?Var<
+#elif defined(CASE_WRITE_TO_CONST_VIEW)        // (const knap::Var<|no viable overloaded '=')
   in[0] = f;
 #elif defined(CASE_WRONG_RANK)                 // index this view as m.row, col.
   m[0];
