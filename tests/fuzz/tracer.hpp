@@ -56,6 +56,7 @@ class Tracer {
   void play(const Statement& s);
   void declare(Place value, Scalar type, bool is_uniform = false);
   void copy_run(const Statement& s);
+  void loop_body(const Statement& s);
   void range_loop(const Statement& s);
   void while_loop(const Statement& s);
   void jump(const Statement& s);

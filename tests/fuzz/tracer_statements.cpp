@@ -65,6 +65,12 @@ void Tracer::copy_run(const Statement& s) {
   }
 }
 
+void Tracer::loop_body(const Statement& s) {
+  digest_ += 1U;  // so that a wrong number of rounds shows
+  if (s.pick >> 30 == 0) jump({.pick = s.pick >> 12, .operands = s.operands});
+  play(s.body);
+}
+
 void Tracer::range_loop(const Statement& s) {
   uint32_t pick = s.pick;
   const bool uniform = draw(pick, 2) == 0 && all_arrive();
@@ -87,7 +93,7 @@ void Tracer::range_loop(const Statement& s) {
       detail::begin_range(counter_type, begin.knap_place(), end.knap_place(), step.knap_place());
   loops_.push_back({uniform});
   declare(counter, counter_type, uniform);
-  nested(uniform, [&] { play(s.body); });
+  nested(uniform, [&] { loop_body(s); });
   variables_.pop_back();
   loops_.pop_back();
   detail::end_loop();
@@ -103,7 +109,7 @@ void Tracer::while_loop(const Statement& s) {
           return rounds++ < 3 &&
                  (rounds == 1 || as<bool>(value(s.operands[0], Scalar::boolean, uniform)));
         },
-        [&] { play(s.body); });
+        [&] { loop_body(s); });
   });
   loops_.pop_back();
 }
