@@ -23,7 +23,7 @@ std::string caller(const runtime::Binary& binary) {
       "union Word {{ void* array; int8_t i8; uint8_t u8; int16_t i16; uint16_t u16; int32_t i32; "
       "uint32_t u32;\n"
       "  int64_t i64; uint64_t u64; float f32; double f64; }};\n"
-      "void call(union Word* w) {{ {}({}); }}\n",
+      "void call(void* words) {{ union Word* w = words; {}({}); }}\n",
       binary.source.entry, fmt::join(arguments, ", "));
 }
 
@@ -32,7 +32,7 @@ class SequentialProgram : public runtime::Program {
   explicit SequentialProgram(const std::string& bytes) : library_(cpu::load_library(bytes)) {}
 
   void launch(std::span<uint64_t> words) override {
-    const auto call = library_.find<void (*)(uint64_t*)>("call");
+    const auto call = library_.find<void (*)(void*)>("call");
     const runtime::BigStackThread thread([&] { call(words.data()); });
   }
 
