@@ -26,5 +26,5 @@ knap_optional(OPENCL drivers/opencl "${OPENCL_INCLUDE_DIR}"
 knap_optional(SPIRV emit/spirv "${SPIRV_INCLUDE_DIR}"
               "SPIR-V is left out: it needs its headers (spirv-headers)" SPIRV_INCLUDE_DIR)
 knap_optional(VULKAN drivers/vulkan "${VULKAN_INCLUDE_DIR}"
-              "vulkan is left out: it needs libvulkan-dev, glslang-dev and spirv-headers"
+              "vulkan is left out: it needs libvulkan-dev, glslang-dev, glslang-tools and spirv-headers"
               VULKAN_INCLUDE_DIR AND glslang_FOUND AND SPIRV_INCLUDE_DIR)

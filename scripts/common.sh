@@ -9,7 +9,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
     ocl-icd-opencl-dev spirv-headers libvulkan-dev glslang-dev glslang-tools)
   demo_packages=(libstb-dev)
   test_packages=(libgtest-dev clang-19 pocl-opencl-icd mesa-vulkan-drivers vulkan-validationlayers
-    spirv-tools)
+    spirv-tools libclang-rt-19-dev)
   bench_packages=(nlohmann-json3-dev libtbb-dev libhwy-dev)
   lint_packages=(clang-format-19 clang-tidy-22 shellcheck)
 }
