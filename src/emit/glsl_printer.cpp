@@ -174,6 +174,11 @@ class GlslPrinter final : public GpuPrinter {
     return negative ? prefix("-", zero) : zero;
   }
 
+  Expr hardware(Value v) override {
+    return op(v).code == Code::hidden_zero ? hidden_zero(op(v).type, false)
+                                           : GpuPrinter::hardware(v);
+  }
+
   std::vector<Expr> with_bits_hidden(const Op& product, std::span<const Expr> factors) {
     std::vector<Expr> shown(factors.begin(), factors.end());
     for (size_t i = 0; i < shown.size(); ++i) {

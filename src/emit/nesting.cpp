@@ -13,7 +13,8 @@ constexpr int heaviest_expression = 7;
 
 bool is_leaf(const Op& op) {
   return op.code == Code::constant || op.code == Code::parameter || op.code == Code::result ||
-         op.code == Code::address || op.code == Code::subgroup_id || op.code == Code::lane;
+         op.code == Code::address || op.code == Code::hidden_zero || op.code == Code::subgroup_id ||
+         op.code == Code::lane;
 }
 
 /// It reads memory or other lanes, so it may move only a little and must not become conditional.

@@ -7,13 +7,13 @@ namespace {
 
 std::string_view name_of(Code code) {
   constexpr std::array names{
-      "constant",       "parameter",    "compute", "result",        "address",     "bounds",
-      "launch_id",      "launch_count", "grid_id", "flat_local_id", "subgroup_id", "lane",
-      "assume_uniform", "slot",         "get",     "set",           "allocate",    "load",
-      "store",          "atomic",       "barrier", "shuffle",       "ballot",      "any",
-      "call",           "raw",          "print",   "assertion",     "probe",       "if",
-      "else",           "loop",         "for",     "each_subgroup", "end",         "break",
-      "continue",       "return"};
+      "constant",    "parameter",      "compute",      "result",  "address",       "bounds",
+      "hidden_zero", "launch_id",      "launch_count", "grid_id", "flat_local_id", "subgroup_id",
+      "lane",        "assume_uniform", "slot",         "get",     "set",           "allocate",
+      "load",        "store",          "atomic",       "barrier", "shuffle",       "ballot",
+      "any",         "call",           "raw",          "print",   "assertion",     "probe",
+      "if",          "else",           "loop",         "for",     "each_subgroup", "end",
+      "break",       "continue",       "return"};
   static_assert(names.size() == static_cast<size_t>(Code::return_) + 1);
   return names[static_cast<size_t>(code)];
 }

@@ -46,10 +46,6 @@ class Legaliser : public Rewriter {
 
   Value divide(O operation, Value a, Value b) {
     const Scalar type = type_of(a);
-    if (ir::size_of(type) == 8 && facts(a).fits(Scalar::u32) && facts(b).fits(Scalar::u32)) {
-      const Value dividend = convert(a, Scalar::u32);
-      return convert(divide(operation, dividend, convert(b, Scalar::u32)), type);
-    }
     if (ir::is_signed(type) && !target_.traits.has_signed_remainder &&
         std::min(facts(a).lowest, facts(b).lowest) >= 0) {
       const Scalar plain = ir::unsigned_of_size(ir::size_of(type));
@@ -269,37 +265,10 @@ class Legaliser : public Rewriter {
     return get(seen);
   }
 
-  bool may_be_miscounted(const Op& loop) const {
-    return target_.traits.miscounts_stepped_loops && bits(loop.args[2]).value_or(1) != 1 &&
-           !(bits(loop.args[0]) && bits(loop.args[1]));
-  }
-
-  /// Opens a loop over the rounds, and gives what the counter would have been.
-  Value counted_loop(Op loop) {
-    const Scalar type = loop.type;
-    const Scalar plain = ir::unsigned_of_size(ir::size_of(type));
-    const Value begin = loop.args[0];
-    const Value step = loop.args[2];
-    const Value low = loop.args[loop.downward ? 1 : 0];
-    const Value high = loop.args[loop.downward ? 0 : 1];
-    const Value from = convert(low, plain);
-    const Value last = with_constant(O::sub, binary(O::sub, convert(high, plain), from), 1);
-    const Value stride = convert(loop.downward ? unary(O::neg, step) : step, plain);
-    const Value rounds = with_constant(O::add, binary(O::div, last, stride), 1);
-    const Value zero = integer(plain, 0);
-    loop.args = {zero, select(binary(O::lt, low, high), rounds, zero), integer(plain, 1)};
-    loop.type = plain;
-    loop.downward = false;
-    return binary(O::add, begin, binary(O::mul, convert(add(std::move(loop)), type), step));
-  }
-
   Value rewrite(Op op) {
     const bool one_lane = target_.subgroup_size == 1;
     switch (op.code) {
       case Code::compute: return compute(std::move(op));
-      case Code::for_:
-        if (may_be_miscounted(op)) return counted_loop(std::move(op));
-        break;
       case Code::assume_uniform:
         if (target_.traits.execution != detail::Execution::simd) return op.args[0];
         break;

@@ -44,6 +44,13 @@ class Narrower : public Rewriter {
     }
   }
 
+  /// A GPU divides 64 bits by a long routine, so even unsigned ones are worth narrowing.
+  bool is_small_division(const Op& op) const {
+    return (op.is(Operation::div) || op.is(Operation::rem)) && ir::is_integer(op.type) &&
+           ir::size_of(op.type) == 8 &&
+           std::ranges::all_of(op.args, [&](Value arg) { return facts(arg).fits(Scalar::u32); });
+  }
+
   /// The low half of part of an index. In an access that is in range, that is all of it.
   Value as_address(Value old) {
     if (address_[old] != no_value) return address_[old];
@@ -60,6 +67,11 @@ class Narrower : public Rewriter {
     if (op.is_access() &&
         (small_views_ || source[old.args[0]].space != ir::Space::global || fits(op.args[1]))) {
       op.args[1] = as_address(old.args[1]);
+    }
+    if (!can_narrow(op) && is_small_division(op)) {
+      const Value dividend = convert(op.args[0], Scalar::u32);
+      map[v] = convert(binary(op.operation, dividend, convert(op.args[1], Scalar::u32)), old.type);
+      return;
     }
     if (!can_narrow(op)) {
       if (op.addressing) {

@@ -6,6 +6,7 @@
 #include "passes/dead_code.hpp"
 #include "passes/features.hpp"
 #include "passes/fold_branches.hpp"
+#include "passes/hide_loop_bounds.hpp"
 #include "passes/inline_calls.hpp"
 #include "passes/legalise.hpp"
 #include "passes/limits.hpp"
@@ -102,6 +103,8 @@ Lowered lower(const ir::Module& checked, const Target& target, const Variant& va
 
   // Late, since an inactive lane need not obey what was known of the active ones.
   run(module, [&](const Function& f, bool) { return legalise(f, module, target); });
+  if (target.traits.misreads_negated_bounds)
+    run(module, [](const Function& f, bool) { return hide_loop_bounds(f); });
   if (!target.traits.has_pointers)
     run(module, [](const Function& f, bool) { return make_arrays_of_words(f); });
   if (!on_gpu && module.form.grouped) {

@@ -96,6 +96,25 @@ TEST_P(Conformance, ALoopByTwosBetweenNegatedBounds) {
   EXPECT_EQ(out.download(), (std::vector{1, 1}));
 }
 
+TEST_P(Conformance, LoopsUpToANegatedChoice) {
+  const Kernel up{"up", [](View<const int64_t> in, View<int> out) {
+                    const Index x = in[item_id()];
+                    const Index end = -select(x >= 5, x - 5, -min(5 - x, 1000));
+                    Var<int> digits;
+                    for ([[maybe_unused]] auto i : range(end)) digits = digits * 10 + 1;
+                    Index k;
+                    while_([&] { return k < end; },
+                           [&] {
+                             digits = digits * 10 + 2;
+                             ++k;
+                           });
+                    out[item_id()] = digits;
+                  }};
+  const auto out = dev.alloc<int>(3);
+  launch(up, Groups{1, 3}, dev.upload<int64_t>({1, 3, 7}), out);
+  EXPECT_EQ(out.download(), (std::vector{11112222, 1122, 0}));
+}
+
 // NVIDIA's Vulkan driver optimises once more if it has to link in a 64-bit division.
 TEST_P(Conformance, ProductsOfABitBesideAWideDivision) {
   const Kernel bits{"bits", [](View<int64_t> x, Var<int64_t> factor) {

@@ -46,8 +46,8 @@ struct Traits {
   bool approximates_division = false;
   /// It gets a comparison wrong if it can see that one side was widened to 64 bits.
   bool miscompares_widened_integers = false;
-  /// A loop with a negated bound and a constant step other than 1 may get the wrong rounds.
-  bool miscounts_stepped_loops = false;
+  /// A loop with a negated bound may get the wrong rounds.
+  bool misreads_negated_bounds = false;
   /// It may turn a product with a factor of 0 or 1 into the wrong choice.
   bool mistakes_products_of_bits = false;
   bool saturates_float_to_int32 = false;

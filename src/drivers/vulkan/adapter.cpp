@@ -157,7 +157,7 @@ Target Adapter::target(std::string name) const {
   traits.groups_progress = is_nvidia;
   traits.miscompares_widened_integers = is_old_lavapipe();
   traits.approximates_division = properties12.driverID != VK_DRIVER_ID_MESA_LLVMPIPE;
-  traits.miscounts_stepped_loops = is_nvidia;
+  traits.misreads_negated_bounds = is_nvidia;
   traits.mistakes_products_of_bits = is_nvidia;
   traits.has_half = features12_.shaderFloat16 != 0;
   traits.must_ask_to_reconverge = reconvergence_.shaderSubgroupUniformControlFlow != 0;
