@@ -3,9 +3,13 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_executable(bench main.cpp harness.cpp compiler_rows.cpp cpu_rows.cpp cpu_peers.cpp
-                     gpu_work.cpp portable_rows.cpp overhead_rows.cpp)
+                     gpu_work.cpp portable_rows.cpp overhead_rows.cpp black_scholes.cpp
+                     libmvec_peer.cpp reproducible_rows.cpp)
 target_compile_definitions(bench PRIVATE KNAP_CXX="${CMAKE_CXX_COMPILER}" KNAP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 set_source_files_properties(cpu_peers.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
+# glibc declares its vector functions only under -ffast-math.
+set_source_files_properties(libmvec_peer.cpp PROPERTIES COMPILE_OPTIONS
+                                                        "-O3;-march=native;-mprefer-vector-width=512;-ffast-math")
 target_include_directories(bench PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(bench PRIVATE knap::knap fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json
                                     OpenMP::OpenMP_CXX)

@@ -1,3 +1,4 @@
+#include "black_scholes.hpp"
 #include "cpu_peers.hpp"
 #include "harness.hpp"
 #include "kernels.hpp"
@@ -38,8 +39,19 @@ Result cpu_mandelbrot(const Device& dev) {
   return race_openmp(dev, ours, theirs, 7);
 }
 
+Result cpu_black_scholes(const Device& dev) {
+  const BlackScholes work(dev);
+  const auto theirs = [](auto*... arrays) {
+    return on_host([&] { openmp::black_scholes(arrays...); })();
+  };
+  return race_on_cpu(timed(work), "OpenMP with libmvec", work.checked_peer(theirs));
+}
+
 }  // namespace
 
-std::vector<Row> cpu_rows() { return {{"saxpy", cpu_saxpy}, {"mandelbrot", cpu_mandelbrot}}; }
+std::vector<Row> cpu_rows() {
+  return {
+      {"saxpy", cpu_saxpy}, {"mandelbrot", cpu_mandelbrot}, {"black_scholes", cpu_black_scholes}};
+}
 
 }  // namespace knap::bench

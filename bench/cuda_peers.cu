@@ -54,6 +54,21 @@ __global__ void __launch_bounds__(256)
   steps[row * side + col] = n;
 }
 
+__global__ void __launch_bounds__(256)
+    black_scholes_kernel(const float4* __restrict__ spot, const float4* __restrict__ strike,
+                         const float4* __restrict__ years, float4* __restrict__ call,
+                         float4* __restrict__ put) {
+  const int i = blockIdx.x * 256 + threadIdx.x;
+  const float4 s = spot[i], k = strike[i], t = years[i];
+  float4 c, p;
+  price_option(s.x, k.x, t.x, c.x, p.x);
+  price_option(s.y, k.y, t.y, c.y, p.y);
+  price_option(s.z, k.z, t.z, c.z, p.z);
+  price_option(s.w, k.w, t.w, c.w, p.w);
+  call[i] = c;
+  put[i] = p;
+}
+
 __global__ void empty_kernel(float, const float*, float*) {}
 
 }  // namespace
@@ -78,6 +93,17 @@ double block_sum(const float* in, float* sums, int blocks) {
 double mandelbrot(float scale, int* steps, int side) {
   const dim3 grid((side + 31) / 32, (side + 7) / 8);
   return timed([&] { mandelbrot_kernel<<<grid, dim3(32, 8), 0, stream>>>(scale, steps, side); });
+}
+
+double black_scholes(const float* spot, const float* strike, const float* years, float* call,
+                     float* put) {
+  const auto fours = [](const float* floats) {
+    return reinterpret_cast<float4*>(const_cast<float*>(floats));
+  };
+  return timed([&] {
+    black_scholes_kernel<<<option_count / 1024, 256, 0, stream>>>(
+        fours(spot), fours(strike), fours(years), fours(call), fours(put));
+  });
 }
 
 void launch_empty(float a, const float* x, float* y, int count) {

@@ -9,6 +9,8 @@ void use_device(int number);
 
 double cub_saxpy(float a, const float* x, float* y, int64_t count);
 double block_sum(const float* in, float* sums, int blocks);
+double black_scholes(const float* spot, const float* strike, const float* years, float* call,
+                     float* put);
 double mandelbrot(float scale, int* steps, int side);
 /// Launches an empty kernel `count` times with cuLaunchKernel, and waits.
 void launch_empty(float a, const float* x, float* y, int count);

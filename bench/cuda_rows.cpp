@@ -1,3 +1,4 @@
+#include "black_scholes.hpp"
 #include "cuda_peers.hpp"
 #include "gpu_work.hpp"
 #include "kernels.hpp"
@@ -37,6 +38,11 @@ Result mandelbrot(const Device& dev) {
   return race(on_device(dev, ours), "CUDA C++", theirs);
 }
 
+Result black_scholes(const Device& dev) {
+  const BlackScholes work(dev);
+  return race(timed(work), "CUDA C++", work.checked_peer(nvcc::black_scholes));
+}
+
 Result launch(const Device& dev) {
   const Launches work(dev);
   const Timed theirs = on_host(
@@ -47,8 +53,11 @@ Result launch(const Device& dev) {
 }  // namespace
 
 std::vector<Row> cuda_rows() {
-  std::vector<Row> rows{
-      {"saxpy", saxpy}, {"block_sum", block_sum}, {"mandelbrot", mandelbrot}, {"launch", launch}};
+  std::vector<Row> rows{{"saxpy", saxpy},
+                        {"block_sum", block_sum},
+                        {"mandelbrot", mandelbrot},
+                        {"black_scholes", black_scholes},
+                        {"launch", launch}};
   std::ranges::move(cub_rows(), std::back_inserter(rows));
   for (Row& row : rows) {
     row.run = [run = row.run](const Device& dev) {

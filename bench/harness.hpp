@@ -55,6 +55,8 @@ std::vector<Row> cuda_rows();
 std::vector<Row> cub_rows();
 /// OpenCL or Vulkan, against knap through CUDA.
 std::vector<Row> portable_rows();
+/// `Math::reproducible`, against `Math::precise`.
+std::vector<Row> reproducible_rows(const Device& dev);
 /// knap's own work on the host.
 std::vector<Row> compiler_rows();
 /// What array calls cost beside their kernels.

@@ -25,6 +25,7 @@ std::vector<Row> rows_for(const Device& dev) {
   if (has_cuda && (dev.name().starts_with("opencl") || dev.name().starts_with("vulkan")))
     rows = portable_rows();
   if (rows.empty()) fmt::print(stderr, "There are no peers here for {}.\n", dev.name());
+  std::ranges::move(reproducible_rows(dev), std::back_inserter(rows));
   std::ranges::move(compiler_rows(), std::back_inserter(rows));
   std::ranges::move(overhead_rows(), std::back_inserter(rows));
   return rows;

@@ -1,4 +1,5 @@
 #include "algorithm_work.hpp"
+#include "black_scholes.hpp"
 #include "gpu_work.hpp"
 
 namespace knap::bench {
@@ -16,6 +17,7 @@ Result against_cuda(const Device& dev) {
 std::vector<Row> portable_rows() {
   return {{"saxpy", against_cuda<Saxpy>},
           {"block_sum", against_cuda<BlockSum>},
+          {"black_scholes", against_cuda<BlackScholes>},
           {"launch", against_cuda<Launches>},
           {"reduce", against_cuda<Reduce<float>, large>},
           {"scan", against_cuda<Scan<uint32_t>, large>},

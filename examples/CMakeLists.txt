@@ -1,4 +1,4 @@
-foreach(example saxpy sort_and_scan tree_sum sklansky_scan bitonic_sort fft)
+foreach(example saxpy sort_and_scan tree_sum sklansky_scan bitonic_sort fft monte_carlo)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE knap::knap)
 endforeach()

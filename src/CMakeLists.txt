@@ -1,6 +1,6 @@
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
-set(folders ir trace passes emit runtime library drivers drivers/cpu drivers/check ${optional_folders})
+set(folders ir trace passes emit runtime library library/math drivers drivers/cpu drivers/check ${optional_folders})
 list(TRANSFORM folders APPEND /*.cpp OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 add_library(knap ${sources})

@@ -8,6 +8,10 @@ find_program(KNAP_CLANG NAMES clang-19 clang DOC "Compiles Metal against a stand
 add_library(test_devices OBJECT support/test_devices.cpp support/metal_device.cpp)
 target_include_directories(test_devices PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(test_devices PUBLIC -O0)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # In a unit this large, GCC 12's garbage collector can free a concept's result that is in use.
+  target_compile_options(test_devices PUBLIC --param=ggc-min-heapsize=1500000)
+endif()
 target_compile_definitions(
   test_devices
   PUBLIC ${optional_definitions}
@@ -40,6 +44,10 @@ knap_test_program(fuzz fuzz/*.cpp)
 target_link_libraries(fuzz PRIVATE CLI11::CLI11)
 add_test(NAME fuzz COMMAND fuzz --seconds 60 --jobs 1)
 set_tests_properties(fuzz PROPERTIES COST 60) # so that it starts first
+
+knap_test_program(accuracy accuracy/*.cpp)
+target_link_libraries(accuracy PRIVATE CLI11::CLI11)
+add_test(NAME accuracy COMMAND accuracy --device cpu --samples 30000)
 
 # Each `CASE` of misuse.cpp must fail to compile, with the text in its comment.
 set(misuse ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/misuse.cpp)
@@ -74,6 +82,18 @@ if(KNAP_BUILD_EXAMPLES)
       set_tests_properties(example.${example}.${device} PROPERTIES ENVIRONMENT KNAP_DEVICE=${device})
     endforeach()
   endforeach()
+endif()
+
+if(KNAP_BUILD_EXAMPLES)
+  # Math::reproducible promises these bits on every device, and in every release.
+  foreach(device cpu cpu:generic check opencl)
+    add_test(NAME example.monte_carlo.${device} COMMAND monte_carlo 5000)
+    set_tests_properties(example.monte_carlo.${device} PROPERTIES ENVIRONMENT KNAP_DEVICE=${device}
+                         PASS_REGULAR_EXPRESSION "price 0x1.16a5p.3,.*total 0x1.e92034p.17")
+  endforeach()
+  if(NOT "opencl" MATCHES "^(${KNAP_EXPECTED_DEVICES})$")
+    set_tests_properties(example.monte_carlo.opencl PROPERTIES SKIP_REGULAR_EXPRESSION "cannot open the device")
+  endif()
 endif()
 
 if(TARGET demo)

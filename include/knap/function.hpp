@@ -52,16 +52,18 @@ class Function<Result(Parameters...)> {
 
  public:
   template <std::invocable<Parameters...> Lambda>
-  Function(std::string name, Lambda lambda)
-      : body_(std::make_shared<const detail::FunctionBody>(
-            detail::FunctionBody{std::move(name), result_layout(),
-                                 [lambda = std::move(lambda)]() mutable { trace(lambda); }})) {}
+  Function(std::string name, Lambda lambda, detail::Origin origin = detail::Origin::user)
+      : body_(std::make_shared<const detail::FunctionBody>(detail::FunctionBody{
+            std::move(name), result_layout(),
+            [lambda = std::move(lambda)]() mutable { trace(lambda); }, origin})) {}
 
   auto operator()(Parameters... arguments, detail::Here here = detail::Here::current()) const {
     detail::at(here);
     const detail::Places results = detail::call(body_, passed(arguments...));
     if constexpr (!std::is_void_v<Result>) return Var<Value>(detail::Adopt(results));
   }
+
+  const detail::SharedFunction& knap_body() const { return body_; }
 
  private:
   static const detail::Layout* result_layout() {
@@ -94,7 +96,7 @@ class Function<Result(Parameters...)> {
         made);
   }
 
-  std::shared_ptr<const detail::FunctionBody> body_;
+  detail::SharedFunction body_;
 };
 
 template <class Lambda>

@@ -23,7 +23,7 @@ auto float_function(const A& a, Here here) {
   if constexpr (VecOperand<A>) {
     return by_element([here](const auto& x) { return float_function<Op>(x, here); }, a);
   } else {
-    static_assert(std::floating_point<Held<A>>,
+    static_assert(Real<Held<A>>,
                   "knap: this function takes a float or a double; write cast<float>(v)");
     return Var<Held<A>>(Adopt(apply(Op, scalar<Held<A>>, {place_of(a)})));
   }
@@ -136,28 +136,28 @@ auto fma(A a, B b, C c, detail::Here here = detail::Here::current()) {
     return by_element([here](const auto&... x) { return knap::fma(x..., here); }, a, b, c);
   } else {
     using T = Held<decltype(a * b + c)>;
-    static_assert(std::floating_point<T>, "knap: fma takes floats or doubles");
+    static_assert(Real<T>, "knap: fma takes floats or doubles");
     return Var<T>(Adopt(apply(Operation::fma, scalar<T>, {place_of(a), place_of(b), place_of(c)})));
   }
 }
 
-template <std::floating_point T>
+template <detail::Real T>
 Var<bool> isnan(const Var<T>& value, detail::Here here = detail::Here::current()) {
   const Var<T> once(value, here);
   return once != Var<T>(once);
 }
 
-template <std::floating_point T>
+template <detail::Real T>
 Var<bool> isinf(const Var<T>& value, detail::Here here = detail::Here::current()) {
   return knap::abs(value, here) == std::numeric_limits<T>::infinity();
 }
 
-template <std::floating_point T>
+template <detail::Real T>
 Var<bool> isfinite(const Var<T>& value, detail::Here here = detail::Here::current()) {
   return knap::abs(value, here) < std::numeric_limits<T>::infinity();
 }
 
-template <std::floating_point T>
+template <detail::Real T>
 Var<bool> signbit(const Var<T>& value, detail::Here here = detail::Here::current()) {
   return knap::bit_cast<std::make_signed_t<detail::Unsigned<sizeof(T)>>>(value, here) < 0;
 }

@@ -29,7 +29,8 @@ constexpr Spelling glsl{
         "spirv_storage_class spirv_type subgroupAny subgroupBallot subgroupcoherent "
         "subgroupShuffle "
         "subroutine superp terminateInvocation uint64BitsToDouble uintBitsToFloat uniform varying "
-        "workgroupcoherent writeonly",
+        "workgroupcoherent writeonly cos exp2 float16BitsToUint16 inversesqrt log2 sin "
+        "uint16BitsToFloat16",
     .signed_overflow_wraps = true,
 };
 
@@ -43,6 +44,8 @@ constexpr GpuSpelling glsl_hardware{
     .shuffles = {"subgroupShuffle({}, {})"},
     .vector_stems = {"ivec", "uvec", "i64vec", "u64vec", "vec", "dvec"},
     .make_vector = "{}({})",
+    .intrinsics = {"exp2({})", "log2({})", "sin({})", "cos({})", "inversesqrt({})", "(1.0 / ({}))",
+                   "float(uint16BitsToFloat16({}))", "float16BitsToUint16(float16_t({}))"},
 };
 
 class GlslPrinter final : public GpuPrinter {

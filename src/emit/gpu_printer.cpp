@@ -124,6 +124,28 @@ std::string GpuPrinter::ptx_atomic(Value v, std::string_view address) {
                 fmt::format("({}) {{\n{}}}", atomic_parameters(atomic), body));
 }
 
+Expr GpuPrinter::ptx_intrinsic(const Op& intrinsic) {
+  constexpr std::array instructions{
+      "ex2.approx.ftz.f32", "lg2.approx.ftz.f32", "sin.approx.ftz.f32", "cos.approx.ftz.f32",
+      "rsqrt.approx.f32",   "rcp.approx.ftz.f32", "cvt.f32.f16",        "cvt.rn.f16.f32",
+      "cvt.rn.bf16.f32",    "add.rn.f16",         "sub.rn.f16",         "mul.rn.f16"};
+  const bool flushes = intrinsic.intrinsic() == ir::Intrinsic::rsqrt && module_.math == Math::fast;
+  const Scalar from = op(intrinsic.args[0]).type;
+  const auto in_register = [](Scalar type) { return type == Scalar::f32 ? 'f' : 'h'; };
+  const bool takes_two = intrinsic.args.size() == 2;
+  const std::string rest = fmt::format(
+      "({0} a{1}) {{\n  {2} r;\n  asm(\"{3} %0, %1{4};\" : \"={5}\"(r) : \"{6}\"(a){7});\n  return "
+      "r;\n}}",
+      type_name(from), takes_two ? ", unsigned short b" : "", type_name(intrinsic.type),
+      flushes ? "rsqrt.approx.ftz.f32" : instructions[intrinsic.index], takes_two ? ", %2" : "",
+      in_register(intrinsic.type), in_register(from), takes_two ? ", \"h\"(b)" : "");
+  std::vector<Expr> operands;
+  for (const Value arg : intrinsic.args) operands.push_back(use(arg));
+  return call(helper(fmt::format("native_{}_ptx", ir::name_of(intrinsic.intrinsic())),
+                     type_name(intrinsic.type), rest),
+              operands);
+}
+
 // Pairs of these may also be accessed as words, which a compiler would take for other memory.
 Expr GpuPrinter::element(Value access) {
   const Op& accessed = op(access);
@@ -142,6 +164,9 @@ Expr GpuPrinter::hardware(Value v) {
   const Op& each = op(v);
   const auto typed = [&](const Expr& value) { return converted(type_name(each.type), value); };
   switch (each.code) {
+    case Code::intrinsic:
+      if (job_.target.traits.has_inline_ptx) return ptx_intrinsic(each);
+      return spelled(gpu_.intrinsics[each.index], use(each.args[0]).text);
     case Code::grid_id: return typed(spelled(gpu_.group_id, "xyz"[each.index], each.index));
     case Code::flat_local_id: return typed(spelled(gpu_.local_id));
     case Code::barrier:

@@ -17,6 +17,8 @@ struct GpuSpelling {
   /// Vector types without their length, for i32, u32, i64, u64, f32 and f64.
   std::array<std::string_view, 6> vector_stems;
   std::string_view make_vector;  // the type and the values
+  /// In the order of `Intrinsic`, for a target without PTX.
+  std::array<std::string_view, 8> intrinsics = {};
 };
 
 /// What the dialects for GPUs share.
@@ -55,6 +57,7 @@ class GpuPrinter : public Printer {
 
  private:
   void access_wide(Value v);
+  Expr ptx_intrinsic(const Op& intrinsic);
 
   const GpuSpelling& gpu_;
 };

@@ -33,6 +33,9 @@ constexpr GpuSpelling metal_hardware{
     .shuffles = {"simd_shuffle({}, ushort({}))"},
     .vector_stems = {"int", "uint", "long", "ulong", "float", "double"},
     .make_vector = "{}({})",
+    .intrinsics = {"fast::exp2({})", "fast::log2({})", "fast::sin({})", "fast::cos({})",
+                   "fast::rsqrt({})", "fast::divide(1.0f, {})", "float(as_type<half>(ushort({})))",
+                   "as_type<ushort>(half({}))"},
 };
 
 /// Other groups see a plain write, however it is ordered, only through a coherent pointer.

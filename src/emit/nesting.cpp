@@ -45,8 +45,7 @@ PerValue<bool> find_candidates(const Function& function, const Regions& regions,
       if (candidate[input]) room -= weight[input];
     });
     const bool is_id = op.code == Code::grid_id || op.code == Code::flat_local_id;
-    candidate[v] =
-        (op.code == Code::compute || is_id || is_anchored(op)) && uses[v] == 1 && op.name == 0;
+    candidate[v] = (op.is_arithmetic() || is_id || is_anchored(op)) && uses[v] == 1 && op.name == 0;
     weight[v] = 1 + heaviest_expression - room;
   }
   return candidate;

@@ -32,6 +32,9 @@ constexpr GpuSpelling with_intel_subgroups{
     .shuffles = {"intel_sub_group_shuffle({}, {})"},
     .vector_stems = {"int", "uint", "long", "ulong", "float", "double"},
     .make_vector = "({})({})",
+    .intrinsics = {"native_exp2({})", "native_log2({})", "native_sin({})", "native_cos({})",
+                   "native_rsqrt({})", "native_recip({})", "native_from_half({})",
+                   "native_to_half({})"},
 };
 
 constexpr GpuSpelling with_ptx = [] {
@@ -57,6 +60,11 @@ static inline uint sub_group_read(uint value, int lane) {
 }
 )";
 
+constexpr std::string_view half_conversions = R"(
+static inline float native_from_half(ushort a) { return vload_half(0, (const half*)&a); }
+static inline ushort native_to_half(float a) { ushort r; vstore_half_rte(a, 0, (half*)&r); return r; }
+)";
+
 class OpenClPrinter final : public GpuPrinter {
  public:
   explicit OpenClPrinter(const Job& job)
@@ -80,6 +88,8 @@ class OpenClPrinter final : public GpuPrinter {
     }
     if (module_.math == Math::reproducible) text += "#pragma OPENCL FP_CONTRACT OFF\n";
     if (job_.target.traits.has_inline_ptx && uses_subgroups()) text += ptx_subgroups;
+    if (!job_.target.traits.has_inline_ptx && module_.any_operation(&Op::is_half_intrinsic))
+      text += half_conversions;
     return text;
   }
 

@@ -142,6 +142,25 @@ std::string SimdPrinter::shuffle(Scalar type) {
   return helper(tagged("shuffle", type), vector_type(type), head + body + "}");
 }
 
+std::string SimdPrinter::float16_conversion(bool widens) {
+  const std::string halves = declare_once(
+      "vu16", fmt::format("typedef uint16_t vu16 __attribute__((vector_size({})));", 2 * lanes_));
+  const std::string words = vector_type(Scalar::u32);
+  const std::string floats = vector_type(Scalar::f32);
+  if (widens) {
+    return helper("f16_to_f32", floats,
+                  fmt::format("({} a) {{\n  {} r;\n  __asm__(\"vcvtph2ps %1, %0\" : \"=v\"(r) : "
+                              "\"v\"(__builtin_convertvector(a, {})));\n  return r;\n}}",
+                              words, floats, halves));
+  }
+  return helper(
+      "f32_to_f16", words,
+      fmt::format("({0} a) {{\n  {1} h;\n  {2} r;\n  __asm__(\"vcvtps2ph $0, %1, %0\" : \"=v\"(h) "
+                  ": \"v\"(a));\n"
+                  "  __asm__(\"vpmovzxwd %1, %0\" : \"=v\"(r) : \"v\"(h));\n  return r;\n}}",
+                  floats, halves, words));
+}
+
 std::string SimdPrinter::load(Scalar type, bool masked) {
   const std::string vector = vector_type(type);
   std::string name = tagged("load", type, masked);

@@ -158,6 +158,10 @@ Expr SimdPrinter::hardware(Value v) {
   const Op& each = op(v);
   switch (each.code) {
     case Code::lane: return {"0"};
+    case Code::intrinsic: {
+      const Expr all = call(float16_conversion(each.type == Scalar::f32), {vector(each.args[0])});
+      return is_vector(v) ? all : call(lane_of(each.type), {all, {"0"}});
+    }
     case Code::any:
       if (!is_vector(each.args[0])) return use(each.args[0]);
       return call(helper("any_lane", "bool",

@@ -56,6 +56,7 @@ class SimdPrinter final : public CPrinter {
   std::string blend(Scalar type);
   std::string lane_of(Scalar type);
   std::string shuffle(Scalar type);
+  std::string float16_conversion(bool widens);
   /// A function whose lane `l` is `lane_value`, which reads its operands as `a`, `b` and `c`.
   std::string lane_loop(std::string name, Scalar result, std::span<const Operand> operands,
                         std::string_view lane_value);

@@ -30,6 +30,7 @@ enum class Code : uint8_t {
   constant,       // `bits`
   parameter,      // number `index`; an array if `space` is set
   compute,        // `operation` on the operands
+  intrinsic,      // `Intrinsic` number `index` on the operands
   result,         // (op): result number `index` of a wide load, a call or raw text
   address,        // (array, index): for raw text
   bounds,         // (index, extent)...: whether each is in range; the first `index` are the view's
@@ -93,7 +94,7 @@ struct Op {
   /// Arithmetic on an index: if the access that it leads to is in range, it does not overflow.
   bool addressing = false;
   bool downward = false;
-  /// Raw text that only computes, or a slot that only carries one value across a barrier.
+  /// Raw text or a call that only computes, or a slot that only carries one value across a barrier.
   bool pure = false;
   /// A barrier that is only offered, or a shared array whose memory others may have when it is
   /// dead.
@@ -111,6 +112,11 @@ struct Op {
   Location location = {};
 
   bool is(Operation wanted) const { return code == Code::compute && operation == wanted; }
+  bool is_arithmetic() const { return code == Code::compute || code == Code::intrinsic; }
+  Intrinsic intrinsic() const { return static_cast<Intrinsic>(index); }
+  bool is_half_intrinsic() const {
+    return code == Code::intrinsic && intrinsic() >= Intrinsic::from_float16;
+  }
   bool is_array() const {
     return code == Code::allocate || (code == Code::parameter && space != Space::none);
   }
@@ -124,7 +130,7 @@ struct Op {
   /// It may write memory, or order other items' writes.
   bool touches_memory() const {
     return code == Code::store || code == Code::atomic || code == Code::barrier ||
-           code == Code::call || (code == Code::raw && !pure);
+           ((code == Code::call || code == Code::raw) && !pure);
   }
   bool is_collective() const { return code >= Code::barrier && code <= Code::any; }
   bool is_subgroup_operation() const {

@@ -7,13 +7,13 @@ namespace {
 
 std::string_view name_of(Code code) {
   constexpr std::array names{
-      "constant",    "parameter",      "compute",      "result",  "address",       "bounds",
-      "hidden_zero", "launch_id",      "launch_count", "grid_id", "flat_local_id", "subgroup_id",
-      "lane",        "assume_uniform", "slot",         "get",     "set",           "allocate",
-      "load",        "store",          "atomic",       "barrier", "shuffle",       "ballot",
-      "any",         "call",           "raw",          "print",   "assertion",     "probe",
-      "if",          "else",           "loop",         "for",     "each_subgroup", "end",
-      "break",       "continue",       "return"};
+      "constant",    "parameter",   "compute",        "intrinsic",    "result",  "address",
+      "bounds",      "hidden_zero", "launch_id",      "launch_count", "grid_id", "flat_local_id",
+      "subgroup_id", "lane",        "assume_uniform", "slot",         "get",     "set",
+      "allocate",    "load",        "store",          "atomic",       "barrier", "shuffle",
+      "ballot",      "any",         "call",           "raw",          "print",   "assertion",
+      "probe",       "if",          "else",           "loop",         "for",     "each_subgroup",
+      "end",         "break",       "continue",       "return"};
   static_assert(names.size() == static_cast<size_t>(Code::return_) + 1);
   return names[static_cast<size_t>(code)];
 }
@@ -25,6 +25,7 @@ std::string head(const Module& module, const Op& op) {
       return with_type(op.type, [&]<class T>(T) { return fmt::to_string(+from_bits<T>(op.bits)); });
     case Code::compute:
       return fmt::format("{}{}", ir::name_of(op.operation), op.addressing ? ".addressing" : "");
+    case Code::intrinsic: return std::string(ir::name_of(op.intrinsic()));
     case Code::parameter:
     case Code::result:
     case Code::launch_id:

@@ -22,6 +22,8 @@ Target c_target(std::string_view name, int lanes) {
   target.subgroup_size = lanes;
   target.max_shared_bytes = 1024 * kibibyte;
   target.traits.execution = lanes == 1 ? detail::Execution::sequential : detail::Execution::simd;
+  target.traits.has_fma = lanes != 4;
+  target.traits.converts_float16 = lanes >= 8;
   return target;
 }
 
@@ -31,6 +33,8 @@ Target ir::portable_target(Dialect dialect, std::string name) {
   Target target{.name = std::move(name), .dialect = dialect, .traits = {}};
   detail::Traits& traits = target.traits;
   traits.execution = detail::Execution::gpu;
+  traits.has_special_functions = true;
+  traits.converts_float16 = dialect == Dialect::opencl || dialect == Dialect::metal;
   traits.groups_progress = traits.has_all_shuffles = false;
   traits.has_float_atomics = traits.has_atomic_f32_add = traits.has_atomic_float_min_max = false;
   traits.can_pass_own_arrays = dialect == Dialect::metal;
@@ -39,14 +43,13 @@ Target ir::portable_target(Dialect dialect, std::string name) {
     target.max_shared_bytes = 16 * kibibyte;
     traits.max_grid_x = traits.max_grid_yz;
     traits.has_little_shared_memory = true;
-    traits.has_pointers = traits.has_signed_remainder = false;
+    traits.has_pointers = traits.has_signed_remainder = traits.has_fma = false;
     traits.fuses_only_with_reassociation = traits.rounds_carelessly = traits.approximates_division =
         true;
     traits.f32 = traits.f64 = detail::Exactness::none;
   } else if (dialect == Dialect::metal) {
     target.subgroup_size = 32;
     target.has_double = target.has_64_bit_atomics = false;
-    traits.has_half = true;
     traits.f32 = detail::Exactness::none;
   } else {
     traits.max_argument_bytes = 1024;
@@ -63,7 +66,8 @@ Target ir::cuda_target(int arch) {
   target.max_shared_bytes = cuda_shared_bytes(arch);
   target.traits.execution = detail::Execution::gpu;
   target.traits.saturates_float_to_int32 = true;
-  target.traits.has_min_max = target.traits.has_inline_ptx = target.traits.has_half = true;
+  target.traits.has_min_max = target.traits.has_inline_ptx = true;
+  target.traits.converts_float16 = target.traits.has_special_functions = true;
   target.traits.has_atomic_float_min_max = false;
   target.traits.atomic_add_flushes_denormals = true;
   return target;
@@ -72,6 +76,7 @@ Target ir::cuda_target(int arch) {
 Target ir::check_target(int subgroup_size) {
   Target target = c_target(fmt::format("check:{}", subgroup_size), subgroup_size);
   target.dialect = Dialect::interpreted;
+  target.traits = {};
   target.traits.execution = detail::Execution::gpu;  // kernels take the paths that they would there
   return target;
 }

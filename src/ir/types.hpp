@@ -19,21 +19,38 @@ using detail::Shuffle;
 using detail::Space;
 using detail::to_bits;
 
-constexpr bool is_float(Scalar type) { return type == Scalar::f32 || type == Scalar::f64; }
+/// What only some targets have an instruction for. Those before `from_float16` approximate.
+enum class Intrinsic : uint8_t {
+  exp2,
+  log2,
+  sin,
+  cos,
+  rsqrt,
+  reciprocal,
+  from_float16,
+  to_float16,
+  to_bfloat16,
+  add_float16,
+  sub_float16,
+  mul_float16
+};
+
+constexpr bool is_float(Scalar type) { return type >= Scalar::f32; }
+constexpr bool is_half(Scalar type) { return type >= Scalar::f16; }
 constexpr bool is_integer(Scalar type) { return type >= Scalar::i8 && type <= Scalar::u64; }
 constexpr bool is_signed(Scalar type) {
   return type == Scalar::i8 || type == Scalar::i16 || type == Scalar::i32 || type == Scalar::i64;
 }
 
 constexpr int size_of(Scalar type) {
-  constexpr std::array sizes{0, 1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8};
+  constexpr std::array sizes{0, 1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8, 2, 2};
   return sizes[static_cast<size_t>(type)];
 }
 constexpr int bits_of(Scalar type) { return 8 * size_of(type); }
 
 constexpr std::string_view name_of(Scalar type) {
-  constexpr std::array names{"none", "bool", "i8",  "u8",  "i16", "u16",
-                             "i32",  "u32",  "i64", "u64", "f32", "f64"};
+  constexpr std::array names{"none", "bool", "i8",  "u8",  "i16", "u16", "i32",
+                             "u32",  "i64",  "u64", "f32", "f64", "f16", "bf16"};
   return names[static_cast<size_t>(type)];
 }
 
@@ -45,7 +62,13 @@ constexpr Scalar unsigned_of_size(int bytes) {
 /// A bool is one byte in memory and in arguments, since few targets can store their own.
 constexpr Scalar stored(Scalar type) { return type == Scalar::boolean ? Scalar::u8 : type; }
 
-/// Calls `visit` with a zero of the host type that `type` stands for.
+/// The type that an operation on this one is done in.
+constexpr Scalar promoted(Scalar type) {
+  if (size_of(type) >= 4) return type;
+  return is_half(type) ? Scalar::f32 : Scalar::i32;
+}
+
+/// Calls `visit` with a zero of the host type that `type` stands for; for a half, of its bits.
 template <class Visit>
 decltype(auto) with_type(Scalar type, Visit&& visit) {
   switch (type) {
@@ -53,6 +76,8 @@ decltype(auto) with_type(Scalar type, Visit&& visit) {
     case Scalar::i8: return visit(int8_t{});
     case Scalar::u8: return visit(uint8_t{});
     case Scalar::i16: return visit(int16_t{});
+    case Scalar::f16:
+    case Scalar::bf16:
     case Scalar::u16: return visit(uint16_t{});
     case Scalar::i32: return visit(int32_t{});
     case Scalar::u32: return visit(uint32_t{});
@@ -86,6 +111,13 @@ constexpr std::string_view name_of(Operation op) {
       "countr_zero", "convert", "bit_cast", "fma",   "select"};
   static_assert(names.size() == static_cast<size_t>(Operation::select) + 1);
   return names[static_cast<size_t>(op)];
+}
+
+constexpr std::string_view name_of(Intrinsic which) {
+  constexpr std::array names{"exp2",        "log2",        "sin",          "cos",
+                             "rsqrt",       "reciprocal",  "from_float16", "to_float16",
+                             "to_bfloat16", "add_float16", "sub_float16",  "mul_float16"};
+  return names[static_cast<size_t>(which)];
 }
 
 constexpr std::string_view name_of(Atomic kind) {

@@ -70,7 +70,7 @@ void sort_bucket(const Array& from, const Array& to, const Array& starts, const 
 /// Whether the top digit cuts the keys into parts small enough to share out evenly.
 bool splits_evenly(const Call& call, const HostArray& starts, int64_t chunks, int64_t size) {
   std::vector<int64_t> edges =
-      Span<const int64_t>(starts->window).slice(0, starts->size(), chunks).download(call.here);
+      Span<const int64_t>(starts->window).slice(0, starts->size(), chunks).download(call.how);
   edges.push_back(size);
   std::adjacent_difference(edges.begin(), edges.end(), edges.begin());
   return std::ranges::max(edges) <= std::min<int64_t>(size / 32, INT32_MAX);

@@ -4,13 +4,12 @@ namespace knap::library {
 
 using detail::Shuffle;
 
+namespace {
+
 // Up to eight neighbours at a time leave their totals in shared memory, and each reads them all.
-Prefix across_subgroups(const Any& value, const Apply& op) {
+Prefix across_units(const Any& value, const Apply& op, Var<int> unit, Var<bool> speaks, int units) {
   constexpr int fan_in = 8;
   Prefix prefix{maybe(value, false), value};
-  Var<int> unit = subgroup::id();
-  Var<bool> speaks = subgroup::lane() == 0;
-  int units = static_cast<int>(divide_up(items_in_group(), subgroup::size()));
   if (units == 1) return {prefix.before, uniform(value)};
   for (; units > 1; units = static_cast<int>(divide_up(units, fan_in))) {
     const Scratch totals(detail::Space::shared, layout_for(value), units, "totals");
@@ -32,7 +31,21 @@ Prefix across_subgroups(const Any& value, const Apply& op) {
   return prefix;
 }
 
+/// The size of a subgroup would show in the rounding.
+bool must_avoid_subgroups(const Any& value) {
+  return math_mode() == Math::reproducible && has_floats(layout_for(value));
+}
+
+}  // namespace
+
+Prefix across_subgroups(const Any& value, const Apply& op) {
+  return across_units(value, op, subgroup::id(), subgroup::lane() == 0,
+                      static_cast<int>(divide_up(items_in_group(), subgroup::size())));
+}
+
 Prefix across_items(const Any& value, const Apply& op) {
+  if (must_avoid_subgroups(value))
+    return across_units(value, op, flat_local_id(), true, items_in_group());
   const Any so_far = detail::scan_lanes(value, op);
   const std::optional<Place> lanes = detail::partial_lane_count();
   const Var<int> last = lanes ? as<int>(*lanes) - 1 : Var<int>(subgroup::size() - 1);
@@ -98,6 +111,7 @@ Any detail::scan_lanes(const Any& value, const Apply& op) {
 
 Any detail::reduce_items(const Any& value, const Apply& op) {
   offer_barrier();
+  if (must_avoid_subgroups(value)) return across_items(value, op).total;
   return across_subgroups(reduce_lanes(value, op), op).total;
 }
 

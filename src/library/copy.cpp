@@ -44,8 +44,8 @@ void scatter_winners(const Array& values, const Array& indices, const Array& win
 void scatter_into(const Call& call, const HostArray& scatter, const HostArray& out) {
   HostArray values = scatter->inputs[0];
   HostArray indices = scatter->inputs[1];
-  if (may_clobber(out, values, false)) values = evaluated(values, call.here);
-  if (may_clobber(out, indices, false)) indices = evaluated(indices, call.here);
+  if (may_clobber(out, values, false)) values = evaluated(values, call.how);
+  if (may_clobber(out, indices, false)) indices = evaluated(indices, call.how);
   const Items items{values->size()};
   const int bytes = out->layout->fields.size() == 1 ? ir::size_of(out->layout->fields[0].type) : 0;
   if (out->inputs.empty() && (bytes == 4 || (bytes == 8 && call.target().has_64_bit_atomics)))
@@ -58,37 +58,37 @@ void scatter_into(const Call& call, const HostArray& scatter, const HostArray& o
          Out{out}, out->size());
 }
 
-int64_t read_count(const HostArray& count, Here here) {
-  return detail::only_element<int64_t>(count->window, here);
+int64_t read_count(const HostArray& count, How how) {
+  return detail::only_element<int64_t>(count->window, how);
 }
 
-int64_t count_kept(const HostArray& a, Here here) {
+int64_t count_kept(const HostArray& a, How how) {
   const Layout& count = detail::layout_of<int64_t>();
   const HostArray ones = detail::transformed(
-      {a}, {[](const Any&) { return detail::places_of(int64_t{1}); }, &count}, here);
+      {a}, {[](const Any&) { return detail::places_of(int64_t{1}); }, &count}, how);
   const int64_t zero = 0;
   return detail::only_element<int64_t>(
-      detail::reduce_array(ones, &zero, {by_scalar(Operation::add), &count, true}, nullptr, here),
-      here);
+      detail::reduce_array(ones, &zero, {by_scalar(Operation::add), &count, true}, nullptr, how),
+      how);
 }
 
 int64_t copy_kept(const Call& call, const HostArray& from, const HostArray& to,
                   const HostArray& count) {
-  check_destination(to, *from->layout, call.here);
-  const HostArray out = flat(to, call.here);
+  check_destination(to, *from->layout, call.how);
+  const HostArray out = flat(to, call.how);
   if (may_clobber(out, from, false) || (count != nullptr && may_clobber(count, from, false)))
-    return detail::copy_array(evaluated(from, call.here), out, count, call.here);
-  if (out->size() < from->size()) room_for(call, out, *from->layout, count_kept(from, call.here));
+    return detail::copy_array(evaluated(from, call.how), out, count, call.how);
+  if (out->size() < from->size()) room_for(call, out, *from->layout, count_kept(from, call.how));
   const HostArray total = count != nullptr ? count : call.allocate(detail::layout_of<int64_t>(), 1);
   compact(call, from, out, total);
-  return count != nullptr ? 0 : read_count(total, call.here);
+  return count != nullptr ? 0 : read_count(total, call.how);
 }
 
 }  // namespace
 
 void copy_elements(const Call& call, const HostArray& from, const HostArray& to) {
   if (from->window.rank != to->window.rank || (to->window.rank > 1 && from->is_flat && to->is_flat))
-    return copy_elements(call, flat(from, call.here), flat(to, call.here));
+    return copy_elements(call, flat(from, call.how), flat(to, call.how));
   launch(call, {"copy", Items(extents_of(to))}, copy_one, In{from}, Out{to},
          Fixed{to->window.rank});
 }
@@ -100,11 +100,11 @@ namespace knap::detail {
 using namespace library;
 
 // Counting a filter's elements first costs a pass, and saves memory for those that it drops.
-Window evaluate_array(const HostArray& a, Here here) {
-  const Call call({a}, here);
+Window evaluate_array(const HostArray& a, How how) {
+  const Call call({a}, how);
   const bool scatters = a->kind == ArrayNode::Kind::scatter;
   const HostArray out =
-      call.allocate(*a->layout, a->is_sparse ? count_kept(a, here) : extents_of(a), scatters);
+      call.allocate(*a->layout, a->is_sparse ? count_kept(a, how) : extents_of(a), scatters);
   if (a->is_sparse) {
     compact(call, a, out, call.allocate(layout_of<int64_t>(), 1));
   } else {
@@ -113,15 +113,15 @@ Window evaluate_array(const HostArray& a, Here here) {
   return out->window;
 }
 
-int64_t copy_array(const HostArray& from, const HostArray& to, const HostArray& count, Here here) {
-  const Call call({from, to, count}, here);
+int64_t copy_array(const HostArray& from, const HostArray& to, const HostArray& count, How how) {
+  const Call call({from, to, count}, how);
   const HostArray counted =
       count == nullptr ? nullptr : room_for(call, count, layout_of<int64_t>(), 1);
   if (from->is_sparse) return copy_kept(call, from, to, counted);
   const HostArray out =
       room_for(call, to, *from->layout, from->is_open_ended ? to->size() : extents_of(from));
   if (from->kind == ArrayNode::Kind::scatter) {
-    scatter_into(call, from, flat(out, here));
+    scatter_into(call, from, flat(out, how));
   } else {
     write_safely(call, out, !may_clobber(out, from, true),
                  [&](const HostArray& safe) { copy_elements(call, from, safe); });
@@ -136,10 +136,10 @@ int64_t copy_array(const HostArray& from, const HostArray& to, const HostArray& 
   return size;
 }
 
-void fill_array(const HostArray& to, const void* value, Here here) {
-  check_destination(to, *to->layout, here);
+void fill_array(const HostArray& to, const void* value, How how) {
+  check_destination(to, *to->layout, how);
   const auto store = [](const Array& out, const Any& each) { out.store(item_id(), each); };
-  launch(Call({to}, here), {"fill", Items{to->size()}}, store, Out{flat(to, here)},
+  launch(Call({to}, how), {"fill", Items{to->size()}}, store, Out{flat(to, how)},
          HostValue{*to->layout, value});
 }
 

@@ -81,18 +81,18 @@ void check_destination(const HostArray& out, const Layout& layout, Here here) {
 
 HostArray room_for(const Call& call, const HostArray& out, const Layout& layout, Extents shape) {
   if (out == nullptr) return call.allocate(layout, shape);
-  check_destination(out, layout, call.here);
+  check_destination(out, layout, call.how);
   const bool is_alike = out->window.rank == shape.rank;
   const int64_t size = shape[0] * shape[1] * shape[2];
   const std::array<int64_t, 3>& room = out->window.extents;
   if (is_alike                ? room[0] < shape[0] || room[1] != shape[1] || room[2] != shape[2]
       : out->window.rank == 1 ? room[0] < size
                               : shape.rank > 1 || out->size() != size) {
-    ir::fail(call.here, "the result has {} elements, which do not fit a destination of {}",
+    ir::fail(call.how, "the result has {} elements, which do not fit a destination of {}",
              fmt::join(std::span(shape.sizes).first(shape.rank), " x "), describe_shape(out));
   }
   return is_alike || out->window.rank == 1
-             ? detail::sliced(out, 0, is_alike ? shape[0] : size, 1, call.here)
+             ? detail::sliced(out, 0, is_alike ? shape[0] : size, 1, call.how)
              : out;
 }
 

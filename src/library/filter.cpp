@@ -150,7 +150,7 @@ Tiling tiling_for_filter(const Call& call, const HostArray& in) {
 }  // namespace
 
 void compact(const Call& call, const HostArray& in, const HostArray& out, const HostArray& count) {
-  if (in->size() == 0) return detail::fill_array(count, std::array<int64_t, 1>{}.data(), call.here);
+  if (in->size() == 0) return detail::fill_array(count, std::array<int64_t, 1>{}.data(), call.how);
   const Tiling tiling = tiling_for_filter(call, in);
   const int64_t tiles = tiling.tiles_in(in->size());
   const Layout& counter =

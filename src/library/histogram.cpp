@@ -76,19 +76,19 @@ HostArray sum_by_sorting(const Call& call, const HostArray& bins, const HostArra
                      key);
   };
   const HostArray keys =
-      evaluated(detail::transformed({bins}, {in_range, &key}, call.here), call.here);
-  const HostArray values = evaluated(weights, call.here);
-  detail::sort_arrays(keys, values, {}, call.here);
-  const Layout& pair = *zipped(keys, values, call.here)->layout;
+      evaluated(detail::transformed({bins}, {in_range, &key}, call.how), call.how);
+  const HostArray values = evaluated(weights, call.how);
+  detail::sort_arrays(keys, values, {}, call.how);
+  const Layout& pair = *zipped(keys, values, call.how)->layout;
   const HostArray runs =
       evaluated(detail::totals_by_key(keys, values, {by_scalar(Operation::add), values->layout},
-                                      pair, call.here),
-                call.here);
+                                      pair, call.how),
+                call.how);
   const auto part = [&](size_t first, const Layout& layout) {
-    return detail::regrouped({runs}, first, layout, call.here);
+    return detail::regrouped({runs}, first, layout, call.how);
   };
-  return evaluated(detail::scattered(part(1, *values->layout), part(0, key), count, call.here),
-                   call.here);
+  return evaluated(detail::scattered(part(1, *values->layout), part(0, key), count, call.how),
+                   call.how);
 }
 
 }  // namespace
@@ -126,24 +126,24 @@ namespace knap::detail {
 using namespace library;
 
 Window count_bins(const HostArray& bin_indices, const HostArray& weights, int64_t count,
-                  const Layout& total, const HostArray& to, Here here) {
-  const Call call({bin_indices, weights, to}, here);
-  if (count < 0) ir::fail(here, "a histogram cannot have {} bins", count);
-  const HostArray out = to == nullptr ? nullptr : flat(room_for(call, to, total, count), here);
+                  const Layout& total, const HostArray& to, How how) {
+  const Call call({bin_indices, weights, to}, how);
+  if (count < 0) ir::fail(how, "a histogram cannot have {} bins", count);
+  const HostArray out = to == nullptr ? nullptr : flat(room_for(call, to, total, count), how);
   const bool is_weighted = weights != nullptr;
   const HostArray in = flat(
-      is_weighted ? zipped(bin_indices, converted(weights, total, here), here) : bin_indices, here);
+      is_weighted ? zipped(bin_indices, converted(weights, total, how), how) : bin_indices, how);
   const bool has_atomics = total.size == 4 || call.target().has_64_bit_atomics;
   HostArray totals;
   if (is_weighted && (has_floats(total) || total.fields.size() > 1 || !has_atomics)) {
-    totals = sum_by_sorting(call, flat(bin_indices, here),
-                            converted(flat(weights, here), total, here), count);
+    totals = sum_by_sorting(call, flat(bin_indices, how), converted(flat(weights, how), total, how),
+                            count);
   } else {
     const Layout& counter = has_atomics || in->size() > UINT32_MAX ? total : layout_of<uint32_t>();
     if (out != nullptr && out->layout == &counter && out->window.spacing() == 1 &&
         out->inputs.empty() && !may_clobber(out, in, false)) {
       if (count > 0)
-        call.device->at(here, [&](runtime::Driver& driver) {
+        call.device->at(how, [&](runtime::Driver& driver) {
           driver.zero(address_of(out->window), count * counter.size);
         });
       totals = out;
@@ -154,7 +154,7 @@ Window count_bins(const HostArray& bin_indices, const HostArray& weights, int64_
   }
   if (out == nullptr)
     return totals->layout == &total ? totals->window
-                                    : evaluate_array(converted(totals, total, here), here);
+                                    : evaluate_array(converted(totals, total, how), how);
   if (totals != out) copy_elements(call, totals, out);
   return out->window;
 }

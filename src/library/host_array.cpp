@@ -32,7 +32,7 @@ HostArray finished(ArrayNode node, Here here) {
     node.widest_element = std::max(node.widest_element, input->widest_element);
   }
   if (node.lambda != nullptr) {
-    node.cost += node.lambda->module.kernel().size();
+    node.cost += node.lambda->cost;
     for (const trace::Capture& each : node.lambda->captures)
       note_device(node.device, device_of(each.window), here);
   }
@@ -45,8 +45,16 @@ HostArray finished(ArrayNode node, Here here) {
   return std::make_shared<const ArrayNode>(std::move(node));
 }
 
-HostArray unscattered(const HostArray& a, Here here) {
-  return a->kind == Kind::scatter ? evaluated(a, here) : a;
+HostArray unscattered(const HostArray& a, How how) {
+  return a->kind == Kind::scatter ? evaluated(a, how) : a;
+}
+
+/// For an array that must be run before the mode of its consumer is known: one that suits them all.
+How ahead_of_use(const HostArray& a, Here here) {
+  if (a->device == nullptr) return here;
+  const detail::Traits& traits = a->device->driver->target.traits;
+  const bool is_exact = std::min(traits.f32, traits.f64) == detail::Exactness::full;
+  return {is_exact ? Math::reproducible : Math::precise, here};
 }
 
 HostArray reshaped(const HostArray& a, std::map<HostArray, HostArray>& done, Here here) {
@@ -86,26 +94,25 @@ HostArray over_elements(ArrayNode node, Here here) {
 
 }  // namespace
 
-Call::Call(std::initializer_list<HostArray> arrays, Here at) : here(at) {
+Call::Call(std::initializer_list<HostArray> arrays, How asked) : how(asked) {
   for (const HostArray& each : arrays)
-    note_device(device, each == nullptr ? nullptr : each->device, here);
+    note_device(device, each == nullptr ? nullptr : each->device, how);
   if (const trace::Recorder* outer = trace::Recorder::current_or_null()) {
-    ir::fail(here,
+    ir::fail(how,
              "an array call cannot be made while {:?} is traced; make it on the host, and pass its "
              "result",
              outer->kernel.definition.name);
   }
-  if (device == nullptr) device = &Device::open(here).knap_state();
+  if (device == nullptr) device = &Device::open(how).knap_state();
 }
 
 HostArray Call::allocate(const Layout& layout, Extents shape, bool zeroed) const {
-  return detail::array_of(detail::allocate(*device, layout.size, shape, zeroed, here), layout,
-                          true);
+  return detail::array_of(detail::allocate(*device, layout.size, shape, zeroed, how), layout, true);
 }
 
 std::shared_ptr<const trace::Lambda> Call::trace(std::initializer_list<const Layout*> parameters,
                                                  const Layout& result, const Apply& apply) const {
-  return trace::trace_lambda(target(), parameters, result, apply, here);
+  return trace::trace_lambda(target(), parameters, result, apply, how);
 }
 
 std::shared_ptr<const trace::Lambda> Call::trace(const Callable& op) const {
@@ -114,7 +121,7 @@ std::shared_ptr<const trace::Lambda> Call::trace(const Callable& op) const {
   static auto* const mutex = new std::mutex;
   static auto* const traced = new std::map<Site, std::shared_ptr<const trace::Lambda>>;
   const std::lock_guard lock(*mutex);
-  auto& known = (*traced)[{op.type, here.file_name(), here.line()}];
+  auto& known = (*traced)[{op.type, how.file_name(), how.line()}];
   return known != nullptr ? known : known = trace({op.result, op.result}, *op.result, op.apply);
 }
 
@@ -128,19 +135,19 @@ std::string describe_shape(const HostArray& a) {
   return fmt::to_string(fmt::join(std::span(a->window.extents).first(a->window.rank), " x "));
 }
 
-HostArray flat(const HostArray& a, Here here) {
-  if (a->window.rank == 1) return unscattered(a, here);
+HostArray flat(const HostArray& a, How how) {
+  if (a->window.rank == 1) return unscattered(a, how);
   std::map<HostArray, HostArray> done;
-  if (a->is_flat) return reshaped(a, done, here);
-  return finished({Kind::flatten, a->layout, shape_only(a->size()), {a}}, here);
+  if (a->is_flat) return reshaped(a, done, how);
+  return finished({Kind::flatten, a->layout, shape_only(a->size()), {a}}, how);
 }
 
-HostArray dense(const HostArray& a, Here here) {
-  return a->is_sparse ? evaluated(a, here) : flat(a, here);
+HostArray dense(const HostArray& a, How how) {
+  return a->is_sparse ? evaluated(a, how) : flat(a, how);
 }
 
-HostArray evaluated(const HostArray& a, Here here) {
-  return detail::array_of(detail::evaluate_array(a, here), *a->layout, true);
+HostArray evaluated(const HostArray& a, How how) {
+  return detail::array_of(detail::evaluate_array(a, how), *a->layout, true);
 }
 
 HostArray converted(const HostArray& a, const Layout& layout, Here here) {
@@ -158,7 +165,7 @@ HostArray positions(const Call& call, int64_t size) {
                    .layout = &detail::layout_of<int64_t>(),
                    .window = shape_only(size),
                    .device = call.device},
-                  call.here);
+                  call.how);
 }
 
 }  // namespace knap::library
@@ -240,20 +247,24 @@ HostArray reversed(const HostArray& a, Here here) {
 }
 
 HostArray gathered(const HostArray& values, const HostArray& indices, Here here) {
-  const HostArray from = unscattered(indices, here);
-  return finished(
-      {Kind::gather, values->layout, shape_only(extents_of(from)), {flat(values, here), from}},
-      here);
+  const HostArray from = unscattered(indices, ahead_of_use(indices, here));
+  return finished({Kind::gather,
+                   values->layout,
+                   shape_only(extents_of(from)),
+                   {flat(values, ahead_of_use(values, here)), from}},
+                  here);
 }
 
 HostArray concatenated(const HostArray& a, const HostArray& b, Here here) {
-  return finished(
-      {Kind::concat, a->layout, shape_only(a->size() + b->size()), {flat(a, here), flat(b, here)}},
-      here);
+  return finished({Kind::concat,
+                   a->layout,
+                   shape_only(a->size() + b->size()),
+                   {flat(a, ahead_of_use(a, here)), flat(b, ahead_of_use(b, here))}},
+                  here);
 }
 
 HostArray interleaved(const HostArray& a, const HostArray& b, Here here) {
-  const std::vector both{dense(a, here), dense(b, here)};
+  const std::vector both{dense(a, ahead_of_use(a, here)), dense(b, ahead_of_use(b, here))};
   const int64_t more = both[0]->size() - both[1]->size();
   if (more != 0 && more != 1) {
     ir::fail(here,
@@ -269,7 +280,7 @@ HostArray filtered(const HostArray& a, const Callable& keep, Here here) {
   return finished({.kind = Kind::filter,
                    .layout = a->layout,
                    .window = shape_only(a->size()),
-                   .inputs = {flat(a, here)},
+                   .inputs = {flat(a, ahead_of_use(a, here))},
                    .lambda = Call({a}, here).trace({a->layout}, *keep.result, keep.apply),
                    .is_sparse = true},
                   here);
@@ -279,13 +290,14 @@ HostArray scattered(const HostArray& values, const HostArray& indices, std::opti
                     Here here) {
   require_same_shapes(std::array{values, indices}, here);
   if (size.value_or(0) < 0) ir::fail(here, "an array's size cannot be negative");
-  return finished(
-      {.kind = Kind::scatter,
-       .layout = values->layout,
-       .window = shape_only(size.value_or(values->size())),
-       .inputs = {flat(values, here), converted(flat(indices, here), layout_of<int64_t>(), here)},
-       .is_open_ended = !size},
-      here);
+  return finished({.kind = Kind::scatter,
+                   .layout = values->layout,
+                   .window = shape_only(size.value_or(values->size())),
+                   .inputs = {flat(values, ahead_of_use(values, here)),
+                              converted(flat(indices, ahead_of_use(indices, here)),
+                                        layout_of<int64_t>(), here)},
+                   .is_open_ended = !size},
+                  here);
 }
 
 Window shape_of(const HostArray& a) { return shape_only(extents_of(a)); }

@@ -53,10 +53,10 @@ using detail::ArrayNode;
 using detail::HostArray;
 using detail::Window;
 
-/// Where an array call runs, and the user's line.
+/// Where an array call runs, in which mode, and the user's line.
 struct Call {
   /// Throws unless the arrays, of which any may be null, are on one device.
-  Call(std::initializer_list<HostArray> arrays, Here at);
+  Call(std::initializer_list<HostArray> arrays, How asked);
 
   const Target& target() const { return device->driver->target; }
   bool is_on_gpu() const { return target().traits.execution == detail::Execution::gpu; }
@@ -66,17 +66,17 @@ struct Call {
   std::shared_ptr<const trace::Lambda> trace(const Callable& op) const;
 
   detail::DeviceState* device = nullptr;
-  Here here;
+  How how;
 };
 
 Extents extents_of(const HostArray& a);
 std::string describe_shape(const HostArray& a);
 
 /// The same elements in an array of rank 1 that is no scatter.
-HostArray flat(const HostArray& a, Here here);
+HostArray flat(const HostArray& a, How how);
 /// That, with no element dropped.
-HostArray dense(const HostArray& a, Here here);
-HostArray evaluated(const HostArray& a, Here here);
+HostArray dense(const HostArray& a, How how);
+HostArray evaluated(const HostArray& a, How how);
 HostArray converted(const HostArray& a, const Layout& layout, Here here);
 HostArray zipped(const HostArray& a, const HostArray& b, Here here);
 HostArray positions(const Call& call, int64_t size);

@@ -67,8 +67,8 @@ Plan::Plan(const Call& call, std::string_view name, int max_registers)
   arguments_.reserve(8);
   visited_.reserve(8);
   key_ = name;
-  add_to_key({word_of(call.device), word_of(call.here.file_name()), call.here.line(),
-              static_cast<uint64_t>(max_registers)});
+  add_to_key({word_of(call.device), word_of(call.how.file_name()), call.how.line(),
+              static_cast<uint64_t>(max_registers), static_cast<uint64_t>(call.how.math)});
 }
 
 void Plan::add_to_key(std::initializer_list<uint64_t> words) {
@@ -100,9 +100,7 @@ size_t Plan::add_lambda(const trace::Lambda& lambda) {
                             .is_writable = each.is_written,
                             .name = "captured"});
     } else {
-      const Layout& layout =
-          ir::with_type(trace::type_of_host_parameter(each.scalar),
-                        []<class T>(T) -> const Layout& { return detail::layout_of<T>(); });
+      const Layout& layout = layout_for({trace::type_of_host_parameter(each.scalar)});
       arguments_.push_back({.layout = &layout, .word = each.scalar.bits, .name = "param"});
     }
   }
@@ -178,8 +176,8 @@ void Plan::run(const detail::Shape& shape, const std::function<void()>& body) {
   const auto kernel = KernelCache::get().find(key_, [&] {
     for (const trace::Lambda* each : lambdas_) KernelCache::get().warn_if_recompiled(*each);
     return detail::make_kernel(
-        std::string(name_), [] { (*body_to_trace)(); }, {.max_registers = max_registers_}, 0,
-        call_.here);
+        std::string(name_), [] { (*body_to_trace)(); },
+        {.math = call_.how.math, .max_registers = max_registers_}, 0, call_.how);
   });
   const std::function<void()> whole = [&] {
     make_parameters();
@@ -187,7 +185,7 @@ void Plan::run(const detail::Shape& shape, const std::function<void()>& body) {
   };
   body_to_trace = &whole;
   detail::Shape located = shape;
-  located.here = call_.here;
+  located.here = call_.how;
   detail::launch_with(*call_.device, *kernel, located, [&](detail::Arguments& all) {
     for (const Argument& each : arguments_) {
       if (each.window != nullptr) {

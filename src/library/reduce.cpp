@@ -2,20 +2,11 @@
 // chunks depend only on the size, so floats come out the same on every run.
 #include "library/collectives.hpp"
 #include "library/destination.hpp"
+#include "library/fixed_order.hpp"
 #include "library/tiles.hpp"
 
 namespace knap::library {
 namespace {
-
-Any fold_neighbours(std::span<const Array::Element> elements, const Any& identity,
-                    const Apply& op) {
-  if (elements.size() > 1) {
-    const Any low = fold_neighbours(elements.first(elements.size() / 2), identity, op);
-    return combine(op, low, fold_neighbours(elements.subspan(elements.size() / 2), identity, op));
-  }
-  const auto& [value, is_kept] = elements[0];
-  return is_kept ? pick(as<bool>(*is_kept), value, identity) : value;
-}
 
 /// A row has `row_units * unit` elements, so that the compiler can see how the rows are aligned. A
 /// unit of 0 stands for a single row.
@@ -62,6 +53,8 @@ struct Fold {
   }
 
   void rows_into(const HostArray& out, const HostArray& in, int64_t length) const {
+    if (needs_fixed_order(call, identity.layout))
+      return reduce_in_fixed_order(call, in, out, length, identity, op, commutes);
     constexpr int64_t shortest_for_a_group = 64;
     constexpr int64_t most_groups = 8192;
     const int64_t rows = out->size();
@@ -85,20 +78,20 @@ struct Fold {
 };
 
 Window fold_rows(const HostArray& a, const void* identity, const Callable& op, const HostArray& to,
-                 Extents shape, int64_t length, Here here) {
-  const Call call({a, to}, here);
+                 Extents shape, int64_t length, How how) {
+  const Call call({a, to}, how);
   const HostArray out = room_for(call, to, *op.result, shape);
   const Fold fold{call, {*op.result, identity}, call.trace(op), op.commutes};
-  const HostArray in = converted(flat(a, here), *op.result, here);
+  const HostArray in = converted(flat(a, how), *op.result, how);
   write_safely(call, out, to == nullptr || !may_clobber(out, in, false, fold.op.get()),
-               [&](const HostArray& safe) { fold.rows_into(flat(safe, here), in, length); });
+               [&](const HostArray& safe) { fold.rows_into(flat(safe, how), in, length); });
   return out->window;
 }
 
 /// On pairs of a number and its index, which is -1 for none.
 Apply better_of(Operation extreme) {
   return [extreme](const Any& both) {
-    const Scalar type = ir::size_of(type_of(both[0])) < 4 ? Scalar::i32 : type_of(both[0]);
+    const Scalar type = ir::promoted(type_of(both[0]));
     const auto holds = [&](Operation test) {
       return as<bool>(detail::apply(test, type, {both[2], both[0]}));
     };
@@ -120,22 +113,22 @@ namespace knap::detail {
 using namespace library;
 
 Window reduce_array(const HostArray& a, const void* identity, const Callable& op,
-                    const HostArray& out, Here here) {
-  return fold_rows(a, identity, op, out, 1, a->size(), here);
+                    const HostArray& out, How how) {
+  return fold_rows(a, identity, op, out, 1, a->size(), how);
 }
 
 Window reduce_array_rows(const HostArray& a, const void* identity, const Callable& op,
-                         const HostArray& out, Here here) {
+                         const HostArray& out, How how) {
   Extents shape = extents_of(a);
   const int64_t length = std::exchange(shape.sizes[--shape.rank], 1);
-  return fold_rows(a, identity, op, out, shape, length, here);
+  return fold_rows(a, identity, op, out, shape, length, how);
 }
 
-int64_t find_extreme(const HostArray& array, Operation extreme, const HostArray& to, Here here) {
-  const Call call({array, to}, here);
+int64_t find_extreme(const HostArray& array, Operation extreme, const HostArray& to, How how) {
+  const Call call({array, to}, how);
   const HostArray out = room_for(call, to, layout_of<int64_t>(), 1);
-  const HostArray a = dense(array, here);
-  if (a->size() == 0) ir::fail(here, "arg{} needs at least one element", ir::name_of(extreme));
+  const HostArray a = dense(array, how);
+  if (a->size() == 0) ir::fail(how, "arg{} needs at least one element", ir::name_of(extreme));
   const Scalar type = a->layout->fields[0].type;
   const Layout& pair = layout_for({type, Scalar::i64});
   const auto numbered = [type](const Any& both) {
@@ -145,12 +138,12 @@ int64_t find_extreme(const HostArray& array, Operation extreme, const HostArray&
   };
   const std::array<int64_t, 2> none{0, -1};
   const Window best =
-      reduce_array(transformed({a, positions(call, a->size())}, {numbered, &pair}, here),
-                   none.data(), {better_of(extreme), &pair, true}, nullptr, here);
-  copy_elements(call, regrouped({array_of(best, pair, false)}, 1, layout_of<int64_t>(), here), out);
+      reduce_array(transformed({a, positions(call, a->size())}, {numbered, &pair}, how),
+                   none.data(), {better_of(extreme), &pair, true}, nullptr, how);
+  copy_elements(call, regrouped({array_of(best, pair, false)}, 1, layout_of<int64_t>(), how), out);
   if (to != nullptr) return 0;
-  const auto index = only_element<int64_t>(out->window, here);
-  if (index < 0) ir::fail(here, "arg{} needs an element that is not NaN", ir::name_of(extreme));
+  const auto index = only_element<int64_t>(out->window, how);
+  if (index < 0) ir::fail(how, "arg{} needs an element that is not NaN", ir::name_of(extreme));
   return index;
 }
 

@@ -2,6 +2,7 @@
 #include "library/chain.hpp"
 #include "library/collectives.hpp"
 #include "library/destination.hpp"
+#include "library/fixed_order.hpp"
 #include "library/tiles.hpp"
 
 namespace knap::library {
@@ -98,6 +99,7 @@ void scan_into(const Call& call, const HostArray& in, const HostArray& out, cons
   const Tiling tiling = tiling_for_scan(call, in, out);
   const int64_t tiles = tiling.tiles_in(in->size());
   const HostValue start{identity != nullptr ? layout : layout_for(std::vector<Scalar>()), identity};
+  if (needs_fixed_order(call, layout)) return scan_in_fixed_order(call, in, out, start, op);
   run_chained(call, tiles, layout, op, [&](Pass pass, const HostArray& links) {
     launch(call, {"scan", Groups{tiles, tiling.items()}}, call.is_on_gpu() ? scan_tile : scan_rows,
            In{in}, Out{out}, Out{links}, op, start, in->size(), Fixed{tiling}, Fixed{pass});
@@ -111,10 +113,10 @@ namespace knap::detail {
 using namespace library;
 
 Window scan_array(const HostArray& a, const void* identity, const Callable& op, const HostArray& to,
-                  Here here) {
-  const Call call({a, to}, here);
-  const HostArray in = converted(dense(a, here), *op.result, here);
-  const HostArray out = flat(room_for(call, to, *op.result, in->size()), here);
+                  How how) {
+  const Call call({a, to}, how);
+  const HostArray in = converted(dense(a, how), *op.result, how);
+  const HostArray out = flat(room_for(call, to, *op.result, in->size()), how);
   const auto traced = call.trace(op);
   write_safely(call, out, to == nullptr || !may_clobber(out, in, true, traced.get()),
                [&](const HostArray& safe) { scan_into(call, in, safe, identity, traced); });

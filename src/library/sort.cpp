@@ -24,24 +24,24 @@ namespace knap::detail {
 
 using namespace library;
 
-void sort_arrays(const HostArray& keys, const HostArray& values, const Order& order, Here here) {
-  const Call call({keys, values}, here);
+void sort_arrays(const HostArray& keys, const HostArray& values, const Order& order, How how) {
+  const Call call({keys, values}, how);
   const auto with = [&](const HostArray& first, const HostArray& rest) {
-    return rest == nullptr ? first : zipped(first, rest, here);
+    return rest == nullptr ? first : zipped(first, rest, how);
   };
   const HostArray both = with(keys, values);
-  check_destination(both, *both->layout, here);
+  check_destination(both, *both->layout, how);
   const int64_t size = keys->size();
   if (size < 2) return;
 
   constexpr int64_t widest_to_move = 16;
   if (values != nullptr && values->layout->size > widest_to_move) {
-    const HostArray origins = evaluated(
-        converted(positions(call, size),
-                  size <= UINT32_MAX ? layout_of<uint32_t>() : layout_of<int64_t>(), here),
-        here);
-    sort_arrays(keys, origins, order, here);
-    copy_array(gathered(values, origins, here), values, nullptr, here);
+    const HostArray origins =
+        evaluated(converted(positions(call, size),
+                            size <= UINT32_MAX ? layout_of<uint32_t>() : layout_of<int64_t>(), how),
+                  how);
+    sort_arrays(keys, origins, order, how);
+    copy_array(gathered(values, origins, how), values, nullptr, how);
     return;
   }
 
@@ -66,7 +66,7 @@ void sort_arrays(const HostArray& keys, const HostArray& values, const Order& or
     const auto comes_before = call.trace({home->layout, home->layout}, layout_of<bool>(), by_key);
     // A lambda that looks at the arrays that are being sorted must see them as they were.
     if (may_clobber(home, sorting.to, false, comes_before.get()))
-      sorting.from = evaluated(home, here);
+      sorting.from = evaluated(home, how);
     merge_sort(call, sorting, comes_before);
   }
   if (sorting.from != home) copy_elements(call, sorting.from, home);

@@ -234,7 +234,7 @@ void count_all_digits(const Call& call, const HostArray& from, RadixKey key, int
           (digit_of(element[0], key, sweep * bits, digits) + sweep * digits).knap_place());
     return all;
   };
-  add_to_bins(call, detail::transformed({from}, {bins, &layout_for(types)}, call.here), false,
+  add_to_bins(call, detail::transformed({from}, {bins, &layout_for(types)}, call.how), false,
               totals);
 }
 
@@ -249,7 +249,7 @@ void sweep_all(const Call& call, Sorting& sorting, RadixKey key) {
   const int64_t link_count = tiling.tiles_in(size) * digits;
   const bool looks_back = can_look_back(call.target());
   const auto part = [&](const HostArray& whole, int64_t first, int64_t count) {
-    return detail::sliced(whole, first, first + count, 1, call.here);
+    return detail::sliced(whole, first, first + count, 1, call.how);
   };
   const HostArray zeros = call.allocate(word, sweeps * digits + link_count, looks_back);
   // Each sweep clears the links of the next.

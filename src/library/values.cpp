@@ -16,10 +16,12 @@ Place key_of(Place number, Scalar type, bool descending) {
   const Place own = detail::reinterpret(number, ir::unsigned_of_size(bits / 8));
   const Var<Unsigned> word = as<Unsigned>(detail::copy(own, detail::scalar<Unsigned>));
   if (!ir::is_float(type)) return (word ^ (flip ^ (ir::is_signed(type) ? sign : 0))).knap_place();
-  const auto infinity = static_cast<Unsigned>(bits == 32 ? 0xFFULL << 23 : 0x7FFULL << 52);
+  const int exponent_bits = type == Scalar::f64 ? 11 : type == Scalar::f16 ? 5 : 8;
+  const Unsigned infinity = sign - (sign >> exponent_bits);
   const Var<Unsigned> size = word & (sign - 1);
   const Var<Unsigned> is_negative =
-      cast<Unsigned>(cast<std::make_signed_t<Unsigned>>(word) >> (bits - 1));
+      cast<Unsigned>(cast<std::make_signed_t<Unsigned>>(word << (8 * sizeof(Unsigned) - bits)) >>
+                     (8 * sizeof(Unsigned) - 1));
   const Var<Unsigned> key = ((size ^ is_negative) - is_negative + sign) ^ flip;
   return select(size > infinity, all, key).knap_place();
 }
@@ -127,6 +129,8 @@ Var<int> flat_local_id() {
   trace::Recorder& r = trace::Recorder::current();
   return as<int>(r.new_variable(trace::id_in_group(r, ir::Code::flat_local_id)));
 }
+
+Math math_mode() { return trace::Recorder::current().kernel.module.math; }
 
 int items_in_group() { return trace::Recorder::current().kernel.module.form.items_per_group(); }
 

@@ -9,6 +9,7 @@ namespace knap::library {
 using detail::Apply;
 using detail::Callable;
 using detail::Here;
+using detail::How;
 using detail::Layout;
 using detail::Operation;
 using detail::Place;
@@ -77,6 +78,16 @@ class Scratch {
 void offer_barrier();
 Var<int> flat_local_id();
 int items_in_group();
+Math math_mode();
+
+/// `Body` as one of knap's own functions. It lasts for ever.
+template <auto Body>
+const auto& library_function(const char* name,
+                             detail::Origin origin = detail::Origin::library_inlined) {
+  static const auto* const function =
+      new Function<std::remove_pointer_t<decltype(Body)>>(name, Body, origin);
+  return *function;
+}
 
 /// An unsigned key, of 32 or 64 bits, that orders a number of `type` as `sort` does.
 Place sort_key(Place number_or_bits, Scalar type, bool descending);

@@ -10,6 +10,7 @@
 #include "passes/inline_calls.hpp"
 #include "passes/legalise.hpp"
 #include "passes/limits.hpp"
+#include "passes/lower_halves.hpp"
 #include "passes/lower_launch.hpp"
 #include "passes/lower_reports.hpp"
 #include "passes/narrow.hpp"
@@ -53,6 +54,7 @@ void fold_control(ir::Module& module) {
 
 void check(ir::Module& traced, const Target& target) {
   inline_calls(traced, target);
+  lower_halves(traced, target);
   ir::verify(traced);
   check_features(traced, target);
   if (traced.form.grouped) Uniformity(traced, traced.kernel()).check_collectives();

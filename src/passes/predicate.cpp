@@ -134,7 +134,7 @@ class Predicator : public Rewriter {
     if (regions_.close(side) - side > most_operations) return false;
     return std::all_of(source.ops.begin() + side + 1, source.ops.begin() + regions_.close(side),
                        [](const Op& op) {
-                         return op.code == Code::constant || op.code == Code::compute ||
+                         return op.code == Code::constant || op.is_arithmetic() ||
                                 op.code == Code::get || op.code == Code::set || op.is_jump();
                        });
   }

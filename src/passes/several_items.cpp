@@ -10,8 +10,8 @@ namespace knap::passes {
 int choose_items_per_thread(const Function& kernel, int rank) {
   // A kernel with a loop or a call is bound by arithmetic, and is better off with more threads.
   const auto rules_out = [](const Op& op) {
-    return op.is_loop() || op.is_jump() || op.code == Code::call || op.code == Code::raw ||
-           op.code == Code::allocate;
+    return op.is_loop() || op.is_jump() || (op.code == Code::call && !op.pure) ||
+           op.code == Code::raw || op.code == Code::allocate;
   };
   if (std::ranges::any_of(kernel.ops, rules_out)) return 1;
 

@@ -68,7 +68,7 @@ class PhaseSplitter {
     const Op& op = kernel_[v];
     if (op.code == Code::allocate) return op.space == Space::shared;
     if (regions_.parent(v) != no_value && !is_boundary(regions_.parent(v))) return false;
-    bool can = op.code == Code::constant || op.code == Code::parameter || op.code == Code::compute;
+    bool can = op.code == Code::constant || op.code == Code::parameter || op.is_arithmetic();
     for_each_input(op, [&](Value input) { can = can && phase_[input] == once; });
     return can;
   }

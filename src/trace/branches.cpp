@@ -27,7 +27,7 @@ bool is_cheap_and_pure(const Recorder& r) {
   constexpr size_t most_operations = 32;
   const auto body = std::span(r.function.ops).subspan(r.regions[r.region].opener + 1);
   return body.size() <= most_operations && std::ranges::all_of(body, [](const ir::Op& op) {
-           return op.code == Code::constant || op.code == Code::compute || op.code == Code::get ||
+           return op.code == Code::constant || op.is_arithmetic() || op.code == Code::get ||
                   op.code == Code::slot || (op.code >= Code::launch_id && op.code <= Code::lane);
          });
 }

@@ -27,26 +27,6 @@ Value add_parameter(Recorder& r, ir::Parameter parameter, std::string_view suffi
                 .name = parameter.name});
 }
 
-uint32_t trace_function(Recorder& caller, const std::shared_ptr<const FunctionBody>& body,
-                        const std::vector<Space>& spaces) {
-  trace::KernelTrace& kernel = caller.kernel;
-  const auto [entry, is_new] = kernel.functions.try_emplace({body, spaces});
-  if (const std::optional<uint32_t> traced = entry->second) return *traced;
-  if (!is_new)
-    caller.fail("the Function {:?} calls itself; use a loop and a Local stack", body->name);
-
-  const ir::Location call_site = kernel.location;
-  Recorder callee(kernel, body->name);
-  callee.body = body.get();
-  callee.view_spaces = spaces;
-  body->trace();
-  kernel.module.functions.push_back(callee.finish());
-  kernel.location = call_site;
-  const auto number = static_cast<uint32_t>(kernel.module.functions.size() - 1);
-  entry->second = number;
-  return number;
-}
-
 }  // namespace
 
 void begin_parameter(int position) {
@@ -132,20 +112,44 @@ void record_return(const Places& values) {
   r.add({.code = Code::return_, .args = std::move(results)});
 }
 
-Places call(const std::shared_ptr<const FunctionBody>& function,
-            std::span<const Passed> arguments) {
+Places call(const SharedFunction& function, std::span<const Passed> arguments) {
   Recorder& r = Recorder::current();
   std::vector<Space> spaces;
   for (const Passed& argument : arguments) {
     if (argument.view) spaces.push_back(r.function[r.use(*argument.view).array].space);
   }
-  return trace::record_call(r, trace_function(r, function, spaces), arguments);
+  return trace::record_call(r, trace::trace_function(r, function, spaces), arguments,
+                            function->origin != Origin::user);
 }
 
 }  // namespace knap::detail
 
+uint32_t knap::trace::trace_function(Recorder& caller, const detail::SharedFunction& body,
+                                     const std::vector<Space>& spaces) {
+  KernelTrace& kernel = caller.kernel;
+  const auto [entry, is_new] = kernel.functions.try_emplace({body, spaces});
+  if (const std::optional<uint32_t> traced = entry->second) return *traced;
+  if (!is_new)
+    caller.fail("the Function {:?} calls itself; use a loop and a Local stack", body->name);
+
+  const ir::Location call_site = kernel.location;
+  Recorder callee(kernel, body->name);
+  callee.body = body.get();
+  callee.view_spaces = spaces;
+  callee.function.always_inline = body->origin == detail::Origin::library_inlined;
+  const bool is_deferred = kernel.lambda != nullptr && body->origin != detail::Origin::user;
+  is_deferred ? detail::set_outputs({}) : body->trace();
+  const auto number = static_cast<uint32_t>(kernel.module.functions.size());
+  if (is_deferred) kernel.lambda->deferred[number] = {body, call_site};
+  kernel.module.functions.push_back(callee.finish());
+  kernel.location = call_site;
+  entry->second = number;
+  return number;
+}
+
 knap::detail::Places knap::trace::record_call(Recorder& r, uint32_t function,
-                                              std::span<const detail::Passed> arguments) {
+                                              std::span<const detail::Passed> arguments,
+                                              bool only_computes) {
   ir::Operands values;
   size_t outputs = 0;
   for (const detail::Passed& argument : arguments) {
@@ -159,7 +163,8 @@ knap::detail::Places knap::trace::record_call(Recorder& r, uint32_t function,
     values.append({view.array, view.offset});
     for (const Dimension& d : view.dimensions) values.append({d.extent, d.stride});
   }
-  const Value called = r.add({.code = Code::call, .index = function, .args = std::move(values)});
+  const Value called = r.add(
+      {.code = Code::call, .pure = only_computes, .index = function, .args = std::move(values)});
 
   const std::vector<Scalar>& types = r.kernel.module.functions[function].results;
   uint32_t taken = 0;

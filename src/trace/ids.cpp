@@ -202,7 +202,7 @@ Place shuffle(Shuffle mode, Place value, Place amount) {
   Recorder& r = in_groups({}, "a subgroup shuffle");
   const Value source = r.read(value);
   const Scalar type = r.type_of(source);
-  const Scalar moved_as = ir::size_of(type) < 4 ? Scalar::i32 : type;
+  const Scalar moved_as = ir::promoted(type);
   const Value last_lane = r.integer(r.kernel.target.subgroup_size - 1, Scalar::i32);
   Value lanes = r.compute(Operation::bit_and, {r.read(amount, Scalar::i32), last_lane});
 

@@ -25,8 +25,12 @@ void inspect(Lambda& lambda) {
   constexpr Value longest_to_inline = 400;
   function.always_inline = function.size() <= longest_to_inline;
   lambda.is_harmless = std::ranges::all_of(function.ops, [](const ir::Op& op) {
-    return op.code <= Code::compute || op.code == Code::return_;
+    return op.code <= Code::result || op.code == Code::return_ ||
+           (op.code == Code::call && op.pure);
   });
+  constexpr int64_t usual_call = 100;
+  lambda.cost =
+      function.size() + usual_call * std::ranges::count(function.ops, Code::call, &ir::Op::code);
   for (const ir::Op& op : function.ops) {
     const bool may_write = op.touches_memory() || op.code == Code::address;
     for (const Value arg : may_write ? op.args : ir::Operands{}) {
@@ -51,26 +55,35 @@ void inspect(Lambda& lambda) {
 }
 
 /// Adds the lambda's functions to the kernel's, and gives the number of the last.
-uint32_t import(ir::Module& to, const ir::Module& from) {
+uint32_t import(Recorder& r, const Lambda& lambda) {
+  ir::Module& to = r.kernel.module;
+  const ir::Module& from = lambda.module;
   const auto first_text = static_cast<ir::Text>(to.texts.size());
-  const auto first_function = static_cast<uint32_t>(to.functions.size());
   const auto move_text = [&](ir::Text& text) { text = text == 0 ? 0 : first_text + text; };
   to.texts.insert(to.texts.end(), from.texts.begin(), from.texts.end());
   for (const ir::Text text : from.declarations) {
     const auto same = [&](ir::Text declared) { return to.texts[declared] == from.texts[text]; };
     if (std::ranges::none_of(to.declarations, same)) to.declarations.push_back(first_text + text);
   }
+  std::vector<uint32_t> numbers;
   for (ir::Function function : from.functions) {
+    if (const auto own = lambda.deferred.find(numbers.size()); own != lambda.deferred.end()) {
+      const Location outer = std::exchange(r.kernel.location, own->second.second);
+      numbers.push_back(trace_function(r, own->second.first, {}));
+      r.kernel.location = outer;
+      continue;
+    }
     move_text(function.name);
     for (ir::Parameter& p : function.parameters) move_text(p.name);
     for (ir::Op& op : function.ops) {
       move_text(op.name);
-      if (op.code == Code::call) op.index += first_function;
+      if (op.code == Code::call) op.index = numbers[op.index];
       if (op.code >= Code::raw && op.code <= Code::assertion) move_text(op.index);
     }
+    numbers.push_back(static_cast<uint32_t>(to.functions.size()));
     to.functions.push_back(std::move(function));
   }
-  return static_cast<uint32_t>(to.functions.size() - 1);
+  return numbers.back();
 }
 
 }  // namespace
@@ -82,7 +95,8 @@ std::shared_ptr<const Lambda> trace_lambda(const Target& target,
   const auto lambda = std::make_shared<Lambda>();
   const Definition definition{"lambda", {}, {}, here};
   const detail::FunctionBody body{definition.name, &result, {}};
-  KernelTrace kernel{.definition = definition, .target = target, .location = here};
+  KernelTrace kernel{
+      .definition = definition, .target = target, .location = here, .lambda = lambda.get()};
   Recorder r(kernel, definition.name);
   r.body = &body;
   r.lambda = lambda.get();
@@ -106,7 +120,7 @@ Places call_lambda(const Lambda& lambda, const Places& arguments,
                    std::span<const detail::Passed> captures) {
   Recorder& r = Recorder::current();
   const auto [entry, is_new] = r.kernel.imported.try_emplace(&lambda);
-  if (is_new) entry->second = import(r.kernel.module, lambda.module);
+  if (is_new) entry->second = import(r, lambda);
   std::vector<detail::Passed> passed;
   for (const Place place : arguments) passed.push_back({.place = place});
   passed.insert(passed.end(), captures.begin(), captures.end());

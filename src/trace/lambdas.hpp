@@ -24,6 +24,10 @@ struct Lambda {
   std::vector<Capture> captures;
   /// It only computes, so it may run on values that are then dropped.
   bool is_harmless = false;
+  /// Roughly how many operations it takes.
+  int64_t cost = 0;
+  /// knap's own functions, by the numbers of the empty ones that stand for them in `module`.
+  std::map<uint32_t, std::pair<detail::SharedFunction, Location>> deferred;
 };
 
 std::shared_ptr<const Lambda> trace_lambda(const Target& target,
@@ -38,7 +42,12 @@ Places call_lambda(const Lambda& lambda, const Places& arguments,
 Scalar type_of_host_parameter(Place place);
 Value read_host_parameter(Recorder& r, Place place);
 
+/// Gives its number in the kernel's module.
+uint32_t trace_function(Recorder& caller, const detail::SharedFunction& body,
+                        const std::vector<Space>& spaces);
+
 /// Calls a function of the kernel's module, and gives its results.
-Places record_call(Recorder& r, uint32_t function, std::span<const detail::Passed> arguments);
+Places record_call(Recorder& r, uint32_t function, std::span<const detail::Passed> arguments,
+                   bool only_computes = false);
 
 }  // namespace knap::trace

@@ -158,7 +158,8 @@ Place begin_parallel_range(Scope scope, Scalar type, Place begin, Place end, Pla
   const Target& target = r.kernel.target;
   const bool whole_subgroups_on_cpu = target.traits.execution != Execution::gpu && form.grouped &&
                                       form.items_per_group() % target.subgroup_size == 0;
-  if (whole_subgroups_on_cpu && scope != Scope::subgroup && r.known(range.step) == 1) {
+  if (whole_subgroups_on_cpu && scope != Scope::subgroup && r.known(range.step) == 1 &&
+      r.kernel.module.math != Math::reproducible) {
     cut_into_runs(r, range, scope);
   } else {
     interleave(r, range, scope);

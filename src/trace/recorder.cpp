@@ -70,6 +70,12 @@ Value Recorder::integer(int64_t value, Scalar type) {
 }
 
 Value Recorder::compute(Operation operation, ir::Operands operands) {
+  if (const Scalar half = type_of(operands.back());
+      ir::is_half(half) && operation != Operation::select) {
+    for (Value& operand : operands) operand = convert(operand, Scalar::f32);
+    const Value result = compute(operation, std::move(operands));
+    return ir::is_comparison(operation) ? result : convert(result, half);
+  }
   const Scalar type = ir::is_comparison(operation) ? Scalar::boolean : type_of(operands.back());
   return add(
       {.code = Code::compute, .type = type, .operation = operation, .args = std::move(operands)});
@@ -78,7 +84,7 @@ Value Recorder::compute(Operation operation, ir::Operands operands) {
 Value Recorder::convert(Value value, Scalar type) {
   const Scalar from = type_of(value);
   if (from == type) return value;
-  if (function[value].code == Code::constant) {
+  if (function[value].code == Code::constant && !ir::is_half(from) && !ir::is_half(type)) {
     return constant(type, ir::evaluate(Operation::convert, from, type, function[value].bits));
   }
   return add(
@@ -255,6 +261,7 @@ ir::Function Recorder::finish() {
   std::ranges::stable_sort(order, {}, position);
 
   ir::Function sorted = function.header();
+  sorted.always_inline = function.always_inline;
   sorted.ops.reserve(order.size());
   ir::PerValue<Value> moved(function);
   for (const Value v : order) {

@@ -86,7 +86,7 @@ inline constexpr uint32_t host_trace = UINT32_MAX;
 
 /// What the recorders of a kernel and of its functions share.
 struct KernelTrace {
-  using FunctionKey = std::pair<std::shared_ptr<const detail::FunctionBody>, std::vector<Space>>;
+  using FunctionKey = std::pair<detail::SharedFunction, std::vector<Space>>;
 
   const Definition& definition;
   const Target& target;
@@ -95,6 +95,8 @@ struct KernelTrace {
   std::map<FunctionKey, std::optional<uint32_t>> functions = {};
   std::map<const Lambda*, uint32_t> imported = {};
   Location location = {};
+  /// If this is the lambda of an array call, whose math mode is not yet known.
+  Lambda* lambda = nullptr;
 };
 
 /// Records one function. Making one directs this thread's recording to it until it is destroyed.

@@ -16,7 +16,8 @@ void detail::record_print(std::string_view format, std::initializer_list<Places>
       r.fail("print takes at most {} scalars", most_scalars);
     for (const Place& place : argument) {
       if (&place != argument.data()) op.bits |= uint64_t{1} << op.args.size();
-      op.args.push_back(r.read(place));
+      const ir::Value value = r.read(place);
+      op.args.push_back(ir::is_half(r.type_of(value)) ? r.convert(value, Scalar::f32) : value);
     }
   }
   try {

@@ -141,7 +141,7 @@ Place reinterpret(Place from, Scalar type) {
   Recorder& r = Recorder::current();
   const ir::Value value = r.read(from);
   // Between integers of one size a conversion keeps the bits, and the passes know more about it.
-  if (ir::is_float(r.type_of(value)) == ir::is_float(type))
+  if (r.type_of(value) == type || (!ir::is_float(r.type_of(value)) && !ir::is_float(type)))
     return r.new_variable(r.convert(value, type));
   return r.new_variable(r.add({.code = ir::Code::compute,
                                .type = type,

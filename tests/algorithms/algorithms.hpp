@@ -43,8 +43,7 @@ testing::AssertionResult same(const std::vector<T>& got, const std::vector<T>& w
     return testing::AssertionFailure() << got.size() << " elements, and not " << wanted.size();
   for (size_t i = 0; i < got.size(); ++i) {
     bool is_same = got[i] == wanted[i];
-    if constexpr (std::floating_point<T>)
-      is_same = detail::to_bits(got[i]) == detail::to_bits(wanted[i]);
+    if constexpr (detail::Real<T>) is_same = detail::to_bits(got[i]) == detail::to_bits(wanted[i]);
     if (is_same) continue;
     return testing::AssertionFailure()
            << "element " << i << " of " << got.size() << " is " << testing::PrintToString(got[i])

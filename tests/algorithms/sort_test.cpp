@@ -33,6 +33,8 @@ TEST_P(Conformance, SortEveryKindOfKey) {
   expect_sorted_as_on_the_host(dev, random_bits<uint16_t>(9001), true);
   expect_sorted_as_on_the_host(dev, random_bits<int64_t>(9001), false);
   expect_sorted_as_on_the_host(dev, random_bits<double>(9001), true);
+  expect_sorted_as_on_the_host(dev, random_bits<float16>(9001), false);
+  expect_sorted_as_on_the_host(dev, random_bits<bfloat16>(9001), true);
   std::vector<float> floats = random_bits<float>(9001);
   floats.insert(floats.end(), {0.0F, -0.0F, 0.0F, -0.0F, INFINITY, -INFINITY, NAN, -NAN});
   expect_sorted_as_on_the_host(dev, floats, false);

@@ -105,12 +105,12 @@ struct Summed {
 
 template <Number T>
 struct Summed<T> {
-  using type = decltype(+T{});
+  using type = std::conditional_t<HalfFloat<T>, float, decltype(+T{})>;
 };
 
 template <Number T, int N>
 struct Summed<Vec<T, N>> {
-  using type = Vec<decltype(+T{}), N>;
+  using type = Vec<typename Summed<T>::type, N>;
 };
 
 template <class T>

@@ -150,14 +150,20 @@ struct Passed {
   bool assigned = false;
 };
 
+/// knap's own functions only compute, and are traced in the math mode of the kernel that they end
+/// up in.
+enum class Origin : uint8_t { user, library, library_inlined };
+
 struct FunctionBody {
   std::string name;
   const Layout* result;  // null for void
   /// Makes the parameters in order, runs the lambda and records its return.
   std::function<void()> trace;
+  Origin origin = Origin::user;
 };
+using SharedFunction = std::shared_ptr<const FunctionBody>;
 
-Places call(const std::shared_ptr<const FunctionBody>& function, std::span<const Passed> arguments);
+Places call(const SharedFunction& function, std::span<const Passed> arguments);
 
 /// An expression of type `result`, or a statement if that is `none`.
 Place raw_text(std::string_view text, Scalar result, bool pure, std::span<const Passed> arguments);

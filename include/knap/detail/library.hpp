@@ -3,6 +3,7 @@
 #pragma once
 
 #include "knap/detail/apply.hpp"
+#include "knap/detail/how.hpp"
 #include "knap/detail/window.hpp"
 
 namespace knap::detail {
@@ -31,24 +32,24 @@ Window shape_of(const HostArray& a);
 
 // Each of these that takes `out` writes there, or if that is null gives a new array.
 
-Window evaluate_array(const HostArray& a, Here here);
+Window evaluate_array(const HostArray& a, How how);
 /// Gives the count, unless it is to go to `count`.
-int64_t copy_array(const HostArray& from, const HostArray& to, const HostArray& count, Here here);
-void fill_array(const HostArray& to, const void* value, Here here);
+int64_t copy_array(const HostArray& from, const HostArray& to, const HostArray& count, How how);
+void fill_array(const HostArray& to, const void* value, How how);
 Window reduce_array(const HostArray& a, const void* identity, const Callable& op,
-                    const HostArray& out, Here here);
+                    const HostArray& out, How how);
 Window reduce_array_rows(const HostArray& a, const void* identity, const Callable& op,
-                         const HostArray& out, Here here);
-int64_t find_extreme(const HostArray& a, Operation extreme, const HostArray& out, Here here);
+                         const HostArray& out, How how);
+int64_t find_extreme(const HostArray& a, Operation extreme, const HostArray& out, How how);
 /// It is inclusive if `identity` is null.
 Window scan_array(const HostArray& a, const void* identity, const Callable& op,
-                  const HostArray& out, Here here);
+                  const HostArray& out, How how);
 /// `weights` may be null.
 Window count_bins(const HostArray& bins, const HostArray& weights, int64_t count,
-                  const Layout& total, const HostArray& out, Here here);
+                  const Layout& total, const HostArray& out, How how);
 /// A push array of `pair`s: the key and the total of each run of equal keys.
 HostArray totals_by_key(const HostArray& keys, const HostArray& values, const Callable& op,
-                        const Layout& pair, Here here);
+                        const Layout& pair, How how);
 
 /// Ascending, descending, or by a "comes before" lambda if there is one.
 struct Order {
@@ -57,7 +58,7 @@ struct Order {
 };
 
 /// `values` may be null.
-void sort_arrays(const HostArray& keys, const HostArray& values, const Order& order, Here here);
+void sort_arrays(const HostArray& keys, const HostArray& values, const Order& order, How how);
 
 struct KernelArrayNode;
 using KernelArray = std::shared_ptr<const KernelArrayNode>;

@@ -66,8 +66,8 @@ struct Common {
       (!Symbolic<A> && std::same_as<A, double>) || (!Symbolic<B> && std::same_as<B, double>);
   static constexpr bool integer_var =
       (Symbolic<A> && std::integral<Held<A>>) || (Symbolic<B> && std::integral<Held<B>>);
-  static constexpr bool float_var = (Symbolic<A> && std::same_as<Held<A>, float>) ||
-                                    (Symbolic<B> && std::same_as<Held<B>, float>);
+  static constexpr bool narrow_var =
+      (Symbolic<A> && sizeof(Held<A>) <= 4) || (Symbolic<B> && sizeof(Held<B>) <= 4);
 
   static_assert(!(host_double && integer_var),
                 "knap: an integer Var with a host double would compute in double; write a float "
@@ -76,7 +76,7 @@ struct Common {
       !(std::unsigned_integral<Usual> && (SignedVar<A> || SignedVar<B>)),
       "knap: C++ would make this signed Var unsigned; say which is meant with cast<T>(v)");
 
-  using type = std::conditional_t<host_double && float_var, float, Usual>;
+  using type = std::conditional_t<host_double && narrow_var, float, Usual>;
 };
 
 /// As `Common`, but two operands of one type keep it, as in `?:` and `std::min`.
@@ -96,7 +96,7 @@ using Result =
 
 template <class To, class From>
 constexpr void check_conversion() {
-  static_assert(!(std::floating_point<From> && std::integral<To>),
+  static_assert(!(Real<From> && std::integral<To>),
                 "knap: a float does not become an integer by itself; write cast<T>(v)");
 }
 

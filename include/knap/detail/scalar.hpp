@@ -5,18 +5,40 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "knap/float16.hpp"
+
 namespace knap::detail {
 
 /// The types that the compiler works in. Every other type is split into these while tracing.
-enum class Scalar : uint8_t { none, boolean, i8, u8, i16, u16, i32, u32, i64, u64, f32, f64 };
+enum class Scalar : uint8_t {
+  none,
+  boolean,
+  i8,
+  u8,
+  i16,
+  u16,
+  i32,
+  u32,
+  i64,
+  u64,
+  f32,
+  f64,
+  f16,
+  bf16
+};
 
 template <class T>
-concept Number = std::same_as<T, float> || std::same_as<T, double> ||
-                 (std::integral<T> && sizeof(T) <= 8 && std::same_as<T, std::remove_cv_t<T>>);
+concept HalfFloat = std::same_as<T, float16> || std::same_as<T, bfloat16>;
+template <class T>
+concept Real = std::same_as<T, float> || std::same_as<T, double> || HalfFloat<T>;
+template <class T>
+concept Number =
+    Real<T> || (std::integral<T> && sizeof(T) <= 8 && std::same_as<T, std::remove_cv_t<T>>);
 
 template <Number T>
 consteval Scalar scalar_of() {
   if (std::same_as<T, bool>) return Scalar::boolean;
+  if (HalfFloat<T>) return std::same_as<T, float16> ? Scalar::f16 : Scalar::bf16;
   if (std::floating_point<T>) return sizeof(T) == 4 ? Scalar::f32 : Scalar::f64;
   switch (sizeof(T)) {
     case 1: return std::is_signed_v<T> ? Scalar::i8 : Scalar::u8;
@@ -36,6 +58,8 @@ constexpr uint64_t to_bits(T value) {
     return std::bit_cast<uint32_t>(value);
   } else if constexpr (std::same_as<T, double>) {
     return std::bit_cast<uint64_t>(value);
+  } else if constexpr (HalfFloat<T>) {
+    return std::bit_cast<uint16_t>(value);
   } else {
     return static_cast<uint64_t>(value);
   }
@@ -47,6 +71,8 @@ constexpr T from_bits(uint64_t bits) {
     return std::bit_cast<float>(static_cast<uint32_t>(bits));
   } else if constexpr (std::same_as<T, double>) {
     return std::bit_cast<double>(bits);
+  } else if constexpr (HalfFloat<T>) {
+    return std::bit_cast<T>(static_cast<uint16_t>(bits));
   } else {
     return static_cast<T>(bits);
   }

@@ -37,7 +37,11 @@ struct Traits {
   /// All groups on a multiprocessor get little more shared memory than two may ask for.
   bool has_little_shared_memory = false;
   bool has_inline_ptx = false;
-  bool has_half = false;
+  bool converts_float16 = false;
+  /// `fma` is rounded once, and costs no more than a product.
+  bool has_fma = true;
+  /// It has instructions that approximate exp2, log2, sin, cos and reciprocals.
+  bool has_special_functions = false;
   bool has_min_max = false;
   bool has_signed_remainder = true;
   /// It may lose the sign of a zero, round a tie the wrong way, or merge two conversions.

@@ -121,7 +121,8 @@ Target Adapter::target(Dialect dialect, std::string name) const {
   if (dialect == Dialect::spirv)  // a function has at most 255 parameters
     traits.max_argument_bytes = std::min<int64_t>(traits.max_argument_bytes, int64_t{255} * 8);
   traits.needs_closing_barriers = pocl_version() > 0 && pocl_version() < 7;
-  traits.has_half = has("cl_khr_fp16");
+  traits.has_fma = (info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_FMA) != 0;
+  traits.has_special_functions = kind() != Kind::software;
   traits.f32 = exactness_of(info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG),
                             CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
   if (dialect == Dialect::opencl) find_subgroups(target);

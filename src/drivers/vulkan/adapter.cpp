@@ -159,7 +159,14 @@ Target Adapter::target(std::string name) const {
   traits.approximates_division = properties12.driverID != VK_DRIVER_ID_MESA_LLVMPIPE;
   traits.misreads_negated_bounds = is_nvidia;
   traits.mistakes_products_of_bits = is_nvidia;
-  traits.has_half = features12_.shaderFloat16 != 0;
+  traits.has_fma = is_nvidia || (!traits.approximates_division && !is_old_lavapipe());
+  traits.converts_float16 =
+      features12_.shaderFloat16 != 0 &&
+      properties12.denormBehaviorIndependence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL &&
+      properties12.roundingModeIndependence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL &&
+      exactness_of(properties12.shaderDenormPreserveFloat16,
+                   properties12.shaderRoundingModeRTEFloat16,
+                   properties12.shaderSignedZeroInfNanPreserveFloat16) != detail::Exactness::none;
   traits.must_ask_to_reconverge = reconvergence_.shaderSubgroupUniformControlFlow != 0;
   traits.has_atomic_f32_add = float_atomics_.shaderBufferFloat32AtomicAdd != 0;
   traits.atomic_add_flushes_denormals = true;

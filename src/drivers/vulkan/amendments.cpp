@@ -16,27 +16,33 @@ constexpr ptrdiff_t header_words = 5;
 
 /// Vulkan may assume that there is no NaN, infinity or -0.0, and may flush denormals, unless a
 /// module says otherwise.
-void add_float_controls(Words& words, const Adapter& adapter, const Target& target, Math math) {
+void add_float_controls(Words& words, const Adapter& adapter, const Target& target,
+                        const ir::Module& module) {
   auto first_mode = words.begin() + header_words;
   while ((*first_mode & spv::OpCodeMask) != spv::OpExecutionMode)
     first_mode += *first_mode >> spv::WordCountShift;
 
   Words capabilities;
   Words modes;
-  const auto control = [&](uint32_t bits, VkBool32 has_special_values,
-                           detail::Exactness exactness) {
+  const auto control = [&](uint32_t bits, VkBool32 has_special_values, bool must_be_exact) {
     const auto ask = [&](spv::Capability capability, spv::ExecutionMode mode) {
       append(capabilities, spv::OpCapability, {capability});
       append(modes, spv::OpExecutionMode, {first_mode[1], mode, bits});
     };
     if (has_special_values != 0)
       ask(spv::CapabilitySignedZeroInfNanPreserve, spv::ExecutionModeSignedZeroInfNanPreserve);
-    if (math != Math::reproducible || exactness == detail::Exactness::none) return;
+    if (!must_be_exact) return;
     ask(spv::CapabilityDenormPreserve, spv::ExecutionModeDenormPreserve);
     ask(spv::CapabilityRoundingModeRTE, spv::ExecutionModeRoundingModeRTE);
   };
-  control(32, adapter.properties12.shaderSignedZeroInfNanPreserveFloat32, target.traits.f32);
-  control(64, adapter.properties12.shaderSignedZeroInfNanPreserveFloat64, target.traits.f64);
+  const auto reproduces = [&](detail::Exactness exactness) {
+    return module.math == Math::reproducible && exactness != detail::Exactness::none;
+  };
+  if (module.any_operation(&ir::Op::is_half_intrinsic)) control(16, VK_TRUE, true);
+  control(32, adapter.properties12.shaderSignedZeroInfNanPreserveFloat32,
+          reproduces(target.traits.f32));
+  control(64, adapter.properties12.shaderSignedZeroInfNanPreserveFloat64,
+          reproduces(target.traits.f64));
   words.insert(first_mode, modes.begin(), modes.end());
   words.insert(words.begin() + header_words, capabilities.begin(), capabilities.end());
 }
@@ -67,7 +73,7 @@ Words amended(const std::string& spirv, const Adapter& adapter, const Target& ta
               const ir::Module& module) {
   Words words(spirv.size() / sizeof(uint32_t));
   std::memcpy(words.data(), spirv.data(), spirv.size());
-  add_float_controls(words, adapter, target, module.math);
+  add_float_controls(words, adapter, target, module);
   return module.has_raw_text() ? words : without_coherent_accesses(words);
 }
 

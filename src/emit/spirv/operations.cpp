@@ -239,6 +239,13 @@ Id Assembler::operation(Value v) {
     case Code::constant: return writer_.constant(each.type, each.bits);
     case Code::parameter: return parameters_[each.index];
     case Code::compute: return compute(each);
+    case Code::intrinsic: {
+      using namespace OpenCLLIB;
+      constexpr std::array functions{Native_exp2, Native_log2,  Native_sin,
+                                     Native_cos,  Native_rsqrt, Native_recip};
+      return instruction(spv::OpExtInst, writer_.type(each.type),
+                         {opencl_functions_, functions.at(each.index), ids_[each.args[0]]});
+    }
     case Code::result: {
       const ir::Op& whole = op(each.args[0]);
       if (whole.code == Code::call && module_.functions[whole.index].results.size() == 1)

@@ -1,0 +1,105 @@
+#include "library/fixed_order.hpp"
+
+namespace knap::library {
+namespace {
+
+constexpr int64_t tree_size = 8;
+constexpr int64_t trees_per_item = 16;
+constexpr int64_t run_length = 16;
+
+std::vector<Array::Element> read_spaced(const Array& in, const Index& first, int64_t count,
+                                        int64_t step) {
+  std::vector<Array::Position> positions;
+  for (int64_t k = 0; k < count; ++k) positions.push_back({(first + k * step).knap_place()});
+  return in.read(positions);
+}
+
+/// `width` items take turns along a chunk.
+void fold_share(const Array& in, const Array& totals, const Any& identity, const Apply& op,
+                const Index& length, const Index& chunks, int64_t width) {
+  const int64_t round = width * tree_size;
+  const Index skipped = item_id() % chunks * (round * trees_per_item);
+  const Index count = min(length - skipped, round * trees_per_item);
+  const Index begin = item_id() / chunks * length + skipped;
+  const Index turn = width > 1 ? item_id(1) : Index(0);
+  const Any total = detail::copy(identity);
+  const auto add = [&](const Index& offset, int64_t size) {
+    const Any more = fold_neighbours(read_spaced(in, begin + offset, size, width), identity, op);
+    detail::assign_each(total, combine(op, total, more));
+  };
+  for (const auto& tree : range(count / round)) add(tree * round + turn, tree_size);
+  for (const auto& offset : range(count / round * round + turn, count, width)) add(offset, 1);
+  totals.store(item_id() * width + turn, total);
+}
+
+void fold_whole_run(const Array& in, const Array& totals, const Apply& op) {
+  totals.store(item_id(),
+               fold_neighbours(read_spaced(in, item_id() * run_length, run_length, 1), {}, op));
+}
+
+void scan_own_run(const Array& in, const Array& out, const Array& scanned_totals, const Apply& op,
+                  const Any& identity, const Index& size) {
+  const Index first = item_id() * run_length;
+  const Maybe before =
+      maybe(identity.empty() ? in.load(first) : detail::copy(identity), !identity.empty());
+  if_(item_id() > 0, [&] {
+    detail::assign_each(before.value, after(op, before, scanned_totals.load(item_id() - 1)));
+    as<bool>(before.is_there) = true;
+  });
+  const Maybe within = maybe(detail::copy(before.value), false);
+  const auto next_result = [&](const Any& element) {
+    const Any exclusive = after(op, before, within).value;
+    detail::assign_each(within.value, after(op, within, element));
+    as<bool>(within.is_there) = true;
+    return identity.empty() ? after(op, before, within.value) : exclusive;
+  };
+  if_(first + run_length <= size, [&] {
+    std::vector<Any> results;
+    for (const Array::Element& each : read_spaced(in, first, run_length, 1))
+      results.push_back(next_result(each.value));
+    for (int64_t k = 0; k < run_length; ++k) out.store(first + k, results[k]);
+  }).else_([&] {
+    for (const auto& i : range(first, size)) out.store(i, next_result(in.load(i)));
+  });
+}
+
+}  // namespace
+
+Any fold_neighbours(std::span<const Array::Element> elements, const Any& identity,
+                    const Apply& op) {
+  if (elements.size() > 1) {
+    const Any low = fold_neighbours(elements.first(elements.size() / 2), identity, op);
+    return combine(op, low, fold_neighbours(elements.subspan(elements.size() / 2), identity, op));
+  }
+  const auto& [value, is_kept] = elements[0];
+  return is_kept ? pick(as<bool>(*is_kept), value, identity) : value;
+}
+
+void reduce_in_fixed_order(const Call& call, const HostArray& in, const HostArray& out,
+                           int64_t length, const HostValue& identity,
+                           const std::shared_ptr<const trace::Lambda>& op, bool commutes) {
+  const int64_t width = commutes && length >= 1024 ? 32 : 1;
+  const int64_t chunks =
+      std::max<int64_t>(divide_up(length, width * tree_size * trees_per_item), 1);
+  const int64_t all = out->size() * chunks;
+  const HostArray totals = chunks * width == 1 ? out : call.allocate(identity.layout, all * width);
+  launch(call, {"reduce_in_order", width > 1 ? Items{all, width} : Items{all}}, fold_share, In{in},
+         Out{totals}, identity, op, length, chunks, Fixed{width});
+  if (totals != out)
+    reduce_in_fixed_order(call, totals, out, chunks * width, identity, op, commutes);
+}
+
+void scan_in_fixed_order(const Call& call, const HostArray& in, const HostArray& out,
+                         const HostValue& identity,
+                         const std::shared_ptr<const trace::Lambda>& op) {
+  if (in->size() == 0) return;
+  const int64_t runs = divide_up(in->size(), run_length);
+  const HostArray totals = call.allocate(*in->layout, runs - 1);
+  launch(call, {"totals_in_order", one_by_one(call, runs - 1)}, fold_whole_run, In{in}, Out{totals},
+         op);
+  scan_in_fixed_order(call, totals, totals, {layout_for(std::vector<Scalar>()), nullptr}, op);
+  launch(call, {"scan_in_order", one_by_one(call, runs)}, scan_own_run, In{in}, Out{out},
+         In{totals}, op, identity, in->size());
+}
+
+}  // namespace knap::library

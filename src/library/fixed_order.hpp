@@ -1,0 +1,26 @@
+// Reductions and scans for `Math::reproducible`. Each item folds a set of elements that only the
+// size decides, and the totals are folded in the same way, so no group, subgroup or core can show.
+// Programs rely on the resulting bits: the order must never change.
+#pragma once
+
+#include "library/plan.hpp"
+
+namespace knap::library {
+
+inline bool needs_fixed_order(const Call& call, const Layout& layout) {
+  return call.how.math == Math::reproducible && has_floats(layout);
+}
+
+/// A balanced tree over the elements, in their order.
+Any fold_neighbours(std::span<const Array::Element> elements, const Any& identity, const Apply& op);
+
+/// Each element of `out` gets the total of `length` elements.
+void reduce_in_fixed_order(const Call& call, const HostArray& in, const HostArray& out,
+                           int64_t length, const HostValue& identity,
+                           const std::shared_ptr<const trace::Lambda>& op, bool commutes);
+
+/// It is inclusive if the identity has no scalars.
+void scan_in_fixed_order(const Call& call, const HostArray& in, const HostArray& out,
+                         const HostValue& identity, const std::shared_ptr<const trace::Lambda>& op);
+
+}  // namespace knap::library

@@ -1,0 +1,109 @@
+// Splits an angle as quadrant * pi/2 + rest, with |rest| <= pi/4, however large it is.
+#pragma once
+
+#include "library/math/arithmetic.hpp"
+
+namespace knap::library::math {
+
+template <class T>
+struct Angle {
+  Wide<T> rest;
+  Var<int> quadrant;
+};
+
+/// In 32-bit words, most significant first.
+using LongNumber = std::vector<Var<uint32_t>>;
+
+/// `count` words of a table, from bit `first` on. A kernel has no constant memory, so each bit of
+/// the position chooses whether to shift.
+inline LongNumber window_on(std::span<const uint32_t> table, const Var<int>& first, size_t count) {
+  LongNumber words(table.begin(), table.end());
+  for (size_t step = std::bit_floor(table.size() - count - 1); step > 0; step /= 2) {
+    const Var<bool> shifts = (first & static_cast<int>(32 * step)) != 0;
+    for (size_t i = 0; i + step < words.size(); ++i)
+      words[i] = select(shifts, words[i + step], words[i]);
+  }
+  const Var<int> shift = first & 31;
+  LongNumber window;
+  for (size_t i = 0; i < count; ++i)
+    window.push_back((words[i] << shift) | (words[i + 1] >> 1 >> (31 - shift)));
+  return window;
+}
+
+/// With as many words as `a`; the higher ones are dropped.
+inline LongNumber low_product(const LongNumber& a, const LongNumber& b) {
+  LongNumber product(a.size());
+  for (size_t place = 0; place < b.size(); ++place) {
+    Var<uint64_t> carry;
+    for (size_t i = a.size(); i-- > place;) {
+      carry += cast<uint64_t>(a[i]) * b[b.size() - 1 - place] + product[i - place];
+      product[i - place] = cast<uint32_t>(carry);
+      carry >>= 32;
+    }
+  }
+  return product;
+}
+
+/// The method of Payne and Hanek: the mantissa times just those bits of 2/pi that give neither
+/// whole turns nor what is too small to matter.
+template <class T>
+Var<std::tuple<T, T, int>> split_huge_angle(Var<T> x) {
+  using D = Derived<T>;
+  constexpr size_t words = 3 * sizeof(T) / 4;
+  constexpr int leading_zeros = 64;
+  std::array<uint32_t, leading_zeros / 32 + D::two_over_pi.size()> table{};
+  std::ranges::copy(D::two_over_pi, table.begin() + leading_zeros / 32);
+
+  constexpr Bits<T> unit = Bits<T>{1} << fraction_bits<T>;
+  const Var<Bits<T>> bits = bit_cast<Bits<T>>(x);
+  const Var<int> last_bit = cast<int>(bits >> fraction_bits<T>) - (bias<T> + fraction_bits<T>);
+  LongNumber mantissa;
+  for (int shift = 8 * sizeof(T) - 32; shift >= 0; shift -= 32)
+    mantissa.push_back(cast<uint32_t>(((bits & (unit - 1)) | unit) >> shift));
+  LongNumber turn = low_product(window_on(table, last_bit + (leading_zeros - 2), words), mantissa);
+
+  const Var<uint32_t> is_past_half = cast<uint32_t>(cast<int>(turn[0] << 2) >> 31);
+  const Var<int> quadrant = cast<int>((turn[0] >> 30) - is_past_half);
+  for (Var<uint32_t>& word : turn) word ^= is_past_half;
+  turn[0] &= (1U << 30) - 1;
+
+  constexpr int piece = 4 * sizeof(T);  // bits that convert exactly
+  Wide<T> fraction;
+  for (int end = piece; end <= static_cast<int>(32 * words); end += piece) {
+    const Var<uint32_t> digits = (turn[(end - 1) / 32] >> end % 32) & (~0U >> (32 - piece));
+    const Wide<T> sum = wide_sum<T>(fraction.high, cast<T>(digits) * two_to<T>(2 - end));
+    fraction = {sum.high, fraction.low + sum.low};
+  }
+  const Wide<T> rest = wide_product<T>(fraction, {D::half_pi[0], D::half_pi[1]});
+  const Var<T> sign = select(x == infinity<T>, not_a_number<T>, select(is_past_half, T{-1}, T{1}));
+  return {rest.high * sign, rest.low * sign, quadrant};
+}
+
+/// `x - n * part`, exact where it cancels. Without `fma`, `n` may have half the digits of `T`.
+template <class T>
+Var<T> less_multiple(const Var<T>& x, const Var<T>& n, T part) {
+  if (uses_fma()) return fma(n, -part, x);
+  const T high = std::bit_cast<T>(std::bit_cast<Bits<T>>(part) & ~low_half<T>);
+  return mad(n, high - part, mad(n, -high, x));
+}
+
+/// For an `x` that is not negative.
+template <class T>
+Angle<T> split_angle(const Var<T>& x) {
+  constexpr std::array half_pi = Derived<T>::half_pi;
+  const Whole<T> n = nearest_whole(x, 1 / half_pi[0]);
+  const Var<T> first = less_multiple(x, n.value, half_pi[0]);
+  const Var<T> high = first - wide_product<T>(n.value, half_pi[1]).high;
+  const Var<T> lost = less_multiple<T>(first - high, n.value, half_pi[1]);
+  Angle<T> angle{{high, mad(n.value, -half_pi[2], lost)}, n.integer};
+
+  const auto& huge =
+      library_function<split_huge_angle<T>>("split_huge_angle", detail::Origin::library);
+  if_(x > two_to<T>(Limits<T>::digits / 2 + (uses_fma() ? 4 : 0)), [&] {
+    const auto [rest_high, rest_low, quadrant] = huge(x);
+    angle = {{rest_high, rest_low}, quadrant};
+  });
+  return angle;
+}
+
+}  // namespace knap::library::math

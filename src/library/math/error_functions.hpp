@@ -1,0 +1,46 @@
+#pragma once
+
+#include "library/math/logarithms.hpp"
+
+namespace knap::library::math {
+
+template <class T>
+Var<T> erf_of(Var<T> x) {
+  const Var<T> size = at_most<T>(abs(x), sizeof(T) == 4 ? 4 : 6);
+  const Var<T> near = mad(polynomial<T>(size * size, Derived<T>::erf), size, size);
+  const Var<T> far = 1 - scaled_exp(polynomial<T>(size - 1, Derived<T>::erf_tail), 0);
+  return flipped_by<T>(select(size < 1, near, far), x);
+}
+
+/// The errors of the quotient and of the square go into the exponent, where they are easy to undo.
+template <class T>
+Var<T> erfc_of(Var<T> x) {
+  using D = Derived<T>;
+  const Var<T> size = at_most<T>(abs(x), sizeof(T) == 4 ? T{10.1F} : T{27.3F});
+  const Var<T> inverse = reciprocal<T>(size + 2);
+  Var<T> tail;
+  if (is_rough<T>()) {
+    tail = inverse * scaled_exp(mad(size, -size, polynomial(mad(inverse, -4, 1), D::erfc)), 0);
+  } else {
+    const Var<T> error = residue(mad(inverse, -2, 1), inverse, size);
+    const Var<T> correction = polynomial(mad(inverse * -4, error, mad(inverse, -4, 1)), D::erfc);
+    const Wide<T> square = wide_product(size, size);
+    const Whole<T> n = nearest_whole<T>(correction - square.high, D::log2_e[0]);
+    const Var<T> r = (mad(n.value, -D::ln_2[0], -square.high) + correction) +
+                     mad(n.value, -D::ln_2[1], error - square.low);
+    tail = scaled(mad(inverse, small_expm1(r), inverse), n.integer);
+  }
+  return select(x > 0, tail, select(x == 0, T{1}, 2 - tail));
+}
+
+/// The `z` that a standard normal number exceeds in size with this probability, from 2^-63 to 1.
+template <class T>
+Var<T> normal_quantile(Var<T> probability) {
+  const Parts<T> parts = parts_of_normal<T>(probability * (2 - probability), sqrt_half<T>);
+  const Var<T> w = -natural_log<T>(parts.mantissa - 1, parts.exponent);
+  Var<T> ratio = polynomial<T>(w - 3, Derived<T>::quantile);
+  if_(w > 6.25, [&] { ratio = polynomial<T>(sqrt(w) - 4, Derived<T>::quantile_tail); });
+  return ratio * (1 - probability);
+}
+
+}  // namespace knap::library::math
