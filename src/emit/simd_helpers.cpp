@@ -77,12 +77,14 @@ std::string SimdPrinter::lane_loop(std::string name, Scalar result,
 std::string SimdPrinter::splat(Scalar type) {
   std::string name = tagged("splat", type);
   if (is_declared(name)) return name;
-  if (ir::size_of(type) == 8) return lane_loop(name, type, std::array{Operand{type, false}}, "a");
   const std::string vector = vector_type(type);
   std::string value = fmt::format("({}){{0}} + ({})a", vector, type_name(lane_type(type)));
   if (type == Scalar::boolean) value = fmt::format("({}){{0}} - (int32_t)a", vector);
-  if (type == Scalar::f32) {  // by its bits, since adding it to zero would lose -0.0
-    value = cast(vector, call(splat(Scalar::u32), {reinterpret(type, Scalar::u32, {"a"})})).text;
+  if (type == Scalar::f32 || ir::size_of(type) == 8) {  // adding it to zero would lose -0.0
+    const std::vector copies(static_cast<size_t>(4 * lanes_ / ir::size_of(type)), 'a');
+    const std::string all = fmt::format("{{{}}}", fmt::join(copies, ", "));
+    value = type == Scalar::f32 ? fmt::format("({}){}", vector, all)
+                                : fmt::format("({0}){{{1}, {1}}}", vector, all);
   }
   return helper(name, vector, fmt::format("({} a) {{ return {}; }}", type_name(type), value));
 }
@@ -159,6 +161,18 @@ std::string SimdPrinter::float16_conversion(bool widens) {
                   ": \"v\"(a));\n"
                   "  __asm__(\"vpmovzxwd %1, %0\" : \"=v\"(r) : \"v\"(h));\n  return r;\n}}",
                   floats, halves, words));
+}
+
+// The even lanes, and then the odd ones, are multiplied where they are.
+std::string SimdPrinter::high_product() {
+  const std::string words = vector_type(Scalar::u32);
+  return helper(
+      "high_product_u32", words,
+      fmt::format(
+          "({0} a, uint32_t b) {{\n  typedef uint64_t Pairs __attribute__((vector_size({1})));\n"
+          "  const Pairs even = ((Pairs)a & 0xFFFFFFFF) * b, odd = ((Pairs)a >> 32) * b;\n"
+          "  return ({0})(even >> 32 | (odd & ~0xFFFFFFFFull));\n}}",
+          words, 4 * lanes_));
 }
 
 std::string SimdPrinter::load(Scalar type, bool masked) {

@@ -3,6 +3,17 @@
 #include "passes/uniformity.hpp"
 
 namespace knap::emitter {
+namespace {
+
+std::string vector_name(const Op& computed, Scalar from) {
+  const std::string name =
+      fmt::format("{}_v{}", ir::name_of(computed.operation),
+                  ir::name_of(computed.is(Operation::select) ? computed.type : from));
+  const bool changes_type = computed.is(Operation::convert) || computed.is(Operation::bit_cast);
+  return changes_type ? fmt::format("{}_to_{}", name, ir::name_of(computed.type)) : name;
+}
+
+}  // namespace
 
 std::vector<std::string> simd_flags(const Target& target, const ir::Module& lowered) {
   std::vector<std::string> flags{
@@ -88,19 +99,61 @@ Expr SimdPrinter::by_lane_loop(const Op& computed, Scalar from) {
     in_lane.push_back({std::string(1, static_cast<char>('a' + in_lane.size()))});
     forms += operands.back().is_vector ? 'v' : 's';
   }
-  const bool changes_type = computed.is(Operation::convert) || computed.is(Operation::bit_cast);
-  std::string name =
-      fmt::format("{}_v{}", ir::name_of(computed.operation),
-                  ir::name_of(computed.is(Operation::select) ? computed.type : from));
-  if (changes_type) name += fmt::format("_to_{}", ir::name_of(computed.type));
+  std::string name = vector_name(computed, from);
   if (forms.find('s') != std::string::npos) name += "_" + forms;
   return call(lane_loop(name, computed.type, operands, compute(computed, from, in_lane, true).text),
               arguments);
 }
 
+// These could be lane loops too, but those take ten times as long to compile.
+std::string SimdPrinter::whole_register_form(const Op& computed) const {
+  const Scalar from = op(computed.args[0]).type;
+  const bool is_wide = ir::size_of(from) == 8;
+  if (computed.is(Operation::fma) && lanes_ > 4) {
+    return fmt::format("__builtin_ia32_vfmaddp{}{}", is_wide ? 'd' : 's',
+                       lanes_ == 16 ? "512_mask({0}, {1}, {2}, -1, 4)" : "256({0}, {1}, {2})");
+  }
+  if (!is_wide || ir::size_of(computed.type) != 8) return "";
+  if (!symbol_of(computed.operation).empty())
+    return fmt::format("{{0}} {} {{1}}", symbol_of(computed.operation));
+  if (computed.is(Operation::neg)) return "-{0}";
+  const bool keeps_bits =
+      computed.is(Operation::bit_cast) ||
+      (computed.is(Operation::convert) && !ir::is_float(from) && !ir::is_float(computed.type));
+  return keeps_bits ? "(__typeof__(r.low)){0}" : "";
+}
+
+Expr SimdPrinter::by_registers(const Op& computed, std::string_view format) {
+  const Scalar from = op(computed.args[0]).type;
+  const std::string result = vector_type(computed.type);
+  std::vector<Expr> arguments;
+  std::vector<std::string> parameters;
+  for (const Value arg : computed.args) {
+    parameters.push_back(fmt::format("{} {}", vector_type(from), "abc"[arguments.size()]));
+    arguments.push_back(vector(arg));
+  }
+  const auto on = [&](const std::string& part) {
+    return fmt::format("r{} = {};", part,
+                       fmt::format(fmt::runtime(format), "a" + part, "b" + part, "c" + part));
+  };
+  const std::string work = ir::size_of(from) == 8 ? on(".low") + " " + on(".high") : on("");
+  return call(helper(vector_name(computed, from), result,
+                     fmt::format("({}) {{ {} r; {} return r; }}", fmt::join(parameters, ", "),
+                                 result, work)),
+              arguments);
+}
+
+Expr SimdPrinter::intrinsic(const Op& intrinsic) {
+  if (intrinsic.intrinsic() == ir::Intrinsic::high_product)
+    return call(high_product(), {vector(intrinsic.args[0]), use(intrinsic.args[1])});
+  return call(float16_conversion(intrinsic.type == Scalar::f32), {vector(intrinsic.args[0])});
+}
+
 Expr SimdPrinter::vector_compute(const Op& computed) {
   const Scalar from = op(computed.args[0]).type;
   const Operation operation = computed.operation;
+  if (const std::string form = whole_register_form(computed); !form.empty())
+    return by_registers(computed, form);
   if (ir::size_of(from) == 8 || ir::size_of(computed.type) == 8)
     return by_lane_loop(computed, from);
 
@@ -158,10 +211,8 @@ Expr SimdPrinter::hardware(Value v) {
   const Op& each = op(v);
   switch (each.code) {
     case Code::lane: return {"0"};
-    case Code::intrinsic: {
-      const Expr all = call(float16_conversion(each.type == Scalar::f32), {vector(each.args[0])});
-      return is_vector(v) ? all : call(lane_of(each.type), {all, {"0"}});
-    }
+    case Code::intrinsic:
+      return is_vector(v) ? intrinsic(each) : call(lane_of(each.type), {intrinsic(each), {"0"}});
     case Code::any:
       if (!is_vector(each.args[0])) return use(each.args[0]);
       return call(helper("any_lane", "bool",

@@ -43,6 +43,10 @@ class SimdPrinter final : public CPrinter {
   /// A value as a vector, whatever form it is kept in.
   Expr vector(Value v);
   Expr vector_compute(const Op& computed);
+  /// In one register, or in each of a pair. `format` is over the operands.
+  Expr by_registers(const Op& computed, std::string_view format);
+  std::string whole_register_form(const Op& computed) const;
+  Expr intrinsic(const Op& intrinsic);
   Expr by_lane_loop(const Op& computed, Scalar from);
   Expr access(Value v);
   void lane_by_lane(Value v);
@@ -57,6 +61,7 @@ class SimdPrinter final : public CPrinter {
   std::string lane_of(Scalar type);
   std::string shuffle(Scalar type);
   std::string float16_conversion(bool widens);
+  std::string high_product();
   /// A function whose lane `l` is `lane_value`, which reads its operands as `a`, `b` and `c`.
   std::string lane_loop(std::string name, Scalar result, std::span<const Operand> operands,
                         std::string_view lane_value);

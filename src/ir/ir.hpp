@@ -115,7 +115,8 @@ struct Op {
   bool is_arithmetic() const { return code == Code::compute || code == Code::intrinsic; }
   Intrinsic intrinsic() const { return static_cast<Intrinsic>(index); }
   bool is_half_intrinsic() const {
-    return code == Code::intrinsic && intrinsic() >= Intrinsic::from_float16;
+    return code == Code::intrinsic && intrinsic() >= Intrinsic::from_float16 &&
+           intrinsic() <= Intrinsic::mul_float16;
   }
   bool is_array() const {
     return code == Code::allocate || (code == Code::parameter && space != Space::none);

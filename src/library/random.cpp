@@ -7,14 +7,24 @@ namespace {
 Var<uint32_t> low_word(const Var<uint64_t>& value) { return cast<uint32_t>(value); }
 Var<uint32_t> high_word(const Var<uint64_t>& value) { return cast<uint32_t>(value >> 32); }
 
+/// The high word and the low one.
+std::array<Var<uint32_t>, 2> product(const Var<uint32_t>& a, uint32_t b) {
+  if (target().dialect == Dialect::c && target().subgroup_size > 1) {
+    const detail::Places operands{a.knap_place(), detail::place_of(b)};
+    return {library::as<uint32_t>(library::intrinsic(ir::Intrinsic::high_product, operands)),
+            a * b};
+  }
+  const Var<uint64_t> whole = cast<uint64_t>(a) * b;
+  return {high_word(whole), low_word(whole)};
+}
+
 Var<Vec4u> philox_rounds(Var<uint64_t> key, Var<uint64_t> low, Var<uint64_t> high) {
   Var<Vec4u> words{low_word(low), high_word(low), low_word(high), high_word(high)};
   for (uint32_t round = 0; round < 10; ++round) {
-    const Var<uint64_t> first = cast<uint64_t>(words.x) * uint64_t{0xD2511F53};
-    const Var<uint64_t> second = cast<uint64_t>(words.z) * uint64_t{0xCD9E8D57};
-    words = Var<Vec4u>{
-        high_word(second) ^ words.y ^ (low_word(key) + round * 0x9E3779B9U), low_word(second),
-        high_word(first) ^ words.w ^ (high_word(key) + round * 0xBB67AE85U), low_word(first)};
+    const auto [x_high, x_low] = product(words.x, 0xD2511F53);
+    const auto [z_high, z_low] = product(words.z, 0xCD9E8D57);
+    words = Var<Vec4u>{z_high ^ words.y ^ (low_word(key) + round * 0x9E3779B9U), z_low,
+                       x_high ^ words.w ^ (high_word(key) + round * 0xBB67AE85U), x_low};
   }
   return words;
 }

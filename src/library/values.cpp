@@ -132,6 +132,15 @@ Var<int> flat_local_id() {
 
 Math math_mode() { return trace::Recorder::current().kernel.module.math; }
 
+Place intrinsic(ir::Intrinsic which, const Any& operands) {
+  trace::Recorder& r = trace::Recorder::current();
+  ir::Op op{.code = ir::Code::intrinsic,
+            .type = type_of(operands[0]),
+            .index = static_cast<uint32_t>(which)};
+  for (const Place operand : operands) op.args.push_back(r.read(operand));
+  return r.new_variable(r.add(std::move(op)));
+}
+
 int items_in_group() { return trace::Recorder::current().kernel.module.form.items_per_group(); }
 
 Place sort_key(Place number_or_bits, Scalar type, bool descending) {

@@ -79,6 +79,8 @@ void offer_barrier();
 Var<int> flat_local_id();
 int items_in_group();
 Math math_mode();
+/// Only for a target that has it. The result has the type of the operands.
+Place intrinsic(ir::Intrinsic which, const Any& operands);
 
 /// `Body` as one of knap's own functions. It lasts for ever.
 template <auto Body>

@@ -6,7 +6,6 @@
 
 #include "library/math/coefficients.hpp"
 #include "library/values.hpp"
-#include "trace/recorder.hpp"
 
 namespace knap::library::math {
 
@@ -50,11 +49,7 @@ bool trusts_hardware() {
 
 template <class T>
 Var<T> by_hardware(Intrinsic which, const Var<T>& x) {
-  trace::Recorder& r = trace::Recorder::current();
-  return as<T>(r.new_variable(r.add({.code = ir::Code::intrinsic,
-                                     .type = detail::scalar<T>,
-                                     .index = static_cast<uint32_t>(which),
-                                     .args = {r.read(x.knap_place())}})));
+  return as<T>(intrinsic(which, {x.knap_place()}));
 }
 
 inline Var<bool> both(const Var<bool>& a, const Var<bool>& b) { return select(a, b, false); }
