@@ -212,7 +212,7 @@ class GlslPrinter final : public GpuPrinter {
       return call(helper("Widen", "int64_t", "(int a) { return packInt2x32(ivec2(a, a >> 31)); }"),
                   operands);
     if (operation == Operation::mul && !ir::is_float(from) &&
-        job_.target.traits.mistakes_products_of_bits)
+        job_.target.traits.misoptimises_narrow_values)
       return Printer::compute(computed, from, with_bits_hidden(computed, operands), is_exact);
     if (operation == Operation::abs) return call("abs", operands);
     if (operation == Operation::rint) return call("roundEven", operands);
@@ -266,7 +266,10 @@ class GlslPrinter final : public GpuPrinter {
                  fmt::format("(uint64_t a) {{ uvec2 h = unpackUint2x32(a); return {}; }}", halves));
     }
     const Scalar word = ir::unsigned_of_size(ir::size_of(type));
-    return converted(type_name(type), call(function, {converted(type_name(word), value)}));
+    Expr bits = converted(type_name(word), value);
+    if (job_.target.traits.misoptimises_narrow_values)
+      bits = infix(Operation::add, bits, hidden_zero(word, false));
+    return converted(type_name(type), call(function, {bits}));
   }
 
   // There is no sequential order in Vulkan's model, so a fence before the access stands for it.

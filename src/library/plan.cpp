@@ -40,6 +40,7 @@ class KernelCache {
     for (const ir::Op& op : lambda.module.kernel().ops)
       site +=
           {static_cast<char>(op.code), static_cast<char>(op.type), static_cast<char>(op.operation)};
+    for (const std::string& text : lambda.module.texts) site += text;
     std::set<ir::Hash>& seen = versions_[site];
     if (seen.size() == too_many || !seen.insert(lambda.hash).second || seen.size() < too_many)
       return;

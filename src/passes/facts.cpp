@@ -55,6 +55,23 @@ Facts compared(Operation operation, const Facts& a, const Facts& b) {
   }
 }
 
+Facts extreme(bool is_min, const Facts& a, const Facts& b) {
+  const auto pick = [&](Wide x, Wide y) { return is_min ? std::min(x, y) : std::max(x, y); };
+  return {pick(a.lowest, b.lowest), pick(a.highest, b.highest), std::min(a.zero_bits, b.zero_bits)};
+}
+
+Facts selected(const Op& op, const Function& function, const FactTable& known) {
+  const Facts yes = known[op.args[1]];
+  const Facts no = known[op.args[2]];
+  // That is what `min` and `max` become for a target that lacks them.
+  const Op& test = function[op.args[0]];
+  if ((test.is(Operation::lt) || test.is(Operation::gt)) && test.args[0] == op.args[1] &&
+      test.args[1] == op.args[2])
+    return extreme(test.is(Operation::lt), yes, no);
+  return spanning({yes.lowest, yes.highest, no.lowest, no.highest},
+                  std::min(yes.zero_bits, no.zero_bits));
+}
+
 Facts computed(const Op& op, const Function& function, const FactTable& known) {
   const Facts any = Facts::of_type(op.type);
   const Scalar from = function[op.args[0]].type;
@@ -68,15 +85,9 @@ Facts computed(const Op& op, const Function& function, const FactTable& known) {
   const int common_zeros = std::min(a.zero_bits, b.zero_bits);
   switch (op.operation) {
     case Operation::convert: return a;
-    case Operation::select: {
-      const Facts yes = known[op.args[1]];
-      return spanning({yes.lowest, yes.highest, b.lowest, b.highest},
-                      std::min(yes.zero_bits, b.zero_bits));
-    }
+    case Operation::select: return selected(op, function, known);
     case Operation::min:
-      return {std::min(a.lowest, b.lowest), std::min(a.highest, b.highest), common_zeros};
-    case Operation::max:
-      return {std::max(a.lowest, b.lowest), std::max(a.highest, b.highest), common_zeros};
+    case Operation::max: return extreme(op.is(Operation::min), a, b);
     case Operation::div:
       if (b.lowest < 0) return any;
       if (b.lowest == 0) return spanning({0, a.lowest, a.highest});

@@ -129,6 +129,16 @@ TEST_P(Conformance, ProductsOfABitBesideAWideDivision) {
   EXPECT_EQ(x.download(), (std::vector<int64_t>{-93, 207, -93, 207}));
 }
 
+TEST_P(Conformance, TheBitsOfAByteBesideAWideDivision) {
+  const Kernel count{"count", [](View<const uint8_t> in, View<int64_t> out, Var<int64_t> divisor) {
+                       out[2 * item_id()] = popcount(in[item_id()]);
+                       out[2 * item_id() + 1] = item_id() / divisor;
+                     }};
+  const auto out = dev.alloc<int64_t>(2);
+  launch(count, Groups{1, 1}, dev.upload<uint8_t>({255}), out, 3);
+  EXPECT_EQ(out.download(), (std::vector<int64_t>{8, 0}));
+}
+
 TEST_P(Conformance, TwoBitCastsBetweenIntegers) {
   const auto x = dev.upload({0xFFFFFFF9U, 0U});
   const Kernel twice{"twice",

@@ -40,6 +40,23 @@ TEST(Passes, RepeatedWorkIsDoneOnceAndUnusedWorkNever) {
   EXPECT_EQ(occurrences(source, "for ("), 0) << source;
 }
 
+TEST(Passes, NeighboursInARowAreOneVectorOnACpu) {
+  const Kernel row{
+      "row", [](View<float> x, Index start) { x[start + item_id(0) * 32 + item_id(1)] += 1; }};
+  const std::string source = emit(row, Target::parse("cpu:x86-64-v3"), Items{9, 32});
+  EXPECT_EQ(occurrences(source, "gather"), 0) << source;
+}
+
+TEST(Passes, HalvesAndFastMathUseTheHardware) {
+  const Kernel both{"both", [](View<float16> x) { x[0] = exp(x[1] * x[2]); }, {.math = Math::fast}};
+  const auto has = [&](const char* target, const char* text) {
+    return occurrences(emit(both, Target::parse(target), Items{1}), text) > 0;
+  };
+  EXPECT_TRUE(has("cuda:sm_90", "mul.rn.f16") && has("cuda:sm_90", "ex2.approx"));
+  EXPECT_TRUE(has("opencl", "vstore_half_rte") && has("opencl", "native_exp2"));
+  EXPECT_TRUE(has("cpu:x86-64-v3", "vcvtps2ph"));
+}
+
 TEST(Passes, GuardsAppearOnlyWhereTheyAreNeeded) {
   const auto divide_by = [](auto divisor) {
     return cuda_for([=](View<int> x) { x[0] = x[1] / divisor(x); });

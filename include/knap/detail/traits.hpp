@@ -52,8 +52,8 @@ struct Traits {
   bool miscompares_widened_integers = false;
   /// A loop with a negated bound may get the wrong rounds.
   bool misreads_negated_bounds = false;
-  /// It may turn a product with a factor of 0 or 1 into the wrong choice.
-  bool mistakes_products_of_bits = false;
+  /// It may get a product with 0 or 1 wrong, or the bit count of a widened byte.
+  bool misoptimises_narrow_values = false;
   bool saturates_float_to_int32 = false;
   /// Or else there is one shuffle: of a 32-bit word, from a given lane.
   bool has_all_shuffles = true;

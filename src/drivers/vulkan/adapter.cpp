@@ -158,7 +158,7 @@ Target Adapter::target(std::string name) const {
   traits.miscompares_widened_integers = is_old_lavapipe();
   traits.approximates_division = properties12.driverID != VK_DRIVER_ID_MESA_LLVMPIPE;
   traits.misreads_negated_bounds = is_nvidia;
-  traits.mistakes_products_of_bits = is_nvidia;
+  traits.misoptimises_narrow_values = is_nvidia;
   traits.has_fma = is_nvidia || (!traits.approximates_division && !is_old_lavapipe());
   traits.converts_float16 =
       features12_.shaderFloat16 != 0 &&

@@ -28,7 +28,9 @@ Var<T> erfc_of(Var<T> x) {
     const Whole<T> n = nearest_whole<T>(correction - square.high, D::log2_e[0]);
     const Var<T> r = (mad(n.value, -D::ln_2[0], -square.high) + correction) +
                      mad(n.value, -D::ln_2[1], error - square.low);
-    tail = scaled(mad(inverse, small_expm1(r), inverse), n.integer);
+    constexpr int lift = bias<T> / 2;  // since the power is never large, one step can be fixed
+    const Var<T> lifted = mad(inverse, small_expm1(r), inverse) * power_of_two<T>(n.integer + lift);
+    tail = lifted * two_to<T>(-lift);
   }
   return select(x > 0, tail, select(x == 0, T{1}, 2 - tail));
 }
