@@ -37,6 +37,7 @@ include(cmake/backends.cmake)
 
 add_subdirectory(src)
 include(cmake/install.cmake)
+include(cmake/knap-bundle.cmake)
 
 if(KNAP_BUILD_TOOL OR KNAP_BUILD_TESTS)
   add_subdirectory(tools)

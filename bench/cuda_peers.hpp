@@ -12,6 +12,11 @@ double block_sum(const float* in, float* sums, int blocks);
 double black_scholes(const float* spot, const float* strike, const float* years, float* call,
                      float* put);
 double mandelbrot(float scale, int* steps, int side);
+/// A graph of `count` launches in a row, each of which adds 1 to 256 floats. The first call builds
+/// it.
+double replay_graph(float* x, int count);
+/// Between the device and pinned memory of the peer's own, of one size on every call.
+double copy_pinned(void* on_device, int64_t bytes, bool uploads);
 /// Launches an empty kernel `count` times with cuLaunchKernel, and waits.
 void launch_empty(float a, const float* x, float* y, int count);
 

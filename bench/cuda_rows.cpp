@@ -59,6 +59,7 @@ std::vector<Row> cuda_rows() {
                         {"black_scholes", black_scholes},
                         {"launch", launch}};
   std::ranges::move(cub_rows(), std::back_inserter(rows));
+  std::ranges::move(stream_rows(), std::back_inserter(rows));
   for (Row& row : rows) {
     row.run = [run = row.run](const Device& dev) {
       nvcc::use_device(std::stoi(dev.name().substr(dev.name().find(':') + 1)));

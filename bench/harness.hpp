@@ -53,6 +53,9 @@ std::vector<Row> cpu_rows();
 std::vector<Row> cpu_algorithm_rows();
 std::vector<Row> cuda_rows();
 std::vector<Row> cub_rows();
+std::vector<Row> stream_rows();
+/// A first launch from the disk cache, against one that compiles.
+std::vector<Row> cache_rows();
 /// OpenCL or Vulkan, against knap through CUDA.
 std::vector<Row> portable_rows();
 /// `Math::reproducible`, against `Math::precise`.

@@ -27,6 +27,7 @@ std::vector<Row> rows_for(const Device& dev) {
   if (rows.empty()) fmt::print(stderr, "There are no peers here for {}.\n", dev.name());
   std::ranges::move(reproducible_rows(dev), std::back_inserter(rows));
   std::ranges::move(compiler_rows(), std::back_inserter(rows));
+  std::ranges::move(cache_rows(), std::back_inserter(rows));
   std::ranges::move(overhead_rows(), std::back_inserter(rows));
   return rows;
 }

@@ -9,6 +9,6 @@ install(EXPORT knap-targets NAMESPACE knap:: DESTINATION ${package_dir})
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/knap-config-version.cmake
                                  COMPATIBILITY AnyNewerVersion)
 configure_file(cmake/knap-config.cmake.in knap-config.cmake @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/knap-config.cmake
+install(FILES cmake/knap-bundle.cmake ${PROJECT_BINARY_DIR}/knap-config.cmake
               ${PROJECT_BINARY_DIR}/knap-config-version.cmake
         DESTINATION ${package_dir})

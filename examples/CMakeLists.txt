@@ -1,7 +1,10 @@
-foreach(example saxpy sort_and_scan tree_sum sklansky_scan bitonic_sort fft monte_carlo)
+foreach(example saxpy sort_and_scan tree_sum sklansky_scan bitonic_sort fft monte_carlo overlap)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE knap::knap)
 endforeach()
+
+add_executable(shipped shipped/main.cpp shipped/work.cpp)
+target_link_libraries(shipped PRIVATE knap::knap)
 
 find_path(STB_INCLUDE_DIR stb/stb_image.h)
 find_library(STB_LIBRARY NAMES libstb.a stb)

@@ -5,12 +5,12 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 # shellcheck disable=SC2034  # each script uses the lists that it needs
 {
-  library_packages=(g++ cmake ninja-build libfmt-dev libxxhash-dev libcli11-dev
+  library_packages=(g++ cmake ninja-build libfmt-dev libxxhash-dev nlohmann-json3-dev libcli11-dev
     ocl-icd-opencl-dev spirv-headers libvulkan-dev glslang-dev glslang-tools)
   demo_packages=(libstb-dev)
   test_packages=(libgtest-dev clang-19 pocl-opencl-icd mesa-vulkan-drivers vulkan-validationlayers
-    spirv-tools libclang-rt-19-dev)
-  bench_packages=(nlohmann-json3-dev libtbb-dev libhwy-dev)
+    spirv-tools jq libclang-rt-19-dev)
+  bench_packages=(libtbb-dev libhwy-dev)
   lint_packages=(clang-format-19 clang-tidy-22 shellcheck)
 }
 

@@ -68,6 +68,12 @@ add_test(NAME package
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR}
                  -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}")
 
+if(KNAP_BUILD_EXAMPLES)
+  foreach(script cache profile)
+    add_test(NAME ${script} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/${script}.sh $<TARGET_FILE:knap_tool>
+                                    $<TARGET_FILE:saxpy>)
+  endforeach()
+endif()
 add_test(NAME devices COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/devices.sh $<TARGET_FILE:knap_tool>)
 add_test(NAME missing_package
          COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B without_glslang -DKNAP_BUILD_TESTS=OFF
@@ -76,10 +82,10 @@ set_tests_properties(missing_package PROPERTIES PASS_REGULAR_EXPRESSION
                                                 "knap: vulkan is left out: it needs.*Generating done")
 
 if(KNAP_BUILD_EXAMPLES)
-  foreach(example sort_and_scan tree_sum sklansky_scan bitonic_sort fft)
+  foreach(example sort_and_scan tree_sum sklansky_scan bitonic_sort fft overlap)
     foreach(device cpu check)
       add_test(NAME example.${example}.${device} COMMAND ${example})
-      set_tests_properties(example.${example}.${device} PROPERTIES ENVIRONMENT KNAP_DEVICE=${device})
+      set_tests_properties(example.${example}.${device} PROPERTIES ENVIRONMENT "KNAP_DEVICE=${device};KNAP_CACHE_LIMIT=0")
     endforeach()
   endforeach()
 endif()
@@ -88,7 +94,7 @@ if(KNAP_BUILD_EXAMPLES)
   # Math::reproducible promises these bits on every device, and in every release.
   foreach(device cpu cpu:generic check opencl)
     add_test(NAME example.monte_carlo.${device} COMMAND monte_carlo 5000)
-    set_tests_properties(example.monte_carlo.${device} PROPERTIES ENVIRONMENT KNAP_DEVICE=${device}
+    set_tests_properties(example.monte_carlo.${device} PROPERTIES ENVIRONMENT "KNAP_DEVICE=${device};KNAP_CACHE_LIMIT=0"
                          PASS_REGULAR_EXPRESSION "price 0x1.16a5p.3,.*total 0x1.e92034p.17")
   endforeach()
   if(NOT "opencl" MATCHES "^(${KNAP_EXPECTED_DEVICES})$")

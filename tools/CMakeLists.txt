@@ -4,7 +4,7 @@ if(NOT CLI11_FOUND)
   return()
 endif()
 
-add_executable(knap_tool main.cpp devices.cpp)
+add_executable(knap_tool main.cpp devices.cpp cache.cpp inspect.cpp)
 set_target_properties(knap_tool PROPERTIES OUTPUT_NAME knap)
 target_include_directories(knap_tool PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(knap_tool PRIVATE -O0) # CLI11 is slow to optimise, and has little to do

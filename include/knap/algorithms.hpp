@@ -1,5 +1,6 @@
 // Running whole arrays. An array of rank 2 or 3 is taken in row-major order. Given a destination
-// after its other arguments, a call leaves its result there and does not wait. A `Math` may follow.
+// after its other arguments, a call leaves its result there and does not wait. Last of all may come
+// a `Math`, a `Stream`, or `{math, stream}`.
 #pragma once
 
 #include <limits>

@@ -8,8 +8,12 @@
 
 #include "knap/buffer.hpp"
 #include "knap/kernel.hpp"
+#include "knap/pinned.hpp"
 
 namespace knap {
+
+class Recording;
+class Stream;
 
 /// What `Device::compile` found out.
 struct KernelInfo {
@@ -25,20 +29,41 @@ struct KernelInfo {
 namespace detail {
 
 class DeviceState;
+class StreamState;
 
-Window allocate(DeviceState& device, int64_t element_size, Extents extents, bool zeroed, Here here);
+/// A device, and one of its streams or null for the main one.
+struct Where {
+  Where(DeviceState& owner, StreamState* chosen = nullptr) : device(owner), stream(chosen) {}
+  DeviceState& device;
+  StreamState* stream;
+};
+
+PinnedSlice pin(DeviceState& device, int64_t element_size, int64_t count, Here here);
+void compile_ahead(DeviceState& device, const std::shared_ptr<KernelState>& kernel,
+                   const Shape& shape);
+Window allocate(Where where, int64_t element_size, Extents extents, bool zeroed, Here here);
 KernelInfo compile(DeviceState& device, KernelState& kernel, const Shape& shape);
 /// `add(arguments, context)` gives the arguments.
-void launch(DeviceState& device, KernelState& kernel, const Shape& shape,
+void launch(Where where, KernelState& kernel, const Shape& shape,
             void (*add)(Arguments&, const void*), const void* context);
 
 /// The same with a lambda. A `std::function` would allocate.
 template <class Add>
-void launch_with(DeviceState& device, KernelState& kernel, const Shape& shape, const Add& add) {
+void launch_with(Where where, KernelState& kernel, const Shape& shape, const Add& add) {
   const auto call = [](Arguments& all, const void* context) {
     (*static_cast<const Add*>(context))(all);
   };
-  launch(device, kernel, shape, call, &add);
+  launch(where, kernel, shape, call, &add);
+}
+
+template <class... Parameters, class... Given>
+void launch_typed(Where where, const Kernel<void(Parameters...)>& kernel, const Shape& shape,
+                  const Given&... given) {
+  static_assert(sizeof...(Parameters) == sizeof...(Given),
+                "knap: a launch takes one argument for each of the kernel's parameters");
+  launch_with(where, kernel.knap_state(), shape, [&]([[maybe_unused]] Arguments& all) {
+    (Parameter<std::remove_cvref_t<Parameters>>::pass(all, given), ...);
+  });
 }
 
 }  // namespace detail
@@ -89,17 +114,18 @@ class Device {
     return upload(std::span(values), here);
   }
 
+  /// A new array of zeros on the host, for a `Stream` to copy to and from.
+  template <class T>
+  Pinned<T> pinned(detail::Size count) const {
+    return Pinned<T>(detail::pin(*state_, detail::layout_of<T>().size, count.value, count.here));
+  }
+
   /// Queues the kernel over `Items` or `Groups`, with a host value for each `Var` parameter and a
   /// `Buffer` or `Span` for each `View`.
-  template <class... Parameters, class... Given>
-  void launch(const Kernel<void(Parameters...)>& kernel, const detail::Shape& shape,
+  template <class Signature, class... Given>
+  void launch(const Kernel<Signature>& kernel, const detail::Shape& shape,
               const Given&... given) const {
-    static_assert(sizeof...(Parameters) == sizeof...(Given),
-                  "knap: a launch takes one argument for each of the kernel's parameters");
-    using detail::Arguments;
-    detail::launch_with(*state_, kernel.knap_state(), shape, [&]([[maybe_unused]] Arguments& all) {
-      (detail::Parameter<std::remove_cvref_t<Parameters>>::pass(all, given), ...);
-    });
+    detail::launch_typed(*state_, kernel, shape, given...);
   }
 
   /// Builds the kernel as a launch on whole, distinct buffers would, without launching it.
@@ -108,10 +134,26 @@ class Device {
     return detail::compile(*state_, kernel.knap_state(), shape);
   }
 
-  /// Waits for all queued work, and throws if any of it failed.
+  /// The same on another thread, so that several kernels compile at once. It traces now; the first
+  /// launch waits for the rest, and throws if that failed.
+  template <class Signature>
+  void compile_ahead(const Kernel<Signature>& kernel, const detail::Shape& shape) const {
+    detail::compile_ahead(*state_, kernel.knap_shared_state(), shape);
+  }
+
+  /// A new stream.
+  Stream stream(Here here = Here::current()) const;
+  /// The stream of `launch`, and of array calls that are given none.
+  Stream main_stream() const;
+
+  /// Captures the work that `queue_work` gives this device on this thread, and runs none of it.
+  Recording record(const std::function<void()>& queue_work, Here here = Here::current()) const;
+
+  /// Waits for the work of all streams, and throws if any of it failed.
   void synchronize(Here here = Here::current()) const;
 
-  /// How long the device takes over the work that `queue_work` queues. It waits for that work.
+  /// How long the device takes over what `queue_work` gives the main stream. It waits for that
+  /// work.
   std::chrono::duration<double, std::milli> time(const std::function<void()>& queue_work,
                                                  Here here = Here::current()) const;
 

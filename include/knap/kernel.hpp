@@ -61,6 +61,7 @@ class Kernel<Result(Parameters...)> {
   ~Kernel() = default;
 
   detail::KernelState& knap_state() const { return *state_; }
+  const std::shared_ptr<detail::KernelState>& knap_shared_state() const { return state_; }
 
  private:
   std::shared_ptr<detail::KernelState> state_;

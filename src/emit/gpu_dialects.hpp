@@ -12,6 +12,6 @@ Source print_metal(const Job& job);
 
 std::vector<std::string> cuda_flags(const ir::Module& lowered);
 /// For SPIR-V too.
-std::string opencl_flags(const Target& target, const ir::Module& lowered);
+std::string opencl_flags(const Target& target, const ir::Module& module, bool is_optimised);
 
 }  // namespace knap::emitter

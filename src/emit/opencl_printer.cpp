@@ -93,7 +93,9 @@ class OpenClPrinter final : public GpuPrinter {
     return text;
   }
 
-  std::string compiler_flags() const override { return opencl_flags(job_.target, module_); }
+  std::string compiler_flags() const override {
+    return opencl_flags(job_.target, module_, !is_too_long_to_optimise(module_));
+  }
 
   std::string kernel_head() override {
     const std::string lanes =
@@ -181,16 +183,16 @@ class OpenClPrinter final : public GpuPrinter {
 
 Source print_opencl(const Job& job) { return OpenClPrinter(job).print(); }
 
-std::string opencl_flags(const Target& target, const ir::Module& lowered) {
+std::string opencl_flags(const Target& target, const ir::Module& module, bool is_optimised) {
   std::string flags = "-cl-std=CL1.2";
-  if (lowered.math == Math::fast) {
+  if (module.math == Math::fast) {
     flags += " -cl-mad-enable -cl-denorms-are-zero";
   } else if (target.traits.f32 == detail::Exactness::full) {
     flags += " -cl-fp32-correctly-rounded-divide-sqrt";
   }
-  if (is_too_long_to_optimise(lowered)) flags += " -cl-opt-disable";
-  if (target.traits.has_inline_ptx && lowered.max_registers > 0)
-    flags += fmt::format(" -cl-nv-maxrregcount={}", lowered.max_registers);
+  if (!is_optimised) flags += " -cl-opt-disable";
+  if (target.traits.has_inline_ptx && module.max_registers > 0)
+    flags += fmt::format(" -cl-nv-maxrregcount={}", module.max_registers);
   return flags;
 }
 

@@ -22,6 +22,18 @@ template <class... Args>
       fmt::format("{}: {}", to_string(where), fmt::format(text, std::forward<Args>(args)...)));
 }
 
+/// A kernel is past a limit of this device, which another might not have.
+class DoesNotFit : public Error {
+ public:
+  using Error::Error;
+};
+
+template <class... Args>
+[[noreturn]] void fail_to_fit(Location where, fmt::format_string<Args...> text, Args&&... args) {
+  throw DoesNotFit(
+      fmt::format("{}: {}", to_string(where), fmt::format(text, std::forward<Args>(args)...)));
+}
+
 /// Reports knap's own mistake.
 template <class... Args>
 [[noreturn]] void internal_error(fmt::format_string<Args...> text, Args&&... args) {

@@ -3,6 +3,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "ir/print.hpp"
+
 namespace knap::ir {
 namespace {
 
@@ -64,6 +66,42 @@ Hash hash(const Module& module) {
     }
   }
   return hasher.finish();
+}
+
+Hash fingerprint(const Module& module) {
+  Hasher hasher;
+  const auto add_names = [&](auto... each) { (hasher.add_all(name_of(each)), ...); };
+  hasher.add(module.form.grouped, module.form.rank, module.math, module.max_registers,
+             module.checked, module.functions.size());
+  hasher.add_all(module.form.group_size.sizes);
+  hasher.add_all(module.name());
+  for (const Text each : module.declarations) hasher.add_all(module.texts[each]);
+  for (const Function& function : module.functions) {
+    hasher.add(function.parameters.size(), function.ops.size());
+    for (const Parameter& p : function.parameters)
+      hasher.add(p.role, p.writable, p.word, p.element_size);
+    for (const Op& op : function.ops) {
+      add_names(op.code, op.type, op.space);
+      hasher.add(op.downward, op.pure, op.managed, op.scope, op.order, op.bits, op.guard);
+      hasher.add_all(op.args);
+      if (op.code == Code::compute) add_names(op.operation);
+      if (op.code == Code::atomic) add_names(op.atomic);
+      if (op.code == Code::shuffle) add_names(op.shuffle);
+      if (op.code == Code::intrinsic) {
+        add_names(op.intrinsic());
+      } else if (op.code >= Code::raw && op.code <= Code::assertion) {
+        hasher.add_all(module.texts[op.index]);
+      } else {
+        hasher.add(op.index);
+      }
+    }
+  }
+  return hasher.finish();
+}
+
+Hash hash_of_bytes(std::string_view bytes) {
+  const XXH128_hash_t digest = XXH3_128bits(bytes.data(), bytes.size());
+  return {digest.low64, digest.high64};
 }
 
 }  // namespace knap::ir

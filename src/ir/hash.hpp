@@ -1,21 +1,21 @@
 #pragma once
 
-#include <compare>
-#include <cstdint>
-
 #include "ir/ir.hpp"
 
 namespace knap::ir {
 
-struct Hash {
-  uint64_t low = 0;
-  uint64_t high = 0;
-
-  auto operator<=>(const Hash&) const = default;
-};
-
 /// Covers all of a module that decides its generated code; source locations only if it is to be
 /// debugged.
 Hash hash(const Module& module);
+
+/// The same without locations, and from the names of operations and types instead of their numbers,
+/// so that it stays as it is when the IR gains some. Bundles store it.
+Hash fingerprint(const Module& module);
+
+Hash hash_of_bytes(std::string_view bytes);
+
+inline std::string to_string(Hash hash) {
+  return fmt::format("{:016x}{:016x}", hash.high, hash.low);
+}
 
 }  // namespace knap::ir

@@ -233,6 +233,13 @@ struct EvenSpacing {
   Location location;
 };
 
+struct Hash {
+  uint64_t low = 0;
+  uint64_t high = 0;
+
+  auto operator<=>(const Hash&) const = default;
+};
+
 /// A kernel and the functions that it calls.
 struct Module {
   /// Each comes before its callers, so the kernel is last.
@@ -249,6 +256,8 @@ struct Module {
   bool debug = false;
   /// It copies for the host, which may download what was never written.
   bool may_read_unwritten = false;
+  /// Of the module as it was traced.
+  Hash fingerprint = {};
   Location location = {};
 
   const Function& kernel() const { return functions.back(); }

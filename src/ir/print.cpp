@@ -3,7 +3,6 @@
 #include <array>
 
 namespace knap::ir {
-namespace {
 
 std::string_view name_of(Code code) {
   constexpr std::array names{
@@ -17,6 +16,8 @@ std::string_view name_of(Code code) {
   static_assert(names.size() == static_cast<size_t>(Code::return_) + 1);
   return names[static_cast<size_t>(code)];
 }
+
+namespace {
 
 std::string head(const Module& module, const Op& op) {
   const std::string_view code = name_of(op.code);

@@ -6,6 +6,8 @@
 
 namespace knap::ir {
 
+std::string_view name_of(Code code);
+
 /// One operation, such as `%3: f32 = add %1 %2`.
 std::string to_string(const Module& module, const Function& function, Value value);
 

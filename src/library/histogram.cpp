@@ -4,6 +4,7 @@
 
 #include "library/destination.hpp"
 #include "library/tiles.hpp"
+#include "runtime/command.hpp"
 
 namespace knap::library {
 namespace {
@@ -63,6 +64,16 @@ void count_chunk(const Array& in, const Array& totals, const Index& size, const 
                       counts.load(bin * bins.copies + ((bin + k) & (bins.copies - 1))));
     if_(as<bool>(detail::copy(total[0], Scalar::boolean)), [&] { add_to_total(bin, total[0]); });
   }
+}
+
+void clear(const Call& call, const Window& dense) {
+  detail::StreamState& stream = call.device->own_stream(call.how.stream, call.how);
+  call.device->at(call.how, [&](runtime::Driver&) {
+    runtime::note_use(stream, dense.memory, true);
+    runtime::submit(stream, {.kind = runtime::Command::Kind::zero,
+                             .to = address_of(dense),
+                             .bytes = dense.size() * dense.element_size});
+  });
 }
 
 // Floats added in whatever order they come would differ from run to run.
@@ -142,10 +153,7 @@ Window count_bins(const HostArray& bin_indices, const HostArray& weights, int64_
     const Layout& counter = has_atomics || in->size() > UINT32_MAX ? total : layout_of<uint32_t>();
     if (out != nullptr && out->layout == &counter && out->window.spacing() == 1 &&
         out->inputs.empty() && !may_clobber(out, in, false)) {
-      if (count > 0)
-        call.device->at(how, [&](runtime::Driver& driver) {
-          driver.zero(address_of(out->window), count * counter.size);
-        });
+      if (count > 0) clear(call, out->window);
       totals = out;
     } else {
       totals = call.allocate(counter, count, true);

@@ -103,11 +103,14 @@ Call::Call(std::initializer_list<HostArray> arrays, How asked) : how(asked) {
              "result",
              outer->kernel.definition.name);
   }
-  if (device == nullptr) device = &Device::open(how).knap_state();
+  if (device == nullptr)
+    device = how.stream != nullptr ? &how.stream->device : &Device::open(how).knap_state();
+  device->own_stream(how.stream, how);
 }
 
 HostArray Call::allocate(const Layout& layout, Extents shape, bool zeroed) const {
-  return detail::array_of(detail::allocate(*device, layout.size, shape, zeroed, how), layout, true);
+  return detail::array_of(detail::allocate({*device, how.stream}, layout.size, shape, zeroed, how),
+                          layout, true);
 }
 
 std::shared_ptr<const trace::Lambda> Call::trace(std::initializer_list<const Layout*> parameters,

@@ -187,15 +187,16 @@ void Plan::run(const detail::Shape& shape, const std::function<void()>& body) {
   body_to_trace = &whole;
   detail::Shape located = shape;
   located.here = call_.how;
-  detail::launch_with(*call_.device, *kernel, located, [&](detail::Arguments& all) {
-    for (const Argument& each : arguments_) {
-      if (each.window != nullptr) {
-        add_view(all, *each.layout, *each.window, each.is_writable);
-      } else {
-        detail::add_value(all, *each.layout, each.bytes != nullptr ? each.bytes : &each.word);
-      }
-    }
-  });
+  detail::launch_with(
+      {*call_.device, call_.how.stream}, *kernel, located, [&](detail::Arguments& all) {
+        for (const Argument& each : arguments_) {
+          if (each.window != nullptr) {
+            add_view(all, *each.layout, *each.window, each.is_writable);
+          } else {
+            detail::add_value(all, *each.layout, each.bytes != nullptr ? each.bytes : &each.word);
+          }
+        }
+      });
 }
 
 }  // namespace knap::library

@@ -42,7 +42,8 @@ void check_features(const Module& module, const Target& target) {
     for (const Op& op : function.ops) {
       const std::string missing = missing_for(op, function, module.math, target);
       if (missing.empty()) continue;
-      fail(op.location, "in kernel {:?}: {} does not have {}", module.name(), target.name, missing);
+      fail_to_fit(op.location, "in kernel {:?}: {} does not have {}", module.name(), target.name,
+                  missing);
     }
   }
 }

@@ -31,11 +31,12 @@ void check_memory_limits(const Module& module, const Target& target) {
       const int64_t total = (is_shared ? shared : local) += padded_bytes(op);
       const int64_t limit = is_shared ? target.max_shared_bytes : max_local_bytes;
       if (total <= limit) continue;
-      fail(op.location,
-           "in kernel {:?}: this array brings the {} memory to {} bytes, but {} allows {}; use "
-           "smaller "
-           "arrays or a Buffer",
-           module.name(), is_shared ? "group's shared" : "item's local", total, target.name, limit);
+      fail_to_fit(
+          op.location,
+          "in kernel {:?}: this array brings the {} memory to {} bytes, but {} allows {}; use "
+          "smaller "
+          "arrays or a Buffer",
+          module.name(), is_shared ? "group's shared" : "item's local", total, target.name, limit);
     }
   }
 }

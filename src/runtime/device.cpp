@@ -1,7 +1,7 @@
 // An open device, and its memory.
 #include <algorithm>
 
-#include "runtime/device_state.hpp"
+#include "runtime/command.hpp"
 
 namespace knap {
 
@@ -10,18 +10,33 @@ const std::string& Device::description() const { return state_->driver->descript
 const Target& Device::target() const { return state_->driver->target; }
 int64_t Device::memory_used() const { return state_->pool.used_bytes(); }
 
-void Device::synchronize(Here here) const { state_->wait(here); }
+void Device::synchronize(Here here) const {
+  runtime::refuse_while_recording(*state_, here);
+  state_->wait(runtime::all_streams, here);
+}
 
 std::chrono::duration<double, std::milli> Device::time(const std::function<void()>& queue_work,
                                                        Here here) const {
-  const double milliseconds = state_->at(
-      here, [&](runtime::Driver& driver) { return driver.milliseconds_for(queue_work); });
-  state_->wait(here);
+  runtime::refuse_while_recording(*state_, here);
+  runtime::Queue& queue = *state_->streams.main().queue;
+  const double milliseconds = state_->at(here, [&](runtime::Driver&) {
+    queue.hold(1);
+    const auto let_go = [](runtime::Queue* held) { held->hold(-1); };
+    const std::unique_ptr<runtime::Queue, decltype(let_go)> until_the_end(&queue);
+    const auto start = queue.mark(true);
+    queue_work();
+    const auto stop = queue.mark(true);
+    stop->wait();
+    return stop->milliseconds_since(*start);
+  });
+  state_->wait(runtime::main_stream, here);
   return std::chrono::duration<double, std::milli>(milliseconds);
 }
 
-detail::Window detail::allocate(DeviceState& device, int64_t element_size, Extents extents,
-                                bool zeroed, Here here) {
+detail::Window detail::allocate(Where where, int64_t element_size, Extents extents, bool zeroed,
+                                Here here) {
+  DeviceState& device = where.device;
+  StreamState& stream = device.own_stream(where.stream, here);
   Window window{.memory = nullptr,
                 .element_size = element_size,
                 .rank = extents.rank,
@@ -48,16 +63,21 @@ detail::Window detail::allocate(DeviceState& device, int64_t element_size, Exten
                "several buffers",
                device.name, bytes, driver.max_allocation_bytes);
     }
-    const runtime::Address address = bytes == 0 ? 0 : device.pool.allocate(bytes);
-    if (bytes > 0 && address == 0) {
+    const auto block =
+        bytes == 0 ? runtime::Pool::Block{} : device.pool.allocate(bytes, stream.bit);
+    if (bytes > 0 && block.address == 0) {
       ir::fail(
           here,
           "out of memory on {}: {} bytes were asked for, and knap's buffers hold {} of its {}; "
           "drop some, or work in parts",
           device.name, bytes, device.pool.used_bytes(), driver.memory_bytes);
     }
-    window.memory = std::make_shared<Allocation>(device, address, bytes, here);
-    if (zeroed && bytes > 0) driver.zero(address, bytes);
+    window.memory = std::make_shared<Allocation>(device, block, bytes, here);
+    if (!zeroed || bytes == 0) return;
+    runtime::note_use(stream, window.memory, true);
+    runtime::submit(stream,
+                    {.kind = runtime::Command::Kind::zero, .to = block.address, .bytes = bytes});
+    if (window.memory->users != 0) window.memory->earlier = device.streams.backlog_of(stream.bit);
   });
   return window;
 }

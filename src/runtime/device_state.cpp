@@ -19,7 +19,7 @@ void wait_for_watched_devices() {
   const std::lock_guard lock(watched_mutex());
   for (DeviceState* device : watched_devices()) {
     try {
-      device->wait(Here::current());
+      device->wait(runtime::all_streams, Here::current());
     } catch (const std::exception& error) {
       std::fprintf(stderr, "knap: at exit: %s\n", error.what());
     }
@@ -28,12 +28,23 @@ void wait_for_watched_devices() {
 
 }  // namespace
 
-void DeviceState::wait(Here here) {
-  at(here, [&](runtime::Driver&) {
-    const std::optional<Error> fault = log.drain();
-    driver->synchronize();
-    if (fault) throw Error(*fault);
+StreamState& DeviceState::own_stream(StreamState* stream, Here here) const {
+  if (stream == nullptr) return streams.main();
+  if (&stream->device != this)
+    ir::fail(here, "a stream of {} is given work or memory of {}", stream->device.name, name);
+  return *stream;
+}
+
+void DeviceState::wait(runtime::StreamSet chosen, Here here) {
+  std::exception_ptr first_fault;
+  streams.each(chosen, [&](StreamState& stream) {
+    try {
+      stream.wait(here);
+    } catch (const Error&) {
+      if (!first_fault) first_fault = std::current_exception();
+    }
   });
+  if (first_fault) std::rethrow_exception(first_fault);
 }
 
 void DeviceState::wait_at_exit() {

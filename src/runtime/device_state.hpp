@@ -1,9 +1,19 @@
 #pragma once
 
 #include "runtime/driver.hpp"
-#include "runtime/log.hpp"
 #include "runtime/pool.hpp"
 #include "runtime/program_cache.hpp"
+
+namespace knap::runtime {
+
+/// One variant of a kernel on one device.
+struct BuiltKernel {
+  std::shared_ptr<const ir::Module> module;
+  bool uses_log;
+  std::shared_ptr<Program> program;
+};
+
+}  // namespace knap::runtime
 
 namespace knap::detail {
 
@@ -13,9 +23,9 @@ class DeviceState {
   DeviceState(std::string device_name, std::unique_ptr<runtime::Driver> opened)
       : name(std::move(device_name)),
         driver(std::move(opened)),
-        pool(*driver),
-        programs(*driver),
-        log(*driver) {}
+        streams(*this),
+        pool(*driver, streams),
+        programs(*driver) {}
 
   /// Runs `work`, and reports a driver's failure at the user's line.
   template <class Work>
@@ -27,16 +37,18 @@ class DeviceState {
     }
   }
 
-  /// Waits for all work, writes what it printed, and throws its first fault.
-  void wait(Here here);
+  /// The main one for null. It throws for another device's.
+  StreamState& own_stream(StreamState* stream, Here here) const;
+  /// Waits for these streams, writes what they printed, and throws the first fault.
+  void wait(runtime::StreamSet chosen, Here here);
   /// Makes sure that what has not been waited for is reported when the program ends.
   void wait_at_exit();
 
   const std::string name;
   const std::unique_ptr<runtime::Driver> driver;
+  runtime::Streams streams;
   runtime::Pool pool;
   runtime::ProgramCache programs;
-  runtime::Log log;
 
  private:
   std::atomic<bool> waits_at_exit_ = false;
@@ -44,18 +56,36 @@ class DeviceState {
 
 /// The memory of a `Buffer`, which its spans share.
 struct Allocation {
-  Allocation(DeviceState& owner, runtime::Address start, int64_t size, Here here)
-      : device(owner), address(start), bytes(size), made(here) {}
+  Allocation(DeviceState& owner, runtime::Pool::Block block, int64_t size, Here here)
+      : device(owner), address(block.address), bytes(size), made(here), earlier(block.backlog) {}
   Allocation(const Allocation&) = delete;
   Allocation& operator=(const Allocation&) = delete;
   ~Allocation() {
-    if (address != 0) device.pool.release(address, bytes);
+    if (address != 0)
+      device.pool.release({address, users == 0 ? earlier : device.streams.backlog_of(users)},
+                          bytes);
   }
 
   DeviceState& device;
   const runtime::Address address;  // 0 if it is empty
   const int64_t bytes;
   const Here made;
+  /// What a stream's first use must come after: the block's last owner, or its clearing.
+  runtime::Backlog earlier;
+  std::atomic<runtime::StreamSet> users = 0;
+};
+
+/// The memory of a `Pinned`, which its slices share.
+struct PinnedMemory {
+  PinnedMemory(DeviceState& owner, std::unique_ptr<runtime::PinnedBlock> pinned)
+      : device(owner), block(std::move(pinned)) {}
+  PinnedMemory(const PinnedMemory&) = delete;
+  PinnedMemory& operator=(const PinnedMemory&) = delete;
+  ~PinnedMemory() { device.streams.outlast(device.streams.backlog_of(users)); }
+
+  DeviceState& device;
+  const std::unique_ptr<runtime::PinnedBlock> block;
+  std::atomic<runtime::StreamSet> users = 0;
 };
 
 /// Of a window's first element.

@@ -13,27 +13,22 @@ namespace {
 std::vector<Sighting> sightings_of(const Backend& backend) {
   std::vector<Sighting> found;
   try {
-    for (const auto& [which, kind, problem] : backend.list())
-      found.push_back({fmt::format("{}:{}", backend.name, which), kind, problem});
+    for (const Candidate& each : backend.list())
+      found.push_back({fmt::format("{}:{}", backend.name, each.which), each.kind, each.problem});
   } catch (const DriverError& error) {
     found.push_back({std::string(backend.name), Candidate::Kind::interpreter, error.what()});
   }
   return found;
 }
 
-detail::DeviceState& open_once(const Backend& backend, std::string which) {
+detail::DeviceState& open_once(const NamedDevice& named) {
   static auto* const mutex = new std::mutex;
   static auto* const opened = new std::map<std::string, std::unique_ptr<detail::DeviceState>>;
-  if (which.empty()) {
-    const std::vector<Candidate> all = backend.list();
-    const auto usable = std::ranges::find(all, "", &Candidate::problem);
-    which = usable == all.end() ? all[0].which : usable->which;
-  }
-  const std::string name = fmt::format("{}:{}", backend.name, which);
   const std::lock_guard lock(*mutex);
-  if (!opened->contains(name))
-    opened->emplace(name, std::make_unique<detail::DeviceState>(name, backend.open(which)));
-  return *opened->at(name);
+  if (!opened->contains(named.name))
+    opened->emplace(named.name, std::make_unique<detail::DeviceState>(
+                                    named.name, named.backend.open(named.which)));
+  return *opened->at(named.name);
 }
 
 /// It loads no more drivers than it must, since each takes up to a second.
@@ -51,10 +46,12 @@ std::string best_device() {
 
 }  // namespace
 
-std::vector<Sighting> survey() {
+std::vector<Sighting> survey(std::span<const std::string_view> only) {
   std::vector<Sighting> all;
-  for (const Backend& backend : backends())
-    std::ranges::move(sightings_of(backend), std::back_inserter(all));
+  for (const Backend& backend : backends()) {
+    if (only.empty() || std::ranges::count(only, backend.name) > 0)
+      std::ranges::move(sightings_of(backend), std::back_inserter(all));
+  }
   std::ranges::stable_sort(all, {}, &Sighting::kind);
   return all;
 }
@@ -63,25 +60,33 @@ size_t number_among(std::span<const Candidate> candidates, const std::string& wh
   const auto found = std::ranges::find(candidates, which, &Candidate::which);
   if (found == candidates.end())
     throw DriverError(fmt::format("the devices are numbered 0 to {}", candidates.size() - 1));
-  if (!found->problem.empty()) throw DriverError(found->problem);
+  if (!found->problem.empty() && !found->can_load) throw DriverError(found->problem);
   return static_cast<size_t>(found - candidates.begin());
+}
+
+NamedDevice name_device(std::string_view name, detail::Here here) {
+  const size_t colon = std::min(name.find(':'), name.size());
+  const auto backend = std::ranges::find(backends(), name.substr(0, colon), &Backend::name);
+  if (backend == backends().end()) {
+    std::vector<std::string_view> known;
+    for (const Backend& each : backends()) known.push_back(each.name);
+    ir::fail(here, "there is no device {:?}; this build of knap has: {}", name,
+             fmt::join(known, ", "));
+  }
+  std::string which(name.substr(std::min(colon + 1, name.size())));
+  if (which.empty()) {
+    const std::vector<Candidate> all = backend->list();
+    const auto usable = std::ranges::find(all, "", &Candidate::problem);
+    which = usable == all.end() ? all[0].which : usable->which;
+  }
+  return {*backend, which, fmt::format("{}:{}", backend->name, which)};
 }
 
 }  // namespace runtime
 
 Device Device::open(std::string_view name, Here here) {
-  const size_t colon = std::min(name.find(':'), name.size());
-  const auto backends = runtime::backends();
-  const auto backend = std::ranges::find(backends, name.substr(0, colon), &runtime::Backend::name);
-  if (backend == backends.end()) {
-    std::vector<std::string_view> known;
-    for (const runtime::Backend& each : backends) known.push_back(each.name);
-    ir::fail(here, "there is no device {:?}; this build of knap has: {}", name,
-             fmt::join(known, ", "));
-  }
   try {
-    const std::string which(name.substr(std::min(colon + 1, name.size())));
-    return Device(runtime::open_once(*backend, which));
+    return Device(runtime::open_once(runtime::name_device(name, here)));
   } catch (const runtime::DriverError& error) {
     ir::fail(here, "cannot open the device {:?}: {}", name, error.what());
   }

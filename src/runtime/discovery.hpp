@@ -14,6 +14,16 @@ struct Sighting {
 };
 
 /// What every back end finds, best first.
-std::vector<Sighting> survey();
+std::vector<Sighting> survey(std::span<const std::string_view> only = {});
+
+struct NamedDevice {
+  const Backend& backend;
+  std::string which;
+  /// In full, such as "cuda:0".
+  std::string name;
+};
+
+/// Throws a `DriverError` if the back end has no devices.
+NamedDevice name_device(std::string_view name, detail::Here here);
 
 }  // namespace knap::runtime

@@ -1,26 +1,17 @@
-// What a back end implements. A `Driver` is one device; any thread may call it, and what it is
-// asked to do happens in order.
+// What a back end implements. A `Driver` is one device, and any thread may call it.
 #pragma once
 
 #include <functional>
 #include <memory>
 #include <span>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "knap/device.hpp"
-#include "passes/variant.hpp"
+#include "runtime/image.hpp"
+#include "runtime/queue.hpp"
 
 namespace knap::runtime {
-
-using Address = uint64_t;
-
-/// A failure that the runtime has yet to put at the user's line.
-class DriverError : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
 
 /// One variant of a kernel, built for a device. It may be dropped while launches are in flight.
 class Program {
@@ -32,9 +23,16 @@ class Program {
 
   /// The words are those that `ir::LaunchWord` lays out; no count is 0. The program may fill in
   /// those that are its own business.
-  virtual void launch(std::span<uint64_t> words) = 0;
+  virtual void launch(Queue& queue, std::span<uint64_t> words) = 0;
 
   KernelInfo info;
+};
+
+/// What turns a target's source into an image's bytes.
+struct Toolchain {
+  /// It differs if the compiler or the driver does.
+  std::string identity;
+  Compile compile;
 };
 
 class Driver {
@@ -46,21 +44,25 @@ class Driver {
 
   /// Aligned to at least 256 bytes, or 0 if there is no room.
   virtual Address allocate(int64_t bytes) = 0;
+  /// No work uses it any more.
   virtual void release(Address address, int64_t bytes) noexcept = 0;
   /// The pool has handed a released block out again.
   virtual void reuse(Address /*address*/, int64_t /*bytes*/) {}
-  /// Both are done with the host's memory when they return.
-  virtual void upload(Address to, const void* from, int64_t bytes) = 0;
-  virtual void download(void* to, Address from, int64_t bytes) = 0;
-  /// From a multiple of 4, and perhaps on to the next one.
-  virtual void zero(Address address, int64_t bytes) = 0;
+  /// Null if there is no room.
+  virtual std::unique_ptr<PinnedBlock> pin(int64_t bytes) = 0;
+  /// It is never destroyed once it has been given work.
+  virtual std::unique_ptr<Queue> make_queue() = 0;
+  /// Null if the device has no quicker way to run them than one by one. `issue` does not wait.
+  virtual std::unique_ptr<Replay> prepare(const std::function<void(Queue&)>& /*issue*/) {
+    return nullptr;
+  }
 
-  /// The module is as traced and checked.
+  /// The module is as traced and checked. Most drivers load what `cached_image` gives.
   virtual std::shared_ptr<Program> build(const ir::Module& module,
                                          const passes::Variant& variant) = 0;
-
-  virtual void synchronize() = 0;
-  virtual double milliseconds_for(const std::function<void()>& queue_work) = 0;
+  virtual std::shared_ptr<Program> load(const ir::Module& /*module*/, const Image& /*image*/) {
+    throw DriverError("it runs no compiled code");
+  }
 
   std::string description;
   Target target;
@@ -69,6 +71,10 @@ class Driver {
   /// How this driver is known to give wrong results, if it is.
   std::string known_fault;
 };
+
+/// From the disk cache, or else compiled and stored there.
+Image cached_image(const ir::Module& module, const Target& target, const passes::Variant& variant,
+                   const Toolchain& toolchain);
 
 /// A device that a back end has found and not yet opened.
 struct Candidate {
@@ -80,6 +86,8 @@ struct Candidate {
   Kind kind;
   /// Why it cannot be used, if it cannot.
   std::string problem = {};
+  /// The problem is only that it has no compiler, which a bundle does without.
+  bool can_load = false;
 };
 
 /// One API, such as CUDA.
@@ -89,6 +97,8 @@ struct Backend {
   std::vector<Candidate> (*list)();
   /// Takes one of those, or anything else that the back end understands.
   std::unique_ptr<Driver> (*open)(const std::string& which);
+  /// For the targets that a bundle can have. It needs no device.
+  Toolchain (*toolchain)(const Target& target) = nullptr;
 };
 
 /// Those that were built in, the fastest way to reach any one GPU first.

@@ -8,6 +8,28 @@
 #include <cstring>
 
 namespace knap::runtime {
+namespace {
+
+class HostMarker final : public Marker {
+ public:
+  bool is_reached() override { return true; }
+  void wait() override {}
+  double milliseconds_since(Marker& earlier) override {
+    return std::chrono::duration<double, std::milli>(time_ -
+                                                     static_cast<HostMarker&>(earlier).time_)
+        .count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point time_ = std::chrono::steady_clock::now();
+};
+
+class HostBlock final : public PinnedBlock {
+ public:
+  ~HostBlock() override { std::free(data); }
+};
+
+}  // namespace
 
 HostDriver::HostDriver() { memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
 
@@ -24,23 +46,27 @@ void HostDriver::release(Address address, int64_t /*bytes*/) noexcept {
   std::free(std::bit_cast<void*>(address));
 }
 
-void HostDriver::upload(Address to, const void* from, int64_t bytes) {
+void HostQueue::upload(Address to, const void* from, int64_t bytes) {
   std::memcpy(std::bit_cast<void*>(to), from, static_cast<size_t>(bytes));
 }
 
-void HostDriver::download(void* to, Address from, int64_t bytes) {
+void HostQueue::download(void* to, Address from, int64_t bytes) {
   std::memcpy(to, std::bit_cast<void*>(from), static_cast<size_t>(bytes));
 }
 
-void HostDriver::zero(Address address, int64_t bytes) {
+void HostQueue::zero(Address address, int64_t bytes) {
   std::memset(std::bit_cast<void*>(address), 0, static_cast<size_t>(bytes));
 }
 
-double HostDriver::milliseconds_for(const std::function<void()>& queue_work) {
-  const auto start = std::chrono::steady_clock::now();
-  queue_work();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-      .count();
+std::shared_ptr<Marker> HostQueue::mark(bool /*is_timed*/) {
+  return std::make_shared<HostMarker>();
+}
+
+std::unique_ptr<PinnedBlock> HostDriver::pin(int64_t bytes) {
+  auto block = std::make_unique<HostBlock>();
+  block->data =
+      bytes > memory_bytes ? nullptr : std::bit_cast<std::byte*>(HostDriver::allocate(bytes));
+  return block->data == nullptr ? nullptr : std::move(block);
 }
 
 }  // namespace knap::runtime

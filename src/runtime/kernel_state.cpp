@@ -29,6 +29,7 @@ const std::shared_ptr<const ir::Module>& KernelState::module_for(const Target& t
   }
   if (is_tracing_) ir::fail(here, "kernel {:?} is launched from its own lambda", definition_.name);
   is_tracing_ = true;
+  const runtime::HostSlice slice("trace", definition_.name);
   ir::Module module;
   try {
     module = trace::trace_kernel(definition_, target, form);
@@ -39,6 +40,7 @@ const std::shared_ptr<const ir::Module>& KernelState::module_for(const Target& t
   is_tracing_ = false;
   module.checked = definition_.options.checked || runtime::is_switched_on("KNAP_CHECKED");
   module.debug = runtime::is_switched_on("KNAP_DEBUG") || target.dialect == Dialect::interpreted;
+  module.fingerprint = ir::fingerprint(module);
   passes::check(module, target);
   return traced_.emplace_back(Traced{target, std::make_shared<const ir::Module>(std::move(module))})
       .module;
@@ -66,9 +68,10 @@ const KernelState::Built& KernelState::built_for(DeviceState& device, const ir::
   const bool uses_log = passes::uses_log(*module);
   // Other APIs than CUDA may crash if the program ends while they work.
   const Dialect dialect = device.driver->target.dialect;
-  if (uses_log || (dialect != Dialect::c && dialect != Dialect::cuda)) device.wait_at_exit();
+  if (uses_log || runtime::is_profiling() || (dialect != Dialect::c && dialect != Dialect::cuda))
+    device.wait_at_exit();
   const Built& built = built_.emplace_back(
-      Built{&device, form, variant, module, uses_log, std::move(program), latest_.load()});
+      Built{&device, form, variant, {module, uses_log, std::move(program)}, latest_.load()});
   latest_.store(&built, std::memory_order_release);
   return built;
 }

@@ -17,9 +17,7 @@ class KernelState {
     const DeviceState* device;
     ir::LaunchForm form;
     passes::Variant variant;
-    std::shared_ptr<const ir::Module> module;
-    bool uses_log;
-    std::shared_ptr<runtime::Program> program;
+    runtime::BuiltKernel kernel;
     const Built* earlier;
   };
 

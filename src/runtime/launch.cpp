@@ -5,6 +5,7 @@
 
 #include "emit/emit.hpp"
 #include "ir/print.hpp"
+#include "runtime/command.hpp"
 #include "runtime/kernel_state.hpp"
 #include "runtime/launch_shape.hpp"
 
@@ -13,11 +14,12 @@ namespace knap::detail {
 /// It lives on the stack, and reaches the heap only for a launch of very many arguments.
 class Arguments {
  public:
-  Arguments(const DeviceState& on, const KernelState& of, const Shape& over)
-      : device(on),
+  Arguments(StreamState& on, const KernelState& of, const Shape& over)
+      : stream(on),
+        device(on.device),
         kernel(of),
         shape(over),
-        variant(runtime::variant_for(over, on.driver->target)) {
+        variant(runtime::variant_for(over, on.device.driver->target)) {
     words.reserve(usual_words);
     footprints.reserve(usual_views);
     words.resize(ir::first_user_word);
@@ -31,7 +33,8 @@ class Arguments {
     bool writable;
   };
 
-  const DeviceState& device;
+  StreamState& stream;
+  DeviceState& device;
   const KernelState& kernel;
   const Shape& shape;
   passes::Variant variant;
@@ -130,16 +133,20 @@ void add_view(Arguments& arguments, const Layout& layout, const Window& window, 
     arguments.words.push_back(static_cast<uint64_t>(strides[d]));
   }
   if (is_empty) return;
+  arguments.device.at(arguments.shape.here, [&](runtime::Driver&) {
+    runtime::note_use(arguments.stream, window.memory, writable);
+  });
   arguments.footprints.push_back({first - static_cast<uint64_t>(below * layout.size),
                                   first + static_cast<uint64_t>((above + 1) * layout.size),
                                   writable});
 }
 
-void launch(DeviceState& device, KernelState& kernel, const Shape& shape,
+void launch(Where where, KernelState& kernel, const Shape& shape,
             void (*add)(Arguments&, const void*), const void* context) {
+  DeviceState& device = where.device;
   const ir::LaunchForm form =
       runtime::checked_form(shape, device.driver->target, kernel.definition().name);
-  Arguments arguments(device, kernel, shape);
+  Arguments arguments(device.own_stream(where.stream, shape.here), kernel, shape);
   add(arguments, context);
   if (std::ranges::min(shape.count.sizes) == 0) {
     kernel.module_for(device.driver->target, form,
@@ -147,11 +154,13 @@ void launch(DeviceState& device, KernelState& kernel, const Shape& shape,
     return;
   }
   arguments.variant.disjoint = written_views_are_disjoint(arguments.footprints);
-  const KernelState::Built& built = kernel.built_for(device, form, arguments.variant, shape.here);
+  const runtime::BuiltKernel& built =
+      kernel.built_for(device, form, arguments.variant, shape.here).kernel;
   check_even_spacings(*built.module, arguments.words, shape.here);
   device.at(shape.here, [&](runtime::Driver&) {
-    built.uses_log ? device.log.launch(*built.program, built.module, arguments.words)
-                   : built.program->launch(arguments.words);
+    runtime::submit(
+        arguments.stream,
+        {.kind = runtime::Command::Kind::launch, .kernel = &built, .words = arguments.words});
   });
 }
 
@@ -159,7 +168,7 @@ KernelInfo compile(DeviceState& device, KernelState& kernel, const Shape& shape)
   const Target& target = device.driver->target;
   const ir::LaunchForm form = runtime::checked_form(shape, target, kernel.definition().name);
   return kernel.built_for(device, form, runtime::variant_for(shape, target), shape.here)
-      .program->info;
+      .kernel.program->info;
 }
 
 std::string emit(KernelState& kernel, const Target& target, const Shape& shape, bool any_views) {

@@ -64,9 +64,9 @@ ir::LaunchForm checked_form(const detail::Shape& shape, const Target& target,
         kernel, to_string(shape.count), to_string(shape.size));
   }
   if (std::ranges::min(shape.size.sizes) < 1 || reach(shape.size) > target.max_group_size) {
-    ir::fail(shape.here,
-             "kernel {:?} is launched in groups of {} items, but a group on {} has 1 to {}", kernel,
-             to_string(shape.size), target.name, target.max_group_size);
+    ir::fail_to_fit(shape.here,
+                    "kernel {:?} is launched in groups of {} items, but a group on {} has 1 to {}",
+                    kernel, to_string(shape.size), target.name, target.max_group_size);
   }
   if (reach(shape.count, reach(shape.size)) >= passes::size_limit / 2) {
     ir::fail(shape.here,
@@ -91,11 +91,12 @@ passes::Variant variant_for(const detail::Shape& shape, const Target& target) {
   return variant;
 }
 
-Grid::Grid(const passes::Lowered& lowered, const Target& target)
-    : threads(lowered.threads()),
-      rank_(lowered.module.form.rank),
-      variant_(lowered.variant),
-      items_per_thread_(lowered.items_per_thread),
+Grid::Grid(const ir::LaunchForm& form, const Image& image, const Target& target)
+    : threads(form.items_per_group() * image.variant.threads[0] * image.variant.threads[1] *
+              image.variant.threads[2]),
+      rank_(form.rank),
+      variant_(image.variant),
+      items_per_thread_(image.items_per_thread),
       max_x_(target.traits.max_grid_x),
       max_y_(target.traits.max_grid_yz) {}
 

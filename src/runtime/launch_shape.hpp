@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "knap/target.hpp"
-#include "passes/pipeline.hpp"
+#include "runtime/image.hpp"
 
 namespace knap::runtime {
 
@@ -17,7 +17,7 @@ passes::Variant variant_for(const detail::Shape& shape, const Target& target);
 /// How a lowered kernel covers a launch with a GPU's groups.
 class Grid {
  public:
-  Grid(const passes::Lowered& lowered, const Target& target);
+  Grid(const ir::LaunchForm& form, const Image& image, const Target& target);
 
   /// Along each axis, x first, for a launch's words.
   std::array<int64_t, 3> groups_for(std::span<const uint64_t> words) const;

@@ -91,13 +91,13 @@ void Log::launch(Program& program, const std::shared_ptr<const ir::Module>& modu
     if (address_ == 0)
       throw DriverError(
           "out of memory for the log that print, assert_ and checked kernels write to");
-    driver_.zero(address_, layout::first_print * word_bytes);
+    queue_.zero(address_, layout::first_print * word_bytes);
   }
   const auto number = static_cast<size_t>(std::ranges::find(modules_, module) - modules_.begin());
   if (number == modules_.size()) modules_.push_back(module);
   words[ir::log_word] = address_;
   words[ir::log_tag_word] = uint64_t{launches_++} << 32 | number;
-  program.launch(words);
+  program.launch(queue_, words);
 }
 
 std::optional<Error> Log::drain() {
@@ -106,13 +106,13 @@ std::optional<Error> Log::drain() {
   const auto modules = std::exchange(modules_, {});
   launches_ = 0;
   std::array<uint32_t, layout::first_print> head{};
-  driver_.download(head.data(), address_, sizeof(head));
-  driver_.zero(address_, sizeof(head));
+  queue_.download(head.data(), address_, sizeof(head));
+  queue_.zero(address_, sizeof(head));
 
   std::vector<uint32_t> printed(
       std::min<size_t>(head[layout::printed_words], layout::print_capacity));
   if (!printed.empty())
-    driver_.download(printed.data(), address_ + sizeof(head), std::ssize(printed) * word_bytes);
+    queue_.download(printed.data(), address_ + sizeof(head), std::ssize(printed) * word_bytes);
   write_prints(printed, modules);
   if (head[layout::lost_prints] > 0) {
     fmt::print(stderr,

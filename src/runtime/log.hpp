@@ -8,10 +8,10 @@
 
 namespace knap::runtime {
 
-/// The host's side of a device's log, which `ir/log_layout.hpp` describes.
+/// The host's side of a stream's log, which `ir/log_layout.hpp` describes.
 class Log {
  public:
-  explicit Log(Driver& driver) : driver_(driver) {}
+  Log(Driver& driver, Queue& queue) : driver_(driver), queue_(queue) {}
 
   /// Launches a program that was built from `module` and writes to the log.
   void launch(Program& program, const std::shared_ptr<const ir::Module>& module,
@@ -22,6 +22,7 @@ class Log {
 
  private:
   Driver& driver_;
+  Queue& queue_;
   std::mutex mutex_;
   Address address_ = 0;
   /// Those launched since the last drain; a record names one by its position.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 #include <utility>
 
 namespace knap::runtime {
@@ -16,34 +17,55 @@ int64_t block_size(int64_t bytes) {
 
 }  // namespace
 
-Address Pool::allocate(int64_t bytes) {
-  const int64_t size = block_size(bytes);
-  const std::lock_guard lock(mutex_);
-  Address address = 0;
-  if (const auto blocks = spare_.find(size); blocks != spare_.end() && !blocks->second.empty()) {
-    address = blocks->second.back();
-    blocks->second.pop_back();
-    spare_bytes_ -= size;
-    driver_.reuse(address, size);
-  } else if (size <= driver_.memory_bytes - used_bytes_) {
-    give_back_until(driver_.memory_bytes - used_bytes_ - size);
-    address = driver_.allocate(size);
-    if (address == 0) {
-      give_back_until(0);
-      address = driver_.allocate(size);
-    }
-  }
-  if (address != 0) peak_bytes_ = std::max(peak_bytes_, used_bytes_ += bytes);
-  return address;
+// Taking a block that another stream is busy with would make the two take turns, so a few more
+// are made first.
+Pool::Block Pool::take_spare(int64_t size, StreamSet stream) {
+  constexpr ptrdiff_t few = 8;
+  const auto found = spare_.find(size);
+  if (found == spare_.end()) return {};
+  std::vector<Block>& blocks = found->second;
+  const auto latest = blocks | std::views::reverse | std::views::take(few);
+  const auto suits = [&](const Block& each) {
+    return (streams_.busy_with(each.backlog) & ~stream) == 0;
+  };
+  auto chosen = std::ranges::find_if(latest, suits);
+  if (chosen == latest.end() && std::ssize(blocks) < few) return {};
+  std::swap(chosen == latest.end() ? blocks.front() : *chosen, blocks.back());
+  const Block block = blocks.back();
+  blocks.pop_back();
+  spare_bytes_ -= size;
+  driver_.reuse(block.address, size);
+  return block;
 }
 
-void Pool::release(Address address, int64_t bytes) noexcept {
+Pool::Block Pool::allocate(int64_t bytes, StreamSet stream) {
+  const int64_t size = block_size(bytes);
+  const std::lock_guard lock(mutex_);
+  Block block = take_spare(size, stream);
+  if (block.address == 0 && size <= driver_.memory_bytes - used_bytes_) {
+    give_back_until(driver_.memory_bytes - used_bytes_ - size);
+    block.address = driver_.allocate(size);
+    if (block.address == 0) {
+      give_back_until(0);
+      block.address = driver_.allocate(size);
+    }
+  }
+  if (block.address != 0) peak_bytes_ = std::max(peak_bytes_, used_bytes_ += bytes);
+  return block;
+}
+
+void Pool::release(Block block, int64_t bytes) noexcept {
   const int64_t size = block_size(bytes);
   const std::lock_guard lock(mutex_);
   used_bytes_ -= bytes;
-  spare_[size].push_back(address);
+  spare_[size].push_back(block);
   spare_bytes_ += size;
   give_back_until(driver_.memory_bytes / 4);  // other programs share the device
+}
+
+int64_t Pool::spare_bytes() const {
+  const std::lock_guard lock(mutex_);
+  return spare_bytes_;
 }
 
 int64_t Pool::used_bytes() const {
@@ -63,7 +85,8 @@ void Pool::give_back_until(int64_t spare_bytes) noexcept {
       spare_.erase(largest);
       continue;
     }
-    driver_.release(largest->second.back(), largest->first);
+    streams_.outlast(largest->second.back().backlog);
+    driver_.release(largest->second.back().address, largest->first);
     largest->second.pop_back();
     spare_bytes_ -= largest->first;
   }

@@ -9,13 +9,17 @@
 
 namespace knap::runtime {
 
-/// A device's most recently built programs, by their code, so that a `Kernel` made afresh with the
-/// same body is not compiled again. A `Kernel` keeps its own programs for as long as it lives.
+/// Finds a device's programs: among the latest, so that a `Kernel` made afresh with the same body
+/// is not loaded again; or in its bundle; or else from its driver. A `Kernel` keeps its own
+/// programs for as long as it lives.
 class ProgramCache {
  public:
   explicit ProgramCache(Driver& driver) : driver_(driver) {}
 
   std::shared_ptr<Program> get(const ir::Module& module, const passes::Variant& variant);
+
+  /// For a device that a bundle opened. It takes the place of `Driver::build`.
+  std::function<std::shared_ptr<Program>(const ir::Module&, const passes::Variant&)> from_bundle;
 
  private:
   using Key = std::pair<ir::Hash, passes::Variant>;

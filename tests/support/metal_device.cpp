@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "drivers/cpu/c_compiler.hpp"
-#include "runtime/build.hpp"
 #include "runtime/host_driver.hpp"
+#include "runtime/image.hpp"
 #include "runtime/launch_shape.hpp"
 
 namespace knap::test {
@@ -40,22 +40,21 @@ std::array<uint32_t, simd_width> exchange(uint32_t value) {
 
 class MetalProgram : public runtime::Program {
  public:
-  MetalProgram(const runtime::Binary& binary, const Target& target)
-      : library_(cpu::load_library(binary.bytes)),
-        grid_(binary.lowered, target),
-        source_(binary.source),
-        cooperates_(binary.lowered.module.any_operation(
-            [](const ir::Op& op) { return op.is_collective(); })) {
-    info = {simd_width, target.max_group_size, 0, source_.dynamic_shared_bytes};
+  MetalProgram(const ir::Module& module, const runtime::Image& image, const Target& target)
+      : library_(cpu::load_library(image.bytes)),
+        grid_(module.form, image, target),
+        image_(image),
+        cooperates_(module.any_operation([](const ir::Op& op) { return op.is_collective(); })) {
+    info = {simd_width, target.max_group_size, 0, image_.dynamic_shared_bytes};
   }
 
-  void launch(std::span<uint64_t> words) override {
-    const std::vector<int> offsets = emitter::packed_offsets(source_.arguments);
+  void launch(runtime::Queue&, std::span<uint64_t> words) override {
+    const std::vector<int> offsets = emitter::packed_offsets(image_.arguments);
     std::vector<std::byte> block(offsets.back());
-    for (size_t i = 0; i < source_.arguments.size(); ++i)
-      std::memcpy(&block[offsets[i]], &words[source_.arguments[i].word],
-                  source_.arguments[i].packed_size());
-    std::vector<std::byte> shared(source_.dynamic_shared_bytes);
+    for (size_t i = 0; i < image_.arguments.size(); ++i)
+      std::memcpy(&block[offsets[i]], &words[image_.arguments[i].word],
+                  image_.arguments[i].packed_size());
+    std::vector<std::byte> shared(image_.dynamic_shared_bytes);
     const auto call = library_.find<void (*)(void*, void*, int, int, int, int)>("call");
     const std::array groups = grid_.groups_for(words);
     const auto for_each_group = [&](auto run) {
@@ -89,7 +88,7 @@ class MetalProgram : public runtime::Program {
  private:
   runtime::SharedLibrary library_;
   runtime::Grid grid_;
-  emitter::Source source_;
+  runtime::Image image_;
   bool cooperates_;
 };
 
@@ -117,8 +116,8 @@ class MetalDriver : public runtime::HostDriver {
                              KNAP_METAL_STAND_IN},
                             KNAP_CLANG);
     };
-    return std::make_shared<MetalProgram>(runtime::build_binary(module, target, variant, compile),
-                                          target);
+    return std::make_shared<MetalProgram>(
+        module, runtime::make_image(module, target, variant, compile), target);
   }
 };
 

@@ -6,32 +6,35 @@
 #include "drivers/cpu/c_compiler.hpp"
 #include "passes/limits.hpp"
 #include "runtime/big_stack_thread.hpp"
-#include "runtime/build.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/host_driver.hpp"
+#include "runtime/image.hpp"
 #include "support/metal_device.hpp"
 
 namespace knap::test {
 namespace {
 
+// Tests compile afresh, and leave the user's cache alone.
+const int cache_is_off = setenv("KNAP_CACHE_LIMIT", "0", 0);
+
 /// A function that calls the kernel with a launch's words.
-std::string caller(const runtime::Binary& binary) {
+std::string caller(const runtime::Image& image) {
   std::vector<std::string> arguments;
-  for (const auto [word, type, is_array] : binary.source.arguments)
+  for (const auto [word, type, is_array] : image.arguments)
     arguments.push_back(fmt::format("w[{}].{}", word, is_array ? "array" : ir::name_of(type)));
   return fmt::format(
       "union Word {{ void* array; int8_t i8; uint8_t u8; int16_t i16; uint16_t u16; int32_t i32; "
       "uint32_t u32;\n"
       "  int64_t i64; uint64_t u64; float f32; double f64; }};\n"
       "void call(void* words) {{ union Word* w = words; {}({}); }}\n",
-      binary.source.entry, fmt::join(arguments, ", "));
+      image.entry, fmt::join(arguments, ", "));
 }
 
 class SequentialProgram : public runtime::Program {
  public:
   explicit SequentialProgram(const std::string& bytes) : library_(cpu::load_library(bytes)) {}
 
-  void launch(std::span<uint64_t> words) override {
+  void launch(runtime::Queue&, std::span<uint64_t> words) override {
     const auto call = library_.find<void (*)(void*)>("call");
     const runtime::BigStackThread thread([&] { call(words.data()); });
   }
@@ -46,13 +49,13 @@ class SequentialDriver : public runtime::HostDriver {
 
   std::shared_ptr<runtime::Program> build(const ir::Module& module,
                                           const passes::Variant& variant) override {
-    const runtime::Binary binary =
-        runtime::build_binary(module, target, variant, [](const auto&...) { return ""; });
+    const runtime::Image image = runtime::make_image(
+        module, target, variant, [](const std::string& text, const ir::Module&) { return text; });
     const std::vector<std::string> flags{"-std=c11", "-pedantic-errors", "-O1",
                                          "-fsanitize=undefined,float-cast-overflow",
                                          "-fsanitize-undefined-trap-on-error"};
-    auto program = std::make_shared<SequentialProgram>(
-        cpu::compile_c(binary.source.text + caller(binary), flags));
+    auto program =
+        std::make_shared<SequentialProgram>(cpu::compile_c(image.bytes + caller(image), flags));
     program->info = {1, target.max_group_size, 0, passes::shared_bytes(module.kernel())};
     return program;
   }

@@ -41,21 +41,13 @@ class CheckDriver final : public runtime::HostDriver {
     blocks_.at(address).forget(0, bytes);
   }
 
-  void upload(Address to, const void* from, int64_t bytes) override {
-    HostDriver::upload(to, from, bytes);
-    set_written(to, bytes);
-  }
-
-  void zero(Address address, int64_t bytes) override {
-    HostDriver::zero(address, bytes);
-    set_written(address, bytes);
-  }
+  std::unique_ptr<runtime::Queue> make_queue() override;
 
   std::shared_ptr<runtime::Program> build(const ir::Module& module,
                                           const passes::Variant&) override;
 
   /// The first fault waits here, as it would on a device that runs behind the host.
-  void synchronize() override {
+  void throw_fault() {
     const std::lock_guard lock(mutex_);
     if (const std::optional<Error> fault = std::exchange(fault_, std::nullopt)) throw Error(*fault);
   }
@@ -71,22 +63,44 @@ class CheckDriver final : public runtime::HostDriver {
     }
   }
 
- private:
-  Block* block_at(Address address) {
-    const auto after = blocks_.upper_bound(address);
-    return after == blocks_.begin() ? nullptr : &std::prev(after)->second;
-  }
-
   void set_written(Address address, int64_t bytes) {
     const std::lock_guard lock(mutex_);
     Block& block = *block_at(address);
     block.set_written(std::bit_cast<std::byte*>(address) - block.data(), bytes);
   }
 
+ private:
+  Block* block_at(Address address) {
+    const auto after = blocks_.upper_bound(address);
+    return after == blocks_.begin() ? nullptr : &std::prev(after)->second;
+  }
+
   std::mutex mutex_;
   std::map<Address, Block> blocks_;
   std::optional<Error> fault_;
 };
+
+class CheckQueue final : public runtime::HostQueue {
+ public:
+  explicit CheckQueue(CheckDriver& driver) : driver_(driver) {}
+
+  void upload(Address to, const void* from, int64_t bytes) override {
+    HostQueue::upload(to, from, bytes);
+    driver_.set_written(to, bytes);
+  }
+  void zero(Address address, int64_t bytes) override {
+    HostQueue::zero(address, bytes);
+    driver_.set_written(address, bytes);
+  }
+  void report_fault() override { driver_.throw_fault(); }
+
+ private:
+  CheckDriver& driver_;
+};
+
+std::unique_ptr<runtime::Queue> CheckDriver::make_queue() {
+  return std::make_unique<CheckQueue>(*this);
+}
 
 class CheckProgram final : public runtime::Program {
  public:
@@ -96,7 +110,9 @@ class CheckProgram final : public runtime::Program {
             passes::shared_bytes(script_.kernel)};
   }
 
-  void launch(std::span<uint64_t> words) override { driver_.run(script_, words); }
+  void launch(runtime::Queue& /*queue*/, std::span<uint64_t> words) override {
+    driver_.run(script_, words);
+  }
 
  private:
   CheckDriver& driver_;

@@ -10,8 +10,9 @@
 #include <fstream>
 #include <sstream>
 
-#include "runtime/build.hpp"
 #include "runtime/environment.hpp"
+#include "runtime/files.hpp"
+#include "runtime/image.hpp"
 
 namespace knap::cpu {
 
@@ -93,6 +94,18 @@ bool run(std::vector<std::string> command, const std::string& log) {
 std::string c_compiler() {
   const std::string chosen = runtime::setting("KNAP_CC");
   return chosen.empty() ? "cc" : chosen;
+}
+
+// Asking it for its version would take longer than loading the kernel.
+std::string identity_of_c_compiler() {
+  const std::string name = c_compiler();
+  if (name.find('/') != std::string::npos) return name + " " + runtime::identity_of_file(name);
+  std::istringstream folders(runtime::setting("PATH"));
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const std::filesystem::path path = std::filesystem::path(folder) / name;
+    if (access(path.c_str(), X_OK) == 0) return name + " " + runtime::identity_of_file(path);
+  }
+  return name;
 }
 
 std::string compile_c(const std::string& text, const std::vector<std::string>& flags,

@@ -7,10 +7,9 @@
 #include "drivers/cpu/thread_pool.hpp"
 #include "emit/simd_printer.hpp"
 #include "ir/targets.hpp"
-#include "passes/limits.hpp"
 #include "passes/lower_launch.hpp"
-#include "runtime/build.hpp"
 #include "runtime/host_driver.hpp"
+#include "runtime/image.hpp"
 
 namespace knap::cpu {
 
@@ -18,22 +17,18 @@ namespace {
 
 class CpuProgram final : public runtime::Program {
  public:
-  CpuProgram(const ir::Module& traced, const runtime::Binary& binary, const Target& target)
-      : library_(load_library(binary.bytes)), form_(traced.form), lanes_(target.subgroup_size) {
+  CpuProgram(const ir::Module& traced, const runtime::Image& image, const Target& target)
+      : library_(load_library(image.bytes)), form_(traced.form), lanes_(target.subgroup_size) {
     constexpr int64_t safe_on_any_stack = int64_t{16} * 1024;
-    // Beside its arrays, a frame holds what is spilled, which unoptimised is every vector.
-    const int64_t per_operation =
-        emitter::is_too_long_to_optimise(binary.lowered.module) ? 512 : 16;
-    int64_t frame_bytes = binary.source.stack_bytes;
-    for (const ir::Function& function : binary.lowered.module.functions)
-      frame_bytes += per_operation * function.size();
+    const int64_t frame_bytes = image.frame_bytes;
     if (frame_bytes > runtime::BigStackThread::stack_bytes / 2) {
-      ir::fail(traced.location,
-               "kernel {:?} keeps {} bytes for each group, which is past the CPU's limit of {}; "
-               "use smaller groups or less code",
-               traced.name(), frame_bytes, runtime::BigStackThread::stack_bytes / 2);
+      ir::fail_to_fit(
+          traced.location,
+          "kernel {:?} keeps {} bytes for each group, which is past the CPU's limit of {}; "
+          "use smaller groups or less code",
+          traced.name(), frame_bytes, runtime::BigStackThread::stack_bytes / 2);
     }
-    work_.entry = library_.find<ThreadPool::Entry>(binary.source.entry.c_str());
+    work_.entry = library_.find<ThreadPool::Entry>(image.entry.c_str());
     work_.needs_big_stack = frame_bytes > safe_on_any_stack;
     work_.one_at_a_time = form_.grouped && traced.any_operation([](const ir::Op& op) {
       return op.code == ir::Code::atomic && op.atomic == ir::Atomic::load;
@@ -42,10 +37,10 @@ class CpuProgram final : public runtime::Program {
     const bool is_light = !traced.any_operation(
         [](const ir::Op& op) { return op.is_loop() || op.code == ir::Code::call; });
     shortest_run_ = is_light ? 4096 : lanes_;
-    info = {lanes_, target.max_group_size, 0, passes::shared_bytes(binary.lowered.module.kernel())};
+    info = {lanes_, target.max_group_size, 0, image.shared_bytes};
   }
 
-  void launch(std::span<uint64_t> words) override {
+  void launch(runtime::Queue& /*queue*/, std::span<uint64_t> words) override {
     ThreadPool& pool = ThreadPool::get();
     ThreadPool::Work work = work_;
     work.words = words.data();
@@ -79,15 +74,22 @@ class CpuDriver final : public runtime::HostDriver {
 
   std::shared_ptr<runtime::Program> build(const ir::Module& module,
                                           const passes::Variant& variant) override {
-    const auto compile = [&](const std::string& text, const ir::Module& lowered) {
-      return compile_c(text, emitter::simd_flags(target, lowered));
-    };
-    return std::make_shared<CpuProgram>(
-        module, runtime::build_binary(module, target, variant, compile), target);
+    return load(module, runtime::cached_image(module, target, variant, toolchain_for(target)));
+  }
+
+  std::shared_ptr<runtime::Program> load(const ir::Module& module,
+                                         const runtime::Image& image) override {
+    return std::make_shared<CpuProgram>(module, image, target);
   }
 };
 
 }  // namespace
+
+runtime::Toolchain toolchain_for(const Target& target) {
+  return {identity_of_c_compiler(), [target](const std::string& text, const ir::Module& lowered) {
+            return compile_c(text, emitter::simd_flags(target, lowered));
+          }};
+}
 
 std::vector<runtime::Candidate> list_devices() {
   return {{std::string(ir::native_cpu_name().substr(std::strlen("cpu:"))),

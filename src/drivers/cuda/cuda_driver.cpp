@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
-#include "drivers/cuda/api.hpp"
 #include "drivers/cuda/nvrtc.hpp"
+#include "drivers/cuda/queue.hpp"
 #include "emit/gpu_dialects.hpp"
 #include "ir/targets.hpp"
-#include "passes/limits.hpp"
-#include "runtime/build.hpp"
+#include "runtime/image.hpp"
 #include "runtime/launch_shape.hpp"
 
 namespace knap::cuda {
@@ -16,15 +15,6 @@ namespace knap::cuda {
 using runtime::Address;
 
 namespace {
-
-/// A device's primary context, which the CUDA runtime and its libraries share, and knap's stream.
-struct Queue {
-  const Api& api = Api::get();
-  CUcontext context = nullptr;
-  CUstream stream = nullptr;
-
-  Bound bind() const { return {api, context}; }
-};
 
 /// The most threads whose registers fit a multiprocessor: each of its four quarters has 16,384,
 /// and gives them to whole warps, eight for each thread at a time.
@@ -35,19 +25,19 @@ int threads_that_fit(int registers) {
 
 class CudaProgram final : public runtime::Program {
  public:
-  CudaProgram(const Queue& queue, const runtime::Binary& binary, const Target& target)
-      : queue_(queue),
-        module_(nullptr, Unload{&queue}),
-        grid_(binary.lowered, target),
-        dynamic_shared_bytes_(static_cast<int>(binary.source.dynamic_shared_bytes)),
-        arguments_(binary.source.arguments) {
-    const Api& api = queue.api;
-    const Bound bound = queue.bind();
+  CudaProgram(Context& context, const ir::Module& module, const runtime::Image& image,
+              const Target& target)
+      : context_(context),
+        module_(nullptr, Unload{&context}),
+        grid_(module.form, image, target),
+        dynamic_shared_bytes_(static_cast<int>(image.dynamic_shared_bytes)),
+        arguments_(image.arguments) {
+    const Api& api = context.api;
+    const Bound bound = context.bind();
     CUmodule loaded = nullptr;
-    api.check(api.cuModuleLoadData(&loaded, binary.bytes.data()), "loading a kernel");
+    api.check(api.cuModuleLoadData(&loaded, image.bytes.data()), "loading a kernel");
     module_.reset(loaded);
-    api.check(api.cuModuleGetFunction(&function_, loaded, binary.source.entry.c_str()),
-              "loading a kernel");
+    api.check(api.cuModuleGetFunction(&function_, loaded, image.entry.c_str()), "loading a kernel");
     api.check(api.cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                      dynamic_shared_bytes_),
               "reserving shared memory");
@@ -55,17 +45,17 @@ class CudaProgram final : public runtime::Program {
               "inspecting a kernel");
     info.preferred_group_size = target.subgroup_size;
     info.max_group_size = threads_that_fit(info.registers);
-    const ir::Module& module = binary.lowered.module;
-    info.shared_bytes = passes::shared_bytes(module.kernel());
+    info.shared_bytes = image.shared_bytes;
     if (grid_.threads > info.max_group_size) {
-      ir::fail(module.location,
-               "kernel {:?} uses {} registers, which allows groups of {} items and not {}; lower "
-               "max_registers",
-               module.name(), info.registers, info.max_group_size, grid_.threads);
+      ir::fail_to_fit(
+          module.location,
+          "kernel {:?} uses {} registers, which allows groups of {} items and not {}; lower "
+          "max_registers",
+          module.name(), info.registers, info.max_group_size, grid_.threads);
     }
   }
 
-  void launch(std::span<uint64_t> words) override {
+  void launch(runtime::Queue& queue, std::span<uint64_t> words) override {
     constexpr size_t usual_count = 64;
     std::array<void*, usual_count> few;
     std::vector<void*> many(arguments_.size() > usual_count ? arguments_.size() : 0);
@@ -73,25 +63,24 @@ class CudaProgram final : public runtime::Program {
     for (size_t i = 0; i < arguments_.size(); ++i) parameters[i] = &words[arguments_[i].word];
 
     const auto [x, y, z] = grid_.groups_for(words);
-    const Bound bound = queue_.bind();
-    queue_.api.check(
-        queue_.api.cuLaunchKernel(function_, x, y, z, grid_.threads, 1, 1, dynamic_shared_bytes_,
-                                  queue_.stream, parameters, nullptr),
+    const Bound bound = context_.bind();
+    context_.api.check(
+        context_.api.cuLaunchKernel(function_, x, y, z, grid_.threads, 1, 1, dynamic_shared_bytes_,
+                                    stream_of(queue), parameters, nullptr),
         "a launch");
   }
 
  private:
   struct Unload {
-    const Queue* queue;
+    Context* context;
     void operator()(CUmodule module) const {
-      // After `main`, CUDA may have shut down; then these fail, harmlessly.
-      const Bound bound = queue->bind();
-      queue->api.cuStreamSynchronize(queue->stream);
-      queue->api.cuModuleUnload(module);
+      context->wait_for_all_queues();
+      const Bound bound = context->bind();
+      context->api.cuModuleUnload(module);
     }
   };
 
-  const Queue& queue_;
+  const Context& context_;
   std::unique_ptr<CUmod_st, Unload> module_;
   CUfunction function_ = nullptr;
   runtime::Grid grid_;
@@ -119,13 +108,11 @@ class CudaDriver final : public runtime::Driver {
     api_.check(api_.cuDeviceTotalMem(&bytes, device), "inspecting the device");
     memory_bytes = static_cast<int64_t>(bytes);
 
-    api_.check(api_.cuDevicePrimaryCtxRetain(&queue_.context, device), "making a context");
-    const Bound bound = queue_.bind();
-    api_.check(api_.cuStreamCreate(&queue_.stream, CU_STREAM_NON_BLOCKING), "making a stream");
+    api_.check(api_.cuDevicePrimaryCtxRetain(&context_.handle, device), "making a context");
   }
 
   Address allocate(int64_t bytes) override {
-    const Bound bound = queue_.bind();
+    const Bound bound = context_.bind();
     CUdeviceptr address = 0;
     const CUresult result = api_.cuMemAlloc(&address, bytes);
     if (result == CUDA_ERROR_OUT_OF_MEMORY) return 0;
@@ -134,66 +121,44 @@ class CudaDriver final : public runtime::Driver {
   }
 
   void release(Address address, int64_t /*bytes*/) noexcept override {
-    const Bound bound = queue_.bind();
-    api_.cuStreamSynchronize(queue_.stream);
+    const Bound bound = context_.bind();
     api_.cuMemFree(address);
   }
 
-  void upload(Address to, const void* from, int64_t bytes) override {
-    const Bound bound = queue_.bind();
-    api_.check(api_.cuMemcpyHtoDAsync(to, from, bytes, queue_.stream), "an upload");
-    synchronize();  // the host's memory may be pinned, and then has not been read yet
-  }
-
-  void download(void* to, Address from, int64_t bytes) override {
-    const Bound bound = queue_.bind();
-    api_.check(api_.cuMemcpyDtoHAsync(to, from, bytes, queue_.stream), "a download");
-    synchronize();
-  }
-
-  void zero(Address address, int64_t bytes) override {
-    const Bound bound = queue_.bind();
-    api_.check(api_.cuMemsetD8Async(address, 0, bytes, queue_.stream), "clearing memory");
+  std::unique_ptr<runtime::PinnedBlock> pin(int64_t bytes) override { return context_.pin(bytes); }
+  std::unique_ptr<runtime::Queue> make_queue() override { return context_.make_queue(); }
+  std::unique_ptr<runtime::Replay> prepare(
+      const std::function<void(runtime::Queue&)>& issue) override {
+    return context_.capture(issue);
   }
 
   std::shared_ptr<runtime::Program> build(const ir::Module& module,
                                           const passes::Variant& variant) override {
-    const auto compile = [&](const std::string& text, const ir::Module& lowered) {
-      return compile_cuda(text, target.cuda_arch, emitter::cuda_flags(lowered));
-    };
-    return std::make_shared<CudaProgram>(
-        queue_, runtime::build_binary(module, target, variant, compile), target);
+    runtime::Toolchain toolchain = toolchain_for(target);
+    int version = 0;
+    api_.cuDriverGetVersion(&version);
+    toolchain.identity += fmt::format(" {}", version);
+    return load(module, runtime::cached_image(module, target, variant, toolchain));
   }
 
-  void synchronize() override {
-    const Bound bound = queue_.bind();
-    api_.check(api_.cuStreamSynchronize(queue_.stream), "waiting for the device");
-  }
-
-  double milliseconds_for(const std::function<void()>& queue_work) override {
-    const Bound bound = queue_.bind();
-    const auto new_event = [&] {
-      CUevent event = nullptr;
-      api_.check(api_.cuEventCreate(&event, CU_EVENT_DEFAULT), "timing");
-      return std::unique_ptr<CUevent_st, decltype(api_.cuEventDestroy)>(event, api_.cuEventDestroy);
-    };
-    const auto start = new_event();
-    const auto stop = new_event();
-    api_.check(api_.cuEventRecord(start.get(), queue_.stream), "timing");
-    queue_work();
-    api_.check(api_.cuEventRecord(stop.get(), queue_.stream), "timing");
-    api_.check(api_.cuEventSynchronize(stop.get()), "timing");
-    float milliseconds = 0;
-    api_.check(api_.cuEventElapsedTime(&milliseconds, start.get(), stop.get()), "timing");
-    return milliseconds;
+  std::shared_ptr<runtime::Program> load(const ir::Module& module,
+                                         const runtime::Image& image) override {
+    return std::make_shared<CudaProgram>(context_, module, image, target);
   }
 
  private:
-  Queue queue_;
-  const Api& api_ = queue_.api;
+  Context context_;
+  const Api& api_ = context_.api;
 };
 
 }  // namespace
+
+runtime::Toolchain toolchain_for(const Target& target) {
+  return {identity_of_nvrtc(), [target](const std::string& text, const ir::Module& lowered) {
+            return compile_cuda(text, target.cuda_arch, emitter::cuda_flags(lowered),
+                                target.name.starts_with("cuda:compute_"));
+          }};
+}
 
 std::vector<runtime::Candidate> list_devices() {
   const Api& api = Api::get();
@@ -202,7 +167,7 @@ std::vector<runtime::Candidate> list_devices() {
   if (count == 0) throw runtime::DriverError("CUDA has no devices");
   std::vector<runtime::Candidate> found;
   for (int number = 0; number < count; ++number)
-    found.push_back({std::to_string(number), runtime::Candidate::Kind::gpu, nvrtc_problem()});
+    found.push_back({std::to_string(number), runtime::Candidate::Kind::gpu, nvrtc_problem(), true});
   return found;
 }
 

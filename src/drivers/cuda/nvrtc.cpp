@@ -4,7 +4,8 @@
 #include <nvrtc.h>
 
 #include "runtime/big_stack_thread.hpp"
-#include "runtime/build.hpp"
+#include "runtime/files.hpp"
+#include "runtime/image.hpp"
 #include "runtime/shared_library.hpp"
 
 namespace knap::cuda {
@@ -40,6 +41,8 @@ struct Nvrtc {
   KNAP_SYMBOL(nvrtcGetProgramLog);
   KNAP_SYMBOL(nvrtcGetCUBINSize);
   KNAP_SYMBOL(nvrtcGetCUBIN);
+  KNAP_SYMBOL(nvrtcGetPTXSize);
+  KNAP_SYMBOL(nvrtcGetPTX);
   KNAP_SYMBOL(nvrtcGetErrorString);
 };
 
@@ -59,9 +62,18 @@ std::string nvrtc_problem() {
   }
 }
 
-std::string compile_cuda(const std::string& text, int arch, std::vector<std::string> flags) {
+std::string identity_of_nvrtc() {
+  Dl_info found{};
+  dladdr(reinterpret_cast<void*>(nvrtc().nvrtcCompileProgram), &found);
+  return runtime::identity_of_file(found.dli_fname);
+}
+
+std::string compile_cuda(const std::string& text, int arch, std::vector<std::string> flags,
+                         bool gives_ptx) {
   const Nvrtc& api = nvrtc();
-  flags.insert(flags.end(), {fmt::format("--gpu-architecture=sm_{}", arch), "--disable-warnings"});
+  flags.insert(flags.end(),
+               {fmt::format("--gpu-architecture={}_{}", gives_ptx ? "compute" : "sm", arch),
+                "--disable-warnings"});
   std::vector<const char*> words;
   words.reserve(flags.size());
   for (const std::string& flag : flags) words.push_back(flag.c_str());
@@ -78,9 +90,13 @@ std::string compile_cuda(const std::string& text, int arch, std::vector<std::str
   }
   const bool succeeded = result == NVRTC_SUCCESS;
   size_t size = 0;
-  (succeeded ? api.nvrtcGetCUBINSize : api.nvrtcGetProgramLogSize)(program, &size);
+  (!succeeded  ? api.nvrtcGetProgramLogSize
+   : gives_ptx ? api.nvrtcGetPTXSize
+               : api.nvrtcGetCUBINSize)(program, &size);
   std::string output(size, '\0');
-  (succeeded ? api.nvrtcGetCUBIN : api.nvrtcGetProgramLog)(program, output.data());
+  (!succeeded  ? api.nvrtcGetProgramLog
+   : gives_ptx ? api.nvrtcGetPTX
+               : api.nvrtcGetCUBIN)(program, output.data());
   api.nvrtcDestroyProgram(&program);
   if (!succeeded) throw runtime::Rejected(output);
   return output;

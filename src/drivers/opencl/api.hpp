@@ -37,6 +37,14 @@ struct Api {
   KNAP_SYMBOL(clEnqueueMarkerWithWaitList);
   KNAP_SYMBOL(clGetEventProfilingInfo);
   KNAP_SYMBOL(clReleaseEvent);
+  KNAP_SYMBOL(clEnqueueBarrierWithWaitList);
+  KNAP_SYMBOL(clEnqueueCopyBuffer);
+  KNAP_SYMBOL(clEnqueueMapBuffer);
+  KNAP_SYMBOL(clEnqueueUnmapMemObject);
+  KNAP_SYMBOL(clGetEventInfo);
+  KNAP_SYMBOL(clWaitForEvents);
+  KNAP_SYMBOL(clCreateProgramWithBinary);
+  KNAP_SYMBOL(clGetProgramInfo);
   KNAP_SYMBOL(clFlush);
   KNAP_SYMBOL(clFinish);
 };

@@ -16,8 +16,15 @@ Context::Context(const Adapter& device) : adapter(device) {
   cl_int result = CL_SUCCESS;
   handle = api.clCreateContext(properties.data(), 1, &device.id, nullptr, nullptr, &result);
   check(result, "making a context");
-  queue = api.clCreateCommandQueue(handle, device.id, CL_QUEUE_PROFILING_ENABLE, &result);
+  mapping_queue = new_queue();
+}
+
+cl_command_queue Context::new_queue() const {
+  cl_int result = CL_SUCCESS;
+  cl_command_queue queue =
+      api.clCreateCommandQueue(handle, adapter.id, CL_QUEUE_PROFILING_ENABLE, &result);
   check(result, "making a queue");
+  return queue;
 }
 
 runtime::Address Context::allocate(int64_t bytes) {

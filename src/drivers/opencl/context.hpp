@@ -6,7 +6,7 @@
 
 namespace knap::opencl {
 
-/// A device's context, its queue and its buffers. OpenCL gives no addresses, so one is made of a
+/// A device's context and its buffers. OpenCL gives no addresses, so one is made of a
 /// buffer's number and an offset.
 class Context {
  public:
@@ -18,6 +18,7 @@ class Context {
 
   explicit Context(const Adapter& device);
 
+  cl_command_queue new_queue() const;
   runtime::Address allocate(int64_t bytes);
   void release(runtime::Address address) noexcept;
   /// The buffer is null for an empty array.
@@ -26,7 +27,8 @@ class Context {
   const Api& api = Api::get();
   const Adapter& adapter;
   cl_context handle = nullptr;
-  cl_command_queue queue = nullptr;
+  /// Mapping on a stream would wait for its work.
+  cl_command_queue mapping_queue = nullptr;
 
  private:
   mutable std::mutex mutex_;

@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
-
 #include "drivers/opencl/opencl_program.hpp"
+#include "drivers/opencl/queue.hpp"
 
 namespace knap::opencl {
 
@@ -26,60 +25,23 @@ class OpenClDriver final : public runtime::Driver {
   Address allocate(int64_t bytes) override { return context_.allocate(bytes); }
   void release(Address address, int64_t /*bytes*/) noexcept override { context_.release(address); }
 
-  void upload(Address to, const void* from, int64_t bytes) override {
-    const auto [buffer, offset] = context_.locate(to);
-    check(api_.clEnqueueWriteBuffer(context_.queue, buffer, CL_TRUE, offset, bytes, from, 0,
-                                    nullptr, nullptr),
-          "an upload");
+  std::unique_ptr<runtime::PinnedBlock> pin(int64_t bytes) override {
+    return opencl::pin(context_, bytes);
   }
-
-  void download(void* to, Address from, int64_t bytes) override {
-    const auto [buffer, offset] = context_.locate(from);
-    check(api_.clEnqueueReadBuffer(context_.queue, buffer, CL_TRUE, offset, bytes, to, 0, nullptr,
-                                   nullptr),
-          "a download");
-  }
-
-  void zero(Address address, int64_t bytes) override {
-    static constexpr std::array<uint8_t, 16> zeros{};
-    const auto [buffer, offset] = context_.locate(address);
-    const size_t size = (bytes + 3) / 4 * 4;
-    check(api_.clEnqueueFillBuffer(context_.queue, buffer, zeros.data(),
-                                   std::gcd(offset | size, zeros.size()), offset, size, 0, nullptr,
-                                   nullptr),
-          "clearing memory");
-  }
+  std::unique_ptr<runtime::Queue> make_queue() override { return opencl::make_queue(context_); }
 
   std::shared_ptr<runtime::Program> build(const ir::Module& module,
                                           const passes::Variant& variant) override {
     return build_program(context_, target, module, variant);
   }
 
-  void synchronize() override { check(api_.clFinish(context_.queue), "waiting for the device"); }
-
-  double milliseconds_for(const std::function<void()>& queue_work) override {
-    const auto mark = [&] {
-      cl_event event = nullptr;
-      check(api_.clEnqueueMarkerWithWaitList(context_.queue, 0, nullptr, &event), "timing");
-      return Owned<cl_event>(event, api_.clReleaseEvent);
-    };
-    const auto nanoseconds_at = [&](const Owned<cl_event>& event) {
-      cl_ulong time = 0;
-      check(api_.clGetEventProfilingInfo(event.get(), CL_PROFILING_COMMAND_END, sizeof(time), &time,
-                                         nullptr),
-            "timing");
-      return time;
-    };
-    const Owned<cl_event> start = mark();
-    queue_work();
-    const Owned<cl_event> stop = mark();
-    synchronize();
-    return static_cast<double>(nanoseconds_at(stop) - nanoseconds_at(start)) * 1e-6;
+  std::shared_ptr<runtime::Program> load(const ir::Module& module,
+                                         const runtime::Image& image) override {
+    return load_program(context_, target, module, image);
   }
 
  private:
   Context context_;
-  const Api& api_ = context_.api;
 };
 
 }  // namespace

@@ -3,19 +3,25 @@
 #include <iomanip>
 #include <sstream>
 
+#include "drivers/opencl/queue.hpp"
 #include "emit/gpu_dialects.hpp"
-#include "passes/limits.hpp"
 #include "runtime/big_stack_thread.hpp"
-#include "runtime/build.hpp"
+#include "runtime/image.hpp"
 #include "runtime/launch_shape.hpp"
 
 namespace knap::opencl {
 namespace {
 
+/// Source, or else what the driver made of it before.
 cl_program create_program(const Context& context, Dialect dialect, const std::string& text,
-                          cl_int& result) {
+                          bool is_binary, cl_int& result) {
   const char* start = text.data();
   const size_t size = text.size();
+  if (is_binary) {
+    const auto* bytes = reinterpret_cast<const unsigned char*>(start);
+    return context.api.clCreateProgramWithBinary(context.handle, 1, &context.adapter.id, &size,
+                                                 &bytes, nullptr, &result);
+  }
   if (dialect == Dialect::opencl)
     return context.api.clCreateProgramWithSource(context.handle, 1, &start, &size, &result);
   using Create = decltype(&clCreateProgramWithIL);
@@ -47,14 +53,14 @@ std::string at_users_lines(std::string log, const std::string& text) {
 }
 
 Owned<cl_program> compile(const Context& context, const Target& target, const std::string& text,
-                          const ir::Module& lowered) {
+                          bool is_binary, std::string flags) {
   const Api& api = context.api;
   cl_device_id device = context.adapter.id;
   cl_int result = CL_SUCCESS;
-  Owned<cl_program> program(create_program(context, target.dialect, text, result),
+  Owned<cl_program> program(create_program(context, target.dialect, text, is_binary, result),
                             api.clReleaseProgram);
   check(result, "loading a kernel");
-  const std::string flags = emitter::opencl_flags(target, lowered) + " -w";
+  flags += " -w";
   {
     // Compilers recurse along chains of values.
     const runtime::BigStackThread thread([&] {
@@ -70,16 +76,29 @@ Owned<cl_program> compile(const Context& context, const Target& target, const st
   throw runtime::Rejected(fmt::format("{}OpenCL's error {}", at_users_lines(log, text), result));
 }
 
+std::string binary_of(const Context& context, cl_program program) {
+  size_t size = 0;
+  check(
+      context.api.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof(size), &size, nullptr),
+      "saving a kernel");
+  std::string bytes(size, '\0');
+  char* start = bytes.data();
+  check(context.api.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof(start),
+                                     static_cast<void*>(&start), nullptr),
+        "saving a kernel");
+  return bytes;
+}
+
 class OpenClProgram final : public runtime::Program {
  public:
   OpenClProgram(const Context& context, const Target& target, cl_program program,
-                const runtime::Binary& binary)
+                const ir::Module& module, const runtime::Image& image)
       : context_(context),
         kernel_(nullptr, context.api.clReleaseKernel),
-        grid_(binary.lowered, target),
-        arguments_(binary.source.arguments) {
+        grid_(module.form, image, target),
+        arguments_(image.arguments) {
     cl_int result = CL_SUCCESS;
-    kernel_.reset(context.api.clCreateKernel(program, binary.source.entry.c_str(), &result));
+    kernel_.reset(context.api.clCreateKernel(program, image.entry.c_str(), &result));
     check(result, "loading a kernel");
     const auto size = [&](cl_kernel_work_group_info what) {
       size_t value = 0;
@@ -93,12 +112,12 @@ class OpenClProgram final : public runtime::Program {
     // NVIDIA answers 256 for every kernel, and fits its registers to the size that it declares.
     if (target.traits.has_inline_ptx)
       info.max_group_size = std::max(info.max_group_size, grid_.threads);
-    info.shared_bytes = passes::shared_bytes(binary.lowered.module.kernel());
+    info.shared_bytes = image.shared_bytes;
   }
 
   int threads() const { return grid_.threads; }
 
-  void launch(std::span<uint64_t> words) override {
+  void launch(runtime::Queue& queue, std::span<uint64_t> words) override {
     const Api& api = context_.api;
     const auto [x, y, z] = grid_.groups_for(words);
     const std::array<size_t, 3> local{static_cast<size_t>(grid_.threads), 1, 1};
@@ -119,10 +138,10 @@ class OpenClProgram final : public runtime::Program {
       pass(sizeof(cl_mem), static_cast<const void*>(&place.buffer));
       pass(sizeof(scalars), &scalars);
     }
-    check(api.clEnqueueNDRangeKernel(context_.queue, kernel_.get(), 3, nullptr, global.data(),
+    check(api.clEnqueueNDRangeKernel(handle_of(queue), kernel_.get(), 3, nullptr, global.data(),
                                      local.data(), 0, nullptr, nullptr),
           "a launch");
-    check(api.clFlush(context_.queue), "a launch");
+    check(api.clFlush(handle_of(queue)), "a launch");
   }
 
  private:
@@ -136,16 +155,35 @@ class OpenClProgram final : public runtime::Program {
 std::shared_ptr<OpenClProgram> build_variant(const Context& context, const Target& target,
                                              const ir::Module& module,
                                              const passes::Variant& variant) {
+  // To give out a binary, PoCL compiles everything a second time. It has a cache of its own.
+  const bool keeps_binary = context.adapter.pocl_version() == 0;
   Owned<cl_program> program(nullptr, context.api.clReleaseProgram);
-  const runtime::Binary binary = runtime::build_binary(
-      module, target, variant, [&](const std::string& text, const ir::Module& lowered) {
-        program = compile(context, target, text, lowered);
-        return "";
-      });
-  return std::make_shared<OpenClProgram>(context, target, program.get(), binary);
+  const auto from_source = [&](const std::string& text, const ir::Module& lowered) {
+    program =
+        compile(context, target, text, false,
+                emitter::opencl_flags(target, lowered, !emitter::is_too_long_to_optimise(lowered)));
+    return keeps_binary ? binary_of(context, program.get()) : text;
+  };
+  std::string identity;
+  for (const cl_device_info each : {CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION})
+    identity += context.adapter.text(each);
+  const runtime::Image image =
+      runtime::cached_image(module, target, variant, {identity, from_source});
+  if (program == nullptr)
+    program = compile(context, target, image.bytes, keeps_binary,
+                      emitter::opencl_flags(target, module, image.is_optimised));
+  return std::make_shared<OpenClProgram>(context, target, program.get(), module, image);
 }
 
 }  // namespace
+
+std::shared_ptr<runtime::Program> load_program(const Context& context, const Target& target,
+                                               const ir::Module& module,
+                                               const runtime::Image& image) {
+  const auto program = compile(context, target, image.bytes, false,
+                               emitter::opencl_flags(target, module, image.is_optimised));
+  return std::make_shared<OpenClProgram>(context, target, program.get(), module, image);
+}
 
 std::shared_ptr<runtime::Program> build_program(const Context& context, const Target& target,
                                                 const ir::Module& module, passes::Variant variant) {
@@ -153,8 +191,9 @@ std::shared_ptr<runtime::Program> build_program(const Context& context, const Ta
   const int most = program->info.max_group_size;
   if (module.form.grouped) {
     if (program->threads() <= most) return program;
-    ir::fail(module.location, "kernel {:?} runs in groups of up to {} items on {}, and not {}",
-             module.name(), most, target.name, program->threads());
+    ir::fail_to_fit(module.location,
+                    "kernel {:?} runs in groups of up to {} items on {}, and not {}", module.name(),
+                    most, target.name, program->threads());
   }
   // Only a compiled kernel can tell which sizes suit it.
   const int multiple = std::min(program->info.preferred_group_size, most);

@@ -7,4 +7,9 @@ namespace knap::opencl {
 std::shared_ptr<runtime::Program> build_program(const Context& context, const Target& target,
                                                 const ir::Module& module, passes::Variant variant);
 
+/// From SPIR-V.
+std::shared_ptr<runtime::Program> load_program(const Context& context, const Target& target,
+                                               const ir::Module& module,
+                                               const runtime::Image& image);
+
 }  // namespace knap::opencl

@@ -81,6 +81,7 @@ Adapter::Adapter(VkPhysicalDevice device) : handle(device) {
       families, [](const auto& family) { return (family.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0; });
   if (computes == families.end()) return;
   queue_family = static_cast<uint32_t>(computes - families.begin());
+  queue_count = std::min(computes->queueCount, 4U);
   timestamp_bits = computes->timestampValidBits;
 }
 
@@ -180,11 +181,11 @@ Target Adapter::target(std::string name) const {
 }
 
 VkDevice Adapter::create_device() const {
-  const float priority = 1;
+  const std::vector<float> priorities(queue_count, 1);
   const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                       .queueFamilyIndex = queue_family,
-                                      .queueCount = 1,
-                                      .pQueuePriorities = &priority};
+                                      .queueCount = queue_count,
+                                      .pQueuePriorities = priorities.data()};
   const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                 .pNext = &features_,
                                 .queueCreateInfoCount = 1,

@@ -29,6 +29,8 @@ class Adapter {
 
   VkPhysicalDevice handle;
   uint32_t queue_family = UINT32_MAX;
+  /// How many of its queues knap uses.
+  uint32_t queue_count = 1;
   uint32_t timestamp_bits = 0;
   VkPhysicalDeviceMemoryProperties memory{};
   VkPhysicalDeviceProperties2 properties{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};

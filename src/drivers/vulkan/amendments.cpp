@@ -72,7 +72,7 @@ Words without_coherent_accesses(const Words& words) {
 Words amended(const std::string& spirv, const Adapter& adapter, const Target& target,
               const ir::Module& module) {
   Words words(spirv.size() / sizeof(uint32_t));
-  std::memcpy(words.data(), spirv.data(), spirv.size());
+  std::memcpy(words.data(), spirv.data(), words.size() * sizeof(uint32_t));
   add_float_controls(words, adapter, target, module);
   return module.has_raw_text() ? words : without_coherent_accesses(words);
 }

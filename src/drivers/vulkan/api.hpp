@@ -54,6 +54,9 @@ struct Api {
   KNAP_SYMBOL(vkCmdUpdateBuffer);
   KNAP_SYMBOL(vkCmdBindPipeline);
   KNAP_SYMBOL(vkCmdPushConstants);
+  KNAP_SYMBOL(vkDestroyCommandPool);
+  KNAP_SYMBOL(vkGetSemaphoreCounterValue);
+  KNAP_SYMBOL(vkCmdExecuteCommands);
   KNAP_SYMBOL(vkCmdDispatch);
   KNAP_SYMBOL(vkCmdResetQueryPool);
   KNAP_SYMBOL(vkCmdWriteTimestamp);

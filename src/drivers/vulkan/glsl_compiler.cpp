@@ -5,7 +5,7 @@
 #include <glslang/SPIRV/GlslangToSpv.h>
 
 #include "runtime/big_stack_thread.hpp"
-#include "runtime/build.hpp"
+#include "runtime/image.hpp"
 
 namespace knap::vulkan {
 namespace {
@@ -29,6 +29,11 @@ std::string run_glslang(const char* text, bool debug, std::vector<uint32_t>& wor
 }
 
 }  // namespace
+
+std::string glslang_version() {
+  const glslang::Version version = glslang::GetVersion();
+  return fmt::format("glslang {}.{}.{}", version.major, version.minor, version.patch);
+}
 
 std::string compile_glsl(const std::string& text, bool debug) {
   [[maybe_unused]] static const bool is_ready = glslang::InitializeProcess();

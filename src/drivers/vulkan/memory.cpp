@@ -96,9 +96,7 @@ void Heap::release(Address address, int64_t bytes) {
     gap = std::prev(gaps.erase(gap));
     gap->second += bytes;
   }
-  if (gap->second < owner->second.bytes) return;
-  queue_.finish();
-  chunks_.erase(owner);
+  if (gap->second == owner->second.bytes) chunks_.erase(owner);
 }
 
 Heap::Place Heap::locate(Address address) {

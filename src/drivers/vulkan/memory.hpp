@@ -1,8 +1,9 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 
-#include "drivers/vulkan/queue.hpp"
+#include "drivers/vulkan/adapter.hpp"
 
 namespace knap::vulkan {
 
@@ -37,8 +38,7 @@ class Heap {
   };
   static constexpr int64_t alignment = 256;
 
-  Heap(const Adapter& adapter, VkDevice device, Queue& queue)
-      : adapter_(adapter), device_(device), queue_(queue) {}
+  Heap(const Adapter& adapter, VkDevice device) : adapter_(adapter), device_(device) {}
 
   /// A multiple of `alignment` bytes; 0 if there is no room.
   runtime::Address allocate(int64_t bytes);
@@ -55,7 +55,6 @@ class Heap {
 
   const Adapter& adapter_;
   VkDevice device_;
-  Queue& queue_;
   std::mutex mutex_;
   std::map<runtime::Address, Divided> chunks_;
 };

@@ -1,80 +1,61 @@
 #pragma once
 
-#include <array>
-#include <condition_variable>
-#include <deque>
-#include <mutex>
-
-#include "drivers/vulkan/adapter.hpp"
+#include "drivers/vulkan/context.hpp"
 
 namespace knap::vulkan {
 
-/// Commands in order. A submission costs as much as many of them, so those that arrive while the
-/// device has enough to do are gathered into one batch. It is never destroyed
-/// once it has been given a command.
-class Queue {
+inline constexpr int64_t most_argument_bytes = int64_t{32} * 1024;
+
+/// A stream's commands, or else those of a recording, which go into one command buffer.
+class Queue final : public runtime::Queue {
+  using Address = runtime::Address;
+
  public:
-  Queue(const Adapter& adapter, VkDevice device);
+  Queue(Context& context, Batches* batches, VkCommandBuffer recording);
 
   /// Calls `record` with a command buffer in which all earlier commands have finished.
   template <class Record>
   void add(const Record& record) {
-    std::unique_lock lock(mutex_);
-    record(begin_command(lock));
-    if (++commands_ >= most_commands || is_hungry()) submit();
+    if (batches_ != nullptr) return batches_->add(record);
+    barrier(recording_);
+    record(recording_);
   }
 
-  /// Puts what has been recorded before what will be.
-  void barrier(VkCommandBuffer commands) const;
+  void upload(Address to, const void* from, int64_t bytes) override;
+  void download(void* to, Address from, int64_t bytes) override;
+  void upload_later(Address to, const runtime::PinnedBlock& from, int64_t offset,
+                    int64_t bytes) override;
+  void download_later(runtime::PinnedBlock& to, int64_t offset, Address from,
+                      int64_t bytes) override;
+  void copy(Address to, Address from, int64_t bytes) override;
+  void zero(Address address, int64_t bytes) override;
+  std::shared_ptr<runtime::Marker> mark(bool is_timed) override;
+  void await(runtime::Marker& marker) override;
+  void synchronize() override;
+  void hold(int change) override { batches_->hold(change); }
 
-  /// Waits for all that has been added.
-  void finish();
-
-  /// Has `destroy` called at a later wait, when what has been added is done. A destructor that runs
-  /// after `main` may call this, and must not call Vulkan.
-  void retire(std::function<void()> destroy);
-
-  /// While one of these lives, a batch goes only when it is full or waited for.
-  class Hold {
-   public:
-    explicit Hold(Queue& queue) : queue_(queue) { queue.hold(1); }
-    Hold(const Hold&) = delete;
-    Hold& operator=(const Hold&) = delete;
-    ~Hold() { queue_.hold(-1); }
-
-   private:
-    Queue& queue_;
-  };
+  /// Where a launch's arguments go, if they are too many to push.
+  const Address argument_block;
+  const Heap::Place argument_place;
 
  private:
-  static constexpr int most_commands = 64;
-  static constexpr size_t batch_count = 8;
+  void copy_between(Heap::Place to, Heap::Place from, int64_t bytes, bool is_for_host);
+  /// Calls `move(staging, bytes done, size)` for pieces that fit the staging buffer.
+  template <class Move>
+  void in_pieces(int64_t bytes, const Move& move);
 
-  /// With two batches under way, the device does not wait for the host between them.
-  bool is_hungry() const { return holds_ == 0 && submitted_ - completed_ < 2; }
-  VkCommandBuffer& open_batch() { return batches_[submitted_ % batch_count]; }
-  VkCommandBuffer begin_command(std::unique_lock<std::mutex>& lock);
-  void submit();
-  void wait_for(uint64_t batch, std::unique_lock<std::mutex>& lock);
-  void hold(int change);
-  void feed();
-
-  const Api& api_ = Api::get();
-  VkDevice device_;
-  VkQueue queue_ = nullptr;
-  VkSemaphore progress_ = nullptr;
-  std::array<VkCommandBuffer, batch_count> batches_{};
-
-  std::mutex mutex_;
-  std::condition_variable has_leftovers_;
-  /// Batches are numbered from 1.
-  uint64_t submitted_ = 0;
-  uint64_t completed_ = 0;
-  int commands_ = 0;
-  bool is_fed_ = false;
-  int holds_ = 0;
-  /// With the last batch that may use each.
-  std::deque<std::pair<uint64_t, std::function<void()>>> retired_;
+  Context& context_;
+  const Api& api_ = context_.api;
+  Batches* batches_;
+  VkCommandBuffer recording_;
+  std::mutex staging_mutex_;
+  std::unique_ptr<runtime::PinnedBlock> staging_;
 };
+
+/// Null if there is no room.
+std::unique_ptr<runtime::PinnedBlock> pin(Context& context, int64_t bytes);
+
+std::unique_ptr<runtime::Replay> record(Context& context,
+                                        const std::function<void(runtime::Queue&)>& issue);
 
 }  // namespace knap::vulkan

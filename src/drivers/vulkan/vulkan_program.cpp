@@ -3,22 +3,18 @@
 #include <cstring>
 
 #include "drivers/vulkan/amendments.hpp"
-#include "drivers/vulkan/glsl_compiler.hpp"
-#include "passes/limits.hpp"
+#include "drivers/vulkan/queue.hpp"
 #include "runtime/big_stack_thread.hpp"
-#include "runtime/build.hpp"
+#include "runtime/image.hpp"
 #include "runtime/launch_shape.hpp"
 
 namespace knap::vulkan {
 namespace {
 
-constexpr int64_t most_argument_bytes = int64_t{32} * 1024;
-
-VkPipeline make_pipeline(const Context& context, const Target& target,
-                         const runtime::Binary& binary) {
+VkPipeline make_pipeline(const Context& context, const Target& target, const ir::Module& module,
+                         const runtime::Image& image) {
   const Api& api = context.api;
-  const std::vector<uint32_t> code =
-      amended(binary.bytes, context.adapter, target, binary.lowered.module);
+  const std::vector<uint32_t> code = amended(image.bytes, context.adapter, target, module);
   const VkShaderModuleCreateInfo shader{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                         .codeSize = code.size() * sizeof(uint32_t),
                                         .pCode = code.data()};
@@ -31,15 +27,14 @@ VkPipeline make_pipeline(const Context& context, const Target& target,
   const VkPipelineShaderStageRequiredSubgroupSizeCreateInfoEXT size{
       .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO_EXT,
       .requiredSubgroupSize = static_cast<uint32_t>(target.subgroup_size)};
-  if (binary.lowered.module.any_operation(
-          [](const ir::Op& op) { return op.is_subgroup_operation(); })) {
+  if (target.subgroup_size > 1 &&
+      module.any_operation([](const ir::Op& op) { return op.is_subgroup_operation(); })) {
     if (context.adapter.can_choose_subgroup_size()) info.stage.pNext = &size;
     if (context.adapter.can_fill_subgroups() &&
-        binary.lowered.threads() % target.subgroup_size == 0)
+        runtime::Grid(module.form, image, target).threads % target.subgroup_size == 0)
       info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT;
   }
-  if (emitter::is_too_long_to_optimise(binary.lowered.module))
-    info.flags = VK_PIPELINE_CREATE_DISABLE_OPTIMIZATION_BIT;
+  if (!image.is_optimised) info.flags = VK_PIPELINE_CREATE_DISABLE_OPTIMIZATION_BIT;
   VkPipeline pipeline = nullptr;
   VkResult result = VK_SUCCESS;
   {
@@ -57,44 +52,45 @@ VkPipeline make_pipeline(const Context& context, const Target& target,
 
 class VulkanProgram final : public runtime::Program {
  public:
-  VulkanProgram(Context& context, const Target& target, const runtime::Binary& binary)
+  VulkanProgram(Context& context, const Target& target, const ir::Module& module,
+                const runtime::Image& image)
       : context_(context),
-        grid_(binary.lowered, target),
-        arguments_(binary.source.arguments),
+        grid_(module.form, image, target),
+        arguments_(image.arguments),
         offsets_(emitter::packed_offsets(arguments_)),
         is_pushed_(offsets_.back() <= target.traits.max_pushed_bytes),
-        block_(context.heap.locate(context.argument_block)),
-        pipeline_(make_pipeline(context, target, binary)) {
-    info = {target.subgroup_size, target.max_group_size, 0,
-            passes::shared_bytes(binary.lowered.module.kernel())};
+        pipeline_(make_pipeline(context, target, module, image)) {
+    info = {target.subgroup_size, target.max_group_size, 0, image.shared_bytes};
   }
 
   ~VulkanProgram() override {
-    context_.queue.retire([&context = context_, pipeline = pipeline_] {
+    context_.retire([&context = context_, pipeline = pipeline_] {
       context.api.vkDestroyPipeline(context.device, pipeline, nullptr);
     });
   }
 
-  void launch(std::span<uint64_t> words) override {
+  void launch(runtime::Queue& given, std::span<uint64_t> words) override {
+    auto& queue = static_cast<Queue&>(given);
     const Api& api = context_.api;
     std::array<std::byte, most_argument_bytes> packed;
     for (size_t i = 0; i < arguments_.size(); ++i) {
       uint64_t& word = words[arguments_[i].word];
       // lavapipe may read an empty array's first element, in a loop that has no rounds.
-      if (arguments_[i].is_array && word == 0) word = context_.argument_block;
+      if (arguments_[i].is_array && word == 0) word = queue.argument_block;
       std::memcpy(&packed[offsets_[i]], &word, arguments_[i].packed_size());
     }
     const auto size = static_cast<uint32_t>(offsets_.back());
     const std::array groups = grid_.groups_for(words);
-    context_.queue.add([&](VkCommandBuffer commands) {
+    queue.add([&](VkCommandBuffer commands) {
       const auto push = [&](const void* data, uint32_t bytes) {
         api.vkCmdPushConstants(commands, context_.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, bytes,
                                data);
       };
       if (!is_pushed_) {
-        api.vkCmdUpdateBuffer(commands, block_.buffer, block_.offset, size, packed.data());
-        context_.queue.barrier(commands);
-        push(&context_.argument_block, sizeof(context_.argument_block));
+        api.vkCmdUpdateBuffer(commands, queue.argument_place.buffer, queue.argument_place.offset,
+                              size, packed.data());
+        barrier(commands);
+        push(&queue.argument_block, sizeof(queue.argument_block));
       } else if (size > 0) {
         push(packed.data(), size);
       }
@@ -109,31 +105,17 @@ class VulkanProgram final : public runtime::Program {
   std::vector<emitter::Argument> arguments_;
   std::vector<int> offsets_;
   bool is_pushed_;
-  Heap::Place block_;
   VkPipeline pipeline_;
 };
 
 }  // namespace
 
-Context::Context(const Adapter& chosen, const Target& target) : adapter(chosen) {
-  const VkPushConstantRange pushed{VK_SHADER_STAGE_COMPUTE_BIT, 0,
-                                   static_cast<uint32_t>(target.traits.max_pushed_bytes)};
-  const VkPipelineLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
-                                        .pushConstantRangeCount = 1,
-                                        .pPushConstantRanges = &pushed};
-  check(api.vkCreatePipelineLayout(device, &info, nullptr, &layout), "opening the device");
-  argument_block = heap.allocate(most_argument_bytes);
-  if (argument_block == 0) throw runtime::DriverError("the device is out of memory");
-}
-
-std::shared_ptr<runtime::Program> build_program(Context& context, const Target& target,
-                                                const ir::Module& module,
-                                                const passes::Variant& variant) {
-  const auto compile = [](const std::string& text, const ir::Module& lowered) {
-    return compile_glsl(text, lowered.debug);
-  };
-  return std::make_shared<VulkanProgram>(context, target,
-                                         runtime::build_binary(module, target, variant, compile));
+std::shared_ptr<runtime::Program> load_program(Context& context, const Target& target,
+                                               const ir::Module& module,
+                                               const runtime::Image& image) {
+  if (emitter::packed_offsets(image.arguments).back() > most_argument_bytes)
+    throw runtime::Malformed();
+  return std::make_shared<VulkanProgram>(context, target, module, image);
 }
 
 }  // namespace knap::vulkan

@@ -1,0 +1,178 @@
+#include "drivers/cuda/queue.hpp"
+
+namespace knap::cuda {
+namespace {
+
+using runtime::Address;
+using runtime::PinnedBlock;
+
+template <class Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, CUresult (*)(Handle)>;
+
+class CudaMarker final : public runtime::Marker {
+ public:
+  CudaMarker(const Context& context, CUstream stream, bool is_timed)
+      : event(nullptr, context.api.cuEventDestroy), context_(context) {
+    const Bound bound = context.bind();
+    CUevent made = nullptr;
+    api_.check(api_.cuEventCreate(&made, is_timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING),
+               "making an event");
+    event.reset(made);
+    api_.check(api_.cuEventRecord(made, stream), "making an event");
+  }
+
+  bool is_reached() override {
+    const Bound bound = context_.bind();
+    const CUresult result = api_.cuEventQuery(event.get());
+    if (result != CUDA_ERROR_NOT_READY) api_.check(result, "asking after an event");
+    return result == CUDA_SUCCESS;
+  }
+
+  void wait() override {
+    const Bound bound = context_.bind();
+    api_.check(api_.cuEventSynchronize(event.get()), "waiting for an event");
+  }
+
+  double milliseconds_since(Marker& earlier) override {
+    const Bound bound = context_.bind();
+    float milliseconds = 0;
+    api_.check(api_.cuEventElapsedTime(&milliseconds, static_cast<CudaMarker&>(earlier).event.get(),
+                                       event.get()),
+               "timing");
+    return milliseconds;
+  }
+
+  Owned<CUevent> event;
+
+ private:
+  const Context& context_;
+  const Api& api_ = context_.api;
+};
+
+class CudaQueue final : public runtime::Queue {
+ public:
+  explicit CudaQueue(const Context& context)
+      : stream(nullptr, context.api.cuStreamDestroy), context_(context) {
+    const Bound bound = context.bind();
+    CUstream made = nullptr;
+    api_.check(api_.cuStreamCreate(&made, CU_STREAM_NON_BLOCKING), "making a stream");
+    stream.reset(made);
+  }
+
+  void upload(Address to, const void* from, int64_t bytes) override {
+    queue("an upload", api_.cuMemcpyHtoDAsync, to, from, bytes);
+    synchronize();
+  }
+  void download(void* to, Address from, int64_t bytes) override {
+    queue("a download", api_.cuMemcpyDtoHAsync, to, from, bytes);
+    synchronize();
+  }
+  void upload_later(Address to, const PinnedBlock& from, int64_t offset, int64_t bytes) override {
+    queue("an upload", api_.cuMemcpyHtoDAsync, to, from.data + offset, bytes);
+  }
+  void download_later(PinnedBlock& to, int64_t offset, Address from, int64_t bytes) override {
+    queue("a download", api_.cuMemcpyDtoHAsync, to.data + offset, from, bytes);
+  }
+  void copy(Address to, Address from, int64_t bytes) override {
+    queue("a copy", api_.cuMemcpyDtoDAsync, to, from, bytes);
+  }
+  void zero(Address address, int64_t bytes) override {
+    queue("clearing memory", api_.cuMemsetD8Async, address, 0, bytes);
+  }
+  void synchronize() override { queue("waiting for the device", api_.cuStreamSynchronize); }
+
+  std::shared_ptr<runtime::Marker> mark(bool is_timed) override {
+    return std::make_shared<CudaMarker>(context_, stream.get(), is_timed);
+  }
+  void await(runtime::Marker& marker) override {
+    const Bound bound = context_.bind();
+    api_.check(
+        api_.cuStreamWaitEvent(stream.get(), static_cast<CudaMarker&>(marker).event.get(), 0),
+        "waiting for an event");
+  }
+
+  Owned<CUstream> stream;
+
+ private:
+  template <class Function, class... Arguments>
+  void queue(std::string_view doing, Function function, Arguments... arguments) {
+    const Bound bound = context_.bind();
+    api_.check(function(arguments..., stream.get()), doing);
+  }
+
+  const Context& context_;
+  const Api& api_ = context_.api;
+};
+
+class CudaBlock final : public PinnedBlock {
+ public:
+  CudaBlock(const Context& context, void* memory) : context_(context) {
+    data = static_cast<std::byte*>(memory);
+  }
+  ~CudaBlock() override {
+    const Bound bound = context_.bind();
+    context_.api.cuMemFreeHost(data);
+  }
+
+ private:
+  const Context& context_;
+};
+
+class Graph final : public runtime::Replay {
+ public:
+  Graph(const Context& context, CUgraphExec graph)
+      : context_(context), graph_(graph, context.api.cuGraphExecDestroy) {}
+
+  void run(runtime::Queue& queue) override {
+    const Bound bound = context_.bind();
+    context_.api.check(context_.api.cuGraphLaunch(graph_.get(), stream_of(queue)), "a replay");
+  }
+
+ private:
+  const Context& context_;
+  Owned<CUgraphExec> graph_;
+};
+
+}  // namespace
+
+CUstream stream_of(runtime::Queue& queue) { return static_cast<CudaQueue&>(queue).stream.get(); }
+
+std::unique_ptr<runtime::Queue> Context::make_queue() {
+  auto queue = std::make_unique<CudaQueue>(*this);
+  const std::lock_guard lock(mutex_);
+  streams_.push_back(queue->stream.get());
+  return queue;
+}
+
+// Waiting for the whole context would spoil another thread's capture.
+void Context::wait_for_all_queues() noexcept {
+  const Bound bound = bind();
+  const std::lock_guard lock(mutex_);
+  for (CUstream each : streams_) api.cuStreamSynchronize(each);
+}
+
+std::unique_ptr<PinnedBlock> Context::pin(int64_t bytes) const {
+  const Bound bound = bind();
+  void* memory = nullptr;
+  const CUresult result = api.cuMemHostAlloc(&memory, bytes, 0);
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
+  api.check(result, "pinning memory");
+  return std::make_unique<CudaBlock>(*this, memory);
+}
+
+std::unique_ptr<runtime::Replay> Context::capture(
+    const std::function<void(runtime::Queue&)>& issue) const {
+  const Bound bound = bind();
+  CudaQueue own(*this);
+  api.check(api.cuStreamBeginCapture(own.stream.get(), CU_STREAM_CAPTURE_MODE_RELAXED),
+            "recording");
+  issue(own);
+  CUgraph graph = nullptr;
+  api.check(api.cuStreamEndCapture(own.stream.get(), &graph), "recording");
+  const Owned<CUgraph> owner(graph, api.cuGraphDestroy);
+  CUgraphExec runnable = nullptr;
+  api.check(api.cuGraphInstantiateWithFlags(&runnable, graph, 0), "recording");
+  return std::make_unique<Graph>(*this, runnable);
+}
+
+}  // namespace knap::cuda

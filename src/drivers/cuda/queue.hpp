@@ -1,0 +1,31 @@
+#pragma once
+
+#include <mutex>
+
+#include "drivers/cuda/api.hpp"
+
+namespace knap::cuda {
+
+/// A device's primary context, which the CUDA runtime and its libraries share.
+class Context {
+ public:
+  Bound bind() const { return {api, handle}; }
+
+  std::unique_ptr<runtime::Queue> make_queue();
+  std::unique_ptr<runtime::PinnedBlock> pin(int64_t bytes) const;
+  /// A graph.
+  std::unique_ptr<runtime::Replay> capture(const std::function<void(runtime::Queue&)>& issue) const;
+  /// After `main`, CUDA may have shut down; then this fails, harmlessly.
+  void wait_for_all_queues() noexcept;
+
+  const Api& api = Api::get();
+  CUcontext handle = nullptr;
+
+ private:
+  std::mutex mutex_;
+  std::vector<CUstream> streams_;
+};
+
+CUstream stream_of(runtime::Queue& queue);
+
+}  // namespace knap::cuda

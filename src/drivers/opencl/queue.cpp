@@ -1,0 +1,153 @@
+#include "drivers/opencl/queue.hpp"
+
+#include <numeric>
+
+namespace knap::opencl {
+namespace {
+
+using runtime::Address;
+using runtime::PinnedBlock;
+
+class OpenClMarker final : public runtime::Marker {
+ public:
+  explicit OpenClMarker(cl_event own) : event(own) {}
+  ~OpenClMarker() override { api_.clReleaseEvent(event); }
+
+  bool is_reached() override {
+    cl_int status = CL_COMPLETE;
+    check(api_.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(status), &status,
+                              nullptr),
+          "asking after an event");
+    check(std::min(status, CL_COMPLETE), "the work before an event");
+    return status == CL_COMPLETE;
+  }
+  void wait() override { check(api_.clWaitForEvents(1, &event), "waiting for an event"); }
+  double milliseconds_since(Marker& earlier) override {
+    return static_cast<double>(nanoseconds() - static_cast<OpenClMarker&>(earlier).nanoseconds()) *
+           1e-6;
+  }
+
+  cl_event event;
+
+ private:
+  int64_t nanoseconds() const {
+    cl_ulong time = 0;
+    check(
+        api_.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof(time), &time, nullptr),
+        "timing");
+    return static_cast<int64_t>(time);
+  }
+
+  const Api& api_ = Api::get();
+};
+
+class OpenClQueue final : public runtime::Queue {
+ public:
+  explicit OpenClQueue(const Context& context) : handle(context.new_queue()), context_(context) {}
+
+  void upload(Address to, const void* from, int64_t bytes) override {
+    write(to, from, bytes);
+    synchronize();
+  }
+  void download(void* to, Address from, int64_t bytes) override {
+    read(to, from, bytes);
+    synchronize();
+  }
+  void upload_later(Address to, const PinnedBlock& from, int64_t offset, int64_t bytes) override {
+    write(to, from.data + offset, bytes);
+  }
+  void download_later(PinnedBlock& to, int64_t offset, Address from, int64_t bytes) override {
+    read(to.data + offset, from, bytes);
+  }
+
+  void copy(Address to, Address from, int64_t bytes) override {
+    const Context::Place source = context_.locate(from);
+    const Context::Place destination = context_.locate(to);
+    queue("a copy", api_.clEnqueueCopyBuffer, source.buffer, destination.buffer, source.offset,
+          destination.offset, bytes);
+  }
+
+  void zero(Address address, int64_t bytes) override {
+    static constexpr std::array<uint8_t, 16> zeros{};
+    const auto [buffer, offset] = context_.locate(address);
+    const size_t size = (bytes + 3) / 4 * 4;
+    queue("clearing memory", api_.clEnqueueFillBuffer, buffer, zeros.data(),
+          std::gcd(offset | size, zeros.size()), offset, size);
+  }
+
+  std::shared_ptr<runtime::Marker> mark(bool /*is_timed*/) override {
+    cl_event event = nullptr;
+    check(api_.clEnqueueMarkerWithWaitList(handle, 0, nullptr, &event), "making an event");
+    auto marker = std::make_shared<OpenClMarker>(event);
+    check(api_.clFlush(handle), "making an event");
+    return marker;
+  }
+  void await(runtime::Marker& marker) override {
+    check(api_.clEnqueueBarrierWithWaitList(handle, 1, &static_cast<OpenClMarker&>(marker).event,
+                                            nullptr),
+          "waiting for an event");
+  }
+  void synchronize() override { check(api_.clFinish(handle), "waiting for the device"); }
+
+  cl_command_queue handle;
+
+ private:
+  template <class Function, class... Arguments>
+  void queue(std::string_view doing, Function function, Arguments... arguments) {
+    check(function(handle, arguments..., 0, nullptr, nullptr), doing);
+    check(api_.clFlush(handle), doing);
+  }
+
+  void write(Address to, const void* from, int64_t bytes) {
+    const auto [buffer, offset] = context_.locate(to);
+    queue("an upload", api_.clEnqueueWriteBuffer, buffer, CL_FALSE, offset, bytes, from);
+  }
+  void read(void* to, Address from, int64_t bytes) {
+    const auto [buffer, offset] = context_.locate(from);
+    queue("a download", api_.clEnqueueReadBuffer, buffer, CL_FALSE, offset, bytes, to);
+  }
+
+  const Context& context_;
+  const Api& api_ = context_.api;
+};
+
+/// Drivers pin what they allocate for the host to map.
+class MappedBuffer final : public PinnedBlock {
+ public:
+  MappedBuffer(const Context& context, cl_mem buffer)
+      : context_(context), buffer_(buffer, context.api.clReleaseMemObject) {}
+  ~MappedBuffer() override {
+    if (data == nullptr) return;
+    context_.api.clEnqueueUnmapMemObject(context_.mapping_queue, buffer_.get(), data, 0, nullptr,
+                                         nullptr);
+    context_.api.clFinish(context_.mapping_queue);
+  }
+
+ private:
+  const Context& context_;
+  Owned<cl_mem> buffer_;
+};
+
+}  // namespace
+
+std::unique_ptr<runtime::Queue> make_queue(const Context& context) {
+  return std::make_unique<OpenClQueue>(context);
+}
+
+cl_command_queue handle_of(runtime::Queue& queue) {
+  return static_cast<OpenClQueue&>(queue).handle;
+}
+
+std::unique_ptr<PinnedBlock> pin(const Context& context, int64_t bytes) {
+  cl_int result = CL_SUCCESS;
+  cl_mem buffer =
+      context.api.clCreateBuffer(context.handle, CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, &result);
+  if (result != CL_SUCCESS) return nullptr;
+  auto block = std::make_unique<MappedBuffer>(context, buffer);
+  block->data = static_cast<std::byte*>(context.api.clEnqueueMapBuffer(
+      context.mapping_queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr,
+      nullptr, &result));
+  return result == CL_SUCCESS ? std::move(block) : nullptr;
+}
+
+}  // namespace knap::opencl

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "drivers/opencl/context.hpp"
+
+namespace knap::opencl {
+
+std::unique_ptr<runtime::Queue> make_queue(const Context& context);
+cl_command_queue handle_of(runtime::Queue& queue);
+
+/// Null if there is no room.
+std::unique_ptr<runtime::PinnedBlock> pin(const Context& context, int64_t bytes);
+
+}  // namespace knap::opencl

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+
+#include "drivers/vulkan/adapter.hpp"
+
+namespace knap::vulkan {
+
+/// One of the device's queues, of which there may be fewer than streams.
+struct SharedQueue {
+  VkQueue handle = nullptr;
+  std::mutex mutex;
+};
+
+/// Puts what has been recorded before what will be.
+void barrier(VkCommandBuffer commands);
+
+/// Commands in order. A submission costs as much as many of them, so those that arrive while the
+/// device has enough to do are gathered into one batch. Batches are numbered from 1.
+class Batches {
+ public:
+  Batches(const Adapter& adapter, VkDevice device, SharedQueue& queue);
+
+  /// Calls `record` with a command buffer in which all earlier commands have finished.
+  template <class Record>
+  void add(const Record& record) {
+    std::unique_lock lock(mutex_);
+    record(begin_command(lock));
+    if (++commands_ >= most_commands || is_hungry()) submit();
+  }
+
+  /// The batch of the last command.
+  uint64_t latest();
+  /// The same, once it has been submitted.
+  uint64_t flush();
+  bool has_finished(uint64_t batch);
+  void finish(uint64_t batch);
+  /// Later commands wait for a batch of another's, which has been submitted.
+  void await(const Batches& other, uint64_t batch);
+
+  /// While the changes add up to more than 0, a batch goes only when it is full or waited for.
+  void hold(int change);
+
+ private:
+  static constexpr int most_commands = 64;
+  static constexpr size_t batch_count = 8;
+
+  /// With two batches under way, the device does not wait for the host between them.
+  bool is_hungry() const { return holds_ == 0 && submitted_ - completed_ < 2; }
+  VkCommandBuffer& open_batch() { return batches_[submitted_ % batch_count]; }
+  VkCommandBuffer begin_command(std::unique_lock<std::mutex>& lock);
+  void submit(VkSemaphore awaited = nullptr, uint64_t awaited_batch = 0);
+  void wait_for(uint64_t batch, std::unique_lock<std::mutex>& lock);
+  void feed();
+
+  const Api& api_ = Api::get();
+  VkDevice device_;
+  SharedQueue& queue_;
+  VkSemaphore progress_ = nullptr;
+  std::array<VkCommandBuffer, batch_count> batches_{};
+
+  std::mutex mutex_;
+  std::condition_variable has_leftovers_;
+  uint64_t submitted_ = 0;
+  uint64_t completed_ = 0;
+  int commands_ = 0;
+  bool is_fed_ = false;
+  int holds_ = 0;
+};
+
+}  // namespace knap::vulkan

@@ -1,0 +1,77 @@
+// What a back end implements for each stream.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+namespace knap::runtime {
+
+using Address = uint64_t;
+
+/// A point in a queue's work.
+class Marker {
+ public:
+  Marker() = default;
+  Marker(const Marker&) = delete;
+  Marker& operator=(const Marker&) = delete;
+  virtual ~Marker() = default;
+
+  virtual bool is_reached() = 0;
+  virtual void wait() = 0;
+  /// Both are timed, of one queue, and reached.
+  virtual double milliseconds_since(Marker& earlier) = 0;
+};
+
+/// Host memory that the device can copy while the host goes on.
+class PinnedBlock {
+ public:
+  PinnedBlock() = default;
+  PinnedBlock(const PinnedBlock&) = delete;
+  PinnedBlock& operator=(const PinnedBlock&) = delete;
+  virtual ~PinnedBlock() = default;
+
+  std::byte* data = nullptr;
+};
+
+/// Any thread may call it, and what it is asked to do happens in order.
+class Queue {
+ public:
+  Queue() = default;
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+  virtual ~Queue() = default;
+
+  /// These two have finished when they return.
+  virtual void upload(Address to, const void* from, int64_t bytes) = 0;
+  virtual void download(void* to, Address from, int64_t bytes) = 0;
+  virtual void upload_later(Address to, const PinnedBlock& from, int64_t offset, int64_t bytes) = 0;
+  virtual void download_later(PinnedBlock& to, int64_t offset, Address from, int64_t bytes) = 0;
+  /// The two do not overlap.
+  virtual void copy(Address to, Address from, int64_t bytes) = 0;
+  /// From a multiple of 4, and perhaps on to the next one.
+  virtual void zero(Address address, int64_t bytes) = 0;
+
+  virtual std::shared_ptr<Marker> mark(bool is_timed) = 0;
+  /// Later work waits for a marker of the same device.
+  virtual void await(Marker& marker) = 0;
+  virtual void synchronize() = 0;
+  /// Throws, once, a mistake that the device itself found in a kernel.
+  virtual void report_fault() {}
+  /// While the changes add up to more than 0, work that is being timed may be held back, so that
+  /// the host's pace does not show.
+  virtual void hold(int /*change*/) {}
+};
+
+/// Commands that a driver has prepared to run many times. It may be dropped while it runs.
+class Replay {
+ public:
+  Replay() = default;
+  Replay(const Replay&) = delete;
+  Replay& operator=(const Replay&) = delete;
+  virtual ~Replay() = default;
+
+  virtual void run(Queue& queue) = 0;
+};
+
+}  // namespace knap::runtime

@@ -1,0 +1,91 @@
+// A device's streams, and what keeps them from using memory that another has not finished with.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <mutex>
+
+#include "runtime/log.hpp"
+#include "runtime/profile.hpp"
+
+namespace knap::runtime {
+
+/// A bit for each stream, by its number.
+using StreamSet = uint64_t;
+inline constexpr StreamSet main_stream = 1;
+inline constexpr StreamSet all_streams = UINT64_MAX;
+
+/// The work that these streams had been given at this time on the device's clock.
+struct Backlog {
+  StreamSet streams = 0;
+  uint64_t time = 0;
+};
+
+class Streams;
+
+}  // namespace knap::runtime
+
+namespace knap::detail {
+
+class DeviceState;
+
+/// It is never destroyed. Once its `Stream` is gone the next one takes it over, work and all.
+class StreamState {
+ public:
+  StreamState(DeviceState& owner, runtime::Streams& all, int number);
+
+  /// Waits for the work, writes what it printed, and throws its first fault.
+  void wait(Here here);
+  /// Only waits.
+  void settle();
+  /// Later work comes after the backlog.
+  void follow(runtime::Backlog backlog);
+
+  DeviceState& device;
+  const runtime::StreamSet bit;
+  const std::unique_ptr<runtime::Queue> queue;
+  runtime::Log log;
+  runtime::Timeline timeline;
+  /// All work from before this time is done.
+  std::atomic<uint64_t> settled_at = 0;
+
+ private:
+  runtime::Streams& all_;
+};
+
+}  // namespace knap::detail
+
+namespace knap::runtime {
+
+class Streams {
+ public:
+  static constexpr int most = 64;
+
+  explicit Streams(detail::DeviceState& device);
+
+  detail::StreamState& main() const { return *states_[0]; }
+  /// One that nobody holds, or null if there is none.
+  std::shared_ptr<detail::StreamState> take();
+
+  Backlog backlog_of(StreamSet streams) { return {streams, ++clock_}; }
+  /// Those of its streams that may not have got through it.
+  StreamSet busy_with(Backlog backlog) const;
+  /// Waits for it, unless the device is lost.
+  void outlast(Backlog backlog) const noexcept;
+
+  template <class Visit>
+  void each(StreamSet chosen, Visit visit) const {
+    for (chosen &= made_.load(); chosen != 0; chosen &= chosen - 1)
+      visit(*states_[std::countr_zero(chosen)]);
+  }
+
+ private:
+  detail::DeviceState& device_;
+  std::array<std::unique_ptr<detail::StreamState>, most> states_;
+  std::atomic<StreamSet> made_ = main_stream;
+  std::atomic<StreamSet> held_ = main_stream;
+  std::atomic<uint64_t> clock_ = 0;
+  std::mutex mutex_;
+};
+
+}  // namespace knap::runtime

@@ -1,0 +1,173 @@
+// Times candidates on a device, and remembers the winner in a file.
+#include "knap/tune.hpp"
+
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+#include "runtime/files.hpp"
+#include "runtime/recording.hpp"
+
+namespace knap::detail {
+namespace {
+
+using nlohmann::json;
+using runtime::Command;
+
+constexpr int tuning_version = 1;
+
+/// The result for one name, list of candidates and kind of device.
+class Memo {
+ public:
+  Memo(const DeviceState& device, const std::string& name, const Layout& layout,
+       std::span<const void* const> candidates) {
+    for (const void* each : candidates) {
+      json& scalars = question_["candidates"].emplace_back();
+      for (const Field& field : layout.fields) {
+        ir::with_type(field.type, [&]<class T>(T value) {
+          std::memcpy(&value, static_cast<const char*>(each) + field.offset, sizeof(T));
+          scalars.push_back(value);
+        });
+      }
+    }
+    question_["name"] = name;
+    question_["device"] = device.driver->description;
+    question_["target"] = device.driver->target.name;
+  }
+
+  std::string label(size_t candidate) const { return question_["candidates"][candidate].dump(); }
+
+  std::optional<size_t> recall() const {
+    try {
+      const json stored = json::parse(runtime::read_file(path(), 1 << 26), nullptr, false);
+      if (!stored.is_object() || stored.value("version", 0) != tuning_version) return std::nullopt;
+      const auto winner = stored.at("winner").get<size_t>();
+      return winner < question_["candidates"].size() ? std::optional(winner) : std::nullopt;
+    } catch (const runtime::DriverError&) {
+      return std::nullopt;
+    } catch (const json::exception&) {
+      return std::nullopt;
+    }
+  }
+
+  void store(size_t winner, const std::vector<double>& milliseconds) const {
+    json all = question_;
+    all.update({{"version", tuning_version}, {"winner", winner}, {"milliseconds", milliseconds}});
+    try {
+      std::error_code ignored;  // the write reports it
+      std::filesystem::create_directories(path().parent_path(), ignored);
+      runtime::replace_file(path(), text_of(all) + "\n", static_cast<std::filesystem::perms>(0644));
+    } catch (const runtime::DriverError& error) {
+      fmt::print(stderr, "knap: warning: a tuning result is not kept: {}; set KNAP_TUNING_DIR\n",
+                 error.what());
+    }
+  }
+
+ private:
+  static std::string text_of(const json& value) {
+    return value.dump(-1, ' ', false, json::error_handler_t::replace);
+  }
+
+  runtime::Path path() const {
+    return runtime::user_folder("KNAP_TUNING_DIR", "XDG_DATA_HOME", ".local/share") /
+           (ir::to_string(ir::hash_of_bytes(text_of(question_))) + ".json");
+  }
+
+  json question_;
+};
+
+/// Copies of the buffers that a recording writes, but for those that only it knows of.
+class Backup {
+ public:
+  Backup(const RecordingState& recording, Here here) : stream_(recording.device.streams.main()) {
+    for (const auto& [memory, is_written] : recording.memory) {
+      if (!is_written || memory.use_count() == 1 || memory->bytes == 0) continue;
+      pairs_.emplace_back(memory, allocate(stream_.device, 1, memory->bytes, false, here).memory);
+    }
+    for (const auto& [own, kept] : pairs_) copy(kept, own);
+  }
+
+  void restore() const {
+    for (const auto& [own, kept] : pairs_) copy(own, kept);
+  }
+
+ private:
+  using Memory = std::shared_ptr<Allocation>;
+
+  void copy(const Memory& to, const Memory& from) const {
+    runtime::note_use(stream_, to, true);
+    runtime::note_use(stream_, from, false);
+    runtime::submit(stream_, {Command::Kind::copy, to->address, from->address, to->bytes});
+  }
+
+  StreamState& stream_;
+  std::vector<std::pair<Memory, Memory>> pairs_;
+};
+
+/// The median of up to 15 runs, each on the user's data as it was.
+double milliseconds_of(RecordingState& recording, Here here) {
+  std::erase_if(recording.commands,
+                [](const Command& each) { return each.kind == Command::Kind::download; });
+  recording.prepare();
+  const Device dev(recording.device);
+  const Backup backup(recording, here);
+  const auto run = [&] {
+    try {
+      const auto taken = dev.time([&] { recording.replay(recording.device.streams.main()); }, here);
+      backup.restore();
+      return taken.count();
+    } catch (const Error&) {
+      backup.restore();
+      throw;
+    }
+  };
+  run();  // warms up
+  std::vector<double> times;
+  constexpr double enough_milliseconds = 50;
+  for (double spent = 0; times.size() < 3 || (times.size() < 15 && spent < enough_milliseconds);)
+    spent += times.emplace_back(run());
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
+}  // namespace
+
+size_t tune(DeviceState& device, const std::string& name, const Layout& layout,
+            std::span<const void* const> candidates, const std::function<void(size_t)>& queue_work,
+            Here here) {
+  if (candidates.empty()) ir::fail(here, "tuning {:?} needs at least one candidate", name);
+  const Memo memo(device, name, layout, candidates);
+  std::string last_refusal;
+  const auto record = [&](size_t candidate) -> std::unique_ptr<RecordingState> {
+    try {
+      return std::make_unique<RecordingState>(device, [&] { queue_work(candidate); }, here);
+    } catch (const ir::DoesNotFit& refusal) {
+      last_refusal = refusal.what();
+      return nullptr;
+    }
+  };
+  if (const std::optional<size_t> known = memo.recall(); known && record(*known) != nullptr)
+    return *known;
+
+  Device(device).synchronize(here);
+  std::vector<double> times;
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    const std::unique_ptr<RecordingState> recording = record(i);
+    times.push_back(recording == nullptr ? INFINITY : device.at(here, [&](runtime::Driver&) {
+      return milliseconds_of(*recording, here);
+    }));
+    if (isatty(STDERR_FILENO) == 0) continue;
+    fmt::print(stderr, "knap: tuning {:?}, {} of {}: {} {}\n", name, i + 1, candidates.size(),
+               memo.label(i),
+               recording == nullptr ? "does not fit" : fmt::format("takes {:.4g} ms", times[i]));
+  }
+  device.wait(runtime::main_stream, here);
+  const auto winner = static_cast<size_t>(std::ranges::min_element(times) - times.begin());
+  if (std::isinf(times[winner]))
+    ir::fail(here, "no candidate for {:?} fits {}; the last was refused so:\n{}", name, device.name,
+             last_refusal);
+  memo.store(winner, times);
+  return winner;
+}
+
+}  // namespace knap::detail

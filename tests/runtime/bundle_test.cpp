@@ -1,0 +1,168 @@
+#include <fstream>
+#include <knap/knap.hpp>
+#include <random>
+
+#include "runtime/bundle_format.hpp"
+#include "runtime/bundle_targets.hpp"
+#include "runtime/discovery.hpp"
+#include "runtime/files.hpp"
+#include "support/errors.hpp"
+#include "support/folder.hpp"
+#include "support/setting.hpp"
+
+namespace knap::test {
+namespace {
+
+/// stored/version-1.knap has this kernel, so it must not change.
+void add_lanes(const Device& dev, const Span<int>& x) {
+  static const Kernel kernel{"add_lanes", [](Var<int> factor, View<int> v) {
+                               if_(v[item_id()] > 0,
+                                   [&] { v[item_id()] += factor * target().subgroup_size; });
+                             }};
+  dev.launch(kernel, Items{x.size()}, 10, x);
+}
+
+void rehearse(const Device& dev) { add_lanes(dev, dev.alloc<int>(100)); }
+
+/// Also on a view that only the variant for any launch can take.
+void expect_to_run(const Device& dev) {
+  const auto x = dev.upload({1, 0, 2});
+  add_lanes(dev, x);
+  add_lanes(dev, x.slice(0, 3, 2).reversed());
+  const int added = 20 * dev.target().subgroup_size;
+  EXPECT_EQ(x.download(), (std::vector{1 + added, 0, 2 + added}));
+}
+
+bool is_present(std::string_view backend) {
+  return std::ranges::any_of(runtime::survey(std::array{backend}),
+                             [](const auto& each) { return each.problem.empty(); });
+}
+
+class Bundles : public testing::Test {
+ public:
+  Folder folder;
+  std::string path = folder.path / "a b.knap";
+  const std::string stored = "runtime/stored/version-1.knap";
+};
+
+TEST_F(Bundles, RunWithNoCompilerAndSayWhatTheyLack) {
+  write_bundle(path, {"cpu:generic"}, [](const Device& dev) {
+    rehearse(dev);
+    EXPECT_EQ(sum(iota<int>(dev, int64_t{1} << 40)), 0);
+  });
+  const Bundle bundle(path);
+  const Device dev = bundle.open();
+  EXPECT_EQ(dev, bundle.open("cpu"));
+  EXPECT_EQ(dev.target().name, "cpu:generic");
+  const auto x = dev.zeros<int>(1);
+  {
+    const Setting none("KNAP_CC", "/no/such/compiler");
+    expect_to_run(dev);
+    EXPECT_EQ(sum(iota<int>(dev, 1000)), 499'500);
+    EXPECT_ERROR_HERE(fill(x, 1), "does not have kernel \"fill\" for cpu:generic", "C compiler");
+  }
+  testing::internal::CaptureStderr();
+  fill(x, 1);
+  EXPECT_TRUE(
+      mentions(testing::internal::GetCapturedStderr(), {"warning", "\"fill\"", "was compiled"}));
+  EXPECT_ERROR_HERE(bundle.open("check"), "no match for check", "cpu:generic");
+}
+
+TEST_F(Bundles, RunOnEachOtherDeviceThatIsHere) {
+  bool has_run = false;
+  for (const auto& [backend, target] :
+       {std::pair{"vulkan", "vulkan"}, {"opencl+spirv", "spirv"}, {"cuda", "cuda:compute_75"}}) {
+    if (!is_present(backend)) continue;
+    write_bundle(path, {target}, rehearse);
+    testing::internal::CaptureStderr();
+    expect_to_run(Bundle(path).open());
+    EXPECT_FALSE(mentions(testing::internal::GetCapturedStderr(), {"was compiled"}));
+    has_run = true;
+  }
+  if (!has_run) GTEST_SKIP() << "there is no CUDA, Vulkan or SPIR-V device";
+}
+
+TEST_F(Bundles, VersionOneStillRuns) {
+  const Setting none("KNAP_CC", "/no/such/compiler");
+  const Bundle bundle(stored);
+#ifdef __x86_64__
+  expect_to_run(bundle.open("cpu"));
+#endif
+  testing::internal::CaptureStderr();
+  for (const char* backend : {"vulkan", "cuda"}) {
+    if (is_present(backend)) expect_to_run(bundle.open(backend));
+  }
+  EXPECT_FALSE(mentions(testing::internal::GetCapturedStderr(), {"was compiled"}));
+}
+
+TEST_F(Bundles, AGpuTakesItsOwnMachineCodeAndElseTheLatestPtx) {
+  const auto choice_of = [](const char* device) {
+    const std::array names{"cuda:compute_75", "cuda:compute_90", "cuda:sm_80",
+                           "cuda:sm_90",      "cuda:sm_100",     "vulkan"};
+    const auto fitness = [&](const char* name) {
+      return runtime::BundleTarget::parse(name, {}).fitness_for(Target::parse(device));
+    };
+    const char* best = std::ranges::max(names, {}, fitness);
+    return std::string(fitness(best) > 0 ? best : "none");
+  };
+  EXPECT_EQ(choice_of("cuda:sm_90"), "cuda:sm_90");
+  EXPECT_EQ(choice_of("cuda:sm_103"), "cuda:sm_100");
+  EXPECT_EQ(choice_of("cuda:sm_110"), "cuda:compute_90");
+  EXPECT_EQ(choice_of("cuda:sm_86"), "cuda:compute_75");  // it has less shared memory than sm_80
+  EXPECT_EQ(choice_of("cuda:sm_70"), "none");
+}
+
+TEST_F(Bundles, ABadFileOrTargetIsNamedAndLosesNothing) {
+  const std::string whole = runtime::read_file(stored, 1 << 20);
+  const auto with = [&](const std::string& bytes) {
+    std::ofstream(path, std::ios::binary) << bytes;
+    return path;
+  };
+  EXPECT_ERROR_HERE(Bundle{path}, "No such file");
+  EXPECT_ERROR_HERE(Bundle{folder.path}, "Is a directory");
+  EXPECT_ERROR_HERE(Bundle{with("a text that is long enough to have a header")}, "not a bundle");
+  EXPECT_ERROR_HERE(Bundle{with("")}, "truncated");
+  EXPECT_ERROR_HERE(Bundle{with(whole.substr(0, whole.size() - 5))}, "truncated, by 5 bytes");
+  EXPECT_ERROR_HERE(Bundle{with(std::string(whole).replace(900, 3, "bad"))}, "corrupt");
+  EXPECT_ERROR_HERE(Bundle{with(std::string(whole).replace(8, 1, "\2"))},
+                    "newer format, version 2");
+  EXPECT_ERROR_HERE(write_bundle(with(whole), {"cuda:90"}, rehearse), "no target \"cuda:90\"");
+  EXPECT_ERROR_HERE(write_bundle(path + "/x", {"cpu:generic"}, [](const Device&) {}),
+                    "cannot write");
+  EXPECT_EQ(runtime::read_file(path, 1 << 20), whole);
+}
+
+// The checksum is put right again, so that the damage reaches the parser.
+TEST_F(Bundles, TheReaderTakesAnyDamage) {
+  runtime::BundleContents small = runtime::decode_bundle(runtime::read_file(stored, 1 << 20));
+  for (auto& target : small) {
+    for (runtime::Image& each : target.kernels.begin()->second.variants) each.bytes.resize(8);
+  }
+  const std::string sound = runtime::encode(small);
+  std::mt19937_64 engine(1);
+  int refused = 0;
+  constexpr int rounds = 20'000;
+  for (int round = 0; round < rounds; ++round) {
+    std::string body = sound.substr(40);
+    for (int k = round % 3; k >= 0; --k) {
+      const size_t at = engine() % body.size();
+      const auto byte = static_cast<char>(engine() % 2 == 0 ? engine() % 4 : engine());
+      body.replace(at, engine() % 8 == 0 ? engine() % 20 : 1, 1, byte);
+    }
+    runtime::Writer file{sound.substr(0, 16)};
+    file.number(body.size());
+    file.hash(ir::hash_of_bytes(body));
+    try {
+      EXPECT_LE(runtime::encode(runtime::decode_bundle(file.bytes + body)).size(),
+                40 + body.size());
+    } catch (const runtime::DriverError& error) {
+      ASSERT_TRUE(mentions(error.what(), {"corrupt"}));
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, rounds / 2);
+  EXPECT_LT(refused, rounds);
+}
+
+}  // namespace
+}  // namespace knap::test

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# The profile is JSON, with a slice for each step, on each device. usage: profile.sh KNAP SAXPY
+set -euo pipefail
+
+knap=$1
+saxpy=$2
+trace=$(mktemp)
+trap 'rm -f "$trace"' EXIT
+export KNAP_CACHE_LIMIT=0
+
+for device in $("$knap" devices | sed -n '/^Not available/q; /^check/d; s/^\([^ ]*\): .*/\1/p'); do
+  [[ $(KNAP_DEVICE=$device KNAP_PROFILE=$trace "$saxpy") == "12 24 36 " ]]
+  steps=$(jq -r 'map(select(.ph == "X" and .dur >= 0)) | sort_by(.ts) | map(.name) | join(", ")' "$trace")
+  [[ $steps == "upload, upload, trace saxpy, load saxpy, compile saxpy, saxpy, download" ]]
+done
+[[ $(KNAP_PROFILE=/no/such/folder/x "$saxpy" 2>&1 || true) == *"KNAP_PROFILE: cannot write"* ]]

@@ -1,0 +1,27 @@
+#include <fmt/format.h>
+
+#include "runtime/bundle_format.hpp"
+#include "runtime/files.hpp"
+#include "verbs.hpp"
+
+void knap::tool::inspect_bundle(const std::string& path) {
+  using namespace runtime;
+  const std::string bytes = read_file(path, most_bundle_bytes);
+  BundleContents contents;
+  try {
+    contents = decode_bundle(bytes);
+  } catch (const DriverError& error) {
+    throw DriverError(fmt::format("{}: {}", path, error.what()));
+  }
+  for (const BundledTarget& target : contents) {
+    std::vector<std::string> lines;
+    for (const auto& [identity, kernel] : target.kernels) {
+      size_t size = 0;
+      for (const Image& each : kernel.variants) size += each.bytes.size();
+      lines.push_back(fmt::format("  {:?}: {} variants in {} bytes, identity {}\n", kernel.name,
+                                  kernel.variants.size(), size, ir::to_string(identity)));
+    }
+    std::ranges::sort(lines);
+    fmt::print("{}: {} kernels\n{}", target.name, lines.size(), fmt::join(lines, ""));
+  }
+}
