@@ -150,7 +150,7 @@ HostArray dense(const HostArray& a, How how) {
 }
 
 HostArray evaluated(const HostArray& a, How how) {
-  return detail::array_of(detail::evaluate_array(a, how), *a->layout, true);
+  return detail::array_of(detail::published(detail::evaluate_array(a, how)), *a->layout, true);
 }
 
 HostArray converted(const HostArray& a, const Layout& layout, Here here) {

@@ -15,7 +15,7 @@ struct knap::detail::BundleState {
   runtime::BundleContents contents;
   std::mutex mutex = {};
   /// Devices are never destroyed, and each keeps its bundle.
-  std::map<std::string, std::unique_ptr<DeviceState>> opened = {};
+  std::map<std::string, DeviceState*> opened = {};
 };
 
 namespace knap {
@@ -88,17 +88,22 @@ detail::DeviceState* open_with(const std::shared_ptr<detail::BundleState>& bundl
   const NamedDevice named = name_device(name, here);
   const std::lock_guard lock(bundle->mutex);
   if (const auto known = bundle->opened.find(named.name); known != bundle->opened.end())
-    return known->second.get();
+    return known->second;
   std::unique_ptr<Driver> driver = named.backend.open(named.which);
-  const auto fitness = [&](const BundledTarget& each) {
-    return BundleTarget::parse(each.name, here).fitness_for(driver->target);
-  };
-  const auto best = std::ranges::max_element(bundle->contents, {}, fitness);
-  if (best == bundle->contents.end() || fitness(*best) == 0) return nullptr;
-  const Target native = std::exchange(driver->target, BundleTarget::parse(best->name, here).target);
-  auto device = std::make_unique<detail::DeviceState>(named.name, std::move(driver));
-  device->programs.from_bundle = BundledPrograms{bundle, *best, *device->driver, native};
-  return (bundle->opened[named.name] = std::move(device)).get();
+  const BundledTarget* best = nullptr;
+  int best_fitness = 0;
+  const Target native = driver->target;
+  for (const BundledTarget& each : bundle->contents) {
+    const std::optional<BundleTarget> known = BundleTarget::parse(each.name);
+    if (!known || known->fitness_for(native) <= best_fitness) continue;
+    best = &each;
+    best_fitness = known->fitness_for(native);
+    driver->target = known->target;
+  }
+  if (best == nullptr) return nullptr;
+  detail::DeviceState& device = detail::DeviceState::make(named.name, std::move(driver));
+  device.programs.from_bundle = BundledPrograms{bundle, *best, *device.driver, native};
+  return bundle->opened[named.name] = &device;
 }
 
 [[noreturn]] void fail_to_match(const detail::BundleState& bundle, std::string_view device,
@@ -135,8 +140,10 @@ Device Bundle::open(detail::Here here) const {
   using namespace runtime;
   if (const std::string chosen = setting("KNAP_DEVICE"); !chosen.empty()) return open(chosen, here);
   std::vector<std::string_view> wanted;
-  for (const BundledTarget& each : state_->contents)
-    wanted.push_back(BundleTarget::parse(each.name, here).backend);
+  for (const BundledTarget& each : state_->contents) {
+    if (const std::optional<BundleTarget> known = BundleTarget::parse(each.name))
+      wanted.push_back(known->backend);
+  }
   for (const Sighting& each : survey(wanted)) {
     try {
       if (detail::DeviceState* device = open_with(state_, each.name, here)) return Device(*device);

@@ -4,7 +4,7 @@
 
 namespace knap::runtime {
 
-BundleTarget BundleTarget::parse(std::string_view name, detail::Here here) {
+std::optional<BundleTarget> BundleTarget::parse(std::string_view name) {
   const std::string text(name);
   std::smatch found;
   BundleTarget parsed;
@@ -19,12 +19,9 @@ BundleTarget BundleTarget::parse(std::string_view name, detail::Here here) {
         traits.misoptimises_narrow_values = true;
   } else if (name == "spirv") {
     parsed = {"opencl+spirv", Target::parse("spirv")};
+    parsed.target.traits.needs_closing_barriers = true;
   } else {
-    ir::fail(here,
-             "a bundle has no target {:?}; use one like cuda:sm_90 or cuda:compute_75, or vulkan, "
-             "spirv, "
-             "cpu:x86-64-v4, cpu:x86-64-v3 or cpu:generic",
-             name);
+    return std::nullopt;
   }
   parsed.target.name = name;
   return parsed;

@@ -1,13 +1,14 @@
 #pragma once
 
+#include <optional>
+
 #include "runtime/driver.hpp"
 
 namespace knap::runtime {
 
 /// What a name in a bundle's list of targets stands for.
 struct BundleTarget {
-  /// Throws at the user's line if there is none of that name.
-  static BundleTarget parse(std::string_view name, detail::Here here);
+  static std::optional<BundleTarget> parse(std::string_view name);
 
   /// Higher is better, and 0 if a device with this target of its own cannot run the code.
   int fitness_for(const Target& device) const;

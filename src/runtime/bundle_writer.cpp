@@ -37,6 +37,7 @@ class StandIn final : public HostDriver {
     target = chosen;
     description = "a stand-in that writes a bundle";
     memory_bytes = passes::size_limit;
+    runs_nothing = true;
   }
 
   // Launches tell alignment and overlap from addresses, which need not be real.
@@ -98,12 +99,8 @@ BundledTarget compile_for(const BundleTarget& chosen,
     ir::fail(here, "this build of knap has no {} back end, which {} needs", chosen.backend,
              chosen.target.name);
   const Toolchain toolchain = backend->toolchain(chosen.target);
-  static auto* const stand_ins = new std::list<detail::DeviceState>;
-  static auto* const mutex = new std::mutex;
-  std::unique_lock lock(*mutex);
   detail::DeviceState& device =
-      stand_ins->emplace_back(chosen.target.name, std::make_unique<StandIn>(chosen.target));
-  lock.unlock();
+      detail::DeviceState::make(chosen.target.name, std::make_unique<StandIn>(chosen.target));
   work(Device(device));
   finish_compiling_ahead();
 
@@ -132,8 +129,17 @@ void write_bundle(const std::string& path, const std::vector<std::string>& targe
   using namespace runtime;
   if (targets.empty()) ir::fail(here, "a bundle needs at least one target");
   std::vector<BundleTarget> parsed;
-  for (const std::string& name : std::set(targets.begin(), targets.end()))
-    parsed.push_back(BundleTarget::parse(name, here));
+  for (const std::string& name : std::set(targets.begin(), targets.end())) {
+    const std::optional<BundleTarget> known = BundleTarget::parse(name);
+    if (!known) {
+      ir::fail(here,
+               "a bundle has no target {:?}; use one like cuda:sm_90 or cuda:compute_75, or "
+               "vulkan, spirv, "
+               "cpu:x86-64-v4, cpu:x86-64-v3 or cpu:generic",
+               name);
+    }
+    parsed.push_back(*known);
+  }
   try {
     BundleContents contents;
     for (const BundleTarget& each : parsed) contents.push_back(compile_for(each, work, here));

@@ -77,8 +77,14 @@ detail::Window detail::allocate(Where where, int64_t element_size, Extents exten
     runtime::note_use(stream, window.memory, true);
     runtime::submit(stream,
                     {.kind = runtime::Command::Kind::zero, .to = block.address, .bytes = bytes});
-    if (window.memory->users != 0) window.memory->earlier = device.streams.backlog_of(stream.bit);
   });
+  return window;
+}
+
+const detail::Window& detail::published(const Window& window) {
+  Allocation* memory = window.memory.get();
+  if (memory != nullptr && memory->users != 0)
+    memory->earlier = memory->device.streams.backlog_of(memory->users);
   return window;
 }
 

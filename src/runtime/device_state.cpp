@@ -15,18 +15,25 @@ std::vector<DeviceState*>& watched_devices() {
   return *devices;
 }
 
-void wait_for_watched_devices() {
+/// Exit handlers run newest first, so each call takes the device that it was registered for.
+void wait_for_newest_device() {
   const std::lock_guard lock(watched_mutex());
-  for (DeviceState* device : watched_devices()) {
-    try {
-      device->wait(runtime::all_streams, Here::current());
-    } catch (const std::exception& error) {
-      std::fprintf(stderr, "knap: at exit: %s\n", error.what());
-    }
+  try {
+    watched_devices().back()->wait(runtime::all_streams, Here::current());
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "knap: at exit: %s\n", error.what());
   }
+  watched_devices().pop_back();
 }
 
 }  // namespace
+
+DeviceState& DeviceState::make(std::string name, std::unique_ptr<runtime::Driver> opened) {
+  static auto* const mutex = new std::mutex;
+  static auto* const all = new std::list<DeviceState>;
+  const std::lock_guard lock(*mutex);
+  return all->emplace_back(std::move(name), std::move(opened));
+}
 
 StreamState& DeviceState::own_stream(StreamState* stream, Here here) const {
   if (stream == nullptr) return streams.main();
@@ -51,7 +58,7 @@ void DeviceState::wait_at_exit() {
   if (waits_at_exit_.exchange(true)) return;
   const std::lock_guard lock(watched_mutex());
   watched_devices().push_back(this);
-  std::atexit(wait_for_watched_devices);  // so it runs before this device's own API shuts down
+  std::atexit(wait_for_newest_device);  // so it runs before this device's own API shuts down
 }
 
 }  // namespace knap::detail

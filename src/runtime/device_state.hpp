@@ -27,6 +27,8 @@ class DeviceState {
         pool(*driver, streams),
         programs(*driver) {}
 
+  static DeviceState& make(std::string name, std::unique_ptr<runtime::Driver> opened);
+
   /// Runs `work`, and reports a driver's failure at the user's line.
   template <class Work>
   decltype(auto) at(Here here, Work&& work) {
@@ -70,7 +72,8 @@ struct Allocation {
   const runtime::Address address;  // 0 if it is empty
   const int64_t bytes;
   const Here made;
-  /// What a stream's first use must come after: the block's last owner, or its clearing.
+  /// What a stream's first use must come after: the block's last owner, or the work that made the
+  /// array.
   runtime::Backlog earlier;
   std::atomic<runtime::StreamSet> users = 0;
 };

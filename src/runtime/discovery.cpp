@@ -23,12 +23,12 @@ std::vector<Sighting> sightings_of(const Backend& backend) {
 
 detail::DeviceState& open_once(const NamedDevice& named) {
   static auto* const mutex = new std::mutex;
-  static auto* const opened = new std::map<std::string, std::unique_ptr<detail::DeviceState>>;
+  static auto* const opened = new std::map<std::string, detail::DeviceState*>;
   const std::lock_guard lock(*mutex);
-  if (!opened->contains(named.name))
-    opened->emplace(named.name, std::make_unique<detail::DeviceState>(
-                                    named.name, named.backend.open(named.which)));
-  return *opened->at(named.name);
+  detail::DeviceState*& device = (*opened)[named.name];
+  if (device == nullptr)
+    device = &detail::DeviceState::make(named.name, named.backend.open(named.which));
+  return *device;
 }
 
 /// It loads no more drivers than it must, since each takes up to a second.

@@ -70,6 +70,8 @@ class Driver {
   int64_t max_allocation_bytes = INT64_MAX;
   /// How this driver is known to give wrong results, if it is.
   std::string known_fault;
+  /// It stands in for a device while a bundle is written.
+  bool runs_nothing = false;
 };
 
 /// From the disk cache, or else compiled and stored there.

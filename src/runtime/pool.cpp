@@ -17,19 +17,18 @@ int64_t block_size(int64_t bytes) {
 
 }  // namespace
 
-// Taking a block that another stream is busy with would make the two take turns, so a few more
-// are made first.
+// Taking a block that another stream is busy with would make the two take turns, so there may be
+// one for each stream first.
 Pool::Block Pool::take_spare(int64_t size, StreamSet stream) {
-  constexpr ptrdiff_t few = 8;
   const auto found = spare_.find(size);
   if (found == spare_.end()) return {};
   std::vector<Block>& blocks = found->second;
-  const auto latest = blocks | std::views::reverse | std::views::take(few);
+  const auto latest = blocks | std::views::reverse | std::views::take(Streams::most);
   const auto suits = [&](const Block& each) {
     return (streams_.busy_with(each.backlog) & ~stream) == 0;
   };
   auto chosen = std::ranges::find_if(latest, suits);
-  if (chosen == latest.end() && std::ssize(blocks) < few) return {};
+  if (chosen == latest.end() && std::ssize(blocks) < streams_.count()) return {};
   std::swap(chosen == latest.end() ? blocks.front() : *chosen, blocks.back());
   const Block block = blocks.back();
   blocks.pop_back();

@@ -64,6 +64,7 @@ class Streams {
   explicit Streams(detail::DeviceState& device);
 
   detail::StreamState& main() const { return *states_[0]; }
+  int count() const { return std::popcount(made_.load()); }
   /// One that nobody holds, or null if there is none.
   std::shared_ptr<detail::StreamState> take();
 

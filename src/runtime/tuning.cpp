@@ -146,6 +146,12 @@ size_t tune(DeviceState& device, const std::string& name, const Layout& layout,
       return nullptr;
     }
   };
+  if (device.driver->runs_nothing) {  // a bundle needs every candidate that could win
+    size_t first_to_fit = 0;
+    for (size_t i = candidates.size(); i-- > 0;)
+      first_to_fit = record(i) != nullptr ? i : first_to_fit;
+    return first_to_fit;
+  }
   if (const std::optional<size_t> known = memo.recall(); known && record(*known) != nullptr)
     return *known;
 

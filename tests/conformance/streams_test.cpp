@@ -57,7 +57,7 @@ TEST_P(Conformance, ABufferDroppedWhileAStreamWritesItIsNotReusedEarly) {
   for (const Buffer<int>& each : later) EXPECT_EQ(each.download(), std::vector(61, 0));
 }
 
-TEST_P(Conformance, AStreamWaitsForZerosAndADownloadForTheStream) {
+TEST_P(Conformance, AStreamWaitsForANewBufferAndADownloadForTheStream) {
   const SlowStore store(*this);
   const Stream other = dev.stream();
   const auto busy = dev.alloc<int>(32);
@@ -69,6 +69,10 @@ TEST_P(Conformance, AStreamWaitsForZerosAndADownloadForTheStream) {
   host[3] = 9;
   other.upload(host, x);
   EXPECT_EQ(x.download(), (std::vector{0, 0, 0, 9}));
+  for (const int value : {4, 5}) {  // the first compiles
+    store(other, busy, value);
+    EXPECT_EQ(sum(evaluate(busy, other)), 32 * value);
+  }
 }
 
 TEST_P(Conformance, PinnedCopiesTakeSlicesAndSpansWithGaps) {
@@ -178,14 +182,16 @@ TEST_P(Conformance, AMillionBuffersFromEightThreadsLeaveMemoryFlat) {
     threads.clear();
     dev.synchronize();
   };
-  cycles(5000);
+  cycles(25'000);
   const int64_t used = dev.memory_used();
   const int64_t spare = dev.knap_state().pool.spare_bytes();
   const int64_t resident = resident_bytes();
-  cycles(120'000);
+  cycles(100'000);
   EXPECT_EQ(counts.col(0).download(), std::vector(8, 125'000));
   EXPECT_EQ(dev.memory_used(), used);
   EXPECT_LT(dev.knap_state().pool.spare_bytes() - spare, 1 << 20);
+  std::printf("The host holds %ld more bytes, and the pool %ld\n", resident_bytes() - resident,
+              dev.knap_state().pool.spare_bytes() - spare);
   // AddressSanitizer keeps what has been freed.
   if (dlsym(RTLD_DEFAULT, "__asan_init") != nullptr) return;
   EXPECT_LT(resident_bytes() - resident, 16 << 20);

@@ -82,6 +82,20 @@ TEST_F(Bundles, RunOnEachOtherDeviceThatIsHere) {
   if (!has_run) GTEST_SKIP() << "there is no CUDA, Vulkan or SPIR-V device";
 }
 
+TEST_F(Bundles, HaveEveryCandidateOfATuning) {
+  const Setting where("KNAP_TUNING_DIR", folder.path / "tuning");
+  const auto work = [](const Device& dev) {
+    const auto x = dev.zeros<int>(1);
+    tune(dev, "store", std::vector{1, 2, 3},
+         [&](int k) { dev.launch(Kernel{"store", [k](View<int> v) { v[0] = k; }}, Items{1}, x); });
+  };
+  write_bundle(path, {"cpu:generic"}, work);
+  EXPECT_FALSE(std::filesystem::exists(folder.path / "tuning"));
+  const Setting none("KNAP_CC", "/no/such/compiler");
+  work(Bundle(path).open("cpu"));
+  EXPECT_TRUE(std::filesystem::exists(folder.path / "tuning"));
+}
+
 TEST_F(Bundles, VersionOneStillRuns) {
   const Setting none("KNAP_CC", "/no/such/compiler");
   const Bundle bundle(stored);
@@ -100,7 +114,7 @@ TEST_F(Bundles, AGpuTakesItsOwnMachineCodeAndElseTheLatestPtx) {
     const std::array names{"cuda:compute_75", "cuda:compute_90", "cuda:sm_80",
                            "cuda:sm_90",      "cuda:sm_100",     "vulkan"};
     const auto fitness = [&](const char* name) {
-      return runtime::BundleTarget::parse(name, {}).fitness_for(Target::parse(device));
+      return runtime::BundleTarget::parse(name).value().fitness_for(Target::parse(device));
     };
     const char* best = std::ranges::max(names, {}, fitness);
     return std::string(fitness(best) > 0 ? best : "none");

@@ -37,6 +37,9 @@ struct Window {
   Window element(int64_t flat, Here here) const;
 };
 
+/// Makes every stream wait for the work that has made a new array, before it first uses it.
+const Window& published(const Window& window);
+
 void download(const Window& window, const Layout& layout, void* host, Here here);
 void upload(const Window& window, const Layout& layout, const void* host, int64_t count, Here here);
 

@@ -123,7 +123,7 @@ class OpenClProgram final : public runtime::Program {
     const std::array<size_t, 3> local{static_cast<size_t>(grid_.threads), 1, 1};
     const std::array<size_t, 3> global{x * local[0], static_cast<size_t>(y),
                                        static_cast<size_t>(z)};
-    const std::lock_guard lock(mutex_);  // the kernel holds its arguments until it is queued
+    std::unique_lock lock(mutex_);  // the kernel holds its arguments until it is queued
     cl_uint position = 0;
     const auto pass = [&](size_t size, const void* value) {
       check(api.clSetKernelArg(kernel_.get(), position++, size, value), "passing an argument");
@@ -141,7 +141,8 @@ class OpenClProgram final : public runtime::Program {
     check(api.clEnqueueNDRangeKernel(handle_of(queue), kernel_.get(), 3, nullptr, global.data(),
                                      local.data(), 0, nullptr, nullptr),
           "a launch");
-    check(api.clFlush(handle_of(queue)), "a launch");
+    lock.unlock();
+    send(queue, "a launch");
   }
 
  private:

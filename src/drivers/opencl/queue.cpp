@@ -89,13 +89,22 @@ class OpenClQueue final : public runtime::Queue {
   }
   void synchronize() override { check(api_.clFinish(handle), "waiting for the device"); }
 
+  // A driver takes commands without limit, and keeps kilobytes for each until it has run.
+  void send(std::string_view doing) {
+    constexpr uint32_t window = 1024;
+    check(api_.clFlush(handle), doing);
+    if (++sent_ % window != 0) return;
+    const std::lock_guard lock(mutex_);
+    if (const auto earlier = std::exchange(last_window_, mark(false))) earlier->wait();
+  }
+
   cl_command_queue handle;
 
  private:
   template <class Function, class... Arguments>
   void queue(std::string_view doing, Function function, Arguments... arguments) {
     check(function(handle, arguments..., 0, nullptr, nullptr), doing);
-    check(api_.clFlush(handle), doing);
+    send(doing);
   }
 
   void write(Address to, const void* from, int64_t bytes) {
@@ -109,6 +118,9 @@ class OpenClQueue final : public runtime::Queue {
 
   const Context& context_;
   const Api& api_ = context_.api;
+  std::atomic<uint32_t> sent_ = 0;
+  std::mutex mutex_;
+  std::shared_ptr<runtime::Marker> last_window_;
 };
 
 /// Drivers pin what they allocate for the host to map.
@@ -136,6 +148,10 @@ std::unique_ptr<runtime::Queue> make_queue(const Context& context) {
 
 cl_command_queue handle_of(runtime::Queue& queue) {
   return static_cast<OpenClQueue&>(queue).handle;
+}
+
+void send(runtime::Queue& queue, std::string_view doing) {
+  static_cast<OpenClQueue&>(queue).send(doing);
 }
 
 std::unique_ptr<PinnedBlock> pin(const Context& context, int64_t bytes) {

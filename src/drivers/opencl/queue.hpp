@@ -6,6 +6,8 @@ namespace knap::opencl {
 
 std::unique_ptr<runtime::Queue> make_queue(const Context& context);
 cl_command_queue handle_of(runtime::Queue& queue);
+/// Follows each command. It waits if the device is thousands behind.
+void send(runtime::Queue& queue, std::string_view doing);
 
 /// Null if there is no room.
 std::unique_ptr<runtime::PinnedBlock> pin(const Context& context, int64_t bytes);
