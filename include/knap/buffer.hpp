@@ -127,7 +127,7 @@ class Buffer : public Span<T, Rank> {
     return *this;
   }
 
-  explicit Buffer(const detail::Window& window) : Span<T, Rank>(detail::published(window)) {}
+  explicit Buffer(detail::Window window) : Span<T, Rank>(detail::published(std::move(window))) {}
 
  private:
   Span<T, Rank> take() { return std::exchange<Span<T, Rank>>(*this, {}); }

@@ -49,8 +49,9 @@ class Half {
   constexpr Half operator+() const { return *this; }
   constexpr Half operator-() const { return std::bit_cast<Half, uint16_t>(bits_ ^ 0x8000); }
 
+// The third parameter tells the two kinds' friends apart.
 #define KNAP_DETAIL_HALF_OPERATOR(Result, op)                                                    \
-  template <class A, class B>                                                                    \
+  template <class A, class B, Half* = nullptr>                                                   \
     requires(is_absorbed<A> && is_absorbed<B>)                                                   \
   friend constexpr Result operator op(A a, B b) {                                                \
     return static_cast<float>(static_cast<Half>(a)) op static_cast<float>(static_cast<Half>(b)); \

@@ -60,7 +60,7 @@ class Random {
  private:
   template <class T>
   auto draw(Here here) {
-    const Var<uint32_t> first = bits(here);
+    Var<uint32_t> first = bits(here);
     if constexpr (sizeof(T) == 8) {
       return cast<uint64_t>(first) << 32 | bits(here);
     } else {

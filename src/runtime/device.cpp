@@ -81,7 +81,7 @@ detail::Window detail::allocate(Where where, int64_t element_size, Extents exten
   return window;
 }
 
-const detail::Window& detail::published(const Window& window) {
+detail::Window detail::published(Window window) {
   Allocation* memory = window.memory.get();
   if (memory != nullptr && memory->users != 0)
     memory->earlier = memory->device.streams.backlog_of(memory->users);

@@ -28,7 +28,7 @@ void warn_once(const DriverError& error) {
 /// Listing the folder is slow, so it is done at a process's first store and then now and then.
 void trim_if_due(int64_t stored_bytes) {
   static std::atomic<int64_t> allowance = 0;
-  if ((allowance -= stored_bytes) > 0) return;
+  if (allowance.fetch_sub(stored_bytes) > stored_bytes) return;
   const int64_t limit = limit_bytes();
   allowance = limit / 16;
   trim(limit - limit / 16);

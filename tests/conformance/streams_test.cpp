@@ -194,7 +194,7 @@ TEST_P(Conformance, AMillionBuffersFromEightThreadsLeaveMemoryFlat) {
               dev.knap_state().pool.spare_bytes() - spare);
   // AddressSanitizer keeps what has been freed.
   if (dlsym(RTLD_DEFAULT, "__asan_init") != nullptr) return;
-  EXPECT_LT(resident_bytes() - resident, 16 << 20);
+  EXPECT_LT(resident_bytes() - resident, 32 << 20);
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ class DiskCache : public testing::Test {
   static bool hits(const Request& asked) {
     const Kernel kernel{"same name", [&](View<int> x) { x[0] = asked.stored; }, asked.options};
     const Target target = Target::parse(asked.target);
-    const std::string bytes(asked.size, static_cast<char>(asked.stored));
+    std::string bytes(asked.size, static_cast<char>(asked.stored));
     bool was_there = true;
     const auto compile = [&](const std::string&, const ir::Module&) {
       was_there = false;

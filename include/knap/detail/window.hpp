@@ -38,7 +38,7 @@ struct Window {
 };
 
 /// Makes every stream wait for the work that has made a new array, before it first uses it.
-const Window& published(const Window& window);
+Window published(Window window);
 
 void download(const Window& window, const Layout& layout, void* host, Here here);
 void upload(const Window& window, const Layout& layout, const void* host, int64_t count, Here here);

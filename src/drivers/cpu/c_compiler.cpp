@@ -98,7 +98,7 @@ std::string c_compiler() {
 
 // Asking it for its version would take longer than loading the kernel.
 std::string identity_of_c_compiler() {
-  const std::string name = c_compiler();
+  std::string name = c_compiler();
   if (name.find('/') != std::string::npos) return name + " " + runtime::identity_of_file(name);
   std::istringstream folders(runtime::setting("PATH"));
   for (std::string folder; std::getline(folders, folder, ':');) {
