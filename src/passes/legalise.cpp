@@ -33,11 +33,21 @@ class Legaliser : public Rewriter {
   Value rounded(const Op& op) {
     const Value a = op.args[0];
     Value result = add(op);
-    if (op.is(O::rint) && math_ != Math::fast) {
+    const bool is_misrounded = op.type == Scalar::f64 && target_.traits.misrounds_large_doubles;
+    if ((op.is(O::rint) || is_misrounded) && math_ != Math::fast) {
       const Value no_fraction = real(op.type, op.type == Scalar::f32 ? 0x1p23 : 0x1p52);
       const Value size = unary(O::abs, a);
-      result = select(binary(O::lt, size, no_fraction),
-                      binary(O::sub, binary(O::add, size, no_fraction), no_fraction), a);
+      Value whole = binary(O::sub, binary(O::add, size, no_fraction), no_fraction);
+      if (!op.is(O::rint)) {
+        const Value grows = op.is(O::trunc)
+                                ? constant(Scalar::boolean, 0)
+                                : binary(op.is(O::ceil) ? O::gt : O::lt, a, real(op.type, 0));
+        const Value one = real(op.type, 1);
+        const Value up = select(binary(O::lt, whole, size), binary(O::add, whole, one), whole);
+        whole = select(grows, up,
+                       select(binary(O::gt, whole, size), binary(O::sub, whole, one), whole));
+      }
+      result = select(binary(O::lt, size, no_fraction), whole, a);
     }
     const Value sign =
         with_constant(O::bit_and, as_bits(a), int64_t{-1} << (ir::bits_of(op.type) - 1));

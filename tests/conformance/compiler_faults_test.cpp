@@ -139,6 +139,17 @@ TEST_P(Conformance, TheBitsOfAByteBesideAWideDivision) {
   EXPECT_EQ(out.download(), (std::vector<int64_t>{8, 0}));
 }
 
+TEST_P(Conformance, LargeDoublesLoseTheirFractions) {
+  const Kernel whole{"whole", [](View<Vec3d> v) {
+                       const Var<double> x = v[item_id()].x;
+                       v[item_id()] = Var<Vec3d>{floor(x), ceil(x), trunc(x)};
+                     }};
+  const auto v = dev.upload({Vec3d{1e9 + 0.75, 0, 0}, Vec3d{-1e9 - 0.25, 0, 0}, Vec3d{1e9, 0, 0}});
+  launch(whole, Items{3}, v);
+  EXPECT_EQ(v.download(),
+            (std::vector<Vec3d>{{1e9, 1e9 + 1, 1e9}, {-1e9 - 1, -1e9, -1e9}, {1e9, 1e9, 1e9}}));
+}
+
 TEST_P(Conformance, TwoBitCastsBetweenIntegers) {
   const auto x = dev.upload({0xFFFFFFF9U, 0U});
   const Kernel twice{"twice",

@@ -46,6 +46,8 @@ struct Traits {
   bool has_signed_remainder = true;
   /// It may lose the sign of a zero, round a tie the wrong way, or merge two conversions.
   bool rounds_carelessly = false;
+  /// It may leave a fraction on a `double` above 2^24.
+  bool misrounds_large_doubles = false;
   /// Its quotients and square roots of floats may be off by an ulp or two.
   bool approximates_division = false;
   /// It gets a comparison wrong if it can see that one side was widened to 64 bits.

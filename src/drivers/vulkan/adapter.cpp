@@ -156,7 +156,7 @@ Target Adapter::target(std::string name) const {
   const bool is_nvidia = properties12.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
   // The hardware is that which CUDA makes its promise for.
   traits.groups_progress = is_nvidia;
-  traits.miscompares_widened_integers = is_old_lavapipe();
+  traits.miscompares_widened_integers = traits.misrounds_large_doubles = is_old_lavapipe();
   traits.approximates_division = properties12.driverID != VK_DRIVER_ID_MESA_LLVMPIPE;
   traits.misreads_negated_bounds = is_nvidia;
   traits.misoptimises_narrow_values = is_nvidia;
