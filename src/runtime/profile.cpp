@@ -88,7 +88,8 @@ std::shared_ptr<Marker> Timeline::begin() {
   if (pending_.empty()) {
     origin_ = queue_.mark(true);
     origin_->wait();
-    origin_time_ = TraceFile::get()->microseconds();
+    // The host learns of it a little late, and earlier slices may have been placed later still.
+    origin_time_ = std::max(TraceFile::get()->microseconds(), latest_end_);
   }
   return queue_.mark(true);
 }
@@ -101,8 +102,8 @@ void Timeline::flush() {
     if (track_ == 0) track_ = file.new_track(fmt::format("{}, stream {}", device_, stream_));
     each.end->wait();
     const double start = origin_time_ + 1000 * each.start->milliseconds_since(*origin_);
-    file.add_slice(track_, each.name, start,
-                   start + 1000 * each.end->milliseconds_since(*each.start), each.bytes);
+    latest_end_ = origin_time_ + 1000 * each.end->milliseconds_since(*origin_);
+    file.add_slice(track_, each.name, start, latest_end_, each.bytes);
   }
 }
 

@@ -63,6 +63,7 @@ class Timeline {
   /// A marker, and the host's time at it.
   std::shared_ptr<Marker> origin_;
   double origin_time_ = 0;
+  double latest_end_ = 0;
 };
 
 }  // namespace knap::runtime
