@@ -3,8 +3,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "ir/print.hpp"
-
 namespace knap::ir {
 namespace {
 
@@ -63,37 +61,6 @@ Hash hash(const Module& module) {
       if (!module.debug) continue;
       hasher.add(op.location.line());
       hasher.add_all(std::string_view(op.location.file_name()));
-    }
-  }
-  return hasher.finish();
-}
-
-Hash fingerprint(const Module& module) {
-  Hasher hasher;
-  const auto add_names = [&](auto... each) { (hasher.add_all(name_of(each)), ...); };
-  hasher.add(module.form.grouped, module.form.rank, module.math, module.max_registers,
-             module.checked, module.functions.size());
-  hasher.add_all(module.form.group_size.sizes);
-  hasher.add_all(module.name());
-  for (const Text each : module.declarations) hasher.add_all(module.texts[each]);
-  for (const Function& function : module.functions) {
-    hasher.add(function.parameters.size(), function.ops.size());
-    for (const Parameter& p : function.parameters)
-      hasher.add(p.role, p.writable, p.word, p.element_size);
-    for (const Op& op : function.ops) {
-      add_names(op.code, op.type, op.space);
-      hasher.add(op.downward, op.pure, op.managed, op.scope, op.order, op.bits, op.guard);
-      hasher.add_all(op.args);
-      if (op.code == Code::compute) add_names(op.operation);
-      if (op.code == Code::atomic) add_names(op.atomic);
-      if (op.code == Code::shuffle) add_names(op.shuffle);
-      if (op.code == Code::intrinsic) {
-        add_names(op.intrinsic());
-      } else if (op.code >= Code::raw && op.code <= Code::assertion) {
-        hasher.add_all(module.texts[op.index]);
-      } else {
-        hasher.add(op.index);
-      }
     }
   }
   return hasher.finish();

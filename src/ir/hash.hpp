@@ -8,10 +8,6 @@ namespace knap::ir {
 /// debugged.
 Hash hash(const Module& module);
 
-/// The same without locations, and from the names of operations and types instead of their numbers,
-/// so that it stays as it is when the IR gains some. Bundles store it.
-Hash fingerprint(const Module& module);
-
 Hash hash_of_bytes(std::string_view bytes);
 
 inline std::string to_string(Hash hash) {

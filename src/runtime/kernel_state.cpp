@@ -1,5 +1,6 @@
 #include "runtime/kernel_state.hpp"
 
+#include "ir/fingerprint.hpp"
 #include "passes/lower_reports.hpp"
 #include "passes/pipeline.hpp"
 #include "runtime/environment.hpp"
