@@ -35,7 +35,7 @@ Var<T> erfc_of(Var<T> x) {
   return select(x > 0, tail, select(x == 0, T{1}, 2 - tail));
 }
 
-/// The `z` that a standard normal number exceeds in size with this probability, from 2^-63 to 1.
+/// The `z` that a standard normal number exceeds in size with this probability, from 2^-64 to 1.
 template <class T>
 Var<T> normal_quantile(Var<T> probability) {
   const Parts<T> parts = parts_of_normal<T>(probability * (2 - probability), sqrt_half<T>);
