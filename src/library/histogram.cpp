@@ -66,16 +66,6 @@ void count_chunk(const Array& in, const Array& totals, const Index& size, const 
   }
 }
 
-void clear(const Call& call, const Window& dense) {
-  detail::StreamState& stream = call.device->own_stream(call.how.stream, call.how);
-  call.device->at(call.how, [&](runtime::Driver&) {
-    runtime::note_use(stream, dense.memory, true);
-    runtime::submit(stream, {.kind = runtime::Command::Kind::zero,
-                             .to = address_of(dense),
-                             .bytes = dense.size() * dense.element_size});
-  });
-}
-
 // Floats added in whatever order they come would differ from run to run.
 HostArray sum_by_sorting(const Call& call, const HostArray& bins, const HostArray& weights,
                          int64_t count) {
@@ -153,7 +143,9 @@ Window count_bins(const HostArray& bin_indices, const HostArray& weights, int64_
     const Layout& counter = has_atomics || in->size() > UINT32_MAX ? total : layout_of<uint32_t>();
     if (out != nullptr && out->layout == &counter && out->window.spacing() == 1 &&
         out->inputs.empty() && !may_clobber(out, in, false)) {
-      if (count > 0) clear(call, out->window);
+      StreamState& stream = call.device->own_stream(how.stream, how);
+      if (count > 0)
+        call.device->at(how, [&](runtime::Driver&) { runtime::clear(stream, out->window); });
       totals = out;
     } else {
       totals = call.allocate(counter, count, true);

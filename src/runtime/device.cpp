@@ -73,10 +73,7 @@ detail::Window detail::allocate(Where where, int64_t element_size, Extents exten
           device.name, bytes, device.pool.used_bytes(), driver.memory_bytes);
     }
     window.memory = std::make_shared<Allocation>(device, block, bytes, here);
-    if (!zeroed || bytes == 0) return;
-    runtime::note_use(stream, window.memory, true);
-    runtime::submit(stream,
-                    {.kind = runtime::Command::Kind::zero, .to = block.address, .bytes = bytes});
+    if (zeroed && bytes > 0) runtime::clear(stream, window);
   });
   return window;
 }

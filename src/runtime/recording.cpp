@@ -31,7 +31,6 @@ void RecordingState::add(runtime::Command command) {
     command.kernel = &kernels_.emplace_back(*command.kernel);
     command.words = words_.emplace_back(command.words.begin(), command.words.end());
   }
-  if (command.pinned != nullptr) pinned_.push_back(command.pinned);
   commands.push_back(std::move(command));
 }
 
@@ -52,7 +51,9 @@ void RecordingState::replay(StreamState& stream) {
   if (prepared_ == nullptr || is_recorded) {
     for (const runtime::Command& each : commands) runtime::submit(stream, each);
   } else {
-    for (const auto& each : pinned_) each->users |= stream.bit;
+    for (const runtime::Command& each : commands) {
+      if (each.pinned != nullptr) each.pinned->users |= stream.bit;
+    }
     stream.timeline.measure("replay", 0, [&] { prepared_->run(*stream.queue); });
   }
   if (!is_recorded) last_replay_ = device.streams.backlog_of(stream.bit);

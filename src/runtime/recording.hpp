@@ -30,7 +30,6 @@ class RecordingState {
  private:
   std::deque<runtime::BuiltKernel> kernels_;
   std::deque<std::vector<uint64_t>> words_;
-  std::vector<std::shared_ptr<PinnedMemory>> pinned_;
   std::unique_ptr<runtime::Replay> prepared_;
   std::mutex mutex_;
   runtime::Backlog last_replay_;

@@ -64,6 +64,9 @@ class Streams {
   explicit Streams(detail::DeviceState& device);
 
   detail::StreamState& main() const { return *states_[0]; }
+  detail::StreamState& first_of(StreamSet chosen) const {
+    return *states_[std::countr_zero(chosen)];
+  }
   int count() const { return std::popcount(made_.load()); }
   /// One that nobody holds, or null if there is none.
   std::shared_ptr<detail::StreamState> take();
@@ -76,8 +79,7 @@ class Streams {
 
   template <class Visit>
   void each(StreamSet chosen, Visit visit) const {
-    for (chosen &= made_.load(); chosen != 0; chosen &= chosen - 1)
-      visit(*states_[std::countr_zero(chosen)]);
+    for (chosen &= made_.load(); chosen != 0; chosen &= chosen - 1) visit(first_of(chosen));
   }
 
  private:

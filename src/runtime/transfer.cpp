@@ -96,16 +96,9 @@ void write_densely(StreamState& stream, const Window& window, const Layout& layo
 /// For a copy that waits: a stream that the memory's work is on, once any others have finished.
 StreamState& stream_of(const Allocation& memory, Here here) {
   const runtime::StreamSet users = memory.users == 0 ? runtime::main_stream : memory.users.load();
-  const runtime::StreamSet first = users & -users;
-  memory.device.wait(users - first, here);
-  StreamState* chosen = nullptr;
-  memory.device.streams.each(first, [&](StreamState& stream) { chosen = &stream; });
-  return *chosen;
-}
-
-void require_size(int64_t given, const Window& to, Here here) {
-  if (given != to.size())
-    ir::fail(here, "{} elements are copied to an array of {}", given, to.size());
+  StreamState& first = memory.device.streams.first_of(users);
+  memory.device.wait(users & ~first.bit, here);
+  return first;
 }
 
 /// Gives whether there is anything to copy.
@@ -213,7 +206,8 @@ void download_later(StreamState& stream, const Window& from, const PinnedSlice& 
 
 void copy_span(StreamState& stream, const Window& from, const Window& to, const Layout& layout,
                Here here) {
-  require_size(from.size(), to, here);
+  if (from.size() != to.size())
+    ir::fail(here, "{} elements are copied to an array of {}", from.size(), to.size());
   if (to.size() == 0) return;
   DeviceState& source = from.memory->device;
   DeviceState& destination = to.memory->device;
