@@ -1,9 +1,16 @@
 cmake_minimum_required(VERSION 3.25)
-project(knap VERSION 0.1.0 LANGUAGES CXX)
+
+file(STRINGS include/knap/version.hpp knap_version REGEX "^#define")
+list(TRANSFORM knap_version REPLACE ".* " "")
+list(JOIN knap_version . knap_version)
+project(knap VERSION ${knap_version} LANGUAGES CXX
+        DESCRIPTION "GPU kernels in ordinary C++, for CUDA, OpenCL, Vulkan and the CPU")
 
 option(KNAP_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(KNAP_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(KNAP_BUILD_TOOL "Build the knap command" ${PROJECT_IS_TOP_LEVEL})
+option(KNAP_BUILD_MPI "Build knap::mpi, if MPI is found" ${PROJECT_IS_TOP_LEVEL})
+option(KNAP_INSTALL "Install knap with the project" ${PROJECT_IS_TOP_LEVEL})
 option(KNAP_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(KNAP_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
@@ -36,11 +43,13 @@ find_package(fmt 9 REQUIRED)
 include(cmake/backends.cmake)
 
 add_subdirectory(src)
-include(cmake/install.cmake)
 include(cmake/knap-bundle.cmake)
 
 if(KNAP_BUILD_TOOL OR KNAP_BUILD_TESTS)
   add_subdirectory(tools)
+endif()
+if(KNAP_INSTALL)
+  include(cmake/install.cmake)
 endif()
 if(KNAP_BUILD_EXAMPLES)
   add_subdirectory(examples)

@@ -10,9 +10,13 @@ set_source_files_properties(cpu_peers.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march
 # glibc declares its vector functions only under -ffast-math.
 set_source_files_properties(libmvec_peer.cpp PROPERTIES COMPILE_OPTIONS
                                                         "-O3;-march=native;-mprefer-vector-width=512;-ffast-math")
-target_include_directories(bench PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(bench PRIVATE knap::knap fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json
+target_link_libraries(bench PRIVATE knap_internals CLI11::CLI11 nlohmann_json::nlohmann_json
                                     OpenMP::OpenMP_CXX)
+
+if(KNAP_WITH_MPI)
+  add_executable(scaling scaling.cpp)
+  target_link_libraries(scaling PRIVATE knap::mpi)
+endif()
 
 find_package(TBB QUIET)
 find_library(HIGHWAY_SORT_LIBRARY hwy_contrib)

@@ -1,7 +1,11 @@
-# Finds what the optional back ends need, and leaves out each that lacks something.
+# Finds what the optional parts need, and leaves out each that lacks something.
 
 find_package(CUDAToolkit 12.9 QUIET)
-find_package(glslang CONFIG QUIET)
+# Debian's package of glslang stops CMake if its programs are not installed with it.
+find_program(GLSLANG_PROGRAM NAMES glslang glslangValidator)
+if(GLSLANG_PROGRAM OR glslang_DIR)
+  find_package(glslang CONFIG QUIET)
+endif()
 find_path(OPENCL_INCLUDE_DIR CL/cl.h)
 find_path(SPIRV_INCLUDE_DIR spirv/unified1/spirv.hpp)
 find_path(VULKAN_INCLUDE_DIR vulkan/vulkan_core.h)
@@ -28,3 +32,12 @@ knap_optional(SPIRV emit/spirv "${SPIRV_INCLUDE_DIR}"
 knap_optional(VULKAN drivers/vulkan "${VULKAN_INCLUDE_DIR}"
               "vulkan is left out: it needs libvulkan-dev, glslang-dev, glslang-tools and spirv-headers"
               VULKAN_INCLUDE_DIR AND glslang_FOUND AND SPIRV_INCLUDE_DIR)
+
+set(KNAP_WITH_MPI OFF)
+if(KNAP_BUILD_MPI)
+  find_package(MPI 3 QUIET COMPONENTS CXX)
+  set(KNAP_WITH_MPI ${MPI_CXX_FOUND})
+  if(NOT KNAP_WITH_MPI)
+    message(STATUS "knap: knap::mpi is left out: it needs MPI 3 (libmpich-dev or libopenmpi-dev)")
+  endif()
+endif()

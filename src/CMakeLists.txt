@@ -1,6 +1,36 @@
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_path(JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
 
+function(knap_use_headers target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+endfunction()
+
+function(knap_compile target)
+  knap_use_headers(${target})
+  target_include_directories(${target} PRIVATE .)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
+  endif()
+  if(BUILD_SHARED_LIBS)
+    set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+    target_precompile_headers(${target} PRIVATE exported.hpp)
+  endif()
+endfunction()
+
+# The headers are mostly templates, so a program is built again for each minor version.
+function(knap_publish target name)
+  add_library(knap::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} VERSION ${PROJECT_VERSION}
+                                             SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    set_target_properties(${target} PROPERTIES SYSTEM ON)
+  endif()
+  target_link_options(${target} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exported.map)
+endfunction()
+
 set(folders ir trace passes emit runtime library library/math drivers drivers/cpu drivers/check ${optional_folders})
 list(TRANSFORM folders APPEND /*.cpp OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
@@ -9,32 +39,46 @@ add_custom_command(
   OUTPUT source_digest.cpp DEPENDS ${digested} VERBATIM
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/source_digest.cpp
           -P ${PROJECT_SOURCE_DIR}/cmake/source_digest.cmake)
-add_library(knap ${sources} source_digest.cpp)
-add_library(knap::knap ALIAS knap)
+add_library(knap_objects OBJECT ${sources} source_digest.cpp)
+knap_compile(knap_objects)
 
-# With CMAKE_UNITY_BUILD, each folder is one translation unit, which halves the time to build.
+# In a unity build each folder is one translation unit, which halves the time to build.
 foreach(source IN LISTS sources)
   cmake_path(GET source PARENT_PATH folder)
   cmake_path(GET folder FILENAME folder)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
-set_target_properties(knap PROPERTIES UNITY_BUILD_MODE GROUP POSITION_INDEPENDENT_CODE ON)
-target_compile_features(knap PUBLIC cxx_std_20)
-target_include_directories(
-  knap
-  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
-  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_include_directories(knap SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${JSON_INCLUDE_DIR})
-target_link_libraries(knap PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(knap_objects PROPERTIES UNITY_BUILD_MODE GROUP)
 
 # Of CUDA, OpenCL and Vulkan only the headers are used here. Their libraries are loaded at run time.
-target_include_directories(knap SYSTEM PRIVATE ${optional_headers})
-target_compile_definitions(knap PRIVATE ${optional_definitions})
+target_include_directories(knap_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${JSON_INCLUDE_DIR} ${optional_headers})
+target_compile_definitions(knap_objects PRIVATE ${optional_definitions})
 if(KNAP_WITH_CUDA)
-  target_compile_definitions(knap PRIVATE KNAP_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+  target_compile_definitions(knap_objects PRIVATE KNAP_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 endif()
+set(dependencies fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 if(KNAP_WITH_VULKAN)
-  target_link_libraries(knap PRIVATE glslang::glslang glslang::SPIRV
-                                     glslang::glslang-default-resource-limits)
+  list(APPEND dependencies glslang::glslang glslang::SPIRV glslang::glslang-default-resource-limits)
+endif()
+target_link_libraries(knap_objects PRIVATE ${dependencies})
+
+add_library(knap $<TARGET_OBJECTS:knap_objects>)
+knap_use_headers(knap)
+target_link_libraries(knap PRIVATE ${dependencies})
+knap_publish(knap knap)
+
+# For the knap command, the tests and the benchmarks, which use what a shared library hides.
+add_library(knap_internals STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:knap_objects>)
+knap_use_headers(knap_internals)
+target_include_directories(knap_internals INTERFACE .)
+target_link_libraries(knap_internals PUBLIC fmt::fmt PRIVATE ${dependencies})
+
+if(KNAP_WITH_MPI)
+  file(GLOB sources CONFIGURE_DEPENDS mpi/*.cpp)
+  add_library(knap_mpi ${sources})
+  knap_compile(knap_mpi)
+  target_compile_definitions(knap_mpi PRIVATE KNAP_BUILDING_MPI)
+  target_link_libraries(knap_mpi PUBLIC knap MPI::MPI_CXX PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
+  set_target_properties(knap_mpi PROPERTIES INSTALL_RPATH $ORIGIN)
+  knap_publish(knap_mpi mpi)
 endif()

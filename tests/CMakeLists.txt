@@ -6,7 +6,7 @@ find_program(KNAP_CLANG NAMES clang-19 clang DOC "Compiles Metal against a stand
 
 # Tests reach into the library. They are not optimised, since kernels do the heavy work.
 add_library(test_devices OBJECT support/test_devices.cpp support/metal_device.cpp)
-target_include_directories(test_devices PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(test_devices PUBLIC .)
 target_compile_options(test_devices PUBLIC -O0)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # In a unit this large, GCC 12's garbage collector can free a concept's result that is in use.
@@ -16,7 +16,7 @@ target_compile_definitions(
   test_devices
   PUBLIC ${optional_definitions}
   PRIVATE KNAP_CLANG="${KNAP_CLANG}" KNAP_METAL_STAND_IN="${CMAKE_CURRENT_SOURCE_DIR}/support/metal")
-target_link_libraries(test_devices PUBLIC knap::knap fmt::fmt)
+target_link_libraries(test_devices PUBLIC knap_internals)
 
 function(knap_test_program name)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
@@ -64,9 +64,26 @@ foreach(case IN LISTS cases)
                        PROPERTIES PASS_REGULAR_EXPRESSION "error[^\n]*${CMAKE_MATCH_2}")
 endforeach()
 
-add_test(NAME package
-         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR}
-                 -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}")
+foreach(way installed fetched)
+  add_test(NAME package.${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/${way}.sh ${PROJECT_BINARY_DIR})
+  set_tests_properties(package.${way} PROPERTIES COST 100 ENVIRONMENT
+                       "CMAKE=${CMAKE_COMMAND};CXX=${CMAKE_CXX_COMPILER};CXXFLAGS=${CMAKE_CXX_FLAGS};MPIEXEC=${MPIEXEC_EXECUTABLE};WITH_MPI=${KNAP_WITH_MPI}")
+endforeach()
+
+if(KNAP_WITH_MPI)
+  add_subdirectory(mpi)
+elseif("mpi" MATCHES "^(${KNAP_EXPECTED_DEVICES})$")
+  message(FATAL_ERROR "MPI has been installed, and was not found")
+endif()
+if(TARGET with_cublas)
+  add_test(NAME example.with_cublas COMMAND with_cublas)
+  set_tests_properties(example.with_cublas PROPERTIES SKIP_REGULAR_EXPRESSION "cannot open the device")
+endif()
+# Python cannot load a module that was built with a sanitizer.
+if(TARGET knap_example AND NOT CMAKE_CXX_FLAGS MATCHES sanitize)
+  add_test(NAME example.python COMMAND $<TARGET_PROPERTY:knap_example,PYTHON> ${PROJECT_SOURCE_DIR}/examples/python/use.py)
+  set_tests_properties(example.python PROPERTIES ENVIRONMENT "PYTHONPATH=$<TARGET_FILE_DIR:knap_example>;KNAP_CACHE_LIMIT=0")
+endif()
 
 if(KNAP_BUILD_EXAMPLES)
   foreach(script cache profile)

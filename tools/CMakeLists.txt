@@ -6,7 +6,5 @@ endif()
 
 add_executable(knap_tool main.cpp devices.cpp cache.cpp inspect.cpp)
 set_target_properties(knap_tool PROPERTIES OUTPUT_NAME knap)
-target_include_directories(knap_tool PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(knap_tool PRIVATE -O0) # CLI11 is slow to optimise, and has little to do
-target_link_libraries(knap_tool PRIVATE knap::knap fmt::fmt CLI11::CLI11)
-install(TARGETS knap_tool)
+target_link_libraries(knap_tool PRIVATE knap_internals CLI11::CLI11)

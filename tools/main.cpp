@@ -1,10 +1,15 @@
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 #include <cstdio>
+#include <knap/version.hpp>
 
 #include "verbs.hpp"
 
 int main(int argc, char** argv) try {
   CLI::App app("Inspects what knap can run on, and what it has compiled.", "knap");
+  app.set_version_flag("--version", fmt::format("knap {}.{}.{}", KNAP_VERSION_MAJOR,
+                                                KNAP_VERSION_MINOR, KNAP_VERSION_PATCH));
   app.require_subcommand(1);
   app.add_subcommand("devices", "Lists the devices, best first, and the drivers that did not load")
       ->callback(knap::tool::list_devices);

@@ -178,4 +178,11 @@ class Device {
 /// The devices present, fastest first.
 std::vector<Device> devices(detail::Here here = detail::Here::current());
 
+namespace detail {
+
+/// As `Device::open`, but each turn takes the next of the devices that are like that one.
+Device device_in_turn(int turn, Here here);
+
+}  // namespace detail
+
 }  // namespace knap

@@ -1,4 +1,4 @@
-// All of knap.
+// All of knap, but for "knap/mpi.hpp".
 #pragma once
 
 #include "knap/aggregates.hpp"
@@ -10,6 +10,7 @@
 #include "knap/complex.hpp"
 #include "knap/control.hpp"
 #include "knap/device.hpp"
+#include "knap/dlpack.hpp"
 #include "knap/elementary.hpp"
 #include "knap/error.hpp"
 #include "knap/float16.hpp"
@@ -17,6 +18,7 @@
 #include "knap/item.hpp"
 #include "knap/kernel.hpp"
 #include "knap/math.hpp"
+#include "knap/native.hpp"
 #include "knap/pinned.hpp"
 #include "knap/random.hpp"
 #include "knap/range.hpp"
@@ -27,5 +29,6 @@
 #include "knap/subgroup.hpp"
 #include "knap/tune.hpp"
 #include "knap/var.hpp"
+#include "knap/version.hpp"
 #include "knap/view.hpp"
 #include "knap/workgroup.hpp"

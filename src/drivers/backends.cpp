@@ -13,7 +13,8 @@ std::span<const knap::runtime::Backend> knap::runtime::backends() {
 #endif
 #ifdef KNAP_WITH_OPENCL
       Backend{"opencl", [] { return opencl::list_devices(Dialect::opencl); },
-              [](const std::string& which) { return opencl::open_device(Dialect::opencl, which); }},
+              [](const std::string& which) { return opencl::open_device(Dialect::opencl, which); },
+              nullptr, opencl::open_in_context},
 #endif
 #ifdef KNAP_WITH_VULKAN
       Backend{"vulkan", vulkan::list_devices, vulkan::open_device, vulkan::toolchain_for},

@@ -5,20 +5,6 @@
 namespace knap::library {
 namespace {
 
-/// From a window's lowest byte to past its highest.
-std::pair<int64_t, int64_t> bytes_of(const Window& window) {
-  std::pair bytes{window.offset, window.offset + 1};
-  for (int d = 0; d < window.rank; ++d)
-    (window.strides[d] < 0 ? bytes.first : bytes.second) +=
-        window.strides[d] * (window.extents[d] - 1);
-  return {bytes.first * window.element_size, bytes.second * window.element_size};
-}
-
-bool may_overlap(const Window& a, const Window& b) {
-  if (a.memory != b.memory || a.size() == 0 || b.size() == 0) return false;
-  return bytes_of(a).first < bytes_of(b).second && bytes_of(b).first < bytes_of(a).second;
-}
-
 void list_spans(const ArrayNode& out, std::vector<const Window*>& spans) {
   if (out.kind == ArrayNode::Kind::span) spans.push_back(&out.window);
   for (const HostArray& part : out.inputs) list_spans(*part, spans);
@@ -73,7 +59,8 @@ void check_destination(const HostArray& out, const Layout& layout, Here here) {
     for (const Window* other : std::span(spans).first(i)) {
       const bool have_no_gaps = std::abs(other->spacing().value_or(0)) == 1 &&
                                 std::abs(spans[i]->spacing().value_or(0)) == 1;
-      if (may_overlap(*other, *spans[i]) && (have_no_gaps || other->offset == spans[i]->offset))
+      if (may_overlap(*other, *spans[i]) &&
+          (have_no_gaps || address_of(*other) == address_of(*spans[i])))
         ir::fail(here, "two of the arrays that are to be written overlap each other");
     }
   }

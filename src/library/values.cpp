@@ -148,7 +148,10 @@ Place sort_key(Place number_or_bits, Scalar type, bool descending) {
                                 : key_of<uint32_t>(number_or_bits, type, descending);
 }
 
-Apply comparison_for(const detail::Order& order) {
+}  // namespace knap::library
+
+knap::detail::Apply knap::detail::comparison_for(const Order& order) {
+  using namespace library;
   if (order.comes_before) return order.comes_before;
   return [descending = order.descending](const Any& both) {
     const size_t half = both.size() / 2;
@@ -164,5 +167,3 @@ Apply comparison_for(const detail::Order& order) {
     return detail::places_of(is_before);
   };
 }
-
-}  // namespace knap::library

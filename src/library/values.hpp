@@ -93,8 +93,6 @@ const auto& library_function(const char* name,
 
 /// An unsigned key, of 32 or 64 bits, that orders a number of `type` as `sort` does.
 Place sort_key(Place number_or_bits, Scalar type, bool descending);
-/// The order's own lambda, or else one that compares keys scalar by scalar.
-Apply comparison_for(const detail::Order& order);
 
 constexpr int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 

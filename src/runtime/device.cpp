@@ -13,6 +13,7 @@ int64_t Device::memory_used() const { return state_->pool.used_bytes(); }
 void Device::synchronize(Here here) const {
   runtime::refuse_while_recording(*state_, here);
   state_->wait(runtime::all_streams, here);
+  state_->owners.drop_finished();
 }
 
 std::chrono::duration<double, std::milli> Device::time(const std::function<void()>& queue_work,

@@ -42,6 +42,14 @@ StreamState& DeviceState::own_stream(StreamState* stream, Here here) const {
   return *stream;
 }
 
+std::shared_ptr<StreamState> DeviceState::take_stream(void* borrowed, Here here) {
+  auto taken = at(here, [&](runtime::Driver&) { return streams.take(borrowed); });
+  if (taken == nullptr)
+    ir::fail(here, "{} already has {} streams; drop one, or share them", name,
+             runtime::Streams::most);
+  return taken;
+}
+
 void DeviceState::wait(runtime::StreamSet chosen, Here here) {
   std::exception_ptr first_fault;
   streams.each(chosen, [&](StreamState& stream) {

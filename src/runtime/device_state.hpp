@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/driver.hpp"
+#include "runtime/foreign.hpp"
 #include "runtime/pool.hpp"
 #include "runtime/program_cache.hpp"
 
@@ -25,6 +26,7 @@ class DeviceState {
         driver(std::move(opened)),
         streams(*this),
         pool(*driver, streams),
+        owners(streams),
         programs(*driver) {}
 
   static DeviceState& make(std::string name, std::unique_ptr<runtime::Driver> opened);
@@ -41,6 +43,8 @@ class DeviceState {
 
   /// The main one for null. It throws for another device's.
   StreamState& own_stream(StreamState* stream, Here here) const;
+  /// One that nobody holds, or one that works on the caller's if that is not null.
+  std::shared_ptr<StreamState> take_stream(void* borrowed, Here here);
   /// Waits for these streams, writes what they printed, and throws the first fault.
   void wait(runtime::StreamSet chosen, Here here);
   /// Makes sure that what has not been waited for is reported when the program ends.
@@ -50,6 +54,7 @@ class DeviceState {
   const std::unique_ptr<runtime::Driver> driver;
   runtime::Streams streams;
   runtime::Pool pool;
+  runtime::Owners owners;
   runtime::ProgramCache programs;
 
  private:
@@ -63,9 +68,12 @@ struct Allocation {
   Allocation(const Allocation&) = delete;
   Allocation& operator=(const Allocation&) = delete;
   ~Allocation() {
-    if (address != 0)
+    if (loan) {
+      device.owners.drop_after(users, std::move(loan->owner));
+    } else if (address != 0) {
       device.pool.release({address, users == 0 ? earlier : device.streams.backlog_of(users)},
                           bytes);
+    }
   }
 
   DeviceState& device;
@@ -76,6 +84,8 @@ struct Allocation {
   /// array.
   runtime::Backlog earlier;
   std::atomic<runtime::StreamSet> users = 0;
+  /// If the memory is someone else's.
+  std::optional<runtime::Loan> loan;
 };
 
 /// The memory of a `Pinned`, which its slices share.
@@ -95,6 +105,15 @@ struct PinnedMemory {
 inline runtime::Address address_of(const Window& window) {
   if (window.memory == nullptr) return 0;
   return window.memory->address + static_cast<uint64_t>(window.offset * window.element_size);
+}
+
+/// Of one device. It goes by address, since the same memory can be wrapped twice.
+inline bool may_overlap(const Window& a, const Window& b) {
+  if (a.size() == 0 || b.size() == 0) return false;
+  const auto starts_before_end = [](const Window& one, const Window& other) {
+    return one.memory->address + one.bytes().first < other.memory->address + other.bytes().second;
+  };
+  return starts_before_end(a, b) && starts_before_end(b, a);
 }
 
 }  // namespace knap::detail

@@ -21,14 +21,24 @@ std::vector<Sighting> sightings_of(const Backend& backend) {
   return found;
 }
 
-detail::DeviceState& open_once(const NamedDevice& named) {
+template <class Key, class Open>
+detail::DeviceState& open_once(const Key& key, Open open) {
   static auto* const mutex = new std::mutex;
-  static auto* const opened = new std::map<std::string, detail::DeviceState*>;
+  static auto* const opened = new std::map<Key, detail::DeviceState*>;
   const std::lock_guard lock(*mutex);
-  detail::DeviceState*& device = (*opened)[named.name];
-  if (device == nullptr)
-    device = &detail::DeviceState::make(named.name, named.backend.open(named.which));
+  detail::DeviceState*& device = (*opened)[key];
+  if (device == nullptr) device = &open();
   return *device;
+}
+
+const Backend& backend_named(std::string_view device, detail::Here here) {
+  const auto backend =
+      std::ranges::find(backends(), device.substr(0, device.find(':')), &Backend::name);
+  if (backend != backends().end()) return *backend;
+  std::vector<std::string_view> known;
+  for (const Backend& each : backends()) known.push_back(each.name);
+  ir::fail(here, "there is no device {:?}; this build of knap has: {}", device,
+           fmt::join(known, ", "));
 }
 
 /// It loads no more drivers than it must, since each takes up to a second.
@@ -66,37 +76,66 @@ size_t number_among(std::span<const Candidate> candidates, const std::string& wh
 
 NamedDevice name_device(std::string_view name, detail::Here here) {
   const size_t colon = std::min(name.find(':'), name.size());
-  const auto backend = std::ranges::find(backends(), name.substr(0, colon), &Backend::name);
-  if (backend == backends().end()) {
-    std::vector<std::string_view> known;
-    for (const Backend& each : backends()) known.push_back(each.name);
-    ir::fail(here, "there is no device {:?}; this build of knap has: {}", name,
-             fmt::join(known, ", "));
-  }
+  const Backend& backend = backend_named(name, here);
   std::string which(name.substr(std::min(colon + 1, name.size())));
   if (which.empty()) {
-    const std::vector<Candidate> all = backend->list();
+    const std::vector<Candidate> all = backend.list();
     const auto usable = std::ranges::find(all, "", &Candidate::problem);
     which = usable == all.end() ? all[0].which : usable->which;
   }
-  return {*backend, which, fmt::format("{}:{}", backend->name, which)};
+  return {backend, which, fmt::format("{}:{}", backend.name, which)};
 }
+
+detail::DeviceState& open_in_context(std::string_view backend, void* context, void* device,
+                                     detail::Here here) {
+  try {
+    return open_once(std::pair(context, device), [&]() -> detail::DeviceState& {
+      std::unique_ptr<Driver> driver =
+          backend_named(backend, here).open_in_context(context, device);
+      std::string name = fmt::format("{}:{} in the caller's context", backend, driver->number);
+      return detail::DeviceState::make(std::move(name), std::move(driver));
+    });
+  } catch (const DriverError& error) {
+    ir::fail(here, "cannot use the context: {}", error.what());
+  }
+}
+
+namespace {
+
+/// The best device, or the one that KNAP_DEVICE names.
+std::string default_device() {
+  const std::string chosen = setting("KNAP_DEVICE");
+  if (!chosen.empty()) return chosen;
+  static const std::string& best = *new std::string(best_device());
+  return best;
+}
+
+}  // namespace
 
 }  // namespace runtime
 
 Device Device::open(std::string_view name, Here here) {
   try {
-    return Device(runtime::open_once(runtime::name_device(name, here)));
+    const runtime::NamedDevice named = runtime::name_device(name, here);
+    return Device(runtime::open_once(named.name, [&]() -> detail::DeviceState& {
+      return detail::DeviceState::make(named.name, named.backend.open(named.which));
+    }));
   } catch (const runtime::DriverError& error) {
     ir::fail(here, "cannot open the device {:?}: {}", name, error.what());
   }
 }
 
-Device Device::open(Here here) {
-  const std::string chosen = runtime::setting("KNAP_DEVICE");
-  if (!chosen.empty()) return open(chosen, here);
-  static const std::string& best = *new std::string(runtime::best_device());
-  return open(best, here);
+Device Device::open(Here here) { return open(runtime::default_device(), here); }
+
+Device detail::device_in_turn(int turn, Here here) {
+  const std::string name = runtime::default_device();
+  const std::string backend = name.substr(0, name.find(':'));
+  if (name != backend && !runtime::setting("KNAP_DEVICE").empty()) return Device::open(name, here);
+  std::vector<runtime::Sighting> alike = runtime::survey(std::array{std::string_view(backend)});
+  std::erase_if(alike, [](const runtime::Sighting& each) { return !each.problem.empty(); });
+  if (alike.empty()) return Device::open(name, here);  // which says why
+  const auto count = std::ranges::count(alike, alike[0].kind, &runtime::Sighting::kind);
+  return Device::open(alike[turn % count].name, here);
 }
 
 std::vector<Device> devices(detail::Here here) {

@@ -26,4 +26,8 @@ struct NamedDevice {
 /// Throws a `DriverError` if the back end has no devices.
 NamedDevice name_device(std::string_view name, detail::Here here);
 
+/// The same two handles give the same device.
+detail::DeviceState& open_in_context(std::string_view backend, void* context, void* device,
+                                     detail::Here here);
+
 }  // namespace knap::runtime

@@ -1,6 +1,7 @@
 // What a back end implements. A `Driver` is one device, and any thread may call it.
 #pragma once
 
+#include <bit>
 #include <functional>
 #include <memory>
 #include <span>
@@ -35,6 +36,14 @@ struct Toolchain {
   Compile compile;
 };
 
+enum class Api : uint8_t { host, cuda, opencl, vulkan };
+
+/// Someone else's memory, which has this address for as long as the claim is held.
+struct Adopted {
+  Address address = 0;
+  std::shared_ptr<const void> claim = {};
+};
+
 class Driver {
  public:
   Driver() = default;
@@ -64,6 +73,21 @@ class Driver {
     throw DriverError("it runs no compiled code");
   }
 
+  /// Bytes that are `offset` past a pointer, or that far into a buffer.
+  virtual Adopted adopt(const void* /*handle*/, int64_t /*offset*/, int64_t /*bytes*/) {
+    throw DriverError("it takes no memory from others");
+  }
+  /// In bytes, where memory is in buffers.
+  virtual int64_t size_of(const void* /*buffer*/) { return 0; }
+  /// Someone else has been given the address.
+  virtual void assume_written(Address /*address*/, int64_t /*bytes*/) {}
+  /// What `knap::native` gives for the device, and for memory.
+  virtual std::any handles() { return {}; }
+  virtual std::any handles_at(Address address) { return std::bit_cast<void*>(address); }
+
+  Api api = Api::host;
+  /// Among the API's devices.
+  int number = 0;
   std::string description;
   Target target;
   int64_t memory_bytes = 0;
@@ -101,6 +125,8 @@ struct Backend {
   std::unique_ptr<Driver> (*open)(const std::string& which);
   /// For the targets that a bundle can have. It needs no device.
   Toolchain (*toolchain)(const Target& target) = nullptr;
+  /// Where a caller can have a context of its own.
+  std::unique_ptr<Driver> (*open_in_context)(void* context, void* device) = nullptr;
 };
 
 /// Those that were built in, the fastest way to reach any one GPU first.

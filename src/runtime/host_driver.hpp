@@ -32,6 +32,9 @@ class HostDriver : public Driver {
   Address allocate(int64_t bytes) override;
   void release(Address address, int64_t bytes) noexcept override;
   std::unique_ptr<PinnedBlock> pin(int64_t bytes) override;
+  Adopted adopt(const void* handle, int64_t offset, int64_t /*bytes*/) override {
+    return {std::bit_cast<Address>(handle) + offset};
+  }
   std::unique_ptr<Queue> make_queue() override { return std::make_unique<HostQueue>(); }
 };
 

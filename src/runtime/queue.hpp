@@ -1,6 +1,7 @@
 // What a back end implements for each stream.
 #pragma once
 
+#include <any>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -61,6 +62,11 @@ class Queue {
   /// While the changes add up to more than 0, work that is being timed may be held back, so that
   /// the host's pace does not show.
   virtual void hold(int /*change*/) {}
+
+  /// What `knap::native` gives for a stream.
+  virtual std::any handles() { return {}; }
+  /// Later work goes to the caller's stream, or for null to its own again, and stays in order.
+  virtual void borrow(void* /*stream*/) {}
 };
 
 /// Commands that a driver has prepared to run many times. It may be dropped while it runs.

@@ -10,13 +10,7 @@ Stream Device::main_stream() const {
   return Stream({std::shared_ptr<void>(), &state_->streams.main()});
 }
 
-Stream Device::stream(Here here) const {
-  auto taken = state_->at(here, [&](runtime::Driver&) { return state_->streams.take(); });
-  if (taken == nullptr)
-    ir::fail(here, "{} already has {} streams; drop one, or share them", name(),
-             runtime::Streams::most);
-  return Stream(std::move(taken));
-}
+Stream Device::stream(Here here) const { return Stream(state_->take_stream(nullptr, here)); }
 
 detail::How::How(Math mode, const Stream& on, Here here)
     : Here(here), math(mode), stream(&on.knap_state()) {}
@@ -26,6 +20,7 @@ Device Stream::device() const { return Device(state_->device); }
 void Stream::synchronize(Here here) const {
   runtime::refuse_while_recording(state_->device, here);
   state_->wait(here);
+  state_->device.owners.drop_finished();
 }
 
 // A recording keeps the order of the calls, so inside one an event has nothing to do.

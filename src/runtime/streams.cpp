@@ -45,15 +45,42 @@ Streams::Streams(detail::DeviceState& device) : device_(device) {
   states_[0] = std::make_unique<StreamState>(device, *this, 0);
 }
 
-std::shared_ptr<StreamState> Streams::take() {
+// A state's work stays in order, so two of the caller's streams that took turns with one state
+// would wait for each other.
+int Streams::free_number_for(void* borrowed) const {
+  const StreamSet held = held_;
+  for (int number = 0; number < most; ++number) {
+    const bool suits = states_[number] == nullptr || borrowers_[number].stream == borrowed;
+    if ((held >> number & 1) == 0 && suits) return number;
+  }
+  return std::countr_one(held);
+}
+
+std::shared_ptr<StreamState> Streams::take(void* borrowed) {
   const std::lock_guard lock(mutex_);
-  const int number = std::countr_one(held_.load());
+  for (const Borrower& each : borrowers_) {
+    if (borrowed == nullptr || each.stream != borrowed) continue;
+    if (auto shared = each.holders.lock()) return shared;
+  }
+  const int number = free_number_for(borrowed);
   if (number == most) return nullptr;
   std::unique_ptr<StreamState>& state = states_[number];
   if (state == nullptr) state = std::make_unique<StreamState>(device_, *this, number);
   made_ |= state->bit;
+  state->queue->borrow(borrowed);
   held_ |= state->bit;
-  return {state.get(), [this](const StreamState* dropped) { held_ &= ~dropped->bit; }};
+  std::shared_ptr<StreamState> taken(state.get(),
+                                     [this](StreamState* dropped) { give_back(*dropped); });
+  borrowers_[number] = {borrowed, taken};
+  return taken;
+}
+
+void Streams::give_back(StreamState& state) noexcept {
+  try {
+    state.queue->borrow(nullptr);
+  } catch (const DriverError&) {  // NOLINT(bugprone-empty-catch): the next wait reports it
+  }
+  held_ &= ~state.bit;
 }
 
 StreamSet Streams::busy_with(Backlog backlog) const {

@@ -68,8 +68,9 @@ class Streams {
     return *states_[std::countr_zero(chosen)];
   }
   int count() const { return std::popcount(made_.load()); }
-  /// One that nobody holds, or null if there is none.
-  std::shared_ptr<detail::StreamState> take();
+  /// One that nobody holds, or null if there is none. Given a caller's stream, it works on that
+  /// until it is dropped, and is shared by all who ask meanwhile.
+  std::shared_ptr<detail::StreamState> take(void* borrowed);
 
   Backlog backlog_of(StreamSet streams) { return {streams, ++clock_}; }
   /// Those of its streams that may not have got through it.
@@ -83,7 +84,17 @@ class Streams {
   }
 
  private:
+  struct Borrower {
+    void* stream = nullptr;
+    std::weak_ptr<detail::StreamState> holders;
+  };
+
+  int free_number_for(void* borrowed) const;
+  void give_back(detail::StreamState& state) noexcept;
+
   detail::DeviceState& device_;
+  /// The last that each has had.
+  std::array<Borrower, most> borrowers_;
   std::array<std::unique_ptr<detail::StreamState>, most> states_;
   std::atomic<StreamSet> made_ = main_stream;
   std::atomic<StreamSet> held_ = main_stream;

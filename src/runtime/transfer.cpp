@@ -222,9 +222,9 @@ void copy_span(StreamState& stream, const Window& from, const Window& to, const 
   }
   read_densely(stream, from, layout, here, [&](runtime::Address first) {
     const int64_t bytes = bytes_in(from);
-    const bool may_overlap = from.memory == to.memory;
-    const Window apart = may_overlap ? dense_like(stream, from, false, here) : Window{};
-    if (may_overlap) {
+    const bool overlaps = may_overlap(from, to);
+    const Window apart = overlaps ? dense_like(stream, from, false, here) : Window{};
+    if (overlaps) {
       runtime::note_use(stream, apart.memory, true);
       runtime::submit(stream, {Command::Kind::copy, address_of(apart),
                                std::exchange(first, address_of(apart)), bytes});

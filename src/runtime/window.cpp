@@ -57,6 +57,13 @@ std::optional<int64_t> Window::spacing() const {
   return innermost.value_or(1);
 }
 
+std::pair<int64_t, int64_t> Window::bytes() const {
+  std::pair ends{offset, offset + 1};
+  for (int d = 0; d < rank; ++d)
+    (strides[d] < 0 ? ends.first : ends.second) += strides[d] * (extents[d] - 1);
+  return {ends.first * element_size, ends.second * element_size};
+}
+
 Window Window::reshape(Extents shape, Here here) const {
   int64_t reach = 1;  // the count, were no extent 0
   bool is_valid = true;

@@ -5,25 +5,10 @@
 
 #include "runtime/device_state.hpp"
 #include "support/conformance.hpp"
+#include "support/slow_store.hpp"
 
 namespace knap::test {
 namespace {
-
-/// Stores `value`, but late enough on a GPU that work which does not wait would come first.
-struct SlowStore {
-  explicit SlowStore(const Conformance& test) : rounds(test.is_fast() ? 2'000'000 : 10) {}
-
-  void operator()(const Stream& stream, const Span<int>& x, int value) const {
-    stream.launch(kernel, Items{x.size()}, x, value, rounds, 0);
-  }
-
-  int rounds;
-  Kernel<void(View<int>, Var<int>, Var<int>, Var<int>)> kernel{
-      "slow_store", [](View<int> x, Var<int> value, Var<int> count, Var<int> zero) {
-        for (auto round : range(count)) value += (value ^ round) & zero;
-        x[item_id()] = value;
-      }};
-};
 
 TEST_P(Conformance, AnEventOrdersTwoStreams) {
   const SlowStore store(*this);

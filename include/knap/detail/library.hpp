@@ -57,6 +57,9 @@ struct Order {
   Apply comes_before = {};
 };
 
+/// From the scalars of two keys to whether the first comes before the second.
+Apply comparison_for(const Order& order);
+
 /// `values` may be null.
 void sort_arrays(const HostArray& keys, const HostArray& values, const Order& order, How how);
 

@@ -27,6 +27,8 @@ struct Window {
   int64_t size() const { return extents[0] * extents[1] * extents[2]; }
   /// The distance between all neighbours in row-major order, if there is just one.
   std::optional<int64_t> spacing() const;
+  /// From its lowest byte to past its highest, as offsets in the memory. It must not be empty.
+  std::pair<int64_t, int64_t> bytes() const;
   int64_t extent(int dimension, Here here) const;
   Window slice(int64_t begin, int64_t end, int64_t step, Here here) const;
   Window reversed() const;

@@ -63,16 +63,18 @@ class CheckDriver final : public runtime::HostDriver {
     }
   }
 
-  void set_written(Address address, int64_t bytes) {
+  void assume_written(Address address, int64_t bytes) override {
     const std::lock_guard lock(mutex_);
-    Block& block = *block_at(address);
-    block.set_written(std::bit_cast<std::byte*>(address) - block.data(), bytes);
+    if (Block* block = block_at(address))
+      block->set_written(std::bit_cast<std::byte*>(address) - block->data(), bytes);
   }
 
  private:
   Block* block_at(Address address) {
     const auto after = blocks_.upper_bound(address);
-    return after == blocks_.begin() ? nullptr : &std::prev(after)->second;
+    if (after == blocks_.begin()) return nullptr;
+    auto& [start, block] = *std::prev(after);
+    return address < start + block.bytes() ? &block : nullptr;
   }
 
   std::mutex mutex_;
@@ -86,11 +88,11 @@ class CheckQueue final : public runtime::HostQueue {
 
   void upload(Address to, const void* from, int64_t bytes) override {
     HostQueue::upload(to, from, bytes);
-    driver_.set_written(to, bytes);
+    driver_.assume_written(to, bytes);
   }
   void zero(Address address, int64_t bytes) override {
     HostQueue::zero(address, bytes);
-    driver_.set_written(address, bytes);
+    driver_.assume_written(address, bytes);
   }
   void report_fault() override { driver_.throw_fault(); }
 

@@ -13,7 +13,7 @@ namespace knap::check {
 
 class Interpreter {
  public:
-  /// `block_at` finds the allocation that an address is in.
+  /// `block_at` finds the allocation that an address is in, if any.
   Interpreter(const Script& script, int subgroup_size, std::span<const uint64_t> words,
               const std::function<Block*(runtime::Address)>& block_at);
 
@@ -78,6 +78,8 @@ class Interpreter {
 
   // interpreter_memory.cpp.
   void bind_parameters(const std::function<Block*(runtime::Address)>& block_at);
+  /// For views of memory that knap did not allocate.
+  void give_blocks(std::span<Array*> foreign);
   void make_own_arrays();
   void begin_group_memory();
   void access(Value v, const Op& op);

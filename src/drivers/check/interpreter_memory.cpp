@@ -27,31 +27,45 @@ void write_scalar(ir::Scalar type, std::byte* place, uint64_t bits) {
 }  // namespace
 
 void Interpreter::bind_parameters(const std::function<Block*(runtime::Address)>& block_at) {
+  std::vector<Value> views;
+  std::vector<Array*> foreign;
+  for (Value v = 0; v < kernel_.size(); ++v) {
+    if (kernel_[v].code != Code::parameter || !kernel_[v].is_array()) continue;
+    const ir::Parameter* p = &kernel_.parameters[kernel_[v].index];
+    Array& array = arrays_[v];
+    array.block = block_at(words_[p->word]);
+    array.origin = static_cast<int64_t>(words_[p->word]) -
+                   (array.block == nullptr ? 0 : std::bit_cast<int64_t>(array.block->data()));
+    if (p->word == ir::log_word) {
+      array.end = array.block == nullptr ? 0 : array.block->bytes();
+      continue;
+    }
+    bool is_empty = false;
+    do {
+      p += 2;
+      is_empty = is_empty || words_[p->word - 1] == 0;
+      const int64_t last =
+          static_cast<int64_t>((words_[p->word - 1] - 1) * words_[p->word]) * p->element_size;
+      (last < 0 ? array.begin : array.end) += last;
+    } while (p->role != ir::Role::last_stride);
+    array.end += p->element_size;
+    if (is_empty) {
+      array = {};
+      continue;
+    }
+    views.push_back(v);
+    if (array.block == nullptr) foreign.push_back(&array);
+  }
+  give_blocks(foreign);
+
   struct Use {
     int smallest_scalar = 8;
     bool is_written = false;
     History* history = nullptr;
   };
   std::map<Block*, Use> uses;  // views that may overlap share a history
-  for (Value v = 0; v < kernel_.size(); ++v) {
-    if (kernel_[v].code != Code::parameter || !kernel_[v].is_array()) continue;
-    const ir::Parameter* p = &kernel_.parameters[kernel_[v].index];
-    Array& array = arrays_[v];
-    array.block = block_at(words_[p->word]);
-    if (array.block == nullptr) continue;  // an empty view
-    array.origin = std::bit_cast<std::byte*>(words_[p->word]) - array.block->data();
-    if (p->word == ir::log_word) {
-      array.end = array.block->bytes();
-      continue;
-    }
-    do {
-      p += 2;
-      const int64_t last =
-          static_cast<int64_t>((words_[p->word - 1] - 1) * words_[p->word]) * p->element_size;
-      (last < 0 ? array.begin : array.end) += last;
-    } while (p->role != ir::Role::last_stride);
-    array.end += p->element_size;
-    Use& use = uses[array.block];
+  for (const Value v : views) {
+    Use& use = uses[arrays_[v].block];
     use = {std::min(use.smallest_scalar, script_.smallest_scalar[v]),
            use.is_written || script_.is_written[v]};
   }
@@ -59,6 +73,26 @@ void Interpreter::bind_parameters(const std::function<Block*(runtime::Address)>&
     if (use.is_written) use.history = &histories_.emplace_back(block->bytes(), use.smallest_scalar);
   }
   for (auto& [v, array] : arrays_) array.history = uses[array.block].history;
+}
+
+// Their origins are addresses so far. All of a caller's memory counts as written.
+void Interpreter::give_blocks(std::span<Array*> foreign) {
+  const auto lowest = [](const Array* each) { return (each->origin + each->begin) / 8 * 8; };
+  std::ranges::sort(foreign, {}, lowest);
+  while (!foreign.empty()) {
+    const int64_t begin = lowest(foreign[0]);
+    int64_t end = begin + 1;
+    size_t count = 0;
+    for (; count < foreign.size() && lowest(foreign[count]) < end; ++count)
+      end = std::max(end, foreign[count]->origin + foreign[count]->end);
+    Block& block = own_blocks_.emplace_back(std::bit_cast<std::byte*>(begin), end - begin);
+    block.set_written(0, end - begin);
+    for (Array* each : foreign.first(count)) {
+      each->block = &block;
+      each->origin -= begin;
+    }
+    foreign = foreign.subspan(count);
+  }
 }
 
 void Interpreter::make_own_arrays() {

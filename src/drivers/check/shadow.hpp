@@ -38,10 +38,10 @@ class SparseArray {
 class Block {
  public:
   Block(std::byte* data, int64_t bytes)
-      : data_(data), written_(static_cast<size_t>(bytes / 8 + 1)) {}
+      : data_(data), bytes_(bytes), written_(static_cast<size_t>(bytes / 8 + 1)) {}
 
   std::byte* data() const { return data_; }
-  int64_t bytes() const { return 8 * std::ssize(written_); }
+  int64_t bytes() const { return bytes_; }
   bool is_written(int64_t offset) const { return (written_[offset / 8] >> (offset % 8) & 1) != 0; }
   void set_written(int64_t offset) { written_[offset / 8] |= 1 << (offset % 8); }
 
@@ -59,6 +59,7 @@ class Block {
 
  private:
   std::byte* data_;
+  int64_t bytes_;
   std::vector<uint8_t> written_;
 };
 

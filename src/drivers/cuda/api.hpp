@@ -53,6 +53,8 @@ struct Api {
   KNAP_SYMBOL(cuMemHostAlloc);
   KNAP_SYMBOL(cuMemFreeHost);
   KNAP_SYMBOL(cuMemcpyDtoDAsync);
+  KNAP_SYMBOL(cuPointerGetAttribute);
+  KNAP_SYMBOL(cuStreamGetCtx);
   KNAP_SYMBOL(cuEventQuery);
   KNAP_SYMBOL(cuEventCreate);
   KNAP_SYMBOL(cuEventDestroy);

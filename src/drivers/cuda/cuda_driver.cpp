@@ -7,6 +7,7 @@
 #include "drivers/cuda/queue.hpp"
 #include "emit/gpu_dialects.hpp"
 #include "ir/targets.hpp"
+#include "knap/native.hpp"
 #include "runtime/image.hpp"
 #include "runtime/launch_shape.hpp"
 
@@ -62,12 +63,14 @@ class CudaProgram final : public runtime::Program {
     void** parameters = many.empty() ? few.data() : many.data();
     for (size_t i = 0; i < arguments_.size(); ++i) parameters[i] = &words[arguments_[i].word];
 
-    const auto [x, y, z] = grid_.groups_for(words);
+    const auto size = grid_.groups_for(words);
     const Bound bound = context_.bind();
-    context_.api.check(
-        context_.api.cuLaunchKernel(function_, x, y, z, grid_.threads, 1, 1, dynamic_shared_bytes_,
-                                    stream_of(queue), parameters, nullptr),
-        "a launch");
+    stream_of(queue).use([&](CUstream stream) {
+      context_.api.check(
+          context_.api.cuLaunchKernel(function_, size[0], size[1], size[2], grid_.threads, 1, 1,
+                                      dynamic_shared_bytes_, stream, parameters, nullptr),
+          "a launch");
+    });
   }
 
  private:
@@ -90,7 +93,9 @@ class CudaProgram final : public runtime::Program {
 
 class CudaDriver final : public runtime::Driver {
  public:
-  explicit CudaDriver(int number) {
+  explicit CudaDriver(int ordinal) {
+    api = runtime::Api::cuda;
+    number = ordinal;
     CUdevice device = 0;
     api_.check(api_.cuDeviceGet(&device, number), "finding the device");
     const auto attribute = [&](CUdevice_attribute which) {
@@ -124,6 +129,28 @@ class CudaDriver final : public runtime::Driver {
     const Bound bound = context_.bind();
     api_.cuMemFree(address);
   }
+
+  runtime::Adopted adopt(const void* handle, int64_t offset, int64_t bytes) override {
+    const Bound bound = context_.bind();
+    const Address first = std::bit_cast<Address>(handle) + offset;
+    const auto attribute = [&](CUpointer_attribute which, Address of) -> std::optional<uint64_t> {
+      uint64_t value = 0;
+      if (api_.cuPointerGetAttribute(&value, which, of) != CUDA_SUCCESS) return std::nullopt;
+      return value;
+    };
+    const auto address = attribute(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, first);
+    const auto home = attribute(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, first);
+    if (!address)
+      throw runtime::DriverError(
+          "CUDA did not allocate this memory, or not for this device; upload it");
+    if (attribute(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, first) == CU_MEMORYTYPE_DEVICE &&
+        attribute(CU_POINTER_ATTRIBUTE_IS_MANAGED, first) == 0 && home != number)
+      throw runtime::DriverError(fmt::format("this memory is on cuda:{}", home.value_or(0)));
+    if (!attribute(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, first + bytes - 1))
+      throw runtime::DriverError(fmt::format("the memory there is smaller than {} bytes", bytes));
+    return {*address};
+  }
+  std::any handles() override { return native::CudaDevice{number, context_.handle}; }
 
   std::unique_ptr<runtime::PinnedBlock> pin(int64_t bytes) override { return context_.pin(bytes); }
   std::unique_ptr<runtime::Queue> make_queue() override { return context_.make_queue(); }

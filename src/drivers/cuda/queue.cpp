@@ -49,15 +49,16 @@ class CudaMarker final : public runtime::Marker {
   const Api& api_ = context_.api;
 };
 
+Owned<CUstream> new_stream(const Context& context) {
+  const Bound bound = context.bind();
+  CUstream made = nullptr;
+  context.api.check(context.api.cuStreamCreate(&made, CU_STREAM_NON_BLOCKING), "making a stream");
+  return {made, context.api.cuStreamDestroy};
+}
+
 class CudaQueue final : public runtime::Queue {
  public:
-  explicit CudaQueue(const Context& context)
-      : stream(nullptr, context.api.cuStreamDestroy), context_(context) {
-    const Bound bound = context.bind();
-    CUstream made = nullptr;
-    api_.check(api_.cuStreamCreate(&made, CU_STREAM_NON_BLOCKING), "making a stream");
-    stream.reset(made);
-  }
+  explicit CudaQueue(const Context& context) : own(new_stream(context)), context_(context) {}
 
   void upload(Address to, const void* from, int64_t bytes) override {
     queue("an upload", api_.cuMemcpyHtoDAsync, to, from, bytes);
@@ -82,22 +83,47 @@ class CudaQueue final : public runtime::Queue {
   void synchronize() override { queue("waiting for the device", api_.cuStreamSynchronize); }
 
   std::shared_ptr<runtime::Marker> mark(bool is_timed) override {
-    return std::make_shared<CudaMarker>(context_, stream.get(), is_timed);
+    return stream.use(
+        [&](CUstream each) { return std::make_shared<CudaMarker>(context_, each, is_timed); });
   }
   void await(runtime::Marker& marker) override {
-    const Bound bound = context_.bind();
-    api_.check(
-        api_.cuStreamWaitEvent(stream.get(), static_cast<CudaMarker&>(marker).event.get(), 0),
-        "waiting for an event");
+    stream.use([&](CUstream each) { make_wait(each, static_cast<CudaMarker&>(marker)); });
   }
 
-  Owned<CUstream> stream;
+  std::any handles() override {
+    return stream.use([](CUstream each) { return each; });
+  }
+  void borrow(void* handle) override {
+    auto* const theirs = static_cast<CUstream>(handle);
+    if (theirs != nullptr) check_stream(theirs);
+    stream.switch_to(theirs, [&](CUstream before, CUstream after) {
+      make_wait(after, CudaMarker(context_, before, false));
+    });
+  }
+
+  const Owned<CUstream> own;
+  runtime::Borrowing<CUstream> stream{own.get()};
 
  private:
   template <class Function, class... Arguments>
   void queue(std::string_view doing, Function function, Arguments... arguments) {
     const Bound bound = context_.bind();
-    api_.check(function(arguments..., stream.get()), doing);
+    stream.use([&](CUstream each) { api_.check(function(arguments..., each), doing); });
+  }
+
+  void make_wait(CUstream waiter, const CudaMarker& marker) const {
+    const Bound bound = context_.bind();
+    api_.check(api_.cuStreamWaitEvent(waiter, marker.event.get(), 0), "waiting for an event");
+  }
+
+  void check_stream(CUstream theirs) const {
+    if (theirs == CU_STREAM_PER_THREAD)
+      throw runtime::DriverError("cudaStreamPerThread is another stream in each thread; make one");
+    const Bound bound = context_.bind();
+    CUcontext home = nullptr;
+    api_.check(api_.cuStreamGetCtx(theirs, &home), "inspecting the stream");
+    if (home != context_.handle)
+      throw runtime::DriverError("the stream is not of this device's primary context");
   }
 
   const Context& context_;
@@ -125,7 +151,9 @@ class Graph final : public runtime::Replay {
 
   void run(runtime::Queue& queue) override {
     const Bound bound = context_.bind();
-    context_.api.check(context_.api.cuGraphLaunch(graph_.get(), stream_of(queue)), "a replay");
+    stream_of(queue).use([&](CUstream stream) {
+      context_.api.check(context_.api.cuGraphLaunch(graph_.get(), stream), "a replay");
+    });
   }
 
  private:
@@ -135,12 +163,14 @@ class Graph final : public runtime::Replay {
 
 }  // namespace
 
-CUstream stream_of(runtime::Queue& queue) { return static_cast<CudaQueue&>(queue).stream.get(); }
+const runtime::Borrowing<CUstream>& stream_of(runtime::Queue& queue) {
+  return static_cast<CudaQueue&>(queue).stream;
+}
 
 std::unique_ptr<runtime::Queue> Context::make_queue() {
   auto queue = std::make_unique<CudaQueue>(*this);
   const std::lock_guard lock(mutex_);
-  streams_.push_back(queue->stream.get());
+  queues_.push_back(queue.get());
   return queue;
 }
 
@@ -148,7 +178,7 @@ std::unique_ptr<runtime::Queue> Context::make_queue() {
 void Context::wait_for_all_queues() noexcept {
   const Bound bound = bind();
   const std::lock_guard lock(mutex_);
-  for (CUstream each : streams_) api.cuStreamSynchronize(each);
+  for (runtime::Queue* each : queues_) stream_of(*each).use(api.cuStreamSynchronize);
 }
 
 std::unique_ptr<PinnedBlock> Context::pin(int64_t bytes) const {
@@ -163,12 +193,11 @@ std::unique_ptr<PinnedBlock> Context::pin(int64_t bytes) const {
 std::unique_ptr<runtime::Replay> Context::capture(
     const std::function<void(runtime::Queue&)>& issue) const {
   const Bound bound = bind();
-  CudaQueue own(*this);
-  api.check(api.cuStreamBeginCapture(own.stream.get(), CU_STREAM_CAPTURE_MODE_RELAXED),
-            "recording");
-  issue(own);
+  CudaQueue queue(*this);
+  api.check(api.cuStreamBeginCapture(queue.own.get(), CU_STREAM_CAPTURE_MODE_RELAXED), "recording");
+  issue(queue);
   CUgraph graph = nullptr;
-  api.check(api.cuStreamEndCapture(own.stream.get(), &graph), "recording");
+  api.check(api.cuStreamEndCapture(queue.own.get(), &graph), "recording");
   const Owned<CUgraph> owner(graph, api.cuGraphDestroy);
   CUgraphExec runnable = nullptr;
   api.check(api.cuGraphInstantiateWithFlags(&runnable, graph, 0), "recording");

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "drivers/cuda/api.hpp"
+#include "runtime/borrowing.hpp"
 
 namespace knap::cuda {
 
@@ -23,9 +24,9 @@ class Context {
 
  private:
   std::mutex mutex_;
-  std::vector<CUstream> streams_;
+  std::vector<runtime::Queue*> queues_;
 };
 
-CUstream stream_of(runtime::Queue& queue);
+const runtime::Borrowing<CUstream>& stream_of(runtime::Queue& queue);
 
 }  // namespace knap::cuda

@@ -45,12 +45,26 @@ struct Api {
   KNAP_SYMBOL(clWaitForEvents);
   KNAP_SYMBOL(clCreateProgramWithBinary);
   KNAP_SYMBOL(clGetProgramInfo);
+  KNAP_SYMBOL(clRetainContext);
+  KNAP_SYMBOL(clRetainMemObject);
+  KNAP_SYMBOL(clGetMemObjectInfo);
+  KNAP_SYMBOL(clGetCommandQueueInfo);
   KNAP_SYMBOL(clFlush);
   KNAP_SYMBOL(clFinish);
 };
 
 /// Throws a `DriverError` unless `result` is success.
 void check(cl_int result, std::string_view doing);
+
+/// What one of the API's clGet...Info functions says of a caller's object.
+template <class T, class Function, class Handle>
+T ask(Function function, Handle handle, cl_uint what) {
+  T value{};
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): the answer may be a handle
+  check(function(handle, what, sizeof(T), static_cast<void*>(&value), nullptr),
+        "inspecting the handle");
+  return value;
+}
 
 /// A handle that is released by one of the API's functions.
 template <class Handle>

@@ -5,7 +5,7 @@
 
 namespace knap::opencl {
 
-Context::Context(const Adapter& device) : adapter(device) {
+Context::Context(const Adapter& device, cl_context given) : adapter(device), handle(given) {
   // By default, PoCL 7 moves loads across barriers and lets one item branch for all.
   if (device.pocl_version() >= 7) {
     setenv("POCL_WORK_GROUP_METHOD", "cbs", 0);
@@ -14,9 +14,11 @@ Context::Context(const Adapter& device) : adapter(device) {
   const std::array<cl_context_properties, 3> properties{
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(device.platform), 0};
   cl_int result = CL_SUCCESS;
-  handle = api.clCreateContext(properties.data(), 1, &device.id, nullptr, nullptr, &result);
+  if (given == nullptr)
+    handle = api.clCreateContext(properties.data(), 1, &device.id, nullptr, nullptr, &result);
   check(result, "making a context");
   mapping_queue = new_queue();
+  if (given != nullptr) api.clRetainContext(given);
 }
 
 cl_command_queue Context::new_queue() const {
@@ -32,28 +34,57 @@ runtime::Address Context::allocate(int64_t bytes) {
   cl_mem buffer = api.clCreateBuffer(handle, CL_MEM_READ_WRITE, bytes, nullptr, &result);
   if (result == CL_MEM_OBJECT_ALLOCATION_FAILURE || result == CL_INVALID_BUFFER_SIZE) return 0;
   check(result, "an allocation");
+  return enter(buffer);
+}
+
+runtime::Adopted Context::adopt(cl_mem buffer, int64_t offset, int64_t bytes) {
+  const auto get = api.clGetMemObjectInfo;
+  if (ask<cl_mem_object_type>(get, buffer, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER)
+    throw runtime::DriverError("this is an image or a pipe, and not a buffer");
+  if (ask<cl_context>(get, buffer, CL_MEM_CONTEXT) != handle)
+    throw runtime::DriverError(
+        "the buffer is of another context; open the device with native::wrap_opencl_device");
+  const auto size = static_cast<int64_t>(ask<size_t>(get, buffer, CL_MEM_SIZE));
+  if (offset < 0 || offset + bytes > size)
+    throw runtime::DriverError(
+        fmt::format("bytes {} to {} are not all in a buffer of {}", offset, offset + bytes, size));
+  offset += static_cast<int64_t>(ask<size_t>(get, buffer, CL_MEM_OFFSET));
+  if (auto* const whole = ask<cl_mem>(get, buffer, CL_MEM_ASSOCIATED_MEMOBJECT)) buffer = whole;
+  api.clRetainMemObject(buffer);
+  const runtime::Address start = enter(buffer);
+  return {start + offset, {buffer, [this, start](cl_mem) { release(start); }}};
+}
+
+runtime::Address Context::enter(cl_mem buffer) {
   const std::lock_guard lock(mutex_);
-  if (unused_numbers_.empty()) {
-    unused_numbers_.push_back(buffers_.size());
-    buffers_.push_back(nullptr);
+  size_t& number = numbers_[buffer];
+  if (number == 0) {
+    if (unused_numbers_.empty()) {
+      unused_numbers_.push_back(buffers_.size());
+      buffers_.emplace_back();
+    }
+    number = unused_numbers_.back();
+    unused_numbers_.pop_back();
   }
-  const size_t number = unused_numbers_.back();
-  unused_numbers_.pop_back();
-  buffers_[number] = buffer;
+  buffers_[number] = {buffer, buffers_[number].references + 1};
   return number << offset_bits;
 }
 
 // OpenCL keeps a buffer until the work that uses it is done.
 void Context::release(runtime::Address address) noexcept {
   const std::lock_guard lock(mutex_);
-  api.clReleaseMemObject(std::exchange(buffers_[address >> offset_bits], nullptr));
+  Entry& entry = buffers_[address >> offset_bits];
+  api.clReleaseMemObject(entry.buffer);
+  if (--entry.references > 0) return;
+  numbers_.erase(std::exchange(entry.buffer, nullptr));
   unused_numbers_.push_back(address >> offset_bits);
 }
 
 Context::Place Context::locate(runtime::Address address) const {
   const size_t number = address >> offset_bits;
   const std::lock_guard lock(mutex_);
-  return {number < buffers_.size() ? buffers_[number] : nullptr, address - (number << offset_bits)};
+  return {number < buffers_.size() ? buffers_[number].buffer : nullptr,
+          address - (number << offset_bits)};
 }
 
 }  // namespace knap::opencl

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 
 #include "drivers/opencl/adapter.hpp"
@@ -16,10 +17,12 @@ class Context {
   };
   static constexpr int offset_bits = 40;
 
-  explicit Context(const Adapter& device);
+  /// It makes one, unless it is given the caller's.
+  Context(const Adapter& device, cl_context given);
 
   cl_command_queue new_queue() const;
   runtime::Address allocate(int64_t bytes);
+  runtime::Adopted adopt(cl_mem buffer, int64_t offset, int64_t bytes);
   void release(runtime::Address address) noexcept;
   /// The buffer is null for an empty array.
   Place locate(runtime::Address address) const;
@@ -31,8 +34,17 @@ class Context {
   cl_command_queue mapping_queue = nullptr;
 
  private:
+  struct Entry {
+    cl_mem buffer = nullptr;
+    int references = 0;
+  };
+
+  /// It takes over one reference. A buffer has one number, so that overlaps show in addresses.
+  runtime::Address enter(cl_mem buffer);
+
   mutable std::mutex mutex_;
-  std::vector<cl_mem> buffers_{nullptr};
+  std::vector<Entry> buffers_{1};
+  std::map<cl_mem, size_t> numbers_;
   std::vector<size_t> unused_numbers_;
 };
 

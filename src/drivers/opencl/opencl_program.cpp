@@ -138,9 +138,11 @@ class OpenClProgram final : public runtime::Program {
       pass(sizeof(cl_mem), static_cast<const void*>(&place.buffer));
       pass(sizeof(scalars), &scalars);
     }
-    check(api.clEnqueueNDRangeKernel(handle_of(queue), kernel_.get(), 3, nullptr, global.data(),
-                                     local.data(), 0, nullptr, nullptr),
-          "a launch");
+    handle_of(queue).use([&](cl_command_queue handle) {
+      check(api.clEnqueueNDRangeKernel(handle, kernel_.get(), 3, nullptr, global.data(),
+                                       local.data(), 0, nullptr, nullptr),
+            "a launch");
+    });
     lock.unlock();
     send(queue, "a launch");
   }

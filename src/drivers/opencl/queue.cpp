@@ -32,9 +32,10 @@ class OpenClMarker final : public runtime::Marker {
  private:
   int64_t nanoseconds() const {
     cl_ulong time = 0;
-    check(
-        api_.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof(time), &time, nullptr),
-        "timing");
+    const cl_int result =
+        api_.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof(time), &time, nullptr);
+    if (result != CL_PROFILING_INFO_NOT_AVAILABLE)
+      check(result, "timing");  // a caller's queue may have no clock
     return static_cast<int64_t>(time);
   }
 
@@ -76,34 +77,66 @@ class OpenClQueue final : public runtime::Queue {
   }
 
   std::shared_ptr<runtime::Marker> mark(bool /*is_timed*/) override {
-    cl_event event = nullptr;
-    check(api_.clEnqueueMarkerWithWaitList(handle, 0, nullptr, &event), "making an event");
-    auto marker = std::make_shared<OpenClMarker>(event);
-    check(api_.clFlush(handle), "making an event");
-    return marker;
+    return handle.use([&](cl_command_queue each) { return mark_on(each); });
   }
   void await(runtime::Marker& marker) override {
-    check(api_.clEnqueueBarrierWithWaitList(handle, 1, &static_cast<OpenClMarker&>(marker).event,
-                                            nullptr),
-          "waiting for an event");
+    handle.use([&](cl_command_queue each) { make_wait(each, static_cast<OpenClMarker&>(marker)); });
   }
-  void synchronize() override { check(api_.clFinish(handle), "waiting for the device"); }
+  void synchronize() override { check(handle.use(api_.clFinish), "waiting for the device"); }
+
+  std::any handles() override {
+    return handle.use([](cl_command_queue each) { return each; });
+  }
+  void borrow(void* stream) override {
+    auto* const theirs = static_cast<cl_command_queue>(stream);
+    if (theirs != nullptr) check_queue(theirs);
+    handle.switch_to(theirs, [&](cl_command_queue before, cl_command_queue after) {
+      make_wait(after, *mark_on(before));
+    });
+  }
 
   // A driver takes commands without limit, and keeps kilobytes for each until it has run.
   void send(std::string_view doing) {
     constexpr uint32_t window = 1024;
-    check(api_.clFlush(handle), doing);
+    check(handle.use(api_.clFlush), doing);
     if (++sent_ % window != 0) return;
     const std::lock_guard lock(mutex_);
     if (const auto earlier = std::exchange(last_window_, mark(false))) earlier->wait();
   }
 
-  cl_command_queue handle;
+  runtime::Borrowing<cl_command_queue> handle;
 
  private:
+  std::shared_ptr<OpenClMarker> mark_on(cl_command_queue each) const {
+    cl_event event = nullptr;
+    check(api_.clEnqueueMarkerWithWaitList(each, 0, nullptr, &event), "making an event");
+    auto marker = std::make_shared<OpenClMarker>(event);
+    check(api_.clFlush(each), "making an event");
+    return marker;
+  }
+
+  void make_wait(cl_command_queue waiter, const OpenClMarker& marker) const {
+    check(api_.clEnqueueBarrierWithWaitList(waiter, 1, &marker.event, nullptr),
+          "waiting for an event");
+  }
+
+  void check_queue(cl_command_queue theirs) const {
+    const auto get = api_.clGetCommandQueueInfo;
+    if (ask<cl_context>(get, theirs, CL_QUEUE_CONTEXT) != context_.handle ||
+        ask<cl_device_id>(get, theirs, CL_QUEUE_DEVICE) != context_.adapter.id)
+      throw runtime::DriverError(
+          "the queue is of another context or device; open the device with "
+          "native::wrap_opencl_device");
+    if ((ask<cl_command_queue_properties>(get, theirs, CL_QUEUE_PROPERTIES) &
+         CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0)
+      throw runtime::DriverError("the queue runs its work out of order, and a stream must not");
+  }
+
   template <class Function, class... Arguments>
   void queue(std::string_view doing, Function function, Arguments... arguments) {
-    check(function(handle, arguments..., 0, nullptr, nullptr), doing);
+    handle.use([&](cl_command_queue each) {
+      check(function(each, arguments..., 0, nullptr, nullptr), doing);
+    });
     send(doing);
   }
 
@@ -146,7 +179,7 @@ std::unique_ptr<runtime::Queue> make_queue(const Context& context) {
   return std::make_unique<OpenClQueue>(context);
 }
 
-cl_command_queue handle_of(runtime::Queue& queue) {
+const runtime::Borrowing<cl_command_queue>& handle_of(runtime::Queue& queue) {
   return static_cast<OpenClQueue&>(queue).handle;
 }
 

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "drivers/opencl/context.hpp"
+#include "runtime/borrowing.hpp"
 
 namespace knap::opencl {
 
 std::unique_ptr<runtime::Queue> make_queue(const Context& context);
-cl_command_queue handle_of(runtime::Queue& queue);
+const runtime::Borrowing<cl_command_queue>& handle_of(runtime::Queue& queue);
 /// Follows each command. It waits if the device is thousands behind.
 void send(runtime::Queue& queue, std::string_view doing);
 

@@ -32,6 +32,7 @@ class Batches {
     if (++commands_ >= most_commands || is_hungry()) submit();
   }
 
+  SharedQueue& queue() const { return queue_; }
   /// The batch of the last command.
   uint64_t latest();
   /// The same, once it has been submitted.

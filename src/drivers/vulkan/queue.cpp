@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "knap/native.hpp"
+
 namespace knap::vulkan {
 namespace {
 
@@ -193,6 +195,11 @@ void Queue::zero(Address address, int64_t bytes) {
   add([&](VkCommandBuffer commands) {
     api_.vkCmdFillBuffer(commands, place.buffer, place.offset, (bytes + 3) / 4 * 4, 0);
   });
+}
+
+std::any Queue::handles() {
+  batches_->flush();
+  return native::VulkanQueue{batches_->queue().handle, &batches_->queue().mutex};
 }
 
 std::shared_ptr<runtime::Marker> Queue::mark(bool is_timed) {

@@ -33,6 +33,7 @@ class Queue final : public runtime::Queue {
   void await(runtime::Marker& marker) override;
   void synchronize() override;
   void hold(int change) override { batches_->hold(change); }
+  std::any handles() override;
 
   /// Where a launch's arguments go, if they are too many to push.
   const Address argument_block;

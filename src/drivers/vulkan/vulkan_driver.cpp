@@ -7,6 +7,7 @@
 #include "drivers/vulkan/glsl_compiler.hpp"
 #include "drivers/vulkan/queue.hpp"
 #include "drivers/vulkan/vulkan_program.hpp"
+#include "knap/native.hpp"
 
 namespace knap::vulkan {
 
@@ -17,6 +18,7 @@ namespace {
 class VulkanDriver final : public runtime::Driver {
  public:
   VulkanDriver(const Adapter& adapter, const Target& chosen) : context_(adapter, chosen) {
+    api = runtime::Api::vulkan;
     target = chosen;
     description = fmt::format("{}, {}", adapter.properties.properties.deviceName,
                               adapter.properties12.driverInfo);
@@ -41,6 +43,15 @@ class VulkanDriver final : public runtime::Driver {
 
   void release(Address address, int64_t bytes) noexcept override {
     context_.heap.release(address, whole_blocks(bytes));
+  }
+
+  std::any handles() override {
+    return native::VulkanDevice{context_.api.instance, context_.adapter.handle, context_.device,
+                                context_.adapter.queue_family};
+  }
+  std::any handles_at(Address address) override {
+    const auto [buffer, offset] = context_.heap.locate(address);
+    return native::VulkanBuffer{buffer, offset, address};
   }
 
   std::unique_ptr<runtime::PinnedBlock> pin(int64_t bytes) override {

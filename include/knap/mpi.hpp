@@ -1,0 +1,250 @@
+// Arrays that are sharded over MPI ranks. Each rank passes its own shard, of any size, and the
+// whole array is the shards in the order of their ranks. Link to knap::mpi.
+#pragma once
+
+#include <mpi.h>
+
+#include "knap/algorithms.hpp"
+
+namespace knap::mpi {
+
+/// The indices from `begin` to before `end`.
+struct Share {
+  int64_t begin;
+  int64_t end;
+
+  int64_t size() const { return end - begin; }
+};
+
+/// The slices at each end of a shard's first dimension that hold copies of other shards'.
+struct Halo {
+  int64_t width = 1;
+  /// The array's two ends meet. Otherwise what lies beyond them is left as it is.
+  bool periodic = false;
+};
+
+class Cluster;
+
+}  // namespace knap::mpi
+
+namespace knap::detail {
+
+class ClusterState;
+
+/// Runs one rank's part of a call that all make. The call has to be the same in its name, its
+/// elements and these numbers.
+void collective(const mpi::Cluster& cluster, std::string_view name, const Layout& layout,
+                std::initializer_list<int64_t> numbers, const std::function<void()>& work,
+                Here here);
+
+// These are for that work.
+
+/// All ranks' elements, of which there should be few.
+Window gather_shards(ClusterState& cluster, const Window& mine, const Layout& layout, Here here);
+/// Combines the totals of the ranks before this one into each element.
+void carry_into(ClusterState& cluster, const Window& scanned, const Window& total,
+                const Callable& op, Here here);
+void add_over_ranks(ClusterState& cluster, const Window& numbers, const Layout& layout, Here here);
+
+struct SortedArray {
+  Window window;
+  const Layout* layout;
+};
+
+/// It takes over the keys, and the values if there are any, and leaves new arrays in their place.
+void sort_shards(ClusterState& cluster, std::span<SortedArray> arrays, const Order& order,
+                 Here here);
+void fill_halos(ClusterState& cluster, const Window& shard, const Layout& layout, mpi::Halo halo,
+                const std::function<void()>& meanwhile, Here here);
+
+}  // namespace knap::detail
+
+namespace knap::mpi {
+
+/// The ranks of a communicator, each with a device. All of them make it, call the functions below
+/// in the same order, and drop it. Such a call throws on every rank or on none. It is for one
+/// thread.
+class Cluster {
+  using Here = detail::Here;
+
+ public:
+  /// The ranks on a node take its devices in turn, of the kind that `Device::open()` would choose.
+  explicit Cluster(MPI_Comm ranks, Here here = Here::current());
+  Cluster(MPI_Comm ranks, const Device& dev, Here here = Here::current());
+  Cluster(const Cluster&) = delete;
+  Cluster& operator=(const Cluster&) = delete;
+  /// It waits for the other ranks to drop theirs, and makes any call of theirs throw meanwhile.
+  ~Cluster();
+
+  int rank() const;
+  int size() const;
+  const Device& device() const;
+
+  /// This rank's part of `count` elements that are dealt out evenly.
+  Share share_of(detail::Size count) const;
+
+  /// Runs your own work, which may call the functions below. If it throws on one rank, the others
+  /// throw an `Error` with that rank's text.
+  void together(const std::function<void()>& work, Here here = Here::current()) const;
+
+  detail::ClusterState& knap_state() const { return *state_; }
+
+ private:
+  std::unique_ptr<detail::ClusterState> state_;
+};
+
+/// As `knap::reduce`, with the result on every rank.
+template <detail::OnHost A, class Op, class Identity = detail::ElementOf<A>>
+auto reduce(const Cluster& cluster, const A& shard, const Identity& identity, Op op,
+            detail::Here here = detail::Here::current()) {
+  using namespace detail;
+  using T = FoldOf<A, Identity>;
+  auto result = static_cast<T>(identity);
+  const auto work = [&] {
+    const Buffer<T> mine = cluster.device().alloc<T>({1, here});
+    knap::reduce(shard, identity, op, mine, here);
+    const Span<T> all(
+        gather_shards(cluster.knap_state(), mine.knap_window(), layout_of<T>(), here));
+    result = knap::reduce(all, result, op, here);
+  };
+  collective(cluster, "reduce", layout_of<T>(), {}, work, here);
+  return result;
+}
+
+/// These three are as knap's own.
+template <detail::OnHost A>
+auto sum(const Cluster& cluster, const A& shard, detail::Here here = detail::Here::current()) {
+  return mpi::reduce(cluster, shard, detail::SumOf<detail::ElementOf<A>>{}, std::plus<>{}, here);
+}
+
+template <detail::OnHost A>
+auto minimum(const Cluster& cluster, const A& shard, detail::Here here = detail::Here::current()) {
+  return mpi::reduce(cluster, shard, detail::bound_of<detail::ElementOf<A>>(true), detail::Least{},
+                     here);
+}
+
+template <detail::OnHost A>
+auto maximum(const Cluster& cluster, const A& shard, detail::Here here = detail::Here::current()) {
+  return mpi::reduce(cluster, shard, detail::bound_of<detail::ElementOf<A>>(false),
+                     detail::Greatest{}, here);
+}
+
+/// This rank's shard of the whole array's inclusive scan.
+template <detail::OnHost A, detail::NotArray Op = std::plus<>>
+auto inclusive_scan(const Cluster& cluster, const A& shard, Op op = {},
+                    detail::Here here = detail::Here::current()) {
+  using namespace detail;
+  using T = SumOf<ElementOf<A>>;
+  Buffer<T> scanned;
+  const auto work = [&] {
+    scanned = knap::inclusive_scan(shard, op, here);
+    const Span<T> last = scanned.slice(std::max<int64_t>(scanned.size() - 1, 0), scanned.size());
+    carry_into(cluster.knap_state(), scanned.knap_window(), last.knap_window(), operator_on<T>(op),
+               here);
+  };
+  collective(cluster, "inclusive_scan", layout_of<T>(), {}, work, here);
+  return scanned;
+}
+
+/// This rank's shard of the whole array's exclusive scan.
+template <detail::OnHost A, detail::NotArray Op = std::plus<>>
+auto exclusive_scan(const Cluster& cluster, const A& shard,
+                    const detail::SumOf<detail::ElementOf<A>>& identity, Op op = {},
+                    detail::Here here = detail::Here::current()) {
+  using namespace detail;
+  using T = SumOf<ElementOf<A>>;
+  Buffer<T> scanned;
+  const auto work = [&] {
+    const Buffer<T> total = cluster.device().alloc<T>({1, here});
+    knap::reduce(shard, identity, op, total, here);
+    scanned = knap::exclusive_scan(shard, identity, op, here);
+    carry_into(cluster.knap_state(), scanned.knap_window(), total.knap_window(), operator_on<T>(op),
+               here);
+  };
+  collective(cluster, "exclusive_scan", layout_of<T>(), {}, work, here);
+  return scanned;
+}
+
+/// The whole array's histogram, on every rank.
+template <detail::IndexArray A>
+Buffer<int64_t> histogram(const Cluster& cluster, const A& bin_indices, detail::Size bins) {
+  using namespace detail;
+  Buffer<int64_t> counts;
+  const auto work = [&] {
+    counts = knap::histogram(bin_indices, bins, bins.here);
+    add_over_ranks(cluster.knap_state(), counts.knap_window(), layout_of<int64_t>(), bins.here);
+  };
+  collective(cluster, "histogram", layout_of<int64_t>(), {bins.value}, work, bins.here);
+  return counts;
+}
+
+/// The sum of the weights in each bin, on every rank.
+template <detail::IndexArray A, detail::OnHost W>
+  requires detail::Number<detail::ElementOf<W>>
+auto histogram(const Cluster& cluster, const A& bin_indices, const W& weights, detail::Size bins) {
+  using namespace detail;
+  using T = SumOf<ElementOf<W>>;
+  Buffer<T> totals;
+  const auto work = [&] {
+    totals = knap::histogram(bin_indices, weights, bins, bins.here);
+    add_over_ranks(cluster.knap_state(), totals.knap_window(), layout_of<T>(), bins.here);
+  };
+  collective(cluster, "histogram", layout_of<T>(), {bins.value}, work, bins.here);
+  return totals;
+}
+
+/// This rank's shard of the whole array in `knap::sort`'s order. The new shards are of about one
+/// size, whatever the keys and the old shards were.
+template <detail::OnHost K, detail::NotArray Comparison = detail::Ascending>
+  requires(detail::KindOf<K>::rank == 1)
+auto sorted(const Cluster& cluster, const K& keys, Comparison order = {},
+            detail::Here here = detail::Here::current()) {
+  using namespace detail;
+  using Key = ElementOf<K>;
+  std::array arrays{SortedArray{{}, &layout_of<Key>()}};
+  const auto work = [&] {
+    arrays[0].window = evaluate_array(erased(keys), here);
+    sort_shards(cluster.knap_state(), arrays, order_of<Key>(order), here);
+  };
+  collective(cluster, "sorted", layout_of<Key>(), {order_of<Key>(order).descending}, work, here);
+  return Buffer<Key>(arrays[0].window);
+}
+
+/// The same, as a pair of the keys and the values that went with them.
+template <detail::OnHost K, detail::OnHost V, detail::NotArray Comparison = detail::Ascending>
+  requires(detail::KindOf<K>::rank == 1)
+auto sorted_by_key(const Cluster& cluster, const K& keys, const V& values, Comparison order = {},
+                   detail::Here here = detail::Here::current()) {
+  using namespace detail;
+  check_side_by_side<K, V>();
+  using Key = ElementOf<K>;
+  using Value = ElementOf<V>;
+  std::array arrays{SortedArray{{}, &layout_of<Key>()}, SortedArray{{}, &layout_of<Value>()}};
+  const auto work = [&] {
+    arrays[0].window = evaluate_array(erased(keys), here);
+    arrays[1].window = evaluate_array(erased(values), here);
+    sort_shards(cluster.knap_state(), arrays, order_of<Key>(order), here);
+  };
+  collective(cluster, "sorted_by_key", layout_of<std::pair<Key, Value>>(),
+             {order_of<Key>(order).descending}, work, here);
+  return std::pair(Buffer<Key>(arrays[0].window), Buffer<Value>(arrays[1].window));
+}
+
+/// Fills the shard's halos with what the main stream's work so far leaves in the other shards.
+/// What `meanwhile` launches overlaps that, so it may neither touch a halo nor write to `shard`
+/// within a halo's width of one.
+template <class T, int Rank>
+void exchange_halos(const Cluster& cluster, const Span<T, Rank>& shard, Halo halo = {},
+                    const std::function<void()>& meanwhile = {},
+                    detail::Here here = detail::Here::current()) {
+  using namespace detail;
+  static_assert(!std::is_const_v<T>, "knap: this span is read-only");
+  const Window& window = shard.knap_window();
+  collective(
+      cluster, "exchange_halos", layout_of<T>(),
+      {halo.width, halo.periodic, window.extents[1], window.extents[2]},
+      [&] { fill_halos(cluster.knap_state(), window, layout_of<T>(), halo, meanwhile, here); },
+      here);
+}
+
+}  // namespace knap::mpi

@@ -1,0 +1,69 @@
+// No rank talks to another until all have said that they will. So a rank that fails between two
+// such roll calls only has to say so at the next, and nobody is left waiting for its data.
+#pragma once
+
+#include "ir/errors.hpp"
+#include "knap/mpi.hpp"
+#include "knap/stream.hpp"
+
+namespace knap::detail {
+
+class ClusterState {
+ public:
+  ClusterState(MPI_Comm given, Here here);
+  ClusterState(const ClusterState&) = delete;
+  ClusterState& operator=(const ClusterState&) = delete;
+  ~ClusterState();
+
+  void use(const Device& chosen, Here here);
+  /// Runs this rank's part of a call, and ends with a roll call.
+  void run(std::string call, const std::function<void()>& work, Here here);
+  /// Gives each rank's number. It throws on all ranks if one has failed or is in another call.
+  std::vector<int64_t> roll_call(int64_t number, Here here);
+
+  const Device& device() const { return own_->device; }
+  /// For copies that overlap the main stream's work.
+  const Stream& side_stream() const { return own_->side_stream; }
+  /// At least this much pinned memory, which copies on the side stream may still be reading.
+  const Pinned<uint8_t>& staging(int64_t bytes, Here here);
+
+  MPI_Comm ranks = MPI_COMM_NULL;
+  int rank = 0;
+  int size = 1;
+  /// A launch has finished when it returns.
+  bool is_synchronous = false;
+  bool takes_device_pointers = false;
+  /// The user's work that overlaps an exchange is running.
+  bool is_mid_exchange = false;
+
+ private:
+  enum class Status : uint8_t { ready, failed, gone };
+
+  struct Answer {
+    int64_t status;
+    int64_t call;
+    int64_t number;
+  };
+
+  struct OwnDevice {
+    Device device;
+    Stream side_stream;
+    Pinned<uint8_t> staging;
+  };
+
+  std::vector<Answer> answer(Status status, int64_t number, Here here) const;
+  /// Empty if all is well. All ranks call it, with their own failure's text if they have one.
+  std::string trouble_in(const std::vector<Answer>& answers, const std::string& failure,
+                         Here here) const;
+  std::string text_of(int owner, std::string text, Here here) const;
+
+  std::unique_ptr<OwnDevice> own_;
+  std::string call_;
+  /// What all ranks know of, and so needs no further roll call.
+  std::exception_ptr shared_error_;
+};
+
+/// MPI returns an error only if the user's communicator asks it to.
+void check_mpi(int result, Here here);
+
+}  // namespace knap::detail

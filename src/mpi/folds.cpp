@@ -1,0 +1,79 @@
+// What reductions, scans and histograms need of the other ranks. It is small, so it goes by the
+// host.
+#include "ir/types.hpp"
+#include "mpi/transport.hpp"
+
+namespace knap::detail {
+namespace {
+
+/// The elements of the ranks before `end`.
+Window gather_before(int end, ClusterState& cluster, const Window& mine, const Layout& layout,
+                     Here here) {
+  std::vector<std::byte> own(mine.size() * layout.size);
+  download(mine, layout, own.data(), here);
+  std::vector<int> sizes;
+  std::vector<int> starts{0};
+  for (const int64_t bytes : cluster.roll_call(std::ssize(own), here)) {
+    if (bytes > INT32_MAX - starts.back())
+      ir::fail(here, "elements of {} bytes are too large to gather", layout.size);
+    sizes.push_back(static_cast<int>(bytes));
+    starts.push_back(starts.back() + sizes.back());
+  }
+  std::vector<std::byte> all(starts.back());
+  check_mpi(MPI_Allgatherv(own.data(), sizes[cluster.rank], MPI_BYTE, all.data(), sizes.data(),
+                           starts.data(), MPI_BYTE, cluster.ranks),
+            here);
+  const Window gathered =
+      allocate(cluster.device().knap_state(), layout.size, starts[end] / layout.size, false, here);
+  upload(gathered, layout, all.data(), gathered.size(), here);
+  return gathered;
+}
+
+/// Signed sums wrap, as unsigned ones do.
+MPI_Datatype datatype_of(Scalar type) {
+  const bool is_wide = ir::size_of(type) == 8;
+  if (ir::is_float(type)) return is_wide ? MPI_DOUBLE : MPI_FLOAT;
+  return is_wide ? MPI_UINT64_T : MPI_UINT32_T;
+}
+
+}  // namespace
+
+Window gather_shards(ClusterState& cluster, const Window& mine, const Layout& layout, Here here) {
+  return gather_before(cluster.size, cluster, mine, layout, here);
+}
+
+void carry_into(ClusterState& cluster, const Window& scanned, const Window& total,
+                const Callable& op, Here here) {
+  const Layout& layout = *op.result;
+  const Window earlier = gather_before(cluster.rank, cluster, total, layout, here);
+  if (earlier.size() == 0 || scanned.size() == 0) return;
+  const Window carry = scan_array(array_of(earlier, layout, false), nullptr, op, nullptr, here)
+                           .element(earlier.size() - 1, here);
+  const auto with_carry = [&](const Places& own) {
+    return op.apply(
+        joined({element(capture(carry, layout), std::array{place_of(int64_t{0})}), own}));
+  };
+  const HostArray all = array_of(scanned, layout, true);
+  copy_array(transformed({all}, {with_carry, &layout}, here), all, nullptr, here);
+}
+
+void add_over_ranks(ClusterState& cluster, const Window& numbers, const Layout& layout, Here here) {
+  const Span<uint8_t> all = bytes_of(numbers);
+  const Stream& stream = cluster.side_stream();
+  stream.wait_for(cluster.device().main_stream().event(here), here);
+  for (int64_t done = 0; done < all.size(); done += piece_bytes) {
+    const Span<uint8_t> piece = all.slice(done, std::min(done + piece_bytes, all.size()));
+    const Pinned<uint8_t> staged = cluster.staging(piece.size(), here).slice(0, piece.size());
+    stream.download(piece, staged, here);
+    stream.synchronize(here);
+    cluster.roll_call(0, here);
+    check_mpi(
+        MPI_Allreduce(MPI_IN_PLACE, staged.data(), static_cast<int>(piece.size() / layout.size),
+                      datatype_of(layout.fields[0].type), MPI_SUM, cluster.ranks),
+        here);
+    stream.upload(staged, piece, here);
+  }
+  stream.synchronize(here);
+}
+
+}  // namespace knap::detail

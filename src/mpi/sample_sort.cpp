@@ -1,0 +1,122 @@
+// Each rank sorts its shard, cuts it at splitters that all agree on, sends the parts to their
+// ranks, and sorts what it gets. Equal keys are told apart by their positions in the row of sorted
+// shards, so they are split as evenly as any others, and stay in their order.
+#include <numeric>
+
+#include "knap/control.hpp"
+#include "mpi/transport.hpp"
+
+namespace knap::detail {
+namespace {
+
+void sort_here(std::span<const SortedArray> arrays, const Order& order, Here here) {
+  const auto array = [](const SortedArray& each) {
+    return array_of(each.window, *each.layout, true);
+  };
+  sort_arrays(array(arrays[0]), arrays.size() > 1 ? array(arrays[1]) : nullptr, order, here);
+}
+
+/// A rank's count before a splitter is known to within one stride, so with 128 P^2 samples a shard
+/// is within about 1/64 of its share.
+int64_t sample_stride(int64_t total, int64_t ranks) {
+  return std::max<int64_t>(1, total / std::min<int64_t>(128 * ranks * ranks, 1 << 20));
+}
+
+/// Where each rank's part of the sorted shard begins, and last its end.
+std::vector<int64_t> cuts_in(ClusterState& cluster, const SortedArray& keys, const Order& order,
+                             Here here) {
+  const int64_t size = keys.window.size();
+  const std::vector<int64_t> sizes = cluster.roll_call(size, here);
+  const int64_t start = std::reduce(sizes.begin(), sizes.begin() + cluster.rank);
+  const int64_t stride = sample_stride(std::reduce(sizes.begin(), sizes.end()), cluster.size);
+  const int64_t first = std::min(size, (stride - start % stride) % stride);
+  const Window samples =
+      gather_shards(cluster, keys.window.slice(first, size, stride, here), *keys.layout, here);
+  std::vector<int64_t> cuts(cluster.size + 1);
+  if (size == 0) return cuts;
+
+  const Device& dev = cluster.device();
+  const Buffer<int64_t> numbers = evaluate(iota(dev, samples.size()), here);
+  sort_here(std::array{SortedArray{samples, keys.layout},
+                       SortedArray{numbers.knap_window(), &layout_of<int64_t>()}},
+            order, here);
+  const Apply compare = comparison_for(order);
+  const auto comes_before = [&](const Places& a, const Places& b) {
+    return adopt<bool>(compare(joined({a, b})));
+  };
+  const auto key_in = [&](const Window& array, const Index& i) {
+    return copy(element(capture(array, *keys.layout), std::array{i.knap_place()}));
+  };
+  const auto cut_after = [&](const Index& rank) {
+    const Index sample = (rank + 1) * param(samples.size()) / param(cluster.size);
+    const Places splitter = key_in(samples, sample);
+    const Index position = numbers[sample] * param(stride) - param(start);
+    Index low = 0;
+    Index high = param(size);
+    while_([&] { return low < high; },
+           [&] {
+             const Index middle = (low + high) >> 1;
+             const Places key = key_in(keys.window, middle);
+             const Var<bool> is_before = select(middle < position, !comes_before(splitter, key),
+                                                comes_before(key, splitter));
+             low = select(is_before, middle + 1, low);
+             high = select(is_before, high, middle);
+           });
+    return low;
+  };
+  std::ranges::copy(evaluate(generate(dev, cluster.size - 1, cut_after, here), here).download(here),
+                    cuts.begin() + 1);
+  cuts.back() = size;
+  if (!std::ranges::is_sorted(cuts))
+    ir::fail(here, "the lambda does not put the keys in one order; it must be strict, as < is");
+  return cuts;
+}
+
+/// Where each rank's part of this one's new shard begins, and last its end.
+std::vector<int64_t> arrivals_for(ClusterState& cluster, const std::vector<int64_t>& cuts,
+                                  Here here) {
+  std::vector<int64_t> sent(cuts.size());
+  std::vector<int64_t> arrivals(cuts.size());
+  std::adjacent_difference(cuts.begin(), cuts.end(), sent.begin());
+  cluster.roll_call(0, here);
+  check_mpi(MPI_Alltoall(&sent[1], 1, MPI_INT64_T, &arrivals[1], 1, MPI_INT64_T, cluster.ranks),
+            here);
+  std::partial_sum(arrivals.begin(), arrivals.end(), arrivals.begin());
+  return arrivals;
+}
+
+}  // namespace
+
+void sort_shards(ClusterState& cluster, std::span<SortedArray> arrays, const Order& order,
+                 Here here) {
+  sort_here(arrays, order, here);
+  if (cluster.size == 1) return;
+  const std::vector<int64_t> cuts = cuts_in(cluster, arrays[0], order, here);
+  const std::vector<int64_t> arrivals = arrivals_for(cluster, cuts, here);
+  const Stream main = cluster.device().main_stream();
+  for (SortedArray& array : arrays) {
+    const Window fresh =
+        allocate(cluster.device().knap_state(), array.layout->size, arrivals.back(), false, here);
+    const auto leaving = [&](int to) {
+      return bytes_of(array.window.slice(cuts[to], cuts[to + 1], 1, here));
+    };
+    const auto arriving = [&](int from) {
+      return bytes_of(fresh.slice(arrivals[from], arrivals[from + 1], 1, here));
+    };
+    std::vector<Phase> phases;
+    for (int distance = 1; distance < cluster.size; ++distance) {
+      const int to = (cluster.rank + distance) % cluster.size;
+      const int from = (cluster.rank + cluster.size - distance) % cluster.size;
+      phases.push_back({{{to, leaving(to)}}, {{from, arriving(from)}}});
+    }
+    cluster.side_stream().wait_for(main.event(here), here);
+    transport(
+        cluster, phases, [&] { main.copy(leaving(cluster.rank), arriving(cluster.rank), here); },
+        here);
+    main.wait_for(cluster.side_stream().event(here), here);
+    array.window = fresh;
+  }
+  sort_here(arrays, order, here);
+}
+
+}  // namespace knap::detail

@@ -1,0 +1,178 @@
+#include "knap/dlpack.hpp"
+
+#include "ir/types.hpp"
+#include "runtime/command.hpp"
+#include "runtime/dlpack_abi.hpp"
+#include "runtime/foreign.hpp"
+
+namespace knap::detail {
+namespace {
+
+using dlpack::Code;
+using runtime::Api;
+
+dlpack::Type tensor_type_of(const Layout& layout) {
+  const Scalar type = layout.fields[0].type;
+  const Code code = layout.fields.size() == 2 ? Code::complex
+                    : type == Scalar::boolean ? Code::boolean
+                    : type == Scalar::bf16    ? Code::brain_float
+                    : ir::is_float(type)      ? Code::ieee_float
+                    : ir::is_signed(type)     ? Code::signed_integer
+                                              : Code::unsigned_integer;
+  return {code, static_cast<uint8_t>(8 * layout.size), 1};
+}
+
+/// As NumPy and PyTorch name it.
+std::string name_of(dlpack::Type type) {
+  constexpr std::array names{"int", "uint", "float", "handle", "bfloat", "complex", "bool"};
+  const auto code = static_cast<size_t>(type.code);
+  const std::string one = code >= names.size() ? fmt::format("DLPack's type {}", code)
+                          : type.code == Code::boolean
+                              ? names[code]
+                              : fmt::format("{}{}", names[code], type.bits);
+  return type.lanes == 1 ? one : fmt::format("{} in {} lanes", one, type.lanes);
+}
+
+std::string home_of(const dlpack::Tensor& tensor) {
+  switch (tensor.place) {
+    case dlpack::Place::cpu: return "the host";
+    case dlpack::Place::cuda: return fmt::format("cuda:{}", tensor.device_number);
+    case dlpack::Place::cuda_host: return "the host, pinned by CUDA";
+    case dlpack::Place::cuda_managed: return "CUDA's managed memory";
+    case dlpack::Place::opencl: return "an OpenCL device";
+    case dlpack::Place::vulkan: return "a Vulkan device";
+  }
+  return fmt::format("DLPack's device type {}", static_cast<int>(tensor.place));
+}
+
+bool can_reach(const runtime::Driver& driver, const dlpack::Tensor& tensor) {
+  switch (tensor.place) {
+    case dlpack::Place::cpu: return driver.api == Api::host;
+    case dlpack::Place::cuda:
+      return driver.api == Api::cuda && tensor.device_number == driver.number;
+    case dlpack::Place::cuda_host:
+    case dlpack::Place::cuda_managed: return driver.api == Api::host || driver.api == Api::cuda;
+    case dlpack::Place::opencl: return driver.api == Api::opencl;
+    default: return false;
+  }
+}
+
+Window window_on(DeviceState& device, const dlpack::Tensor& tensor, TensorKind kind, Here here) {
+  const dlpack::Type wanted = tensor_type_of(kind.layout);
+  if (tensor.type != wanted || tensor.rank != kind.rank || !can_reach(*device.driver, tensor)) {
+    ir::fail(here, "the tensor is {} of rank {} on {}, and the span is {} of rank {} on {}",
+             name_of(tensor.type), tensor.rank, home_of(tensor), name_of(wanted), kind.rank,
+             device.name);
+  }
+  if (tensor.extents == nullptr) ir::fail(here, "the tensor has no shape");
+  Window shape{.memory = nullptr, .element_size = kind.layout.size, .rank = kind.rank};
+  uint64_t dense = 1;  // it wraps only for extents that are then refused
+  for (int d = kind.rank - 1; d >= 0; --d) {
+    shape.extents[d] = tensor.extents[d];
+    shape.strides[d] = tensor.strides == nullptr ? static_cast<int64_t>(dense) : tensor.strides[d];
+    dense *= static_cast<uint64_t>(shape.extents[d]);
+  }
+  Window window =
+      runtime::foreign_window(device, tensor.data, tensor.byte_offset, shape, kind.layout, here);
+  for (int d = 0; d < kind.rank && kind.is_writable && window.size() > 0; ++d) {
+    if (window.strides[d] == 0 && window.extents[d] > 1)
+      ir::fail(here, "the tensor is broadcast along dimension {}; take it as a span of const", d);
+  }
+  return window;
+}
+
+template <class Managed>
+Window take_tensor(DeviceState& device, Managed* managed, TensorKind kind, Here here) {
+  if (managed == nullptr) ir::fail(here, "the tensor is null");
+  if constexpr (std::same_as<Managed, dlpack::Versioned>) {
+    if (managed->major != 1)
+      ir::fail(here, "the tensor is of DLPack {}.{}, and knap reads 1", managed->major,
+               managed->minor);
+    if (kind.is_writable && (managed->flags & Managed::read_only) != 0)
+      ir::fail(here, "the tensor is read-only, and the span is not; take it as a span of const");
+  }
+  Window window = window_on(device, managed->tensor, kind, here);
+  if (managed->deleter != nullptr)
+    window.memory->loan->owner = std::shared_ptr<Managed>(managed, managed->deleter);
+  return window;
+}
+
+template <class Managed>
+struct Exported {
+  Managed managed;
+  Window window;
+  std::optional<Stream> consumer;
+};
+
+template <class Managed>
+Managed* give_tensor(const Window& window, TensorKind kind, const Stream* consumer, Here here) {
+  if (window.memory == nullptr) ir::fail(here, "this span is on no device, so it is no tensor");
+  DeviceState& device = window.memory->device;
+  const Api api = device.driver->api;
+  if (api == Api::vulkan)
+    ir::fail(here, "DLPack does not say how to share the memory of {}; use native::vulkan",
+             device.name);
+  runtime::refuse_while_recording(device, here);
+  const UsedOn on = consumer == nullptr ? UsedOn(here) : UsedOn(*consumer, here);
+  const runtime::StreamSet users = window.memory->users;
+  dlpack::Tensor tensor{.data = nullptr,
+                        .place = api == Api::host   ? dlpack::Place::cpu
+                                 : api == Api::cuda ? dlpack::Place::cuda
+                                                    : dlpack::Place::opencl,
+                        .device_number = device.driver->number,
+                        .rank = window.rank,
+                        .type = tensor_type_of(kind.layout),
+                        .extents = nullptr,
+                        .strides = nullptr,
+                        .byte_offset = 0};
+  if (api == Api::opencl) {
+    const native::OpenClBuffer place = opencl_buffer_of(window, on);
+    tensor.data = place.buffer;
+    tensor.byte_offset = place.offset;
+  } else {
+    tensor.data = pointer_to(window, kind.is_writable, on);
+  }
+  if (consumer == nullptr) {
+    device.wait(window.memory->users, here);
+  } else {
+    device.at(here, [&](runtime::Driver&) { on.stream->follow(device.streams.backlog_of(users)); });
+  }
+
+  auto* made = new Exported<Managed>{
+      {}, window, consumer == nullptr ? std::nullopt : std::optional(*consumer)};
+  tensor.extents = made->window.extents.data();
+  tensor.strides = made->window.strides.data();
+  made->managed.tensor = tensor;
+  made->managed.context = made;
+  made->managed.deleter = [](Managed* self) {
+    delete static_cast<Exported<Managed>*>(self->context);
+  };
+  return &made->managed;
+}
+
+}  // namespace
+
+Window import_tensor(DeviceState& device, DLManagedTensor* tensor, TensorKind kind, Here here) {
+  return take_tensor(device, reinterpret_cast<dlpack::Managed*>(tensor), kind, here);
+}
+
+Window import_tensor(DeviceState& device, DLManagedTensorVersioned* tensor, TensorKind kind,
+                     Here here) {
+  return take_tensor(device, reinterpret_cast<dlpack::Versioned*>(tensor), kind, here);
+}
+
+void export_tensor(const Window& window, TensorKind kind, const Stream* consumer,
+                   DLManagedTensor*& tensor, Here here) {
+  tensor = reinterpret_cast<DLManagedTensor*>(
+      give_tensor<dlpack::Managed>(window, kind, consumer, here));
+}
+
+void export_tensor(const Window& window, TensorKind kind, const Stream* consumer,
+                   DLManagedTensorVersioned*& tensor, Here here) {
+  auto* made = give_tensor<dlpack::Versioned>(window, kind, consumer, here);
+  made->major = 1;
+  made->flags = kind.is_writable ? 0 : dlpack::Versioned::read_only;
+  tensor = reinterpret_cast<DLManagedTensorVersioned*>(made);
+}
+
+}  // namespace knap::detail

@@ -1,0 +1,19 @@
+#include "mpi/world.hpp"
+
+/// Exits with 77, which CTest may take as a skip, if the device is not there.
+int main(int argc, char** argv) {
+  using namespace knap::test;
+  const std::string too_early = error_of([] { knap::mpi::Cluster early(MPI_COMM_WORLD); });
+  MPI_Init(&argc, &argv);
+  testing::InitGoogleTest(&argc, argv);
+  int result = mentions(too_early, {"main.cpp", "call MPI_Init"}) ? 0 : 1;
+  try {
+    std::printf("%s\n", knap::mpi::Cluster(MPI_COMM_WORLD).device().name().c_str());
+    result |= RUN_ALL_TESTS();
+  } catch (const std::exception& error) {
+    std::printf("Nothing was tested: %s\n", error.what());
+    result = 77;
+  }
+  MPI_Finalize();
+  return result;
+}
