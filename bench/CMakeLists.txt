@@ -4,7 +4,8 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_executable(bench main.cpp harness.cpp compiler_rows.cpp cpu_rows.cpp cpu_peers.cpp
                      gpu_work.cpp portable_rows.cpp overhead_rows.cpp black_scholes.cpp
-                     libmvec_peer.cpp reproducible_rows.cpp cache_rows.cpp)
+                     libmvec_peer.cpp reproducible_rows.cpp cache_rows.cpp program_work.cpp)
+target_include_directories(bench PRIVATE ../examples)
 target_compile_definitions(bench PRIVATE KNAP_CXX="${CMAKE_CXX_COMPILER}" KNAP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 set_source_files_properties(cpu_peers.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
 # glibc declares its vector functions only under -ffast-math.
@@ -32,13 +33,11 @@ else()
   message(STATUS "knap: the CPU's rows for algorithms are left out: they need libtbb-dev and libhwy-dev")
 endif()
 
-if(CUDAToolkit_FOUND AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13)
-  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
-  set(CMAKE_CUDA_ARCHITECTURES 80 90 CACHE STRING "The GPUs that the peers are built for")
-  enable_language(CUDA)
-  add_library(cuda_peers STATIC cuda_peers.cu cub_peers.cu stream_peers.cu)
+if(KNAP_WITH_NVCC)
+  add_library(cuda_peers STATIC cuda_peers.cu cub_peers.cu stream_peers.cu program_peers.cu)
+  set_source_files_properties(program_peers.cu PROPERTIES COMPILE_OPTIONS -ftz=true) # as Math::fast does
   set_target_properties(cuda_peers PROPERTIES CUDA_STANDARD 17)
-  target_sources(bench PRIVATE cuda_rows.cpp cub_rows.cpp stream_rows.cpp)
+  target_sources(bench PRIVATE cuda_rows.cpp cub_rows.cpp stream_rows.cpp program_rows.cpp)
   target_compile_definitions(bench PRIVATE KNAP_WITH_CUDA_PEERS)
-  target_link_libraries(bench PRIVATE cuda_peers CUDA::cudart_static)
+  target_link_libraries(bench PRIVATE cuda_peers CUDA::cublas CUDA::cudart_static)
 endif()

@@ -1,7 +1,5 @@
 #include "black_scholes.hpp"
 
-#include "memory.hpp"
-
 namespace knap::bench {
 namespace {
 
@@ -30,8 +28,8 @@ BlackScholes::BlackScholes(const Device& device, Math mode)
 
 Timed BlackScholes::checked_peer(const Peer& peer) const {
   const Timed run = [this, peer] {
-    return peer(memory_of(spot), memory_of(strike), memory_of(years), memory_of(call),
-                memory_of(put));
+    return peer(native::pointer(spot), native::pointer(strike), native::pointer(years),
+                native::pointer(call), native::pointer(put));
   };
   fill(zip(call, put), {-1, -1});
   dev.synchronize();

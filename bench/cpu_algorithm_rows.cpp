@@ -1,6 +1,5 @@
 #include "algorithm_work.hpp"
 #include "cpu_algorithm_peers.hpp"
-#include "memory.hpp"
 
 namespace knap::bench {
 namespace {
@@ -18,28 +17,29 @@ Result against_the_faster(const Timed& ours, const std::function<void(bool)>& th
 Result reduce_on_cpu(const Device& dev) {
   const Reduce<float> work(dev, cpu_elements);
   return race_on_cpu(timed(work), "OpenMP", on_host([&] {
-                       *memory_of(work.out) = host::sum(memory_of(work.in), cpu_elements);
+                       *native::pointer(work.out) =
+                           host::sum(native::pointer(work.in), cpu_elements);
                      }));
 }
 
 Result scan_on_cpu(const Device& dev) {
   const Scan<uint32_t> work(dev, cpu_elements);
   return against_the_faster(timed(work), [&](bool in_parallel) {
-    host::scan(in_parallel, memory_of(work.in), memory_of(work.out), cpu_elements);
+    host::scan(in_parallel, native::pointer(work.in), native::pointer(work.out), cpu_elements);
   });
 }
 
 Result filter_on_cpu(const Device& dev) {
   const Filter<uint32_t> work(dev, cpu_elements);
   return against_the_faster(timed(work), [&](bool in_parallel) {
-    host::keep_below(in_parallel, middle<uint32_t>, memory_of(work.in), memory_of(work.out),
-                     cpu_elements);
+    host::keep_below(in_parallel, middle<uint32_t>, native::pointer(work.in),
+                     native::pointer(work.out), cpu_elements);
   });
 }
 
 Result sort_on_cpu(const Device& dev) {
   const Sort<uint32_t> work(dev, 1 << 24);
-  const Timed theirs = on_host([&] { host::vqsort(memory_of(work.keys), work.keys.size()); });
+  const Timed theirs = on_host([&] { host::vqsort(native::pointer(work.keys), work.keys.size()); });
   return race_on_cpu(timed(work), "Highway's vqsort", [&] {
     work.prepare();
     return theirs();

@@ -1,8 +1,8 @@
 #include "black_scholes.hpp"
 #include "cpu_peers.hpp"
-#include "harness.hpp"
-#include "kernels.hpp"
-#include "memory.hpp"
+#include "gpu_work.hpp"
+#include "program_work.hpp"
+#include "runtime/discovery.hpp"
 
 namespace knap::bench {
 namespace {
@@ -20,9 +20,10 @@ Result cpu_saxpy(const Device& dev) {
   const Buffer<float> y = dev.upload(wanted);
   const auto ours = [&] { dev.launch(kernel, Items{n}, 2.0F, x, y); };
   ours();
-  openmp::saxpy(2, memory_of(x), wanted.data(), n);
+  openmp::saxpy(2, native::pointer(x), wanted.data(), n);
   require(y.download() == wanted, "saxpy");
-  return race_openmp(dev, ours, [&] { openmp::saxpy(2, memory_of(x), memory_of(y), n); }, 31);
+  return race_openmp(
+      dev, ours, [&] { openmp::saxpy(2, native::pointer(x), native::pointer(y), n); }, 31);
 }
 
 Result cpu_mandelbrot(const Device& dev) {
@@ -32,7 +33,7 @@ Result cpu_mandelbrot(const Device& dev) {
   const auto steps = dev.alloc<int>(side, side);
   const auto peer_steps = dev.alloc<int>(side, side);
   const auto ours = [&] { dev.launch(kernel, Items{side, side}, scale, steps); };
-  const auto theirs = [&] { openmp::mandelbrot(scale, memory_of(peer_steps), side); };
+  const auto theirs = [&] { openmp::mandelbrot(scale, native::pointer(peer_steps), side); };
   ours();
   theirs();
   require(same_picture(steps.download(), peer_steps.download()), "mandelbrot");
@@ -47,11 +48,43 @@ Result cpu_black_scholes(const Device& dev) {
   return race_on_cpu(timed(work), "OpenMP with libmvec", work.checked_peer(theirs));
 }
 
+Result cpu_stencil(const Device& dev) {
+  constexpr int side = 256;
+  const Program work = stencil_program(dev, side);
+  const Timed theirs =
+      on_host([&] { openmp::stencil(native::pointer(work.in), native::pointer(work.out), side); });
+  check_peer(work, theirs, 1e-6F);
+  return race_on_cpu(timed(work), "OpenMP", theirs, 31);
+}
+
+/// The same kernel, as OpenCL C for this CPU.
+template <class Make>
+Result against_pocl(const Device& dev, Make make) {
+  for (const runtime::Sighting& each : runtime::survey(std::array{std::string_view("opencl")})) {
+    if (each.kind == runtime::Candidate::Kind::gpu || !each.problem.empty()) continue;
+    const auto ours = make(dev), theirs = make(Device::open(each.name));
+    return race_on_cpu(timed(ours), "knap through PoCL", timed(theirs), 11);
+  }
+  throw std::runtime_error("this row needs PoCL (pocl-opencl-icd)");
+}
+
+Result cpu_block_sum(const Device& dev) {
+  return against_pocl(dev, [](const Device& each) { return BlockSum(each, 1 << 26); });
+}
+
+Result cpu_nbody(const Device& dev) {
+  return against_pocl(dev, [](const Device& each) { return nbody_program(each, 16384); });
+}
+
 }  // namespace
 
 std::vector<Row> cpu_rows() {
-  return {
-      {"saxpy", cpu_saxpy}, {"mandelbrot", cpu_mandelbrot}, {"black_scholes", cpu_black_scholes}};
+  return {{"saxpy", cpu_saxpy},
+          {"mandelbrot", cpu_mandelbrot},
+          {"black_scholes", cpu_black_scholes},
+          {"stencil", cpu_stencil},
+          {"block_sum", cpu_block_sum},
+          {"nbody", cpu_nbody}};
 }
 
 }  // namespace knap::bench

@@ -1,6 +1,5 @@
 #include "algorithm_work.hpp"
 #include "cub_peers.hpp"
-#include "memory.hpp"
 
 namespace knap::bench {
 namespace {
@@ -8,29 +7,30 @@ namespace {
 template <class T>
 Result against_cub(const Reduce<T>& work) {
   return race(timed(work), "cub::DeviceReduce", [&] {
-    return nvcc::Cub<T>::reduce(memory_of(work.in), memory_of(work.out), work.in.size());
+    return nvcc::Cub<T>::reduce(native::pointer(work.in), native::pointer(work.out),
+                                work.in.size());
   });
 }
 
 template <class T>
 Result against_cub(const Scan<T>& work) {
   return race(timed(work), "cub::DeviceScan", [&] {
-    return nvcc::Cub<T>::scan(memory_of(work.in), memory_of(work.out), work.in.size());
+    return nvcc::Cub<T>::scan(native::pointer(work.in), native::pointer(work.out), work.in.size());
   });
 }
 
 template <class T>
 Result against_cub(const Filter<T>& work) {
   return race(timed(work), "cub::DeviceSelect", [&] {
-    return nvcc::Cub<T>::keep_below(middle<T>, memory_of(work.in), memory_of(work.out),
-                                    memory_of(work.count), work.in.size());
+    return nvcc::Cub<T>::keep_below(middle<T>, native::pointer(work.in), native::pointer(work.out),
+                                    native::pointer(work.count), work.in.size());
   });
 }
 
 template <bool IsOneBin>
 Result against_cub(const Histogram<IsOneBin>& work) {
   return race(timed(work), "cub::DeviceHistogram", [&] {
-    return nvcc::cub_histogram(memory_of(work.in), memory_of(work.out), work.in.size());
+    return nvcc::cub_histogram(native::pointer(work.in), native::pointer(work.out), work.in.size());
   });
 }
 
@@ -38,7 +38,7 @@ template <class T>
 Result against_cub(const Sort<T>& work) {
   return race(timed(work), "cub::DeviceRadixSort", [&] {
     work.prepare();
-    return nvcc::Cub<T>::sort(memory_of(work.in), memory_of(work.keys), work.in.size());
+    return nvcc::Cub<T>::sort(native::pointer(work.in), native::pointer(work.keys), work.in.size());
   });
 }
 
@@ -46,14 +46,15 @@ Result against_cub(const Sort<uint32_t, true>& work) {
   const auto values_out = work.dev.alloc<uint32_t>(work.in.size());
   return race(timed(work), "cub::DeviceRadixSort", [&] {
     work.prepare();
-    return nvcc::cub_sort_pairs(memory_of(work.in), memory_of(work.keys), memory_of(work.values),
-                                memory_of(values_out), work.in.size());
+    return nvcc::cub_sort_pairs(native::pointer(work.in), native::pointer(work.keys),
+                                native::pointer(work.values), native::pointer(values_out),
+                                work.in.size());
   });
 }
 
 Result against_cub(const Pipeline& work) {
   return race(timed(work), "CUB, fused by hand", [&] {
-    return nvcc::cub_pipeline(memory_of(work.in), memory_of(work.out), work.in.size());
+    return nvcc::cub_pipeline(native::pointer(work.in), native::pointer(work.out), work.in.size());
   });
 }
 
@@ -62,7 +63,8 @@ Result against_thrust(const Device& dev) {
   const auto a = dev.alloc<float>(large);
   const auto b = dev.alloc<float>(large);
   return race(timed(work), "Thrust, a call for each step", [&] {
-    return nvcc::thrust_pipeline(memory_of(work.in), memory_of(a), memory_of(b), large);
+    return nvcc::thrust_pipeline(native::pointer(work.in), native::pointer(a), native::pointer(b),
+                                 large);
   });
 }
 

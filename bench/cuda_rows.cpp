@@ -2,22 +2,23 @@
 #include "cuda_peers.hpp"
 #include "gpu_work.hpp"
 #include "kernels.hpp"
-#include "memory.hpp"
 
 namespace knap::bench {
 namespace {
 
 Result saxpy(const Device& dev) {
   const Saxpy work(dev);
-  return race(timed(work), "cub::DeviceTransform",
-              [&] { return nvcc::cub_saxpy(2, memory_of(work.x), memory_of(work.y), large); });
+  return race(timed(work), "cub::DeviceTransform", [&] {
+    return nvcc::cub_saxpy(2, native::pointer(work.x), native::pointer(work.y), large);
+  });
 }
 
 Result block_sum(const Device& dev) {
-  const BlockSum work(dev);
+  const BlockSum work(dev, large);
   const auto peer_sums = dev.alloc<float>(work.sums.size());
   const auto theirs = [&] {
-    return nvcc::block_sum(&memory_of(work.in)->x, memory_of(peer_sums), large / block_floats);
+    return nvcc::block_sum(&native::pointer(work.in)->x, native::pointer(peer_sums),
+                           large / block_floats);
   };
   theirs();
   require(nearly_equal(work.sums.download(), peer_sums.download(), 1e-5F), "the peer's block_sum");
@@ -31,7 +32,7 @@ Result mandelbrot(const Device& dev) {
   const auto steps = dev.alloc<int>(side, side);
   const auto peer_steps = dev.alloc<int>(side, side);
   const auto ours = [&] { dev.launch(kernel, Items{side, side}, scale, steps); };
-  const auto theirs = [&] { return nvcc::mandelbrot(scale, memory_of(peer_steps), side); };
+  const auto theirs = [&] { return nvcc::mandelbrot(scale, native::pointer(peer_steps), side); };
   ours();
   theirs();
   require(same_picture(steps.download(), peer_steps.download()), "mandelbrot");
@@ -45,8 +46,9 @@ Result black_scholes(const Device& dev) {
 
 Result launch(const Device& dev) {
   const Launches work(dev);
-  const Timed theirs = on_host(
-      [&] { nvcc::launch_empty(2, memory_of(work.x), memory_of(work.y), Launches::batch); });
+  const Timed theirs = on_host([&] {
+    nvcc::launch_empty(2, native::pointer(work.x), native::pointer(work.y), Launches::batch);
+  });
   return race(timed(work), "cuLaunchKernel", [&] { return theirs() / Launches::batch; });
 }
 
@@ -59,6 +61,7 @@ std::vector<Row> cuda_rows() {
                         {"black_scholes", black_scholes},
                         {"launch", launch}};
   std::ranges::move(cub_rows(), std::back_inserter(rows));
+  std::ranges::move(program_rows(), std::back_inserter(rows));
   std::ranges::move(stream_rows(), std::back_inserter(rows));
   for (Row& row : rows) {
     row.run = [run = row.run](const Device& dev) {

@@ -12,12 +12,13 @@ Saxpy::Saxpy(const Device& device) : dev(device) {
   require(y.download() == wanted, "saxpy");
 }
 
-BlockSum::BlockSum(const Device& device) : dev(device) {
-  const std::vector<float> floats = random_floats(large, 3);
-  in = dev.upload(std::span(reinterpret_cast<const Vec4f*>(floats.data()), large / 4));
+BlockSum::BlockSum(const Device& device, int64_t count)
+    : dev(device), sums(dev.alloc<float>(count / block_floats)) {
+  const std::vector<float> floats = random_floats(count, 3);
+  in = dev.upload(std::span(reinterpret_cast<const Vec4f*>(floats.data()), count / 4));
   (*this)();
-  std::vector<double> wanted(large / block_floats);
-  for (int64_t i = 0; i < large; ++i) wanted[i / block_floats] += floats[i];
+  std::vector<double> wanted(count / block_floats);
+  for (int64_t i = 0; i < count; ++i) wanted[i / block_floats] += floats[i];
   require(nearly_equal(sums.download(), {wanted.begin(), wanted.end()}, 1e-5F), "block_sum");
 }
 

@@ -17,13 +17,13 @@ struct Saxpy {
 };
 
 struct BlockSum {
-  explicit BlockSum(const Device& device);
+  BlockSum(const Device& device, int64_t count);
   void operator()() const { dev.launch(kernel, Groups{sums.size(), block_threads}, in, sums); }
 
   Device dev;
   decltype(block_sum_kernel()) kernel = block_sum_kernel();
   Buffer<Vec4f> in;
-  Buffer<float> sums = dev.alloc<float>(large / block_floats);
+  Buffer<float> sums;
 };
 
 struct Launches {

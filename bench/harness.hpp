@@ -1,3 +1,4 @@
+// Peers work in knap's own buffers, so that both sides get the same alignment and pages.
 #pragma once
 
 #include <functional>
@@ -54,6 +55,7 @@ std::vector<Row> cpu_algorithm_rows();
 std::vector<Row> cuda_rows();
 std::vector<Row> cub_rows();
 std::vector<Row> stream_rows();
+std::vector<Row> program_rows();
 /// A first launch from the disk cache, against one that compiles.
 std::vector<Row> cache_rows();
 /// OpenCL or Vulkan, against knap through CUDA.

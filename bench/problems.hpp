@@ -15,6 +15,12 @@ inline constexpr float mandelbrot_left = -2.0F;
 inline constexpr float mandelbrot_top = -1.5F;
 inline constexpr float mandelbrot_width = 3.0F;
 
+inline constexpr int transpose_side = 16384;
+inline constexpr int sgemm_side = 4096;
+inline constexpr int gpu_stencil_side = 512;
+inline constexpr int gpu_bodies = 65536;
+inline constexpr float softening = 1e-4F;
+
 inline constexpr int option_count = 1 << 24;
 inline constexpr float interest = 0.02F;
 inline constexpr float volatility = 0.3F;

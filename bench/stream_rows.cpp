@@ -1,6 +1,5 @@
 #include "cuda_peers.hpp"
 #include "harness.hpp"
-#include "memory.hpp"
 
 namespace knap::bench {
 namespace {
@@ -18,7 +17,7 @@ Result replay(const Device& dev) {
   require(x.read(255) == launches, "replay");
   return race(
       on_device(dev, [&] { all.replay(); }), "a CUDA graph built by hand",
-      [&] { return nvcc::replay_graph(memory_of(x), launches); }, 101);
+      [&] { return nvcc::replay_graph(native::pointer(x), launches); }, 101);
 }
 
 template <bool Uploads>
@@ -31,8 +30,9 @@ Result pinned(const Device& dev) {
   ours();
   require(x.read(copied - 1) == (Uploads ? 1 : 0) && host[copied - 1] == (Uploads ? 1 : 0),
           "a pinned copy");
-  return race(on_device(dev, ours), "cudaMemcpyAsync",
-              [&] { return nvcc::copy_pinned(memory_of(x), copied * sizeof(float), Uploads); });
+  return race(on_device(dev, ours), "cudaMemcpyAsync", [&] {
+    return nvcc::copy_pinned(native::pointer(x), copied * sizeof(float), Uploads);
+  });
 }
 
 /// The kernel takes about as long as each of the two copies.

@@ -41,3 +41,12 @@ if(KNAP_BUILD_MPI)
     message(STATUS "knap: knap::mpi is left out: it needs MPI 3 (libmpich-dev or libopenmpi-dev)")
   endif()
 endif()
+
+# nvcc is slow, and only the benchmarks' peers and one example need it.
+set(KNAP_WITH_NVCC OFF)
+if(KNAP_BUILD_BENCHMARKS AND CUDAToolkit_FOUND AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13)
+  set(KNAP_WITH_NVCC ON)
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+  set(CMAKE_CUDA_ARCHITECTURES 80 90 CACHE STRING "The GPUs that the peers are built for")
+  enable_language(CUDA)
+endif()

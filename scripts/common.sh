@@ -11,7 +11,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
   test_packages=(libgtest-dev clang-19 pocl-opencl-icd mesa-vulkan-drivers vulkan-validationlayers
     spirv-tools jq libclang-rt-19-dev libdlpack-dev python3-dev python3-numpy git pkg-config dpkg-dev file)
   mpi_packages=(mpich libmpich-dev)
-  bench_packages=(libtbb-dev libhwy-dev)
+  bench_packages=(pocl-opencl-icd libtbb-dev libhwy-dev)
   lint_packages=(clang-format-19 clang-tidy-22 shellcheck)
 }
 

@@ -11,7 +11,15 @@ class DeviceState;
 class KernelState;
 class RecordingState;
 class StreamState;
+struct Allocation;
+struct ArrayNode;
+struct BundleState;
+struct KernelArrayNode;
+struct PinnedMemory;
 }  // namespace knap::detail
+namespace knap::runtime {
+class Marker;
+}
 #pragma GCC visibility pop
 
 #pragma GCC visibility push(default)

@@ -7,6 +7,10 @@
 
 namespace demo {
 
+using example::Image;
+using example::read_image;
+using example::write_png;
+
 using Milliseconds = std::chrono::duration<double, std::milli>;
 
 /// A picture that a device made, and how that compared with a plain C++ loop on one core.

@@ -85,7 +85,8 @@ class Var<Vec<T, N>> : public detail::Indexed<T, N, detail::Components<T, N>>,
   template <detail::ScalarOperand... Rest>
     requires(sizeof...(Rest) + 1 == N)
   Var(detail::Member<T> first, Rest... rest)
-      : Var(detail::Adopt(detail::joined({first.places, detail::Member<T>(rest).places...}))) {}
+      : Var(detail::Adopt(
+            detail::joined(detail::Parts{first.places, detail::Member<T>(rest).places...}))) {}
 
   template <class From>
     requires(!std::same_as<From, T>)
@@ -105,7 +106,8 @@ class Var<std::array<T, N>> : public detail::Indexed<T, N, detail::Elements<T, N
   template <std::convertible_to<Var<T>>... Rest>
     requires(sizeof...(Rest) + 1 == N)
   Var(detail::Member<T> first, Rest... rest)
-      : Var(detail::Adopt(detail::joined({first.places, detail::Member<T>(rest).places...}))) {}
+      : Var(detail::Adopt(
+            detail::joined(detail::Parts{first.places, detail::Member<T>(rest).places...}))) {}
 
   /// A C++ loop over these is unrolled.
   auto begin() { return this->elements_.begin(); }
@@ -130,7 +132,7 @@ class Var<std::pair<A, B>> {
   KNAP_DETAIL_AGGREGATE(std::pair<A, B>)
   explicit Var(const detail::Adopt& places) : first(places), second(places) {}
   Var(detail::Member<A> a, detail::Member<B> b)
-      : Var(detail::Adopt(detail::joined({a.places, b.places}))) {}
+      : Var(detail::Adopt(detail::joined(detail::Parts{a.places, b.places}))) {}
 
   void knap_collect(detail::Places& places) const {
     first.knap_collect(places);
@@ -147,7 +149,8 @@ class Var<std::tuple<T...>> {
  public:
   KNAP_DETAIL_AGGREGATE(std::tuple<T...>)
   explicit Var(const detail::Adopt& places) : members_{Var<T>(places)...} {}
-  Var(detail::Member<T>... members) : Var(detail::Adopt(detail::joined({members.places...}))) {}
+  Var(detail::Member<T>... members)
+      : Var(detail::Adopt(detail::joined(detail::Parts{members.places...}))) {}
 
   template <size_t I>
   auto& get() {

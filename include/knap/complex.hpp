@@ -39,7 +39,7 @@ class Var<std::complex<T>> {
   template <detail::ScalarOperand V>
   Var(V real, detail::Here here = detail::Here::current()) : real_(real, here) {}
   Var(detail::Member<T> real, detail::Member<T> imag)
-      : Var(detail::Adopt(detail::joined({real.places, imag.places}))) {}
+      : Var(detail::Adopt(detail::joined(detail::Parts{real.places, imag.places}))) {}
 
   Var<T> real() const { return real_; }
   Var<T> imag() const { return imag_; }

@@ -62,8 +62,8 @@ struct NoMore {};
     explicit Var(const ::knap::detail::Adopt& knap_places)                                      \
         : ::knap::detail::NoMore() KNAP_DETAIL_EACH(KNAP_DETAIL_ADOPT, Type, __VA_ARGS__) {}    \
     Var(KNAP_DETAIL_EACH(KNAP_DETAIL_PARAMETER, Type, __VA_ARGS__)::knap::detail::NoMore = {})  \
-        : Var(::knap::detail::Adopt(::knap::detail::joined(                                     \
-              {KNAP_DETAIL_EACH(KNAP_DETAIL_ARGUMENT, Type, __VA_ARGS__)}))) {}                 \
+        : Var(::knap::detail::Adopt(::knap::detail::joined(::knap::detail::Parts{               \
+              KNAP_DETAIL_EACH(KNAP_DETAIL_ARGUMENT, Type, __VA_ARGS__)}))) {}                  \
     void knap_collect(::knap::detail::Places& knap_places) const {                              \
         KNAP_DETAIL_EACH(KNAP_DETAIL_COLLECT, Type,                                             \
                          __VA_ARGS__)} KNAP_DETAIL_EACH(KNAP_DETAIL_DECLARE, Type, __VA_ARGS__) \

@@ -5,6 +5,7 @@
 namespace knap::emitter {
 
 using namespace ir;
+using ir::Function;  // not the public one
 
 namespace {
 

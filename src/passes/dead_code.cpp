@@ -5,6 +5,7 @@
 namespace knap::passes {
 
 using namespace ir;
+using ir::Function;  // not the public one
 
 namespace {
 

@@ -3,6 +3,7 @@
 namespace knap::passes {
 
 using namespace ir;
+using ir::Function;  // not the public one
 
 namespace {
 

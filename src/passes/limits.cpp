@@ -7,6 +7,7 @@
 namespace knap::passes {
 
 using namespace ir;
+using ir::Function;  // not the public one
 
 int64_t padded_bytes(const Op& allocate) {
   return std::max<int64_t>(1, (static_cast<int64_t>(allocate.bits) + wide_bytes - 1) / wide_bytes) *

@@ -7,6 +7,7 @@
 namespace knap::passes {
 
 using namespace ir;
+using ir::Function;  // not the public one
 
 // The body becomes a loop of one round, and a return continues it. A break would do as well, but
 // would make a barrier before the return look as if part of the group could skip it. A return

@@ -7,6 +7,7 @@
 namespace knap::passes {
 
 using namespace ir;
+using ir::Function;  // not the public one
 
 /// A graph in which a node is no more uniform than any node with an edge to it.
 class UniformityGraph {

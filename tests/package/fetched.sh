@@ -14,8 +14,8 @@ build_and_run build -DKNAP_URL="file://$PWD/origin" -DBUILD_SHARED_LIBS=ON -DKNA
 library=build/_deps/knap-build/src/libknap.so
 exported=$(nm -DC --defined-only "$library" | cut -c20-)
 grep -q '^knap::Device::open' <<<"$exported"
-if grep -E '^([a-z ]+ )?knap::(ir|trace|passes|emitter|runtime|library|cuda|opencl|vulkan|cpu|check|detail::[A-Za-z]*State)::' <<<"$exported" ||
-  grep -v 'knap::' <<<"$exported"; then
+if grep -E '^([a-z ]+ )?knap::(ir|trace|passes|emitter|runtime|library|cuda|opencl|vulkan|cpu|check|detail::[A-Za-z]*(State|Node))::' <<<"$exported" ||
+  grep -vE 'knap::|^_ZNK?4knap' <<<"$exported"; then
   echo "The library exports those, which are not its public API" >&2
   exit 1
 fi

@@ -56,7 +56,10 @@ struct Member {
   Places places;
 };
 
-inline Places joined(std::initializer_list<Places> members) {
+/// A delegating constructor has to name this type, or nvcc garbles its braces.
+using Parts = std::initializer_list<Places>;
+
+inline Places joined(Parts members) {
   Places places;
   for (const Places& member : members) places.insert(places.end(), member.begin(), member.end());
   return places;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace demo {
+namespace example {
 
 /// Rows of pixels of one byte for each channel: gray, gray and alpha, RGB or RGBA.
 struct Image {
@@ -18,4 +18,4 @@ struct Image {
 Image read_image(const std::string& path);
 void write_png(const Image& image, const std::string& path);
 
-}  // namespace demo
+}  // namespace example

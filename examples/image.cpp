@@ -8,7 +8,7 @@
 #include <fstream>
 #include <memory>
 
-namespace demo {
+namespace example {
 
 Image read_image(const std::string& path) {
   const auto refuse = [&](std::string_view cause) {
@@ -52,4 +52,4 @@ void write_png(const Image& image, const std::string& path) {
   }
 }
 
-}  // namespace demo
+}  // namespace example

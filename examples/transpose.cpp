@@ -1,0 +1,18 @@
+#include "transpose.hpp"
+
+#include <cstdio>
+
+int main() {
+  using namespace example;
+  constexpr int rows = 300, cols = 500;
+  const Device dev = Device::open();
+  const auto in = evaluate(iota<float>(dev, rows * cols)).reshape(rows, cols);
+  const auto out = dev.alloc<float>(cols, rows);
+  transpose(dev, in, out);
+
+  const std::vector<float> result = out.download();
+  int wrong = 0;
+  for (int i = 0; i < rows * cols; ++i) wrong += result[i] != i % rows * cols + i / rows ? 1 : 0;
+  std::printf("%d of %d elements are wrong\n", wrong, rows * cols);
+  return wrong == 0 ? 0 : 1;
+}
