@@ -47,9 +47,9 @@ __global__ void __launch_bounds__(256)
   }
 }
 
-constexpr int nbody_threads = 512, nbody_tile = 1024;
+constexpr int nbody_threads = 512, nbody_tile = 2048;
 
-__global__ void __launch_bounds__(nbody_threads)
+__global__ void __launch_bounds__(nbody_threads, 1)
     nbody_kernel(const float4* __restrict__ bodies, float3* __restrict__ out, int count) {
   __shared__ float4 tile[nbody_tile];
   const int id = blockIdx.x * nbody_threads + threadIdx.x;
@@ -59,7 +59,7 @@ __global__ void __launch_bounds__(nbody_threads)
     for (int i = 0; i < nbody_tile; i += nbody_threads)
       tile[i + threadIdx.x] = bodies[first + i + threadIdx.x];
     __syncthreads();
-#pragma unroll 16
+#pragma unroll 8
     for (const float4 other : tile) {
       const float x = other.x - own.x, y = other.y - own.y, z = other.z - own.z;
       const float inverse = rsqrtf(fmaf(z, z, fmaf(y, y, fmaf(x, x, softening))));

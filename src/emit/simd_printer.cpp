@@ -1,7 +1,5 @@
 #include "emit/simd_printer.hpp"
 
-#include "passes/uniformity.hpp"
-
 namespace knap::emitter {
 namespace {
 
@@ -66,10 +64,15 @@ std::string SimdPrinter::kernel_tail() {
 }
 
 void SimdPrinter::begin_function() {
-  const passes::Uniformity uniformity(module_, *function_);
-  steps_ = passes::find_steps(*function_, facts_, lanes_, [&](Value v) -> passes::Step {
-    if (op(v).code == Code::lane) return 1;
-    return uniformity.varies(v) ? std::nullopt : passes::Step{0};
+  steps_ = passes::find_lane_steps(module_, *function_, facts_, lanes_);
+  const ir::Regions regions(*function_);
+  const bool runs_groups = module_.form.grouped && function_ == &module_.kernel();
+  group_steps_ = passes::find_steps(*function_, facts_, 2, [&](Value v) -> passes::Step {
+    const Code code = op(v).code;
+    if (runs_groups && code == Code::for_ && regions.parent(v) == no_value) return 1;
+    const bool is_fixed = code == Code::constant || code == Code::parameter || code == Code::lane ||
+                          code == Code::subgroup_id;
+    return is_fixed ? passes::Step{0} : std::nullopt;
   });
 }
 
@@ -184,6 +187,25 @@ Expr SimdPrinter::vector_compute(const Op& computed) {
   }
 }
 
+// A GPU hides a group's loads behind other groups. The CPU's own prefetcher cannot, since it loses
+// track of the short runs that a group reads; so each load asks for the next group's.
+Expr SimdPrinter::dense_address(Value v, int vectors) {
+  constexpr int64_t farthest = 128 << 10;
+  const Op& accessed = op(v);
+  const Expr address = prefix("&", element(v));
+  const int size = ir::size_of(accessed.type);
+  const int64_t distance = group_steps_[accessed.args[1]].value_or(0) * size;
+  if (accessed.code != Code::load || op(accessed.args[0]).space != ir::Space::global ||
+      distance == 0 || std::abs(distance) > farthest)
+    return address;
+  const std::string function = helper(
+      "fetching_ahead", "const void*",
+      "(const void* p, int distance, int bytes) {\n  for (int i = 0; i < bytes; i += 64) "
+      "__builtin_prefetch((const void*)((uintptr_t)p + distance + i), 0, 2);\n  return p;\n}");
+  return call(function,
+              {address, {fmt::to_string(distance)}, {fmt::to_string(vectors * lanes_ * size)}});
+}
+
 Expr SimdPrinter::access(Value v) {
   const Op& accessed = op(v);
   const bool is_load = accessed.code == Code::load;
@@ -193,7 +215,7 @@ Expr SimdPrinter::access(Value v) {
   std::vector<Expr> arguments;
   if (steps_[index] == 1) {
     function = is_load ? load(accessed.type, masked) : store(accessed.type, masked);
-    arguments = {prefix("&", element(v))};
+    arguments = {dense_address(v, 1)};
   } else if (steps_[index] && !masked) {
     function = strided(accessed.type, is_load);
     arguments = {prefix("&", element(v)), {fmt::to_string(steps_[index].value_or(0))}};
@@ -316,7 +338,16 @@ void SimdPrinter::lane_by_lane(Value v) {
 
 void SimdPrinter::statement(Value v) {
   const Op& each = op(v);
+  if (each.code == Code::raw && each.per_subgroup) {
+    const Op& address = op(each.args[0]);
+    if (is_vector(address.args[1])) return;  // it is only a hint
+    const std::array first{prefix(
+        "&", {fmt::format("{}[{}]", pointer(address.args[0], address.type).within(Binding::primary),
+                          use(address.args[1]).text)})};
+    return line(raw_text(each, first));
+  }
   if (each.code == Code::atomic || each.code == Code::raw) return lane_by_lane(v);
+  if (each.is_wide()) return access_wide(v);
   if (each.code == Code::store && is_vector(v)) return line(access(v).text + ";");
   Printer::statement(v);
 }

@@ -48,8 +48,17 @@ class SimdPrinter final : public CPrinter {
   std::string whole_register_form(const Op& computed) const;
   Expr intrinsic(const Op& intrinsic);
   Expr by_lane_loop(const Op& computed, Scalar from);
+  /// Of lane 0's element, for an access to as many whole vectors.
+  Expr dense_address(Value v, int vectors);
   Expr access(Value v);
   void lane_by_lane(Value v);
+
+  // In simd_rows.cpp. A row is the neighbouring scalars that one lane reads or writes at once.
+  void access_wide(Value v);
+  std::string rows_type(Scalar type, int count);
+  std::string transposition(Scalar type, int count, bool is_load);
+  std::string dense_rows(Scalar type, int count, bool is_load);
+  std::string scattered_rows(Scalar type, int count, bool is_load, Scalar index);
 
   // The types and helper functions, in simd_helpers.cpp. Each declares what it gives the name of.
   std::string vector_type(Scalar type);
@@ -73,6 +82,8 @@ class SimdPrinter final : public CPrinter {
 
   const int lanes_;
   ir::PerValue<passes::Step> steps_;
+  /// From one group to the next.
+  ir::PerValue<passes::Step> group_steps_;
 };
 
 }  // namespace knap::emitter

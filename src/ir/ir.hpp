@@ -99,7 +99,8 @@ struct Op {
   /// A barrier that is only offered, or a shared array whose memory others may have when it is
   /// dead.
   bool managed = false;
-  /// A slot or a local array with a copy for each subgroup, since it lives across a barrier.
+  /// A slot or a local array with a copy for each subgroup, since it lives across a barrier; or
+  /// raw text that is only a hint about one address, and runs for lane 0 alone.
   bool per_subgroup = false;
   std::memory_order order = std::memory_order_relaxed;
   uint32_t index = 0;

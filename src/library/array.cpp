@@ -1,5 +1,6 @@
 // Reading and writing a whole array's elements, inside a kernel.
 #include "library/plan.hpp"
+#include "trace/views.hpp"
 
 namespace knap::library {
 
@@ -136,6 +137,24 @@ class Array::Reader {
 
 std::vector<Array::Element> Array::read(const std::vector<Position>& positions) const {
   return Reader(plan_, is_output_, positions).read(node_);
+}
+
+void Array::prefetch(const Index& i, int bytes_ahead) const {
+  using Kind = ArrayNode::Kind;
+  const ArrayNode* node = &node_;
+  while (node->inputs.size() == 1 && (node->kind == Kind::transform ||
+                                      node->kind == Kind::regroup || node->kind == Kind::filter))
+    node = node->inputs[0].get();
+  const bool is_zip = node->kind == Kind::transform || node->kind == Kind::regroup;
+  for (const HostArray& input : node->inputs) {
+    if (is_zip && input->kind == Kind::span)
+      Array(plan_, *input, is_output_).prefetch(i, bytes_ahead);
+  }
+  if (node->kind != Kind::span || node->window.rank != 1) return;
+  const detail::ViewId whole = plan_.arguments_[plan_.first_argument_of(*node, is_output_)].view;
+  trace::prefetch(detail::tile_view(whole, std::array{i.knap_place()},
+                                    std::array{detail::place_of(int64_t{1})}),
+                  bytes_ahead, is_output_);
 }
 
 Any Array::element(detail::IndexArgument i) const {

@@ -32,7 +32,9 @@ void move_by_digit(const Array& from, const Array& to, const Array& starts, cons
     next[digit] = starts.at<int64_t>(digit * item_count() + item_id());
   for (const auto& i : chunk_of(size, length)) {
     const Any element = from.load(i);
-    to.store(next[digit_of(element[0], key, cast<int>(shift), digits)]++, element);
+    const Index place = next[digit_of(element[0], key, cast<int>(shift), digits)]++;
+    to.store(place, element);
+    to.prefetch(place, 96);  // a CPU's own prefetcher follows far fewer than 256 runs
   }
 }
 

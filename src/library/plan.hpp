@@ -29,6 +29,8 @@ class Array {
 
   Any load(detail::IndexArgument i) const { return read({{i.place}})[0].value; }
   void store(detail::IndexArgument i, const Any& value) const { write({i.place}, value); }
+  /// On a CPU: asks for the memory so far past this element of each span that is taken in step.
+  void prefetch(const Index& i, int bytes_ahead) const;
   /// For a span of rank 1: the element itself.
   Any element(detail::IndexArgument i) const;
   template <class T>

@@ -63,8 +63,7 @@ void scan_rows(const Array& in, const Array& out, const Array& links, const Appl
     const Maybe before_row = maybe(total, row > 0);
     const Any in_row = detail::scan_lanes(element.value, op);
     scanned.store(row + subgroup::lane(), after(op, before_row, in_row));
-    // This value is overwritten below. It brings the output into the cache while the input streams.
-    if (pass != Pass::totals && !element.is_kept) out.store(first + row + subgroup::lane(), in_row);
+    if (pass != Pass::totals) out.prefetch(first + row, 0);  // while the input streams
     detail::assign_each(
         total, after(op, before_row, from_lane(detail::Shuffle::index, in_row, chunk.lanes - 1)));
   });

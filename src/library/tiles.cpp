@@ -113,8 +113,10 @@ void each_row(const Array& in, const Tiling& chunk, const Index& end,
   const Index first = group_id() * chunk.size();
   const Tiling row{chunk.lanes, 1, 1, 1};
   const Var<int> length = cast<int>(min(end - first, chunk.size()));
-  for (const auto& number : range(length / row.lanes))
+  for (const auto& number : range(length / row.lanes)) {
+    in.prefetch(first + number * row.lanes, 1024);
     use(number * row.lanes, read_whole(in, row, first + number * row.lanes)[0]);
+  }
   const Var<int> rest = length & -row.lanes;
   if_(rest < length, [&] { use(rest, read_part(in, row, first + rest, end)[0]); });
 }

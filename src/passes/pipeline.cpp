@@ -94,13 +94,18 @@ Lowered lower(const ir::Module& checked, const Target& target, const Variant& va
   run(module, [&](const Function& f, bool) { return narrow(f, variant.small); });
 
   if (on_gpu) {
-    module.kernel() = widen_accesses(module.kernel(), variant, target.traits.has_pointers);
+    module.kernel() = widen_for_gpu(module.kernel(), variant, target.traits.has_pointers);
   } else {
     // From the kernel down, since each function's analysis reads its callees as they were.
     for (size_t f = module.functions.size(); f-- > 0;) {
       module.functions[f] = predicate(module, module.functions[f], lanes);
     }
     run(module, [](const Function& f, bool) { return promote_locals(f); });
+    if (target.traits.execution != Execution::sequential) {
+      run(module, [&](const Function& f, bool is_kernel) {
+        return widen_for_cpu(module, f, is_kernel && variant.disjoint, lanes);
+      });
+    }
   }
 
   // Late, since an inactive lane need not obey what was known of the active ones.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "passes/uniformity.hpp"
+
 namespace knap::passes {
 
 using namespace ir;
@@ -55,6 +57,15 @@ PerValue<Step> find_steps(const Function& function, const FactTable& facts, int 
     if (std::abs(steps[v].value_or(0)) > largest_step) steps[v].reset();
   }
   return steps;
+}
+
+PerValue<Step> find_lane_steps(const Module& module, const Function& function,
+                               const FactTable& facts, int lanes) {
+  const Uniformity uniformity(module, function);
+  return find_steps(function, facts, lanes, [&](Value v) -> Step {
+    if (function[v].code == Code::lane) return 1;
+    return uniformity.varies(v) ? std::nullopt : Step{0};
+  });
 }
 
 }  // namespace knap::passes

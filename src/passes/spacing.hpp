@@ -17,4 +17,8 @@ using Step = std::optional<int64_t>;
 ir::PerValue<Step> find_steps(const ir::Function& function, const FactTable& facts, int neighbours,
                               const std::function<Step(ir::Value)>& seed);
 
+/// Over the lanes of a CPU's vector, once control flow is masks.
+ir::PerValue<Step> find_lane_steps(const ir::Module& module, const ir::Function& function,
+                                   const FactTable& facts, int lanes);
+
 }  // namespace knap::passes

@@ -4,6 +4,8 @@
 #include <bit>
 #include <map>
 
+#include "passes/spacing.hpp"
+
 namespace knap::passes {
 namespace {
 
@@ -13,12 +15,27 @@ struct Bundle {
   Value leader;
 };
 
+/// How many scalars to join, from the best count to the worst, and whether the first must be at a
+/// multiple of that.
+struct Widths {
+  std::vector<int> counts;
+  bool is_aligned = true;
+};
+
+struct Rule {
+  bool disjoint_parameters;
+  /// Scalars of one size may join. A GPU's compiler would take their types to mean that they never
+  /// overlap.
+  bool mixes_types;
+  /// For accesses like this one, whose indices are the base plus constants.
+  std::function<Widths(const Op& access, Value base)> widths_for;
+};
+
 /// Gathers the accesses of each stretch of straight code into bundles. A load moves up to the first
 /// of its bundle and a store down to the last, so a bundle ends at whatever it may not cross.
 class BundleFinder {
  public:
-  BundleFinder(const Function& kernel, const Variant& variant, bool also_shared)
-      : kernel_(kernel), variant_(variant), also_shared_(also_shared), facts_(find_facts(kernel)) {
+  BundleFinder(const Function& kernel, const Rule& rule) : kernel_(kernel), rule_(rule) {
     for (Value v = 0; v < kernel.size(); ++v) {
       const Op& op = kernel[v];
       if (op.code == Code::load || op.code == Code::store) {
@@ -33,7 +50,7 @@ class BundleFinder {
   std::vector<Bundle> bundles;
 
  private:
-  using Family = std::tuple<Value, Value, Scalar>;  // array, base of the index, type
+  using Family = std::tuple<Value, Value, Scalar, Value>;  // array, base of the index, type, mask
   using ByOffset = std::map<int64_t, Value>;
   /// The open accesses of one alias class: any loads, or the stores of one family.
   struct Pending {
@@ -43,8 +60,9 @@ class BundleFinder {
 
   void note(Value v, const Op& op) {
     const Offset index = split_offset(kernel_, op.args[1]);
-    const Family family{op.args[0], index.base, op.type};
-    Pending& pending = pending_[alias_class(kernel_, op.args[0], variant_.disjoint)];
+    const Scalar type = rule_.mixes_types ? ir::unsigned_of_size(ir::size_of(op.type)) : op.type;
+    const Family family{op.args[0], index.base, type, op.guard};
+    Pending& pending = pending_[alias_class(kernel_, op.args[0], rule_.disjoint_parameters)];
     const auto known = pending.families.find(family);
     const bool may_overlap =
         known == pending.families.end() || known->second.contains(index.constant);
@@ -60,22 +78,15 @@ class BundleFinder {
 
   void flush(Pending& pending) {
     for (auto& [family, accesses] : pending.families) {
-      const auto [array, base, type] = family;
-      const ir::Space space = kernel_[array].space;
-      if (space == ir::Space::local ||
-          !(space == ir::Space::global ? variant_.aligned : also_shared_))
-        continue;
-      const int zero_bits = base == no_value ? 4 : std::min(facts_[base].zero_bits, 4);
-      const int size = ir::size_of(type);
-      for (int count = std::min(wide_bytes / size, 1 << zero_bits); count > 1 && count * size >= 4;
-           count /= 2) {
-        take_runs(accesses, count);
-      }
+      const Op& first = kernel_[accesses.begin()->second];
+      if (accesses.size() == 1 || kernel_[first.args[0]].space == ir::Space::local) continue;
+      const Widths widths = rule_.widths_for(first, std::get<1>(family));
+      for (const int count : widths.counts) take_runs(accesses, count, widths.is_aligned);
     }
     pending.families.clear();
   }
 
-  void take_runs(ByOffset& accesses, int count) {
+  void take_runs(ByOffset& accesses, int count, bool is_aligned) {
     for (auto first = accesses.begin(); first != accesses.end();) {
       Bundle bundle{};
       auto next = first;
@@ -84,7 +95,7 @@ class BundleFinder {
            ++next) {
         bundle.members.push_back(next->second);
       }
-      if (first->first % count != 0 || std::ssize(bundle.members) < count) {
+      if ((is_aligned && first->first % count != 0) || std::ssize(bundle.members) < count) {
         ++first;
         continue;
       }
@@ -96,9 +107,7 @@ class BundleFinder {
   }
 
   const Function& kernel_;
-  const Variant& variant_;
-  bool also_shared_;
-  FactTable facts_;
+  const Rule& rule_;
   std::map<Value, Pending> pending_;
 };
 
@@ -119,6 +128,9 @@ void emit(Rewriter& out, const Bundle& bundle) {
   wide.name = 0;
   if (per_word > 1) wide.type = Scalar::u32;
   const auto shift = [&](int k) { return k % per_word * ir::bits_of(type); };
+  const auto retyped = [&](Value value, Scalar to) {
+    return out.type_of(value) == to ? value : out.bit_cast(value, to);
+  };
 
   if (wide.code == Code::load) {
     wide.index = static_cast<uint32_t>(count / per_word);
@@ -131,8 +143,9 @@ void emit(Rewriter& out, const Bundle& bundle) {
                         .index = static_cast<uint32_t>(k / per_word),
                         .args = {loaded}});
       }
-      out.map[bundle.members[k]] =
-          per_word == 1 ? word : out.convert(out.with_constant(shr, word, shift(k)), type);
+      out.map[bundle.members[k]] = per_word == 1
+                                       ? retyped(word, out.source[bundle.members[k]].type)
+                                       : out.convert(out.with_constant(shr, word, shift(k)), type);
     }
     return;
   }
@@ -143,7 +156,7 @@ void emit(Rewriter& out, const Bundle& bundle) {
       value = out.with_constant(shl, value, shift(k));
     }
     if (k % per_word == 0) {
-      wide.args.push_back(value);
+      wide.args.push_back(retyped(value, wide.type));
     } else {
       wide.args.back() = out.binary(bit_or, wide.args.back(), value);
     }
@@ -151,10 +164,8 @@ void emit(Rewriter& out, const Bundle& bundle) {
   out.add(std::move(wide));
 }
 
-}  // namespace
-
-Function widen_accesses(const Function& kernel, const Variant& variant, bool also_shared) {
-  const BundleFinder finder(kernel, variant, also_shared);
+Function widen(const Function& kernel, const Rule& rule) {
+  const BundleFinder finder(kernel, rule);
   ir::PerValue<const Bundle*> bundle_of(kernel);
   for (const Bundle& bundle : finder.bundles) {
     for (const Value member : bundle.members) bundle_of[member] = &bundle;
@@ -168,6 +179,36 @@ Function widen_accesses(const Function& kernel, const Variant& variant, bool als
     }
   }
   return out.finish();
+}
+
+}  // namespace
+
+Function widen_for_gpu(const Function& kernel, const Variant& variant, bool also_shared) {
+  const FactTable facts = find_facts(kernel);
+  const auto widths_for = [&](const Op& access, Value base) {
+    Widths widths;
+    if (!(kernel[access.args[0]].space == ir::Space::global ? variant.aligned : also_shared))
+      return widths;
+    const int zero_bits = base == no_value ? 4 : std::min(facts[base].zero_bits, 4);
+    const int size = ir::size_of(access.type);
+    for (int count = std::min(wide_bytes / size, 1 << zero_bits); count > 1 && count * size >= 4;
+         count /= 2)
+      widths.counts.push_back(count);
+    return widths;
+  };
+  return widen(kernel, {variant.disjoint, false, widths_for});
+}
+
+Function widen_for_cpu(const ir::Module& module, const Function& function, bool disjoint_parameters,
+                       int lanes) {
+  const auto steps = find_lane_steps(module, function, find_facts(function), lanes);
+  const auto widths_for = [&](const Op& access, Value) -> Widths {
+    const Step step = steps[access.args[1]];
+    if (ir::size_of(access.type) != 4 || step == 0 || step == 1) return {};
+    if (step == 2 || step == 3) return {{static_cast<int>(step.value_or(0))}, false};
+    return {{4, 3, 2}, false};
+  };
+  return widen(function, {disjoint_parameters, true, widths_for});
 }
 
 }  // namespace knap::passes

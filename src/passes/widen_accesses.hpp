@@ -1,5 +1,5 @@
 // Joins an item's loads, or stores, of neighbouring scalars into one access of up to 16 bytes,
-// where they are known to be aligned and nothing between them can tell.
+// where nothing between them can tell.
 #pragma once
 
 #include "passes/builder.hpp"
@@ -7,6 +7,11 @@
 
 namespace knap::passes {
 
-Function widen_accesses(const Function& kernel, const Variant& variant, bool also_shared);
+/// On a GPU they must be known to be aligned.
+Function widen_for_gpu(const Function& kernel, const Variant& variant, bool also_shared);
+
+/// On a CPU they are those that each lane would otherwise make one by one.
+Function widen_for_cpu(const ir::Module& module, const Function& function, bool disjoint_parameters,
+                       int lanes);
 
 }  // namespace knap::passes

@@ -23,11 +23,13 @@ int64_t reach(const Extents& extents, int64_t times = 1) {
 int64_t divide_rounding_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 /// Up to 256 threads: a warp along a row and 8 rows where the shape has them, else whatever it has.
-/// In a volume they make a brick, in which a stencil finds most of its neighbours in the cache.
+/// In a volume whose rows allow wide accesses they make a brick, in which a stencil finds most of
+/// its neighbours in the cache.
 std::array<int16_t, 3> threads_for(const Extents& items, const Target& target) {
   const int total = std::min<int>(256, std::bit_floor<unsigned>(target.max_group_size));
   const int last = items.rank - 1;
-  if (last == 2 && total == 256 && std::ranges::min(items.sizes) >= 16) return {4, 4, 16};
+  if (last == 2 && total == 256 && std::ranges::min(items.sizes) >= 16 && items[2] % 4 == 0)
+    return {4, 4, 16};
   const int64_t rows = last == 0 ? 1 : reach(items) / std::max<int64_t>(items[last], 1);
   std::array<int16_t, 3> threads{1, 1, 1};
   threads[last] = static_cast<int16_t>(std::min(total, rows < 8          ? total

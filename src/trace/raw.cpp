@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "trace/recorder.hpp"
+#include "trace/views.hpp"
 
 namespace knap {
 
@@ -79,6 +79,18 @@ detail::Place detail::raw_text(std::string_view text, Scalar result, bool pure,
         r.add({.code = Code::result, .type = r.type_of(op.args[i]), .index = i, .args = {raw}}));
   }
   return {};
+}
+
+void trace::prefetch(detail::ViewId view, int bytes_ahead, bool is_for_writing) {
+  Recorder& r = Recorder::current();
+  const Target& target = r.kernel.target;
+  if (target.dialect != Dialect::c || target.traits.execution != detail::Execution::simd) return;
+  const std::string text =
+      fmt::format("__builtin_prefetch((const char*){{}} + {}, {:d});", bytes_ahead, is_for_writing);
+  r.add({.code = Code::raw,
+         .per_subgroup = true,
+         .index = r.kernel.module.add_text(text),
+         .args = {address_of(r, view)}});
 }
 
 void raw_declaration(std::string_view text, detail::Here here) {

@@ -1,0 +1,65 @@
+// Neighbouring scalars become one wide access: on a GPU if aligned, and on a CPU if lanes are
+// apart.
+#include "support/conformance.hpp"
+
+struct Mixed {
+  float weight;
+  int count;
+  uint32_t flags;
+
+  bool operator==(const Mixed&) const = default;
+};
+KNAP_STRUCT(Mixed, weight, count, flags);
+
+namespace knap::test {
+namespace {
+
+TEST_P(Conformance, RowsOfAnyLengthAreMovedWhole) {
+  constexpr int rows = 45;
+  const auto order = dev.upload(tabulate<int>(rows, [](int i) { return i * 7 % rows; }));
+  for (const int length : {2, 3, 4, 7}) {
+    const Kernel turn{"turn", [=](View<const int> in, View<const int> place, View<int, 2> out) {
+                        const Index i = item_id();
+                        const auto move = [&](View<int> to, const Index& row, const Index& from) {
+                          for (int k = 0; k < length; ++k)
+                            to[row * length + k] = in[from * length + (k + 1) % length];
+                        };
+                        move(out.row(0), i, i);
+                        move(out.row(1), i, place[i]);
+                        if_(i % 3 != 0, [&] { move(out.row(2), place[i], i); });
+                      }};
+    const auto out = dev.zeros<int>(3, rows * length);
+    launch(turn, Items{rows}, dev.upload(counting<int>(rows * length)), order, out);
+    std::vector<int> expected(3 * rows * length);
+    for (int i = 0; i < rows; ++i) {
+      for (int k = 0; k < length; ++k) {
+        expected[i * length + k] = i * length + (k + 1) % length;
+        expected[(rows + i) * length + k] = i * 7 % rows * length + (k + 1) % length;
+        if (i % 3 != 0) expected[(2 * rows + i * 7 % rows) * length + k] = expected[i * length + k];
+      }
+    }
+    EXPECT_EQ(out.download(), expected) << length;
+  }
+}
+
+TEST_P(Conformance, MembersOfSeveralTypesKeepTheirBits) {
+  std::vector<Mixed> given;
+  std::vector<Mixed> expected;
+  for (int i = 0; i < 64; ++i) given.push_back({0.5F * static_cast<float>(i), -i, 0x7F800001U + i});
+  for (int i = 64; i-- > 0;) expected.push_back({given[i].weight, 1 - i, given[i].flags});
+  const Kernel mirror{"mirror", [](View<Mixed> all) {
+                        const Shared<Mixed> staged(32);
+                        const Index first = 32 * group_id();
+                        staged[31 - local_id()] = all[first + local_id()];
+                        barrier();
+                        all[first + local_id()] = staged[local_id()];
+                        all[first + local_id()].count += 1;
+                      }};
+  const auto all = dev.upload(given);
+  launch(mirror, Groups{2, 32}, all);
+  std::rotate(expected.begin(), expected.begin() + 32, expected.end());
+  EXPECT_EQ(all.download(), expected);
+}
+
+}  // namespace
+}  // namespace knap::test
