@@ -5,7 +5,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 add_executable(bench main.cpp harness.cpp compiler_rows.cpp cpu_rows.cpp cpu_peers.cpp
                      gpu_work.cpp portable_rows.cpp overhead_rows.cpp black_scholes.cpp
                      libmvec_peer.cpp reproducible_rows.cpp cache_rows.cpp program_work.cpp)
-target_include_directories(bench PRIVATE ../examples)
+target_include_directories(bench PRIVATE ../examples ../tests ${knap_listings}/..)
 target_compile_definitions(bench PRIVATE KNAP_CXX="${CMAKE_CXX_COMPILER}" KNAP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 set_source_files_properties(cpu_peers.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
 # glibc declares its vector functions only under -ffast-math.

@@ -1,5 +1,6 @@
 #include "algorithm_work.hpp"
 #include "cub_peers.hpp"
+#include "manual/tutorial.hpp"
 
 namespace knap::bench {
 namespace {
@@ -81,6 +82,17 @@ void add_four(std::vector<Row>& rows, const std::string& suffix, int64_t size) {
        row<Filter<Integer>>("filter" + suffix, size), row<Sort<Integer>>("sort" + suffix, size)});
 }
 
+Result tutorial_step(const Device& dev, const tutorial::Step& step) {
+  const Reduce<uint32_t> checked(dev, large);
+  const Buffer<uint32_t> total = dev.alloc<uint32_t>(1);
+  const auto ours = [&] { step.run(dev, checked.in, total); };
+  ours();
+  require(total.read(0) == checked.out.read(0), step.name);
+  return race(on_device(dev, ours), "cub::DeviceReduce", [&] {
+    return nvcc::Cub<uint32_t>::reduce(native::pointer(checked.in), native::pointer(total), large);
+  });
+}
+
 }  // namespace
 
 std::vector<Row> cub_rows() {
@@ -98,6 +110,9 @@ std::vector<Row> cub_rows() {
   add_four<float, float>(rows, "_f32", large / 2);
   add_four<uint64_t, uint64_t>(rows, "_u64", large / 2);
   add_four<double, double>(rows, "_f64", large / 2);
+  for (const tutorial::Step& step : tutorial::steps)
+    rows.push_back({std::string("tutorial_") + step.name,
+                    [&](const Device& dev) { return tutorial_step(dev, step); }});
   return rows;
 }
 

@@ -28,7 +28,7 @@ endif()
 
 if(KNAP_WITH_NVCC)
   add_executable(with_thrust with_thrust.cu)
-  set_target_properties(with_thrust PROPERTIES CUDA_STANDARD 20)
+  target_compile_options(with_thrust PRIVATE -std=c++20) # CMake 3.25.1 does not know that nvcc has it
   target_link_libraries(with_thrust PRIVATE knap::knap)
 endif()
 

@@ -1,5 +1,7 @@
 // Prices a call option from random paths, and adds up random floats. Both results have the same
-// bits on every device. usage: monte_carlo [PATHS], which sums 100 times as many floats.
+// bits on every device.
+//
+// usage: monte_carlo [PATHS], which sums 100 times as many floats.
 #include <cstdio>
 #include <cstdlib>
 #include <knap/knap.hpp>

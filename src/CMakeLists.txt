@@ -9,7 +9,7 @@ endfunction()
 
 function(knap_compile target)
   knap_use_headers(${target})
-  target_include_directories(${target} PRIVATE .)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}) # is_users() matches this path
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   if(NOT DEFINED CMAKE_UNITY_BUILD)
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON)

@@ -6,7 +6,7 @@ find_program(KNAP_CLANG NAMES clang-19 clang DOC "Compiles Metal against a stand
 
 # Tests reach into the library. They are not optimised, since kernels do the heavy work.
 add_library(test_devices OBJECT support/test_devices.cpp support/metal_device.cpp)
-target_include_directories(test_devices PUBLIC .)
+target_include_directories(test_devices PUBLIC . ${knap_listings}/..)
 target_compile_options(test_devices PUBLIC -O0)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # In a unit this large, GCC 12's garbage collector can free a concept's result that is in use.
@@ -38,7 +38,17 @@ foreach(suite conformance algorithms)
   target_link_libraries(${suite} PRIVATE suite_main)
 endforeach()
 include(devices.cmake)
-knap_unit_tests(units ir/*.cpp trace/*.cpp passes/*.cpp emit/*.cpp runtime/*.cpp drivers/*.cpp library/*.cpp)
+knap_unit_tests(units ir/*.cpp trace/*.cpp passes/*.cpp emit/*.cpp runtime/*.cpp drivers/*.cpp library/*.cpp
+                manual/*_test.cpp)
+
+add_executable(readme manual/readme.cpp)
+target_include_directories(readme PRIVATE ${knap_listings}/..)
+target_link_libraries(readme PRIVATE knap::knap)
+add_test(NAME readme COMMAND readme)
+set_tests_properties(readme PROPERTIES PASS_REGULAR_EXPRESSION "^12 24 36 " ENVIRONMENT KNAP_CACHE_LIMIT=0)
+foreach(check folders listings chart)
+  add_test(NAME tree.${check} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tree/${check}.sh)
+endforeach()
 
 knap_test_program(fuzz fuzz/*.cpp)
 target_link_libraries(fuzz PRIVATE CLI11::CLI11)
@@ -67,7 +77,7 @@ endforeach()
 foreach(way installed fetched)
   add_test(NAME package.${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/${way}.sh ${PROJECT_BINARY_DIR})
   set_tests_properties(package.${way} PROPERTIES COST 100 ENVIRONMENT
-                       "CMAKE=${CMAKE_COMMAND};CXX=${CMAKE_CXX_COMPILER};CXXFLAGS=${CMAKE_CXX_FLAGS};MPIEXEC=${MPIEXEC_EXECUTABLE};WITH_MPI=${KNAP_WITH_MPI}")
+                       "CMAKE=${CMAKE_COMMAND};CXX=${CMAKE_CXX_COMPILER};CXXFLAGS=${CMAKE_CXX_FLAGS};MPIEXEC=${MPIEXEC_EXECUTABLE};LISTINGS=${knap_listings};WITH_MPI=${KNAP_WITH_MPI}")
 endforeach()
 
 if(KNAP_WITH_MPI)
@@ -75,19 +85,8 @@ if(KNAP_WITH_MPI)
 elseif("mpi" MATCHES "^(${KNAP_EXPECTED_DEVICES})$")
   message(FATAL_ERROR "MPI has been installed, and was not found")
 endif()
-foreach(example with_cublas with_thrust)
-  if(TARGET ${example})
-    add_test(NAME example.${example} COMMAND ${example})
-    set_tests_properties(example.${example} PROPERTIES SKIP_REGULAR_EXPRESSION "cannot open the device")
-  endif()
-endforeach()
-# Python cannot load a module that was built with a sanitizer.
-if(TARGET knap_example AND NOT CMAKE_CXX_FLAGS MATCHES sanitize)
-  add_test(NAME example.python COMMAND $<TARGET_PROPERTY:knap_example,PYTHON> ${PROJECT_SOURCE_DIR}/examples/python/use.py)
-  set_tests_properties(example.python PROPERTIES ENVIRONMENT "PYTHONPATH=$<TARGET_FILE_DIR:knap_example>;KNAP_CACHE_LIMIT=0")
-endif()
-
 if(KNAP_BUILD_EXAMPLES)
+  include(examples.cmake)
   foreach(script cache profile)
     add_test(NAME ${script} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/${script}.sh $<TARGET_FILE:knap_tool>
                                     $<TARGET_FILE:saxpy>)
@@ -99,32 +98,3 @@ add_test(NAME missing_package
                  -DCMAKE_DISABLE_FIND_PACKAGE_glslang=ON)
 set_tests_properties(missing_package PROPERTIES PASS_REGULAR_EXPRESSION
                                                 "knap: vulkan is left out: it needs.*Generating done")
-
-if(KNAP_BUILD_EXAMPLES)
-  foreach(example sort_and_scan tree_sum sklansky_scan bitonic_sort fft overlap)
-    foreach(device cpu check)
-      add_test(NAME example.${example}.${device} COMMAND ${example})
-      set_tests_properties(example.${example}.${device} PROPERTIES ENVIRONMENT "KNAP_DEVICE=${device};KNAP_CACHE_LIMIT=0")
-    endforeach()
-  endforeach()
-endif()
-
-if(KNAP_BUILD_EXAMPLES)
-  # Math::reproducible promises these bits on every device, and in every release.
-  foreach(device cpu cpu:generic check opencl)
-    add_test(NAME example.monte_carlo.${device} COMMAND monte_carlo 5000)
-    set_tests_properties(example.monte_carlo.${device} PROPERTIES ENVIRONMENT "KNAP_DEVICE=${device};KNAP_CACHE_LIMIT=0"
-                         PASS_REGULAR_EXPRESSION "price 0x1.16a5p.3,.*total 0x1.e92034p.17")
-  endforeach()
-  if(NOT "opencl" MATCHES "^(${KNAP_EXPECTED_DEVICES})$")
-    set_tests_properties(example.monte_carlo.opencl PROPERTIES SKIP_REGULAR_EXPRESSION "cannot open the device")
-  endif()
-endif()
-
-if(TARGET demo)
-  knap_unit_tests(demo_tests demo/*.cpp)
-  add_dependencies(demo_tests demo)
-  target_compile_definitions(demo_tests PRIVATE KNAP_DEMO="$<TARGET_FILE:demo>")
-  target_include_directories(demo_tests SYSTEM PRIVATE ${STB_INCLUDE_DIR})
-  target_link_libraries(demo_tests PRIVATE ${STB_LIBRARY})
-endif()

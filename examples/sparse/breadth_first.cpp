@@ -1,6 +1,7 @@
 // Each vertex's distance from one, in a graph whose edges go from a matrix's rows to its columns.
-// One level is recorded and then replayed, and the queue's bounds stay on the device. usage:
-// breadth_first MATRIX.mtx [VERTEX]
+// One level is recorded and then replayed, and the queue's bounds stay on the device.
+//
+// usage: breadth_first MATRIX.mtx [VERTEX]
 #include <fmt/format.h>
 
 #include <knap/knap.hpp>

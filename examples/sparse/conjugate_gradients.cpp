@@ -1,7 +1,8 @@
 // Solves A x = b by conjugate gradients, scaled by the diagonal. One iteration is recorded and then
 // replayed, and its scalars stay on the device. A must be symmetric and positive definite; a
-// pattern is taken as a graph, and A as its Laplacian plus the identity. usage: conjugate_gradients
-// MATRIX.mtx
+// pattern is taken as a graph, and A as its Laplacian plus the identity.
+//
+// usage: conjugate_gradients MATRIX.mtx
 #include <fmt/format.h>
 
 #include <knap/knap.hpp>
@@ -68,9 +69,8 @@ Solution solve(const Device& dev, const SparseMatrix& a, const std::vector<doubl
   };
   const auto size = dev.alloc<double>(1), next_size = dev.alloc<double>(1),
              curvature = dev.alloc<double>(1);
-  const auto ratio = [](auto p, auto q) {
-    return select(q == 0, 0.0, p / q);
-  };  // for once it is solved
+  // Once it is solved, these would be 0 / 0.
+  const auto ratio = [](auto p, auto q) { return select(q == 0, 0.0, p / q); };
   sum(dot(residual, scaled), size);
   const Recording iteration = dev.record([&] {
     copy(product, image);
@@ -109,9 +109,9 @@ int main(int argc, char** argv) try {
 
   double error = 0, scale = 0;
   for (int row = 0; row < a.rows; ++row) {
-    double left = b[row];
-    for (int k = a.starts[row]; k < a.starts[row + 1]; ++k) left -= a.values[k] * x[a.columns[k]];
-    error = std::hypot(error, left);
+    double got = 0;
+    for (int k = a.starts[row]; k < a.starts[row + 1]; ++k) got += a.values[k] * x[a.columns[k]];
+    error = std::hypot(error, got - b[row]);
     scale = std::hypot(scale, b[row]);
   }
   fmt::print("{} unknowns, {} iterations, and a relative residual of {:.1e}\n", a.rows, iterations,

@@ -69,6 +69,7 @@ int64_t copy(const A& a, const Out& out, detail::How how = detail::Here::current
   return copy_array(erased(a), destination<ElementOf<A>>(out), nullptr, how);
 }
 
+/// The same, leaving the number in a span.
 template <detail::OnHost A, detail::OnHost Out, std::integral Count>
 void copy(const A& a, const Out& out, const Span<Count>& count,
           detail::How how = detail::Here::current()) {
@@ -76,6 +77,7 @@ void copy(const A& a, const Out& out, const Span<Count>& count,
   copy_array(erased(a), destination<ElementOf<A>>(out), destination<int64_t>(count), how);
 }
 
+/// Gives every element the value.
 template <detail::OnHost Out>
 void fill(const Out& out, const detail::ElementOf<Out>& value,
           detail::How how = detail::Here::current()) {
@@ -134,6 +136,7 @@ KNAP_DETAIL_POSITION(argmin, min)
 KNAP_DETAIL_POSITION(argmax, max)
 #undef KNAP_DETAIL_POSITION
 
+/// How many elements pass the test.
 template <detail::OnHost A, class Test>
 int64_t count_if(const A& a, Test test, detail::How how = detail::Here::current()) {
   return knap::sum(detail::ones_where(a, test, how), how);

@@ -32,6 +32,7 @@ class Lazy : public LazyPush<T, Rank> {
       : Lazy(detail::array_of(span.knap_window(), detail::layout_of<T>(),
                               !std::is_const_v<Element>)) {}
 
+  /// As those of a `Span`.
   int64_t size() const { return detail::shape_of(this->knap_array()).size(); }
   int64_t extent(int dimension, detail::Here here = detail::Here::current()) const {
     return detail::shape_of(this->knap_array()).extent(dimension, here);
@@ -59,6 +60,7 @@ class Push {
     return *this;
   }
 
+  /// The number of elements.
   Index size(Here here = Here::current()) const {
     detail::at(here);
     return Index(detail::Adopt(detail::size_of(array_)));
@@ -102,6 +104,7 @@ class Pull : public Push<T> {
     return *this;
   }
 
+  /// Computes one element.
   Var<T> operator[](detail::IndexArgument i) const {
     return detail::adopt<T>(detail::element_of(this->knap_array(), i.place));
   }

@@ -32,6 +32,7 @@ using AtomicOperand = std::type_identity_t<Var<T>>;
     return Var<T>(detail::Adopt(detail::atomic_on<detail::Atomic::kind>(                        \
         element, {(operand).knap_place()}, order, scope, here)));                               \
   }
+/// Each takes `(element, value[, order[, scope]])`. The three on bits are for integers.
 KNAP_DETAIL_ATOMIC(atomic_add, add, value)
 KNAP_DETAIL_ATOMIC(atomic_sub, add, -value)
 KNAP_DETAIL_ATOMIC(atomic_min, min, value)
@@ -53,6 +54,7 @@ Var<T> atomic_compare_exchange(Var<T>& element, detail::AtomicOperand<T> expecte
       element, {expected.knap_place(), desired.knap_place()}, order, scope, here)));
 }
 
+/// Reads an element that other items may be changing.
 template <class T>
 Var<T> atomic_load(const Var<T>& element, std::memory_order order = std::memory_order_relaxed,
                    Scope scope = Scope::device, detail::Here here = detail::Here::current()) {
@@ -60,6 +62,7 @@ Var<T> atomic_load(const Var<T>& element, std::memory_order order = std::memory_
       detail::Adopt(detail::atomic_on<detail::Atomic::load>(element, {}, order, scope, here)));
 }
 
+/// Writes an element that other items may be reading.
 template <class T>
 void atomic_store(Var<T>& element, detail::AtomicOperand<T> value,
                   std::memory_order order = std::memory_order_relaxed, Scope scope = Scope::device,

@@ -31,6 +31,7 @@ class Span {
 
   /// The number of elements.
   int64_t size() const { return window_.size(); }
+  /// The number of indices in one dimension.
   int64_t extent(int dimension, Here here = Here::current()) const {
     return window_.extent(dimension, here);
   }

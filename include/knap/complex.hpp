@@ -111,6 +111,7 @@ KNAP_DETAIL_MIXED(/)
 
 // As in <complex>.
 
+/// From here on, the functions of <complex>.
 template <class T>
 Var<T> real(const Var<std::complex<T>>& z) {
   return z.real();

@@ -20,6 +20,7 @@ class Branch {
     return Branch(detail::Condition(test(), here), body, depth_ + 1);
   }
 
+  /// Runs `body` on the items for which no condition held.
   template <std::invocable Body>
   void else_(Body&& body, detail::Here here = detail::Here::current()) && {
     detail::at(here);

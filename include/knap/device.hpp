@@ -85,6 +85,7 @@ class Device {
   const std::string& name() const;
   /// The hardware's own name.
   const std::string& description() const;
+  /// What kernels are compiled for here.
   const Target& target() const;
 
   /// A new array whose elements start unwritten.

@@ -57,6 +57,7 @@ class Function<Result(Parameters...)> {
             std::move(name), result_layout(),
             [lambda = std::move(lambda)]() mutable { trace(lambda); }, origin})) {}
 
+  /// Records a call.
   auto operator()(Parameters... arguments, detail::Here here = detail::Here::current()) const {
     detail::at(here);
     const detail::Places results = detail::call(body_, passed(arguments...));

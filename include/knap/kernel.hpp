@@ -44,6 +44,7 @@ class Kernel<Result(Parameters...)> {
   static_assert(std::is_void_v<Result>, "knap: a kernel returns nothing; write to a View");
 
  public:
+  /// The name appears in messages, profiles and generated source.
   template <std::invocable<Parameters...> Lambda>
   Kernel(std::string name, Lambda lambda, Options options = {},
          detail::Here here = detail::Here::current())

@@ -141,6 +141,7 @@ auto fma(A a, B b, C c, detail::Here here = detail::Here::current()) {
   }
 }
 
+/// This and the next three are as in <cmath>.
 template <detail::Real T>
 Var<bool> isnan(const Var<T>& value, detail::Here here = detail::Here::current()) {
   const Var<T> once(value, here);
@@ -169,6 +170,7 @@ Var<int> popcount(const Var<T>& value, detail::Here here = detail::Here::current
   return detail::count_bits<detail::Operation::popcount>(value, 0);
 }
 
+/// The zeros above the highest one.
 template <std::integral T>
 Var<int> countl_zero(const Var<T>& value, detail::Here here = detail::Here::current()) {
   detail::at(here);
@@ -176,6 +178,7 @@ Var<int> countl_zero(const Var<T>& value, detail::Here here = detail::Here::curr
   return detail::count_bits<detail::Operation::countl_zero>(value, 0) - widened_by;
 }
 
+/// The zeros below the lowest one.
 template <std::integral T>
 Var<int> countr_zero(const Var<T>& value, detail::Here here = detail::Here::current()) {
   detail::at(here);
@@ -183,6 +186,7 @@ Var<int> countr_zero(const Var<T>& value, detail::Here here = detail::Here::curr
   return detail::count_bits<detail::Operation::countr_zero>(value, stop);
 }
 
+/// These two rotate the bits of `T`, by any count.
 template <std::integral T>
 Var<T> rotl(const Var<T>& value, const Var<int>& count,
             detail::Here here = detail::Here::current()) {
@@ -208,6 +212,7 @@ auto dot(A a, B b, detail::Here here = detail::Here::current()) {
   return sum;
 }
 
+/// The vector at right angles to both.
 template <detail::VecOperand A, detail::VecOperand B>
   requires detail::AnySymbolic<A, B>
 auto cross(A a, B b, detail::Here here = detail::Here::current()) {
@@ -216,11 +221,13 @@ auto cross(A a, B b, detail::Here here = detail::Here::current()) {
   return decltype(a * b){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
+/// The Euclidean length.
 template <std::floating_point T, int N>
 Var<T> length(const Var<Vec<T, N>>& a, detail::Here here = detail::Here::current()) {
   return knap::sqrt(knap::dot(a, a, here));
 }
 
+/// The vector of length 1 in the same direction.
 template <std::floating_point T, int N>
 Var<Vec<T, N>> normalize(const Var<Vec<T, N>>& a, detail::Here here = detail::Here::current()) {
   return a / knap::length(a, here);

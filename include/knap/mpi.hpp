@@ -76,6 +76,7 @@ class Cluster {
   /// It waits for the other ranks to drop theirs, and makes any call of theirs throw meanwhile.
   ~Cluster();
 
+  /// This rank, the number of ranks, and this rank's device.
   int rank() const;
   int size() const;
   const Device& device() const;

@@ -30,6 +30,7 @@ class Pinned {
 
   Pinned() = default;
 
+  /// It is a contiguous range.
   int64_t size() const { return slice_.count; }
   T* data() const { return reinterpret_cast<T*>(slice_.data); }
   T* begin() const { return data(); }

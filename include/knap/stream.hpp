@@ -25,7 +25,9 @@ class Event {
  public:
   Event() = default;
 
+  /// Whether the work before it has finished.
   bool is_done(detail::Here here = detail::Here::current()) const;
+  /// Waits until it has.
   void wait(detail::Here here = detail::Here::current()) const;
 
  private:
@@ -48,6 +50,7 @@ class Stream {
   Stream& operator=(const Stream&) = default;
   ~Stream() = default;
 
+  /// The device that it belongs to.
   Device device() const;
 
   /// As `Device::launch`.

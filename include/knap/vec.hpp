@@ -48,6 +48,7 @@ struct Vec<T, 4> {
   bool operator==(const Vec&) const = default;
 };
 
+/// The letter is for float, double, int32_t or uint32_t.
 using Vec2f = Vec<float, 2>;
 using Vec3f = Vec<float, 3>;
 using Vec4f = Vec<float, 4>;
@@ -102,17 +103,20 @@ constexpr auto dot(const Vec<T, N>& a, const Vec<T, N>& b) {
   return sum;
 }
 
+/// The vector at right angles to both.
 template <class T>
 constexpr Vec<T, 3> cross(const Vec<T, 3>& a, const Vec<T, 3>& b) {
   return Vec<T, 3>{a.y, a.z, a.x} * Vec<T, 3>{b.z, b.x, b.y} -
          Vec<T, 3>{a.z, a.x, a.y} * Vec<T, 3>{b.y, b.z, b.x};
 }
 
+/// The Euclidean length.
 template <std::floating_point T, int N>
 T length(const Vec<T, N>& a) {
   return std::sqrt(dot(a, a));
 }
 
+/// The vector of length 1 in the same direction.
 template <std::floating_point T, int N>
 Vec<T, N> normalize(const Vec<T, N>& a) {
   return a / length(a);

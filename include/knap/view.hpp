@@ -39,6 +39,7 @@ class View {
     return *this;
   }
 
+  /// An element, given an index for each dimension.
   Reference operator[](Position i) const {
     static_assert(Rank == 1, "knap: index this view as m(row, col), or take m.row(i)");
     return at({i.place});
@@ -65,6 +66,7 @@ class View {
     return Index(detail::Adopt(detail::view_size(id_)));
   }
 
+  /// The number of indices in one dimension.
   Index extent(int dimension, Here here = Here::current()) const {
     detail::at(here);
     return Index(detail::Adopt(detail::view_extent(id_, dimension)));

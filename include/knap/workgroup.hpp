@@ -138,6 +138,7 @@ Var<T> broadcast(const Pull<T>& a, detail::IndexArgument index = 0) {
 
 // The rest take one value from each item, in the order of their flat local ids.
 
+/// All values combined, in every item.
 template <class T, class Op = std::plus<>>
 auto reduce(const Var<T>& value, Op op = {}, detail::Here here = detail::Here::current()) {
   using namespace detail;
@@ -152,6 +153,7 @@ auto reduce(const Var<T>& value, const detail::Given<detail::SumOf<T>>& /*identi
   return workgroup::reduce(value, op, here);
 }
 
+/// This item's value combined with all before it.
 template <class T, class Op = std::plus<>>
 auto inclusive_scan(const Var<T>& value, Op op = {}, detail::Here here = detail::Here::current()) {
   using namespace detail;
@@ -159,6 +161,7 @@ auto inclusive_scan(const Var<T>& value, Op op = {}, detail::Here here = detail:
       scan_items(places_of(Var<SumOf<T>>(value, here)), {}, operator_on<SumOf<T>>(op).apply));
 }
 
+/// `identity` combined with the values before this item's.
 template <class T, class Op = std::plus<>>
 auto exclusive_scan(const Var<T>& value, const detail::Given<detail::SumOf<T>>& identity,
                     Op op = {}, detail::Here here = detail::Here::current()) {
@@ -167,6 +170,7 @@ auto exclusive_scan(const Var<T>& value, const detail::Given<detail::SumOf<T>>& 
                                     operator_on<SumOf<T>>(op).apply));
 }
 
+/// The value that this item's position has once all are sorted.
 template <class T, class How = detail::Ascending>
 Var<T> sort(const Var<T>& value, How how = {}, detail::Here here = detail::Here::current()) {
   using namespace detail;

@@ -48,6 +48,8 @@ class SimdPrinter final : public CPrinter {
   std::string whole_register_form(const Op& computed) const;
   Expr intrinsic(const Op& intrinsic);
   Expr by_lane_loop(const Op& computed, Scalar from);
+
+  // In simd_accesses.cpp.
   /// Of lane 0's element, for an access to as many whole vectors.
   Expr dense_address(Value v, int vectors);
   Expr access(Value v);

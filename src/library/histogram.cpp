@@ -4,7 +4,6 @@
 
 #include "library/destination.hpp"
 #include "library/tiles.hpp"
-#include "runtime/command.hpp"
 
 namespace knap::library {
 namespace {
@@ -143,9 +142,7 @@ Window count_bins(const HostArray& bin_indices, const HostArray& weights, int64_
     const Layout& counter = has_atomics || in->size() > UINT32_MAX ? total : layout_of<uint32_t>();
     if (out != nullptr && out->layout == &counter && out->window.spacing() == 1 &&
         out->inputs.empty() && !may_clobber(out, in, false)) {
-      StreamState& stream = call.device->own_stream(how.stream, how);
-      if (count > 0)
-        call.device->at(how, [&](runtime::Driver&) { runtime::clear(stream, out->window); });
+      clear({*call.device, how.stream}, out->window, how);
       totals = out;
     } else {
       totals = call.allocate(counter, count, true);

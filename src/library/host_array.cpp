@@ -9,13 +9,9 @@ using Kind = ArrayNode::Kind;
 void note_device(detail::DeviceState*& device, detail::DeviceState* other, Here here) {
   if (device != nullptr && other != nullptr && device != other) {
     ir::fail(here, "these arrays are on {} and on {}; download one and upload it to the other",
-             device->name, other->name);
+             Device(*device).name(), Device(*other).name());
   }
   if (other != nullptr) device = other;
-}
-
-detail::DeviceState* device_of(const Window& window) {
-  return window.memory == nullptr ? nullptr : &window.memory->device;
 }
 
 Window shape_only(Extents shape) {
@@ -41,7 +37,7 @@ HostArray finished(ArrayNode node, Here here) {
   constexpr int deepest = 256;
   if (node.depth > deepest)
     ir::fail(here, "an array is made in more than {} steps; evaluate it on the way", deepest);
-  if (node.size() > passes::size_limit / 4) ir::fail(here, "an array has more than 2^45 elements");
+  if (node.size() > ir::size_limit / 4) ir::fail(here, "an array has more than 2^45 elements");
   return std::make_shared<const ArrayNode>(std::move(node));
 }
 
@@ -52,7 +48,7 @@ HostArray unscattered(const HostArray& a, How how) {
 /// For an array that must be run before the mode of its consumer is known: one that suits them all.
 How ahead_of_use(const HostArray& a, Here here) {
   if (a->device == nullptr) return here;
-  const detail::Traits& traits = a->device->driver->target.traits;
+  const detail::Traits& traits = Device(*a->device).target().traits;
   const bool is_exact = std::min(traits.f32, traits.f64) == detail::Exactness::full;
   return {is_exact ? Math::reproducible : Math::precise, here};
 }
@@ -104,8 +100,10 @@ Call::Call(std::initializer_list<HostArray> arrays, How asked) : how(asked) {
              outer->kernel.definition.name);
   }
   if (device == nullptr)
-    device = how.stream != nullptr ? &how.stream->device : &Device::open(how).knap_state();
-  device->own_stream(how.stream, how);
+    device = how.stream != nullptr
+                 ? &Stream({std::shared_ptr<void>(), how.stream}).device().knap_state()
+                 : &Device::open(how).knap_state();
+  check_stream({*device, how.stream}, how);
 }
 
 HostArray Call::allocate(const Layout& layout, Extents shape, bool zeroed) const {
@@ -203,7 +201,7 @@ HostArray generated(DeviceState& device, Extents shape, int rank, const Callable
       {.kind = Kind::generate,
        .layout = f.result,
        .window = shape_only(shape),
-       .lambda = trace::trace_lambda(device.driver->target, indices, *f.result, f.apply, here),
+       .lambda = trace::trace_lambda(Device(device).target(), indices, *f.result, f.apply, here),
        .device = &device},
       here);
 }

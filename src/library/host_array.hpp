@@ -2,8 +2,9 @@
 // as pull arrays are: a filter only marks the elements that it drops.
 #pragma once
 
+#include "ir/sizes.hpp"
 #include "library/values.hpp"
-#include "runtime/device_state.hpp"
+#include "runtime/memory.hpp"
 #include "trace/lambdas.hpp"
 
 struct knap::detail::ArrayNode {
@@ -58,7 +59,7 @@ struct Call {
   /// Throws unless the arrays, of which any may be null, are on one device.
   Call(std::initializer_list<HostArray> arrays, How asked);
 
-  const Target& target() const { return device->driver->target; }
+  const Target& target() const { return Device(*device).target(); }
   bool is_on_gpu() const { return target().traits.execution == detail::Execution::gpu; }
   HostArray allocate(const Layout& layout, Extents shape, bool zeroed = false) const;
   std::shared_ptr<const trace::Lambda> trace(std::initializer_list<const Layout*> parameters,

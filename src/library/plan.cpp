@@ -1,9 +1,9 @@
 #include "library/plan.hpp"
 
+#include <deque>
+#include <mutex>
 #include <set>
 #include <unordered_map>
-
-#include "runtime/kernel_state.hpp"
 
 namespace knap::library {
 namespace {

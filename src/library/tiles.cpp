@@ -9,10 +9,9 @@ Tiling Tiling::of(const Call& call, const HostArray& in, int64_t stored_bytes, i
   const auto most = static_cast<int>(
       std::clamp<int64_t>(most_operations / (in->cost + 1), 1, std::max(per_item, 1)));
   const auto widest = static_cast<uint64_t>(std::max({in->widest_element, stored_bytes}));
-  const int neighbours = call.is_on_gpu()
-                             ? std::clamp<int>(passes::wide_bytes / std::bit_ceil(widest), 1,
-                                               std::bit_floor<unsigned>(most))
-                             : 1;
+  const int neighbours = call.is_on_gpu() ? std::clamp<int>(ir::wide_bytes / std::bit_ceil(widest),
+                                                            1, std::bit_floor<unsigned>(most))
+                                          : 1;
   const int lanes = target.subgroup_size;
   return {lanes, std::max(std::min(items, target.max_group_size) / lanes, 1), most / neighbours,
           neighbours};

@@ -36,7 +36,7 @@ class StandIn final : public HostDriver {
   explicit StandIn(const Target& chosen) {
     target = chosen;
     description = "a stand-in that writes a bundle";
-    memory_bytes = passes::size_limit;
+    memory_bytes = ir::size_limit;
     runs_nothing = true;
   }
 

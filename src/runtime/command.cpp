@@ -39,13 +39,6 @@ void note_use(detail::StreamState& stream, const std::shared_ptr<detail::Allocat
   memory->users |= stream.bit;
 }
 
-void clear(detail::StreamState& stream, const detail::Window& window) {
-  note_use(stream, window.memory, true);
-  submit(stream, {.kind = Command::Kind::zero,
-                  .to = address_of(window),
-                  .bytes = window.size() * window.element_size});
-}
-
 void refuse_while_recording(const detail::DeviceState& device, detail::Here here) {
   if (recording_for(device) == nullptr) return;
   ir::fail(here,

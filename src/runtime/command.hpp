@@ -34,9 +34,6 @@ void submit(detail::StreamState& stream, const Command& command);
 void note_use(detail::StreamState& stream, const std::shared_ptr<detail::Allocation>& memory,
               bool is_written);
 
-/// Queues zeros for a window that has no gaps and is not empty.
-void clear(detail::StreamState& stream, const detail::Window& window);
-
 /// What this thread is recording for the device, or null.
 detail::RecordingState* recording_for(const detail::DeviceState& device);
 

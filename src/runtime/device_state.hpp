@@ -2,6 +2,7 @@
 
 #include "runtime/driver.hpp"
 #include "runtime/foreign.hpp"
+#include "runtime/memory.hpp"
 #include "runtime/pool.hpp"
 #include "runtime/program_cache.hpp"
 
@@ -100,20 +101,5 @@ struct PinnedMemory {
   const std::unique_ptr<runtime::PinnedBlock> block;
   std::atomic<runtime::StreamSet> users = 0;
 };
-
-/// Of a window's first element.
-inline runtime::Address address_of(const Window& window) {
-  if (window.memory == nullptr) return 0;
-  return window.memory->address + static_cast<uint64_t>(window.offset * window.element_size);
-}
-
-/// Of one device. It goes by address, since the same memory can be wrapped twice.
-inline bool may_overlap(const Window& a, const Window& b) {
-  if (a.size() == 0 || b.size() == 0) return false;
-  const auto starts_before_end = [](const Window& one, const Window& other) {
-    return one.memory->address + one.bytes().first < other.memory->address + other.bytes().second;
-  };
-  return starts_before_end(a, b) && starts_before_end(b, a);
-}
 
 }  // namespace knap::detail

@@ -16,7 +16,7 @@ bool is_within_limits(const detail::Window& shape) {
     reach += steps * std::abs(static_cast<double>(shape.strides[d]));
   }
   return std::max(count, reach) * static_cast<double>(shape.element_size) <=
-         static_cast<double>(passes::size_limit);
+         static_cast<double>(ir::size_limit);
 }
 
 bool has_passed(const std::shared_ptr<Marker>& marker) noexcept {
@@ -59,7 +59,7 @@ void Owners::drop_finished() noexcept {
 detail::Window foreign_window(detail::DeviceState& device, const void* handle, uint64_t offset,
                               detail::Window shape, const detail::Layout& layout,
                               detail::Here here) {
-  if (!is_within_limits(shape) || offset > static_cast<uint64_t>(passes::size_limit)) {
+  if (!is_within_limits(shape) || offset > static_cast<uint64_t>(ir::size_limit)) {
     ir::fail(here, "an array cannot have the extents {} and the strides {}",
              fmt::join(std::span(shape.extents).first(shape.rank), " x "),
              fmt::join(std::span(shape.strides).first(shape.rank), ", "));

@@ -81,7 +81,7 @@ Image read_image(Reader& in) {
   for (bool* each : {&v.unit_stride, &v.aligned, &v.disjoint, &v.small, &v.folded})
     *each = in.number(1) == 1;
   for (int16_t& each : v.threads) each = static_cast<int16_t>(in.number(1024, 1));
-  image.items_per_thread = static_cast<int>(in.number(passes::wide_bytes, 1));
+  image.items_per_thread = static_cast<int>(in.number(ir::wide_bytes, 1));
   image.is_optimised = in.number(1) == 1;
   image.shared_bytes = static_cast<int64_t>(in.number(INT32_MAX));
   image.dynamic_shared_bytes = static_cast<int64_t>(in.number(INT32_MAX));

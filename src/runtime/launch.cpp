@@ -102,7 +102,7 @@ void add_view(Arguments& arguments, const Layout& layout, const Window& window, 
   const runtime::Address first = address_of(window);
   const bool is_empty = window.size() == 0;
   passes::Variant& variant = arguments.variant;
-  variant.aligned = variant.aligned && first % passes::wide_bytes == 0;
+  variant.aligned = variant.aligned && first % ir::wide_bytes == 0;
 
   // A stride that leads to no second element is free to be the one that a dense array has.
   std::array<int64_t, 3> strides = window.strides;
@@ -116,16 +116,16 @@ void add_view(Arguments& arguments, const Layout& layout, const Window& window, 
     (strides[d] < 0 ? below : above) +=
         is_free ? 0 : std::abs(strides[d]) * (window.extents[d] - 1);
     if (d < window.rank - 1)
-      variant.aligned = variant.aligned && strides[d] * layout.size % passes::wide_bytes == 0;
+      variant.aligned = variant.aligned && strides[d] * layout.size % ir::wide_bytes == 0;
     variant.small =
-        variant.small && std::max(window.extents[d], std::abs(strides[d])) <= passes::small_limit;
+        variant.small && std::max(window.extents[d], std::abs(strides[d])) <= ir::small_limit;
   }
   variant.unit_stride = variant.unit_stride && strides[window.rank - 1] == 1;
   int smallest_scalar = 8;
   for (const Field& field : layout.fields)
     smallest_scalar = std::min(smallest_scalar, ir::size_of(field.type));
   variant.small =
-      variant.small && (below + above + 1) * layout.size <= passes::small_limit * smallest_scalar;
+      variant.small && (below + above + 1) * layout.size <= ir::small_limit * smallest_scalar;
 
   arguments.words.push_back(first);
   for (int d = 0; d < window.rank; ++d) {

@@ -72,7 +72,7 @@ ir::LaunchForm checked_form(const detail::Shape& shape, const Target& target,
                     "kernel {:?} is launched in groups of {} items, but a group on {} has 1 to {}",
                     kernel, to_string(shape.size), target.name, target.max_group_size);
   }
-  if (reach(shape.count, reach(shape.size)) >= passes::size_limit / 2) {
+  if (reach(shape.count, reach(shape.size)) >= ir::size_limit / 2) {
     ir::fail(shape.here,
              "kernel {:?} is launched over {} {}, which is past the limit of 2^46 items", kernel,
              to_string(shape.count), shape.grouped ? "groups" : "items");
@@ -86,7 +86,7 @@ passes::Variant variant_for(const detail::Shape& shape, const Target& target) {
   passes::Variant variant{.unit_stride = true,
                           .aligned = on_gpu,
                           .disjoint = true,
-                          .small = reach(shape.count, reach(shape.size)) <= passes::small_limit};
+                          .small = reach(shape.count, reach(shape.size)) <= ir::small_limit};
   if (!on_gpu) return variant;
   if (!shape.grouped) variant.threads = threads_for(shape.count, target);
   const std::array grid = unfolded_grid(shape.count.rank, variant, 1, shape.count.sizes.data());

@@ -167,7 +167,7 @@ void upload(const Window& window, const Layout& layout, const void* host, int64_
 }
 
 PinnedSlice pin(DeviceState& device, int64_t element_size, int64_t count, Here here) {
-  if (count < 0 || count > passes::size_limit / element_size)
+  if (count < 0 || count > ir::size_limit / element_size)
     ir::fail(here, "a pinned array cannot have {} elements", count);
   if (count == 0) return {};
   const int64_t bytes = count * element_size;

@@ -22,8 +22,9 @@ bool is_users(Location where) {
   constexpr std::string_view this_file = __FILE__;
   constexpr std::string_view sources = this_file.substr(0, this_file.rfind("trace/"));
   const std::string_view file = where.file_name();
-  if (file.starts_with(sources) && file.substr(sources.size()).starts_with("library/"))
-    return false;
+  for (const std::string_view folder : {"library/", "mpi/"}) {
+    if (file.starts_with(sources) && file.substr(sources.size()).starts_with(folder)) return false;
+  }
   return where.line() != 0 && std::strstr(where.file_name(), "include/knap/") == nullptr &&
          std::strstr(where.file_name(), "/c++/") == nullptr;
 }

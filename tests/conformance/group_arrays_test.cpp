@@ -131,5 +131,17 @@ TEST_P(Conformance, ASubgroupsOwnBarrierAndMatches) {
   EXPECT_EQ(out.row(1).download(), std::vector(128, std::max(w / 2, 1)));
 }
 
+TEST_P(Conformance, SizesAreKnownToTheGroup) {
+  const Kernel sizes{"sizes", [](View<const int> in, View<int64_t, 3> out) {
+                       const auto [low, high] = halve(block(in, 7, 0, 0));
+                       const View<int64_t> mine = out.row(group_id(0)).row(group_id(1));
+                       mine[0] = 10 * group_count(0) + group_count(1);
+                       mine[1] = 10 * low.static_size() + high.static_size();
+                     }};
+  const auto out = dev.zeros<int64_t>(2, 3, 2);
+  launch(sizes, Groups{{2, 3}, {1, 1}}, dev.zeros<int>(5), out);
+  EXPECT_EQ(out.download(), tabulate<int64_t>(12, [](int i) { return i % 2 == 0 ? 23 : 34; }));
+}
+
 }  // namespace
 }  // namespace knap::test

@@ -1,5 +1,5 @@
-add_executable(mpi_tests main.cpp algorithms_test.cpp halos_test.cpp errors_test.cpp)
-target_include_directories(mpi_tests PRIVATE ..)
+add_executable(mpi_tests main.cpp algorithms_test.cpp halos_test.cpp errors_test.cpp manual_test.cpp)
+target_include_directories(mpi_tests PRIVATE .. ${knap_listings}/..)
 target_compile_options(mpi_tests PRIVATE -O0)
 target_link_libraries(mpi_tests PRIVATE knap::mpi GTest::gtest)
 

@@ -1,27 +1,28 @@
-# A user's project. The scripts copy it and the examples out of the checkout.
+# A user's project, made of the manual's listings. The scripts copy it and the examples out of the
+# checkout.
 cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES CXX)
 enable_testing()
 
-if(KNAP_URL)
-  include(FetchContent)
-  FetchContent_Declare(knap GIT_REPOSITORY ${KNAP_URL} GIT_TAG main)
-  FetchContent_MakeAvailable(knap)
-elseif(KNAP_FOLDER)
-  add_subdirectory(${KNAP_FOLDER} knap)
+add_executable(my_program saxpy.cpp)
+if(knap_url)
+  include(listings/fetch.cmake.inc)
+elseif(knap_folder)
+  add_subdirectory(${knap_folder} knap)
+  target_link_libraries(my_program PRIVATE knap::knap)
 else()
-  find_package(knap 0.1 REQUIRED OPTIONAL_COMPONENTS mpi)
+  include(listings/find_package.cmake.inc)
 endif()
-
-add_executable(saxpy saxpy.cpp)
-target_link_libraries(saxpy PRIVATE knap::knap)
 
 add_executable(shipped shipped/main.cpp shipped/work.cpp)
 target_link_libraries(shipped PRIVATE knap::knap)
-knap_add_bundle(kernels OUTPUT "my kernels.knap" FUNCTION example::rehearse TARGETS cpu:generic
-                SOURCES shipped/work.cpp)
+include(listings/bundle.cmake.inc)
 
-if(TARGET knap::mpi)
+if($ENV{WITH_MPI})
   add_executable(heat heat.cpp)
-  target_link_libraries(heat PRIVATE knap::mpi)
+  if(TARGET knap::mpi)
+    target_link_libraries(heat PRIVATE knap::mpi)
+  else()
+    include(listings/mpi.cmake.inc)
+  endif()
 endif()

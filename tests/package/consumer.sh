@@ -7,14 +7,14 @@ trap 'rm -rf "$scratch"' EXIT
 export KNAP_DEVICE=cpu KNAP_CACHE_DIR=$scratch/cache CMAKE_GENERATOR=Ninja
 cd "$scratch" || exit
 mkdir user
-cp -r "$root"/tests/package/CMakeLists.txt "$root"/examples/{saxpy.cpp,heat.cpp,shipped} user
+cp -r "$root"/tests/package/CMakeLists.txt "$root"/examples/{saxpy.cpp,heat.cpp,shipped} "$LISTINGS" user
 
 # usage: build_and_run FOLDER [CMAKE_ARGUMENTS...]
 build_and_run() {
   "$CMAKE" -S user -B "$@"
   "$CMAKE" --build "$1" --parallel 2
-  [[ $("$1/saxpy") == "12 24 36 " ]]
-  [[ $(KNAP_CC=none "$1/shipped" "$1/my kernels.knap") == *"the median is 500" ]]
+  [[ $("$1/my_program") == "12 24 36 " ]]
+  [[ $(KNAP_CC=none "$1/shipped" "$1/app.knap") == *"the median is 500" ]]
   [[ $WITH_MPI != @(ON|TRUE) ]] || "$root/scripts/ranks" 2 "$1/heat" 8 2
 }
 

@@ -9,7 +9,7 @@ git init -q -b main origin
 cp -r "$root"/{CMakeLists.txt,cmake,include,src,tools,examples,tests} origin
 git -C origin add .
 git -C origin -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false commit -q -m Snapshot
-build_and_run build -DKNAP_URL="file://$PWD/origin" -DBUILD_SHARED_LIBS=ON -DKNAP_BUILD_MPI="$WITH_MPI" -DKNAP_INSTALL=ON
+build_and_run build -Dknap_url="file://$PWD/origin" -DBUILD_SHARED_LIBS=ON -DKNAP_BUILD_MPI="$WITH_MPI" -DKNAP_INSTALL=ON
 
 library=build/_deps/knap-build/src/libknap.so
 exported=$(nm -DC --defined-only "$library" | cut -c20-)
@@ -25,7 +25,7 @@ rm -r build
 build_and_run found -DCMAKE_PREFIX_PATH="$PWD/prefix"
 use_pkg_config "$PWD/prefix"
 
-"$CMAKE" -S user -B within -DKNAP_FOLDER="$PWD/origin" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+WITH_MPI=OFF "$CMAKE" -S user -B within -Dknap_folder="$PWD/origin" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
 [[ $(jq -r '.[] | select(.file | test("/user/")) | .command' within/compile_commands.json) != *" -W"* ]]
 [[ $(jq -r '.[].file' within/compile_commands.json) != */origin/@(tests|tools|examples)/* ]]
 [[ $("$(dirname "$CMAKE")/ctest" --test-dir within -N) == *"Total Tests: 0" ]]

@@ -10,7 +10,7 @@ mkdir prefix
 tar -xzf packages/knap-*.tar.gz -C prefix --strip-components 1
 build_and_run build -DCMAKE_PREFIX_PATH="$PWD/prefix"
 use_pkg_config "$PWD/prefix"
-[[ $(prefix/bin/knap inspect "build/my kernels.knap") == cpu:generic:*'"shuffle": 2 variants'* ]]
+[[ $(prefix/bin/knap inspect build/app.knap) == cpu:generic:*'"shuffle": 2 variants'* ]]
 
 dpkg-deb --extract packages/knap_*.deb system
 diff -r prefix system/usr --exclude='*.a' --no-dereference

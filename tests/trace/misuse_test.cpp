@@ -152,6 +152,16 @@ TEST(Misuse, PastTheLimits) {
   EXPECT_TRUE(mentions(error_in(forever), {line_tagged("forever"), "4000000 operations"}));
 }
 
+TEST(Misuse, WhatTheLibraryRecordsHasTheUsersLine) {
+  Target target = Target::parse("glsl");
+  target.has_double = false;
+  const Kernel kernel{"faulty", [](View<float> x) {
+                        x[0] = cast<float>(Random{1, 2}.normal<double>());  // in_library
+                      }};
+  const std::string error = error_of([&] { emit(kernel, target, Items{1}); });
+  EXPECT_TRUE(error.starts_with(line_tagged("in_library"))) << error;
+}
+
 TEST(Misuse, AnEmptyBranchIsWarnedOfOnce) {
   const auto body = [](View<int> x) {
     if_(x[0] > 0, [&] { return; });  // empty

@@ -157,8 +157,7 @@ Id Assembler::allocate(const ir::Op& array) {
     const std::string name = fmt::format("{}.shared{}", source_.entry, id);
     writer_.add(Writer::names, spv::OpName, with_text({id}, name));
   }
-  writer_.add(Writer::decorations, spv::OpDecorate,
-              {id, spv::DecorationAlignment, passes::wide_bytes});
+  writer_.add(Writer::decorations, spv::OpDecorate, {id, spv::DecorationAlignment, ir::wide_bytes});
   return id;
 }
 

@@ -1,0 +1,66 @@
+#!/usr/bin/env python3
+"""Draws the rows of docs/performance.md that have a target. Usage: draw_chart.py > docs/speed.svg"""
+
+from collections.abc import Iterator
+from html import escape
+from pathlib import Path
+from typing import NamedTuple
+
+PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
+LINE, AXIS, UNIT, WIDTH = 20, 130, 230, 900  # in pixels; UNIT is a ratio of 1
+LONGEST = 1.9  # a longer bar is cut, so that the others stay readable
+
+
+class Row(NamedTuple):
+    name: str
+    peer: str
+    ratio: float
+    target: float
+
+
+def read_rows() -> Iterator[Row | str]:
+    """The first table's rows, and its bold headings as text."""
+    table = PAGE.read_text(encoding="utf-8").split("\n|", 1)[1].split("\n\n", 1)[0]
+    peer = ""
+    for line in table.splitlines()[2:]:
+        name, _, _, named_peer, _, ratio, target = (c.strip(" *") for c in line.split("|")[1:8])
+        peer = peer if named_peer == "the same" else named_peer.replace("`", "")
+        if not ratio:
+            yield name
+        elif target:
+            yield Row(name, peer, float(ratio), float(target))
+
+
+def text(x: float, y: int, words: str, style: str = "") -> str:
+    return f'<text x="{x:.0f}" y="{y + 14}"{style}>{escape(words)}</text>'
+
+
+def draw(row: Row | str, y: int) -> Iterator[str]:
+    if isinstance(row, str):
+        yield text(10, y, row, ' font-weight="bold"')
+        return
+    length = UNIT * min(row.ratio, LONGEST)
+    colour = "#2b7bba" if row.ratio >= row.target else "#d9822b"
+    yield text(AXIS - 8, y, row.name, ' text-anchor="end"')
+    yield f'<rect x="{AXIS}" y="{y + 2}" width="{length:.0f}" height="{LINE - 4}" fill="{colour}"/>'
+    yield text(AXIS + 6, y, f"{row.ratio:.2f}", ' fill="white"')
+    if row.ratio > LONGEST:
+        yield f'<path d="M{AXIS + length - 20:.0f} {y}l-8 {LINE}" stroke="white" stroke-width="4"/>'
+    yield f'<path d="M{AXIS + UNIT} {y}v{LINE}" stroke="black"/>'
+    yield text(AXIS + UNIT * LONGEST + 10, y, row.peer, ' fill="#555"')
+
+
+def main() -> None:
+    rows = list(read_rows())
+    height = LINE * (len(rows) + 2)
+    print(f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" '
+          'font-family="sans-serif" font-size="13">')
+    print('<rect width="100%" height="100%" fill="white"/>')
+    print(text(10, 4, "Times as fast as the peer, whose speed is the black line. Orange misses its target."))
+    for number, row in enumerate(rows):
+        print(*draw(row, LINE * (number + 1) + 10), sep="")
+    print("</svg>")
+
+
+if __name__ == "__main__":
+    main()

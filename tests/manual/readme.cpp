@@ -1,0 +1,1 @@
+#include "listings/readme_saxpy.cpp.inc"
