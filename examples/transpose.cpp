@@ -12,7 +12,10 @@ int main() {
 
   const std::vector<float> result = out.download();
   int wrong = 0;
-  for (int i = 0; i < rows * cols; ++i) wrong += result[i] != i % rows * cols + i / rows ? 1 : 0;
+  for (int row = 0; row < rows; ++row) {
+    for (int col = 0; col < cols; ++col)
+      wrong += result[col * rows + row] != row * cols + col ? 1 : 0;
+  }
   std::printf("%d of %d elements are wrong\n", wrong, rows * cols);
   return wrong == 0 ? 0 : 1;
 }

@@ -7,7 +7,7 @@ namespace knap::emitter {
 Expr SimdPrinter::dense_address(Value v, int vectors) {
   constexpr int64_t farthest = 128 << 10;
   const Op& accessed = op(v);
-  const Expr address = prefix("&", element(v));
+  Expr address = prefix("&", element(v));
   const int size = ir::size_of(accessed.type);
   const int64_t distance = group_steps_[accessed.args[1]].value_or(0) * size;
   if (accessed.code != Code::load || op(accessed.args[0]).space != ir::Space::global ||

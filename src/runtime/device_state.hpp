@@ -86,7 +86,7 @@ struct Allocation {
   runtime::Backlog earlier;
   std::atomic<runtime::StreamSet> users = 0;
   /// If the memory is someone else's.
-  std::optional<runtime::Loan> loan;
+  std::unique_ptr<runtime::Loan> loan;
 };
 
 /// The memory of a `Pinned`, which its slices share.

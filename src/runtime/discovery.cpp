@@ -104,8 +104,7 @@ namespace {
 
 /// The best device, or the one that KNAP_DEVICE names.
 std::string default_device() {
-  const std::string chosen = setting("KNAP_DEVICE");
-  if (!chosen.empty()) return chosen;
+  if (std::string chosen = setting("KNAP_DEVICE"); !chosen.empty()) return chosen;
   static const std::string& best = *new std::string(best_device());
   return best;
 }

@@ -81,7 +81,7 @@ detail::Window foreign_window(detail::DeviceState& device, const void* handle, u
   }
   shape.memory =
       std::make_shared<detail::Allocation>(device, Pool::Block{adopted.address}, bytes, here);
-  shape.memory->loan = Loan{std::move(adopted.claim), nullptr};
+  shape.memory->loan = std::make_unique<Loan>(Loan{std::move(adopted.claim), nullptr});
   return shape;
 }
 

@@ -69,8 +69,8 @@ TEST_F(World, ASortIsStableAndBalancedWhateverTheKeys) {
         const auto [my_keys, my_origins] =
             mpi::sorted_by_key(cluster, part(keys, share), part(origins, share));
         const mpi::Share place = place_of(my_keys.size());
-        EXPECT_NEAR(place.size(), static_cast<double>(count) / cluster.size(),
-                    1 + count / cluster.size() / 50);
+        const double even = static_cast<double>(count) / cluster.size();
+        EXPECT_NEAR(place.size(), even, 1 + std::floor(even / 50));
         EXPECT_EQ(my_keys.download(), part(expected_keys, place).download());
         EXPECT_EQ(my_origins.download(), part(expected_origins, place).download());
       }
@@ -125,7 +125,8 @@ TEST_F(World, HugeShardsAreSorted) {
     return cast<uint8_t>(
         select(i < 232 * ((1LL << 24) + 4), i / ((1 << 24) + 4), (i - 232) / ((1 << 24) + 3)));
   };
-  EXPECT_NEAR(place.size(), count / cluster.size(), count / cluster.size() / 50);
+  const double even = static_cast<double>(count) / cluster.size();
+  EXPECT_NEAR(place.size(), even, even / 50);
   EXPECT_EQ(count_if(iota(dev, mine.size()),
                      [&](Index i) { return mine[i] != key_at(i + param(place.begin)); }),
             0);
