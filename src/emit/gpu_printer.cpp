@@ -167,6 +167,11 @@ Expr GpuPrinter::hardware(Value v) {
     case Code::intrinsic:
       if (job_.target.traits.has_inline_ptx) return ptx_intrinsic(each);
       return spelled(gpu_.intrinsics[each.index], use(each.args[0]).text);
+    case Code::hidden_zero:
+      return typed(call(helper("hidden_zero", "int",
+                               "() {\n  int r;\n  asm(\"mov.u32 %0, %%nctaid.z; shr.u32 %0, %0, "
+                               "31;\" : \"=r\"(r));\n  return r;\n}"),
+                        {}));
     case Code::grid_id: return typed(spelled(gpu_.group_id, "xyz"[each.index], each.index));
     case Code::flat_local_id: return typed(spelled(gpu_.local_id));
     case Code::barrier:

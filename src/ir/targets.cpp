@@ -65,7 +65,7 @@ Target ir::cuda_target(int arch) {
   target.subgroup_size = 32;
   target.max_shared_bytes = cuda_shared_bytes(arch);
   target.traits.execution = detail::Execution::gpu;
-  target.traits.saturates_float_to_int32 = true;
+  target.traits.saturates_float_to_int32 = target.traits.misreads_negated_bounds = true;
   target.traits.has_min_max = target.traits.has_inline_ptx = true;
   target.traits.converts_float16 = target.traits.has_special_functions = true;
   target.traits.has_atomic_float_min_max = false;

@@ -61,7 +61,7 @@ Elements read_part(const Array& in, const Tiling& tiling, const Index& first, co
   const Scratch values(detail::Space::local, in.layout(), tiling.per_item(), "part");
   const Local<int> are_kept(tiling.per_item());
   // It is `per_item`, but written so that no compiler unrolls the loop.
-  for (const auto& k : range(max(-last, tiling.per_item()))) {
+  for (const auto& k : range(cast<int>(cast<uint32_t>(last) >> 20) + tiling.per_item())) {
     const int apart = tiling.lanes * tiling.neighbours;
     const auto [value, is_kept] = read_clamped(
         in, first, offsets[0] + k / tiling.neighbours * apart + k % tiling.neighbours, last);
@@ -122,7 +122,9 @@ void each_row(const Array& in, const Tiling& chunk, const Index& end,
 
 void each_lane_below(const Var<int>& count, const std::function<void(const Var<int>&)>& use) {
   const int lanes = subgroup::size();
-  for (const auto& row : range(count / lanes)) use(row * lanes + subgroup::lane());
+  // An unsigned shift spares the bound from hide_loop_bounds, which costs a filter 7%.
+  const Var<int> rows = cast<int>(cast<uint32_t>(count) >> std::countr_zero<unsigned>(lanes));
+  for (const auto& row : range(rows)) use(row * lanes + subgroup::lane());
   const Var<int> last = (count & -lanes) + subgroup::lane();
   if_(last < count, [&] { use(last); });
 }

@@ -56,7 +56,7 @@ Tile read_tile(const Array& in, const Tiling& tiling, const Index& first, const 
 void each_row(const Array& in, const Tiling& chunk, const Index& end,
               const std::function<void(const Var<int>&, const Array::Element&)>& use);
 
-/// As `subgroup::parallel`, but only the last row needs a mask.
+/// As `subgroup::parallel`, but only the last row needs a mask. `count` is not negative.
 void each_lane_below(const Var<int>& count, const std::function<void(const Var<int>&)>& use);
 
 void write_tile(const Array& out, const Tiling& tiling, const Index& first, const Index& end,

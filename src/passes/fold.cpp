@@ -145,8 +145,7 @@ Folded fold_conversion(Builder& b, const Op& op) {
   const Op inner = b[op.args[0]];
   if (inner.type == op.type) return op.args[0];
   // NVIDIA's compiler gets this one wrong for the smallest denormal.
-  if (inner.is(select) && ir::is_float(inner.type) && b.bits(inner.args[1]) &&
-      b.bits(inner.args[2])) {
+  if (ir::is_float(inner.type) && is_choice_of_constants(b, op.args[0])) {
     const auto of = [&](Value arm) {
       return op.operation == convert ? b.convert(arm, op.type) : b.bit_cast(arm, op.type);
     };
@@ -187,6 +186,10 @@ Folded fold_constants(Builder& b, const Op& op) {
 }
 
 }  // namespace
+
+bool is_choice_of_constants(const Builder& b, Value value) {
+  return b[value].is(select) && b.bits(b[value].args[1]) && b.bits(b[value].args[2]);
+}
 
 Folded fold(Builder& b, Op& op) {
   if (const Folded known = fold_constants(b, op)) return known;

@@ -10,4 +10,6 @@ namespace knap::passes {
 /// A simpler value equal to the `compute` operation `op`, if there is one. It may reorder operands.
 std::optional<Value> fold(Builder& b, Op& op);
 
+bool is_choice_of_constants(const Builder& b, Value value);
+
 }  // namespace knap::passes

@@ -1,41 +1,73 @@
 #include "passes/hide_loop_bounds.hpp"
 
+#include <algorithm>
+
 namespace knap::passes {
 namespace {
 
-Value hidden(Builder& out, Value bound) {
-  if (out[bound].code != Code::compute && out[bound].code != Code::get) return bound;
-  return out.binary(Operation::add, bound,
-                    out.add({.code = Code::hidden_zero, .type = out.type_of(bound)}));
-}
+class BoundHider : public Rewriter {
+ public:
+  using Rewriter::Rewriter;
 
-/// For `if (a < b) break;` and its like.
-Value hidden_test(Builder& out, Value condition, Value loop) {
-  Op test = out[condition];
-  if (test.code != Code::compute || !ir::is_comparison(test.operation) ||
-      !ir::is_integer(out.type_of(test.args[0])))
-    return condition;
-  for (Value& side : test.args) {
-    if (side < loop) side = hidden(out, side);
+  Function run() {
+    const ir::Regions regions(source);
+    for (Value v = 0; v < source.size(); ++v) {
+      Op op = mapped(v);
+      if (op.code == Code::for_) {
+        for (size_t i = 0; i < 2; ++i) op.args[i] = hidden(source[v].args[i]);
+      } else if (op.code == Code::if_ && source[v + 1].code == Code::break_) {
+        op.args[0] = hidden_test(source[v].args[0], regions.loop_of(v + 1));
+      }
+      map[v] = add(std::move(op));
+      may_be_negation_[v] = may_be_negation(source[v]);
+      last_variable_[v] = source[v].code == Code::get || source[v].code == Code::for_ ? v : 0;
+      for (const Value arg : source[v].args)
+        last_variable_[v] = std::max(last_variable_[v], last_variable_[arg]);
+    }
+    return finish();
   }
-  return out.add(std::move(test));
-}
+
+ private:
+  /// A negation has to come from somewhere, and a variable may hold anything.
+  bool may_be_negation(const Op& op) const {
+    if (op.code == Code::constant) return (op.bits >> (ir::bits_of(op.type) - 1) & 1) != 0;
+    if (op.code == Code::load) return source[op.args[0]].space == ir::Space::local;
+    if (op.code != Code::compute) return op.code == Code::get;
+    if (op.is(Operation::shr) && !ir::is_signed(op.type) && bits(map[op.args[1]]) > 0U)
+      return false;
+    const bool spreads_sign = op.is(Operation::shr) && facts(map[op.args[0]]).lowest < 0;
+    return op.is(Operation::neg) || op.is(Operation::sub) || op.is(Operation::bit_not) ||
+           spreads_sign ||
+           std::ranges::any_of(op.args, [&](Value arg) -> bool { return may_be_negation_[arg]; });
+  }
+
+  Value hidden(Value bound) {
+    if (!may_be_negation_[bound] || bits(map[bound])) return map[bound];
+    return binary(Operation::add, map[bound],
+                  add({.code = Code::hidden_zero, .type = source[bound].type}));
+  }
+
+  /// For `if (a < b) break;` and its like.
+  Value hidden_test(Value condition, Value loop) {
+    const Op& old = source[condition];
+    if (old.code != Code::compute || !ir::is_comparison(old.operation) ||
+        !ir::is_integer(source[old.args[0]].type))
+      return map[condition];
+    Op test = mapped(condition);
+    for (size_t i = 0; i < 2; ++i) {
+      if (last_variable_[old.args[i]] < loop) test.args[i] = hidden(old.args[i]);
+    }
+    return add(std::move(test));
+  }
+
+  ir::PerValue<bool> may_be_negation_{source};
+  /// The latest read of a variable that a value depends on. If that is before a loop, the value
+  /// can be moved out of it.
+  ir::PerValue<Value> last_variable_{source};
+};
 
 }  // namespace
 
-Function hide_loop_bounds(const Function& function) {
-  const ir::Regions regions(function);
-  Rewriter out(function);
-  for (Value v = 0; v < function.size(); ++v) {
-    Op op = out.mapped(v);
-    if (op.code == Code::for_) {
-      for (Value& bound : std::span(op.args).first(2)) bound = hidden(out, bound);
-    } else if (op.code == Code::if_ && function[v + 1].code == Code::break_) {
-      op.args[0] = hidden_test(out, op.args[0], out.map[regions.loop_of(v + 1)]);
-    }
-    out.map[v] = out.add(std::move(op));
-  }
-  return out.finish();
-}
+Function hide_loop_bounds(const Function& function) { return BoundHider(function).run(); }
 
 }  // namespace knap::passes

@@ -1,5 +1,6 @@
-// NVIDIA's Vulkan compiler drops the sign from a loop's bound that it can reduce to `-x`, and the
-// loop then ends early or never. Each computed bound gets a zero added that it cannot see through.
+// When NVIDIA's compilers unroll a loop, they drop the sign from a bound that they have reduced to
+// `-x`, and the loop ends early or never. So a bound that could be one gets a zero added, which
+// they cannot see through. Other bounds are left, since their ranges help to count the rounds.
 #pragma once
 
 #include "passes/builder.hpp"

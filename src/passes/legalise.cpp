@@ -1,6 +1,7 @@
 #include "passes/legalise.hpp"
 
 #include "ir/evaluate.hpp"
+#include "passes/fold.hpp"
 #include "passes/shuffles.hpp"
 
 namespace knap::passes {
@@ -139,6 +140,7 @@ class Legaliser : public Rewriter {
     if (target_.traits.saturates_float_to_int32 && from == Scalar::f32 && ir::size_of(type) == 4) {
       return convert(x, type);
     }
+    if (is_choice_of_constants(*this, x)) return convert(x, type);  // which folds
     // Both bounds are powers of two, or zero, and so exact.
     const Value too_high = binary(O::ge, x, real(from, static_cast<double>(range.highest + 1)));
     const Value lowest = real(from, static_cast<double>(range.lowest));

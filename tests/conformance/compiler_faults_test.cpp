@@ -83,6 +83,38 @@ TEST_P(Conformance, ALoopDownToANegatedRemainder) {
   EXPECT_EQ(out.download(), (std::vector{0, 1, 11, 111, 1111}));
 }
 
+TEST_P(Conformance, LoopsByEachStepToANegatedBound) {
+  for (const int step : {-3, -1, 2, 7}) {
+    const Kernel count{"count", [=](View<const int> in, View<int> out) {
+                         const Var<int> x = in[item_id()];
+                         Var<int> rounds, k;
+                         while_([&] { return step < 0 ? k > -x : k < -x; },
+                                [&] {
+                                  rounds += 100;
+                                  k += step;
+                                });
+                         for ([[maybe_unused]] auto i : range(0, -x, step)) rounds += 1;
+                         out[item_id()] = rounds;
+                       }};
+    const auto in = tabulate<int>(40, [&](int i) { return step < 0 ? i : -i; });
+    const auto out = dev.alloc<int>(40);
+    launch(count, Groups{1, 40}, dev.upload(in), out);
+    const int stride = std::abs(step);
+    EXPECT_EQ(out.download(),
+              tabulate<int>(40, [&](int i) { return (i + stride - 1) / stride * 101; }));
+  }
+}
+
+TEST_P(Conformance, TheSmallestFloatTruncatesToZero) {
+  const Kernel truncate{"truncate", [](View<const float> in, View<uint32_t> out) {
+                          const Var<float> tiny = bit_cast<float>(cast<int>(in[item_id()] >= 0));
+                          out[item_id()] = cast<uint32_t>(tiny) % 3U + 7U;
+                        }};
+  const auto out = dev.zeros<uint32_t>(2);
+  launch(truncate, Items{2}, dev.upload({1.0F, -1.0F}), out);
+  EXPECT_EQ(out.download(), (std::vector{7U, 7U}));
+}
+
 TEST_P(Conformance, ALoopByTwosBetweenNegatedBounds) {
   const Kernel twos{"twos", [](View<const uint8_t> in, View<int> out, Var<bool> short_) {
                       const Var<int> from = in[item_id()];

@@ -40,6 +40,27 @@ TEST(Passes, RepeatedWorkIsDoneOnceAndUnusedWorkNever) {
   EXPECT_EQ(occurrences(source, "for ("), 0) << source;
 }
 
+TEST(Passes, OnlyABoundThatMayBeANegationIsHidden) {
+  const auto is_hidden = [](auto bound) {
+    const auto body = [=](View<int> x, Var<int> n) {
+      for (auto i : range(local_id(), bound(n), 3)) x[i] += 1;
+    };
+    return cuda_for(body).find("hidden_zero") != std::string::npos;
+  };
+  EXPECT_TRUE(is_hidden([](auto n) { return -n; }));
+  EXPECT_TRUE(is_hidden([](auto n) { return max(n * -1, 0); }));
+  EXPECT_TRUE(is_hidden([](auto n) { return local_id() - n; }));
+  EXPECT_FALSE(is_hidden([](auto n) { return min(n * 4 + 1, 1024); }));
+  EXPECT_FALSE(is_hidden([](auto n) { return cast<int>(cast<uint32_t>(-n) >> 5); }));
+}
+
+TEST(Passes, AChoiceOfFloatsIsNeverConvertedOnTheDevice) {
+  const Kernel choose{
+      "k", [](View<uint32_t> x) { x[0] = cast<uint32_t>(bit_cast<float>(cast<int>(x[0] > 3U))); }};
+  for (const char* target : {"cuda:sm_90", "opencl"})
+    EXPECT_EQ(occurrences(emit(choose, Target::parse(target), Items{1}), "float"), 0) << target;
+}
+
 TEST(Passes, NeighboursInARowAreOneVectorOnACpu) {
   const Kernel row{
       "row", [](View<float> x, Index start) { x[start + item_id(0) * 32 + item_id(1)] += 1; }};

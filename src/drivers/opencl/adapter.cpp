@@ -96,7 +96,7 @@ void Adapter::find_subgroups(Target& target) const {
   if (has("cl_nv_device_attribute_query") &&
       info<cl_uint>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >= 7) {
     target.subgroup_size = 32;
-    traits.has_inline_ptx = traits.groups_progress = true;
+    traits.has_inline_ptx = traits.groups_progress = traits.misreads_negated_bounds = true;
     traits.has_float_atomics = traits.has_atomic_f32_add = traits.atomic_add_flushes_denormals =
         true;
   } else if (has("cl_intel_subgroups") && has("cl_intel_required_subgroup_size") &&
