@@ -136,7 +136,7 @@ void compact_rows(const Array& in, const Array& out, const Array& count, const A
 }
 
 Tiling tiling_for_filter(const Call& call, const HostArray& in) {
-  if (!call.is_on_gpu()) return Tiling::for_core(call, *in->layout);
+  if (!call.is_on_gpu()) return Tiling::for_core(call, in);
   const int64_t room =
       std::min<int64_t>(call.target().max_shared_bytes - 2048,
                         call.target().traits.groups_progress ? 32 << 10 : 16 << 10);

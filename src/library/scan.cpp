@@ -81,9 +81,9 @@ void scan_rows(const Array& in, const Array& out, const Array& links, const Appl
 /// Tiles of 48 to 72 KiB. Floats take the largest, since looking back costs them most. Without
 /// that, small ones serve, and compile sooner.
 Tiling tiling_for_scan(const Call& call, const HostArray& in, const HostArray& out) {
-  const Layout& layout = *in->layout;
-  if (!call.is_on_gpu()) return Tiling::for_core(call, layout);
+  if (!call.is_on_gpu()) return Tiling::for_core(call, in);
 
+  const Layout& layout = *in->layout;
   const int bytes = register_bytes(layout);
   const int per_item = !can_look_back(call.target()) ? 64 / bytes : bytes == 4 ? 48 : 256 / bytes;
   return Tiling::of(call, in, out->widest_element, bytes == 4 && has_floats(layout) ? 384 : 256,

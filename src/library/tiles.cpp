@@ -17,9 +17,12 @@ Tiling Tiling::of(const Call& call, const HostArray& in, int64_t stored_bytes, i
           neighbours};
 }
 
-Tiling Tiling::for_core(const Call& call, const Layout& element) {
+// Long chunks stream a sixth faster, but a small array needs short ones to reach every core.
+Tiling Tiling::for_core(const Call& call, const HostArray& in) {
   const int lanes = call.target().subgroup_size;
-  return {lanes, 1, static_cast<int>(std::max<int64_t>((64 << 10) / element.size / lanes, 1)), 1};
+  const int64_t element = in->layout->size;
+  const int64_t bytes = in->size() >= (32 << 20) / element ? 256 << 10 : 64 << 10;
+  return {lanes, 1, static_cast<int>(std::max<int64_t>(bytes / element / lanes, 1)), 1};
 }
 
 std::vector<Var<int>> Tiling::offsets() const {
@@ -123,7 +126,8 @@ void each_row(const Array& in, const Tiling& chunk, const Index& end,
 void each_lane_below(const Var<int>& count, const std::function<void(const Var<int>&)>& use) {
   const int lanes = subgroup::size();
   // An unsigned shift spares the bound from hide_loop_bounds, which costs a filter 7%.
-  const Var<int> rows = cast<int>(cast<uint32_t>(count) >> std::countr_zero<unsigned>(lanes));
+  const Var<int> rows =
+      cast<int>(cast<uint32_t>(count & INT32_MAX) >> std::countr_zero<unsigned>(lanes));
   for (const auto& row : range(rows)) use(row * lanes + subgroup::lane());
   const Var<int> last = (count & -lanes) + subgroup::lane();
   if_(last < count, [&] { use(last); });

@@ -13,7 +13,7 @@ struct Tiling {
                    int per_item);
 
   /// A chunk for one subgroup, which fits a core's cache. It is too long to unroll.
-  static Tiling for_core(const Call& call, const Layout& element);
+  static Tiling for_core(const Call& call, const HostArray& in);
 
   int items() const { return lanes * subgroups; }
   int per_item() const { return rows * neighbours; }
