@@ -40,7 +40,7 @@ Result priced_alike(const Device& dev) {
 }  // namespace
 
 std::vector<Row> reproducible_rows(const Device& dev) {
-  if (dev.target().traits.f32 != detail::Exactness::full) return {};
+  if (dev.target().knap_traits.f32 != detail::Exactness::full) return {};
   return {{"reproducible_reduce", reduce_in_order},
           {"reproducible_scan", scan_in_order},
           {"reproducible_options", priced_alike}};

@@ -9,7 +9,7 @@ namespace {
 
 std::string features_of(const Target& target) {
   using detail::Exactness;
-  const detail::Traits& traits = target.traits;
+  const detail::Traits& traits = target.knap_traits;
   const bool is_reproducible = traits.f32 == Exactness::full && traits.f64 == Exactness::full;
   std::vector<std::string_view> has;
   std::vector<std::string_view> lacks;

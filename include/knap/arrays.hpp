@@ -53,6 +53,25 @@ constexpr void check_alike() {
                 "knap: these arrays have different element types");
 }
 
+/// Stands for an argument that was left out. No parameter could take the user's line after a pack.
+struct Absent {};
+
+template <class A>
+concept ArrayOrAbsent = AnyArray<A> || std::same_as<A, Absent>;
+
+/// A tuple of references to the others.
+template <class... Arguments>
+auto present(const Arguments&... arguments) {
+  const auto wrapped = []<class A>(const A& argument) {
+    if constexpr (std::same_as<A, Absent>) {
+      return std::tuple();
+    } else {
+      return std::tie(argument);
+    }
+  };
+  return std::tuple_cat(wrapped(arguments)...);
+}
+
 }  // namespace detail
 
 /// A number for an array call's lambda that is an argument of its kernel, so that another value
@@ -123,33 +142,38 @@ KNAP_DETAIL_TRANSFORMS(Pull<T>, Pull<T>, class T)
 #undef KNAP_DETAIL_RANKED
 #undef KNAP_DETAIL_TRANSFORMS
 
-/// Five arrays or more, and then the function.
+/// Five to eight arrays, and then the function.
 template <detail::AnyArray A, detail::AnyArray B, detail::AnyArray C, detail::AnyArray D,
-          detail::AnyArray E, class... Rest>
-  requires(sizeof...(Rest) > 0)
-auto transform(const A& a, const B& b, const C& c, const D& d, const E& e, const Rest&... rest) {
-  const std::tuple all = std::tie(rest...);
-  auto f = std::get<sizeof...(Rest) - 1>(all);
-  return [&]<size_t... I>(std::index_sequence<I...>) {
-    return detail::transform_all({}, f, a, b, c, d, e, std::get<I>(all)...);
-  }(std::make_index_sequence<sizeof...(Rest) - 1>());
+          detail::AnyArray E, class F, class G = detail::Absent, class H = detail::Absent,
+          class I = detail::Absent>
+auto transform(const A& a, const B& b, const C& c, const D& d, const E& e, const F& f,
+               const G& g = {}, const H& h = {}, const I& i = {},
+               detail::Here here = detail::Here::current()) {
+  const auto all = detail::present(a, b, c, d, e, f, g, h, i);
+  constexpr size_t arrays = std::tuple_size_v<decltype(all)> - 1;
+  auto function = std::get<arrays>(all);
+  return [&]<size_t... N>(std::index_sequence<N...>) {
+    return detail::transform_all(here, function, std::get<N>(all)...);
+  }(std::make_index_sequence<arrays>());
 }
 
-/// An array of tuples. A `zip` of spans can also be a destination.
+#define KNAP_DETAIL_UP_TO_EIGHT(name)                                                              \
+  template <detail::AnyArray A, detail::AnyArray B, detail::AnyArray C,                            \
+            detail::ArrayOrAbsent D = detail::Absent, detail::ArrayOrAbsent E = detail::Absent,    \
+            detail::ArrayOrAbsent F = detail::Absent, detail::ArrayOrAbsent G = detail::Absent,    \
+            detail::ArrayOrAbsent H = detail::Absent>                                              \
+  auto name(const A& a, const B& b, const C& c, const D& d = {}, const E& e = {}, const F& f = {}, \
+            const G& g = {}, const H& h = {}, detail::Here here = detail::Here::current())
+
+/// An array of tuples, from up to eight arrays. A `zip` of spans can also be a destination.
 template <detail::AnyArray A, detail::AnyArray B>
 auto zip(const A& a, const B& b, detail::Here here = detail::Here::current()) {
   return detail::zip_all(here, a, b);
 }
 
-template <detail::AnyArray A, detail::AnyArray B, detail::AnyArray C>
-auto zip(const A& a, const B& b, const C& c, detail::Here here = detail::Here::current()) {
-  return detail::zip_all(here, a, b, c);
-}
-
-template <detail::AnyArray... A>
-  requires(sizeof...(A) > 3)
-auto zip(const A&... arrays) {
-  return detail::zip_all({}, arrays...);
+KNAP_DETAIL_UP_TO_EIGHT(zip) {
+  return std::apply([&](const auto&... all) { return detail::zip_all(here, all...); },
+                    detail::present(a, b, c, d, e, f, g, h));
 }
 
 /// A tuple of arrays, from an array of pairs or tuples.
@@ -199,7 +223,7 @@ auto gather(const A& values, const I& indices, detail::Here here = detail::Here:
       gathered(erased(values), erased(indices), here), here);
 }
 
-/// One after the other.
+/// Up to eight arrays, one after the other.
 template <detail::AnyArray A, detail::AnyArray B>
 auto concat(const A& a, const B& b, detail::Here here = detail::Here::current()) {
   using namespace detail;
@@ -207,10 +231,15 @@ auto concat(const A& a, const B& b, detail::Here here = detail::Here::current())
   return typed<ElementOf<A>, false>(concatenated(erased(a), erased(b), here), here);
 }
 
-template <detail::AnyArray A, detail::AnyArray B, detail::AnyArray C, detail::AnyArray... Rest>
-auto concat(const A& a, const B& b, const C& c, const Rest&... rest) {
-  return knap::concat(knap::concat(a, b, detail::Here()), c, rest...);
+KNAP_DETAIL_UP_TO_EIGHT(concat) {
+  const auto first_two = knap::concat(a, b, here);
+  if constexpr (std::same_as<D, detail::Absent>) {
+    return knap::concat(first_two, c, here);
+  } else {
+    return knap::concat(first_two, c, d, e, f, g, h, detail::Absent{}, here);
+  }
 }
+#undef KNAP_DETAIL_UP_TO_EIGHT
 
 /// `a[0]`, `b[0]`, `a[1]` and so on. `a` has as many elements as `b`, or one more.
 template <detail::AnyArray A, detail::AnyArray B>

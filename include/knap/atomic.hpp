@@ -19,14 +19,11 @@ Place atomic_on(const Var<T>& element, std::initializer_list<Place> operands,
   return atomic(Kind, element.knap_place(), operands, order, scope);
 }
 
-template <class T>
-using AtomicOperand = std::type_identity_t<Var<T>>;
-
 }  // namespace detail
 
 #define KNAP_DETAIL_ATOMIC(name, kind, operand)                                                 \
   template <class T>                                                                            \
-  Var<T> name(Var<T>& element, detail::AtomicOperand<T> value,                                  \
+  Var<T> name(Var<T>& element, detail::Given<T> value,                                          \
               std::memory_order order = std::memory_order_relaxed, Scope scope = Scope::device, \
               detail::Here here = detail::Here::current()) {                                    \
     return Var<T>(detail::Adopt(detail::atomic_on<detail::Atomic::kind>(                        \
@@ -45,8 +42,7 @@ KNAP_DETAIL_ATOMIC(atomic_exchange, exchange, value)
 
 /// Stores `desired` if the element has the same bits as `expected`.
 template <class T>
-Var<T> atomic_compare_exchange(Var<T>& element, detail::AtomicOperand<T> expected,
-                               detail::AtomicOperand<T> desired,
+Var<T> atomic_compare_exchange(Var<T>& element, detail::Given<T> expected, detail::Given<T> desired,
                                std::memory_order order = std::memory_order_relaxed,
                                Scope scope = Scope::device,
                                detail::Here here = detail::Here::current()) {
@@ -64,7 +60,7 @@ Var<T> atomic_load(const Var<T>& element, std::memory_order order = std::memory_
 
 /// Writes an element that other items may be reading.
 template <class T>
-void atomic_store(Var<T>& element, detail::AtomicOperand<T> value,
+void atomic_store(Var<T>& element, detail::Given<T> value,
                   std::memory_order order = std::memory_order_relaxed, Scope scope = Scope::device,
                   detail::Here here = detail::Here::current()) {
   detail::atomic_on<detail::Atomic::store>(element, {value.knap_place()}, order, scope, here);

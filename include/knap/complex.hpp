@@ -41,6 +41,7 @@ class Var<std::complex<T>> {
   Var(detail::Member<T> real, detail::Member<T> imag)
       : Var(detail::Adopt(detail::joined(detail::Parts{real.places, imag.places}))) {}
 
+  /// These read and set the parts.
   Var<T> real() const { return real_; }
   Var<T> imag() const { return imag_; }
   void real(Real value) { real_ = value; }
@@ -108,8 +109,6 @@ KNAP_DETAIL_MIXED(-)
 KNAP_DETAIL_MIXED(*)
 KNAP_DETAIL_MIXED(/)
 #undef KNAP_DETAIL_MIXED
-
-// As in <complex>.
 
 /// From here on, the functions of <complex>.
 template <class T>

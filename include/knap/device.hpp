@@ -23,6 +23,7 @@ struct KernelInfo {
   int max_group_size = 1;
   /// Registers for each item; 0 where the device does not say.
   int registers = 0;
+  /// Shared memory for each group.
   int64_t shared_bytes = 0;
 };
 

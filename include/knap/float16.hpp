@@ -18,11 +18,12 @@ class Half {
   template <class T>
   static constexpr bool is_absorbed = std::same_as<T, Half> || std::integral<T>;
 
- public:
+  friend class std::numeric_limits<Half>;
   static constexpr int fraction_bits = 15 - ExponentBits;
   static constexpr int bias = (1 << (ExponentBits - 1)) - 1;
   static constexpr uint16_t infinity_bits = ((1 << ExponentBits) - 1) << fraction_bits;
 
+ public:
   constexpr Half() = default;
 
   /// These round once, to nearest even.

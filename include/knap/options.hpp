@@ -20,7 +20,7 @@ struct Options {
   bool checked = false;
   /// Names for the lambda's parameters, in the generated source and in messages.
   std::vector<std::string> parameter_names = {};
-  /// The most registers that one item may use on a GPU; 0 leaves it to the compiler.
+  /// The most registers that one item may use on an NVIDIA GPU: 24 to 255, or 0 for no bound.
   int max_registers = 0;
 };
 

@@ -17,9 +17,11 @@ struct Extents {
     ((sizes[d++] = static_cast<int64_t>(each)), ...);
   }
 
+  /// The extent of dimension `d`.
   constexpr int64_t operator[](int d) const { return sizes[d]; }
   bool operator==(const Extents&) const = default;
 
+  /// How many were given.
   int rank;
   /// Dimensions past the rank hold 1.
   std::array<int64_t, 3> sizes{1, 1, 1};

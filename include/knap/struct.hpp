@@ -48,23 +48,24 @@ struct NoMore {};
 
 /// Makes a struct usable in kernels: `KNAP_STRUCT(Particle, position, mass);` at global scope gives
 /// `Var<Particle>`, with `p.mass` and `Var<Particle>{position, mass}`.
-#define KNAP_STRUCT(Type, ...)                                                                  \
-  template <>                                                                                   \
-  struct knap::detail::Members<::Type> {                                                        \
-    static void each(const ::Type& knap_value, auto&& knap_visit) {                             \
-      KNAP_DETAIL_EACH(KNAP_DETAIL_VISIT, Type, __VA_ARGS__)                                    \
-    }                                                                                           \
-  };                                                                                            \
-  template <>                                                                                   \
-  class knap::Var<::Type> : ::knap::detail::NoMore {                                            \
-   public:                                                                                      \
-    KNAP_DETAIL_AGGREGATE(::Type)                                                               \
-    explicit Var(const ::knap::detail::Adopt& knap_places)                                      \
-        : ::knap::detail::NoMore() KNAP_DETAIL_EACH(KNAP_DETAIL_ADOPT, Type, __VA_ARGS__) {}    \
-    Var(KNAP_DETAIL_EACH(KNAP_DETAIL_PARAMETER, Type, __VA_ARGS__)::knap::detail::NoMore = {})  \
-        : Var(::knap::detail::Adopt(::knap::detail::joined(::knap::detail::Parts{               \
-              KNAP_DETAIL_EACH(KNAP_DETAIL_ARGUMENT, Type, __VA_ARGS__)}))) {}                  \
-    void knap_collect(::knap::detail::Places& knap_places) const {                              \
-        KNAP_DETAIL_EACH(KNAP_DETAIL_COLLECT, Type,                                             \
-                         __VA_ARGS__)} KNAP_DETAIL_EACH(KNAP_DETAIL_DECLARE, Type, __VA_ARGS__) \
+#define KNAP_STRUCT(Type, ...)                                                                 \
+  template <>                                                                                  \
+  struct knap::detail::Members<::Type> {                                                       \
+    static void each(const ::Type& knap_value, auto&& knap_visit) {                            \
+      KNAP_DETAIL_EACH(KNAP_DETAIL_VISIT, Type, __VA_ARGS__)                                   \
+    }                                                                                          \
+  };                                                                                           \
+  template <>                                                                                  \
+  class knap::Var<::Type> : ::knap::detail::NoMore {                                           \
+   public:                                                                                     \
+    KNAP_DETAIL_AGGREGATE(::Type)                                                              \
+    explicit Var(const ::knap::detail::Adopt& knap_places)                                     \
+        : ::knap::detail::NoMore() KNAP_DETAIL_EACH(KNAP_DETAIL_ADOPT, Type, __VA_ARGS__) {}   \
+    Var(KNAP_DETAIL_EACH(KNAP_DETAIL_PARAMETER, Type, __VA_ARGS__)::knap::detail::NoMore = {}) \
+        : Var(::knap::detail::Adopt(::knap::detail::joined(::knap::detail::Parts{              \
+              KNAP_DETAIL_EACH(KNAP_DETAIL_ARGUMENT, Type, __VA_ARGS__)}))) {}                 \
+    KNAP_DETAIL_EACH(KNAP_DETAIL_DECLARE, Type, __VA_ARGS__)                                   \
+    void knap_collect(::knap::detail::Places& knap_places) const {                             \
+      KNAP_DETAIL_EACH(KNAP_DETAIL_COLLECT, Type, __VA_ARGS__);                                \
+    }                                                                                          \
   }

@@ -31,6 +31,7 @@ Var<int32_t> lane(detail::Here here = detail::Here::current());
 
 /// Bit `k` is set if the condition holds in lane `k`.
 Var<uint64_t> ballot(detail::Condition condition);
+/// Whether it holds in some lane, and whether in every lane.
 Var<bool> any(detail::Condition condition);
 Var<bool> all(detail::Condition condition);
 

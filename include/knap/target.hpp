@@ -26,17 +26,20 @@ struct Target {
   /// "cpu:x86-64-v4", "cpu:x86-64-v3" or "cpu:generic".
   static Target parse(std::string_view name, detail::Here here = detail::Here::current());
 
+  /// Such as "cuda:sm_90".
   std::string name;
   Dialect dialect = Dialect::c;
   /// The compute capability, such as 90; 0 for other dialects.
   int cuda_arch = 0;
+  /// What `subgroup::size()` gives.
   int subgroup_size = 1;
+  /// The most items, and the most shared memory, that one group may have.
   int max_group_size = 1024;
   int64_t max_shared_bytes = 0;
   /// A kernel that uses one of these where it is missing is refused.
   bool has_double = true;
   bool has_64_bit_atomics = true;
-  detail::Traits traits;
+  detail::Traits knap_traits;
 
   bool operator==(const Target&) const = default;
 };

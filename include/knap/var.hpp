@@ -100,6 +100,10 @@ Places places_of(const V& value) {
   }
 }
 
+/// A parameter that converts, and takes no part in deducing `T`.
+template <class T>
+using Given = std::type_identity_t<Var<T>>;
+
 /// A condition: any scalar, true unless it is zero.
 struct Condition {
   template <ScalarOperand V>

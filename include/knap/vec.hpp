@@ -12,9 +12,9 @@ namespace knap {
 /// `N` numbers laid out as an array. Up to four have the names `x`, `y`, `z` and `w`.
 template <detail::Number T, int N>
 struct Vec {
-  std::array<T, N> elements;
-  constexpr T& operator[](int i) { return elements[i]; }
-  constexpr const T& operator[](int i) const { return elements[i]; }
+  std::array<T, N> knap_elements;
+  constexpr T& operator[](int i) { return knap_elements[i]; }
+  constexpr const T& operator[](int i) const { return knap_elements[i]; }
   bool operator==(const Vec&) const = default;
 };
 

@@ -16,11 +16,10 @@ class View {
   using Here = detail::Here;
   using Position = detail::IndexArgument;
   using Value = std::remove_const_t<T>;
-
- public:
   /// What indexing gives: reading it loads and assigning to it stores.
   using Reference = std::conditional_t<std::is_const_v<T>, const Var<Value>&, Var<Value>&>;
 
+ public:
   View(const View& other, Here here = Here::current()) : View(other.id_, here) {}
   View(View&&) noexcept = default;
   ~View() = default;

@@ -8,9 +8,6 @@
 namespace knap {
 namespace detail {
 
-template <class T>
-using Given = std::type_identity_t<Var<T>>;
-
 template <class A>
 KernelArray promoted(const A& a, Here here) {
   return regrouped({erased(a)}, 0, layout_of<SumOf<ElementOf<A>>>(), here);
@@ -62,7 +59,10 @@ auto halve(const A& a, detail::Here here = detail::Here::current()) {
   return std::pair<Half, Half>(Half(low, here), Half(high, here));
 }
 
-// What a group and one item both do. A reduction of no elements gives the identity, or else zero.
+// What a group and one item both do:
+// - `force(a)` computes an array into memory, and gives a `Pull` that reads it.
+// - `reduce(a[, identity], op)` folds it. No elements give the identity, or else zero.
+// - `inclusive_scan(a, op)` and `exclusive_scan(a, identity, op)` give a `Pull` of running totals.
 #define KNAP_DETAIL_TEAM_FUNCTIONS(team)                                                      \
   template <detail::InKernel A>                                                               \
   auto force(const A& a, detail::Here here = detail::Here::current()) {                       \
@@ -101,8 +101,8 @@ namespace workgroup {
 
 KNAP_DETAIL_TEAM_FUNCTIONS(detail::Team::group)
 
-/// `f(0)` up to `f(size - 1)`. To be forced, a size that is a `Var` needs a bound, as in `min(n,
-/// 256)`.
+/// `f(0)` up to `f(size - 1)`. To be forced, a size that is a `Var` needs a bound, as in
+/// `min(n, 256)`.
 template <class F>
 auto generate(detail::IndexArgument size, F f, detail::Here here = detail::Here::current()) {
   using T = detail::ResultOf<F, int64_t>;
@@ -146,6 +146,7 @@ auto reduce(const Var<T>& value, Op op = {}, detail::Here here = detail::Here::c
       reduce_items(places_of(Var<SumOf<T>>(value, here)), operator_on<SumOf<T>>(op).apply));
 }
 
+/// The same: a group is never empty, so the identity is not needed.
 template <class T, class Op>
   requires(!std::same_as<Op, detail::Here>)
 auto reduce(const Var<T>& value, const detail::Given<detail::SumOf<T>>& /*identity*/, Op op,

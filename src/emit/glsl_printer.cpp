@@ -19,16 +19,16 @@ constexpr Spelling glsl{
     .reserved_words =
         "active arguments attribute bitCount buffer cast centroid coherent common controlBarrier "
         "demote devicecoherent discard doubleBitsToInt64 doubleBitsToUint64 external fcoopmat "
-        "filter "
-        "findLSB findMSB fixed flat floatBitsToInt floatBitsToUint half highp in inout input "
+        "filter findLSB findMSB fixed flat floatBitsToInt floatBitsToUint half highp in inout "
+        "input "
         "int64BitsToDouble intBitsToFloat interface invariant layout lowp mediump noinline "
         "nonprivate noperspective out output packed partition patch precise precision "
         "queuefamilycoherent readonly resource roundEven sample shadercallcoherent shared smooth "
         "spirv_by_reference spirv_decorate spirv_decorate_id spirv_decorate_string "
         "spirv_execution_mode spirv_execution_mode_id spirv_instruction spirv_literal "
         "spirv_storage_class spirv_type subgroupAny subgroupBallot subgroupcoherent "
-        "subgroupShuffle "
-        "subroutine superp terminateInvocation uint64BitsToDouble uintBitsToFloat uniform varying "
+        "subgroupShuffle subroutine superp terminateInvocation uint64BitsToDouble uintBitsToFloat "
+        "uniform varying "
         "workgroupcoherent writeonly cos exp2 float16BitsToUint16 inversesqrt log2 sin "
         "uint16BitsToFloat16",
     .signed_overflow_wraps = true,
@@ -86,7 +86,7 @@ class GlslPrinter final : public GpuPrinter {
   }
 
   bool asks_to_reconverge() const {
-    return uses_subgroups_ && job_.target.traits.must_ask_to_reconverge;
+    return uses_subgroups_ && job_.target.knap_traits.must_ask_to_reconverge;
   }
 
   std::string compiler_flags() const override { return "--target-env vulkan1.2"; }
@@ -116,7 +116,7 @@ class GlslPrinter final : public GpuPrinter {
 
   std::vector<std::string> kernel_parameters() override {
     if (signature_.empty()) return {};
-    if (packed_offsets(source_.arguments).back() <= job_.target.traits.max_pushed_bytes) {
+    if (packed_offsets(source_.arguments).back() <= job_.target.knap_traits.max_pushed_bytes) {
       declare_before(
           fmt::format("\nlayout(push_constant) uniform Arguments {{\n{}}};\n", argument_block("")));
       return {};
@@ -207,12 +207,12 @@ class GlslPrinter final : public GpuPrinter {
   Expr compute(const Op& computed, Scalar from, std::span<const Expr> operands,
                bool is_exact) override {
     const Operation operation = computed.operation;
-    if (job_.target.traits.miscompares_widened_integers && operation == Operation::convert &&
+    if (job_.target.knap_traits.miscompares_widened_integers && operation == Operation::convert &&
         computed.type == Scalar::i64 && from == Scalar::i32)
       return call(helper("Widen", "int64_t", "(int a) { return packInt2x32(ivec2(a, a >> 31)); }"),
                   operands);
     if (operation == Operation::mul && !ir::is_float(from) &&
-        job_.target.traits.misoptimises_narrow_values)
+        job_.target.knap_traits.misoptimises_narrow_values)
       return Printer::compute(computed, from, with_bits_hidden(computed, operands), is_exact);
     if (operation == Operation::abs) return call("abs", operands);
     if (operation == Operation::rint) return call("roundEven", operands);
@@ -267,7 +267,7 @@ class GlslPrinter final : public GpuPrinter {
     }
     const Scalar word = ir::unsigned_of_size(ir::size_of(type));
     Expr bits = converted(type_name(word), value);
-    if (job_.target.traits.misoptimises_narrow_values)
+    if (job_.target.knap_traits.misoptimises_narrow_values)
       bits = infix(Operation::add, bits, hidden_zero(word, false));
     return converted(type_name(type), call(function, {bits}));
   }

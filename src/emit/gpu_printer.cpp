@@ -149,7 +149,7 @@ Expr GpuPrinter::ptx_intrinsic(const Op& intrinsic) {
 // Pairs of these may also be accessed as words, which a compiler would take for other memory.
 Expr GpuPrinter::element(Value access) {
   const Op& accessed = op(access);
-  if (ir::size_of(accessed.type) != 2 || !job_.target.traits.has_pointers ||
+  if (ir::size_of(accessed.type) != 2 || !job_.target.knap_traits.has_pointers ||
       !is_writable(accessed.args[0]))
     return Printer::element(access);
   const std::string name = fmt::format("aliased_{}", ir::name_of(accessed.type));
@@ -165,7 +165,7 @@ Expr GpuPrinter::hardware(Value v) {
   const auto typed = [&](const Expr& value) { return converted(type_name(each.type), value); };
   switch (each.code) {
     case Code::intrinsic:
-      if (job_.target.traits.has_inline_ptx) return ptx_intrinsic(each);
+      if (job_.target.knap_traits.has_inline_ptx) return ptx_intrinsic(each);
       return spelled(gpu_.intrinsics[each.index], use(each.args[0]).text);
     case Code::hidden_zero:
       return typed(call(helper("hidden_zero", "int",

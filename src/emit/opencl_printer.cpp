@@ -69,7 +69,7 @@ class OpenClPrinter final : public GpuPrinter {
  public:
   explicit OpenClPrinter(const Job& job)
       : GpuPrinter(job, opencl,
-                   job.target.traits.has_inline_ptx ? with_ptx : with_intel_subgroups) {}
+                   job.target.knap_traits.has_inline_ptx ? with_ptx : with_intel_subgroups) {}
 
  private:
   bool uses_subgroups() const {
@@ -87,8 +87,8 @@ class OpenClPrinter final : public GpuPrinter {
       enable("cl_khr_int64_extended_atomics");
     }
     if (module_.math == Math::reproducible) text += "#pragma OPENCL FP_CONTRACT OFF\n";
-    if (job_.target.traits.has_inline_ptx && uses_subgroups()) text += ptx_subgroups;
-    if (!job_.target.traits.has_inline_ptx && module_.any_operation(&Op::is_half_intrinsic))
+    if (job_.target.knap_traits.has_inline_ptx && uses_subgroups()) text += ptx_subgroups;
+    if (!job_.target.knap_traits.has_inline_ptx && module_.any_operation(&Op::is_half_intrinsic))
       text += half_conversions;
     return text;
   }
@@ -99,7 +99,7 @@ class OpenClPrinter final : public GpuPrinter {
 
   std::string kernel_head() override {
     const std::string lanes =
-        uses_subgroups() && !job_.target.traits.has_inline_ptx
+        uses_subgroups() && !job_.target.knap_traits.has_inline_ptx
             ? fmt::format(", intel_reqd_sub_group_size({})", job_.target.subgroup_size)
             : "";
     return fmt::format("__kernel __attribute__((reqd_work_group_size({}, 1, 1){}))\nvoid {}",
@@ -146,7 +146,7 @@ class OpenClPrinter final : public GpuPrinter {
   Expr atomic(Value v, std::vector<Expr> arguments) override {
     const Op& update = op(v);
     const bool is_shared = space_of(update) == ir::Space::shared;
-    if (job_.target.traits.has_inline_ptx)
+    if (job_.target.knap_traits.has_inline_ptx)
       return call(ptx_atomic(v, is_shared ? "\"r\"((uint)(size_t)p)" : "\"l\"(p)"), arguments);
 
     constexpr std::array verbs{"or",  "xchg", "xchg", "cmpxchg", "add",
@@ -187,11 +187,11 @@ std::string opencl_flags(const Target& target, const ir::Module& module, bool is
   std::string flags = "-cl-std=CL1.2";
   if (module.math == Math::fast) {
     flags += " -cl-mad-enable -cl-denorms-are-zero";
-  } else if (target.traits.f32 == detail::Exactness::full) {
+  } else if (target.knap_traits.f32 == detail::Exactness::full) {
     flags += " -cl-fp32-correctly-rounded-divide-sqrt";
   }
   if (!is_optimised) flags += " -cl-opt-disable";
-  if (target.traits.has_inline_ptx && module.max_registers > 0)
+  if (target.knap_traits.has_inline_ptx && module.max_registers > 0)
     flags += fmt::format(" -cl-nv-maxrregcount={}", module.max_registers);
   return flags;
 }

@@ -91,7 +91,7 @@ std::vector<std::string> Printer::declare_parameters() {
     for (const Scalar type : function_->results) {
       results_of(no_value).push_back(names_.numbered("result"));
       declarations.push_back(
-          job_.target.traits.has_pointers
+          job_.target.knap_traits.has_pointers
               ? fmt::format("{}{}* {}", spelling_.spaces.back(), passed_type(type),
                             results_of(no_value).back())
               : fmt::format("out {} {}", passed_type(type), results_of(no_value).back()));

@@ -42,7 +42,7 @@ void Printer::print_call(Value v) {
     results.push_back(names_.numbered("t"));
     if (callee.results.size() == 1) continue;
     line(fmt::format("{} {};", passed_type(type), results.back()));
-    arguments.push_back({(job_.target.traits.has_pointers ? "&" : "") + results.back()});
+    arguments.push_back({(job_.target.knap_traits.has_pointers ? "&" : "") + results.back()});
   }
   const std::string called = call(function_names_[op(v).index], arguments).text;
   if (results.size() != 1) return line(called + ";");
@@ -80,7 +80,7 @@ void Printer::statement(Value v) {
     case Code::allocate: {
       const int size = ir::size_of(each.type);
       // GCC assumes that a vector access cannot touch an array smaller than the vector.
-      const bool is_simd = job_.target.traits.execution == detail::Execution::simd;
+      const bool is_simd = job_.target.knap_traits.execution == detail::Execution::simd;
       const int64_t least = is_simd ? int64_t{8} * job_.target.subgroup_size : size;
       const int64_t count = std::max(static_cast<int64_t>(each.bits), least) / size;
       // An array of bytes may hold a struct's wider members.
@@ -109,7 +109,7 @@ std::string Printer::jump_text(Value v) {
   if (jump.args.size() == 1)
     return fmt::format("return {};", stored_in(no_value, jump.args[0]).text);
   for (size_t i = 0; i < jump.args.size(); ++i) {
-    line(fmt::format("{}{} = {};", job_.target.traits.has_pointers ? "*" : "",
+    line(fmt::format("{}{} = {};", job_.target.knap_traits.has_pointers ? "*" : "",
                      results_of(no_value)[i], stored_in(no_value, jump.args[i]).text));
   }
   return "return;";

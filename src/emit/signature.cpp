@@ -26,7 +26,7 @@ std::vector<bool> declared_parameters(const ir::Function& function, bool is_kern
 // let the compiler ignore.
 bool may_restrict(const passes::Lowered& lowered, const Target& target, bool writable) {
   if (!lowered.variant.disjoint) return false;
-  const bool on_gpu = target.traits.execution == detail::Execution::gpu;
+  const bool on_gpu = target.knap_traits.execution == detail::Execution::gpu;
   return !writable || std::ranges::none_of(lowered.module.kernel().ops, [&](const ir::Op& op) {
     return op.touches_memory() && op.code != ir::Code::store &&
            (on_gpu || op.code != ir::Code::barrier);

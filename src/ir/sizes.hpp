@@ -12,4 +12,6 @@ inline constexpr int64_t size_limit = int64_t{1} << 47;
 /// The alignment of the widest access, in bytes.
 inline constexpr int wide_bytes = 16;
 
+constexpr int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
 }  // namespace knap::ir

@@ -21,17 +21,18 @@ Target c_target(std::string_view name, int lanes) {
   target.name = name;
   target.subgroup_size = lanes;
   target.max_shared_bytes = 1024 * kibibyte;
-  target.traits.execution = lanes == 1 ? detail::Execution::sequential : detail::Execution::simd;
-  target.traits.has_fma = lanes != 4;
-  target.traits.converts_float16 = lanes >= 8;
+  target.knap_traits.execution =
+      lanes == 1 ? detail::Execution::sequential : detail::Execution::simd;
+  target.knap_traits.has_fma = lanes != 4;
+  target.knap_traits.converts_float16 = lanes >= 8;
   return target;
 }
 
 }  // namespace
 
 Target ir::portable_target(Dialect dialect, std::string name) {
-  Target target{.name = std::move(name), .dialect = dialect, .traits = {}};
-  detail::Traits& traits = target.traits;
+  Target target{.name = std::move(name), .dialect = dialect, .knap_traits = {}};
+  detail::Traits& traits = target.knap_traits;
   traits.execution = detail::Execution::gpu;
   traits.has_special_functions = true;
   traits.converts_float16 = dialect == Dialect::opencl || dialect == Dialect::metal;
@@ -64,20 +65,21 @@ Target ir::cuda_target(int arch) {
   target.cuda_arch = arch;
   target.subgroup_size = 32;
   target.max_shared_bytes = cuda_shared_bytes(arch);
-  target.traits.execution = detail::Execution::gpu;
-  target.traits.saturates_float_to_int32 = target.traits.misreads_negated_bounds = true;
-  target.traits.has_min_max = target.traits.has_inline_ptx = true;
-  target.traits.converts_float16 = target.traits.has_special_functions = true;
-  target.traits.has_atomic_float_min_max = false;
-  target.traits.atomic_add_flushes_denormals = true;
+  target.knap_traits.execution = detail::Execution::gpu;
+  target.knap_traits.saturates_float_to_int32 = target.knap_traits.misreads_negated_bounds = true;
+  target.knap_traits.has_min_max = target.knap_traits.has_inline_ptx = true;
+  target.knap_traits.converts_float16 = target.knap_traits.has_special_functions = true;
+  target.knap_traits.has_atomic_float_min_max = false;
+  target.knap_traits.atomic_add_flushes_denormals = true;
   return target;
 }
 
 Target ir::check_target(int subgroup_size) {
   Target target = c_target(fmt::format("check:{}", subgroup_size), subgroup_size);
   target.dialect = Dialect::interpreted;
-  target.traits = {};
-  target.traits.execution = detail::Execution::gpu;  // kernels take the paths that they would there
+  target.knap_traits = {};
+  target.knap_traits.execution =
+      detail::Execution::gpu;  // kernels take the paths that they would there
   return target;
 }
 
@@ -116,8 +118,7 @@ Target Target::parse(std::string_view name, detail::Here here) {
   }
   ir::fail(here,
            "there is no target {:?}; use cuda:sm_70 or later, opencl, spirv, glsl, metal, c, cpu, "
-           "cpu:x86-64-v4, "
-           "cpu:x86-64-v3 or cpu:generic",
+           "cpu:x86-64-v4, cpu:x86-64-v3 or cpu:generic",
            name);
 }
 

@@ -48,7 +48,7 @@ void scan_into(const Call& call, const HostArray& in, const HostArray& out, cons
                const std::shared_ptr<const trace::Lambda>& op);
 
 inline bool can_look_back(const Target& target) {
-  return target.traits.groups_progress && target.has_64_bit_atomics;
+  return target.knap_traits.groups_progress && target.has_64_bit_atomics;
 }
 
 }  // namespace knap::library

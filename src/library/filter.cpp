@@ -75,7 +75,7 @@ void compact_tile(const Array& in, const Array& out, const Array& count, const A
 
   // With little shared memory, most rows wait their turn in registers.
   const int at_a_time =
-      target().traits.has_little_shared_memory ? std::max(tiling.rows / 4, 1) : tiling.rows;
+      target().knap_traits.has_little_shared_memory ? std::max(tiling.rows / 4, 1) : tiling.rows;
   const int room = at_a_time * tiling.lanes * tiling.neighbours;
   const Scratch packed(detail::Space::shared, in.layout(), tiling.subgroups * room, "packed");
   const Var<int> run = subgroup::id() * room;
@@ -139,7 +139,7 @@ Tiling tiling_for_filter(const Call& call, const HostArray& in) {
   if (!call.is_on_gpu()) return Tiling::for_core(call, in);
   const int64_t room =
       std::min<int64_t>(call.target().max_shared_bytes - 2048,
-                        call.target().traits.groups_progress ? 32 << 10 : 16 << 10);
+                        call.target().knap_traits.groups_progress ? 32 << 10 : 16 << 10);
   const auto items = static_cast<int>(
       std::bit_floor<uint64_t>(std::clamp<int64_t>(room / in->layout->size, 1, 256)));
   const int64_t bytes = std::max<int64_t>(in->layout->size, register_bytes(*in->layout));

@@ -48,7 +48,7 @@ HostArray unscattered(const HostArray& a, How how) {
 /// For an array that must be run before the mode of its consumer is known: one that suits them all.
 How ahead_of_use(const HostArray& a, Here here) {
   if (a->device == nullptr) return here;
-  const detail::Traits& traits = Device(*a->device).target().traits;
+  const detail::Traits& traits = Device(*a->device).target().knap_traits;
   const bool is_exact = std::min(traits.f32, traits.f64) == detail::Exactness::full;
   return {is_exact ? Math::reproducible : Math::precise, here};
 }

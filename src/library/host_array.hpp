@@ -60,7 +60,7 @@ struct Call {
   Call(std::initializer_list<HostArray> arrays, How asked);
 
   const Target& target() const { return Device(*device).target(); }
-  bool is_on_gpu() const { return target().traits.execution == detail::Execution::gpu; }
+  bool is_on_gpu() const { return target().knap_traits.execution == detail::Execution::gpu; }
   HostArray allocate(const Layout& layout, Extents shape, bool zeroed = false) const;
   std::shared_ptr<const trace::Lambda> trace(std::initializer_list<const Layout*> parameters,
                                              const Layout& result, const Apply& apply) const;

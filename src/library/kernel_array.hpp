@@ -32,9 +32,6 @@ detail::KernelArray pull_array(Length size, const Layout& layout,
                                std::function<Any(const Index&)> at);
 /// `a` itself if it is a pull array, or else forced.
 detail::KernelArray pulled(detail::Team team, const detail::KernelArray& a);
-/// Memory for as many elements as there can be.
-Scratch memory_for(detail::Team team, const Length& size, const Layout& layout,
-                   std::string_view name);
 
 }  // namespace knap::library
 

@@ -3,6 +3,7 @@
 
 #include "library/chain.hpp"
 #include "library/destination.hpp"
+#include "library/order.hpp"
 
 namespace knap::library {
 

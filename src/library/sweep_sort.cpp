@@ -149,7 +149,7 @@ class Sweep {
     Index link = own - digits_;
     // With few groups on a multiprocessor nothing hides the wait, so it reads several tiles at
     // once.
-    const int at_a_time = target().traits.has_little_shared_memory ? 4 : 1;
+    const int at_a_time = target().knap_traits.has_little_shared_memory ? 4 : 1;
     while_([&] { return last < has_prefix; },
            [&] {
              std::vector<Var<Word>> seen{atomic_load(links.at<Word>(link))};
@@ -211,7 +211,7 @@ Tiling sweep_tiling(const Call& call, const HostArray& elements, RadixKey key) {
   const int bytes = register_bytes(*elements->layout);
   const bool has_values = elements->layout->fields.size() > 1;
   int rows = has_values ? 256 / bytes : bytes == 8 ? 20 : ir::is_float(key.type) ? 24 : 28;
-  if (target.traits.has_little_shared_memory) rows = 36;  // which leaves registers to spare
+  if (target.knap_traits.has_little_shared_memory) rows = 36;  // which leaves registers to spare
   if (!can_look_back(target)) rows = std::min(rows, 16);
   const bool is_doubled =
       has_values && target.max_shared_bytes >= (160 << 10) && elements->size() > (1 << 22);

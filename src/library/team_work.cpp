@@ -107,6 +107,17 @@ void sort_in_place(const Scratch& memory, const Length& size, const Apply& comes
   }
 }
 
+/// Memory for as many elements as there can be.
+Scratch memory_for(Team team, const Length& size, const Layout& layout, std::string_view name) {
+  if (size.most == Length::unbounded) {
+    trace::Recorder::current().fail(
+        "this array needs memory, but nothing bounds its size; take a block of it, or make it with "
+        "a size such as min(n, 256)");
+  }
+  return {team == Team::group ? detail::Space::shared : detail::Space::local, layout, size.most,
+          name};
+}
+
 }  // namespace
 
 void each_index(Team team, const Length& size, const std::function<void(const Index&)>& body) {
@@ -116,16 +127,6 @@ void each_index(Team team, const Length& size, const std::function<void(const In
     const Index i = run.first + first;
     if_(i < run.end, [&] { body(i); });
   }
-}
-
-Scratch memory_for(Team team, const Length& size, const Layout& layout, std::string_view name) {
-  if (size.most == Length::unbounded) {
-    trace::Recorder::current().fail(
-        "this array needs memory, but nothing bounds its size; take a block of it, or make it with "
-        "a size such as min(n, 256)");
-  }
-  return {team == Team::group ? detail::Space::shared : detail::Space::local, layout, size.most,
-          name};
 }
 
 KernelArray pulled(Team team, const KernelArray& a) {

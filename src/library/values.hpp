@@ -1,6 +1,7 @@
 // The library is written in knap's own language, over values whose types it does not know.
 #pragma once
 
+#include "ir/sizes.hpp"
 #include "ir/types.hpp"
 #include "knap/knap.hpp"
 
@@ -91,9 +92,6 @@ const auto& library_function(const char* name,
   return *function;
 }
 
-/// An unsigned key, of 32 or 64 bits, that orders a number of `type` as `sort` does.
-Place sort_key(Place number_or_bits, Scalar type, bool descending);
-
-constexpr int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+using ir::divide_up;
 
 }  // namespace knap::library

@@ -1,5 +1,5 @@
-// Every rewrite reads one function and builds another. Whatever it adds is folded and merged with
-// an equal operation on the way in, so no pass leaves work of that kind for the next.
+// How a pass builds a function. Whatever it adds is folded and merged with an equal operation on
+// the way in, so no pass leaves work of that kind for the next.
 #pragma once
 
 #include <optional>

@@ -27,7 +27,7 @@ std::string missing_for(const Op& op, const Function& function, Math math, const
     return "64-bit atomics; use 32-bit ones where target().has_64_bit_atomics is false";
   if (math != Math::reproducible || needed_exactness(op) == Exactness::none) return "";
   for (const Scalar type : {op.type, function[op.args.back()].type}) {
-    const Exactness has = type == Scalar::f32 ? target.traits.f32 : target.traits.f64;
+    const Exactness has = type == Scalar::f32 ? target.knap_traits.f32 : target.knap_traits.f64;
     if (!is_float(type) || has >= needed_exactness(op)) continue;
     return fmt::format("{} for {}, which Math::reproducible needs; use another device or mode",
                        has == Exactness::none ? "denormals" : "exact division, sqrt and fma",

@@ -67,7 +67,7 @@ void inline_calls(Module& module, const Target& target) {
   const bool inline_all = module.checked || target.dialect == Dialect::interpreted;
   const auto must_be_inlined = [&](const Op& op) {
     if (op.code != Code::parameter) return needs_its_group(op);
-    return op.space > Space::global && !target.traits.can_pass_own_arrays;
+    return op.space > Space::global && !target.knap_traits.can_pass_own_arrays;
   };
   std::vector<bool> inlined;
   for (Function& function : module.functions) {

@@ -65,7 +65,7 @@ Value LaunchRewriter::id_in_group(Code code) {
   const auto hardware = [&](Code id, int bound) {
     return add({.code = id, .type = Scalar::i32, .bits = static_cast<uint64_t>(bound)});
   };
-  if (target_.traits.execution == detail::Execution::gpu) {
+  if (target_.knap_traits.execution == detail::Execution::gpu) {
     const Value flat = hardware(Code::flat_local_id, form.items_per_group());
     if (code == Code::flat_local_id) return flat;
     return code == Code::lane ? named(with_constant(Operation::rem, flat, lanes), "lane")

@@ -34,7 +34,8 @@ class Legaliser : public Rewriter {
   Value rounded(const Op& op) {
     const Value a = op.args[0];
     Value result = add(op);
-    const bool is_misrounded = op.type == Scalar::f64 && target_.traits.misrounds_large_doubles;
+    const bool is_misrounded =
+        op.type == Scalar::f64 && target_.knap_traits.misrounds_large_doubles;
     if ((op.is(O::rint) || is_misrounded) && math_ != Math::fast) {
       const Value no_fraction = real(op.type, op.type == Scalar::f32 ? 0x1p23 : 0x1p52);
       const Value size = unary(O::abs, a);
@@ -57,7 +58,7 @@ class Legaliser : public Rewriter {
 
   Value divide(O operation, Value a, Value b) {
     const Scalar type = type_of(a);
-    if (ir::is_signed(type) && !target_.traits.has_signed_remainder &&
+    if (ir::is_signed(type) && !target_.knap_traits.has_signed_remainder &&
         std::min(facts(a).lowest, facts(b).lowest) >= 0) {
       const Scalar plain = ir::unsigned_of_size(ir::size_of(type));
       const Value dividend = convert(a, plain);
@@ -68,7 +69,7 @@ class Legaliser : public Rewriter {
                                 ? with_constant(O::eq, b, -1)
                                 : constant(Scalar::boolean, 0);
     const Value divisor = select(binary(O::bit_or, by_zero, overflows), integer(type, 1), b);
-    const bool by_division = operation == O::rem && !target_.traits.has_signed_remainder &&
+    const bool by_division = operation == O::rem && !target_.knap_traits.has_signed_remainder &&
                              std::min(facts(a).lowest, facts(b).lowest) < 0;
     const Value safe = by_division
                            ? binary(O::sub, a, binary(O::mul, binary(O::div, a, divisor), divisor))
@@ -79,7 +80,7 @@ class Legaliser : public Rewriter {
 
   Value extreme(O operation, Value a, Value b) {
     const Scalar type = type_of(a);
-    if (target_.traits.has_min_max) return binary(operation, a, b);
+    if (target_.knap_traits.has_min_max) return binary(operation, a, b);
     if (bits(a)) std::swap(a, b);
     const Value a_wins = binary(operation == O::min ? O::lt : O::gt, a, b);
     if (!ir::is_float(type)) return select(a_wins, a, b);
@@ -96,7 +97,7 @@ class Legaliser : public Rewriter {
   }
 
   Value convert_in_range(Value x, Scalar type) {
-    if (ir::size_of(type) < 8 || !target_.traits.rounds_carelessly) return convert(x, type);
+    if (ir::size_of(type) < 8 || !target_.knap_traits.rounds_carelessly) return convert(x, type);
     // By halves, since a driver that needs only the low one converts to that and saturates.
     const Scalar from = type_of(x);
     const Value size = unary(O::abs, x);
@@ -112,7 +113,7 @@ class Legaliser : public Rewriter {
   /// A quotient or a square root after one step of Newton's method, so that an exact one is exact.
   Value refined(const Op& op) {
     const Value rough = add(op);
-    if (!target_.traits.approximates_division || math_ == Math::fast || op.type != Scalar::f32)
+    if (!target_.knap_traits.approximates_division || math_ == Math::fast || op.type != Scalar::f32)
       return rough;
     const auto fma = [&](Value a, Value b, Value c) {
       return add({.code = Code::compute, .type = op.type, .operation = O::fma, .args = {a, b, c}});
@@ -137,7 +138,8 @@ class Legaliser : public Rewriter {
       return convert(
           extreme(O::min, low, integer(Scalar::i32, static_cast<int64_t>(range.highest))), type);
     }
-    if (target_.traits.saturates_float_to_int32 && from == Scalar::f32 && ir::size_of(type) == 4) {
+    if (target_.knap_traits.saturates_float_to_int32 && from == Scalar::f32 &&
+        ir::size_of(type) == 4) {
       return convert(x, type);
     }
     if (is_choice_of_constants(*this, x)) return convert(x, type);  // which folds
@@ -183,13 +185,14 @@ class Legaliser : public Rewriter {
         // GCC 12 takes `0.0 - x` for `-x` if `x` was an integer.
         if (!on_integers && op.is(O::sub) && bits(a) == 0 && target_.dialect == Dialect::c)
           return select(binary(O::eq, b, a), a, unary(O::neg, b));
-        if (!on_integers && math_ == Math::precise && target_.traits.fuses_only_with_reassociation)
+        if (!on_integers && math_ == Math::precise &&
+            target_.knap_traits.fuses_only_with_reassociation)
           return fused(op);
         return add(std::move(op));
       case O::floor:
       case O::ceil:
       case O::trunc:
-      case O::rint: return target_.traits.rounds_carelessly ? rounded(op) : add(std::move(op));
+      case O::rint: return target_.knap_traits.rounds_carelessly ? rounded(op) : add(std::move(op));
       case O::div:
       case O::rem: return on_integers ? divide(op.operation, a, b) : refined(op);
       case O::sqrt: return refined(op);
@@ -231,7 +234,7 @@ class Legaliser : public Rewriter {
   }
 
   bool lacks(const Op& update) const {
-    const detail::Traits& traits = target_.traits;
+    const detail::Traits& traits = target_.knap_traits;
     // Such an array may become one of unsigned words.
     const bool may_lose_type =
         !traits.has_pointers && (*this)[update.args[0]].space == ir::Space::shared;
@@ -248,7 +251,8 @@ class Legaliser : public Rewriter {
   /// One that the target has, or that only moves a float's bits.
   Value atomic(Op op) {
     const Scalar type = op.type;
-    if (!ir::is_float(type) || target_.traits.has_float_atomics || op.atomic == ir::Atomic::add)
+    if (!ir::is_float(type) || target_.knap_traits.has_float_atomics ||
+        op.atomic == ir::Atomic::add)
       return add(std::move(op));
     op.type = ir::unsigned_of_size(ir::size_of(type));
     for (Value& operand : std::span(op.args).subspan(2)) operand = as_bits(operand);
@@ -282,13 +286,14 @@ class Legaliser : public Rewriter {
     switch (op.code) {
       case Code::compute: return compute(std::move(op));
       case Code::assume_uniform:
-        if (target_.traits.execution != detail::Execution::simd) return op.args[0];
+        if (target_.knap_traits.execution != detail::Execution::simd) return op.args[0];
         break;
       case Code::shuffle:
       case Code::any:
       case Code::ballot:
         if (one_lane) return convert(op.args[0], op.type);
-        if (op.code == Code::shuffle && !target_.traits.has_all_shuffles) return shuffle_words(op);
+        if (op.code == Code::shuffle && !target_.knap_traits.has_all_shuffles)
+          return shuffle_words(op);
         break;
       case Code::barrier:
         if (one_lane && op.scope == Scope::subgroup) return no_value;

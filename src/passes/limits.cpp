@@ -35,8 +35,7 @@ void check_memory_limits(const Module& module, const Target& target) {
       fail_to_fit(
           op.location,
           "in kernel {:?}: this array brings the {} memory to {} bytes, but {} allows {}; use "
-          "smaller "
-          "arrays or a Buffer",
+          "smaller arrays or a Buffer",
           module.name(), is_shared ? "group's shared" : "item's local", total, target.name, limit);
     }
   }

@@ -80,7 +80,7 @@ void lower_jobs(LaunchRewriter& out, int lanes) {
 void lower_launch_for_cpu(ir::Module& module, const Target& target, const Variant& variant) {
   const Function body = with_single_exit(std::move(module.kernel()));
   LaunchRewriter out(module, body, target, variant);
-  if (target.traits.execution == detail::Execution::sequential) {
+  if (target.knap_traits.execution == detail::Execution::sequential) {
     lower_sequentially(out);
   } else {
     lower_jobs(out, target.subgroup_size);

@@ -47,7 +47,7 @@ void lower_items(LaunchRewriter& out, const Target& target, const Variant& varia
   for (int d = 0; d <= out.last; ++d) shape[d] = out.integer(Scalar::i64, tile[d]);
   tile[out.last] *= per_thread;
 
-  const Position group = group_position(out, target.traits, variant.folded, tile);
+  const Position group = group_position(out, target.knap_traits, variant.folded, tile);
   const Value flat = out.add({.code = Code::flat_local_id, .type = Scalar::i32, .bits = threads});
   const Position thread = out.unflatten(out.convert(flat, Scalar::i64), shape);
   Position item{};
@@ -80,7 +80,7 @@ void lower_launch_for_gpu(ir::Module& module, const Target& target, const Varian
                           int items_per_thread) {
   LaunchRewriter out(module, module.kernel(), target, variant);
   if (module.form.grouped) {
-    out.copy_body(group_position(out, target.traits, variant.folded, {1, 1, 1}));
+    out.copy_body(group_position(out, target.knap_traits, variant.folded, {1, 1, 1}));
   } else {
     lower_items(out, target, variant, items_per_thread);
   }

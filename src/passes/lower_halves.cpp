@@ -48,7 +48,7 @@ class HalfLowerer : public Rewriter {
   Value widened(Value half, Scalar type) {
     const Value all = convert(half, Scalar::u32);
     if (type == Scalar::bf16) return bit_cast(with_constant(O::shl, all, 16), Scalar::f32);
-    if (target_.traits.converts_float16 && !bits(half))
+    if (target_.knap_traits.converts_float16 && !bits(half))
       return intrinsic(Intrinsic::from_float16, Scalar::f32, {half});
     const Value size = with_constant(O::bit_and, all, 0x7FFF);
     const Value lift = select(with_constant(O::lt, size, 0x7C00), word(rebias), word(2 * rebias));
@@ -69,7 +69,7 @@ class HalfLowerer : public Rewriter {
 
   Value narrowed(Value x, Scalar type) {
     const bool is_brain = type == Scalar::bf16;
-    if ((is_brain ? target_.cuda_arch >= 80 : target_.traits.converts_float16) && !bits(x))
+    if ((is_brain ? target_.cuda_arch >= 80 : target_.knap_traits.converts_float16) && !bits(x))
       return intrinsic(is_brain ? Intrinsic::to_bfloat16 : Intrinsic::to_float16, Scalar::u16, {x});
     const Value all = bit_cast(x, Scalar::u32);
     const Value size = with_constant(O::bit_and, all, INT32_MAX);
@@ -115,7 +115,7 @@ class HalfLowerer : public Rewriter {
     const auto is_float16 = [&](Value arg) {
       return source[arg].is(O::convert) && source[source[arg].args[0]].type == Scalar::f16;
     };
-    if (!target_.traits.has_inline_ptx || !(op.is(O::add) || op.is(O::sub) || op.is(O::mul)) ||
+    if (!target_.knap_traits.has_inline_ptx || !(op.is(O::add) || op.is(O::sub) || op.is(O::mul)) ||
         !std::ranges::all_of(op.args, is_float16))
       return no_value;
     return intrinsic(op.is(O::add)   ? Intrinsic::add_float16

@@ -67,7 +67,7 @@ void check(ir::Module& traced, const Target& target) {
 Lowered lower(const ir::Module& checked, const Target& target, const Variant& variant) {
   Lowered lowered{checked, variant};
   ir::Module& module = lowered.module;
-  const bool on_gpu = target.traits.execution == Execution::gpu;
+  const bool on_gpu = target.knap_traits.execution == Execution::gpu;
   const int lanes = target.subgroup_size;
 
   lower_reports(module);
@@ -90,18 +90,18 @@ Lowered lower(const ir::Module& checked, const Target& target, const Variant& va
     lower_launch_for_cpu(module, target, variant);
   }
   fold_control(module);
-  if (target.traits.needs_closing_barriers) close_with_barriers(module);
+  if (target.knap_traits.needs_closing_barriers) close_with_barriers(module);
   run(module, [&](const Function& f, bool) { return narrow(f, variant.small); });
 
   if (on_gpu) {
-    module.kernel() = widen_for_gpu(module.kernel(), variant, target.traits.has_pointers);
+    module.kernel() = widen_for_gpu(module.kernel(), variant, target.knap_traits.has_pointers);
   } else {
     // From the kernel down, since each function's analysis reads its callees as they were.
     for (size_t f = module.functions.size(); f-- > 0;) {
       module.functions[f] = predicate(module, module.functions[f], lanes);
     }
     run(module, [](const Function& f, bool) { return promote_locals(f); });
-    if (target.traits.execution != Execution::sequential) {
+    if (target.knap_traits.execution != Execution::sequential) {
       run(module, [&](const Function& f, bool is_kernel) {
         return widen_for_cpu(module, f, is_kernel && variant.disjoint, lanes);
       });
@@ -110,9 +110,9 @@ Lowered lower(const ir::Module& checked, const Target& target, const Variant& va
 
   // Late, since an inactive lane need not obey what was known of the active ones.
   run(module, [&](const Function& f, bool) { return legalise(f, module, target); });
-  if (target.traits.misreads_negated_bounds)
+  if (target.knap_traits.misreads_negated_bounds)
     run(module, [](const Function& f, bool) { return hide_loop_bounds(f); });
-  if (!target.traits.has_pointers)
+  if (!target.knap_traits.has_pointers)
     run(module, [](const Function& f, bool) { return make_arrays_of_words(f); });
   if (!on_gpu && module.form.grouped) {
     module.kernel() =

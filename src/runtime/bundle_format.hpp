@@ -1,4 +1,5 @@
-// A bundle's file, which docs/bundles.md describes. Every version ever written must stay readable.
+// A bundle's file, which docs/compiling.md describes. Every version ever written must stay
+// readable.
 #pragma once
 
 #include <map>

@@ -14,12 +14,12 @@ std::optional<BundleTarget> BundleTarget::parse(std::string_view name) {
     parsed = {"cpu", Target::parse(name)};
   } else if (name == "vulkan") {
     parsed = {"vulkan", Target::parse("glsl")};
-    detail::Traits& traits = parsed.target.traits;  // it may meet any driver's faults
+    detail::Traits& traits = parsed.target.knap_traits;  // it may meet any driver's faults
     traits.miscompares_widened_integers = traits.misreads_negated_bounds =
         traits.misoptimises_narrow_values = true;
   } else if (name == "spirv") {
     parsed = {"opencl+spirv", Target::parse("spirv")};
-    parsed.target.traits.needs_closing_barriers = true;
+    parsed.target.knap_traits.needs_closing_barriers = true;
   } else {
     return std::nullopt;
   }

@@ -49,7 +49,7 @@ class StandIn final : public HostDriver {
 
   std::shared_ptr<Program> build(const ir::Module& module,
                                  const passes::Variant& variant) override {
-    const bool is_on_gpu = target.traits.execution == detail::Execution::gpu;
+    const bool is_on_gpu = target.knap_traits.execution == detail::Execution::gpu;
     passes::Variant for_any_launch{.folded = is_on_gpu};
     if (is_on_gpu && !module.form.grouped) for_any_launch.threads[module.form.rank - 1] = 128;
     const std::lock_guard lock(mutex_);
@@ -134,8 +134,7 @@ void write_bundle(const std::string& path, const std::vector<std::string>& targe
     if (!known) {
       ir::fail(here,
                "a bundle has no target {:?}; use one like cuda:sm_90 or cuda:compute_75, or "
-               "vulkan, spirv, "
-               "cpu:x86-64-v4, cpu:x86-64-v3 or cpu:generic",
+               "vulkan, spirv, cpu:x86-64-v4, cpu:x86-64-v3 or cpu:generic",
                name);
     }
     parsed.push_back(*known);

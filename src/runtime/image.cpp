@@ -15,7 +15,7 @@ void check_argument_count(const ir::Module& module, const Target& target,
   const int64_t words =
       std::ssize(arguments) +
       (has_offsets ? std::ranges::count(arguments, true, &emitter::Argument::is_array) : 0);
-  if (const int64_t most = target.traits.max_argument_bytes / 8; words > most) {
+  if (const int64_t most = target.knap_traits.max_argument_bytes / 8; words > most) {
     ir::fail_to_fit(
         module.location,
         "kernel {:?} needs {} scalars and addresses as arguments, but {} takes {}; put some "

@@ -69,8 +69,7 @@ void check_even_spacings(const ir::Module& module, std::span<const uint64_t> wor
     if (words[needed.outer_stride] == words[needed.extent] * words[needed.stride]) continue;
     ir::fail(here,
              "kernel {:?} reshapes an argument at {}, but the span given has gaps or is "
-             "transposed; pass "
-             "one whose elements are evenly spaced",
+             "transposed; pass one whose elements are evenly spaced",
              module.name(), ir::to_string(needed.location));
   }
 }

@@ -20,8 +20,6 @@ int64_t reach(const Extents& extents, int64_t times = 1) {
   return times;
 }
 
-int64_t divide_rounding_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
 /// Up to 256 threads: a warp along a row and 8 rows where the shape has them, else whatever it has.
 /// In a volume whose rows allow wide accesses they make a brick, in which a stencil finds most of
 /// its neighbours in the cache.
@@ -48,7 +46,7 @@ std::array<int64_t, 3> unfolded_grid(int rank, const passes::Variant& variant, i
   for (int axis = 0; axis < rank; ++axis) {
     const int d = rank - 1 - axis;
     const int64_t covered = int64_t{variant.threads[d]} * (axis == 0 ? items_per_thread : 1);
-    grid[axis] = covered == 1 ? counts[d] : divide_rounding_up(counts[d], covered);
+    grid[axis] = covered == 1 ? counts[d] : ir::divide_up(counts[d], covered);
   }
   return grid;
 }
@@ -81,7 +79,7 @@ ir::LaunchForm checked_form(const detail::Shape& shape, const Target& target,
 }
 
 passes::Variant variant_for(const detail::Shape& shape, const Target& target) {
-  const bool on_gpu = target.traits.execution == detail::Execution::gpu;
+  const bool on_gpu = target.knap_traits.execution == detail::Execution::gpu;
   // Only a GPU's accesses need alignment, so a CPU is spared that variant.
   passes::Variant variant{.unit_stride = true,
                           .aligned = on_gpu,
@@ -90,8 +88,8 @@ passes::Variant variant_for(const detail::Shape& shape, const Target& target) {
   if (!on_gpu) return variant;
   if (!shape.grouped) variant.threads = threads_for(shape.count, target);
   const std::array grid = unfolded_grid(shape.count.rank, variant, 1, shape.count.sizes.data());
-  variant.folded =
-      grid[0] > target.traits.max_grid_x || std::max(grid[1], grid[2]) > target.traits.max_grid_yz;
+  variant.folded = grid[0] > target.knap_traits.max_grid_x ||
+                   std::max(grid[1], grid[2]) > target.knap_traits.max_grid_yz;
   return variant;
 }
 
@@ -101,8 +99,8 @@ Grid::Grid(const ir::LaunchForm& form, const Image& image, const Target& target)
       rank_(form.rank),
       variant_(image.variant),
       items_per_thread_(image.items_per_thread),
-      max_x_(target.traits.max_grid_x),
-      max_y_(target.traits.max_grid_yz) {}
+      max_x_(target.knap_traits.max_grid_x),
+      max_y_(target.knap_traits.max_grid_yz) {}
 
 std::array<int64_t, 3> Grid::groups_for(std::span<const uint64_t> words) const {
   const auto* counts = reinterpret_cast<const int64_t*>(&words[ir::count_word]);
@@ -113,7 +111,7 @@ std::array<int64_t, 3> Grid::groups_for(std::span<const uint64_t> words) const {
     throw DriverError(fmt::format("a launch has {} groups, and the limit is {}; launch it in parts",
                                   groups, max_x_ * max_y_));
   }
-  return {std::min(groups, max_x_), divide_rounding_up(groups, max_x_), 1};
+  return {std::min(groups, max_x_), ir::divide_up(groups, max_x_), 1};
 }
 
 }  // namespace knap::runtime

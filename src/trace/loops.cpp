@@ -156,7 +156,8 @@ Place begin_parallel_range(Scope scope, Scalar type, Place begin, Place end, Pla
 
   const ir::LaunchForm& form = r.kernel.module.form;
   const Target& target = r.kernel.target;
-  const bool whole_subgroups_on_cpu = target.traits.execution != Execution::gpu && form.grouped &&
+  const bool whole_subgroups_on_cpu = target.knap_traits.execution != Execution::gpu &&
+                                      form.grouped &&
                                       form.items_per_group() % target.subgroup_size == 0;
   if (whole_subgroups_on_cpu && scope != Scope::subgroup && r.known(range.step) == 1 &&
       r.kernel.module.math != Math::reproducible) {

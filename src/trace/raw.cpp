@@ -40,11 +40,11 @@ Value address_of(Recorder& r, detail::ViewId id) {
   const trace::ViewState& view = r.use(id);
   const ir::Op array = r.function[view.array];
   if (array.space == ir::Space::local &&
-      r.kernel.target.traits.execution == detail::Execution::simd) {
+      r.kernel.target.knap_traits.execution == detail::Execution::simd) {
     r.fail("raw text cannot take a Local array on {}, which interleaves the arrays of a subgroup",
            r.kernel.target.name);
   }
-  if (array.space != ir::Space::global && !r.kernel.target.traits.has_pointers)
+  if (array.space != ir::Space::global && !r.kernel.target.knap_traits.has_pointers)
     r.fail("raw text cannot take a Shared or Local array in GLSL, which has no pointer to one");
   const Value scalars = r.integer(view.layout->size / ir::size_of(array.type));
   const Value index = r.compute(ir::Operation::mul, {view.offset, scalars});
@@ -84,7 +84,8 @@ detail::Place detail::raw_text(std::string_view text, Scalar result, bool pure,
 void trace::prefetch(detail::ViewId view, int bytes_ahead, bool is_for_writing) {
   Recorder& r = Recorder::current();
   const Target& target = r.kernel.target;
-  if (target.dialect != Dialect::c || target.traits.execution != detail::Execution::simd) return;
+  if (target.dialect != Dialect::c || target.knap_traits.execution != detail::Execution::simd)
+    return;
   const std::string text =
       fmt::format("__builtin_prefetch((const char*){{}} + {}, {:d});", bytes_ahead, is_for_writing);
   r.add({.code = Code::raw,

@@ -49,7 +49,7 @@ std::vector<float> reproducible_folds(const Device& dev, int64_t size) {
 
 /// Ends the test on a device that must refuse the mode, once it has.
 bool refuses_to_reproduce(const Device& dev) {
-  if (dev.target().traits.f32 == detail::Exactness::full) return false;
+  if (dev.target().knap_traits.f32 == detail::Exactness::full) return false;
   const auto x = dev.upload({1.0F});
   EXPECT_ERROR_HERE(sum(transform(x, [](auto v) { return exp(v); }), Math::reproducible),
                     "Math::reproducible needs");

@@ -49,7 +49,7 @@ Var<bool> same(const Var<T>& a, T b) {
 }
 
 bool has_exact_floats(const Device& dev) {
-  const detail::Traits& traits = dev.target().traits;
+  const detail::Traits& traits = dev.target().knap_traits;
   return std::min(traits.f32, traits.f64) == detail::Exactness::full;
 }
 

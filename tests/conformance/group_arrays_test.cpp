@@ -64,6 +64,19 @@ TEST_P(Conformance, GroupPrimitivesOnAPullOfAnySize) {
   }
 }
 
+TEST_P(Conformance, ExclusiveScansAndBroadcastsOfAPull) {
+  const Kernel kernel{"before", [](View<const int> in, View<int, 2> out) {
+                        const Pull<int> a = block(in, 4, 0, 0);
+                        workgroup::copy(workgroup::exclusive_scan(a, 0), out.row(0));
+                        out(1, local_id()) = workgroup::broadcast(a, 2);
+                        out(2, local_id()) =
+                            sequential::exclusive_scan(a, 1, std::multiplies<>{})[local_id()];
+                      }};
+  const auto out = dev.alloc<int>(3, 4);
+  launch(kernel, Groups{1, 4}, dev.upload({2, 3, 5, 7}), out);
+  EXPECT_EQ(out.download(), (std::vector{0, 2, 5, 10, 5, 5, 5, 5, 1, 2, 6, 30}));
+}
+
 TEST_P(Conformance, PushArraysInAKernel) {
   const Kernel kernel{
       "pushes", [](View<const int> in, View<int> out) {

@@ -113,6 +113,37 @@ TEST_P(Conformance, SharedMemoryAbove48KilobytesOrNearlyAll) {
   EXPECT_GE(info.max_group_size, 64);
 }
 
+TEST_P(Conformance, ABoundOnRegistersChangesNoResult) {
+  const auto body = [](View<int> x) {
+    std::vector<Var<int>> kept;
+    kept.reserve(40);
+    for (int k = 0; k < 40; ++k) kept.push_back(x[k]);
+    barrier();
+    for (int k = 0; k < 40; ++k) x[40 + local_id()] += kept[k] * x[k];
+  };
+  const Kernel bounded{"bounded", body, {.max_registers = 24}};
+  const auto x = dev.upload(std::vector(72, 2));
+  launch(bounded, Groups{1, 32}, x);
+  EXPECT_EQ(x.slice(40, 72).download(), std::vector(32, 162));
+  if (dev.target().dialect != Dialect::cuda) return;
+  const int registers = dev.compile(bounded, Groups{1, 32}).registers;
+  EXPECT_TRUE(registers > 0 && registers <= 24) << registers;
+}
+
+TEST_P(Conformance, AtomicsOfAGroupAndOfASubgroup) {
+  const Kernel kernel{"narrow", [](View<int> ours, View<int> theirs) {
+                        atomic_add(ours[group_id()], 1, std::memory_order_relaxed,
+                                   Scope::workgroup);
+                        atomic_add(theirs[item_id() / subgroup::size()], 1,
+                                   std::memory_order_acq_rel, Scope::subgroup);
+                      }};
+  const int lanes = dev.target().subgroup_size;
+  const auto ours = dev.zeros<int>(2), theirs = dev.zeros<int>(128 / lanes);
+  launch(kernel, Groups{2, 64}, ours, theirs);
+  EXPECT_EQ(ours.download(), std::vector(2, 64));
+  EXPECT_EQ(theirs.download(), std::vector(128 / lanes, lanes));
+}
+
 TEST_P(Conformance, AGroupSumAtAnySubgroupWidth) {
   const Kernel kernel{"ones", [](View<int> out) {
                         const Var<int> sum = subgroup::reduce(Var<int>(1), std::plus<>{});

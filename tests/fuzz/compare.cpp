@@ -16,7 +16,7 @@ struct Memory {
 };
 
 bool needs_tame_floats(const Target& target) {
-  return std::min(target.traits.f32, target.traits.f64) != detail::Exactness::full;
+  return std::min(target.knap_traits.f32, target.knap_traits.f64) != detail::Exactness::full;
 }
 
 bool is_tiny(Scalar type, uint64_t bits) {

@@ -16,6 +16,12 @@ TEST(ArrayCalls, BadInputThrowsBeforeAnythingIsWritten) {
   const auto positive = [](auto v) { return v > 0; };
   EXPECT_ERROR_HERE(transform(x, small, std::plus<>{}), "4 and 2 elements");
   EXPECT_ERROR_HERE(zip(x, elsewhere), "check:32", "check:8");
+  const auto first = [](auto a, auto...) { return a; };
+  EXPECT_ERROR_HERE(transform(x, x, x, x, small, first), "4 and 2 elements");
+  EXPECT_ERROR_HERE(transform(x, x, x, x, x, x, x, small, first), "4 and 2 elements");
+  EXPECT_ERROR_HERE(zip(x, x, x, x, x, x, x, small), "4 and 2 elements");
+  EXPECT_ERROR_HERE(concat(x, elsewhere, x), "check:8");
+  EXPECT_ERROR_HERE(concat(x, x, x, x, x, x, x, elsewhere), "check:8");
   EXPECT_ERROR_HERE(transform(x, [&](auto i) { return elsewhere[i]; }), "check:8");
   EXPECT_ERROR_HERE(copy(x, elsewhere), "check:8");
   EXPECT_ERROR_HERE(copy(x, small), "4 elements", "destination of 2");

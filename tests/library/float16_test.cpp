@@ -19,14 +19,16 @@ int bits_of(H value) {
 /// From the format's definition. Infinity is taken for the next power of two.
 template <class H>
 double value_of(int bits) {
-  constexpr int unit = 1 << H::fraction_bits;
+  using Limits = std::numeric_limits<H>;
+  constexpr int unit = 1 << (Limits::digits - 1);
   return std::ldexp(bits % unit + (bits >= unit ? unit : 0),
-                    std::max(bits / unit, 1) - H::bias - H::fraction_bits);
+                    std::max(bits / unit, 1) - Limits::max_exponent - Limits::digits + 2);
 }
 
 template <class H>
 void expect_every_value_and_tie() {
-  for (int bits = 0; bits < H::infinity_bits; ++bits) {
+  constexpr int infinity_bits = std::bit_cast<uint16_t>(std::numeric_limits<H>::infinity());
+  for (int bits = 0; bits < infinity_bits; ++bits) {
     const double value = value_of<H>(bits);
     const double tie = (value + value_of<H>(bits + 1)) / 2;
     ASSERT_EQ(float{with_bits<H>(bits)}, value);

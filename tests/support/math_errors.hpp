@@ -61,7 +61,7 @@ double ulps_between(T got, long double wanted) {
 
 template <class T>
 bool flushes_denormals(const Device& dev) {
-  const detail::Traits& traits = dev.target().traits;
+  const detail::Traits& traits = dev.target().knap_traits;
   return (sizeof(T) == 4 ? traits.f32 : traits.f64) == detail::Exactness::none;
 }
 

@@ -66,8 +66,8 @@ Device check_with_schedules(const std::string& name) {
   static auto* const opened = new std::map<std::string, detail::DeviceState>;
   auto driver = check::open_device("8");
   if (name == "check-multipass")
-    driver->target.traits.groups_progress = driver->target.has_64_bit_atomics = false;
-  if (name == "check-as-cpu") driver->target.traits.execution = detail::Execution::simd;
+    driver->target.knap_traits.groups_progress = driver->target.has_64_bit_atomics = false;
+  if (name == "check-as-cpu") driver->target.knap_traits.execution = detail::Execution::simd;
   return Device(opened->try_emplace(name, name, std::move(driver)).first->second);
 }
 

@@ -51,7 +51,7 @@ class CpuProgram final : public runtime::Program {
       const int64_t fair = work.jobs / (int64_t{32} * pool.threads()) / lanes_ * lanes_;
       const int64_t run = std::clamp(fair, shortest_run_, passes::longest_run);
       words[ir::run_length_word] = static_cast<uint64_t>(run);
-      work.jobs = work.jobs / row * ((row + run - 1) / run);
+      work.jobs = work.jobs / row * ir::divide_up(row, run);
     }
     pool.run(work);
   }

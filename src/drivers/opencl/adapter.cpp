@@ -92,7 +92,7 @@ std::string Adapter::problem(Dialect dialect) const {
 
 // Only PTX and Intel's extensions can fix the size before compiling.
 void Adapter::find_subgroups(Target& target) const {
-  detail::Traits& traits = target.traits;
+  detail::Traits& traits = target.knap_traits;
   if (has("cl_nv_device_attribute_query") &&
       info<cl_uint>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >= 7) {
     target.subgroup_size = 32;
@@ -116,7 +116,7 @@ Target Adapter::target(Dialect dialect, std::string name) const {
   target.has_double = has("cl_khr_fp64");
   target.has_64_bit_atomics =
       has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics");
-  detail::Traits& traits = target.traits;
+  detail::Traits& traits = target.knap_traits;
   traits.max_argument_bytes = static_cast<int64_t>(info<size_t>(CL_DEVICE_MAX_PARAMETER_SIZE));
   if (dialect == Dialect::spirv)  // a function has at most 255 parameters
     traits.max_argument_bytes = std::min<int64_t>(traits.max_argument_bytes, int64_t{255} * 8);

@@ -110,7 +110,7 @@ class OpenClProgram final : public runtime::Program {
     info.preferred_group_size = size(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
     info.max_group_size = size(CL_KERNEL_WORK_GROUP_SIZE);
     // NVIDIA answers 256 for every kernel, and fits its registers to the size that it declares.
-    if (target.traits.has_inline_ptx)
+    if (target.knap_traits.has_inline_ptx)
       info.max_group_size = std::max(info.max_group_size, grid_.threads);
     info.shared_bytes = image.shared_bytes;
   }

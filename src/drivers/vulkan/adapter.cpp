@@ -148,7 +148,7 @@ Target Adapter::target(std::string name) const {
   target.has_64_bit_atomics =
       features12_.shaderBufferInt64Atomics != 0 && features12_.shaderSharedInt64Atomics != 0;
 
-  detail::Traits& traits = target.traits;
+  detail::Traits& traits = target.knap_traits;
   traits.max_pushed_bytes = std::min(limits().maxPushConstantsSize, 256U);
   traits.max_grid_x = std::min<int64_t>(limits().maxComputeWorkGroupCount[0], INT32_MAX);
   traits.max_grid_yz = std::min(

@@ -40,9 +40,9 @@ void add_float_controls(Words& words, const Adapter& adapter, const Target& targ
   };
   if (module.any_operation(&ir::Op::is_half_intrinsic)) control(16, VK_TRUE, true);
   control(32, adapter.properties12.shaderSignedZeroInfNanPreserveFloat32,
-          reproduces(target.traits.f32));
+          reproduces(target.knap_traits.f32));
   control(64, adapter.properties12.shaderSignedZeroInfNanPreserveFloat64,
-          reproduces(target.traits.f64));
+          reproduces(target.knap_traits.f64));
   words.insert(first_mode, modes.begin(), modes.end());
   words.insert(words.begin() + header_words, capabilities.begin(), capabilities.end());
 }

@@ -58,7 +58,7 @@ class VulkanProgram final : public runtime::Program {
         grid_(module.form, image, target),
         arguments_(image.arguments),
         offsets_(emitter::packed_offsets(arguments_)),
-        is_pushed_(offsets_.back() <= target.traits.max_pushed_bytes),
+        is_pushed_(offsets_.back() <= target.knap_traits.max_pushed_bytes),
         pipeline_(make_pipeline(context, target, module, image)) {
     info = {target.subgroup_size, target.max_group_size, 0, image.shared_bytes};
   }

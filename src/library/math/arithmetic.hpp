@@ -32,19 +32,19 @@ constexpr T two_to(int power) {
   return std::bit_cast<T>(static_cast<Bits<T>>(power + bias<T>) << fraction_bits<T>);
 }
 
-inline bool uses_fma() { return math_mode() == Math::reproducible || target().traits.has_fma; }
+inline bool uses_fma() { return math_mode() == Math::reproducible || target().knap_traits.has_fma; }
 
 /// Whether to settle for a GPU's special function units.
 template <class T>
 bool is_rough() {
-  return sizeof(T) == 4 && math_mode() == Math::fast && target().traits.has_special_functions;
+  return sizeof(T) == 4 && math_mode() == Math::fast && target().knap_traits.has_special_functions;
 }
 
 /// The same where full precision is wanted, since only PTX says how good those units are.
 template <class T>
 bool trusts_hardware() {
   return is_rough<T>() ||
-         (sizeof(T) == 4 && math_mode() == Math::precise && target().traits.has_inline_ptx);
+         (sizeof(T) == 4 && math_mode() == Math::precise && target().knap_traits.has_inline_ptx);
 }
 
 template <class T>
@@ -124,7 +124,7 @@ Whole<T> nearest_whole(const Var<T>& x, std::type_identity_t<T> factor) {
   constexpr T shift = T{1.5} * two_to<T>(fraction_bits<T>);
   const Var<T> shifted = mad(x, factor, shift);
   const Var<int> integer = cast<int>(bit_cast<Bits<T>>(shifted) - std::bit_cast<Bits<T>>(shift));
-  const bool may_cancel_shift = target().traits.fuses_only_with_reassociation;
+  const bool may_cancel_shift = target().knap_traits.fuses_only_with_reassociation;
   return {may_cancel_shift ? cast<T>(integer) : shifted - shift, integer};
 }
 
