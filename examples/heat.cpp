@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <knap/knap.hpp>
 #include <knap/mpi.hpp>
+#include "arguments.hpp"
 
 using namespace knap;
 
@@ -71,7 +72,9 @@ int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   int result = 1;
   try {
-    result = simulate(argc > 1 ? std::stoll(argv[1]) : 128, argc > 2 ? std::stoi(argv[2]) : 500);
+    result = simulate(
+        argc > 1 ? example::whole_number(argv[1], "the side", 1, 4096) : 128,
+        argc > 2 ? example::whole_number(argv[2], "the number of steps", 0, 1'000'000) : 500);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
   }

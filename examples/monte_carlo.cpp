@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <knap/knap.hpp>
+#include "arguments.hpp"
 
 using namespace knap;
 
@@ -30,8 +31,9 @@ double by_black_and_scholes() {
 }
 
 int main(int argc, char** argv) try {
-  const int64_t paths = argc > 1 ? std::atoll(argv[1]) : 1'000'000;
-  if (paths < 100 || paths > 1'000'000'000) throw std::invalid_argument("give 100 to 10^9 paths");
+  const int64_t paths =
+      argc > 1 ? example::whole_number(argv[1], "the number of paths", 100, 1'000'000'000)
+               : 1'000'000;
   const Device dev = Device::open();
 
   const float price =

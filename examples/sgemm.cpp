@@ -2,10 +2,14 @@
 #include "sgemm.hpp"
 
 #include <cstdio>
+#include "arguments.hpp"
 
 int main(int argc, char** argv) try {
   using namespace example;
-  const auto size = [&](int i, int usual) { return argc > 3 ? std::stoi(argv[i]) : usual; };
+  if (argc != 1 && argc != 4) throw Error("usage: sgemm [ROWS COLS DEPTH]");
+  const auto size = [&](int i, int usual) {
+    return argc > 1 ? whole_number(argv[i], "a size", 1, 65536) : usual;
+  };
   const int rows = size(1, 512), cols = size(2, 512), depth = size(3, 256);
   const Device dev = Device::open();
   // Small whole numbers, whose sums are exact in any order.

@@ -2,6 +2,7 @@
 // usage: path_tracer [OUTPUT.png [SAMPLES]]
 #include <cstdio>
 
+#include "arguments.hpp"
 #include "image.hpp"
 #include "scene.hpp"
 
@@ -108,8 +109,9 @@ void compare(Scene<View> scene, View<int> differences) {
 
 int main(int argc, char** argv) try {
   const std::string path = argc > 1 ? argv[1] : "balls.png";
-  const int samples = argc > 2 ? std::stoi(argv[2]) : 32;
-  if (samples < 1) throw std::invalid_argument("a pixel needs a sample or more");
+  if (argc > 3 || path.starts_with('-')) throw Error("usage: path_tracer [OUTPUT.png [SAMPLES]]");
+  const int samples =
+      argc > 2 ? example::whole_number(argv[2], "the number of samples", 1, 100'000) : 32;
   std::vector<Ball> balls = scatter_balls();
   const std::vector<Node> nodes = build_hierarchy(balls);
   const Device dev = Device::open();

@@ -75,7 +75,9 @@ PyObject* saxpy(PyObject* /*module*/, PyObject* arguments) try {
 
 PyMODINIT_FUNC PyInit_knap_example() {
   static std::array<PyMethodDef, 2> methods{
-      {{"saxpy", saxpy, METH_VARARGS, "saxpy(a, x, y, stream=0): y += a * x, for float32 matrices"},
+      {{"saxpy", saxpy, METH_VARARGS,
+        "saxpy(a, x, y, stream=0): y += a * x, for float32 matrices. "
+        "No element of y may be another element of x or y."},
        {}}};
   static PyModuleDef definition{PyModuleDef_HEAD_INIT,
                                 "knap_example",

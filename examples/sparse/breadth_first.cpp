@@ -6,6 +6,7 @@
 
 #include <knap/knap.hpp>
 
+#include "../arguments.hpp"
 #include "matrix_market.hpp"
 
 using namespace knap;
@@ -75,12 +76,10 @@ std::vector<int> distances_on_host(const example::SparseMatrix& matrix, int sour
 int main(int argc, char** argv) try {
   if (argc != 2 && argc != 3) throw Error("usage: breadth_first MATRIX.mtx [VERTEX]");
   const example::SparseMatrix matrix = example::read_matrix_market(argv[1]);
-  if (matrix.rows != matrix.cols)
+  if (matrix.rows != matrix.cols || matrix.rows == 0)
     throw Error(fmt::format("a matrix of {} by {} is no graph", matrix.rows, matrix.cols));
-  const long long vertex = argc == 3 ? std::atoll(argv[2]) : 1;
-  if (vertex < 1 || vertex > matrix.rows)
-    throw Error(fmt::format("the vertices are numbered from 1 to {}", matrix.rows));
-  const int source = static_cast<int>(vertex - 1);
+  const int source =
+      argc == 3 ? example::whole_number(argv[2], "the vertex", 1, matrix.rows) - 1 : 0;
 
   const std::vector<int> distances = distances_on(Device::open(), matrix, source);
   fmt::print("{} of {} vertices are reached, in up to {} steps\n",

@@ -103,6 +103,7 @@ int main(int argc, char** argv) try {
   if (a.rows != a.cols || a.rows == 0)
     throw Error(fmt::format("a matrix of {} by {} is no system to solve", a.rows, a.cols));
   if (a.is_pattern) a = laplacian_plus_identity(a);
+  if (std::ssize(a.values) < a.rows) throw Error("the matrix is singular: it has an empty row");
   std::vector<double> b(a.rows);
   for (int i = 0; i < a.rows; ++i) b[i] = std::cos(i);
   const auto [x, iterations] = solve(Device::open(), a, b);

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <fstream>
 #include <numeric>
+#include <optional>
 
 namespace example {
 namespace {
@@ -47,14 +49,23 @@ class Lines {
     return false;
   }
 
-  template <class T>
-  T number(size_t i, std::string_view what, T least, T most) const {
+  int whole(size_t i, std::string_view what, int least, int most) const {
     const std::string_view word = words[i].substr(words[i].starts_with('+') ? 1 : 0);
-    T value{};
+    int value = 0;
     const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
-    if (error != std::errc() || end != word.end() || !(value >= least && value <= most))
-      fail("{} is {:?}, which is not a number from {} to {}", what, words[i].substr(0, 40), least,
-           most);
+    if (error != std::errc() || end != word.end() || value < least || value > most)
+      fail("{} is {:?}, which is not a whole number from {} to {}", what, words[i].substr(0, 40),
+           least, most);
+    return value;
+  }
+
+  double real(size_t i) const {
+    std::string word(words[i]);
+    std::ranges::replace(word, 'd', 'e');  // as Fortran writes an exponent
+    char* end = nullptr;
+    const double value = std::strtod(word.c_str(), &end);
+    if (end != word.data() + word.size() || !std::isfinite(value) || word.find('x') != word.npos)
+      fail("the value is {:?}, which is not a finite number", words[i].substr(0, 40));
     return value;
   }
 
@@ -124,24 +135,26 @@ SparseMatrix read_matrix_market(const std::string& path) {
   const auto [is_pattern, mirror] = read_banner(lines);
   if (!lines.next_with(3, "the numbers of rows, columns and entries"))
     lines.fail("the file ends before its sizes");
-  const int rows = lines.number(0, "the number of rows", 0, 1 << 28);
-  const int cols = lines.number(1, "the number of columns", 0, 1 << 28);
-  const int count = lines.number(2, "the number of entries", 0, 1 << 29);
+  const int rows = lines.whole(0, "the number of rows", 0, 1 << 28);
+  const int cols = lines.whole(1, "the number of columns", 0, 1 << 28);
+  const int count = lines.whole(2, "the number of entries", 0, 1 << 29);
   if (mirror != 0 && rows != cols) lines.fail("a symmetric matrix cannot be {} by {}", rows, cols);
 
   std::vector<Entry> entries;
   int found = 0;
+  std::optional<bool> is_lower;
   while (lines.next_with(is_pattern ? 2 : 3,
                          is_pattern ? "a row and a column" : "a row, a column and a value")) {
     if (++found > count)
       lines.fail("there are more than the {} entries that the file announces", count);
-    constexpr double most = std::numeric_limits<double>::max();
-    const Entry entry{lines.number(0, "the row", 1, rows) - 1,
-                      lines.number(1, "the column", 1, cols) - 1,
-                      is_pattern ? 1 : lines.number(2, "the value", -most, most)};
+    const Entry entry{lines.whole(0, "the row", 1, rows) - 1,
+                      lines.whole(1, "the column", 1, cols) - 1, is_pattern ? 1 : lines.real(2)};
     entries.push_back(entry);
-    if (mirror != 0 && entry.row != entry.col)
-      entries.push_back({entry.col, entry.row, mirror * entry.value});
+    if (mirror == 0 || entry.row == entry.col) continue;
+    if (is_lower.value_or(entry.row > entry.col) != (entry.row > entry.col))
+      lines.fail("a symmetric file lists one triangle, and this entry is in the other");
+    is_lower = entry.row > entry.col;
+    entries.push_back({entry.col, entry.row, mirror * entry.value});
   }
   if (found < count) lines.fail("the file ends after {} of its {} entries", found, count);
   SparseMatrix matrix = compress(rows, cols, std::move(entries));

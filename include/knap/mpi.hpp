@@ -31,10 +31,15 @@ namespace knap::detail {
 
 class ClusterState;
 
+struct NamedNumber {
+  std::string_view name;
+  int64_t value;
+};
+
 /// Runs one rank's part of a call that all make. The call has to be the same in its name, its
 /// elements and these numbers.
 void collective(const mpi::Cluster& cluster, std::string_view name, const Layout& layout,
-                std::initializer_list<int64_t> numbers, const std::function<void()>& work,
+                std::initializer_list<NamedNumber> numbers, const std::function<void()>& work,
                 Here here);
 
 // These are for that work.
@@ -74,6 +79,7 @@ class Cluster {
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
   /// It waits for the other ranks to drop theirs, and makes any call of theirs throw meanwhile.
+  /// `MPI_Finalize` does the same for one that is still there.
   ~Cluster();
 
   /// This rank, the number of ranks, and this rank's device.
@@ -94,11 +100,13 @@ class Cluster {
   std::unique_ptr<detail::ClusterState> state_;
 };
 
-/// As `knap::reduce`, with the result on every rank.
-template <detail::OnHost A, class Op, class Identity = detail::ElementOf<A>>
-auto reduce(const Cluster& cluster, const A& shard, const Identity& identity, Op op,
-            detail::Here here = detail::Here::current()) {
-  using namespace detail;
+}  // namespace knap::mpi
+
+namespace knap::detail {
+
+template <class A, class Op, class Identity>
+auto reduce_shards(const mpi::Cluster& cluster, std::string_view name, const A& shard,
+                   const Identity& identity, Op op, Here here) {
   using T = FoldOf<A, Identity>;
   auto result = static_cast<T>(identity);
   const auto work = [&] {
@@ -108,26 +116,39 @@ auto reduce(const Cluster& cluster, const A& shard, const Identity& identity, Op
         gather_shards(cluster.knap_state(), mine.knap_window(), layout_of<T>(), here));
     result = knap::reduce(all, result, op, here);
   };
-  collective(cluster, "reduce", layout_of<T>(), {}, work, here);
+  collective(cluster, name, layout_of<T>(), {}, work, here);
   return result;
+}
+
+}  // namespace knap::detail
+
+namespace knap::mpi {
+
+/// As `knap::reduce`, with the result on every rank.
+template <detail::OnHost A, class Op, class Identity = detail::ElementOf<A>>
+auto reduce(const Cluster& cluster, const A& shard, const Identity& identity, Op op,
+            detail::Here here = detail::Here::current()) {
+  return detail::reduce_shards(cluster, "reduce", shard, identity, op, here);
 }
 
 /// These three are as knap's own.
 template <detail::OnHost A>
 auto sum(const Cluster& cluster, const A& shard, detail::Here here = detail::Here::current()) {
-  return mpi::reduce(cluster, shard, detail::SumOf<detail::ElementOf<A>>{}, std::plus<>{}, here);
+  return detail::reduce_shards(cluster, "sum", shard, detail::SumOf<detail::ElementOf<A>>{},
+                               std::plus<>{}, here);
 }
 
 template <detail::OnHost A>
 auto minimum(const Cluster& cluster, const A& shard, detail::Here here = detail::Here::current()) {
-  return mpi::reduce(cluster, shard, detail::bound_of<detail::ElementOf<A>>(true), detail::Least{},
-                     here);
+  return detail::reduce_shards(cluster, "minimum", shard,
+                               detail::bound_of<detail::ElementOf<A>>(true), detail::Least{}, here);
 }
 
 template <detail::OnHost A>
 auto maximum(const Cluster& cluster, const A& shard, detail::Here here = detail::Here::current()) {
-  return mpi::reduce(cluster, shard, detail::bound_of<detail::ElementOf<A>>(false),
-                     detail::Greatest{}, here);
+  return detail::reduce_shards(cluster, "maximum", shard,
+                               detail::bound_of<detail::ElementOf<A>>(false), detail::Greatest{},
+                               here);
 }
 
 /// This rank's shard of the whole array's inclusive scan.
@@ -175,7 +196,7 @@ Buffer<int64_t> histogram(const Cluster& cluster, const A& bin_indices, detail::
     counts = knap::histogram(bin_indices, bins, bins.here);
     add_over_ranks(cluster.knap_state(), counts.knap_window(), layout_of<int64_t>(), bins.here);
   };
-  collective(cluster, "histogram", layout_of<int64_t>(), {bins.value}, work, bins.here);
+  collective(cluster, "histogram", layout_of<int64_t>(), {{"bins", bins.value}}, work, bins.here);
   return counts;
 }
 
@@ -190,7 +211,7 @@ auto histogram(const Cluster& cluster, const A& bin_indices, const W& weights, d
     totals = knap::histogram(bin_indices, weights, bins, bins.here);
     add_over_ranks(cluster.knap_state(), totals.knap_window(), layout_of<T>(), bins.here);
   };
-  collective(cluster, "histogram", layout_of<T>(), {bins.value}, work, bins.here);
+  collective(cluster, "histogram", layout_of<T>(), {{"bins", bins.value}}, work, bins.here);
   return totals;
 }
 
@@ -207,7 +228,8 @@ auto sorted(const Cluster& cluster, const K& keys, Comparison order = {},
     arrays[0].window = evaluate_array(erased(keys), here);
     sort_shards(cluster.knap_state(), arrays, order_of<Key>(order), here);
   };
-  collective(cluster, "sorted", layout_of<Key>(), {order_of<Key>(order).descending}, work, here);
+  collective(cluster, "sorted", layout_of<Key>(), {{"descending", order_of<Key>(order).descending}},
+             work, here);
   return Buffer<Key>(arrays[0].window);
 }
 
@@ -227,7 +249,7 @@ auto sorted_by_key(const Cluster& cluster, const K& keys, const V& values, Compa
     sort_shards(cluster.knap_state(), arrays, order_of<Key>(order), here);
   };
   collective(cluster, "sorted_by_key", layout_of<std::pair<Key, Value>>(),
-             {order_of<Key>(order).descending}, work, here);
+             {{"descending", order_of<Key>(order).descending}}, work, here);
   return std::pair(Buffer<Key>(arrays[0].window), Buffer<Value>(arrays[1].window));
 }
 
@@ -243,7 +265,10 @@ void exchange_halos(const Cluster& cluster, const Span<T, Rank>& shard, Halo hal
   const Window& window = shard.knap_window();
   collective(
       cluster, "exchange_halos", layout_of<T>(),
-      {halo.width, halo.periodic, window.extents[1], window.extents[2]},
+      {{"width", halo.width},
+       {"periodic", halo.periodic},
+       {"extent(1)", window.extents[1]},
+       {"extent(2)", window.extents[2]}},
       [&] { fill_halos(cluster.knap_state(), window, layout_of<T>(), halo, meanwhile, here); },
       here);
 }

@@ -1,7 +1,5 @@
 // A stable radix sort, lowest digit first, for a device without subgroups or for a CPU. Each item
 // counts the digits of one chunk, and when the counts have been scanned, moves its elements.
-#include <numeric>
-
 #include "library/plan.hpp"
 #include "library/sort.hpp"
 
@@ -11,11 +9,13 @@ namespace {
 constexpr int digit_bits = 8;
 constexpr int digits = 1 << digit_bits;
 
-auto chunk_of(const Index& size, const Index& length) {
-  return range(item_id() * length, min((item_id() + 1) * length, size));
+Index only_element_of(const Array& size) { return as<int64_t>(size.load(0)[0]); }
+
+auto chunk_of(const Array& size, const Index& length) {
+  return range(item_id() * length, min((item_id() + 1) * length, only_element_of(size)));
 }
 
-void count_digits(const Array& from, const Array& counts, const Index& size, const Index& length,
+void count_digits(const Array& from, const Array& counts, const Array& size, const Index& length,
                   const Index& shift, RadixKey key) {
   const Local<int> mine(digits);
   for (auto& each : mine) each = 0;
@@ -25,7 +25,7 @@ void count_digits(const Array& from, const Array& counts, const Index& size, con
     counts.at<int64_t>(digit * item_count() + item_id()) = mine[digit];
 }
 
-void move_by_digit(const Array& from, const Array& to, const Array& starts, const Index& size,
+void move_by_digit(const Array& from, const Array& to, const Array& starts, const Array& size,
                    const Index& length, const Index& shift, RadixKey key) {
   const Local<int64_t> next(digits);
   for (const auto& digit : range(digits))
@@ -38,15 +38,30 @@ void move_by_digit(const Array& from, const Array& to, const Array& starts, cons
   }
 }
 
+std::pair<Index, Index> bucket_of(const Index& digit, const Array& starts, const Index& size,
+                                  const Index& chunks) {
+  const auto start_of_next = [&] { return Index(starts.at<int64_t>((digit + 1) * chunks)); };
+  return {starts.at<int64_t>(digit * chunks), select(digit < digits - 1, start_of_next, size)};
+}
+
+/// Going by the top digit first is for keys that it cuts into parts small enough to share out
+/// evenly. The way that is not taken gets a size of 0, so the host need not wait to know which.
+void choose_a_way(const Array& starts, const Array& sizes, const Index& size, const Index& chunks) {
+  Index largest;
+  for (const auto& digit : range(digits)) {
+    const auto [begin, end] = bucket_of(digit, starts, size, chunks);
+    largest = max(largest, end - begin);
+  }
+  sizes.at<int64_t>(select(largest <= min(size / 32, INT32_MAX), 0, 1)) = 0;
+}
+
 /// Sorts the elements of one top digit by their other digits, going to and fro between the arrays.
-void sort_bucket(const Array& from, const Array& to, const Array& starts, const Index& size,
+void sort_bucket(const Array& from, const Array& to, const Array& starts, const Array& size,
                  const Index& chunks, RadixKey key, int pass_bits) {
   const int passes = (ir::bits_of(key.type) - digit_bits) / pass_bits;
   const int values = 1 << pass_bits;
-  const Index begin = starts.at<int64_t>(item_id() * chunks);
-  const Index end = select(
-      item_id() < digits - 1, [&] { return Index(starts.at<int64_t>((item_id() + 1) * chunks)); },
-      size);
+  if_(only_element_of(size) == 0, [] { return_(); });
+  const auto [begin, end] = bucket_of(item_id(), starts, only_element_of(size), chunks);
   const Local<int, 2> next(passes, values);
   const auto counter = [&](int pass, const Any& element) -> decltype(auto) {
     return next(pass, digit_of(element[0], key, pass * pass_bits, values));
@@ -69,15 +84,6 @@ void sort_bucket(const Array& from, const Array& to, const Array& starts, const 
   }
 }
 
-/// Whether the top digit cuts the keys into parts small enough to share out evenly.
-bool splits_evenly(const Call& call, const HostArray& starts, int64_t chunks, int64_t size) {
-  std::vector<int64_t> edges =
-      Span<const int64_t>(starts->window).slice(0, starts->size(), chunks).download(call.how);
-  edges.push_back(size);
-  std::adjacent_difference(edges.begin(), edges.end(), edges.begin());
-  return std::ranges::max(edges) <= std::min<int64_t>(size / 32, INT32_MAX);
-}
-
 }  // namespace
 
 void sort_by_chunks(const Call& call, Sorting& sorting, RadixKey key) {
@@ -86,31 +92,36 @@ void sort_by_chunks(const Call& call, Sorting& sorting, RadixKey key) {
       std::clamp<int64_t>(divide_up(size, call.is_on_gpu() ? 1 << 16 : 64), 1 << 14, 1 << 30);
   const int64_t chunks = divide_up(size, length);
   const HostArray counts = call.allocate(detail::layout_of<int64_t>(), chunks * digits);
-  const auto count = [&](int64_t shift) {
+  const HostArray sizes = call.allocate(detail::layout_of<int64_t>(), 2);
+  detail::fill_array(sizes, &size, call.how);
+  const HostArray lowest_first = detail::sliced(sizes, 0, 1, 1, call.how);
+  const HostArray top_first = detail::sliced(sizes, 1, 2, 1, call.how);
+  const auto count = [&](const HostArray& way, int64_t shift) {
     launch(call, {"count_digits", one_by_one(call, chunks)}, count_digits, In{sorting.from},
-           Out{counts}, size, length, shift, Fixed{key});
+           Out{counts}, In{way}, length, shift, Fixed{key});
     sum_counts_before(call, counts);
   };
-  const auto move = [&](int64_t shift) {
+  const auto move = [&](const HostArray& way, int64_t shift) {
     launch(call, {"move_by_digit", one_by_one(call, chunks)}, move_by_digit, In{sorting.from},
-           Out{sorting.to}, In{counts}, size, length, shift, Fixed{key});
+           Out{sorting.to}, In{counts}, In{way}, length, shift, Fixed{key});
     sorting.turn();
   };
   // On a CPU, going by the top digit first leaves parts that the other passes find in the cache.
+  // Either way takes an even number of turns.
   const int top = ir::bits_of(key.type) - digit_bits;
-  if (!call.is_on_gpu() && chunks > 1 && top > 0) {
-    count(top);
-    if (splits_evenly(call, counts, chunks, size)) {
-      move(top);
-      const int pass_bits = top == 24 && size >= 1 << 22 ? 12 : digit_bits;
-      launch(call, {"sort_bucket", one_by_one(call, digits)}, sort_bucket, Out{sorting.from},
-             Out{sorting.to}, In{counts}, size, chunks, Fixed{key}, Fixed{pass_bits});
-      return sorting.turn();
-    }
+  if (!call.is_on_gpu() && chunks > 2 && top > 0) {
+    count(top_first, top);
+    launch(call, {"choose_a_way", one_by_one(call, 1)}, choose_a_way, In{counts}, Out{sizes}, size,
+           chunks);
+    move(top_first, top);
+    const int pass_bits = top == 24 && size >= 1 << 22 ? 12 : digit_bits;
+    launch(call, {"sort_bucket", one_by_one(call, digits)}, sort_bucket, Out{sorting.from},
+           Out{sorting.to}, In{counts}, In{top_first}, chunks, Fixed{key}, Fixed{pass_bits});
+    sorting.turn();
   }
   for (int shift = 0; shift <= top; shift += digit_bits) {
-    count(shift);
-    move(shift);
+    count(lowest_first, shift);
+    move(lowest_first, shift);
   }
 }
 

@@ -3,6 +3,7 @@
 #include "library/histogram.hpp"
 
 #include "library/destination.hpp"
+#include "library/filter.hpp"
 #include "library/tiles.hpp"
 
 namespace knap::library {
@@ -80,10 +81,14 @@ HostArray sum_by_sorting(const Call& call, const HostArray& bins, const HostArra
   const HostArray values = evaluated(weights, call.how);
   detail::sort_arrays(keys, values, {}, call.how);
   const Layout& pair = *zipped(keys, values, call.how)->layout;
-  const HostArray runs =
-      evaluated(detail::totals_by_key(keys, values, {by_scalar(Operation::add), values->layout},
-                                      pair, call.how),
-                call.how);
+  // Counting the runs would wait. There is room for one in each bin and one outside, and what is
+  // left over keeps a key that is out of range.
+  const HostArray runs = call.allocate(pair, std::min(keys->size(), count + 1));
+  detail::fill_array(runs, std::vector<uint8_t>(pair.size, 0xFF).data(), call.how);
+  compact(call,
+          detail::totals_by_key(keys, values, {by_scalar(Operation::add), values->layout}, pair,
+                                call.how),
+          runs, call.allocate(detail::layout_of<int64_t>(), 1));
   const auto part = [&](size_t first, const Layout& layout) {
     return detail::regrouped({runs}, first, layout, call.how);
   };

@@ -59,10 +59,22 @@ ClusterState::ClusterState(MPI_Comm given, Here here) {
   check_mpi(MPI_Comm_dup(given, &ranks), here);  // so that no message meets one of the user's
   MPI_Comm_rank(ranks, &rank);
   MPI_Comm_size(ranks, &size);
+  // MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, newest first.
+  const auto on_deletion = [](MPI_Comm, int, void* self, void*) {
+    static_cast<ClusterState*>(self)->leave();
+    return int{MPI_SUCCESS};
+  };
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_deletion, &attribute_, nullptr);
+  MPI_Comm_set_attr(MPI_COMM_SELF, attribute_, this);
 }
 
 ClusterState::~ClusterState() {
   if (!is_mpi_running()) return;
+  MPI_Comm_delete_attr(MPI_COMM_SELF, attribute_);
+  MPI_Comm_free_keyval(&attribute_);
+}
+
+void ClusterState::leave() {
   const auto is_gone = [](const Answer& each) { return Status(each.status) == Status::gone; };
   try {
     while (!std::ranges::all_of(answer(Status::gone, 0, {}), is_gone)) continue;
@@ -153,9 +165,12 @@ std::string ClusterState::text_of(int owner, std::string text, Here here) const 
 }
 
 void collective(const mpi::Cluster& cluster, std::string_view name, const Layout& layout,
-                std::initializer_list<int64_t> numbers, const std::function<void()>& work,
+                std::initializer_list<NamedNumber> numbers, const std::function<void()>& work,
                 Here here) {
-  std::string call = fmt::format("{}({}) of", name, fmt::join(numbers, ", "));
+  std::vector<std::string> given;
+  for (const NamedNumber& each : numbers)
+    given.push_back(fmt::format("{} = {}", each.name, each.value));
+  std::string call = fmt::format("{}({}) of", name, fmt::join(given, ", "));
   for (const Field& field : layout.fields) call += fmt::format(" {}", ir::name_of(field.type));
   cluster.knap_state().run(fmt::format("{} in {} bytes", call, layout.size), work, here);
 }

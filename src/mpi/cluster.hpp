@@ -51,6 +51,8 @@ class ClusterState {
     Pinned<uint8_t> staging;
   };
 
+  /// Answers roll calls until all ranks have left.
+  void leave();
   std::vector<Answer> answer(Status status, int64_t number, Here here) const;
   /// Empty if all is well. All ranks call it, with their own failure's text if they have one.
   std::string trouble_in(const std::vector<Answer>& answers, const std::string& failure,
@@ -58,6 +60,7 @@ class ClusterState {
   std::string text_of(int owner, std::string text, Here here) const;
 
   std::unique_ptr<OwnDevice> own_;
+  int attribute_ = MPI_KEYVAL_INVALID;
   std::string call_;
   /// What all ranks know of, and so needs no further roll call.
   std::exception_ptr shared_error_;

@@ -50,7 +50,8 @@ void run_mid_exchange(ClusterState& cluster, const std::function<void()>& work) 
 
 void fill_halos(ClusterState& cluster, const Window& shard, const Layout& layout, mpi::Halo halo,
                 const std::function<void()>& meanwhile, Here here) {
-  if (halo.width < 0 || halo.width > shard.extents[0] / 2)
+  if (halo.width < 0) ir::fail(here, "a halo cannot have a width of {}", halo.width);
+  if (halo.width > shard.extents[0] / 2)
     ir::fail(here, "a shard of extent {} has no room for two halos of width {}", shard.extents[0],
              halo.width);
   const Stream main = cluster.device().main_stream();

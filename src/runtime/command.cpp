@@ -42,8 +42,8 @@ void note_use(detail::StreamState& stream, const std::shared_ptr<detail::Allocat
 void refuse_while_recording(const detail::DeviceState& device, detail::Here here) {
   if (recording_for(device) == nullptr) return;
   ir::fail(here,
-           "this call waits for {}, which cannot be recorded; give it a destination, or make it "
-           "outside record",
+           "this call waits for {}, which cannot be recorded; make it outside record, or give it a "
+           "destination if it takes one",
            device.name);
 }
 

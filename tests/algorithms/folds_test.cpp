@@ -129,6 +129,14 @@ TEST_P(Conformance, HistogramsWithWeights) {
             (std::vector<float>{-3, 0, 6.5, 0}));
 }
 
+TEST_P(Conformance, AHistogramOfFloatsCanBeRecorded) {
+  const auto bins = dev.upload({2, 9, 2, 0, -1, 2});
+  const auto weights = dev.upload({1.0F, 2.0F, 4.0F, 8.0F, 16.0F, 32.0F});
+  const auto totals = dev.alloc<float>(4);
+  dev.record([&] { histogram(bins, weights, 4, totals); }).replay();
+  EXPECT_EQ(totals.download(), (std::vector<float>{8, 0, 37, 0}));
+}
+
 TEST_P(Conformance, FoldsPastFourBillionElements) {
   if (!is_fast()) GTEST_SKIP() << "it is slow, so only GPUs and the CPU's widest target run it";
   constexpr int64_t size = (int64_t{1} << 32) + 9;

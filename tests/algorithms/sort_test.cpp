@@ -28,6 +28,20 @@ TEST_P(Conformance, SortAtEverySizeAndOnSkewedKeys) {
     expect_sorted_as_on_the_host(dev, keys, false);
 }
 
+TEST_P(Conformance, ARecordedSortSuitsTheKeysOfEachReplay) {
+  constexpr int size = 40'001;
+  const auto keys = dev.alloc<uint32_t>(size);
+  const Recording sorting = dev.record([&] { sort(keys); });
+  for (const uint32_t mask : {UINT32_MAX, 0xFFFFU}) {
+    std::vector<uint32_t> host = random_bits<uint32_t>(size);
+    for (uint32_t& key : host) key &= mask;
+    keys.upload(host);
+    sorting.replay();
+    std::ranges::sort(host);
+    EXPECT_TRUE(same(keys.download(), host));
+  }
+}
+
 TEST_P(Conformance, SortEveryKindOfKey) {
   expect_sorted_as_on_the_host(dev, random_bits<int8_t>(9001), true);
   expect_sorted_as_on_the_host(dev, random_bits<uint16_t>(9001), true);

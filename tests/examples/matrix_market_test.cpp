@@ -51,6 +51,7 @@ TEST_F(MatrixMarket, AFileMayBeSavedInAnyUsualWay) {
       "\xEF\xBB\xBF%%MatrixMarket Matrix Coordinate REAL General\r\n%\r\n% G\xF6ttingen\r\n\r\n  "
       "2\t2 2 \r\n1 1 1.5E+00\r\n\r\n2 2 .5");
   EXPECT_EQ(matrix.values, (std::vector{1.5, 0.5}));
+  EXPECT_EQ(read(real + "1 2 2\n1 1 0.425D+01\n1 2 1e-400\n").values, (std::vector{4.25, 0.0}));
 }
 
 TEST_F(MatrixMarket, AMalformedFileGetsItsLine) {
@@ -69,6 +70,9 @@ TEST_F(MatrixMarket, AMalformedFileGetsItsLine) {
       {real + "2 2 1\n1 3 1\n", ":3: the column is \"3\""},
       {real + "2 2 1\n1 1 1,5\n", ":3: the value is \"1,5\""},
       {real + "2 2 1\n1 1 nan\n", ":3: the value is \"nan\""},
+      {real + "2 2 1\n1 1 +-1\n", ":3: the value is \"+-1\""},
+      {"%%MatrixMarket matrix coordinate pattern symmetric\n2 2 2\n2 1\n1 2\n",
+       ":4: a symmetric file lists one triangle"},
       {real + "2 2 1\n1 1\n", ":3: expected a row, a column and a value"},
       {real + std::string(1 << 20, '1'), ":2: the line is longer"}};
   for (const auto& [text, expected] : cases) EXPECT_TRUE(mentions(refusal_of(text), {expected}));

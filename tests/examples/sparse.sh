@@ -14,4 +14,5 @@ chain=$(matrix 'pattern general\n50 50 39' && for ((i = 1; i < 40; ++i)); do ech
 
 [[ $("$2" "$3") == "36 of 36 vertices are reached, in up to 10 steps" ]]
 [[ $("$2" <(echo "$chain") 3) == "38 of 50 vertices are reached, in up to 37 steps" ]]
-[[ $("$2" "$3" 37 2>&1) == *"from 1 to 36" ]]
+[[ $("$2" "$3" 37 2>&1) == *'from 1 to 36, and is "37"' ]]
+[[ $("$2" "$3" 1.9 2>&1) == *"must be a whole number"* ]]

@@ -59,11 +59,13 @@ TEST_F(Failing, ARankThatLeavesEndsTheOthersCalls) {
 TEST_F(Failing, CallsThatDifferAreNamed) {
   if (cluster.size() == 1) GTEST_SKIP() << "it needs two ranks";
   const auto x = dev.zeros<int>(10);
-  EXPECT_ERROR_HERE(mpi::histogram(cluster, x, is_last() ? 5 : 4), "histogram(4)", "histogram(5)");
+  EXPECT_ERROR_HERE(mpi::histogram(cluster, x, is_last() ? 5 : 4), "histogram(bins = 4)",
+                    "bins = 5");
   const auto sum_or_sort = [&] {
     is_last() ? void(mpi::sum(cluster, x)) : void(mpi::sorted(cluster, x));
   };
-  EXPECT_TRUE(mentions(error_of(sum_or_sort), {"rank 0 is in sorted", "in reduce"}));
+  EXPECT_TRUE(mentions(error_of(sum_or_sort), {"rank 0 is in sorted", "in sum"}));
+  EXPECT_ERROR_HERE(is_last() ? mpi::sum(cluster, x) : mpi::minimum(cluster, x), "sum", "minimum");
 }
 
 TEST_F(World, AClusterIsOfTheUsersCommunicator) {

@@ -14,6 +14,10 @@ int main(int argc, char** argv) {
     std::printf("Nothing was tested: %s\n", error.what());
     result = 77;
   }
+  // The last rank finalizes with its Cluster still there, while the others are in a call.
+  const knap::mpi::Cluster last(MPI_COMM_WORLD, knap::Device::open("check"));
+  if (last.rank() + 1 < last.size())
+    result |= mentions(error_of([&] { last.together([] {}); }), {"has dropped"}) ? 0 : 1;
   MPI_Finalize();
   return result;
 }

@@ -7,7 +7,7 @@ trap 'rm -rf "$scratch"' EXIT
 export KNAP_DEVICE=cpu KNAP_CACHE_DIR=$scratch/cache CMAKE_GENERATOR=Ninja
 cd "$scratch" || exit
 mkdir user
-cp -r "$root"/tests/package/CMakeLists.txt "$root"/examples/{saxpy.cpp,heat.cpp,shipped} "$LISTINGS" user
+cp -r "$root"/tests/package/CMakeLists.txt "$root"/examples/{saxpy.cpp,heat.cpp,arguments.hpp,shipped} "$LISTINGS" user
 
 # usage: build_and_run FOLDER [CMAKE_ARGUMENTS...]
 build_and_run() {

@@ -1,4 +1,6 @@
 // Devices, spans and launches: what is refused, and what is cached.
+#include <sys/wait.h>
+
 #include <filesystem>
 #include <knap/knap.hpp>
 
@@ -22,6 +24,19 @@ TEST(Devices, AreOpenedByName) {
   EXPECT_EQ(Device::open(), devices()[0]);
   const Setting chosen("KNAP_DEVICE", "cpu:generic");
   EXPECT_EQ(Device::open().name(), "cpu:generic");
+}
+
+TEST(Devices, TheCpuWorksInTheChildOfAFork) {
+  const auto total = [] { return sum(iota(Device::open("cpu"), 1 << 20)); };
+  const int64_t expected = total();
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(20);
+    _exit(total() == expected ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
 }
 
 TEST(Spans, RefuseWhatIsOutOfRange) {

@@ -19,7 +19,6 @@ class CpuProgram final : public runtime::Program {
  public:
   CpuProgram(const ir::Module& traced, const runtime::Image& image, const Target& target)
       : library_(load_library(image.bytes)), form_(traced.form), lanes_(target.subgroup_size) {
-    constexpr int64_t safe_on_any_stack = int64_t{16} * 1024;
     const int64_t frame_bytes = image.frame_bytes;
     if (frame_bytes > runtime::BigStackThread::stack_bytes / 2) {
       ir::fail_to_fit(
@@ -29,7 +28,7 @@ class CpuProgram final : public runtime::Program {
           traced.name(), frame_bytes, runtime::BigStackThread::stack_bytes / 2);
     }
     work_.entry = library_.find<ThreadPool::Entry>(image.entry.c_str());
-    work_.needs_big_stack = frame_bytes > safe_on_any_stack;
+    work_.frame_bytes = frame_bytes;
     work_.one_at_a_time = form_.grouped && traced.any_operation([](const ir::Op& op) {
       return op.code == ir::Code::atomic && op.atomic == ir::Atomic::load;
     });

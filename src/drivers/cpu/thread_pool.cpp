@@ -14,6 +14,21 @@ int usable_cores() {
   return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
+/// 0 on a stack that is not the thread's own, such as a fibre's.
+int64_t stack_left() {
+  thread_local const std::pair<uintptr_t, size_t> stack = [] {
+    void* lowest = nullptr;
+    size_t bytes = 0;
+    if (pthread_attr_t attributes; pthread_getattr_np(pthread_self(), &attributes) == 0) {
+      pthread_attr_getstack(&attributes, &lowest, &bytes);
+      pthread_attr_destroy(&attributes);
+    }
+    return std::pair(reinterpret_cast<uintptr_t>(lowest), bytes);
+  }();
+  const uintptr_t left = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - stack.first;
+  return left < stack.second ? static_cast<int64_t>(left) : 0;
+}
+
 /// Waking a sleeping thread takes far longer than a small kernel, so it stays awake a little.
 uint32_t await_change(const std::atomic<uint32_t>& counter, uint32_t from) {
   const auto give_up = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
@@ -31,7 +46,17 @@ void advance(std::atomic<uint32_t>& round) {
 }  // namespace
 
 ThreadPool& ThreadPool::get() {
-  static auto* const pool = new ThreadPool;
+  static std::mutex making;
+  static ThreadPool* pool = nullptr;
+  // The child of a fork has none of its parent's threads.
+  [[maybe_unused]] static const int registered =
+      pthread_atfork([] { making.lock(); }, [] { making.unlock(); },
+                     [] {
+                       pool = nullptr;
+                       making.unlock();
+                     });
+  const std::lock_guard lock(making);
+  if (pool == nullptr) pool = new ThreadPool;
   return *pool;
 }
 
@@ -62,12 +87,15 @@ void ThreadPool::take_jobs() {
 
 void ThreadPool::run(const Work& work) {
   const std::lock_guard lock(one_run_);
-  if (work.jobs == 1 && !work.needs_big_stack) return work.entry(work.words, 0, 1);
+  constexpr int64_t safe_on_any_stack = 16 << 10;
+  const bool needs_big_stack =
+      work.frame_bytes > safe_on_any_stack && 4 * work.frame_bytes > stack_left();
+  if (work.jobs == 1 && !needs_big_stack) return work.entry(work.words, 0, 1);
   work_ = work;
   next_job_ = 0;
-  busy_workers_ = static_cast<uint32_t>(work.needs_big_stack ? threads_ : threads_ - 1);
+  busy_workers_ = static_cast<uint32_t>(needs_big_stack ? threads_ : threads_ - 1);
   advance(round_);
-  work.needs_big_stack ? advance(stand_in_round_) : take_jobs();
+  needs_big_stack ? advance(stand_in_round_) : take_jobs();
   for (uint32_t busy = busy_workers_; busy != 0;) busy = await_change(busy_workers_, busy);
 }
 

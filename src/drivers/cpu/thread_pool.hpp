@@ -26,8 +26,8 @@ class ThreadPool {
     int64_t jobs;
     /// Threads take single jobs, in order, as they must for a job to wait for an earlier one.
     bool one_at_a_time = false;
-    /// The calling thread takes no part.
-    bool needs_big_stack = false;
+    /// The calling thread takes no part unless its stack has ample room for this.
+    int64_t frame_bytes = 0;
   };
 
   /// Returns when all the jobs are done.
