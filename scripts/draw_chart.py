@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
-LINE, AXIS, UNIT, WIDTH = 20, 130, 230, 900  # in pixels; UNIT is a ratio of 1
+LINE, AXIS, UNIT, WIDTH = 20, 150, 230, 930  # in pixels; UNIT is a ratio of 1
 LONGEST = 1.9  # a longer bar is cut, so that the others stay readable
 
 
@@ -16,6 +16,7 @@ class Row(NamedTuple):
     peer: str
     ratio: float
     target: float
+    label: str
 
 
 def read_rows() -> Iterator[Row | str]:
@@ -28,7 +29,7 @@ def read_rows() -> Iterator[Row | str]:
         if not ratio:
             yield name
         elif target:
-            yield Row(name, peer, float(ratio), float(target))
+            yield Row(name, peer, float(ratio), float(target), ratio)
 
 
 def text(x: float, y: int, words: str, style: str = "") -> str:
@@ -43,7 +44,7 @@ def draw(row: Row | str, y: int) -> Iterator[str]:
     colour = "#2b7bba" if row.ratio >= row.target else "#d9822b"
     yield text(AXIS - 8, y, row.name, ' text-anchor="end"')
     yield f'<rect x="{AXIS}" y="{y + 2}" width="{length:.0f}" height="{LINE - 4}" fill="{colour}"/>'
-    yield text(AXIS + 6, y, f"{row.ratio:.2f}", ' fill="white"')
+    yield text(AXIS + 6, y, row.label, ' fill="white"')
     if row.ratio > LONGEST:
         yield f'<path d="M{AXIS + length - 20:.0f} {y}l-8 {LINE}" stroke="white" stroke-width="4"/>'
     yield f'<path d="M{AXIS + UNIT} {y}v{LINE}" stroke="black"/>'
@@ -56,7 +57,7 @@ def main() -> None:
     print(f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" '
           'font-family="sans-serif" font-size="13">')
     print('<rect width="100%" height="100%" fill="white"/>')
-    print(text(10, 4, "Times as fast as the peer, whose speed is the black line. Orange misses its target."))
+    print(text(10, 4, "Times as fast as the peer, whose speed is the black line. Blue meets its target."))
     for number, row in enumerate(rows):
         print(*draw(row, LINE * (number + 1) + 10), sep="")
     print("</svg>")

@@ -52,6 +52,9 @@ WideRange widen(Recorder& r, Value begin, Value end, Value step) {
   for (Value* each : {&range.begin, &range.end, &range.step}) {
     *each = r.compute(Operation::mul, {*each, range.sign});
   }
+  // Older LLVM, which NVIDIA's OpenCL has, divides by the step even where there are no rounds.
+  range.step = r.compute(Operation::select, {r.compute(Operation::eq, {step, r.integer(0)}),
+                                             r.integer(1), range.step});
   return range;
 }
 

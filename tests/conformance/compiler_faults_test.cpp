@@ -105,6 +105,21 @@ TEST_P(Conformance, LoopsByEachStepToANegatedBound) {
   }
 }
 
+TEST_P(Conformance, AStepOfZeroCountsNoRounds) {
+  const Kernel count{
+      "count", [](View<const uint32_t> in, View<uint32_t> out) {
+        const Var<int> step = cast<int>(in[item_id()] % 5U) - 2;
+        const Var<int> middle = cast<int>(in[0] % 7U);
+        Var<uint32_t> rounds;
+        for ([[maybe_unused]] auto i : range(middle + 4, middle + local_id() % 5 * 2, step))
+          rounds += 1U;
+        out[item_id()] = rounds;
+      }};
+  const auto out = dev.alloc<uint32_t>(5);
+  launch(count, Groups{1, 5}, dev.upload<uint32_t>({0, 2, 2, 3, 2}), out);
+  EXPECT_EQ(out.download(), (std::vector{2U, 0U, 0U, 2U, 0U}));
+}
+
 TEST_P(Conformance, TheSmallestFloatTruncatesToZero) {
   const Kernel truncate{"truncate", [](View<const float> in, View<uint32_t> out) {
                           const Var<float> tiny = bit_cast<float>(cast<int>(in[item_id()] >= 0));
