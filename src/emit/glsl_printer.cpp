@@ -20,17 +20,15 @@ constexpr Spelling glsl{
         "active arguments attribute bitCount buffer cast centroid coherent common controlBarrier "
         "demote devicecoherent discard doubleBitsToInt64 doubleBitsToUint64 external fcoopmat "
         "filter findLSB findMSB fixed flat floatBitsToInt floatBitsToUint half highp in inout "
-        "input "
-        "int64BitsToDouble intBitsToFloat interface invariant layout lowp mediump noinline "
+        "input int64BitsToDouble intBitsToFloat interface invariant layout lowp mediump noinline "
         "nonprivate noperspective out output packed partition patch precise precision "
         "queuefamilycoherent readonly resource roundEven sample shadercallcoherent shared smooth "
         "spirv_by_reference spirv_decorate spirv_decorate_id spirv_decorate_string "
         "spirv_execution_mode spirv_execution_mode_id spirv_instruction spirv_literal "
         "spirv_storage_class spirv_type subgroupAny subgroupBallot subgroupcoherent "
         "subgroupShuffle subroutine superp terminateInvocation uint64BitsToDouble uintBitsToFloat "
-        "uniform varying "
-        "workgroupcoherent writeonly cos exp2 float16BitsToUint16 inversesqrt log2 sin "
-        "uint16BitsToFloat16",
+        "uniform varying workgroupcoherent writeonly cos exp2 float16BitsToUint16 inversesqrt log2 "
+        "sin uint16BitsToFloat16",
     .signed_overflow_wraps = true,
 };
 

@@ -60,9 +60,9 @@ ClusterState::ClusterState(MPI_Comm given, Here here) {
   MPI_Comm_rank(ranks, &rank);
   MPI_Comm_size(ranks, &size);
   // MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, newest first.
-  const auto on_deletion = [](MPI_Comm, int, void* self, void*) {
+  const auto on_deletion = [](MPI_Comm, int, void* self, void*) -> int {
     static_cast<ClusterState*>(self)->leave();
-    return int{MPI_SUCCESS};
+    return MPI_SUCCESS;
   };
   MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_deletion, &attribute_, nullptr);
   MPI_Comm_set_attr(MPI_COMM_SELF, attribute_, this);

@@ -54,6 +54,9 @@ TEST_P(Conformance, PushArrays) {
   const auto y = dev.upload({10, 20});
   const auto odd = filter(x, [](auto v) { return v % 2 == 1; });
   EXPECT_EQ(evaluate(concat(y, odd, x)).download(), (Ints{10, 20, 1, 3, 1, 2, 3}));
+  EXPECT_EQ(evaluate(concat(y, odd, y, x, odd)).download(),
+            (Ints{10, 20, 1, 3, 10, 20, 1, 2, 3, 1, 3}));
+  EXPECT_EQ(evaluate(get<3>(unzip(zip(x, x, x, reverse(x), x)))).download(), (Ints{3, 2, 1}));
   EXPECT_EQ(evaluate(transform(interleave(x, y), std::negate<>{})).download(),
             (Ints{-1, -10, -2, -20, -3}));
   EXPECT_EQ(evaluate(interleave(odd, y)).download(), (Ints{1, 10, 3, 20}));
