@@ -67,8 +67,7 @@ void Printer::print_raw(Value v) {
 
 void Printer::statement(Value v) {
   const Op& each = op(v);
-  const int subgroups =
-      (module_.form.items_per_group() + job_.target.subgroup_size - 1) / job_.target.subgroup_size;
+  const int subgroups = module_.form.subgroups_per_group(job_.target.subgroup_size);
   const std::string copies = each.per_subgroup ? fmt::format("[{}]", subgroups) : "";
   switch (each.code) {
     case Code::slot: {

@@ -12,6 +12,7 @@
 
 #include "ir/errors.hpp"
 #include "ir/operands.hpp"
+#include "ir/sizes.hpp"
 #include "ir/types.hpp"
 #include "knap/options.hpp"
 #include "knap/scope.hpp"
@@ -221,6 +222,9 @@ struct LaunchForm {
 
   int items_per_group() const {
     return static_cast<int>(group_size[0] * group_size[1] * group_size[2]);
+  }
+  int subgroups_per_group(int lanes) const {
+    return static_cast<int>(divide_up(items_per_group(), lanes));
   }
   bool operator==(const LaunchForm&) const = default;
 };

@@ -100,9 +100,7 @@ Call::Call(std::initializer_list<HostArray> arrays, How asked) : how(asked) {
              outer->kernel.definition.name);
   }
   if (device == nullptr)
-    device = how.stream != nullptr
-                 ? &Stream({std::shared_ptr<void>(), how.stream}).device().knap_state()
-                 : &Device::open(how).knap_state();
+    device = how.stream != nullptr ? device_of(*how.stream) : &Device::open(how).knap_state();
   check_stream({*device, how.stream}, how);
 }
 

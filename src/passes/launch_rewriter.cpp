@@ -41,7 +41,7 @@ Value LaunchRewriter::named(Value value, std::string name) {
 }
 
 int64_t LaunchRewriter::most(int64_t items) const {
-  return ((small_ ? small_limit : size_limit) + items - 1) / items;
+  return ir::divide_up(small_ ? small_limit : size_limit, items);
 }
 
 Value LaunchRewriter::divide_rounding_up(Value value, Value divisor) {
@@ -72,7 +72,7 @@ Value LaunchRewriter::id_in_group(Code code) {
                               : named(with_constant(Operation::div, flat, lanes), "subgroup");
   }
   if (code == Code::lane) return hardware(Code::lane, lanes);
-  const Value subgroup = hardware(Code::subgroup_id, (form.items_per_group() + lanes - 1) / lanes);
+  const Value subgroup = hardware(Code::subgroup_id, form.subgroups_per_group(lanes));
   if (code == Code::subgroup_id) return subgroup;
   return binary(Operation::add, with_constant(Operation::mul, subgroup, lanes),
                 hardware(Code::lane, lanes));

@@ -115,8 +115,7 @@ Lowered lower(const ir::Module& checked, const Target& target, const Variant& va
   if (!target.knap_traits.has_pointers)
     run(module, [](const Function& f, bool) { return make_arrays_of_words(f); });
   if (!on_gpu && module.form.grouped) {
-    module.kernel() =
-        split_phases(module.kernel(), (module.form.items_per_group() + lanes - 1) / lanes);
+    module.kernel() = split_phases(module.kernel(), module.form.subgroups_per_group(lanes));
   }
   remove_dead_functions(module);
   ir::verify(module);

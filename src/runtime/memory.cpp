@@ -61,6 +61,8 @@ DeviceState* device_of(const Window& window) {
   return window.memory == nullptr ? nullptr : &window.memory->device;
 }
 
+DeviceState* device_of(const StreamState& stream) { return &stream.device; }
+
 uint64_t address_of(const Window& window) {
   if (window.memory == nullptr) return 0;
   return window.memory->address + static_cast<uint64_t>(window.offset * window.element_size);

@@ -7,6 +7,7 @@ namespace knap::detail {
 
 /// Null for a span of no device.
 DeviceState* device_of(const Window& window);
+DeviceState* device_of(const StreamState& stream);
 /// Of a window's first element.
 uint64_t address_of(const Window& window);
 /// Of one device. It goes by address, since the same memory can be wrapped twice.

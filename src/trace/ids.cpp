@@ -19,7 +19,7 @@ Value id_in_group(Recorder& r, Code code) {
   const int items = r.kernel.module.form.items_per_group();
   const int lanes = r.kernel.target.subgroup_size;
   int bound = items;
-  if (code == Code::subgroup_id) bound = (items + lanes - 1) / lanes;
+  if (code == Code::subgroup_id) bound = r.kernel.module.form.subgroups_per_group(lanes);
   if (code == Code::lane) bound = lanes;
   return r.add({.code = code, .type = Scalar::i32, .bits = static_cast<uint64_t>(bound)});
 }

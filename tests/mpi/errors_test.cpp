@@ -60,7 +60,7 @@ TEST_F(Failing, CallsThatDifferAreNamed) {
   if (cluster.size() == 1) GTEST_SKIP() << "it needs two ranks";
   const auto x = dev.zeros<int>(10);
   EXPECT_ERROR_HERE(mpi::histogram(cluster, x, is_last() ? 5 : 4), "histogram(bins = 4)",
-                    "bins = 5");
+                    "histogram(bins = 5)");
   const auto sum_or_sort = [&] {
     is_last() ? void(mpi::sum(cluster, x)) : void(mpi::sorted(cluster, x));
   };
