@@ -11,6 +11,8 @@ function(knap_compile target)
   knap_use_headers(${target})
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}) # is_users() matches this path
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  # Constants are folded here, whatever flags an enclosing project has.
+  target_compile_options(${target} PRIVATE -fno-fast-math -ffp-contract=off)
   if(NOT DEFINED CMAKE_UNITY_BUILD)
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
   endif()

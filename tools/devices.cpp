@@ -32,7 +32,8 @@ void describe(const Device& dev) {
   fmt::print("  groups of up to {} items and {} KiB of shared memory, subgroups of {}\n",
              target.max_group_size, target.max_shared_bytes >> 10, target.subgroup_size);
   fmt::print("{}", features_of(target));
-  if (!driver.known_fault.empty()) fmt::print("  warning: {}\n", driver.known_fault);
+  if (driver.target.knap_traits.caps_loops)
+    fmt::print("  reports an error for a kernel whose loops run more than 65,535 rounds\n");
 }
 
 }  // namespace

@@ -21,9 +21,17 @@ HostArray destination(const Out& out) {
   return erased(out);
 }
 
-template <class T, class A, class Op>
-Window fold(const A& a, const T& identity, Op& op, const HostArray& out, How how) {
-  return reduce_array(erased(a), &identity, operator_on<T>(op), out, how);
+template <class T, class A, class Op, class First>
+Window fold(const A& a, const First& first, Op& op, const HostArray& out, How how) {
+  const T start = host_cast<T>(first);
+  return reduce_array(erased(a), {&start, may_repeat<Op>(start)}, operator_on<T>(op), out, how);
+}
+
+template <class T, class Result, class A, class Op, class First>
+Window fold_rows(const A& a, const First& first, Op& op, const HostArray& out, How how) {
+  const T start = host_cast<T>(first);
+  return reduce_array_rows(erased(a), {&start, may_repeat<Op>(start)}, operator_on<T>(op),
+                           layout_of<Result>(), out, how);
 }
 
 template <class T>
@@ -47,8 +55,20 @@ auto ones_where(const A& a, Test& test, How how) {
       a, [&](Var<ElementOf<A>>& x) { return cast<int64_t>(cast<bool>(test(x))); }, how);
 }
 
-template <class A, class Identity>
-using FoldOf = typename Folded<ElementOf<A>, Identity>::type;
+/// What `reduce` accumulates in for a destination. The least or the greatest needs no more room.
+template <class A, class First, class Op, class Out>
+using FoldFor = std::conditional_t<std::same_as<Op, Least> || std::same_as<Op, Greatest>,
+                                   ReducedIn<ElementOf<A>, First>,
+                                   WidenedFor<ReducedIn<ElementOf<A>, First>, ElementOf<Out>>>;
+
+/// The second member of a pair or a tuple.
+template <class T>
+struct SecondOf {
+  using type = void;
+};
+template <class T>
+  requires(std::tuple_size<T>::value == 2)
+struct SecondOf<T> : std::tuple_element<1, T> {};
 
 template <class Op>
 concept NotArray = !AnyArray<Op> && !std::convertible_to<Op, How>;
@@ -84,20 +104,19 @@ void fill(const Out& out, const detail::ElementOf<Out>& value,
   detail::fill_array(detail::destination<detail::ElementOf<Out>>(out), &value, how);
 }
 
-/// All elements combined in order. `op` must be associative, and `identity` must change nothing.
-template <detail::OnHost A, class Op, class Identity = detail::ElementOf<A>>
-auto reduce(const A& a, const Identity& identity, Op op,
-            detail::How how = detail::Here::current()) {
-  using T = detail::FoldOf<A, Identity>;
-  return detail::only_element<T>(detail::fold<T>(a, static_cast<T>(identity), op, nullptr, how),
-                                 how);
+/// `start` and then all elements, combined in order. `op` must be associative.
+template <detail::OnHost A, class Op, class First = detail::ElementOf<A>>
+auto reduce(const A& a, const First& start, Op op, detail::How how = detail::Here::current()) {
+  using namespace detail;
+  using T = ReducedIn<ElementOf<A>, First>;
+  return host_cast<Reduced<ElementOf<A>, First>>(
+      only_element<T>(fold<T>(a, start, op, nullptr, how), how));
 }
-
-template <detail::OnHost A, class Op, detail::OnHost Out, class Identity = detail::ElementOf<A>>
-void reduce(const A& a, const Identity& identity, Op op, const Out& out,
+template <detail::OnHost A, class Op, detail::OnHost Out, class First = detail::ElementOf<A>>
+void reduce(const A& a, const First& start, Op op, const Out& out,
             detail::How how = detail::Here::current()) {
-  using T = detail::FoldOf<A, Identity>;
-  detail::fold<T>(a, static_cast<T>(identity), op, detail::destination<T>(out), how);
+  using T = detail::FoldFor<A, First, Op, Out>;
+  detail::fold<T>(a, start, op, detail::destination<T>(out), how);
 }
 
 #define KNAP_DETAIL_REDUCTION(name, Op, identity)                                    \
@@ -110,8 +129,8 @@ void reduce(const A& a, const Identity& identity, Op op, const Out& out,
     knap::reduce(a, identity, Op{}, out, how);                                       \
   }
 
-/// Small integers are promoted, as in C++.
-KNAP_DETAIL_REDUCTION(sum, std::plus<>, detail::SumOf<detail::ElementOf<A>>{})
+/// That of `bool` or of 8- or 16-bit integers is an `int64_t`, and that of 16-bit floats a `float`.
+KNAP_DETAIL_REDUCTION(sum, std::plus<>, detail::TotalOf<detail::ElementOf<A>>{})
 /// These ignore NaN. With no elements they give the type's other extreme, which may be infinite.
 KNAP_DETAIL_REDUCTION(minimum, detail::Least, detail::bound_of<detail::ElementOf<A>>(true))
 KNAP_DETAIL_REDUCTION(maximum, detail::Greatest, detail::bound_of<detail::ElementOf<A>>(false))
@@ -148,24 +167,20 @@ void count_if(const A& a, Test test, const Out& out, detail::How how = detail::H
 }
 
 /// `reduce` along the last dimension, into an array of one rank less.
-template <detail::OnHost A, class Op, class Identity = detail::ElementOf<A>>
+template <detail::OnHost A, class Op, class First = detail::ElementOf<A>>
   requires(detail::KindOf<A>::rank > 1)
-auto reduce_rows(const A& a, const Identity& identity, Op op,
-                 detail::How how = detail::Here::current()) {
+auto reduce_rows(const A& a, const First& start, Op op, detail::How how = detail::Here::current()) {
   using namespace detail;
-  const auto start = static_cast<FoldOf<A, Identity>>(identity);
-  return Buffer<FoldOf<A, Identity>, KindOf<A>::rank - 1>(
-      reduce_array_rows(erased(a), &start, operator_on<FoldOf<A, Identity>>(op), nullptr, how));
+  using Result = Reduced<ElementOf<A>, First>;
+  return Buffer<Result, KindOf<A>::rank - 1>(
+      fold_rows<ReducedIn<ElementOf<A>, First>, Result>(a, start, op, nullptr, how));
 }
-
-template <detail::OnHost A, class Op, detail::OnHost Out, class Identity = detail::ElementOf<A>>
+template <detail::OnHost A, class Op, detail::OnHost Out, class First = detail::ElementOf<A>>
   requires(detail::KindOf<A>::rank > 1)
-void reduce_rows(const A& a, const Identity& identity, Op op, const Out& out,
+void reduce_rows(const A& a, const First& start, Op op, const Out& out,
                  detail::How how = detail::Here::current()) {
-  using namespace detail;
-  using T = FoldOf<A, Identity>;
-  const auto start = static_cast<T>(identity);
-  reduce_array_rows(erased(a), &start, operator_on<T>(op), destination<T>(out), how);
+  using T = detail::FoldFor<A, First, Op, Out>;
+  detail::fold_rows<T, T>(a, start, op, detail::destination<T>(out), how);
 }
 
 /// Each element combined with all before it.
@@ -184,7 +199,7 @@ auto inclusive_scan(const A& a, detail::How how) {
 template <detail::OnHost A, detail::NotArray Op, detail::OnHost Out>
 void inclusive_scan(const A& a, Op op, const Out& out, detail::How how = detail::Here::current()) {
   using namespace detail;
-  using T = SumOf<ElementOf<A>>;
+  using T = WidenedFor<SumOf<ElementOf<A>>, ElementOf<Out>>;
   scan_array(erased(a), nullptr, operator_on<T>(op), destination<T>(out), how);
 }
 
@@ -193,33 +208,33 @@ void inclusive_scan(const A& a, const Out& out, detail::How how = detail::Here::
   knap::inclusive_scan(a, std::plus<>{}, out, how);
 }
 
-/// For each element, `identity` combined with all before it.
-template <detail::OnHost A, detail::NotArray Op = std::plus<>>
-auto exclusive_scan(const A& a, const detail::SumOf<detail::ElementOf<A>>& identity, Op op = {},
+/// For each element, `start` combined with all before it.
+template <detail::OnHost A, detail::NotArray Op = std::plus<>,
+          class First = detail::SumOf<detail::ElementOf<A>>>
+auto exclusive_scan(const A& a, const First& start, Op op = {},
                     detail::How how = detail::Here::current()) {
   using namespace detail;
-  using T = SumOf<ElementOf<A>>;
-  return Buffer<T>(scan_array(erased(a), &identity, operator_on<T>(op), nullptr, how));
+  using T = SumOf<ElementOf<A>, First>;
+  const T first = host_cast<T>(start);
+  return Buffer<T>(scan_array(erased(a), &first, operator_on<T>(op), nullptr, how));
 }
-
-template <detail::OnHost A>
-auto exclusive_scan(const A& a, const detail::SumOf<detail::ElementOf<A>>& identity,
-                    detail::How how) {
-  return knap::exclusive_scan(a, identity, std::plus<>{}, how);
+template <detail::OnHost A, class First = detail::SumOf<detail::ElementOf<A>>>
+auto exclusive_scan(const A& a, const First& start, detail::How how) {
+  return knap::exclusive_scan(a, start, std::plus<>{}, how);
 }
-
-template <detail::OnHost A, detail::NotArray Op, detail::OnHost Out>
-void exclusive_scan(const A& a, const detail::SumOf<detail::ElementOf<A>>& identity, Op op,
-                    const Out& out, detail::How how = detail::Here::current()) {
-  using namespace detail;
-  using T = SumOf<ElementOf<A>>;
-  scan_array(erased(a), &identity, operator_on<T>(op), destination<T>(out), how);
-}
-
-template <detail::OnHost A, detail::OnHost Out>
-void exclusive_scan(const A& a, const detail::SumOf<detail::ElementOf<A>>& identity, const Out& out,
+template <detail::OnHost A, detail::NotArray Op, detail::OnHost Out,
+          class First = detail::SumOf<detail::ElementOf<A>>>
+void exclusive_scan(const A& a, const First& start, Op op, const Out& out,
                     detail::How how = detail::Here::current()) {
-  knap::exclusive_scan(a, identity, std::plus<>{}, out, how);
+  using namespace detail;
+  using T = WidenedFor<SumOf<ElementOf<A>, First>, ElementOf<Out>>;
+  const T first = host_cast<T>(start);
+  scan_array(erased(a), &first, operator_on<T>(op), destination<T>(out), how);
+}
+template <detail::OnHost A, detail::OnHost Out, class First = detail::SumOf<detail::ElementOf<A>>>
+void exclusive_scan(const A& a, const First& start, const Out& out,
+                    detail::How how = detail::Here::current()) {
+  knap::exclusive_scan(a, start, std::plus<>{}, out, how);
 }
 
 /// How often each bin's number occurs. One that is out of range is not counted.
@@ -257,21 +272,22 @@ void histogram(const A& bin_indices, const W& weights, detail::Size bins, const 
                detail::How how = detail::Here::current()) {
   using namespace detail;
   check_side_by_side<A, W>();
-  using T = SumOf<ElementOf<W>>;
+  using T = WidenedFor<SumOf<ElementOf<W>>, ElementOf<Out>>;
   count_bins(erased(bin_indices), erased(weights), bins.value, layout_of<T>(), destination<T>(out),
              how);
 }
 
-/// For each run of equal keys, its key and its values combined. It writes them to a `zip` of two
-/// spans, and waits to give their number.
+/// For each run of equal keys, its first key and its values combined. It writes them to a `zip` of
+/// two spans, and waits to give their number.
 template <detail::OnHost K, detail::OnHost V, detail::NotArray Op, detail::OnHost Out>
 int64_t reduce_by_key(const K& keys, const V& values, Op op, const Out& out,
                       detail::How how = detail::Here::current()) {
   using namespace detail;
   check_side_by_side<K, V>();
-  using Run = std::tuple<ElementOf<K>, SumOf<ElementOf<V>>>;
-  const HostArray runs = totals_by_key(erased(keys), erased(values),
-                                       operator_on<SumOf<ElementOf<V>>>(op), layout_of<Run>(), how);
+  using T = WidenedFor<SumOf<ElementOf<V>>, typename SecondOf<ElementOf<Out>>::type>;
+  using Run = std::tuple<ElementOf<K>, T>;
+  const HostArray runs =
+      totals_by_key(erased(keys), erased(values), operator_on<T>(op), layout_of<Run>(), how);
   return copy_array(runs, destination<Run>(out), nullptr, how);
 }
 

@@ -27,8 +27,9 @@ class Bundle {
   Bundle& operator=(const Bundle&) = default;
   ~Bundle() = default;
 
-  /// As `Device::open`, among the devices that it has a target for. The device has that target,
-  /// takes its kernels from here, and shares no buffers with one that was opened in another way.
+  /// As `Device::open`, among the devices that it has a target for. The device has that target and
+  /// takes its kernels from here. All bundles that give a device the same target give the same
+  /// `Device`, which shares no buffers with one from `Device::open`.
   Device open(detail::Here here = detail::Here::current()) const;
   Device open(std::string_view name, detail::Here here = detail::Here::current()) const;
 

@@ -9,22 +9,20 @@
 namespace knap {
 namespace detail {
 
+/// `mode` says how the parameter is declared.
 template <class T>
-void pass_to_function(std::vector<Passed>& passed, const Var<T>& value, bool assigned) {
-  for (const Place place : places_of(value))
-    passed.push_back({.place = place, .assigned = assigned});
+void pass_to_function(std::vector<Passed>& passed, const Var<T>& value, Passed mode) {
+  for (const Place place : places_of(value)) passed.emplace_back(mode).place = place;
 }
 
 template <class T, int Rank>
-void pass_to_function(std::vector<Passed>& passed, const View<T, Rank>& view, bool) {
-  passed.push_back({.view = view.knap_id()});
+void pass_to_function(std::vector<Passed>& passed, const View<T, Rank>& view, Passed mode) {
+  passed.emplace_back(mode).view = view.knap_id();
 }
 
 template <class Whole>
-void pass_to_function(std::vector<Passed>& passed, const Whole& whole, bool assigned) {
-  const auto pass_all = [&](const auto&... each) {
-    (pass_to_function(passed, each, assigned), ...);
-  };
+void pass_to_function(std::vector<Passed>& passed, const Whole& whole, Passed mode) {
+  const auto pass_all = [&](const auto&... each) { (pass_to_function(passed, each, mode), ...); };
   if constexpr (requires { std::tuple_size<Whole>::value; }) {
     std::apply(pass_all, whole);
   } else {
@@ -33,22 +31,27 @@ void pass_to_function(std::vector<Passed>& passed, const Whole& whole, bool assi
 }
 
 template <class P>
-inline constexpr bool is_output =
-    std::is_lvalue_reference_v<P> && !std::is_const_v<std::remove_reference_t<P>>;
+inline constexpr Passed mode_of{
+    .assigned = std::is_reference_v<P> && !std::is_const_v<std::remove_reference_t<P>>,
+    .is_reference = std::is_reference_v<P>};
 
-/// Tells the tracer which variables a return hands back beside its value.
-void set_outputs(std::span<const Passed> parameters);
+/// Comes between a function's parameters and its body.
+void begin_function_body();
+/// Throws if the body has assigned to a `View&`, which could not reach the caller's.
+void check_views_kept(std::span<const Passed> before, std::span<const Passed> after);
 
 }  // namespace detail
 
 /// A real device function, for where inlining a helper at every call costs too much. It takes what
-/// a kernel takes; a `Var<T>&` parameter is copied in at the call and out at the return.
+/// a kernel takes; a `Var<T>&` parameter refers to the caller's variable or element, as in C++.
 template <class Signature>
 class Function;
 
 template <class Result, class... Parameters>
 class Function<Result(Parameters...)> {
   using Value = detail::Held<Result>;
+  using Copy = std::conditional_t<std::is_reference_v<Result>, const Var<Value>, Var<Value>>;
+  using Returned = std::conditional_t<std::is_void_v<Result>, void, Copy>;
 
  public:
   template <std::invocable<Parameters...> Lambda>
@@ -57,8 +60,8 @@ class Function<Result(Parameters...)> {
             std::move(name), result_layout(),
             [lambda = std::move(lambda)]() mutable { trace(lambda); }, origin})) {}
 
-  /// Records a call.
-  auto operator()(Parameters... arguments, detail::Here here = detail::Here::current()) const {
+  /// Records a call. A reference is returned as a copy, which therefore cannot be assigned to.
+  Returned operator()(Parameters... arguments, detail::Here here = detail::Here::current()) const {
     detail::at(here);
     const detail::Places results = detail::call(body_, passed(arguments...));
     if constexpr (!std::is_void_v<Result>) return Var<Value>(detail::Adopt(results));
@@ -77,7 +80,7 @@ class Function<Result(Parameters...)> {
 
   static std::vector<detail::Passed> passed(const std::remove_cvref_t<Parameters>&... each) {
     std::vector<detail::Passed> all;
-    (detail::pass_to_function(all, each, detail::is_output<Parameters>), ...);
+    (detail::pass_to_function(all, each, detail::mode_of<Parameters>), ...);
     return all;
   }
 
@@ -86,13 +89,15 @@ class Function<Result(Parameters...)> {
     auto made = detail::make_parameters<std::remove_cvref_t<Parameters>...>();
     std::apply(
         [&](auto&... each) {
-          detail::set_outputs(passed(each...));
+          const std::vector<detail::Passed> given = passed(each...);
+          detail::begin_function_body();
           if constexpr (std::is_void_v<Result>) {
             lambda(std::forward<Parameters>(each)...);
             return_();
           } else {
             return_(lambda(std::forward<Parameters>(each)...));
           }
+          detail::check_views_kept(given, passed(each...));
         },
         made);
   }

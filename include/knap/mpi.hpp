@@ -46,9 +46,10 @@ void collective(const mpi::Cluster& cluster, std::string_view name, const Layout
 
 /// All ranks' elements, of which there should be few.
 Window gather_shards(ClusterState& cluster, const Window& mine, const Layout& layout, Here here);
-/// Combines the totals of the ranks before this one into each element.
-void carry_into(ClusterState& cluster, const Window& scanned, const Window& total,
-                const Callable& op, Here here);
+/// This rank's shard of the whole scan, from the inclusive scan of its own. It is exclusive if
+/// there is a `start`.
+Window scan_shards(ClusterState& cluster, const Window& scanned, const void* start,
+                   const Callable& op, Here here);
 void add_over_ranks(ClusterState& cluster, const Window& numbers, const Layout& layout, Here here);
 
 struct SortedArray {
@@ -104,20 +105,20 @@ class Cluster {
 
 namespace knap::detail {
 
-template <class A, class Op, class Identity>
+template <class A, class Op, class First>
 auto reduce_shards(const mpi::Cluster& cluster, std::string_view name, const A& shard,
-                   const Identity& identity, Op op, Here here) {
-  using T = FoldOf<A, Identity>;
-  auto result = static_cast<T>(identity);
+                   const First& first, Op op, Here here) {
+  using T = ReducedIn<ElementOf<A>, First>;
+  auto result = host_cast<T>(first);
   const auto work = [&] {
-    const Buffer<T> mine = cluster.device().alloc<T>({1, here});
-    knap::reduce(shard, identity, op, mine, here);
-    const Span<T> all(
-        gather_shards(cluster.knap_state(), mine.knap_window(), layout_of<T>(), here));
+    const Window mine = may_repeat<Op>(result)
+                            ? fold<T>(shard, result, op, nullptr, here)
+                            : total_if_any(erased(shard), operator_on<T>(op), here);
+    const Span<T> all(gather_shards(cluster.knap_state(), mine, layout_of<T>(), here));
     result = knap::reduce(all, result, op, here);
   };
   collective(cluster, name, layout_of<T>(), {}, work, here);
-  return result;
+  return host_cast<Reduced<ElementOf<A>, First>>(result);
 }
 
 }  // namespace knap::detail
@@ -125,16 +126,16 @@ auto reduce_shards(const mpi::Cluster& cluster, std::string_view name, const A& 
 namespace knap::mpi {
 
 /// As `knap::reduce`, with the result on every rank.
-template <detail::OnHost A, class Op, class Identity = detail::ElementOf<A>>
-auto reduce(const Cluster& cluster, const A& shard, const Identity& identity, Op op,
+template <detail::OnHost A, class Op, class First = detail::ElementOf<A>>
+auto reduce(const Cluster& cluster, const A& shard, const First& start, Op op,
             detail::Here here = detail::Here::current()) {
-  return detail::reduce_shards(cluster, "reduce", shard, identity, op, here);
+  return detail::reduce_shards(cluster, "reduce", shard, start, op, here);
 }
 
 /// These three are as knap's own.
 template <detail::OnHost A>
 auto sum(const Cluster& cluster, const A& shard, detail::Here here = detail::Here::current()) {
-  return detail::reduce_shards(cluster, "sum", shard, detail::SumOf<detail::ElementOf<A>>{},
+  return detail::reduce_shards(cluster, "sum", shard, detail::TotalOf<detail::ElementOf<A>>{},
                                std::plus<>{}, here);
 }
 
@@ -159,29 +160,25 @@ auto inclusive_scan(const Cluster& cluster, const A& shard, Op op = {},
   using T = SumOf<ElementOf<A>>;
   Buffer<T> scanned;
   const auto work = [&] {
-    scanned = knap::inclusive_scan(shard, op, here);
-    const Span<T> last = scanned.slice(std::max<int64_t>(scanned.size() - 1, 0), scanned.size());
-    carry_into(cluster.knap_state(), scanned.knap_window(), last.knap_window(), operator_on<T>(op),
-               here);
+    const Window own = scan_array(erased(shard), nullptr, operator_on<T>(op), nullptr, here);
+    scanned = Buffer<T>(scan_shards(cluster.knap_state(), own, nullptr, operator_on<T>(op), here));
   };
   collective(cluster, "inclusive_scan", layout_of<T>(), {}, work, here);
   return scanned;
 }
 
 /// This rank's shard of the whole array's exclusive scan.
-template <detail::OnHost A, detail::NotArray Op = std::plus<>>
-auto exclusive_scan(const Cluster& cluster, const A& shard,
-                    const detail::SumOf<detail::ElementOf<A>>& identity, Op op = {},
+template <detail::OnHost A, detail::NotArray Op = std::plus<>,
+          class First = detail::SumOf<detail::ElementOf<A>>>
+auto exclusive_scan(const Cluster& cluster, const A& shard, const First& start, Op op = {},
                     detail::Here here = detail::Here::current()) {
   using namespace detail;
-  using T = SumOf<ElementOf<A>>;
+  using T = SumOf<ElementOf<A>, First>;
   Buffer<T> scanned;
   const auto work = [&] {
-    const Buffer<T> total = cluster.device().alloc<T>({1, here});
-    knap::reduce(shard, identity, op, total, here);
-    scanned = knap::exclusive_scan(shard, identity, op, here);
-    carry_into(cluster.knap_state(), scanned.knap_window(), total.knap_window(), operator_on<T>(op),
-               here);
+    const T first = host_cast<T>(start);
+    const Window own = scan_array(erased(shard), nullptr, operator_on<T>(op), nullptr, here);
+    scanned = Buffer<T>(scan_shards(cluster.knap_state(), own, &first, operator_on<T>(op), here));
   };
   collective(cluster, "exclusive_scan", layout_of<T>(), {}, work, here);
   return scanned;

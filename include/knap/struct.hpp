@@ -38,6 +38,7 @@ struct NoMore {};
 #define KNAP_DETAIL_SCAN(...) __VA_ARGS__
 
 #define KNAP_DETAIL_TYPE(Type, member) ::knap::detail::AsValue<decltype(::Type::member)>::type
+#define KNAP_DETAIL_AND_TYPE(Type, member) , decltype(::Type::member)
 #define KNAP_DETAIL_VISIT(Type, member) knap_visit(knap_value.member);
 #define KNAP_DETAIL_DECLARE(Type, member) ::knap::Var<KNAP_DETAIL_TYPE(Type, member)> member;
 #define KNAP_DETAIL_ADOPT(Type, member) , member(knap_places)
@@ -48,24 +49,26 @@ struct NoMore {};
 
 /// Makes a struct usable in kernels: `KNAP_STRUCT(Particle, position, mass);` at global scope gives
 /// `Var<Particle>`, with `p.mass` and `Var<Particle>{position, mass}`.
-#define KNAP_STRUCT(Type, ...)                                                                 \
-  template <>                                                                                  \
-  struct knap::detail::Members<::Type> {                                                       \
-    static void each(const ::Type& knap_value, auto&& knap_visit) {                            \
-      KNAP_DETAIL_EACH(KNAP_DETAIL_VISIT, Type, __VA_ARGS__)                                   \
-    }                                                                                          \
-  };                                                                                           \
-  template <>                                                                                  \
-  class knap::Var<::Type> : ::knap::detail::NoMore {                                           \
-   public:                                                                                     \
-    KNAP_DETAIL_AGGREGATE(::Type)                                                              \
-    explicit Var(const ::knap::detail::Adopt& knap_places)                                     \
-        : ::knap::detail::NoMore() KNAP_DETAIL_EACH(KNAP_DETAIL_ADOPT, Type, __VA_ARGS__) {}   \
-    Var(KNAP_DETAIL_EACH(KNAP_DETAIL_PARAMETER, Type, __VA_ARGS__)::knap::detail::NoMore = {}) \
-        : Var(::knap::detail::Adopt(::knap::detail::joined(::knap::detail::Parts{              \
-              KNAP_DETAIL_EACH(KNAP_DETAIL_ARGUMENT, Type, __VA_ARGS__)}))) {}                 \
-    KNAP_DETAIL_EACH(KNAP_DETAIL_DECLARE, Type, __VA_ARGS__)                                   \
-    void knap_collect(::knap::detail::Places& knap_places) const {                             \
-      KNAP_DETAIL_EACH(KNAP_DETAIL_COLLECT, Type, __VA_ARGS__);                                \
-    }                                                                                          \
+#define KNAP_STRUCT(Type, ...)                                                                     \
+  template <>                                                                                      \
+  struct knap::detail::Members<::Type> {                                                           \
+    static constexpr bool may_have_others =                                                        \
+        !::knap::detail::MadeOf<::Type KNAP_DETAIL_EACH(KNAP_DETAIL_AND_TYPE, Type, __VA_ARGS__)>; \
+    static void each(const ::Type& knap_value, auto&& knap_visit) {                                \
+      KNAP_DETAIL_EACH(KNAP_DETAIL_VISIT, Type, __VA_ARGS__)                                       \
+    }                                                                                              \
+  };                                                                                               \
+  template <>                                                                                      \
+  class knap::Var<::Type> : ::knap::detail::NoMore {                                               \
+   public:                                                                                         \
+    KNAP_DETAIL_AGGREGATE(::Type)                                                                  \
+    explicit Var(const ::knap::detail::Adopt& knap_places)                                         \
+        : ::knap::detail::NoMore() KNAP_DETAIL_EACH(KNAP_DETAIL_ADOPT, Type, __VA_ARGS__) {}       \
+    Var(KNAP_DETAIL_EACH(KNAP_DETAIL_PARAMETER, Type, __VA_ARGS__)::knap::detail::NoMore = {})     \
+        : Var(::knap::detail::Adopt(::knap::detail::joined(::knap::detail::Parts{                  \
+              KNAP_DETAIL_EACH(KNAP_DETAIL_ARGUMENT, Type, __VA_ARGS__)}))) {}                     \
+    KNAP_DETAIL_EACH(KNAP_DETAIL_DECLARE, Type, __VA_ARGS__)                                       \
+    void knap_collect(::knap::detail::Places& knap_places) const {                                 \
+      KNAP_DETAIL_EACH(KNAP_DETAIL_COLLECT, Type, __VA_ARGS__);                                    \
+    }                                                                                              \
   }

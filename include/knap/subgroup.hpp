@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "knap/control.hpp"
+#include "knap/detail/accumulate.hpp"
 #include "knap/detail/apply.hpp"
 
 namespace knap {
@@ -70,21 +71,21 @@ void barrier(detail::Here here = detail::Here::current());
 Var<uint64_t> match(const Var<uint32_t>& value, int bits = 32,
                     detail::Here here = detail::Here::current());
 
-/// All lanes' values combined in lane order, in every lane. `op` must be associative.
+/// All lanes' values combined in lane order, in every lane. `op` must be associative. Small
+/// integers are promoted, and 16-bit floats add as `float`.
 template <class T, class Op = std::plus<>>
-Var<T> reduce(const Var<T>& value, Op op = {}, detail::Here here = detail::Here::current()) {
-  detail::at(here);
-  return detail::adopt<T>(
-      detail::reduce_lanes(detail::places_of(value), detail::applier<T, T, T>(op)));
+auto reduce(const Var<T>& value, Op op = {}, detail::Here here = detail::Here::current()) {
+  using namespace detail;
+  using Sum = SumOf<T>;
+  return adopt<Sum>(reduce_lanes(places_of(Var<Sum>(value, here)), applier<Sum, Sum, Sum>(op)));
 }
 
 /// The values of this lane and all below it, combined in lane order.
 template <class T, class Op = std::plus<>>
-Var<T> inclusive_scan(const Var<T>& value, Op op = {},
-                      detail::Here here = detail::Here::current()) {
-  detail::at(here);
-  return detail::adopt<T>(
-      detail::scan_lanes(detail::places_of(value), detail::applier<T, T, T>(op)));
+auto inclusive_scan(const Var<T>& value, Op op = {}, detail::Here here = detail::Here::current()) {
+  using namespace detail;
+  using Sum = SumOf<T>;
+  return adopt<Sum>(scan_lanes(places_of(Var<Sum>(value, here)), applier<Sum, Sum, Sum>(op)));
 }
 
 }  // namespace subgroup

@@ -8,21 +8,39 @@
 namespace knap {
 namespace detail {
 
-template <class A>
+/// The array, with elements of type `T`.
+template <class T, class A>
 KernelArray promoted(const A& a, Here here) {
-  return regrouped({erased(a)}, 0, layout_of<SumOf<ElementOf<A>>>(), here);
+  return regrouped({erased(a)}, 0, layout_of<T>(), here);
 }
 
-template <class A, class Op>
-auto reduce_by(Team team, const A& a, const Places& identity, Op& op, Here here) {
-  using T = SumOf<ElementOf<A>>;
-  return adopt<T>(reduce_array(team, promoted(a, here), identity, operator_on<T>(op)));
+/// The scalars of a host value or a `Var`, as those of a `T`.
+template <class T, class V>
+Places places_converted(const V& value, Here here) {
+  at(here);
+  if constexpr (requires {
+                  requires Symbolic<V> &&
+                               std::same_as<typename Numeric<Held<V>>::template With<float>,
+                                            typename Numeric<T>::template With<float>>;
+                }) {
+    Places places = places_of(value);
+    for (Place& place : places) place = copy(place, scalar<typename Numeric<T>::Component>);
+    return places;
+  } else if constexpr (Symbolic<V>) {
+    return places_of(Var<T>(value, here));
+  } else {
+    return places_of(host_cast<T>(value));
+  }
 }
 
-template <class A, class Op>
-auto scan_by(Team team, const A& a, const Places& identity, Op& op, Here here) {
-  using T = SumOf<ElementOf<A>>;
-  return Pull<T>(scan_array(team, promoted(a, here), identity, operator_on<T>(op)), here);
+template <class T, class A, class Op>
+Var<T> reduce_by(Team team, const A& a, const Places& start, Op& op, Here here) {
+  return adopt<T>(reduce_array(team, promoted<T>(a, here), start, operator_on<T>(op)));
+}
+
+template <class T, class A, class Op>
+Pull<T> scan_by(Team team, const A& a, const Places& start, Op& op, Here here) {
+  return Pull<T>(scan_array(team, promoted<T>(a, here), start, operator_on<T>(op)), here);
 }
 
 }  // namespace detail
@@ -61,33 +79,34 @@ auto halve(const A& a, detail::Here here = detail::Here::current()) {
 
 // What a group and one item both do:
 // - `force(a)` computes an array into memory, and gives a `Pull` that reads it.
-// - `reduce(a[, identity], op)` folds it. No elements give the identity, or else zero.
-// - `inclusive_scan(a, op)` and `exclusive_scan(a, identity, op)` give a `Pull` of running totals.
-#define KNAP_DETAIL_TEAM_FUNCTIONS(team)                                                      \
-  template <detail::InKernel A>                                                               \
-  auto force(const A& a, detail::Here here = detail::Here::current()) {                       \
-    detail::at(here);                                                                         \
-    return Pull<detail::ElementOf<A>>(detail::force_array(team, detail::erased(a)), here);    \
-  }                                                                                           \
-  template <detail::InKernel A, class Op = std::plus<>>                                       \
-  auto reduce(const A& a, Op op = {}, detail::Here here = detail::Here::current()) {          \
-    return detail::reduce_by(team, a, {}, op, here);                                          \
-  }                                                                                           \
-  template <detail::InKernel A, class Op>                                                     \
-    requires(!std::same_as<Op, detail::Here>)                                                 \
-  auto reduce(const A& a, const detail::Given<detail::SumOf<detail::ElementOf<A>>>& identity, \
-              Op op, detail::Here here = detail::Here::current()) {                           \
-    return detail::reduce_by(team, a, detail::places_of(identity), op, here);                 \
-  }                                                                                           \
-  template <detail::InKernel A, class Op = std::plus<>>                                       \
-  auto inclusive_scan(const A& a, Op op = {}, detail::Here here = detail::Here::current()) {  \
-    return detail::scan_by(team, a, {}, op, here);                                            \
-  }                                                                                           \
-  template <detail::InKernel A, class Op = std::plus<>>                                       \
-  auto exclusive_scan(const A& a,                                                             \
-                      const detail::Given<detail::SumOf<detail::ElementOf<A>>>& identity,     \
-                      Op op = {}, detail::Here here = detail::Here::current()) {              \
-    return detail::scan_by(team, a, detail::places_of(identity), op, here);                   \
+// - `reduce(a[, start], op)` folds it. No elements give `start`, or else zero.
+// - `inclusive_scan(a, op)` and `exclusive_scan(a, start, op)` give a `Pull` of running totals.
+#define KNAP_DETAIL_TEAM_FUNCTIONS(team)                                                          \
+  template <detail::InKernel A>                                                                   \
+  auto force(const A& a, detail::Here here = detail::Here::current()) {                           \
+    detail::at(here);                                                                             \
+    return Pull<detail::ElementOf<A>>(detail::force_array(team, detail::erased(a)), here);        \
+  }                                                                                               \
+  template <detail::InKernel A, class Op = std::plus<>>                                           \
+  auto reduce(const A& a, Op op = {}, detail::Here here = detail::Here::current()) {              \
+    return detail::reduce_by<detail::SumOf<detail::ElementOf<A>>>(team, a, {}, op, here);         \
+  }                                                                                               \
+  template <detail::InKernel A, class Op, class Start = Var<detail::SumOf<detail::ElementOf<A>>>> \
+    requires(!std::same_as<Op, detail::Here>)                                                     \
+  auto reduce(const A& a, Start start, Op op, detail::Here here = detail::Here::current()) {      \
+    using T = detail::SumInKernel<detail::ElementOf<A>, Start>;                                   \
+    return detail::reduce_by<T>(team, a, detail::places_converted<T>(start, here), op, here);     \
+  }                                                                                               \
+  template <detail::InKernel A, class Op = std::plus<>>                                           \
+  auto inclusive_scan(const A& a, Op op = {}, detail::Here here = detail::Here::current()) {      \
+    return detail::scan_by<detail::SumOf<detail::ElementOf<A>>>(team, a, {}, op, here);           \
+  }                                                                                               \
+  template <detail::InKernel A, class Op = std::plus<>,                                           \
+            class Start = Var<detail::SumOf<detail::ElementOf<A>>>>                               \
+  auto exclusive_scan(const A& a, Start start, Op op = {},                                        \
+                      detail::Here here = detail::Here::current()) {                              \
+    using T = detail::SumInKernel<detail::ElementOf<A>, Start>;                                   \
+    return detail::scan_by<T>(team, a, detail::places_converted<T>(start, here), op, here);       \
   }
 
 /// One item works alone, and `force` computes an array into its local memory.
@@ -146,12 +165,18 @@ auto reduce(const Var<T>& value, Op op = {}, detail::Here here = detail::Here::c
       reduce_items(places_of(Var<SumOf<T>>(value, here)), operator_on<SumOf<T>>(op).apply));
 }
 
-/// The same: a group is never empty, so the identity is not needed.
-template <class T, class Op>
+/// The same, after `start`.
+template <class T, class Op, class Start = Var<detail::SumOf<T>>>
   requires(!std::same_as<Op, detail::Here>)
-auto reduce(const Var<T>& value, const detail::Given<detail::SumOf<T>>& /*identity*/, Op op,
-            detail::Here here = detail::Here::current()) {
-  return workgroup::reduce(value, op, here);
+auto reduce(const Var<T>& value, Start start, Op op, detail::Here here = detail::Here::current()) {
+  using namespace detail;
+  using Sum = SumInKernel<T, Start>;
+  const Apply apply = operator_on<Sum>(op).apply;
+  const Places total = reduce_items(places_converted<Sum>(value, here), apply);
+  if constexpr (HostNumber<Start> && is_one_of<Op, std::plus>) {
+    if (start == Start{}) return adopt<Sum>(total);
+  }
+  return adopt<Sum>(apply(joined({places_converted<Sum>(start, here), total})));
 }
 
 /// This item's value combined with all before it.
@@ -162,13 +187,15 @@ auto inclusive_scan(const Var<T>& value, Op op = {}, detail::Here here = detail:
       scan_items(places_of(Var<SumOf<T>>(value, here)), {}, operator_on<SumOf<T>>(op).apply));
 }
 
-/// `identity` combined with the values before this item's.
-template <class T, class Op = std::plus<>>
-auto exclusive_scan(const Var<T>& value, const detail::Given<detail::SumOf<T>>& identity,
-                    Op op = {}, detail::Here here = detail::Here::current()) {
+/// `start` combined with the values before this item's.
+template <class T, class Op = std::plus<>, class Start = Var<detail::SumOf<T>>>
+auto exclusive_scan(const Var<T>& value, Start start, Op op = {},
+                    detail::Here here = detail::Here::current()) {
   using namespace detail;
-  return adopt<SumOf<T>>(scan_items(places_of(Var<SumOf<T>>(value, here)), places_of(identity),
-                                    operator_on<SumOf<T>>(op).apply));
+  using Sum = SumInKernel<T, Start>;
+  const Places first = places_converted<Sum>(start, here);
+  return adopt<Sum>(
+      scan_items(places_converted<Sum>(value, here), first, operator_on<Sum>(op).apply));
 }
 
 /// The value that this item's position has once all are sorted.

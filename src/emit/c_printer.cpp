@@ -67,9 +67,7 @@ std::string CPrinter::preamble() {
          "<stdint.h>\n#include <string.h>\n";
 }
 
-std::string CPrinter::compiler_flags() const {
-  return module_.math == Math::reproducible ? "-ffp-contract=off" : "";
-}
+std::string CPrinter::compiler_flags() const { return "-ffp-contract=off"; }
 
 std::string CPrinter::kernel_head() { return "void " + source_.entry; }
 

@@ -100,8 +100,8 @@ Source print_cuda(const Job& job) { return CudaPrinter(job).print(); }
 
 std::vector<std::string> cuda_flags(const ir::Module& lowered) {
   std::vector<std::string> flags;
-  if (lowered.math != Math::precise)
-    flags.emplace_back(lowered.math == Math::fast ? "--use_fast_math" : "--fmad=false");
+  if (lowered.math == Math::fast) flags.emplace_back("--use_fast_math");
+  flags.emplace_back("--fmad=false");  // knap has done the fusing
   if (is_too_long_to_optimise(lowered)) flags.emplace_back("--Ofast-compile=mid");
   if (lowered.debug) flags.emplace_back("--generate-line-info");
   return flags;

@@ -176,8 +176,12 @@ class GlslPrinter final : public GpuPrinter {
   }
 
   Expr hardware(Value v) override {
-    return op(v).code == Code::hidden_zero ? hidden_zero(op(v).type, false)
-                                           : GpuPrinter::hardware(v);
+    const Op& each = op(v);
+    if (each.code == Code::hidden_zero) return hidden_zero(each.type, false);
+    if (each.code != Code::intrinsic || each.intrinsic() != ir::Intrinsic::mad)
+      return GpuPrinter::hardware(v);
+    const std::array operands{use(each.args[0]), use(each.args[1]), use(each.args[2])};
+    return precisely(Operation::fma, each.type, with_zeros_hidden(each, operands));
   }
 
   std::vector<Expr> with_bits_hidden(const Op& product, std::span<const Expr> factors) {
@@ -185,6 +189,16 @@ class GlslPrinter final : public GpuPrinter {
     for (size_t i = 0; i < shown.size(); ++i) {
       if (facts_[product.args[i]].within(0, 1))
         shown[i] = infix(Operation::add, shown[i], hidden_zero(product.type, false));
+    }
+    return shown;
+  }
+
+  std::vector<Expr> with_zeros_hidden(const Op& computed, std::span<const Expr> operands) {
+    std::vector<Expr> shown(operands.begin(), operands.end());
+    for (size_t i = 0; i < shown.size(); ++i) {
+      const Op& operand = op(computed.args[i]);
+      if (operand.code == Code::constant && operand.bits << (65 - ir::bits_of(operand.type)) == 0)
+        shown[i] = hidden_zero(operand.type, operand.bits != 0);
     }
     return shown;
   }
@@ -214,7 +228,7 @@ class GlslPrinter final : public GpuPrinter {
       return Printer::compute(computed, from, with_bits_hidden(computed, operands), is_exact);
     if (operation == Operation::abs) return call("abs", operands);
     if (operation == Operation::rint) return call("roundEven", operands);
-    if (!ir::is_float(from) || module_.math == Math::fast || is_too_long_)
+    if (!ir::is_float(from) || (module_.math == Math::fast && operation == Operation::div))
       return Printer::compute(computed, from, operands, is_exact);
     if (operation == Operation::convert && op(computed.args[0]).is(Operation::convert)) {
       // They also merge two conversions, and so lose a rounding.
@@ -223,13 +237,7 @@ class GlslPrinter final : public GpuPrinter {
     }
     if (operation > Operation::div && operation != Operation::fma)
       return Printer::compute(computed, from, operands, is_exact);
-    std::vector<Expr> shown(operands.begin(), operands.end());
-    for (size_t i = 0; i < shown.size(); ++i) {
-      const Op& operand = op(computed.args[i]);
-      if (operand.code == Code::constant && operand.bits << (65 - ir::bits_of(from)) == 0)
-        shown[i] = hidden_zero(from, operand.bits != 0);
-    }
-    return precisely(operation, from, shown);
+    return precisely(operation, from, with_zeros_hidden(computed, operands));
   }
 
   Expr reinterpret(Scalar from, Scalar to, const Expr& value) override {
@@ -295,8 +303,6 @@ class GlslPrinter final : public GpuPrinter {
     GpuPrinter::statement(v);
   }
 
-  /// A driver takes minutes over so many precise operations.
-  bool is_too_long_ = module_.math != Math::reproducible && is_too_long_to_optimise(module_);
   bool uses_subgroups_ = uses([](const Op& op) { return op.is_subgroup_operation(); });
   bool synchronises_ =
       uses([](const Op& op) { return op.code == Code::atomic || op.code == Code::barrier; });

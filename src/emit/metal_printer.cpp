@@ -60,8 +60,9 @@ class MetalPrinter final : public GpuPrinter {
   }
 
   std::string compiler_flags() const override {
-    return module_.math == Math::fast ? "-std=metal3.2 -fmetal-math-mode=relaxed"
-                                      : "-std=metal3.2 -fno-fast-math";
+    return fmt::format(
+        "-std=metal3.2 -fmetal-math-mode=safe -ffp-contract=off -fmetal-math-fp32-functions={}",
+        module_.math == Math::fast ? "fast" : "precise");
   }
 
   std::string kernel_head() override {

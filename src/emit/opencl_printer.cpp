@@ -17,7 +17,7 @@ constexpr Spelling opencl{
     .float_function_suffix = "",
     .aligned_bytes = "__attribute__((aligned(8))) ",
     .reserved_words =
-        "addrspace_cast barrier clz complex constant generic get_group_id "
+        "addrspace_cast barrier clz complex constant device_fence generic get_group_id "
         "get_local_id global half imaginary kernel local mem_fence pipe popcount quad "
         "read_only read_write uniform vec_step write_only",
 };
@@ -65,6 +65,23 @@ static inline float native_from_half(ushort a) { return vload_half(0, (const hal
 static inline ushort native_to_half(float a) { ushort r; vstore_half_rte(a, 0, (half*)&r); return r; }
 )";
 
+// GPUs give mem_fence the scope of a group, so a wider one is used wherever there is one.
+constexpr std::string_view device_fence = R"(
+static inline void device_fence(void) {
+#if defined(__AMDGCN__)
+  __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent");
+#elif __OPENCL_C_VERSION__ >= 200
+  atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acq_rel, memory_scope_device);
+#endif
+  mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+}
+)";
+
+bool orders_the_device(const Op& op) {
+  return op.code == Code::atomic && op.order != std::memory_order_relaxed &&
+         op.scope == Scope::device;
+}
+
 class OpenClPrinter final : public GpuPrinter {
  public:
   explicit OpenClPrinter(const Job& job)
@@ -86,10 +103,11 @@ class OpenClPrinter final : public GpuPrinter {
       enable("cl_khr_int64_base_atomics");
       enable("cl_khr_int64_extended_atomics");
     }
-    if (module_.math == Math::reproducible) text += "#pragma OPENCL FP_CONTRACT OFF\n";
+    text += "#pragma OPENCL FP_CONTRACT OFF\n";
     if (job_.target.knap_traits.has_inline_ptx && uses_subgroups()) text += ptx_subgroups;
     if (!job_.target.knap_traits.has_inline_ptx && module_.any_operation(&Op::is_half_intrinsic))
       text += half_conversions;
+    if (!job_.target.knap_traits.has_inline_ptx && uses(orders_the_device)) text += device_fence;
     return text;
   }
 
@@ -127,6 +145,12 @@ class OpenClPrinter final : public GpuPrinter {
   std::string declare_shared(const Op& array, const std::string& name) override {
     return fmt::format("__local {} {}[{}] __attribute__((aligned(16)));", type_name(array.type),
                        name, passes::padded_bytes(array) / ir::size_of(array.type));
+  }
+
+  std::string type_of(Value v) override {
+    const bool needs_byte =
+        op(v).type == Scalar::boolean && job_.target.knap_traits.loses_bools_at_barriers;
+    return type_name(needs_byte ? Scalar::u8 : op(v).type);
   }
 
   Expr reinterpret(Scalar, Scalar to, const Expr& value) override {
@@ -167,9 +191,9 @@ class OpenClPrinter final : public GpuPrinter {
         : update.args.size() == 3 ? "p, a"
                                   : "p, a, b";
     const std::string_view fence =
-        update.order == std::memory_order_relaxed
-            ? ""
-            : "  mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n";
+        update.order == std::memory_order_relaxed ? ""
+        : orders_the_device(update)               ? "  device_fence();\n"
+                                    : "  mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n";
     return call(helper(atomic_name(update), type,
                        fmt::format("({0}) {{\n{1}  const {2} old = {3}({4});\n{1}  return old;\n}}",
                                    atomic_parameters(update), fence, type, function, operands)),
@@ -184,9 +208,14 @@ class OpenClPrinter final : public GpuPrinter {
 Source print_opencl(const Job& job) { return OpenClPrinter(job).print(); }
 
 std::string opencl_flags(const Target& target, const ir::Module& module, bool is_optimised) {
-  std::string flags = "-cl-std=CL1.2";
+  using enum detail::DeviceFence;
+  const auto fence =
+      module.any_operation(orders_the_device) ? target.knap_traits.device_fence : none;
+  std::string flags = fmt::format("-cl-std=CL{}", fence == opencl_3   ? "3.0"
+                                                  : fence == opencl_2 ? "2.0"
+                                                                      : "1.2");
   if (module.math == Math::fast) {
-    flags += " -cl-mad-enable -cl-denorms-are-zero";
+    flags += " -cl-denorms-are-zero";
   } else if (target.knap_traits.f32 == detail::Exactness::full) {
     flags += " -cl-fp32-correctly-rounded-divide-sqrt";
   }

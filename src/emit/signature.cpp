@@ -15,7 +15,8 @@ std::vector<int> packed_offsets(std::span<const Argument> arguments) {
 std::vector<bool> declared_parameters(const ir::Function& function, bool is_kernel) {
   std::vector<bool> declared;
   for (const ir::Parameter& p : function.parameters)
-    declared.push_back(!is_kernel || p.role == ir::Role::value || p.role == ir::Role::array);
+    declared.push_back(!is_kernel || p.role == ir::Role::value ||
+                       (p.role == ir::Role::array && !p.is_shadow));
   for (const ir::Op& op : function.ops) {
     if (op.code == ir::Code::parameter) declared[op.index] = true;
   }

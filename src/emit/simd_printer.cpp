@@ -14,14 +14,13 @@ std::string vector_name(const Op& computed, Scalar from) {
 }  // namespace
 
 std::vector<std::string> simd_flags(const Target& target, const ir::Module& lowered) {
-  std::vector<std::string> flags{
-      is_too_long_to_optimise(lowered) ? "-O0" : "-O2",
-      "-fwrapv",
-      "-fno-strict-aliasing",
-      "-fopenmp-simd",
-      "-fno-math-errno",
-      "-fno-trapping-math",
-      lowered.math == Math::reproducible ? "-ffp-contract=off" : "-ffp-contract=fast"};
+  std::vector<std::string> flags{is_too_long_to_optimise(lowered) ? "-O0" : "-O2",
+                                 "-fwrapv",
+                                 "-fno-strict-aliasing",
+                                 "-fopenmp-simd",
+                                 "-fno-math-errno",
+                                 "-fno-trapping-math",
+                                 "-ffp-contract=off"};
   if (target.subgroup_size == 8) flags.emplace_back("-march=x86-64-v3");
   if (target.subgroup_size == 16)
     flags.insert(flags.end(), {"-march=x86-64-v4", "-mprefer-vector-width=512"});

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cstdio>
 #include <source_location>
 #include <string>
 
@@ -32,6 +33,12 @@ template <class... Args>
 [[noreturn]] void fail_to_fit(Location where, fmt::format_string<Args...> text, Args&&... args) {
   throw DoesNotFit(
       fmt::format("{}: {}", to_string(where), fmt::format(text, std::forward<Args>(args)...)));
+}
+
+/// Writes to standard error. A program may have closed that, so a failure is ignored.
+template <class... Args>
+void warn(fmt::format_string<Args...> text, Args&&... args) {
+  std::fputs(fmt::format(text, std::forward<Args>(args)...).c_str(), stderr);
 }
 
 /// Reports knap's own mistake.

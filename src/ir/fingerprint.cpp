@@ -57,9 +57,14 @@ Hash of_function(const Function& function, const Module& module, const std::vect
     digest.numbers(p.role, p.writable, p.word, p.element_size);
   }
   Hash effects = digest.take();
+  const Regions regions(function);
   PerValue<Hash> values(function);
   for (Value v = 0; v < function.size(); ++v) {
     const Op& op = function[v];
+    if (op.implicit) {
+      if (op.is_loop()) v = regions.end(v);
+      continue;
+    }
     const bool only_computes = op.is_pure() || (op.code == Code::call && op.pure);
     add_without_inputs(digest, op, module, callees);
     for_each_input(op, [&](Value input) { digest.add(values[input]); });

@@ -40,8 +40,7 @@ class Hasher {
 Hash hash(const Module& module) {
   Hasher hasher;
   hasher.add(module.form.grouped, module.form.rank, module.math, module.max_registers,
-             module.checked, module.debug, module.may_read_unwritten, module.texts.size(),
-             module.functions.size());
+             module.checked, module.debug, module.texts.size(), module.functions.size());
   hasher.add_all(module.form.group_size.sizes);
   hasher.add_all(module.declarations);
   for (const std::string& text : module.texts) hasher.add_all(text);
@@ -50,13 +49,13 @@ Hash hash(const Module& module) {
                function.always_inline);
     hasher.add_all(function.results);
     for (const Parameter& p : function.parameters) {
-      hasher.add(p.role, p.type, p.space, p.writable, p.name, p.word, p.element_size, p.lowest,
-                 p.highest, p.zero_bits);
+      hasher.add(p.role, p.type, p.space, p.writable, p.is_shadow, p.name, p.word, p.element_size,
+                 p.lowest, p.highest, p.zero_bits);
     }
     for (const Op& op : function.ops) {
       hasher.add(op.code, op.type, op.operation, op.atomic, op.shuffle, op.space, op.scope,
-                 op.addressing, op.downward, op.pure, op.managed, op.per_subgroup, op.order,
-                 op.index, op.bits, op.guard, op.name);
+                 op.addressing, op.downward, op.pure, op.managed, op.per_subgroup, op.implicit,
+                 op.staged, op.may_be_unwritten, op.order, op.index, op.bits, op.guard, op.name);
       hasher.add_all(op.args);
       if (!module.debug) continue;
       hasher.add(op.location.line());

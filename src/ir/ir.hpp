@@ -36,6 +36,7 @@ enum class Code : uint8_t {
   address,        // (array, index): for raw text
   bounds,         // (index, extent)...: whether each is in range; the first `index` are the view's
   hidden_zero,    // 0, which a vendor's compiler cannot know
+  views_overlap,  // whether a written argument of this launch may overlap another
   launch_id,      // of the item in `Items`, of the group in `Groups`; dimension `index`
   launch_count,   // dimension `index`
   grid_id,        // the hardware's group id on axis `index`, x first; below `bits`
@@ -66,7 +67,7 @@ enum class Code : uint8_t {
 
   // Reports, which lower_reports turns into accesses to the log.
   print,      // (values...): format text `index`; bit k of `bits` joins value k to the one before
-  assertion,  // (condition): text `index`
+  assertion,  // (condition, values...): text `index`, which is a format if it is `implicit`
   probe,      // does nothing, but has the guard of an index into a variable
 
   // Regions, each closed by `end`. An `else_` closes its `if_` and opens a region of its own.
@@ -103,6 +104,13 @@ struct Op {
   /// A slot or a local array with a copy for each subgroup, since it lives across a barrier; or
   /// raw text that is only a hint about one address, and runs for lane 0 alone.
   bool per_subgroup = false;
+  /// The user did not write it, so the fingerprint leaves it out: an assertion of knap's own, or a
+  /// loop that `stage_copies` may need.
+  bool implicit = false;
+  /// A store of `workgroup::copy`.
+  bool staged = false;
+  /// A load that only moves bytes, which need not have been written.
+  bool may_be_unwritten = false;
   std::memory_order order = std::memory_order_relaxed;
   uint32_t index = 0;
   uint64_t bits = 0;
@@ -162,6 +170,7 @@ void for_each_input(O& op, Visit&& visit) {
 enum class Role : uint8_t {
   value,
   array,
+
   offset,  // of a view that a function takes; a kernel's arrays start at their first element
   extent,
   outer_stride,
@@ -186,6 +195,8 @@ struct Parameter {
   Scalar type = Scalar::none;
   Space space = Space::none;
   bool writable = false;
+  /// An array that the launch provides; see `Shadow`.
+  bool is_shadow = false;
   Text name = 0;
   int word = 0;
   /// For a stride: the bytes in one element of its view.
@@ -238,6 +249,16 @@ struct EvenSpacing {
   Location location;
 };
 
+/// Scratch memory with the shape of a view argument, which a launch passes as a further view.
+struct Shadow {
+  /// The launch word of the argument's address.
+  int word;
+  int rank;
+  int64_t element_size;
+  /// Or else only a launch whose views overlap needs it.
+  bool is_always_needed;
+};
+
 struct Hash {
   uint64_t low = 0;
   uint64_t high = 0;
@@ -252,6 +273,7 @@ struct Module {
   std::vector<std::string> texts = {""};
   std::vector<Text> declarations = {};
   std::vector<EvenSpacing> even_spacings = {};
+  std::vector<Shadow> shadows = {};
   LaunchForm form = {};
   Math math = Math::precise;
   int max_registers = 0;
@@ -259,8 +281,9 @@ struct Module {
   bool checked = false;
   /// Source locations reach what is built, and so are part of the hash.
   bool debug = false;
-  /// It copies for the host, which may download what was never written.
-  bool may_read_unwritten = false;
+
+  /// Tells it from all others in this process.
+  uint32_t serial = 0;
   /// Of the module as it was traced.
   Hash fingerprint = {};
   Location location = {};

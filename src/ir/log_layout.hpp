@@ -17,6 +17,10 @@ enum RecordWord : uint8_t {
   first_value_word = first_id_word + 6,
 };
 
+/// Set in the operation word of an implicit assertion, which is then numbered among those alone. A
+/// bundle's code can outlive the positions that its own release gave to the operations.
+inline constexpr uint32_t implicit_mark = 1U << 31;
+
 /// The values of a bounds fault: then come the view's own indices and extents, in pairs.
 enum BoundsValue : uint8_t {
   failed_pair,  // of the `bounds` operation; one past them is the whole array

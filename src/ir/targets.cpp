@@ -36,7 +36,7 @@ Target ir::portable_target(Dialect dialect, std::string name) {
   traits.execution = detail::Execution::gpu;
   traits.has_special_functions = true;
   traits.converts_float16 = dialect == Dialect::opencl || dialect == Dialect::metal;
-  traits.groups_progress = traits.has_all_shuffles = false;
+  traits.groups_progress = traits.groups_start_in_order = traits.has_all_shuffles = false;
   traits.has_float_atomics = traits.has_atomic_f32_add = traits.has_atomic_float_min_max = false;
   traits.can_pass_own_arrays = dialect == Dialect::metal;
   target.max_shared_bytes = 32 * kibibyte;
@@ -47,6 +47,7 @@ Target ir::portable_target(Dialect dialect, std::string name) {
     traits.has_pointers = traits.has_signed_remainder = traits.has_fma = false;
     traits.fuses_only_with_reassociation = traits.rounds_carelessly = traits.approximates_division =
         true;
+    traits.may_split_fma = traits.approximates_double_division = true;
     traits.f32 = traits.f64 = detail::Exactness::none;
   } else if (dialect == Dialect::metal) {
     target.subgroup_size = 32;
@@ -80,6 +81,7 @@ Target ir::check_target(int subgroup_size) {
   target.knap_traits = {};
   target.knap_traits.execution =
       detail::Execution::gpu;  // kernels take the paths that they would there
+
   return target;
 }
 

@@ -34,6 +34,7 @@ enum class Intrinsic : uint8_t {
   sub_float16,
   mul_float16,
   high_product,  // of a u32 and a constant; for a CPU, whose 64-bit vectors take two registers
+  mad,           // a * b + c, which the target may round once or twice, but always in one way
 };
 
 constexpr bool is_float(Scalar type) { return type >= Scalar::f32; }
@@ -115,10 +116,10 @@ constexpr std::string_view name_of(Operation op) {
 }
 
 constexpr std::string_view name_of(Intrinsic which) {
-  constexpr std::array names{"exp2",        "log2",        "sin",          "cos",
-                             "rsqrt",       "reciprocal",  "from_float16", "to_float16",
-                             "to_bfloat16", "add_float16", "sub_float16",  "mul_float16",
-                             "high_product"};
+  constexpr std::array names{"exp2",         "log2",        "sin",          "cos",
+                             "rsqrt",        "reciprocal",  "from_float16", "to_float16",
+                             "to_bfloat16",  "add_float16", "sub_float16",  "mul_float16",
+                             "high_product", "mad"};
   return names[static_cast<size_t>(which)];
 }
 

@@ -123,6 +123,8 @@ class Verifier {
         require(holds(op.args[0], op.type) && size_of(op.type) >= 4, "the type is wrong");
         break;
       case Code::assertion:
+        require(!op.args.empty() && holds(op.args[0], Scalar::boolean), "there is no condition");
+        break;
       case Code::ballot:
       case Code::any:
       case Code::if_: require_operands(op, 0, 1, Scalar::boolean); break;

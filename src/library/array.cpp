@@ -1,5 +1,7 @@
 // Reading and writing a whole array's elements, inside a kernel.
 #include "library/plan.hpp"
+#include "library/unlisted.hpp"
+#include "trace/recorder.hpp"
 #include "trace/views.hpp"
 
 namespace knap::library {
@@ -49,8 +51,13 @@ class Array::Reader {
     Elements all(positions_.size());
     for (const HostArray& input : node.inputs) {
       const Elements& part = read(*input);
-      for (size_t i = 0; i < all.size(); ++i)
-        all[i] = {detail::joined({all[i].value, part[i].value}), part[i].is_kept};
+      const bool takes_all = node.keeps_unlisted || node.kind == Kind::filter;
+      for (size_t i = 0; i < all.size(); ++i) {
+        const Any& value = part[i].value;
+        all[i] = {
+            detail::joined({all[i].value, takes_all ? value : listed_part(value, *input->layout)}),
+            part[i].is_kept};
+      }
     }
     return all;
   }
@@ -61,7 +68,7 @@ class Array::Reader {
     if (node.is_sparse) element.is_kept = detail::place_of(true);
     const auto take = [&](const HostArray& input, const Index& i) {
       const Element found = elsewhere(*input, {{i.knap_place()}})[0];
-      detail::assign_each(element.value, found.value);
+      detail::assign_each(element.value, conformed(found.value, *input->layout, *node.layout));
       if (found.is_kept && element.is_kept) detail::assign(*element.is_kept, *found.is_kept);
     };
     if_(is_first, [&] { take(node.inputs[0], in_first); }).else_([&] {
@@ -95,6 +102,8 @@ class Array::Reader {
     if (node.kind == Kind::regroup)
       return {converted(given.value, *node.layout, node.first), given.is_kept};
     if (node.kind == Kind::gather) {
+      if (node.inputs[0]->size() == 0)
+        return {detail::constants(*node.layout, nullptr), given.is_kept};
       return {if_kept(given, false, *node.layout,
                       [&] {
                         return elsewhere(*node.inputs[0],
@@ -104,15 +113,45 @@ class Array::Reader {
               given.is_kept};
     }
     const bool filters = node.kind == Kind::filter;
-    const Any result =
-        if_kept(given, node.lambda->is_harmless, filters ? detail::layout_of<bool>() : *node.layout,
-                [&] { return plan_.call_lambda(*node.lambda, arguments, given.value); });
+    const Any result = if_kept(
+        given, node.lambda->is_harmless, filters ? detail::layout_of<bool>() : *node.layout, [&] {
+          return plan_.call_lambda(*node.lambda, arguments,
+                                   filters ? listed_part(given.value, *node.layout) : given.value);
+        });
     if (!filters) return {result, given.is_kept};
     return {given.value, detail::apply(Operation::bit_and, Scalar::boolean,
                                        {result[0], given.is_kept.value_or(result[0])})};
   }
 
+  /// Reports an index that is out of range, and puts 0 in its place. One test serves all positions.
+  static void check_indices(Elements& indices, const Index& size, Here where) {
+    Var<bool> are_in_range = true;
+    Index bad_index;
+    for (auto& [value, is_kept] : indices) {
+      const Index i = as<int64_t>(detail::copy(value[0], Scalar::i64));
+      const Var<bool> is_inside = cast<uint64_t>(i) < cast<uint64_t>(size);
+      const Var<bool> passes = is_kept ? select(as<bool>(*is_kept), is_inside, true) : is_inside;
+      are_in_range = select(passes, are_in_range, false);
+      bad_index = select(passes, bad_index, i);
+      value = detail::places_of(select(is_inside, i, 0));
+    }
+    trace::Recorder& r = trace::Recorder::current();
+    const Here outer = std::exchange(r.kernel.location, where);
+    r.require(r.read(are_in_range.knap_place()),
+              "gather has the index {}, which is out of range for a size of {}",
+              {r.read(bad_index.knap_place()), r.read(size.knap_place())});
+    r.kernel.location = outer;
+  }
+
+  Elements with_flags(const ArrayNode& mask) {
+    Elements elements = read(*mask.inputs[0]);
+    const Elements& flags = read(*mask.inputs[1]);
+    for (size_t i = 0; i < elements.size(); ++i) elements[i].is_kept = flags[i].value[0];
+    return elements;
+  }
+
   Elements compute(const ArrayNode& node) {
+    if (node.kind == Kind::mask) return with_flags(node);
     const size_t arguments = plan_.first_argument_of(node, is_output_);
     Elements elements;
     if (node.kind == Kind::slice || node.kind == Kind::flatten) {
@@ -125,6 +164,7 @@ class Array::Reader {
       return elements;
     }
     elements = node.kind == Kind::gather ? read(*node.inputs[1]) : side_by_side(node);
+    if (node.location) check_indices(elements, plan_.size_at(arguments), *node.location);
     for (Element& each : elements) each = changed(node, arguments, each);
     return elements;
   }

@@ -18,17 +18,33 @@ int64_t words_per_tile(const Layout& total) {
 
 }  // namespace
 
-Chain::Chain(Pass pass, const Array& links, Any total, Apply op)
-    : pass_(pass), links_(links), total_(std::move(total)), op_(std::move(op)) {
+Index claim_tile(Pass pass, const Array& counters, const Index& counter) {
+  if (pass != Pass::look_back || target().knap_traits.groups_start_in_order) return group_id();
+  Index ticket;
+  if_(flat_local_id() == 0, [&] {
+    ticket = as<int64_t>(detail::copy(
+        detail::atomic(ir::Atomic::add, counters.element(counter)[0], {detail::place_of(1)},
+                       std::memory_order_relaxed, Scope::device),
+        Scalar::i64));
+  });
+  return as<int64_t>(share(detail::places_of(ticket), flat_local_id() == 0)[0]);
+}
+
+Index claim_tile(Pass pass, const Array& links, const Layout& total) {
+  return claim_tile(pass, links, group_count() * words_per_tile(total));
+}
+
+Chain::Chain(Pass pass, const Array& links, const Index& tile, Any total, Apply op)
+    : pass_(pass), links_(links), tile_(tile), total_(std::move(total)), op_(std::move(op)) {
   if (pass == Pass::carried) return;
   if_(flat_local_id() == 0, [&] {
-    if (pass == Pass::totals) return links.store(group_id(), total_);
-    publish(total_, select(group_id() == 0, uint32_t{has_prefix}, uint32_t{has_total}));
+    if (pass == Pass::totals) return links.store(tile_, total_);
+    publish(total_, select(tile_ == 0, uint32_t{has_prefix}, uint32_t{has_total}));
   });
 }
 
 void Chain::publish(const Any& value, const Var<uint32_t>& state) const {
-  Index word = group_id() * words_per_tile(layout_for(value));
+  Index word = tile_ * words_per_tile(layout_for(value));
   for (const Place scalar : value) {
     const int size = ir::size_of(type_of(scalar));
     const Var<uint64_t> bits = as<uint64_t>(
@@ -69,7 +85,7 @@ Chain::Seen Chain::poll(const Index& first_tile) const {
 
 Any Chain::fold_in_any_grouping() const {
   const int lanes = subgroup::size();
-  Index first_tile = group_id();
+  Index first_tile = tile_;
   const Maybe later = maybe(detail::copy(total_), false);
   Var<bool> is_done = false;
   while_([&] { return !is_done; },
@@ -90,10 +106,10 @@ Any Chain::fold_in_any_grouping() const {
 // A float sum is then the same whichever prefix it starts from, and so on every run.
 Any Chain::fold_left_to_right() const {
   const int lanes = subgroup::size();
-  Index first_tile = group_id() - lanes;
+  Index first_tile = tile_ - lanes;
   const Any total = detail::copy(total_);
   Var<bool> has_started = false;
-  while_([&] { return first_tile < group_id(); },
+  while_([&] { return first_tile < tile_; },
          [&] {
            const Seen seen = poll(first_tile);
            has_started = has_started || seen.last_prefix >= 0;
@@ -112,24 +128,27 @@ Any Chain::fold_left_to_right() const {
 Maybe Chain::total_before() const {
   const Any before = detail::copy(total_);
   if (pass_ == Pass::carried) {
-    if_(group_id() > 0, [&] { detail::assign_each(before, links_.load(group_id() - 1)); });
-    return maybe(before, group_id() > 0);
+    if_(tile_ > 0, [&] { detail::assign_each(before, links_.load(tile_ - 1)); });
+    return maybe(before, tile_ > 0);
   }
-  if_(group_id() > 0 && subgroup::id() == 0, [&] {
+  if_(tile_ > 0 && subgroup::id() == 0, [&] {
     detail::assign_each(
         before, has_floats(layout_for(total_)) ? fold_left_to_right() : fold_in_any_grouping());
     if_(subgroup::lane() == 0,
         [&] { publish(combine(op_, before, total_), uint32_t{has_prefix}); });
   });
-  return maybe(share(before, flat_local_id() == 0), group_id() > 0);
+  return maybe(share(before, flat_local_id() == 0), tile_ > 0);
 }
 
 void run_chained(const Call& call, int64_t tiles, const Layout& total,
                  const std::shared_ptr<const trace::Lambda>& op,
                  const std::function<void(Pass, const HostArray&)>& run) {
-  if (can_look_back(call.target()))
-    return run(Pass::look_back, call.allocate(detail::layout_of<uint64_t>(),
-                                              tiles * words_per_tile(total), tiles > 1));
+  if (can_look_back(call.target())) {
+    const int tickets = call.target().knap_traits.groups_start_in_order ? 0 : 1;
+    return run(Pass::look_back,
+               call.allocate(detail::layout_of<uint64_t>(), tiles * words_per_tile(total) + tickets,
+                             tiles + tickets > 1));
+  }
   const HostArray totals = call.allocate(total, tiles);
   if (tiles > 1) {
     run(Pass::totals, totals);

@@ -9,11 +9,19 @@ namespace knap::library {
 
 enum class Pass : uint8_t { look_back, totals, carried };
 
-/// The kernel's side. Each group takes the tile of its own number.
+/// The number of this group's tile, which every item must ask for. A tile may wait only for one
+/// that has started. So unless groups start in order, each takes a ticket from `counters[counter]`,
+/// which starts at zero.
+Index claim_tile(Pass pass, const Array& counters, const Index& counter);
+
+/// The same with the counter that `run_chained` leaves after the links of tiles with such totals.
+Index claim_tile(Pass pass, const Array& links, const Layout& total);
+
+/// The kernel's side.
 class Chain {
  public:
   /// It announces the tile's total, which the whole group has.
-  Chain(Pass pass, const Array& links, Any total, Apply op);
+  Chain(Pass pass, const Array& links, const Index& tile, Any total, Apply op);
 
   /// For the whole group. It is not there for the first tile.
   Maybe total_before() const;
@@ -34,6 +42,7 @@ class Chain {
 
   Pass pass_;
   const Array& links_;
+  Index tile_;
   Any total_;
   Apply op_;
 };

@@ -1,7 +1,9 @@
 // `copy`, `evaluate` and `fill`.
 #include "library/destination.hpp"
 #include "library/filter.hpp"
+#include "library/materialise.hpp"
 #include "library/plan.hpp"
+#include "library/unlisted.hpp"
 
 namespace knap::library {
 namespace {
@@ -68,16 +70,16 @@ int64_t count_kept(const HostArray& a, How how) {
       {a}, {[](const Any&) { return detail::places_of(int64_t{1}); }, &count}, how);
   const int64_t zero = 0;
   return detail::only_element<int64_t>(
-      detail::reduce_array(ones, &zero, {by_scalar(Operation::add), &count, true}, nullptr, how),
+      detail::reduce_array(ones, {&zero, true}, {by_scalar(Operation::add), &count, true}, nullptr,
+                           how),
       how);
 }
 
 int64_t copy_kept(const Call& call, const HostArray& from, const HostArray& to,
                   const HostArray& count) {
-  check_destination(to, *from->layout, call.how);
-  const HostArray out = flat(to, call.how);
+  const HostArray out = flat(destination_for(to, *from->layout, call.how), call.how);
   if (may_clobber(out, from, false) || (count != nullptr && may_clobber(count, from, false)))
-    return detail::copy_array(evaluated(from, call.how), out, count, call.how);
+    return detail::copy_array(evaluated(from, call.how), flat(to, call.how), count, call.how);
   if (out->size() < from->size()) room_for(call, out, *from->layout, count_kept(from, call.how));
   const HostArray total = count != nullptr ? count : call.allocate(detail::layout_of<int64_t>(), 1);
   compact(call, from, out, total);
@@ -100,8 +102,9 @@ namespace knap::detail {
 using namespace library;
 
 // Counting a filter's elements first costs a pass, and saves memory for those that it drops.
-Window evaluate_array(const HostArray& a, How how) {
-  const Call call({a}, how);
+Window evaluate_array(const HostArray& array, How how) {
+  const Call call({array}, how);
+  const HostArray a = Materialiser(call).copyable(array, std::nullopt);
   const bool scatters = a->kind == ArrayNode::Kind::scatter;
   const HostArray out =
       call.allocate(*a->layout, a->is_sparse ? count_kept(a, how) : extents_of(a), scatters);
@@ -113,13 +116,17 @@ Window evaluate_array(const HostArray& a, How how) {
   return out->window;
 }
 
-int64_t copy_array(const HostArray& from, const HostArray& to, const HostArray& count, How how) {
-  const Call call({from, to, count}, how);
+int64_t copy_array(const HostArray& array, const HostArray& to, const HostArray& count, How how) {
+  const Call call({array, to, count}, how);
   const HostArray counted =
       count == nullptr ? nullptr : room_for(call, count, layout_of<int64_t>(), 1);
+  const HostArray moved =
+      have_same_unlisted(*array->layout, *to->layout) || array->layout->whole == nullptr
+          ? array
+          : converted(array, with_no_unlisted(*array->layout), how);
+  const HostArray from = Materialiser(call).copyable(moved, to->size());
   if (from->is_sparse) return copy_kept(call, from, to, counted);
-  const HostArray out =
-      room_for(call, to, *from->layout, from->is_open_ended ? to->size() : extents_of(from));
+  const HostArray out = room_for(call, to, *from->layout, extents_of(from));
   if (from->kind == ArrayNode::Kind::scatter) {
     scatter_into(call, from, flat(out, how));
   } else {
@@ -137,7 +144,7 @@ int64_t copy_array(const HostArray& from, const HostArray& to, const HostArray& 
 }
 
 void fill_array(const HostArray& to, const void* value, How how) {
-  check_destination(to, *to->layout, how);
+  destination_for(to, *to->layout, how);
   const auto store = [](const Array& out, const Any& each) { out.store(item_id(), each); };
   launch(Call({to}, how), {"fill", Items{to->size()}}, store, Out{flat(to, how)},
          HostValue{*to->layout, value});

@@ -2,12 +2,27 @@
 
 #include <set>
 
+#include "library/unlisted.hpp"
+
 namespace knap::library {
 namespace {
 
 void list_spans(const ArrayNode& out, std::vector<const Window*>& spans) {
   if (out.kind == ArrayNode::Kind::span) spans.push_back(&out.window);
   for (const HostArray& part : out.inputs) list_spans(*part, spans);
+}
+
+/// Spans that have just the unlisted bytes which `result` has, from its listed scalar `first` on.
+HostArray with_unlisted_of(const HostArray& out, const Layout& result, size_t first, Here here) {
+  if (out->layout->whole == nullptr) return out;
+  ArrayNode node = *out;
+  node.layout = regrouping(std::array{&result}, first, *out->layout).layout;
+  if (node.kind == ArrayNode::Kind::span) return span_of(node.window, *node.layout);
+  for (HostArray& part : node.inputs) {
+    const size_t listed = with_no_unlisted(*part->layout).fields.size();
+    part = with_unlisted_of(part, result, std::exchange(first, first + listed), here);
+  }
+  return rebuilt(node, node.inputs, here);
 }
 
 class ClobberFinder {
@@ -44,15 +59,18 @@ class ClobberFinder {
 
 }  // namespace
 
-void check_destination(const HostArray& out, const Layout& layout, Here here) {
-  if (!out->is_writable)
+HostArray destination_for(const HostArray& given, const Layout& layout, Here here) {
+  if (!given->is_writable)
     ir::fail(here, "a destination is a Buffer, a Span that is not const, or a zip of those");
+  const HostArray out = with_unlisted_of(
+      given, have_same_unlisted(*given->layout, layout) ? layout : with_no_unlisted(*given->layout),
+      0, here);
   const auto fits = [](const detail::Field& from, const detail::Field& to) {
     return !ir::is_float(from.type) || ir::is_float(to.type);
   };
   if (out->layout != &layout && !std::ranges::equal(layout.fields, out->layout->fields, fits))
     ir::fail(here, "the destination's elements have another type than the result's");
-  if (out->inputs.empty()) return;
+  if (out->inputs.empty()) return out;
   std::vector<const Window*> spans;
   list_spans(*out, spans);
   for (size_t i = 0; i < spans.size(); ++i) {
@@ -64,11 +82,12 @@ void check_destination(const HostArray& out, const Layout& layout, Here here) {
         ir::fail(here, "two of the arrays that are to be written overlap each other");
     }
   }
+  return out;
 }
 
-HostArray room_for(const Call& call, const HostArray& out, const Layout& layout, Extents shape) {
-  if (out == nullptr) return call.allocate(layout, shape);
-  check_destination(out, layout, call.how);
+HostArray room_for(const Call& call, const HostArray& to, const Layout& layout, Extents shape) {
+  if (to == nullptr) return call.allocate(layout, shape);
+  const HostArray out = destination_for(to, layout, call.how);
   const bool is_alike = out->window.rank == shape.rank;
   const int64_t size = shape[0] * shape[1] * shape[2];
   const std::array<int64_t, 3>& room = out->window.extents;

@@ -5,11 +5,12 @@
 
 namespace knap::library {
 
-/// Throws unless `out` is writable spans that can hold elements of `layout`.
-void check_destination(const HostArray& out, const Layout& layout, Here here);
+/// Throws unless `given` is writable spans that can hold elements of `layout`. The result leaves
+/// out the unlisted bytes that `layout` lacks, so that those stay as they are.
+HostArray destination_for(const HostArray& given, const Layout& layout, Here here);
 
-/// The start of `out` that takes an array of `shape`, or a new array if `out` is null.
-HostArray room_for(const Call& call, const HostArray& out, const Layout& layout, Extents shape);
+/// The start of `to` that takes an array of `shape`, or a new array if `to` is null.
+HostArray room_for(const Call& call, const HostArray& to, const Layout& layout, Extents shape);
 
 /// Whether writing `out` could change what `in` gives, or what a lambda reads. `in_step` says that
 /// each element is read before the one at its position is written, and not after.

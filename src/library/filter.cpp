@@ -9,9 +9,11 @@
 namespace knap::library {
 namespace {
 
-/// Writes out the `total` elements that a subgroup has packed from `run` on, in aligned rows.
-void write_packed(const Array& out, const Index& first, const Scratch& packed, const Var<int>& run,
-                  const Var<int>& total) {
+/// Writes out the elements that a subgroup has packed from `run` on, in aligned rows. It never
+/// passes `room`, even if a lambda reads memory that has changed since the elements were counted.
+void write_packed(const Array& out, const Index& room, const Index& first, const Scratch& packed,
+                  const Var<int>& run, const Var<int>& packed_count) {
+  const Var<int> total = cast<int>(clamp(room - first, 0, cast<int64_t>(packed_count)));
   const Var<int> head = min(-cast<int>(first) & (subgroup::size() - 1), total);
   const auto write = [&](const Var<int>& i) { out.store(first + i, packed.load(run + i)); };
   subgroup::barrier();
@@ -20,10 +22,11 @@ void write_packed(const Array& out, const Index& first, const Scratch& packed, c
 }
 
 /// Where a subgroup's survivors start. The very last item also stores where they end.
-Index first_place(const Maybe& before, const Var<int>& total, const Array& count) {
+Index first_place(const Index& tile, const Maybe& before, const Var<int>& total,
+                  const Array& count) {
   const Index first =
       select(as<bool>(before.is_there), as<int64_t>(detail::copy(before.value[0], Scalar::i64)), 0);
-  if_(group_id() == group_count() - 1 && local_id() == group_size() - 1,
+  if_(tile == group_count() - 1 && local_id() == group_size() - 1,
       [&] { count.store(0, detail::places_of(first + total)); });
   return first;
 }
@@ -65,12 +68,14 @@ Ranks rank_rows(const Var<uint32_t>& kept, const Tiling& tiling) {
 }
 
 void compact_tile(const Array& in, const Array& out, const Array& count, const Array& links,
-                  const Index& size, const Tiling& tiling, Scalar counter, Pass pass) {
+                  const Index& size, const Index& out_size, const Tiling& tiling, Scalar counter,
+                  Pass pass) {
   const Apply add = by_scalar(Operation::add);
-  const Tile tile = read_tile(in, tiling, group_id() * tiling.size(), size);
+  const Index number = claim_tile(pass, links, layout_for({counter}));
+  const Tile tile = read_tile(in, tiling, number * tiling.size(), size);
   const Ranks ranks = rank_rows(tile.kept, tiling);
   const Prefix in_tile = across_subgroups({detail::copy(ranks.total.knap_place(), counter)}, add);
-  const Chain chain(pass, links, in_tile.total, add);
+  const Chain chain(pass, links, number, in_tile.total, add);
   if (pass == Pass::totals) return;
 
   // With little shared memory, most rows wait their turn in registers.
@@ -92,8 +97,9 @@ void compact_tile(const Array& in, const Array& out, const Array& count, const A
       next += cast<int>(is_kept);
     }
     if (row == 0)
-      first = first_place(after(add, chain.total_before(), in_tile.before), ranks.total, count);
-    write_packed(out, first + done, packed, run, ranks.before_row[end] - done);
+      first =
+          first_place(number, after(add, chain.total_before(), in_tile.before), ranks.total, count);
+    write_packed(out, out_size, first + done, packed, run, ranks.before_row[end] - done);
   }
 }
 
@@ -112,27 +118,31 @@ Shared<uint32_t> lists_of_set_bits() {
 /// For a CPU, whose group is one subgroup of up to 16 lanes. It packs a row by a shuffle, and
 /// stores all of it.
 void compact_rows(const Array& in, const Array& out, const Array& count, const Array& links,
-                  const Index& size, const Tiling& chunk, Scalar counter, Pass pass) {
+                  const Index& size, const Index& out_size, const Tiling& chunk, Scalar counter,
+                  Pass pass) {
   const Scratch packed(detail::Space::shared, in.layout(), chunk.size(), "packed");
   const Shared<uint32_t> lists = lists_of_set_bits();
   Var<int> total;
-  each_row(in, chunk, size, [&](const Var<int>&, const Array::Element& element) {
-    const Var<uint32_t> kept = cast<uint32_t>(subgroup::ballot(is_kept(element)));
-    const Var<uint64_t> high = cast<uint64_t>(lists[kept >> 8] | 0x88888888U);
-    const Var<uint64_t> list =
-        cast<uint64_t>(lists[kept & 255]) | high << (4 * popcount(kept & 255));
-    const Var<uint32_t> half =
-        select(subgroup::lane() < 8, cast<uint32_t>(list), cast<uint32_t>(list >> 32));
-    const Var<int> source = cast<int>(half >> (4 * subgroup::lane()));
-    packed.store(total + subgroup::lane(),
-                 from_lane(detail::Shuffle::index, element.value, source));
-    subgroup::barrier();
-    total += popcount(kept);
-  });
-  const Chain chain(pass, links, {detail::copy(total.knap_place(), counter)},
+  const Index number = claim_tile(pass, links, layout_for({counter}));
+  each_row(in, chunk, number * chunk.size(), size,
+           [&](const Var<int>&, const Array::Element& element) {
+             const Var<uint32_t> kept = cast<uint32_t>(subgroup::ballot(is_kept(element)));
+             const Var<uint64_t> high = cast<uint64_t>(lists[kept >> 8] | 0x88888888U);
+             const Var<uint64_t> list =
+                 cast<uint64_t>(lists[kept & 255]) | high << (4 * popcount(kept & 255));
+             const Var<uint32_t> half =
+                 select(subgroup::lane() < 8, cast<uint32_t>(list), cast<uint32_t>(list >> 32));
+             const Var<int> source = cast<int>(half >> (4 * subgroup::lane()));
+             packed.store(total + subgroup::lane(),
+                          from_lane(detail::Shuffle::index, element.value, source));
+             subgroup::barrier();
+             total += popcount(kept);
+           });
+  const Chain chain(pass, links, number, {detail::copy(total.knap_place(), counter)},
                     by_scalar(Operation::add));
   if (pass != Pass::totals)
-    write_packed(out, first_place(chain.total_before(), total, count), packed, 0, total);
+    write_packed(out, out_size, first_place(number, chain.total_before(), total, count), packed, 0,
+                 total);
 }
 
 Tiling tiling_for_filter(const Call& call, const HostArray& in) {
@@ -160,7 +170,7 @@ void compact(const Call& call, const HostArray& in, const HostArray& out, const 
   run_chained(call, tiles, counter, add, [&](Pass pass, const HostArray& links) {
     launch(call, {"filter", Groups{tiles, tiling.items()}},
            call.is_on_gpu() ? compact_tile : compact_rows, In{in}, Out{out}, Out{count}, Out{links},
-           in->size(), Fixed{tiling}, Fixed{counter.fields[0].type}, Fixed{pass});
+           in->size(), out->size(), Fixed{tiling}, Fixed{counter.fields[0].type}, Fixed{pass});
   });
 }
 

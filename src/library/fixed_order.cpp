@@ -15,26 +15,28 @@ std::vector<Array::Element> read_spaced(const Array& in, const Index& first, int
 }
 
 /// `width` items take turns along a chunk.
-void fold_share(const Array& in, const Array& totals, const Any& identity, const Apply& op,
-                const Index& length, const Index& chunks, int64_t width) {
+void fold_share(const Array& in, const Array& totals, const Any& start, const Apply& op,
+                const Index& length, const Index& chunks, int64_t width, Seeding seeding) {
+  const Fold fold(start, op, seeding);
   const int64_t round = width * tree_size;
   const Index skipped = item_id() % chunks * (round * trees_per_item);
   const Index count = min(length - skipped, round * trees_per_item);
   const Index begin = item_id() / chunks * length + skipped;
   const Index turn = width > 1 ? item_id(1) : Index(0);
-  const Any total = detail::copy(identity);
+  const Array::Element total = fold.empty_total();
   const auto add = [&](const Index& offset, int64_t size) {
-    const Any more = fold_neighbours(read_spaced(in, begin + offset, size, width), identity, op);
-    detail::assign_each(total, combine(op, total, more));
+    fold.add(total, fold.tree(read_spaced(in, begin + offset, size, width)));
   };
   for (const auto& tree : range(count / round)) add(tree * round + turn, tree_size);
   for (const auto& offset : range(count / round * round + turn, count, width)) add(offset, 1);
-  totals.store(item_id() * width + turn, total);
+  totals.store(item_id() * width + turn, fold.finished(total));
 }
 
 void fold_whole_run(const Array& in, const Array& totals, const Apply& op) {
-  totals.store(item_id(),
-               fold_neighbours(read_spaced(in, item_id() * run_length, run_length, 1), {}, op));
+  const Any none;
+  totals.store(item_id(), Fold(none, op, Seeding::none)
+                              .tree(read_spaced(in, item_id() * run_length, run_length, 1))
+                              .value);
 }
 
 void scan_own_run(const Array& in, const Array& out, const Array& scanned_totals, const Apply& op,
@@ -65,28 +67,19 @@ void scan_own_run(const Array& in, const Array& out, const Array& scanned_totals
 
 }  // namespace
 
-Any fold_neighbours(std::span<const Array::Element> elements, const Any& identity,
-                    const Apply& op) {
-  if (elements.size() > 1) {
-    const Any low = fold_neighbours(elements.first(elements.size() / 2), identity, op);
-    return combine(op, low, fold_neighbours(elements.subspan(elements.size() / 2), identity, op));
-  }
-  const auto& [value, is_kept] = elements[0];
-  return is_kept ? pick(as<bool>(*is_kept), value, identity) : value;
-}
-
-void reduce_in_fixed_order(const Call& call, const HostArray& in, const HostArray& out,
-                           int64_t length, const HostValue& identity,
-                           const std::shared_ptr<const trace::Lambda>& op, bool commutes) {
-  const int64_t width = commutes && length >= 1024 ? 32 : 1;
+void reduce_in_fixed_order(const Reduction& reduction, const HostArray& in, const HostArray& out,
+                           int64_t length) {
+  const int64_t width = reduction.commutes && length >= 1024 ? 32 : 1;
   const int64_t chunks =
       std::max<int64_t>(divide_up(length, width * tree_size * trees_per_item), 1);
   const int64_t all = out->size() * chunks;
-  const HostArray totals = chunks * width == 1 ? out : call.allocate(identity.layout, all * width);
-  launch(call, {"reduce_in_order", width > 1 ? Items{all, width} : Items{all}}, fold_share, In{in},
-         Out{totals}, identity, op, length, chunks, Fixed{width});
-  if (totals != out)
-    reduce_in_fixed_order(call, totals, out, chunks * width, identity, op, commutes);
+  const bool is_last = chunks * width == 1;
+  const Reduction::Partials totals =
+      is_last ? Reduction::Partials{out, out, reduction.seeding} : reduction.partials(all * width);
+  launch(reduction.call, {"reduce_in_order", width > 1 ? Items{all, width} : Items{all}},
+         fold_share, In{in}, Out{totals.written}, reduction.start, reduction.op, length, chunks,
+         Fixed{width}, Fixed{totals.seeding});
+  if (!is_last) reduce_in_fixed_order(reduction, totals.read, out, chunks * width);
 }
 
 void scan_in_fixed_order(const Call& call, const HostArray& in, const HostArray& out,

@@ -3,7 +3,7 @@
 // Programs rely on the resulting bits: the order must never change.
 #pragma once
 
-#include "library/plan.hpp"
+#include "library/fold.hpp"
 
 namespace knap::library {
 
@@ -11,13 +11,9 @@ inline bool needs_fixed_order(const Call& call, const Layout& layout) {
   return call.how.math == Math::reproducible && has_floats(layout);
 }
 
-/// A balanced tree over the elements, in their order.
-Any fold_neighbours(std::span<const Array::Element> elements, const Any& identity, const Apply& op);
-
 /// Each element of `out` gets the total of `length` elements.
-void reduce_in_fixed_order(const Call& call, const HostArray& in, const HostArray& out,
-                           int64_t length, const HostValue& identity,
-                           const std::shared_ptr<const trace::Lambda>& op, bool commutes);
+void reduce_in_fixed_order(const Reduction& reduction, const HostArray& in, const HostArray& out,
+                           int64_t length);
 
 /// It is inclusive if the identity has no scalars.
 void scan_in_fixed_order(const Call& call, const HostArray& in, const HostArray& out,

@@ -4,6 +4,7 @@
 
 #include "library/destination.hpp"
 #include "library/filter.hpp"
+#include "library/materialise.hpp"
 #include "library/tiles.hpp"
 
 namespace knap::library {
@@ -90,7 +91,7 @@ HostArray sum_by_sorting(const Call& call, const HostArray& bins, const HostArra
                                 call.how),
           runs, call.allocate(detail::layout_of<int64_t>(), 1));
   const auto part = [&](size_t first, const Layout& layout) {
-    return detail::regrouped({runs}, first, layout, call.how);
+    return taken_from(runs, first, layout, call.how);
   };
   return evaluated(detail::scattered(part(1, *values->layout), part(0, key), count, call.how),
                    call.how);
@@ -130,11 +131,14 @@ namespace knap::detail {
 
 using namespace library;
 
-Window count_bins(const HostArray& bin_indices, const HostArray& weights, int64_t count,
+Window count_bins(const HostArray& given_bins, const HostArray& given_weights, int64_t count,
                   const Layout& total, const HostArray& to, How how) {
-  const Call call({bin_indices, weights, to}, how);
+  const Call call({given_bins, given_weights, to}, how);
   if (count < 0) ir::fail(how, "a histogram cannot have {} bins", count);
   const HostArray out = to == nullptr ? nullptr : flat(room_for(call, to, total, count), how);
+  Materialiser materialiser(call);
+  const HostArray bin_indices = materialiser.readable(given_bins);
+  const HostArray weights = materialiser.readable(given_weights);
   const bool is_weighted = weights != nullptr;
   const HostArray in = flat(
       is_weighted ? zipped(bin_indices, converted(weights, total, how), how) : bin_indices, how);

@@ -1,6 +1,8 @@
 // Making whole arrays from others.
 #include "library/host_array.hpp"
 
+#include "library/unlisted.hpp"
+
 namespace knap::library {
 namespace {
 
@@ -19,7 +21,12 @@ Window shape_only(Extents shape) {
 }
 
 HostArray finished(ArrayNode node, Here here) {
+  const bool has_effect = node.lambda != nullptr && node.lambda->has_effect;
+  node.is_sparse = node.kind == Kind::filter || node.kind == Kind::mask;
+  node.needs_storing = has_effect || node.kind == Kind::scatter;
   for (const HostArray& input : node.inputs) {
+    node.needs_storing = node.needs_storing || input->needs_storing ||
+                         (node.kind == Kind::interleave && input->is_sparse);
     note_device(node.device, input->device, here);
     node.is_sparse = node.is_sparse || input->is_sparse;
     node.is_flat = node.is_flat && input->is_flat;
@@ -32,8 +39,9 @@ HostArray finished(ArrayNode node, Here here) {
     for (const trace::Capture& each : node.lambda->captures)
       note_device(node.device, device_of(each.window), here);
   }
-  node.is_flat = node.window.rank == 1 ||
-                 (node.is_flat && node.kind != Kind::generate && node.kind != Kind::slice);
+  // Flattening copies a node, and a copy would have its effect a second time.
+  node.is_flat = node.window.rank == 1 || (node.is_flat && !has_effect &&
+                                           node.kind != Kind::generate && node.kind != Kind::slice);
   constexpr int deepest = 256;
   if (node.depth > deepest)
     ir::fail(here, "an array is made in more than {} steps; evaluate it on the way", deepest);
@@ -41,22 +49,22 @@ HostArray finished(ArrayNode node, Here here) {
   return std::make_shared<const ArrayNode>(std::move(node));
 }
 
-HostArray unscattered(const HostArray& a, How how) {
-  return a->kind == Kind::scatter ? evaluated(a, how) : a;
-}
-
-/// For an array that must be run before the mode of its consumer is known: one that suits them all.
-How ahead_of_use(const HostArray& a, Here here) {
-  if (a->device == nullptr) return here;
-  const detail::Traits& traits = Device(*a->device).target().knap_traits;
-  const bool is_exact = std::min(traits.f32, traits.f64) == detail::Exactness::full;
-  return {is_exact ? Math::reproducible : Math::precise, here};
+HostArray span_node(const Window& window, const Layout& layout, bool writable) {
+  return std::make_shared<const ArrayNode>(
+      ArrayNode{.kind = Kind::span,
+                .layout = &layout,
+                .window = window,
+                .is_writable = writable,
+                .device = device_of(window),
+                .is_flat = window.rank == 1 || window.spacing(),
+                .cost = std::ssize(layout.fields),
+                .widest_element = layout.size});
 }
 
 HostArray reshaped(const HostArray& a, std::map<HostArray, HostArray>& done, Here here) {
   if (a->window.rank == 1) return a;
   if (a->kind == Kind::span)
-    return detail::array_of(a->window.reshape(a->size(), here), *a->layout, a->is_writable);
+    return span_node(a->window.reshape(a->size(), here), *a->layout, a->is_writable);
   HostArray& known = done[a];
   if (known != nullptr) return known;
   ArrayNode node = *a;
@@ -73,19 +81,56 @@ void require_same_shapes(std::span<const HostArray> arrays, Here here) {
   }
 }
 
-/// A node that works on each element, which for a scatter is done before it moves.
+/// A node with the shape of its inputs.
 HostArray over_elements(ArrayNode node, Here here) {
   require_same_shapes(node.inputs, here);
-  const HostArray first = node.inputs[0];
-  if (first->kind != Kind::scatter) {
-    node.window = shape_only(extents_of(first));
-    return finished(std::move(node), here);
+  node.window = shape_only(extents_of(node.inputs[0]));
+  return finished(std::move(node), here);
+}
+
+/// A `concat` or an `interleave`. The size of a filter is checked once it has been stored.
+HostArray joined_node(Kind kind, const HostArray& a, const HostArray& b, Here here) {
+  const int64_t more = a->size() - b->size();
+  if (kind == Kind::interleave && !a->is_sparse && !b->is_sparse && more != 0 && more != 1) {
+    ir::fail(here,
+             "arrays of {} and {} elements cannot be interleaved; the first has as many as the "
+             "second, or one more",
+             a->size(), b->size());
   }
-  ArrayNode scatter = *first;
-  scatter.layout = node.layout;
-  node.inputs = {first->inputs[0]};
-  scatter.inputs[0] = over_elements(std::move(node), here);
-  return finished(std::move(scatter), here);
+  return finished({.kind = kind,
+                   .layout = &with_unlisted_of_both(*a->layout, *b->layout),
+                   .window = shape_only(a->size() + b->size()),
+                   .inputs = {flat(a, here), flat(b, here)},
+                   .location = here},
+                  here);
+}
+
+HostArray gather_node(const HostArray& values, const HostArray& indices, bool is_checked,
+                      Here here) {
+  return finished({.kind = Kind::gather,
+                   .layout = values->layout,
+                   .window = shape_only(extents_of(indices)),
+                   .inputs = {flat(values, here), indices},
+                   .location = is_checked ? std::optional(here) : std::nullopt},
+                  here);
+}
+
+HostArray regroup_node(std::vector<HostArray> inputs, Regrouping part, bool keeps_unlisted,
+                       Here here) {
+  std::vector<Scalar> types;
+  bool is_writable = true;
+  for (const HostArray& each : inputs) {
+    std::ranges::copy(types_of(*each->layout), std::back_inserter(types));
+    is_writable = is_writable && each->is_writable;
+  }
+  return over_elements({.kind = Kind::regroup,
+                        .layout = part.layout,
+                        .window = {},
+                        .inputs = std::move(inputs),
+                        .first = static_cast<int64_t>(part.first),
+                        .is_writable = is_writable && types == types_of(*part.layout),
+                        .keeps_unlisted = keeps_unlisted},
+                       here);
 }
 
 }  // namespace
@@ -105,8 +150,11 @@ Call::Call(std::initializer_list<HostArray> arrays, How asked) : how(asked) {
 }
 
 HostArray Call::allocate(const Layout& layout, Extents shape, bool zeroed) const {
-  return detail::array_of(detail::allocate({*device, how.stream}, layout.size, shape, zeroed, how),
-                          layout, true);
+  // Bytes that nothing will write must not show what the memory held before.
+  zeroed = zeroed || layout.fields.size() < with_all_unlisted(layout).fields.size();
+  const Window window = allocate_scratch({*device, how.stream}, layout.size, shape, how);
+  if (zeroed) clear({*device, how.stream}, window, how);
+  return span_of(window, layout);
 }
 
 std::shared_ptr<const trace::Lambda> Call::trace(std::initializer_list<const Layout*> parameters,
@@ -134,11 +182,27 @@ std::string describe_shape(const HostArray& a) {
   return fmt::to_string(fmt::join(std::span(a->window.extents).first(a->window.rank), " x "));
 }
 
-HostArray flat(const HostArray& a, How how) {
-  if (a->window.rank == 1) return unscattered(a, how);
+HostArray span_of(const Window& window, const Layout& layout) {
+  return span_node(window, layout, true);
+}
+
+HostArray rebuilt(const ArrayNode& node, std::vector<HostArray> inputs, Here here) {
+  if (node.kind == Kind::concat || node.kind == Kind::interleave)
+    return joined_node(node.kind, inputs[0], inputs[1], node.location.value_or(here));
+  ArrayNode fresh{node.kind,          node.layout,         node.window,   std::move(inputs),
+                  node.lambda,        node.first,          node.step,     node.is_writable,
+                  node.is_open_ended, node.keeps_unlisted, node.location, node.device};
+  const bool has_own_shape = node.kind == Kind::generate || node.kind == Kind::slice ||
+                             node.kind == Kind::flatten || node.kind == Kind::scatter;
+  if (!has_own_shape) fresh.window = shape_only(extents_of(fresh.inputs.back()));
+  return finished(std::move(fresh), here);
+}
+
+HostArray flat(const HostArray& a, Here here) {
+  if (a->window.rank == 1) return a;
   std::map<HostArray, HostArray> done;
-  if (a->is_flat) return reshaped(a, done, how);
-  return finished({Kind::flatten, a->layout, shape_only(a->size()), {a}}, how);
+  if (a->is_flat) return reshaped(a, done, here);
+  return finished({Kind::flatten, a->layout, shape_only(a->size()), {a}}, here);
 }
 
 HostArray dense(const HostArray& a, How how) {
@@ -146,17 +210,29 @@ HostArray dense(const HostArray& a, How how) {
 }
 
 HostArray evaluated(const HostArray& a, How how) {
-  return detail::array_of(detail::published(detail::evaluate_array(a, how)), *a->layout, true);
+  return span_of(detail::evaluate_array(a, how), *a->layout);
 }
 
 HostArray converted(const HostArray& a, const Layout& layout, Here here) {
-  return a->layout == &layout ? a : detail::regrouped({a}, 0, layout, here);
+  return a->layout == &layout ? a : regroup_node({a}, {&layout, 0}, false, here);
 }
 
 HostArray zipped(const HostArray& a, const HostArray& b, Here here) {
   std::vector<Scalar> types = types_of(*a->layout);
   std::ranges::copy(types_of(*b->layout), std::back_inserter(types));
-  return detail::regrouped({a, b}, 0, layout_for(types), here);
+  return regroup_node({a, b}, {&layout_for(types), 0}, true, here);
+}
+
+HostArray taken_from(const HostArray& a, size_t first, const Layout& layout, Here here) {
+  return regroup_node({a}, {&layout, first}, true, here);
+}
+
+HostArray masked(const HostArray& a, const HostArray& flags, Here here) {
+  return over_elements({Kind::mask, a->layout, {}, {a, flags}}, here);
+}
+
+HostArray gathered_unchecked(const HostArray& values, const HostArray& indices, Here here) {
+  return gather_node(values, indices, false, here);
 }
 
 HostArray positions(const Call& call, int64_t size) {
@@ -174,15 +250,7 @@ namespace knap::detail {
 using namespace library;
 
 HostArray array_of(const Window& window, const Layout& layout, bool writable) {
-  return std::make_shared<const ArrayNode>(
-      ArrayNode{.kind = Kind::span,
-                .layout = &layout,
-                .window = window,
-                .is_writable = writable,
-                .device = device_of(window),
-                .is_flat = window.rank == 1 || window.spacing(),
-                .cost = std::ssize(layout.fields),
-                .widest_element = layout.size});
+  return span_node(window, with_all_unlisted(layout), writable);
 }
 
 HostArray generated(DeviceState& device, Extents shape, int rank, const Callable& f, Here here) {
@@ -206,7 +274,7 @@ HostArray generated(DeviceState& device, Extents shape, int rank, const Callable
 
 HostArray transformed(std::initializer_list<HostArray> inputs, const Callable& f, Here here) {
   std::vector<const Layout*> layouts;
-  for (const HostArray& each : inputs) layouts.push_back(each->layout);
+  for (const HostArray& each : inputs) layouts.push_back(&with_no_unlisted(*each->layout));
   const auto lambda =
       trace::trace_lambda(Call(inputs, here).target(), layouts, *f.result, f.apply, here);
   return over_elements({Kind::transform, f.result, {}, inputs, lambda}, here);
@@ -214,28 +282,22 @@ HostArray transformed(std::initializer_list<HostArray> inputs, const Callable& f
 
 HostArray regrouped(std::initializer_list<HostArray> inputs, size_t first, const Layout& layout,
                     Here here) {
-  std::vector<Scalar> types;
-  bool is_writable = true;
-  for (const HostArray& each : inputs) {
-    std::ranges::copy(types_of(*each->layout), std::back_inserter(types));
-    is_writable = is_writable && each->is_writable;
-  }
-  return over_elements({.kind = Kind::regroup,
-                        .layout = &layout,
-                        .window = {},
-                        .inputs = inputs,
-                        .first = static_cast<int64_t>(first),
-                        .is_writable = is_writable && types == types_of(layout)},
-                       here);
+  std::vector<const Layout*> layouts;
+  for (const HostArray& each : inputs) layouts.push_back(each->layout);
+  return regroup_node(inputs, regrouping(layouts, first, layout), true, here);
 }
 
 HostArray sliced(const HostArray& a, int64_t begin, int64_t end, int64_t step, Here here) {
   const Window part = a->window.slice(begin, end, step, here);
   if (begin == 0 && step == 1 && end == a->window.extents[0]) return a;
-  if (a->kind == Kind::span) return array_of(part, *a->layout, a->is_writable);
+  if (a->kind == Kind::span) return span_node(part, *a->layout, a->is_writable);
   if (!a->is_writable)
     return finished({Kind::slice, a->layout, part, {a}, nullptr, begin, step}, here);
-  ArrayNode zip{.kind = Kind::regroup, .layout = a->layout, .window = {}, .is_writable = true};
+  ArrayNode zip{.kind = Kind::regroup,
+                .layout = a->layout,
+                .window = {},
+                .is_writable = true,
+                .keeps_unlisted = true};
   for (const HostArray& each : a->inputs)
     zip.inputs.push_back(sliced(each, begin, end, step, here));
   return over_elements(std::move(zip), here);
@@ -246,57 +308,38 @@ HostArray reversed(const HostArray& a, Here here) {
 }
 
 HostArray gathered(const HostArray& values, const HostArray& indices, Here here) {
-  const HostArray from = unscattered(indices, ahead_of_use(indices, here));
-  return finished({Kind::gather,
-                   values->layout,
-                   shape_only(extents_of(from)),
-                   {flat(values, ahead_of_use(values, here)), from}},
-                  here);
+  return gather_node(values, indices, true, here);
 }
 
 HostArray concatenated(const HostArray& a, const HostArray& b, Here here) {
-  return finished({Kind::concat,
-                   a->layout,
-                   shape_only(a->size() + b->size()),
-                   {flat(a, ahead_of_use(a, here)), flat(b, ahead_of_use(b, here))}},
-                  here);
+  return joined_node(Kind::concat, a, b, here);
 }
 
 HostArray interleaved(const HostArray& a, const HostArray& b, Here here) {
-  const std::vector both{dense(a, ahead_of_use(a, here)), dense(b, ahead_of_use(b, here))};
-  const int64_t more = both[0]->size() - both[1]->size();
-  if (more != 0 && more != 1) {
-    ir::fail(here,
-             "arrays of {} and {} elements cannot be interleaved; the first has as many as the "
-             "second, or one more",
-             both[0]->size(), both[1]->size());
-  }
-  return finished(
-      {Kind::interleave, a->layout, shape_only(both[0]->size() + both[1]->size()), both}, here);
+  return joined_node(Kind::interleave, a, b, here);
 }
 
 HostArray filtered(const HostArray& a, const Callable& keep, Here here) {
-  return finished({.kind = Kind::filter,
-                   .layout = a->layout,
-                   .window = shape_only(a->size()),
-                   .inputs = {flat(a, ahead_of_use(a, here))},
-                   .lambda = Call({a}, here).trace({a->layout}, *keep.result, keep.apply),
-                   .is_sparse = true},
-                  here);
+  return finished(
+      {.kind = Kind::filter,
+       .layout = a->layout,
+       .window = shape_only(a->size()),
+       .inputs = {flat(a, here)},
+       .lambda = Call({a}, here).trace({&with_no_unlisted(*a->layout)}, *keep.result, keep.apply)},
+      here);
 }
 
 HostArray scattered(const HostArray& values, const HostArray& indices, std::optional<int64_t> size,
                     Here here) {
   require_same_shapes(std::array{values, indices}, here);
   if (size.value_or(0) < 0) ir::fail(here, "an array's size cannot be negative");
-  return finished({.kind = Kind::scatter,
-                   .layout = values->layout,
-                   .window = shape_only(size.value_or(values->size())),
-                   .inputs = {flat(values, ahead_of_use(values, here)),
-                              converted(flat(indices, ahead_of_use(indices, here)),
-                                        layout_of<int64_t>(), here)},
-                   .is_open_ended = !size},
-                  here);
+  return finished(
+      {.kind = Kind::scatter,
+       .layout = values->layout,
+       .window = shape_only(size.value_or(values->size())),
+       .inputs = {flat(values, here), converted(flat(indices, here), layout_of<int64_t>(), here)},
+       .is_open_ended = !size},
+      here);
 }
 
 Window shape_of(const HostArray& a) { return shape_only(extents_of(a)); }

@@ -19,6 +19,7 @@ struct knap::detail::ArrayNode {
     concat,
     interleave,
     filter,
+    mask,  // the first input, less the elements for which the second is false
     scatter
   };
 
@@ -35,9 +36,16 @@ struct knap::detail::ArrayNode {
   /// A scatter that is as large as its destination.
   bool is_open_ended = false;
 
+  /// A regrouping that passes unlisted bytes on.
+  bool keeps_unlisted = false;
+  /// For a step that can fail when it is run: the user's line.
+  std::optional<Here> location = {};
+
   // What follows from the nodes below.
   DeviceState* device = nullptr;
   bool is_sparse = false;
+  /// It or a node below must be stored before a kernel can read it; see `Materialiser`.
+  bool needs_storing = false;
   /// It could as well have been made from arrays of rank 1.
   bool is_flat = true;
   int depth = 0;
@@ -73,13 +81,24 @@ struct Call {
 Extents extents_of(const HostArray& a);
 std::string describe_shape(const HostArray& a);
 
-/// The same elements in an array of rank 1 that is no scatter.
-HostArray flat(const HostArray& a, How how);
+/// Unlike `array_of`, it has only the unlisted bytes that `layout` has.
+HostArray span_of(const Window& window, const Layout& layout);
+/// The same step on other inputs, whose sizes may differ from the old ones'.
+HostArray rebuilt(const ArrayNode& node, std::vector<HostArray> inputs, Here here);
+/// The same elements in an array of rank 1.
+HostArray flat(const HostArray& a, Here here);
 /// That, with no element dropped.
 HostArray dense(const HostArray& a, How how);
 HostArray evaluated(const HostArray& a, How how);
+/// With exactly the scalars of `layout`, which has no unlisted ones.
 HostArray converted(const HostArray& a, const Layout& layout, Here here);
+/// All their scalars side by side, listed or not.
 HostArray zipped(const HostArray& a, const HostArray& b, Here here);
+/// Scalars from number `first` on, listed or not, as elements of `layout`.
+HostArray taken_from(const HostArray& a, size_t first, const Layout& layout, Here here);
 HostArray positions(const Call& call, int64_t size);
+HostArray masked(const HostArray& a, const HostArray& flags, Here here);
+/// For indices that are known to be in range.
+HostArray gathered_unchecked(const HostArray& values, const HostArray& indices, Here here);
 
 }  // namespace knap::library

@@ -1,6 +1,8 @@
 // Making arrays from others, inside a kernel.
 #include "library/kernel_array.hpp"
 
+#include "library/unlisted.hpp"
+#include "trace/lambdas.hpp"
 #include "trace/recorder.hpp"
 
 namespace knap::library {
@@ -41,15 +43,30 @@ Length sum_of(const Length& a, const Length& b) {
   return a.is_fixed() && b.is_fixed() ? Length{most} : Length::of(a.get() + b.get(), most);
 }
 
-/// Sizes that are known only at run time give the least of them.
+/// The next wait reports it if `a` does not have from 0 to `most_more` elements more than `b`.
+void require_sizes(const Length& a, const Length& b, int most_more, std::string format) {
+  Recorder& r = Recorder::current();
+  const std::array sizes{a.get(), b.get()};
+  const Var<bool> agree = cast<uint64_t>(sizes[0] - sizes[1]) <= static_cast<uint64_t>(most_more);
+  r.require(r.read(agree.knap_place()), std::move(format),
+            {r.read(sizes[0].knap_place()), r.read(sizes[1].knap_place())});
+}
+
+constexpr const char* different_sizes =
+    "these arrays have {} and {} elements; slice the longer one";
+constexpr const char* cannot_interleave =
+    "arrays of {} and {} elements cannot be interleaved; the first has as many as the second, or "
+    "one more";
+
+/// Sizes that differ at run time are reported, and the kernel goes on with the least of them.
 Length common_length(std::span<const KernelArray> arrays) {
   Length size = arrays[0]->size;
   for (const KernelArray& each : arrays.subspan(1)) {
     if (!size.is_fixed() || !each->size.is_fixed()) {
+      require_sizes(size, each->size, 0, different_sizes);
       size = Length::of(min(size.get(), each->size.get()), std::min(size.most, each->size.most));
     } else if (size.most != each->size.most) {
-      Recorder::current().fail("these arrays have {} and {} elements; slice the longer one",
-                               size.most, each->size.most);
+      Recorder::current().fail(different_sizes, size.most, each->size.most);
     }
   }
   return size;
@@ -59,7 +76,7 @@ KernelArray mapped(std::vector<KernelArray> inputs, const Layout& layout, const 
   const Length size = common_length(inputs);
   const auto f = std::make_shared<const Apply>(function);
   if (!inputs[0]->at) {
-    return push_array(size, layout, [a = inputs[0], f](Team team, const Writer& write) {
+    return push_array(size, layout, [a = filled(inputs[0]), f](Team team, const Writer& write) {
       a->push(team, [&](const Index& i, const Any& value) { write(i, (*f)(value)); });
     });
   }
@@ -76,14 +93,46 @@ KernelArray strided(const KernelArray& a, const Length& first, int64_t step, con
 }
 
 /// Both in one array, with element `i` of each at `step * i`, and those of `b` moved by `offset`.
-KernelArray merged(const KernelArray& a, const KernelArray& b, int step, const Length& offset) {
-  return push_array(sum_of(a->size, b->size), *a->layout, [=](Team team, const Writer& write) {
-    a->push(team, [&](const Index& i, const Any& value) { write(i * step, value); });
-    b->push(team, [&](const Index& i, const Any& value) { write(i * step + offset.get(), value); });
-  });
+KernelArray merged(const KernelArray& first, const KernelArray& second, int step,
+                   const Length& offset) {
+  const Layout& layout = with_unlisted_of_both(*first->layout, *second->layout);
+  return push_array(
+      sum_of(first->size, second->size), layout,
+      [=, &layout, a = filled(first), b = filled(second)](Team team, const Writer& write) {
+        a->push(team, [&](const Index& i, const Any& value) {
+          write(i * step, conformed(value, *a->layout, layout));
+        });
+        b->push(team, [&](const Index& i, const Any& value) {
+          write(i * step + offset.get(), conformed(value, *b->layout, layout));
+        });
+      });
 }
 
 }  // namespace
+
+KernelArray filled(const KernelArray& a) {
+  if (!a->has_holes) return a;
+  return push_array(a->size, *a->layout, [a](Team team, const Writer& write) {
+    each_index(team, a->size,
+               [&](const Index& i) { write(i, detail::constants(*a->layout, nullptr)); });
+    if (team == Team::group) offer_barrier();
+    a->push(team, write);
+  });
+}
+
+KernelArray listed_only(const KernelArray& a) {
+  if (a->layout->whole == nullptr) return a;
+  return mapped({a}, with_no_unlisted(*a->layout),
+                [&layout = *a->layout](const Any& value) { return listed_part(value, layout); });
+}
+
+detail::ViewId view_as(detail::ViewId view, const Layout& layout) {
+  if (layout.whole == nullptr) return view;
+  Recorder& r = Recorder::current();
+  trace::ViewState state = r.use(view);
+  state.layout = &layout;
+  return r.new_view(std::move(state));
+}
 
 Length Length::of(const Index& size) {
   Recorder& r = Recorder::current();
@@ -109,7 +158,15 @@ namespace knap::detail {
 
 using namespace library;
 
-KernelArray array_of(ViewId view, const Layout& layout) {
+KernelArray array_of(ViewId given, const Layout& type) {
+  // An element that is assigned leaves its unlisted bytes alone, so a Shared array may lack them.
+  Recorder& r = Recorder::current();
+  const ir::Value array = r.use(given).array;
+  const auto copied = r.copied_layouts.find(array);
+  const Layout& layout = r.function[array].space == Space::global ? with_all_unlisted(type)
+                         : copied != r.copied_layouts.end()       ? *copied->second
+                                                                  : type;
+  const ViewId view = view_as(given, layout);
   return pull_array(Length::of(as<int64_t>(view_size(view))), layout, [view](const Index& i) {
     return copy(element(view, std::array{i.knap_place()}));
   });
@@ -123,14 +180,19 @@ KernelArray generated(Place size, const Callable& f) {
 
 KernelArray transformed(std::initializer_list<KernelArray> inputs, const Callable& f, Here here) {
   at(here);
-  return mapped(inputs, *f.result, f.apply);
+  std::vector<KernelArray> listed;
+  for (const KernelArray& each : inputs) listed.push_back(listed_only(each));
+  return mapped(std::move(listed), *f.result, f.apply);
 }
 
 KernelArray regrouped(std::initializer_list<KernelArray> inputs, size_t first, const Layout& layout,
                       Here here) {
   at(here);
-  return mapped(inputs, layout,
-                [first, &layout](const Any& all) { return converted(all, layout, first); });
+  std::vector<const Layout*> layouts;
+  for (const KernelArray& each : inputs) layouts.push_back(each->layout);
+  const Regrouping part = regrouping(layouts, first, layout);
+  return mapped(inputs, *part.layout,
+                [part](const Any& all) { return converted(all, *part.layout, part.first); });
 }
 
 KernelArray sliced(const KernelArray& a, Place begin, Place end, int64_t step) {
@@ -158,8 +220,9 @@ KernelArray reversed(const KernelArray& a, Here here) {
 
 KernelArray gathered(const KernelArray& values, const KernelArray& indices, Here here) {
   at(here);
-  return mapped({indices}, *values->layout,
-                [values](const Any& i) { return element_of(values, i[0]); });
+  return mapped({indices}, *values->layout, [values](const Any& i) {
+    return values->at(as<int64_t>(copy(i[0], Scalar::i64)));
+  });
 }
 
 KernelArray concatenated(const KernelArray& a, const KernelArray& b, Here here) {
@@ -170,22 +233,30 @@ KernelArray concatenated(const KernelArray& a, const KernelArray& b, Here here) 
 KernelArray interleaved(const KernelArray& a, const KernelArray& b, Here here) {
   at(here);
   const int64_t more = a->size.most - b->size.most;
-  if (a->size.is_fixed() && b->size.is_fixed() && more != 0 && more != 1) {
-    Recorder::current().fail(
-        "arrays of {} and {} elements cannot be interleaved; the first has as many as the second, "
-        "or one more",
-        a->size.most, b->size.most);
+  if (!a->size.is_fixed() || !b->size.is_fixed()) {
+    require_sizes(a->size, b->size, 1, cannot_interleave);
+  } else if (more != 0 && more != 1) {
+    Recorder::current().fail(cannot_interleave, a->size.most, b->size.most);
   }
   return merged(a, b, 2, {1});
 }
 
 KernelArray filtered(const KernelArray& a, const Callable& keep, Here here) {
   at(here);
-  const KernelArray all = pulled(Team::group, a);
+  // Each element is read twice, so one that turns out to have an effect must be stored first.
+  Recorder& r = Recorder::current();
+  const std::string site = fmt::format("{}:{}", ir::to_string(here), here.column());
+  const KernelArray all =
+      r.kernel.must_store.contains(site) ? force_array(Team::group, a) : pulled(Team::group, a);
+  const auto is_kept = [&](const Index& i) {
+    const ir::Value first = r.function.size();
+    const Any value = all->at(i);
+    if (trace::has_effect(r.kernel.module, r.function, first)) r.kernel.must_store.insert(site);
+    return as<bool>(keep.apply(listed_part(value, *a->layout))[0]);
+  };
   const Layout& count = layout_of<int>();
   const KernelArray ones = pull_array(sum_of(all->size, {1}), count, [&](const Index& i) {
-    return places_of(
-        select(i > 0, [&] { return cast<int>(as<bool>(keep.apply(all->at(i - 1))[0])); }, 0));
+    return places_of(select(i > 0, [&] { return cast<int>(is_kept(i - 1)); }, 0));
   });
   const KernelArray before = scan_array(Team::group, ones, {}, {by_scalar(Operation::add), &count});
   const auto kept_before = [before](const Index& i) { return as<int>(before->at(i)[0]); };
@@ -204,12 +275,13 @@ KernelArray scattered(const KernelArray& values, const KernelArray& indices,
   if (size.value_or(0) < 0) Recorder::current().fail("an array's size cannot be negative");
   const Length count = common_length(std::array{values, indices});
   const Length room = size ? Length{*size} : count;
-  return push_array(room, *values->layout, [=](Team team, const Writer& write) {
+  const auto push = [=](Team team, const Writer& write) {
     each_index(team, count, [&](const Index& i) {
       const Index to = as<int64_t>(copy(indices->at(i)[0], Scalar::i64));
       if_(to >= 0 && to < room.get(), [&] { write(to, values->at(i)); });
     });
-  });
+  };
+  return std::make_shared<KernelArrayNode>(KernelArrayNode{room, values->layout, {}, push, true});
 }
 
 std::array<KernelArray, 2> halves_of(const KernelArray& a) {
@@ -226,12 +298,15 @@ KernelArray block_of(const KernelArray& a, int64_t size, Place number, const Pla
   const Length first = Length::of(as<int64_t>(number) * size, Length::unbounded);
   if (padding.empty())
     return strided(a, first, 1, Length::of(clamp(a->size.get() - first.get(), 0, size), size));
-  return pull_array({size}, *a->layout, [=, outside = copy(padding)](const Index& i) {
-    Any value = copy(outside);
-    const Index at = first.get() + i;
-    if_(cast<uint64_t>(at) < cast<uint64_t>(a->size.get()), [&] { assign_each(value, a->at(at)); });
-    return value;
-  });
+  return pull_array({size}, *a->layout,
+                    [=, outside = conformed(copy(padding), with_no_unlisted(*a->layout),
+                                            *a->layout)](const Index& i) {
+                      Any value = copy(outside);
+                      const Index at = first.get() + i;
+                      if_(cast<uint64_t>(at) < cast<uint64_t>(a->size.get()),
+                          [&] { assign_each(value, a->at(at)); });
+                      return value;
+                    });
 }
 
 Place size_of(const KernelArray& a) { return a->size.get().knap_place(); }
@@ -243,7 +318,7 @@ int64_t static_size_of(const KernelArray& a) {
 }
 
 Places element_of(const KernelArray& a, Place index) {
-  return a->at(as<int64_t>(copy(index, Scalar::i64)));
+  return listed_part(a->at(as<int64_t>(copy(index, Scalar::i64))), *a->layout);
 }
 
 }  // namespace knap::detail

@@ -30,6 +30,15 @@ void each_index(detail::Team team, const Length& size,
 
 detail::KernelArray pull_array(Length size, const Layout& layout,
                                std::function<Any(const Index&)> at);
+/// The same elements, with zeros in the holes.
+detail::KernelArray filled(const detail::KernelArray& a);
+
+/// Without the bytes that `KNAP_STRUCT` does not list.
+detail::KernelArray listed_only(const detail::KernelArray& a);
+
+/// The same memory, with other unlisted bytes of the same type.
+detail::ViewId view_as(detail::ViewId view, const Layout& layout);
+
 /// `a` itself if it is a pull array, or else forced.
 detail::KernelArray pulled(detail::Team team, const detail::KernelArray& a);
 
@@ -41,4 +50,6 @@ struct knap::detail::KernelArrayNode {
   /// Null for a push array.
   std::function<Places(const Index&)> at;
   std::function<void(Team, const library::Writer&)> push;
+  /// It may leave some indices unwritten, as a scatter does.
+  bool has_holes = false;
 };

@@ -44,8 +44,7 @@ class KernelCache {
     std::set<ir::Hash>& seen = versions_[site];
     if (seen.size() == too_many || !seen.insert(lambda.hash).second || seen.size() < too_many)
       return;
-    fmt::print(
-        stderr,
+    ir::warn(
         "{}: warning: this lambda has been compiled {} times, since a number that it captures is "
         "a constant of its kernel; write param(k) for one that changes\n",
         ir::to_string(where), too_many);
@@ -118,7 +117,8 @@ size_t Plan::add_node(const ArrayNode& node, bool is_output) {
   visited_.push_back({&node, is_output, arguments_.size()});
   const int64_t detail =
       node.kind == Kind::slice ? std::clamp<int64_t>(node.step, -2, 2) : node.first;
-  add_to_key({static_cast<uint64_t>(node.kind) << 8 | node.window.rank << 1 | (is_output ? 1 : 0),
+  add_to_key({static_cast<uint64_t>(node.kind) << 8 | (node.keeps_unlisted ? 16 : 0) |
+                  node.window.rank << 1 | (is_output ? 1 : 0),
               word_of(node.layout), static_cast<uint64_t>(detail), node.inputs.size()});
   if (node.lambda != nullptr) add_lambda(*node.lambda);
   if (node.kind == Kind::span) {
@@ -131,6 +131,10 @@ size_t Plan::add_node(const ArrayNode& node, bool is_output) {
     add_size(node.step);
   } else if (node.kind == Kind::concat) {
     add_size(node.inputs[0]->size());
+  } else if (node.kind == Kind::gather) {
+    const Here where = node.location.value_or(Here{});
+    add_to_key({word_of(where.file_name()), where.line(), node.inputs[0]->size() == 0 ? 1U : 0U});
+    if (node.location) add_size(node.inputs[0]->size());
   } else if (node.kind == Kind::flatten) {
     for (int d = 1; d < node.inputs[0]->window.rank; ++d)
       add_size(node.inputs[0]->window.extents[d]);

@@ -3,6 +3,7 @@
 #include "library/collectives.hpp"
 #include "library/destination.hpp"
 #include "library/fixed_order.hpp"
+#include "library/materialise.hpp"
 #include "library/tiles.hpp"
 
 namespace knap::library {
@@ -10,81 +11,93 @@ namespace {
 
 /// A row has `row_units * unit` elements, so that the compiler can see how the rows are aligned. A
 /// unit of 0 stands for a single row.
-void fold_chunk(const Array& in, const Array& totals, const Any& identity, const Apply& op,
+void fold_chunk(const Array& in, const Array& totals, const Any& start, const Apply& op,
                 const Index& row_units, const Index& chunk_tiles, int unit, const Tiling& tiling,
-                bool commutes) {
+                bool commutes, Seeding seeding) {
+  const Fold fold(start, op, seeding);
   const Index row = group_id(0) * row_units * unit;
   const Index begin = row + group_id(1) * chunk_tiles * tiling.size();
   const Index end = min(begin + chunk_tiles * tiling.size(), row + row_units * std::max(unit, 1));
-  Any total = detail::copy(identity);
+  Array::Element total = fold.empty_total();
   each_tile(in, tiling, begin, end, [&](const Elements& all) {
-    const Any mine = fold_neighbours(all, identity, op);
-    detail::assign_each(total,
-                        combine(op, total, commutes ? mine : detail::reduce_items(mine, op)));
+    const Array::Element mine = fold.tree(all);
+    fold.add(total, commutes ? mine : fold.across_group(mine));
   });
-  if (commutes) total = detail::reduce_items(total, op);
+  if (commutes) total = fold.across_group(total);
   if_(flat_local_id() == 0,
-      [&] { totals.store(group_id(0) * group_count(1) + group_id(1), total); });
+      [&] { totals.store(group_id(0) * group_count(1) + group_id(1), fold.finished(total)); });
 }
 
-void fold_short_row(const Array& in, const Array& totals, const Any& identity, const Apply& op,
+void fold_short_row(const Array& in, const Array& totals, const Any& start, const Apply& op,
                     const Index& length) {
-  const Any total = detail::copy(identity);
-  for (const auto& i : range(length))
-    detail::assign_each(total, combine(op, total, in.load(item_id() * length + i)));
+  const Any total = detail::copy(start);
+  for (const auto& i : range(length)) {
+    const auto [value, is_kept] = in.read({{(item_id() * length + i).knap_place()}})[0];
+    const auto add = [&, &value = value] { detail::assign_each(total, combine(op, total, value)); };
+    is_kept ? static_cast<void>(if_(as<bool>(*is_kept), add)) : add();
+  }
   totals.store(item_id(), total);
 }
 
-struct Fold {
-  const Call& call;
-  HostValue identity;
-  std::shared_ptr<const trace::Lambda> op;
-  bool commutes;
+Tiling tiling_for_rows(const Reduction& reduction, const HostArray& in, int64_t rows,
+                       int64_t length) {
+  const Call& call = reduction.call;
+  const int bytes = register_bytes(reduction.start.layout);
+  // A larger tile is read out of order, which can halve the speed of a CPU's prefetcher.
+  if (!call.is_on_gpu()) return Tiling::of(call, in, 0, 1, reduction.commutes ? 8 / bytes : 1);
+  const auto read_bytes = static_cast<int>(std::max<int64_t>(in->widest_element, 2));
+  Tiling tiling = Tiling::of(call, in, 0, 512, 64 / std::max(read_bytes, bytes > 8 ? bytes : 0));
+  if (!reduction.commutes) tiling.neighbours *= std::exchange(tiling.rows, 1);
+  while (rows > 1 && tiling.subgroups > 1 && tiling.size() / 2 >= length) tiling.subgroups /= 2;
+  return tiling;
+}
 
-  Tiling tiling_for(const HostArray& in, int64_t rows, int64_t length) const {
-    const int bytes = register_bytes(identity.layout);
-    // A larger tile is read out of order, which can halve the speed of a CPU's prefetcher.
-    if (!call.is_on_gpu()) return Tiling::of(call, in, 0, 1, commutes ? 8 / bytes : 1);
-    const auto read_bytes = static_cast<int>(std::max<int64_t>(in->widest_element, 2));
-    Tiling tiling = Tiling::of(call, in, 0, 512, 64 / std::max(read_bytes, bytes > 8 ? bytes : 0));
-    if (!commutes) tiling.neighbours *= std::exchange(tiling.rows, 1);
-    while (rows > 1 && tiling.subgroups > 1 && tiling.size() / 2 >= length) tiling.subgroups /= 2;
-    return tiling;
-  }
+/// Each element of `out` gets the total of `length` elements.
+void reduce_into(const Reduction& reduction, const HostArray& in, const HostArray& out,
+                 int64_t length) {
+  const Call& call = reduction.call;
+  if (needs_fixed_order(call, reduction.start.layout))
+    return reduce_in_fixed_order(reduction, in, out, length);
+  constexpr int64_t shortest_for_a_group = 64;
+  constexpr int64_t most_groups = 8192;
+  const int64_t rows = out->size();
+  if (rows > 1 && length < shortest_for_a_group)
+    return launch(call, {"reduce_rows", Items{rows}}, fold_short_row, In{in}, Out{out},
+                  reduction.start, reduction.op, length);
 
-  void rows_into(const HostArray& out, const HostArray& in, int64_t length) const {
-    if (needs_fixed_order(call, identity.layout))
-      return reduce_in_fixed_order(call, in, out, length, identity, op, commutes);
-    constexpr int64_t shortest_for_a_group = 64;
-    constexpr int64_t most_groups = 8192;
-    const int64_t rows = out->size();
-    if (rows > 1 && length < shortest_for_a_group)
-      return launch(call, {"reduce_rows", Items{rows}}, fold_short_row, In{in}, Out{out}, identity,
-                    op, length);
-    const Tiling tiling = tiling_for(in, rows, length);
-    const int64_t tiles = tiling.tiles_in(length);
-    const int64_t fewest_tiles =
-        call.is_on_gpu() ? (tiles == 2 ? 2 : 1) : (1 << 15) / tiling.size();
-    const int64_t chunk_tiles = std::max(
-        fewest_tiles, divide_up(tiles, divide_up(most_groups, std::max<int64_t>(rows, 1))));
-    const int64_t chunks = std::max<int64_t>(divide_up(tiles, chunk_tiles), 1);
-    const HostArray totals = chunks == 1 ? out : call.allocate(identity.layout, rows * chunks);
-    const int unit = rows == 1 ? 0 : length % tiling.neighbours == 0 ? tiling.neighbours : 1;
-    launch(call, {"reduce", Groups{{rows, chunks}, {1, tiling.items()}}}, fold_chunk, In{in},
-           Out{totals}, identity, op, length / std::max(unit, 1), chunk_tiles, Fixed{unit},
-           Fixed{tiling}, Fixed{commutes});
-    if (chunks > 1) rows_into(out, totals, chunks);
-  }
-};
+  const Tiling tiling = tiling_for_rows(reduction, in, rows, length);
+  const int64_t tiles = tiling.tiles_in(length);
+  const int64_t fewest_tiles = call.is_on_gpu() ? (tiles == 2 ? 2 : 1) : (1 << 15) / tiling.size();
+  const int64_t chunk_tiles =
+      std::max(fewest_tiles, divide_up(tiles, divide_up(most_groups, std::max<int64_t>(rows, 1))));
+  const int64_t chunks = std::max<int64_t>(divide_up(tiles, chunk_tiles), 1);
+  const Reduction::Partials totals = chunks == 1 ? Reduction::Partials{out, out, reduction.seeding}
+                                                 : reduction.partials(rows * chunks);
+  const int unit = rows == 1 ? 0 : length % tiling.neighbours == 0 ? tiling.neighbours : 1;
+  launch(call, {"reduce", Groups{{rows, chunks}, {1, tiling.items()}}}, fold_chunk, In{in},
+         Out{totals.written}, reduction.start, reduction.op, length / std::max(unit, 1),
+         chunk_tiles, Fixed{unit}, Fixed{tiling}, Fixed{reduction.commutes}, Fixed{totals.seeding});
+  if (chunks > 1) reduce_into(reduction, totals.read, out, chunks);
+}
 
-Window fold_rows(const HostArray& a, const void* identity, const Callable& op, const HostArray& to,
-                 Extents shape, int64_t length, How how) {
-  const Call call({a, to}, how);
-  const HostArray out = room_for(call, to, *op.result, shape);
-  const Fold fold{call, {*op.result, identity}, call.trace(op), op.commutes};
-  const HostArray in = converted(flat(a, how), *op.result, how);
-  write_safely(call, out, to == nullptr || !may_clobber(out, in, false, fold.op.get()),
-               [&](const HostArray& safe) { fold.rows_into(flat(safe, how), in, length); });
+/// The array, as the operator takes it.
+HostArray operands_for(const Call& call, const HostArray& a, const Callable& op) {
+  return converted(flat(Materialiser(call).readable(a), call.how), *op.result, call.how);
+}
+
+/// Without a length, all the elements are one row.
+Window run_reduction(const Call& call, const HostArray& a, detail::Start start, const Callable& op,
+                     const HostArray& out, std::optional<int64_t> length) {
+  const Reduction reduction{call,
+                            {*op.result, start.value},
+                            start.may_repeat ? Seeding::identity : Seeding::start,
+                            call.trace(op),
+                            op.commutes};
+  const HostArray in = operands_for(call, a, op);
+  write_safely(call, out, !may_clobber(out, in, false, reduction.op.get()),
+               [&](const HostArray& safe) {
+                 reduce_into(reduction, in, flat(safe, call.how), length.value_or(in->size()));
+               });
   return out->window;
 }
 
@@ -112,22 +125,36 @@ namespace knap::detail {
 
 using namespace library;
 
-Window reduce_array(const HostArray& a, const void* identity, const Callable& op,
-                    const HostArray& out, How how) {
-  return fold_rows(a, identity, op, out, 1, a->size(), how);
+Window reduce_array(const HostArray& a, Start start, const Callable& op, const HostArray& out,
+                    How how) {
+  const Call call({a, out}, how);
+  return run_reduction(call, a, start, op, room_for(call, out, *op.result, 1), std::nullopt);
 }
 
-Window reduce_array_rows(const HostArray& a, const void* identity, const Callable& op,
+Window reduce_array_rows(const HostArray& a, Start start, const Callable& op, const Layout& result,
                          const HostArray& out, How how) {
+  const Call call({a, out}, how);
   Extents shape = extents_of(a);
   const int64_t length = std::exchange(shape.sizes[--shape.rank], 1);
-  return fold_rows(a, identity, op, out, shape, length, how);
+  return run_reduction(call, a, start, op, room_for(call, out, result, shape), length);
+}
+
+Window total_if_any(const HostArray& a, const Callable& op, How how) {
+  const Call call({a}, how);
+  const std::vector<std::byte> unused(op.result->size);
+  const Reduction reduction{
+      call, {*op.result, unused.data()}, Seeding::none, call.trace(op), op.commutes};
+  const HostArray in = operands_for(call, a, op);
+  const Reduction::Partials total = reduction.partials(1);
+  reduce_into(reduction, in, total.written, in->size());
+  const bool is_there = only_element<bool>(total.written->inputs[1]->window, how);
+  return total.written->inputs[0]->window.slice(0, is_there ? 1 : 0, 1, how);
 }
 
 int64_t find_extreme(const HostArray& array, Operation extreme, const HostArray& to, How how) {
   const Call call({array, to}, how);
   const HostArray out = room_for(call, to, layout_of<int64_t>(), 1);
-  const HostArray a = dense(array, how);
+  const HostArray a = dense(Materialiser(call).readable(array), how);
   if (a->size() == 0) ir::fail(how, "arg{} needs at least one element", ir::name_of(extreme));
   const Scalar type = a->layout->fields[0].type;
   const Layout& pair = layout_for({type, Scalar::i64});
@@ -139,7 +166,7 @@ int64_t find_extreme(const HostArray& array, Operation extreme, const HostArray&
   const std::array<int64_t, 2> none{0, -1};
   const Window best =
       reduce_array(transformed({a, positions(call, a->size())}, {numbered, &pair}, how),
-                   none.data(), {better_of(extreme), &pair, true}, nullptr, how);
+                   {none.data(), true}, {better_of(extreme), &pair, true}, nullptr, how);
   copy_elements(call, regrouped({array_of(best, pair, false)}, 1, layout_of<int64_t>(), how), out);
   if (to != nullptr) return 0;
   const auto index = only_element<int64_t>(out->window, how);

@@ -3,6 +3,7 @@
 #include "library/collectives.hpp"
 #include "library/destination.hpp"
 #include "library/fixed_order.hpp"
+#include "library/materialise.hpp"
 #include "library/tiles.hpp"
 
 namespace knap::library {
@@ -41,11 +42,12 @@ Maybe from_identity(const Any& identity, const Maybe& before, const Apply& op) {
 
 void scan_tile(const Array& in, const Array& out, const Array& links, const Apply& op,
                const Any& identity, const Index& size, const Tiling& tiling, Pass pass) {
-  const Index first = group_id() * tiling.size();
+  const Index tile = claim_tile(pass, links, in.layout());
+  const Index first = tile * tiling.size();
   const ScannedRun run =
       scan_run(read_tile(in, tiling, first, size).values, tiling, op, !identity.empty());
   const Prefix in_tile = across_subgroups(run.total, op);
-  const Chain chain(pass, links, in_tile.total, op);
+  const Chain chain(pass, links, tile, in_tile.total, op);
   if (pass == Pass::totals) return;
   const Maybe before = from_identity(identity, after(op, chain.total_before(), in_tile.before), op);
   std::vector<Any> results;
@@ -57,9 +59,10 @@ void scan_tile(const Array& in, const Array& out, const Array& links, const Appl
 void scan_rows(const Array& in, const Array& out, const Array& links, const Apply& op,
                const Any& identity, const Index& size, const Tiling& chunk, Pass pass) {
   const Scratch scanned(detail::Space::shared, in.layout(), chunk.size(), "scanned");
-  const Index first = group_id() * chunk.size();
-  const Any total = detail::constants(in.layout(), nullptr);
-  each_row(in, chunk, size, [&](const Var<int>& row, const Array::Element& element) {
+  const Index tile = claim_tile(pass, links, in.layout());
+  const Index first = tile * chunk.size();
+  const Any total = detail::copy(in.load(first));  // so that the operator sees only real values
+  each_row(in, chunk, first, size, [&](const Var<int>& row, const Array::Element& element) {
     const Maybe before_row = maybe(total, row > 0);
     const Any in_row = detail::scan_lanes(element.value, op);
     scanned.store(row + subgroup::lane(), after(op, before_row, in_row));
@@ -67,7 +70,7 @@ void scan_rows(const Array& in, const Array& out, const Array& links, const Appl
     detail::assign_each(
         total, after(op, before_row, from_lane(detail::Shuffle::index, in_row, chunk.lanes - 1)));
   });
-  const Chain chain(pass, links, total, op);
+  const Chain chain(pass, links, tile, total, op);
   if (pass == Pass::totals) return;
   const Maybe before = from_identity(identity, chain.total_before(), op);
   const int shift = identity.empty() ? 0 : 1;
@@ -114,7 +117,7 @@ using namespace library;
 Window scan_array(const HostArray& a, const void* identity, const Callable& op, const HostArray& to,
                   How how) {
   const Call call({a, to}, how);
-  const HostArray in = converted(dense(a, how), *op.result, how);
+  const HostArray in = converted(dense(Materialiser(call).readable(a), how), *op.result, how);
   const HostArray out = flat(room_for(call, to, *op.result, in->size()), how);
   const auto traced = call.trace(op);
   write_safely(call, out, to == nullptr || !may_clobber(out, in, true, traced.get()),

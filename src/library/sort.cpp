@@ -4,6 +4,7 @@
 #include "library/chain.hpp"
 #include "library/destination.hpp"
 #include "library/order.hpp"
+#include "library/unlisted.hpp"
 
 namespace knap::library {
 
@@ -31,7 +32,7 @@ void sort_arrays(const HostArray& keys, const HostArray& values, const Order& or
     return rest == nullptr ? first : zipped(first, rest, how);
   };
   const HostArray both = with(keys, values);
-  check_destination(both, *both->layout, how);
+  destination_for(both, *both->layout, how);
   const int64_t size = keys->size();
   if (size < 2) return;
 
@@ -42,7 +43,7 @@ void sort_arrays(const HostArray& keys, const HostArray& values, const Order& or
                             size <= UINT32_MAX ? layout_of<uint32_t>() : layout_of<int64_t>(), how),
                   how);
     sort_arrays(keys, origins, order, how);
-    copy_array(gathered(values, origins, how), values, nullptr, how);
+    copy_array(gathered_unchecked(values, origins, how), values, nullptr, how);
     return;
   }
 
@@ -61,8 +62,10 @@ void sort_arrays(const HostArray& keys, const HostArray& values, const Order& or
   } else {
     const auto by_key = [&, compare = comparison_for(order)](const Any& two) {
       const auto second = two.begin() + std::ssize(two) / 2;
-      return combine(compare, {two.begin(), two.begin() + std::ssize(key.fields)},
-                     {second, second + std::ssize(key.fields)});
+      const auto key_at = [&](auto first) {
+        return listed_part({first, first + std::ssize(key.fields)}, key);
+      };
+      return combine(compare, key_at(two.begin()), key_at(second));
     };
     const auto comes_before = call.trace({home->layout, home->layout}, layout_of<bool>(), by_key);
     // A lambda that looks at the arrays that are being sorted must see them as they were.

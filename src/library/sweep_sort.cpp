@@ -16,26 +16,27 @@ class Sweep {
  public:
   /// `totals` has a word for each digit, and `links` one for each digit of each tile.
   static void run(const Array& from, const Array& to, const Array& totals, const Array& links,
-                  const Array& next_links, const Index& size, const Index& shift,
-                  const Tiling& tiling, int digits, RadixKey key, Pass pass) {
-    Sweep sweep(from, size, shift, tiling, digits, key);
+                  const Array& next_links, const Array& tickets, const Index& size,
+                  const Index& shift, const Tiling& tiling, int digits, RadixKey key, Pass pass) {
+    const Index tile = claim_tile(pass, tickets, Index(0));
+    Sweep sweep(from, tile, size, shift, tiling, digits, key);
     sweep.read_values();
     const Var<int> count = sweep.count_digits();
     const Var<bool> has_digit = local_id() < digits;
-    const Index by_digit = local_id() * group_count() + group_id();
-    const Index by_tile = group_id() * digits + local_id();
+    const Index by_digit = local_id() * group_count() + tile;
+    const Index by_tile = tile * digits + local_id();
     if (pass == Pass::totals) {
       if_(has_digit, [&] { links.store(by_digit, detail::places_of(count)); });
       return;
     }
     Var<Word> before;
     if (pass == Pass::look_back) {
-      if_(group_id() == 0, [&] {
+      if_(tile == 0, [&] {
         before = workgroup::exclusive_scan(Var<Word>(totals.at<Word>(local_id() % digits)), 0);
       });
       if_(has_digit, [&] {
         atomic_store(links.at<Word>(by_tile),
-                     (before + cast<Word>(count)) | select(group_id() == 0, has_prefix, has_count));
+                     (before + cast<Word>(count)) | select(tile == 0, has_prefix, has_count));
         next_links.at<Word>(by_tile) = 0;
       });
     }
@@ -46,7 +47,7 @@ class Sweep {
     if_(has_digit, [&] {
       if (pass == Pass::carried) before = links.at<Word>(by_digit);
       if (pass == Pass::look_back)
-        if_(group_id() > 0, [&] { before = sweep.look_back(links, cast<Word>(count)); });
+        if_(tile > 0, [&] { before = sweep.look_back(links, cast<Word>(count)); });
       shifts[local_id()] = before - cast<Word>(start);
     });
 
@@ -58,9 +59,10 @@ class Sweep {
   static constexpr Word has_count = Word{1} << (8 * sizeof(Word) - 2);
   static constexpr Word has_prefix = 2 * has_count;
 
-  Sweep(const Array& from, const Index& size, const Index& shift, const Tiling& tiling, int digits,
-        RadixKey key)
+  Sweep(const Array& from, const Index& tile, const Index& size, const Index& shift,
+        const Tiling& tiling, int digits, RadixKey key)
       : from_(from),
+        tile_(tile),
         size_(size),
         shift_(cast<int>(shift)),
         tiling_(tiling),
@@ -143,7 +145,7 @@ class Sweep {
   }
 
   Var<Word> look_back(const Array& links, const Var<Word>& count) const {
-    const Index own = group_id() * digits_ + local_id();
+    const Index own = tile_ * digits_ + local_id();
     Var<Word> before;
     Var<Word> last;
     Index link = own - digits_;
@@ -182,12 +184,13 @@ class Sweep {
   }
 
   const Array& from_;
+  const Index tile_;
   const Index size_;
   const Var<int> shift_;
   const Tiling tiling_;
   const RadixKey key_;
   const int digits_;
-  const Index first_ = group_id() * tiling_.size();
+  const Index first_ = tile_ * tiling_.size();
   const Shared<int> counters_{tiling_.subgroups * digits_, "counters"};
   const Scratch sorted_keys_{detail::Space::shared, layout_for({from_.layout().fields[0].type}),
                              tiling_.size(), "keys"};
@@ -251,7 +254,11 @@ void sweep_all(const Call& call, Sorting& sorting, RadixKey key) {
   const auto part = [&](const HostArray& whole, int64_t first, int64_t count) {
     return detail::sliced(whole, first, first + count, 1, call.how);
   };
-  const HostArray zeros = call.allocate(word, sweeps * digits + link_count, looks_back);
+  const HostArray zeros = call.allocate(word, sweeps * digits + link_count + sweeps, looks_back);
+  const auto ticket_of = [&](int64_t sweep) {
+    const bool is_used = looks_back && !call.target().knap_traits.groups_start_in_order;
+    return is_used ? part(zeros, zeros->size() - 1 - sweep, 1) : part(zeros, 0, 0);
+  };
   // Each sweep clears the links of the next.
   HostArray links = part(zeros, sweeps * digits, link_count);
   HostArray next_links = call.allocate(word, looks_back ? link_count : 0);
@@ -264,8 +271,9 @@ void sweep_all(const Call& call, Sorting& sorting, RadixKey key) {
   for (int64_t sweep = 0; sweep < sweeps; ++sweep, sorting.turn()) {
     const auto run = [&](Pass pass) {
       launch(call, how, Sweep<Word>::run, In{sorting.from}, Out{sorting.to},
-             In{part(zeros, sweep * digits, digits)}, Out{links}, Out{next_links}, size,
-             sweep * bits, Fixed{tiling}, Fixed{digits}, Fixed{key}, Fixed{pass});
+             In{part(zeros, sweep * digits, digits)}, Out{links}, Out{next_links},
+             Out{ticket_of(sweep)}, size, sweep * bits, Fixed{tiling}, Fixed{digits}, Fixed{key},
+             Fixed{pass});
     };
     if (looks_back) {
       run(Pass::look_back);

@@ -1,6 +1,9 @@
 // Running arrays inside a kernel, by a group or by one item.
 #include "library/collectives.hpp"
 #include "library/kernel_array.hpp"
+#include "library/unlisted.hpp"
+#include "trace/ids.hpp"
+#include "trace/lambdas.hpp"
 #include "trace/recorder.hpp"
 
 namespace knap::library {
@@ -15,21 +18,6 @@ void offer_barrier_to(Team team) {
 
 KernelArray array_in(const Scratch& memory, const Length& size, const Layout& layout) {
   return pull_array(size, layout, [memory](const Index& i) { return memory.load(i); });
-}
-
-/// An operator on values that end in a bool, which says whether they are there.
-Apply skipping_absent(const Apply& op) {
-  return [&op](const Any& both) {
-    const auto middle = both.begin() + std::ssize(both) / 2;
-    const Any a(both.begin(), middle);
-    const Any b(middle, both.end());
-    Any result = pick(as<bool>(a.back()), a, b);
-    if_(as<bool>(a.back()) && as<bool>(b.back()), [&] {
-      const Any total = combine(op, {a.begin(), a.end() - 1}, {b.begin(), b.end() - 1});
-      detail::assign_each({result.begin(), result.end() - 1}, total);
-    });
-    return result;
-  };
 }
 
 /// The elements that one item folds: `first`, `first + step` and so on, before `end`.
@@ -107,6 +95,33 @@ void sort_in_place(const Scratch& memory, const Length& size, const Apply& comes
   }
 }
 
+/// Marks the operations of one kind that `record` adds.
+template <class Record>
+void mark_new(ir::Code code, bool ir::Op::* flag, Record record) {
+  std::vector<ir::Op>& ops = trace::Recorder::current().function.ops;
+  const size_t first = ops.size();
+  record();
+  for (ir::Op& op : std::span(ops).subspan(first)) {
+    if (op.code == code) op.*flag = true;
+  }
+}
+
+/// One of the loops that `stage_copies` needs. It uses no `Var` from outside, since a new slot
+/// would change the kernel's fingerprint.
+void record_staging_loop(detail::ViewId view, ir::Value count) {
+  trace::Recorder& r = trace::Recorder::current();
+  const ir::Value first = r.convert(trace::id_in_group(r, ir::Code::flat_local_id), Scalar::i64);
+  const ir::Value step = r.integer(items_in_group());
+  const ir::Value i = r.open({.code = ir::Code::for_,
+                              .type = Scalar::i64,
+                              .implicit = true,
+                              .args = {first, count, step}});
+  const Any element = detail::element(view, std::array{r.new_variable(i)});
+  mark_new(ir::Code::load, &ir::Op::may_be_unwritten,
+           [&] { detail::assign_each(element, element); });
+  r.close();
+}
+
 /// Memory for as many elements as there can be.
 Scratch memory_for(Team team, const Length& size, const Layout& layout, std::string_view name) {
   if (size.most == Length::unbounded) {
@@ -142,28 +157,35 @@ using namespace library;
 KernelArray force_array(Team team, const KernelArray& a) {
   offer_barrier_to(team);
   const Scratch memory = memory_for(team, a->size, *a->layout, "forced");
-  a->push(team, [&](const Index& i, const Any& value) { memory.store(i, value); });
+  filled(a)->push(team, [&](const Index& i, const Any& value) { memory.store(i, value); });
   offer_barrier_to(team);
   return array_in(memory, a->size, *a->layout);
 }
 
-void copy_array(const KernelArray& from, ViewId to) {
+void copy_array(const KernelArray& from, ViewId view) {
+  trace::Recorder& r = trace::Recorder::current();
+  const ViewId to = view_as(view, *from->layout);
+  if (from->layout->whole != nullptr) r.copied_layouts[r.use(to).array] = from->layout;
   const Length room = Length::of(as<int64_t>(view_size(to)));
   const bool are_fixed = room.is_fixed() && from->size.is_fixed();
   if (are_fixed && room.most < from->size.most)
-    trace::Recorder::current().fail("{} elements are copied to a view of {}", from->size.most,
-                                    room.most);
+    r.fail("{} elements are copied to a view of {}", from->size.most, room.most);
   offer_barrier();
+  const ir::Value count = r.read(min(from->size.get(), room.get()).knap_place());
+  record_staging_loop(to, from->has_holes ? count : r.integer(0));
   from->push(Team::group, [&](const Index& i, const Any& value) {
-    if_(are_fixed ? Var<bool>(true) : i < room.get(),
-        [&] { assign_each(element(to, std::array{i.knap_place()}), value); });
+    if_(are_fixed ? Var<bool>(true) : i < room.get(), [&] {
+      mark_new(ir::Code::store, &ir::Op::staged,
+               [&] { assign_each(element(to, std::array{i.knap_place()}), value); });
+    });
   });
+  record_staging_loop(to, count);
   offer_barrier();
 }
 
 Any reduce_array(Team team, const KernelArray& array, const Any& identity, const Callable& op) {
   offer_barrier_to(team);
-  const KernelArray a = pulled(team, array);
+  const KernelArray a = pulled(team, listed_only(array));
   const Run run = run_of(team, a->size, op.commutes);
   Any total = fold_run(a, run, op.apply, [](const Index&, const Any&) {});
   if (team == Team::group)
@@ -178,23 +200,38 @@ Any reduce_array(Team team, const KernelArray& array, const Any& identity, const
 KernelArray scan_array(Team team, const KernelArray& array, const Any& identity,
                        const Callable& op) {
   offer_barrier_to(team);
-  const KernelArray given = pulled(team, array);
+  const KernelArray given = pulled(team, listed_only(array));
+  bool has_effect = false;
+  const auto before = [&](const Index& i) {
+    const trace::Recorder& r = trace::Recorder::current();
+    const ir::Value first = r.function.size();
+    Any value = given->at(i - 1);
+    has_effect = trace::has_effect(r.kernel.module, r.function, first);
+    return value;
+  };
   const KernelArray a =
       identity.empty() ? given : pull_array(given->size, *given->layout, [&](const Index& i) {
         Any value = copy(identity);
-        if_(i > 0, [&] { assign_each(value, given->at(i - 1)); });
+        if_(i > 0, [&] { assign_each(value, before(i)); });
         return value;
       });
   const Scratch memory = memory_for(team, a->size, *a->layout, "scanned");
   const Run run = run_of(team, a->size, false);
+
   const Any total = fold_run(a, run, op.apply,
                              [&](const Index& i, const Any& so_far) { memory.store(i, so_far); });
+  if (has_effect) {
+    // An exclusive scan has no use for the last element, whose lambda must run all the same.
+    const Var<bool> is_mine = team == Team::item ? Var<bool>(true) : flat_local_id() == 0;
+    if_(is_mine && given->size.get() > 0, [&] { given->at(given->size.get() - 1); });
+  }
   if (team == Team::group) {
-    Maybe before = across_items(total, run.count > 0 ? op.apply : skipping_absent(op.apply)).before;
-    before.value.resize(a->layout->fields.size());
-    if_(as<bool>(before.is_there), [&] {
+    Maybe earlier =
+        across_items(total, run.count > 0 ? op.apply : skipping_absent(op.apply)).before;
+    earlier.value.resize(a->layout->fields.size());
+    if_(as<bool>(earlier.is_there), [&] {
       each_after(run, 0, [&](const Index& i) {
-        memory.store(i, combine(op.apply, before.value, memory.load(i)));
+        memory.store(i, combine(op.apply, earlier.value, memory.load(i)));
       });
     });
     offer_barrier();
@@ -207,10 +244,14 @@ KernelArray sort_array(const KernelArray& a, const Order& order) {
   types.push_back(Scalar::i32);
   offer_barrier();
   const Scratch memory = memory_for(Team::group, a->size, layout_for(types), "sorted");
-  a->push(Team::group, [&](const Index& i, const Any& value) {
+  filled(a)->push(Team::group, [&](const Index& i, const Any& value) {
     memory.store(i, joined({value, places_of(cast<int>(i))}));
   });
-  sort_in_place(memory, a->size, comparison_for(order));
+  sort_in_place(memory, a->size, [&, compare = comparison_for(order)](const Any& both) {
+    const auto middle = both.begin() + std::ssize(both) / 2;
+    return combine(compare, listed_part({both.begin(), middle}, *a->layout),
+                   listed_part({middle, both.end()}, *a->layout));
+  });
   offer_barrier();
   return pull_array(a->size, *a->layout, [memory, &layout = *a->layout](const Index& i) {
     return converted(memory.element(i), layout);

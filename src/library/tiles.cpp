@@ -110,9 +110,8 @@ Tile read_tile(const Array& in, const Tiling& tiling, const Index& first, const 
   return tile;
 }
 
-void each_row(const Array& in, const Tiling& chunk, const Index& end,
+void each_row(const Array& in, const Tiling& chunk, const Index& first, const Index& end,
               const std::function<void(const Var<int>&, const Array::Element&)>& use) {
-  const Index first = group_id() * chunk.size();
   const Tiling row{chunk.lanes, 1, 1, 1};
   const Var<int> length = cast<int>(min(end - first, chunk.size()));
   for (const auto& number : range(length / row.lanes)) {

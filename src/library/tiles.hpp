@@ -53,7 +53,7 @@ Tile read_tile(const Array& in, const Tiling& tiling, const Index& first, const 
 
 /// For a chunk: a loop over the group's rows, which gives `use` the row's offset and the lane's
 /// element.
-void each_row(const Array& in, const Tiling& chunk, const Index& end,
+void each_row(const Array& in, const Tiling& chunk, const Index& first, const Index& end,
               const std::function<void(const Var<int>&, const Array::Element&)>& use);
 
 /// As `subgroup::parallel`, but only the last row needs a mask. `count` is not negative.

@@ -57,6 +57,20 @@ Maybe after(const Apply& op, const Maybe& before, const Maybe& value) {
           detail::apply(Operation::bit_or, Scalar::boolean, {before.is_there, value.is_there})};
 }
 
+Apply skipping_absent(const Apply& op) {
+  return [&op](const Any& both) {
+    const auto middle = both.begin() + std::ssize(both) / 2;
+    const Any a(both.begin(), middle);
+    const Any b(middle, both.end());
+    Any result = pick(as<bool>(a.back()), a, b);
+    if_(as<bool>(a.back()) && as<bool>(b.back()), [&] {
+      const Any total = combine(op, {a.begin(), a.end() - 1}, {b.begin(), b.end() - 1});
+      detail::assign_each({result.begin(), result.end() - 1}, total);
+    });
+    return result;
+  };
+}
+
 const Layout& layout_for(const std::vector<Scalar>& types) {
   static auto* const mutex = new std::mutex;
   static auto* const layouts = new std::map<std::vector<Scalar>, Layout>;

@@ -52,6 +52,9 @@ inline Maybe maybe(Any value, const Var<bool>& is_there) {
 Any after(const Apply& op, const Maybe& before, const Any& value);
 Maybe after(const Apply& op, const Maybe& before, const Maybe& value);
 
+/// An operator on values that end in a bool, which says whether they are there.
+Apply skipping_absent(const Apply& op);
+
 /// A struct of these scalars. It lasts for ever.
 const Layout& layout_for(const std::vector<Scalar>& types);
 const Layout& layout_for(const Any& value);

@@ -42,19 +42,37 @@ Window gather_shards(ClusterState& cluster, const Window& mine, const Layout& la
   return gather_before(cluster.size, cluster, mine, layout, here);
 }
 
-void carry_into(ClusterState& cluster, const Window& scanned, const Window& total,
-                const Callable& op, Here here) {
+Window scan_shards(ClusterState& cluster, const Window& scanned, const void* start,
+                   const Callable& op, Here here) {
   const Layout& layout = *op.result;
+  const int64_t size = scanned.size();
+  const Window total = scanned.slice(std::max<int64_t>(size - 1, 0), size, 1, here);
   const Window earlier = gather_before(cluster.rank, cluster, total, layout, here);
-  if (earlier.size() == 0 || scanned.size() == 0) return;
-  const Window carry = scan_array(array_of(earlier, layout, false), nullptr, op, nullptr, here)
-                           .element(earlier.size() - 1, here);
-  const auto with_carry = [&](const Places& own) {
-    return op.apply(
-        joined({element(capture(carry, layout), std::array{place_of(int64_t{0})}), own}));
+  if (size == 0 || (earlier.size() == 0 && start == nullptr)) return scanned;
+
+  const HostArray totals = array_of(earlier, layout, false);
+  const Window carry = start != nullptr ? reduce_array(totals, {start, false}, op, nullptr, here)
+                                        : total_if_any(totals, op, here);
+  const auto element_in = [&](const Window& array, const Index& i) {
+    return copy(element(capture(array, layout), std::array{i.knap_place()}));
   };
-  const HostArray all = array_of(scanned, layout, true);
-  copy_array(transformed({all}, {with_carry, &layout}, here), all, nullptr, here);
+  if (start == nullptr) {
+    const auto with_carry = [&](const Places& own) {
+      return op.apply(joined({element_in(carry, 0), own}));
+    };
+    const HostArray all = array_of(scanned, layout, true);
+    copy_array(transformed({all}, {with_carry, &layout}, here), all, nullptr, here);
+    return scanned;
+  }
+  const auto before = [&](const Places& position) {
+    const Index i = adopt<int64_t>(position);
+    Places result = element_in(carry, 0);
+    if_(i > 0,
+        [&] { assign_each(result, op.apply(joined({result, element_in(scanned, i - 1)}))); });
+    return result;
+  };
+  return evaluate_array(generated(cluster.device().knap_state(), size, 1, {before, &layout}, here),
+                        here);
 }
 
 void add_over_ranks(ClusterState& cluster, const Window& numbers, const Layout& layout, Here here) {

@@ -25,6 +25,9 @@ std::string missing_for(const Op& op, const Function& function, Math math, const
     return "double; use float where target().has_double is false";
   if (op.code == Code::atomic && size_of(op.type) == 8 && !target.has_64_bit_atomics)
     return "64-bit atomics; use 32-bit ones where target().has_64_bit_atomics is false";
+  if (op.code == Code::atomic && op.order != std::memory_order_relaxed &&
+      op.scope == Scope::device && target.knap_traits.device_fence == detail::DeviceFence::none)
+    return "atomics that order memory for the whole device; use a relaxed one, or two launches";
   if (math != Math::reproducible || needed_exactness(op) == Exactness::none) return "";
   for (const Scalar type : {op.type, function[op.args.back()].type}) {
     const Exactness has = type == Scalar::f32 ? target.knap_traits.f32 : target.knap_traits.f64;

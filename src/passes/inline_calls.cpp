@@ -14,7 +14,7 @@ using ir::Function;  // not the public one
 namespace {
 
 bool needs_its_group(const Op& op) {
-  return op.is_collective() || op.code == Code::print || op.code == Code::assertion ||
+  return op.is_collective() || op.code == Code::print || op.code == Code::assertion || op.managed ||
          (op.code >= Code::launch_id && op.code <= Code::assume_uniform) ||
          (op.code == Code::allocate && op.space == Space::shared);
 }

@@ -1,6 +1,8 @@
 #include "passes/legalise.hpp"
 
 #include "ir/evaluate.hpp"
+#include "passes/contract.hpp"
+#include "passes/exact_products.hpp"
 #include "passes/fold.hpp"
 #include "passes/shuffles.hpp"
 
@@ -110,22 +112,34 @@ class Legaliser : public Rewriter {
     return select(binary(O::lt, x, real(from, 0)), unary(O::neg, whole), whole);
   }
 
-  /// A quotient or a square root after one step of Newton's method, so that an exact one is exact.
+  Value fma(Value a, Value b, Value c) {
+    const Op op{.code = Code::compute, .type = type_of(a), .operation = O::fma, .args = {a, b, c}};
+    return add(target_.knap_traits.may_split_fma ? as_mad(op) : op);
+  }
+
+  /// A quotient or a square root after Newton's method, so that an exact one is exact. Vulkan
+  /// promises only a float's precision even for a double, which therefore takes two steps.
   Value refined(const Op& op) {
-    const Value rough = add(op);
-    if (!target_.knap_traits.approximates_division || math_ == Math::fast || op.type != Scalar::f32)
-      return rough;
-    const auto fma = [&](Value a, Value b, Value c) {
-      return add({.code = Code::compute, .type = op.type, .operation = O::fma, .args = {a, b, c}});
-    };
+    const detail::Traits& traits = target_.knap_traits;
+    const bool is_double = op.type == Scalar::f64;
+    Value result = add(op);
+    if (math_ == Math::fast ||
+        !(is_double ? traits.approximates_double_division : traits.approximates_division))
+      return result;
     const bool is_root = op.is(O::sqrt);
-    const Value factor = is_root ? rough : op.args[1];
-    const Value error = fma(unary(O::neg, rough), factor, op.args[0]);
-    const Value step = binary(O::div, real(op.type, is_root ? 0.5 : 1), factor);
-    const Value better = fma(error, step, rough);
-    const Value is_finite = binary(O::lt, unary(O::abs, better), real(op.type, INFINITY));
-    return select(binary(O::bit_and, is_finite, binary(O::ne, error, real(op.type, 0))), better,
-                  rough);
+    const Value slope =
+        binary(O::div, real(op.type, is_root ? 0.5 : 1), is_root ? result : op.args[1]);
+    for (int steps = is_double ? 2 : 1; steps > 0; --steps) {
+      const Value factor = is_root ? result : op.args[1];
+      const Value error = traits.may_split_fma
+                              ? emulated_residual(*this, op.args[0], result, factor)
+                              : fma(unary(O::neg, result), factor, op.args[0]);
+      const Value better = fma(error, slope, result);
+      const Value is_finite = binary(O::lt, unary(O::abs, better), real(op.type, INFINITY));
+      result = select(binary(O::bit_and, is_finite, binary(O::ne, error, real(op.type, 0))), better,
+                      result);
+    }
+    return result;
   }
 
   Value float_to_integer(Value x, Scalar type) {
@@ -162,32 +176,19 @@ class Legaliser : public Rewriter {
     return ir::is_float(from) && !ir::is_float(type) ? float_to_integer(x, type) : convert(x, type);
   }
 
-  /// A float sum or difference, fused with a product if one is at hand.
-  Value fused(const Op& sum) {
-    for (size_t i = 0; i < 2; ++i) {
-      const Op product = (*this)[sum.args[i]];
-      if (!product.is(O::mul)) continue;
-      ir::Operands args{product.args[0], product.args[1], sum.args[1 - i]};
-      Value& subtracted = args[i == 0 ? 2 : 0];
-      if (sum.is(O::sub)) subtracted = unary(O::neg, subtracted);
-      return add({.code = Code::compute, .type = sum.type, .operation = O::fma, .args = args});
-    }
-    return add(sum);
-  }
-
   Value compute(Op op) {
     const Value a = op.args[0];
     const Value b = op.args.back();
     const bool on_integers = ir::is_integer(op.type);
     switch (op.operation) {
-      case O::add:
       case O::sub:
         // GCC 12 takes `0.0 - x` for `-x` if `x` was an integer.
-        if (!on_integers && op.is(O::sub) && bits(a) == 0 && target_.dialect == Dialect::c)
+        if (!on_integers && bits(a) == 0 && target_.dialect == Dialect::c)
           return select(binary(O::eq, b, a), a, unary(O::neg, b));
-        if (!on_integers && math_ == Math::precise &&
-            target_.knap_traits.fuses_only_with_reassociation)
-          return fused(op);
+        return add(std::move(op));
+      case O::fma:
+        if (target_.knap_traits.may_split_fma && math_ != Math::fast)
+          return emulated_fma(*this, a, op.args[1], b);
         return add(std::move(op));
       case O::floor:
       case O::ceil:
@@ -298,7 +299,10 @@ class Legaliser : public Rewriter {
       case Code::barrier:
         if (one_lane && op.scope == Scope::subgroup) return no_value;
         break;
-      case Code::atomic: return lacks(op) ? by_compare_exchange(op) : atomic(std::move(op));
+      case Code::atomic:
+        if (target_.knap_traits.takes_ordered_atomics_for_barriers)
+          op.order = std::memory_order_relaxed;
+        return lacks(op) ? by_compare_exchange(op) : atomic(std::move(op));
       default: break;
     }
     return add(std::move(op));

@@ -41,7 +41,10 @@ class ReportLowering {
         print(op);
       } else if (op.code == Code::assertion) {
         add({.code = Code::if_, .args = {compute(Operation::bit_not, {op.args[0]})}});
-        fault(header());
+        Operands fields = header();
+        if (op.implicit) fields[0] = number(log::implicit_mark | implicit_assertions_++);
+        fields.append(std::span(op.args).subspan(1));
+        fault(fields);
         add({.code = Code::end});
       } else if (module_.checked && op.guard != no_value) {
         map_[at_] = checked_access(std::move(op));
@@ -246,9 +249,16 @@ class ReportLowering {
   Value at_ = no_value;
   Value log_ = no_value;
   Value tag_ = no_value;
+  uint32_t implicit_assertions_ = 0;
 };
 
 }  // namespace
+
+bool has_users_reports(const Module& module) {
+  return module.checked || std::ranges::any_of(module.kernel().ops, [](const Op& op) {
+           return op.code == Code::print || (op.code == Code::assertion && !op.implicit);
+         });
+}
 
 bool uses_log(const Module& module) {
   return module.checked || std::ranges::any_of(module.kernel().ops, [](const Op& op) {

@@ -9,6 +9,8 @@ namespace knap::passes {
 
 /// Whether a launch needs the log.
 bool uses_log(const ir::Module& module);
+/// The same, leaving out knap's own assertions.
+bool has_users_reports(const ir::Module& module);
 
 void lower_reports(ir::Module& module);
 

@@ -3,7 +3,9 @@
 #include "ir/verify.hpp"
 #include "passes/arrays_of_words.hpp"
 #include "passes/close_with_barriers.hpp"
+#include "passes/contract.hpp"
 #include "passes/dead_code.hpp"
+#include "passes/detect_capped_loops.hpp"
 #include "passes/features.hpp"
 #include "passes/fold_branches.hpp"
 #include "passes/hide_loop_bounds.hpp"
@@ -22,6 +24,7 @@
 #include "passes/several_items.hpp"
 #include "passes/specialise.hpp"
 #include "passes/split_phases.hpp"
+#include "passes/stage_copies.hpp"
 #include "passes/uniformity.hpp"
 #include "passes/widen_accesses.hpp"
 
@@ -53,7 +56,9 @@ void fold_control(ir::Module& module) {
 }  // namespace
 
 void check(ir::Module& traced, const Target& target) {
+  contract(traced, target);
   inline_calls(traced, target);
+  stage_copies(traced);
   lower_halves(traced, target);
   ir::verify(traced);
   check_features(traced, target);
@@ -62,6 +67,7 @@ void check(ir::Module& traced, const Target& target) {
     traced.kernel() = pack_shared(place_barriers(traced.kernel(), traced.form.items_per_group()));
   }
   check_memory_limits(traced, target);
+  if (target.knap_traits.caps_loops) detect_capped_loops(traced);
 }
 
 Lowered lower(const ir::Module& checked, const Target& target, const Variant& variant) {

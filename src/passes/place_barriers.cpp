@@ -4,6 +4,7 @@
 
 #include "passes/builder.hpp"
 #include "passes/flow.hpp"
+#include "passes/overlap.hpp"
 
 namespace knap::passes {
 namespace {
@@ -57,23 +58,28 @@ AffineForms find_affine_forms(const Function& kernel) {
 }
 
 /// An access that no barrier has followed yet.
-struct Touch {
-  enum class Kind : uint8_t { read, write, atomic };
+struct PendingAccess {
+  /// An acquire counts as a write of all memory, which later accesses must follow.
+  static constexpr Value all_memory = no_value;
 
   Value array;
-  Kind kind = Kind::read;
+  bool writes = false;
   /// Its element's number is the item's, modulo the group's size.
   bool is_own = false;
   Value last_offer = no_value;
 
-  auto operator<=>(const Touch&) const = default;
+  auto operator<=>(const PendingAccess&) const = default;
 };
 
 class BarrierPlacer {
  public:
   BarrierPlacer(const Function& kernel, int group_size)
-      : kernel_(kernel), group_size_(group_size), forms_(find_affine_forms(kernel)), kept_(kernel) {
-    follow_paths<Touch>(kernel, [this](Value v, std::set<Touch>& open) { step(v, open); });
+      : kernel_(kernel), group_size_(group_size), forms_(find_affine_forms(kernel)), need_(kernel) {
+    // Those that every launch needs come first, since they may make the others needless.
+    for (const Overlap each : {Overlap::possible, Overlap::if_views_overlap}) {
+      assumed_ = each;
+      follow_paths<PendingAccess>(kernel, [this](Value v, Pending& open) { step(v, open); });
+    }
   }
 
   Function finish() const {
@@ -81,14 +87,23 @@ class BarrierPlacer {
     ir::PerValue<Value> map(kernel_);
     for (Value v = 0; v < kernel_.size(); ++v) {
       Op op = kernel_[v];
-      if (op.code == Code::barrier && std::exchange(op.managed, false) && !kept_[v]) continue;
+      const bool is_offer = op.code == Code::barrier && std::exchange(op.managed, false);
+      if (is_offer && need_[v] == Overlap::never) continue;
+      const bool is_conditional = need_[v] == Overlap::if_views_overlap;
+      if (is_conditional) {
+        out.append({.code = Code::if_,
+                    .args = {out.append({.code = Code::views_overlap, .type = Scalar::boolean})}});
+      }
       ir::for_each_input(op, [&](Value& input) { input = map[input]; });
       map[v] = out.append(std::move(op));
+      if (is_conditional) out.append({.code = Code::end});
     }
     return out;
   }
 
  private:
+  using Pending = std::set<PendingAccess>;
+
   bool is_own(const Op& access) const {
     const Op& array = kernel_[access.args[0]];
     const std::optional<Affine>& index = forms_[access.args[1]];
@@ -99,48 +114,51 @@ class BarrierPlacer {
            bytes.constant % round < array.index;
   }
 
-  // Two writes to global memory are taken to be to different elements.
-  bool conflict(const Touch& a, const Touch& b) const {
-    if (a.is_own && b.is_own) return false;
-    return a.kind != b.kind ||
-           (a.kind == Touch::Kind::write && kernel_[a.array].space == ir::Space::shared);
+  bool conflict(const PendingAccess& a, const PendingAccess& b) const {
+    if (a.array == PendingAccess::all_memory || b.array == PendingAccess::all_memory) return true;
+    return (a.writes || b.writes) && !(a.is_own && b.is_own) &&
+           overlap_of(kernel_, a.array, b.array) >= assumed_;
   }
 
-  void touch(const Touch& now, std::set<Touch>& open) {
-    const Op& array = kernel_[now.array];
-    if (array.space == ir::Space::local) return;
-    if (array.code == Code::parameter && !kernel_.parameters[array.index].writable) return;
+  bool is_kept(Value offer) const { return offer != no_value && need_[offer] != Overlap::never; }
+
+  /// Keeps the last offer since each pending access that `now` conflicts with.
+  void order_before(const PendingAccess& now, Pending& open) {
     bool keeps_any = false;
-    for (auto each = open.lower_bound({now.array}); each != open.end() && each->array == now.array;
-         ++each) {
-      if (each->last_offer != no_value && conflict(*each, now))
-        keeps_any = kept_[each->last_offer] = true;
+    for (const PendingAccess& each : open) {
+      if (each.last_offer == no_value || !conflict(each, now)) continue;
+      keeps_any = true;
+      if (!is_kept(each.last_offer)) need_[each.last_offer] = assumed_;
     }
-    if (keeps_any) {
-      std::erase_if(open, [&](const Touch& each) {
-        return each.last_offer != no_value && kept_[each.last_offer];
-      });
-    }
+    if (keeps_any)
+      std::erase_if(open, [&](const PendingAccess& each) { return is_kept(each.last_offer); });
+  }
+
+  void access(const PendingAccess& now, Pending& open) {
+    if (kernel_[now.array].space == ir::Space::local) return;
+    order_before(now, open);
     open.insert(now);
   }
 
-  void step(Value v, std::set<Touch>& open) {
+  void step(Value v, Pending& open) {
     const Op& op = kernel_[v];
     if (op.code == Code::barrier && op.scope == Scope::workgroup) {
-      for (Touch each : std::exchange(open, {})) {
+      for (PendingAccess each : std::exchange(open, {})) {
         each.last_offer = v;
-        if (op.managed && !kept_[v]) open.insert(each);
+        if (op.managed && !is_kept(v)) open.insert(each);
       }
     } else if (op.is_access()) {
-      const auto kind = op.code == Code::load    ? Touch::Kind::read
-                        : op.code == Code::store ? Touch::Kind::write
-                                                 : Touch::Kind::atomic;
-      touch({op.args[0], kind, is_own(op)}, open);
+      const bool only_reads =
+          op.code == Code::load || (op.code == Code::atomic && op.atomic == ir::Atomic::load);
+      if (op.releases()) order_before({PendingAccess::all_memory}, open);
+      access({op.args[0], !only_reads, is_own(op)}, open);
+      if (op.acquires()) open.insert({PendingAccess::all_memory});
     } else if (op.code == Code::call || op.code == Code::address) {
       for (const Value arg : op.args) {
-        if (!kernel_[arg].is_array()) continue;
-        touch({arg, Touch::Kind::read}, open);
-        touch({arg, Touch::Kind::write}, open);
+        const Op& array = kernel_[arg];
+        if (!array.is_array()) continue;
+        access({arg, array.code == Code::allocate || kernel_.parameters[array.index].writable},
+               open);
       }
     }
   }
@@ -148,7 +166,10 @@ class BarrierPlacer {
   const Function& kernel_;
   int group_size_;
   AffineForms forms_;
-  ir::PerValue<bool> kept_;
+  /// The least overlap that counts as a conflict in this round.
+  Overlap assumed_ = Overlap::possible;
+  /// For each offer, the overlap that makes it needed.
+  ir::PerValue<Overlap> need_;
 };
 
 }  // namespace

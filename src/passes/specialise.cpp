@@ -37,6 +37,8 @@ Function specialise(const Function& function, bool is_kernel, const Variant& var
     if (op.code == Code::parameter && !op.is_array()) {
       op.type = header.parameters[op.index].type;
       out.map[v] = out.convert(out.add(std::move(op)), function[v].type);
+    } else if (op.code == Code::views_overlap) {
+      out.map[v] = out.constant(Scalar::boolean, variant.disjoint ? 0 : 1);
     } else {
       out.map[v] = out.add(std::move(op));
     }

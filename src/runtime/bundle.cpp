@@ -1,6 +1,8 @@
 // Opens a device whose programs come from a bundle.
 #include "knap/bundle.hpp"
 
+#include "ir/float_environment.hpp"
+#include "passes/detect_capped_loops.hpp"
 #include "passes/features.hpp"
 #include "passes/limits.hpp"
 #include "runtime/bundle_format.hpp"
@@ -12,10 +14,8 @@
 
 struct knap::detail::BundleState {
   std::string path;
+  ir::Hash checksum;
   runtime::BundleContents contents;
-  std::mutex mutex = {};
-  /// Devices are never destroyed, and each keeps its bundle.
-  std::map<std::string, DeviceState*> opened = {};
 };
 
 namespace knap {
@@ -43,22 +43,72 @@ const Image* best_image(const BundledTarget& bundled, const ir::Module& module,
   return best != kernel->second.variants.end() && merit_of(*best) >= 0 ? &*best : nullptr;
 }
 
-struct BundledPrograms {
-  std::shared_ptr<detail::BundleState> bundle;
-  const BundledTarget& bundled;
-  Driver& driver;
-  /// The device's own, which may lack what the bundle's has.
-  Target native;
+/// A device with one of the bundles' targets. All bundles that give it that target share it, so
+/// that they share buffers too. Like any device it is never destroyed.
+class BundledDevice {
+ public:
+  BundledDevice(const std::string& name, std::unique_ptr<Driver> driver, const Target& bundled)
+      : native_(std::exchange(driver->target, bundled)),
+        state_(make_state(name, std::move(driver), native_)) {
+    state_.programs.from_bundle = [this](const ir::Module& module, const passes::Variant& variant) {
+      return find(module, variant);
+    };
+  }
+  BundledDevice(const BundledDevice&) = delete;
+  BundledDevice& operator=(const BundledDevice&) = delete;
+  ~BundledDevice() = default;
 
-  std::shared_ptr<Program> operator()(const ir::Module& module,
-                                      const passes::Variant& variant) const {
+  detail::DeviceState& with(const std::shared_ptr<detail::BundleState>& bundle,
+                            const BundledTarget& kernels) {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(sources_,
+                  [&](const Source& each) { return each.bundle->checksum == bundle->checksum; });
+    sources_.insert(sources_.begin(), {bundle, &kernels});
+    return state_;
+  }
+
+ private:
+  struct Source {
+    std::shared_ptr<detail::BundleState> bundle;
+    const BundledTarget* kernels;
+  };
+
+  static detail::DeviceState& make_state(const std::string& name, std::unique_ptr<Driver> driver,
+                                         const Target& native) {
+    // These two workarounds would slow every other device, so a bundle's own code lacks them.
+    detail::Traits& traits = driver->target.knap_traits;
+    traits.caps_loops = native.knap_traits.caps_loops;
+    traits.takes_ordered_atomics_for_barriers =
+        native.knap_traits.takes_ordered_atomics_for_barriers;
+    return detail::DeviceState::make(name, std::move(driver));
+  }
+
+  bool needs_own_code(const ir::Module& module) const {
+    const auto is_ordered = [](const ir::Op& op) { return op.acquires() || op.releases(); };
+    return (native_.knap_traits.caps_loops && passes::may_loop(module)) ||
+           (native_.knap_traits.takes_ordered_atomics_for_barriers &&
+            module.any_operation(is_ordered));
+  }
+
+  std::vector<Source> sources() const {
+    const std::lock_guard lock(mutex_);
+    return sources_;
+  }
+
+  std::shared_ptr<Program> find(const ir::Module& module, const passes::Variant& variant) const {
+    Driver& driver = *state_.driver;
+    const Target& native = native_;
     passes::check_features(module, native);
     passes::check_memory_limits(module, native);
     if (module.form.items_per_group() > native.max_group_size)
       ir::fail_to_fit(
           module.location, "kernel {:?} has groups of {} items, but a group on {} has 1 to {}",
           module.name(), module.form.items_per_group(), native.name, native.max_group_size);
-    if (const Image* image = best_image(bundled, module, variant)) {
+    if (needs_own_code(module)) return driver.build(module, variant);
+    const std::vector<Source> all = sources();
+    for (const auto& [bundle, kernels] : all) {
+      const Image* image = best_image(*kernels, module, variant);
+      if (image == nullptr) continue;
       const auto words = static_cast<int>(ir::first_user_word + module.kernel().parameters.size());
       if (std::ranges::any_of(image->arguments,
                               [&](emitter::Argument each) { return each.word >= words; }))
@@ -68,11 +118,10 @@ struct BundledPrograms {
     }
     const std::string missing =
         fmt::format("the bundle {} does not have kernel {:?} for {} as it is traced here",
-                    bundle->path, module.name(), bundled.name);
+                    all[0].bundle->path, module.name(), all[0].kernels->name);
     try {
       std::shared_ptr<Program> program = driver.build(module, variant);
-      fmt::print(stderr, "{}: warning: {}, so it was compiled\n", ir::to_string(module.location),
-                 missing);
+      ir::warn("{}: warning: {}, so it was compiled\n", ir::to_string(module.location), missing);
       return program;
     } catch (const DriverError& error) {
       throw DriverError(fmt::format(
@@ -80,30 +129,44 @@ struct BundledPrograms {
           missing, error.what()));
     }
   }
+
+  /// The device's own target, which may lack what the bundle's has.
+  const Target native_;
+  detail::DeviceState& state_;
+  mutable std::mutex mutex_;
+  /// The last to be opened comes first.
+  std::vector<Source> sources_;
 };
 
 /// Null if no target suits the device.
 detail::DeviceState* open_with(const std::shared_ptr<detail::BundleState>& bundle,
                                std::string_view name, detail::Here here) {
+  static auto* const mutex = new std::mutex;
+  static auto* const native_targets = new std::map<std::string, Target>;
+  static auto* const devices = new std::map<std::pair<std::string, std::string>, BundledDevice>;
   const NamedDevice named = name_device(name, here);
-  const std::lock_guard lock(bundle->mutex);
-  if (const auto known = bundle->opened.find(named.name); known != bundle->opened.end())
-    return known->second;
-  std::unique_ptr<Driver> driver = named.backend.open(named.which);
-  const BundledTarget* best = nullptr;
-  int best_fitness = 0;
-  const Target native = driver->target;
-  for (const BundledTarget& each : bundle->contents) {
-    const std::optional<BundleTarget> known = BundleTarget::parse(each.name);
-    if (!known || known->fitness_for(native) <= best_fitness) continue;
-    best = &each;
-    best_fitness = known->fitness_for(native);
-    driver->target = known->target;
+  const ir::DefaultFloatEnvironment defaults;
+  const std::lock_guard lock(*mutex);
+  std::unique_ptr<Driver> driver;
+  if (!native_targets->contains(named.name)) {
+    driver = named.backend.open(named.which);
+    native_targets->emplace(named.name, driver->target);
   }
-  if (best == nullptr) return nullptr;
-  detail::DeviceState& device = detail::DeviceState::make(named.name, std::move(driver));
-  device.programs.from_bundle = BundledPrograms{bundle, *best, *device.driver, native};
-  return bundle->opened[named.name] = &device;
+
+  const auto fitness = [&](const BundledTarget& each) {
+    const std::optional<BundleTarget> known = BundleTarget::parse(each.name);
+    return known ? known->fitness_for(native_targets->at(named.name)) : 0;
+  };
+  const auto best = std::ranges::max_element(bundle->contents, {}, fitness);
+  const std::optional<BundleTarget> chosen =
+      best == bundle->contents.end() ? std::nullopt : BundleTarget::parse(best->name);
+  if (!chosen || fitness(*best) == 0) return nullptr;
+  const std::pair key(named.name, best->name);
+  if (!devices->contains(key))
+    devices->try_emplace(key, named.name,
+                         driver != nullptr ? std::move(driver) : named.backend.open(named.which),
+                         chosen->target);
+  return &devices->at(key).with(bundle, *best);
 }
 
 [[noreturn]] void fail_to_match(const detail::BundleState& bundle, std::string_view device,
@@ -119,8 +182,9 @@ detail::DeviceState* open_with(const std::shared_ptr<detail::BundleState>& bundl
 
 Bundle::Bundle(const std::string& path, detail::Here here) {
   try {
-    state_.reset(new detail::BundleState{
-        path, runtime::decode_bundle(runtime::read_file(path, runtime::most_bundle_bytes))});
+    const std::string bytes = runtime::read_file(path, runtime::most_bundle_bytes);
+    state_.reset(
+        new detail::BundleState{path, ir::hash_of_bytes(bytes), runtime::decode_bundle(bytes)});
   } catch (const runtime::DriverError& error) {
     ir::fail(here, "cannot use the bundle {}: {}", path, error.what());
   }

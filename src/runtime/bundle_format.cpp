@@ -72,7 +72,7 @@ BundleContents decode_bundle(std::string_view bytes) {
 
 // The log names operations by their places after the first passes, so those must match too.
 ir::Hash identity_of(const ir::Module& module) {
-  return passes::uses_log(module) ? ir::hash(module) : module.fingerprint;
+  return passes::has_users_reports(module) ? ir::hash(module) : module.fingerprint;
 }
 
 }  // namespace knap::runtime

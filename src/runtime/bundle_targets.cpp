@@ -15,8 +15,8 @@ std::optional<BundleTarget> BundleTarget::parse(std::string_view name) {
   } else if (name == "vulkan") {
     parsed = {"vulkan", Target::parse("glsl")};
     detail::Traits& traits = parsed.target.knap_traits;  // it may meet any driver's faults
-    traits.miscompares_widened_integers = traits.misreads_negated_bounds =
-        traits.misoptimises_narrow_values = true;
+    traits.misrounds_large_doubles = traits.miscompares_widened_integers =
+        traits.misreads_negated_bounds = traits.misoptimises_narrow_values = true;
   } else if (name == "spirv") {
     parsed = {"opencl+spirv", Target::parse("spirv")};
     parsed.target.knap_traits.needs_closing_barriers = true;

@@ -11,6 +11,7 @@ void Command::issue(Queue& queue) const {
     case Kind::copy: return queue.copy(to, from, bytes);
     case Kind::upload:
       return queue.upload_later(to, *pinned->block, static_cast<int64_t>(from), bytes);
+    case Kind::inspect: return queue.inspect(*read);
     default: return queue.download_later(*pinned->block, static_cast<int64_t>(to), from, bytes);
   }
 }
@@ -19,7 +20,7 @@ void submit(detail::StreamState& stream, const Command& command) {
   if (detail::RecordingState* recording = recording_for(stream.device))
     return recording->add(command);
   if (command.pinned != nullptr) command.pinned->users |= stream.bit;
-  constexpr std::array names{"", "zero", "copy", "upload", "download"};
+  constexpr std::array names{"", "zero", "copy", "upload", "download", "inspect"};
   const std::string_view name = command.kernel != nullptr
                                     ? std::string_view(command.kernel->module->name())
                                     : names[static_cast<size_t>(command.kind)];

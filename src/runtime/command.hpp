@@ -11,7 +11,7 @@ namespace knap::runtime {
 
 /// A launch, or a copy that does not wait.
 struct Command {
-  enum class Kind : uint8_t { launch, zero, copy, upload, download };
+  enum class Kind : uint8_t { launch, zero, copy, upload, download, inspect };
 
   Kind kind;
   Address to = 0;
@@ -21,9 +21,10 @@ struct Command {
   std::shared_ptr<detail::PinnedMemory> pinned = {};
   const BuiltKernel* kernel = nullptr;
   std::span<uint64_t> words = {};
+  std::shared_ptr<const Read> read = {};
 
   bool uses_log() const { return kernel != nullptr && kernel->uses_log; }
-  /// For one that does not use the log.
+  /// A launch that uses the log must have been bound to it.
   void issue(Queue& queue) const;
 };
 

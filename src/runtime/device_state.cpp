@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include "runtime/process.hpp"
+
 namespace knap::detail {
 namespace {
 
@@ -19,12 +21,34 @@ std::vector<DeviceState*>& watched_devices() {
 void wait_for_newest_device() {
   const std::lock_guard lock(watched_mutex());
   try {
-    watched_devices().back()->wait(runtime::all_streams, Here::current());
+    if (watched_devices().back()->is_usable())
+      watched_devices().back()->wait(runtime::all_streams, Here::current());
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "knap: at exit: %s\n", error.what());
+    ir::warn("knap: at exit: {}\n", error.what());
+    runtime::fail_at_exit();
   }
   watched_devices().pop_back();
 }
+
+/// A driver may compile a kernel on its own thread as it runs it, and its compiler then adds exit
+/// handlers that come before knap's. A thread's own objects are destroyed before any of them.
+struct FinishAtExit {
+  FinishAtExit() = default;
+  FinishAtExit(const FinishAtExit&) = delete;
+  FinishAtExit& operator=(const FinishAtExit&) = delete;
+  ~FinishAtExit() {
+    const std::lock_guard lock(watched_mutex());
+    for (DeviceState* each : watched_devices()) {
+      if (each->is_usable()) each->streams.outlast(each->streams.backlog_of(runtime::all_streams));
+    }
+  }
+};
+
+// Static initialisation happens on the thread that returns from `main`.
+[[maybe_unused]] const bool finishes_at_exit = [] {
+  thread_local const FinishAtExit finisher;
+  return true;
+}();
 
 }  // namespace
 
@@ -60,6 +84,10 @@ void DeviceState::wait(runtime::StreamSet chosen, Here here) {
     }
   });
   if (first_fault) std::rethrow_exception(first_fault);
+}
+
+bool DeviceState::is_usable() const {
+  return driver->api == runtime::Api::host || forks_ == runtime::fork_count();
 }
 
 void DeviceState::wait_at_exit() {

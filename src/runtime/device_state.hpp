@@ -4,6 +4,7 @@
 #include "runtime/foreign.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/pool.hpp"
+#include "runtime/process.hpp"
 #include "runtime/program_cache.hpp"
 
 namespace knap::runtime {
@@ -50,6 +51,8 @@ class DeviceState {
   void wait(runtime::StreamSet chosen, Here here);
   /// Makes sure that what has not been waited for is reported when the program ends.
   void wait_at_exit();
+  /// A vendor's driver does not survive a `fork`.
+  bool is_usable() const;
 
   const std::string name;
   const std::unique_ptr<runtime::Driver> driver;
@@ -60,6 +63,7 @@ class DeviceState {
 
  private:
   std::atomic<bool> waits_at_exit_ = false;
+  const int forks_ = runtime::fork_count();
 };
 
 /// The memory of a `Buffer`, which its spans share.

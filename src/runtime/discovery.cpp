@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/float_environment.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/environment.hpp"
 
@@ -11,6 +12,7 @@ namespace runtime {
 namespace {
 
 std::vector<Sighting> sightings_of(const Backend& backend) {
+  const ir::DefaultFloatEnvironment defaults;
   std::vector<Sighting> found;
   try {
     for (const Candidate& each : backend.list())
@@ -27,6 +29,7 @@ detail::DeviceState& open_once(const Key& key, Open open) {
   static auto* const opened = new std::map<Key, detail::DeviceState*>;
   const std::lock_guard lock(*mutex);
   detail::DeviceState*& device = (*opened)[key];
+  const ir::DefaultFloatEnvironment defaults;
   if (device == nullptr) device = &open();
   return *device;
 }
@@ -75,6 +78,7 @@ size_t number_among(std::span<const Candidate> candidates, const std::string& wh
 }
 
 NamedDevice name_device(std::string_view name, detail::Here here) {
+  const ir::DefaultFloatEnvironment defaults;
   const size_t colon = std::min(name.find(':'), name.size());
   const Backend& backend = backend_named(name, here);
   std::string which(name.substr(std::min(colon + 1, name.size())));

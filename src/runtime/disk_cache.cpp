@@ -19,10 +19,10 @@ Path path_of(ir::Hash key) { return folder() / (ir::to_string(key) + std::string
 void warn_once(const DriverError& error) {
   static std::atomic<bool> has_warned = false;
   if (has_warned.exchange(true)) return;
-  fmt::print(stderr,
-             "knap: warning: compiled kernels are not kept: {}; set KNAP_CACHE_DIR to another "
-             "folder, or KNAP_CACHE_LIMIT to 0\n",
-             error.what());
+  ir::warn(
+      "knap: warning: compiled kernels are not kept: {}; set KNAP_CACHE_DIR to another "
+      "folder, or KNAP_CACHE_LIMIT to 0\n",
+      error.what());
 }
 
 /// Listing the folder is slow, so it is done at a process's first store and then now and then.

@@ -59,15 +59,18 @@ bool can_reach(const runtime::Driver& driver, const dlpack::Tensor& tensor) {
 
 Window window_on(DeviceState& device, const dlpack::Tensor& tensor, TensorKind kind, Here here) {
   const dlpack::Type wanted = tensor_type_of(kind.layout);
-  if (tensor.type != wanted || tensor.rank != kind.rank || !can_reach(*device.driver, tensor)) {
+  const bool is_scalar = tensor.rank == 0;  // which arrives as one element
+  if (tensor.type != wanted || (tensor.rank != kind.rank && !is_scalar) ||
+      !can_reach(*device.driver, tensor)) {
     ir::fail(here, "the tensor is {} of rank {} on {}, and the span is {} of rank {} on {}",
              name_of(tensor.type), tensor.rank, home_of(tensor), name_of(wanted), kind.rank,
              device.name);
   }
-  if (tensor.extents == nullptr) ir::fail(here, "the tensor has no shape");
-  Window shape{.memory = nullptr, .element_size = kind.layout.size, .rank = kind.rank};
+  if (tensor.extents == nullptr && !is_scalar) ir::fail(here, "the tensor has no shape");
+  Window shape{
+      .memory = nullptr, .element_size = kind.layout.size, .rank = kind.rank, .extents = {1, 1, 1}};
   uint64_t dense = 1;  // it wraps only for extents that are then refused
-  for (int d = kind.rank - 1; d >= 0; --d) {
+  for (int d = tensor.rank - 1; d >= 0; --d) {
     shape.extents[d] = tensor.extents[d];
     shape.strides[d] = tensor.strides == nullptr ? static_cast<int64_t>(dense) : tensor.strides[d];
     dense *= static_cast<uint64_t>(shape.extents[d]);

@@ -92,8 +92,11 @@ class Driver {
   Target target;
   int64_t memory_bytes = 0;
   int64_t max_allocation_bytes = INT64_MAX;
-  /// How this driver is known to give wrong results, if it is.
-  std::string known_fault;
+  /// Its memory is the host's, and so counts against a container's limit.
+  bool uses_host_memory = false;
+  /// It knows which memory has been written, and wants to hear of each copy through
+  /// `Queue::inspect`.
+  bool tracks_writes = false;
   /// It stands in for a device while a bundle is written.
   bool runs_nothing = false;
 };

@@ -31,7 +31,10 @@ class HostBlock final : public PinnedBlock {
 
 }  // namespace
 
-HostDriver::HostDriver() { memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
+HostDriver::HostDriver() {
+  memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  uses_host_memory = true;
+}
 
 Address HostDriver::allocate(int64_t bytes) {
   constexpr size_t huge_page = 2 << 20;

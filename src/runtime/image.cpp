@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/float_environment.hpp"
 #include "passes/limits.hpp"
 #include "runtime/dump.hpp"
 
@@ -28,6 +29,7 @@ void check_argument_count(const ir::Module& module, const Target& target,
 
 Image make_image(const ir::Module& module, const Target& target, const passes::Variant& variant,
                  const Compile& compile) {
+  const ir::DefaultFloatEnvironment defaults;
   const passes::Lowered lowered = passes::lower(module, target, variant);
   const emitter::Source source = emitter::emit(lowered, target, module.debug);
   check_argument_count(module, target, source.arguments);

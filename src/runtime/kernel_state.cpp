@@ -1,6 +1,7 @@
 #include "runtime/kernel_state.hpp"
 
 #include "ir/fingerprint.hpp"
+#include "ir/float_environment.hpp"
 #include "passes/lower_reports.hpp"
 #include "passes/pipeline.hpp"
 #include "runtime/environment.hpp"
@@ -29,6 +30,7 @@ const std::shared_ptr<const ir::Module>& KernelState::module_for(const Target& t
     if (each.target == target && each.module->form == form) return each.module;
   }
   if (is_tracing_) ir::fail(here, "kernel {:?} is launched from its own lambda", definition_.name);
+  const ir::DefaultFloatEnvironment defaults;
   is_tracing_ = true;
   const runtime::HostSlice slice("trace", definition_.name);
   ir::Module module;
@@ -41,6 +43,8 @@ const std::shared_ptr<const ir::Module>& KernelState::module_for(const Target& t
   is_tracing_ = false;
   module.checked = definition_.options.checked || runtime::is_switched_on("KNAP_CHECKED");
   module.debug = runtime::is_switched_on("KNAP_DEBUG") || target.dialect == Dialect::interpreted;
+  static std::atomic<uint32_t> serial = 0;
+  module.serial = ++serial;
   module.fingerprint = ir::fingerprint(module);
   passes::check(module, target);
   return traced_.emplace_back(Traced{target, std::make_shared<const ir::Module>(std::move(module))})

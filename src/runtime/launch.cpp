@@ -4,6 +4,7 @@
 #include <memory_resource>
 
 #include "emit/emit.hpp"
+#include "ir/float_environment.hpp"
 #include "ir/print.hpp"
 #include "runtime/command.hpp"
 #include "runtime/kernel_state.hpp"
@@ -62,6 +63,36 @@ bool written_views_are_disjoint(std::span<Arguments::Footprint> footprints) {
     if (writable) end_of_written = std::max(end_of_written, end);
   }
   return true;
+}
+
+/// Passes the scratch views that `stage_copies` has added, each aligned as its original is. The
+/// memory must outlive the launch's submission.
+std::vector<Window> add_shadows(Arguments& arguments, const ir::Module& module) {
+  std::vector<Window> memory;
+  std::pmr::vector<uint64_t>& words = arguments.words;
+  for (const auto [first, rank, element_size, is_always_needed] : module.shadows) {
+    Window shape{.memory = nullptr, .element_size = element_size, .rank = rank};
+    for (int d = 0; d < rank; ++d) {
+      shape.extents[d] = static_cast<int64_t>(words[first + 1 + 2 * d]);
+      shape.strides[d] = static_cast<int64_t>(words[first + 2 + 2 * d]);
+    }
+    runtime::Address address = 0;
+    const bool is_used = shape.size() > 0 && (is_always_needed || !arguments.variant.disjoint);
+    if (is_used) {
+      const auto [begin, end] = shape.bytes();
+      const int64_t lead = ir::divide_up(-begin, ir::wide_bytes) * ir::wide_bytes +
+                           static_cast<int64_t>(words[first] % ir::wide_bytes);
+      const Window& scratch = memory.emplace_back(allocate_scratch(
+          {arguments.device, &arguments.stream}, 1, lead + end, arguments.shape.here));
+      runtime::note_use(arguments.stream, scratch.memory, true);
+      address = address_of(scratch) + lead;
+    }
+    words.push_back(address);
+    for (int d = 0; d < rank; ++d)
+      words.insert(words.end(), {is_used ? uint64_t{words[first + 1 + 2 * d]} : 0,
+                                 uint64_t{words[first + 2 + 2 * d]}});
+  }
+  return memory;
 }
 
 void check_even_spacings(const ir::Module& module, std::span<const uint64_t> words, Here here) {
@@ -157,6 +188,7 @@ void launch(Where where, KernelState& kernel, const Shape& shape,
       kernel.built_for(device, form, arguments.variant, shape.here).kernel;
   check_even_spacings(*built.module, arguments.words, shape.here);
   device.at(shape.here, [&](runtime::Driver&) {
+    const std::vector<Window> shadows = add_shadows(arguments, *built.module);
     runtime::submit(
         arguments.stream,
         {.kind = runtime::Command::Kind::launch, .kernel = &built, .words = arguments.words});
@@ -175,6 +207,7 @@ std::string emit(KernelState& kernel, const Target& target, const Shape& shape, 
   passes::Variant variant = runtime::variant_for(shape, target);
   if (any_views) variant = {.folded = variant.folded, .threads = variant.threads};
   const ir::Module& module = *kernel.module_for(target, form, shape.here);
+  const ir::DefaultFloatEnvironment defaults;
   if (target.dialect == Dialect::interpreted) return ir::to_string(module);
   return emitter::emit(passes::lower(module, target, variant), target, module.debug).text;
 }

@@ -6,6 +6,7 @@
 #include "ir/log_layout.hpp"
 #include "ir/print_format.hpp"
 #include "runtime/faults.hpp"
+#include "runtime/process.hpp"
 
 namespace knap::runtime {
 
@@ -15,20 +16,35 @@ namespace {
 
 constexpr int64_t word_bytes = 4;
 
+/// Null if there is none.
+const ir::Op* operation_named(const ir::Function& kernel, uint32_t word) {
+  if (word < layout::implicit_mark)
+    return word - 1 < kernel.ops.size() ? &kernel.ops[word - 1] : nullptr;
+  for (const ir::Op& op : kernel.ops) {
+    if (op.code == ir::Code::assertion && op.implicit && word-- == layout::implicit_mark)
+      return &op;
+  }
+  return nullptr;
+}
+
+/// A program may have closed standard output, so a failure is ignored.
+void write_out(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
+
 struct Record {
-  Record(std::span<const uint32_t> words,
-         std::span<const std::shared_ptr<const ir::Module>> modules) {
+  Record(std::span<const uint32_t> words, const LoggedModules& modules) {
     const auto refuse_unless = [](bool is_sound) {
       if (!is_sound)
         throw DriverError(
             "a kernel has written over the device's log; look for an index that is out of range");
     };
     refuse_unless(words.size() >= layout::first_value_word &&
-                  words[layout::kernel_word] < modules.size());
-    module = modules[words[layout::kernel_word]].get();
-    refuse_unless(words[layout::operation_word] - 1 < module->kernel().ops.size());
-    op = &module->kernel().ops[words[layout::operation_word] - 1];
-    const size_t count = op->guard == ir::no_value ? op->args.size() : layout::fault_values;
+                  modules.contains(words[layout::kernel_word]));
+    module = modules.at(words[layout::kernel_word]).get();
+    op = operation_named(module->kernel(), words[layout::operation_word]);
+    refuse_unless(op != nullptr);
+    const size_t count = op->guard != ir::no_value
+                             ? layout::fault_values
+                             : op->args.size() - (op->code == ir::Code::assertion ? 1 : 0);
     length = layout::first_value_word + 2 * count;
     refuse_unless(length <= words.size());
 
@@ -50,8 +66,7 @@ struct Record {
   std::vector<uint64_t> values;
 };
 
-void write_prints(std::span<const uint32_t> words,
-                  std::span<const std::shared_ptr<const ir::Module>> modules) {
+void write_prints(std::span<const uint32_t> words, const LoggedModules& modules) {
   std::vector<Record> records;
   for (; !words.empty() && words[0] != 0; words = words.subspan(records.back().length))
     records.emplace_back(words, modules);
@@ -59,9 +74,9 @@ void write_prints(std::span<const uint32_t> words,
                            [](const Record& r) { return std::pair(r.launch, r.item); });
   for (const Record& r : records) {
     try {
-      fmt::print("{}", ir::format_print(*r.module, r.module->kernel(), *r.op, r.values));
+      write_out(ir::format_print(*r.module, r.module->kernel(), *r.op, r.values));
     } catch (const fmt::format_error& error) {  // a width or precision taken from a value
-      fmt::print("{}: print failed: {}\n", ir::to_string(r.op->location), error.what());
+      write_out(fmt::format("{}: print failed: {}\n", ir::to_string(r.op->location), error.what()));
     }
   }
   std::fflush(stdout);
@@ -70,6 +85,14 @@ void write_prints(std::span<const uint32_t> words,
 Error describe_fault(const Record& first, uint32_t count) {
   const std::string& text =
       first.module->texts[first.op->code == ir::Code::assertion ? first.op->index : 0];
+  if (first.op->implicit) {
+    const auto value = [&](size_t i) {
+      return i < first.values.size() ? static_cast<int64_t>(first.values[i]) : 0;
+    };
+    return Error(fmt::format("{}: in kernel {:?}: {}", ir::to_string(first.op->location),
+                             first.module->name(),
+                             fmt::format(fmt::runtime(text), value(0), value(1))));
+  }
   std::string what =
       first.op->code == ir::Code::assertion
           ? "failed an assertion" + (text.empty() ? "" : ": " + text)
@@ -83,9 +106,14 @@ Error describe_fault(const Record& first, uint32_t count) {
 
 }  // namespace
 
-void Log::launch(Program& program, const std::shared_ptr<const ir::Module>& module,
-                 std::span<uint64_t> words) {
-  const std::lock_guard lock(mutex_);
+void Log::forget_parents_work() {
+  if (std::exchange(forks_, fork_count()) == fork_count() || modules_.empty()) return;
+  modules_.clear();
+  queue_.zero(address_, layout::first_print * word_bytes);
+}
+
+void Log::fill_in(const ir::Module& module, std::span<uint64_t> words) {
+  forget_parents_work();
   if (address_ == 0) {
     address_ = driver_.allocate(layout::total_words * word_bytes);
     if (address_ == 0)
@@ -93,15 +121,33 @@ void Log::launch(Program& program, const std::shared_ptr<const ir::Module>& modu
           "out of memory for the log that print, assert_ and checked kernels write to");
     queue_.zero(address_, layout::first_print * word_bytes);
   }
-  const auto number = static_cast<size_t>(std::ranges::find(modules_, module) - modules_.begin());
-  if (number == modules_.size()) modules_.push_back(module);
   words[ir::log_word] = address_;
-  words[ir::log_tag_word] = uint64_t{launches_++} << 32 | number;
+  words[ir::log_tag_word] = uint64_t{launches_++} << 32 | module.serial;
+}
+
+void Log::launch(Program& program, const std::shared_ptr<const ir::Module>& module,
+                 std::span<uint64_t> words) {
+  const std::lock_guard lock(mutex_);
+  fill_in(*module, words);
+  modules_[module->serial] = module;
   program.launch(queue_, words);
+}
+
+void Log::bind(const ir::Module& module, std::span<uint64_t> words) {
+  const std::lock_guard lock(mutex_);
+  fill_in(module, words);
+}
+
+void Log::replay(std::span<const std::shared_ptr<const ir::Module>> modules,
+                 const std::function<void()>& queue_work) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& each : modules) modules_[each->serial] = each;
+  queue_work();
 }
 
 std::optional<Error> Log::drain() {
   const std::lock_guard lock(mutex_);
+  forget_parents_work();
   if (modules_.empty()) return std::nullopt;
   const auto modules = std::exchange(modules_, {});
   launches_ = 0;
@@ -115,10 +161,10 @@ std::optional<Error> Log::drain() {
     queue_.download(printed.data(), address_ + sizeof(head), std::ssize(printed) * word_bytes);
   write_prints(printed, modules);
   if (head[layout::lost_prints] > 0) {
-    fmt::print(stderr,
-               "knap: {} more lines were printed than fit the log's {} MiB; print less, or wait "
-               "more often\n",
-               head[layout::lost_prints], layout::print_capacity * word_bytes >> 20);
+    ir::warn(
+        "knap: {} more lines were printed than fit the log's {} MiB; print less, or wait "
+        "more often\n",
+        head[layout::lost_prints], layout::print_capacity * word_bytes >> 20);
   }
   if (head[layout::fault_count] == 0) return std::nullopt;
   return describe_fault(Record(std::span(head).subspan(layout::first_fault), modules),

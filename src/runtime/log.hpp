@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -7,6 +8,8 @@
 #include "runtime/driver.hpp"
 
 namespace knap::runtime {
+
+using LoggedModules = std::map<uint32_t, std::shared_ptr<const ir::Module>>;
 
 /// The host's side of a stream's log, which `ir/log_layout.hpp` describes.
 class Log {
@@ -17,16 +20,26 @@ class Log {
   void launch(Program& program, const std::shared_ptr<const ir::Module>& module,
               std::span<uint64_t> words);
 
+  /// Points a launch's words at the log. They stay valid, so a graph can hold them.
+  void bind(const ir::Module& module, std::span<uint64_t> words);
+  /// Runs `queue_work`, which queues launches of these modules with words from `bind`.
+  void replay(std::span<const std::shared_ptr<const ir::Module>> modules,
+              const std::function<void()>& queue_work);
+
   /// Writes out what has been printed, in order of launch and item, and gives the first fault.
   std::optional<Error> drain();
 
  private:
+  void fill_in(const ir::Module& module, std::span<uint64_t> words);
+  void forget_parents_work();
+
   Driver& driver_;
   Queue& queue_;
   std::mutex mutex_;
   Address address_ = 0;
-  /// Those launched since the last drain; a record names one by its position.
-  std::vector<std::shared_ptr<const ir::Module>> modules_;
+  /// Those launched since the last drain, by the `serial` with which a record names one.
+  LoggedModules modules_;
+  int forks_ = 0;
   uint32_t launches_ = 0;
 };
 

@@ -3,10 +3,13 @@
 #include <algorithm>
 
 #include "runtime/command.hpp"
+#include "runtime/recording.hpp"
 
 namespace knap::detail {
 
-Window allocate(Where where, int64_t element_size, Extents extents, bool zeroed, Here here) {
+namespace {
+
+Window new_array(Where where, int64_t element_size, Extents extents, bool is_scratch, Here here) {
   DeviceState& device = where.device;
   StreamState& stream = device.own_stream(where.stream, here);
   Window window{.memory = nullptr,
@@ -28,6 +31,9 @@ Window allocate(Where where, int64_t element_size, Extents extents, bool zeroed,
   }
 
   const int64_t bytes = window.size() * element_size;
+  RecordingState* recording = bytes > 0 ? runtime::recording_for(device) : nullptr;
+  if (recording != nullptr && is_scratch) window.memory = recording->dropped_block(bytes);
+  if (window.memory != nullptr) return window;
   device.at(here, [&](runtime::Driver& driver) {
     if (bytes > driver.max_allocation_bytes) {
       ir::fail(here,
@@ -46,8 +52,22 @@ Window allocate(Where where, int64_t element_size, Extents extents, bool zeroed,
     }
     window.memory = std::make_shared<Allocation>(device, block, bytes, here);
   });
-  if (zeroed) clear(where, window, here);
+  if (recording != nullptr) recording->note_new(window.memory);
   return window;
+}
+
+}  // namespace
+
+Window allocate(Where where, int64_t element_size, Extents extents, bool zeroed, Here here) {
+  Window window = new_array(where, element_size, extents, false, here);
+  if (!zeroed) return window;
+  const runtime::FirstContents first_contents(window);
+  clear(where, window, here);
+  return window;
+}
+
+Window allocate_scratch(Where where, int64_t element_size, Extents extents, Here here) {
+  return new_array(where, element_size, extents, true, here);
 }
 
 Window published(Window window) {

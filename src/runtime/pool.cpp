@@ -5,6 +5,8 @@
 #include <ranges>
 #include <utility>
 
+#include "runtime/process.hpp"
+
 namespace knap::runtime {
 namespace {
 
@@ -17,21 +19,35 @@ int64_t block_size(int64_t bytes) {
 
 }  // namespace
 
+Pool::Pool(Driver& driver, Streams& streams)
+    : driver_(driver),
+      streams_(streams),
+      budget_bytes_(std::min(driver.memory_bytes,
+                             driver.uses_host_memory ? container_memory_bytes() : INT64_MAX)) {}
+
+// Other programs share the device, so spare blocks never have more than a quarter of it.
+int64_t Pool::most_spare_bytes(int64_t used) const {
+  constexpr int64_t always_worth_keeping = 32 << 20;
+  const int64_t by_use =
+      std::max(2 * std::max(most_used_bytes_, used) - used, always_worth_keeping);
+  return std::clamp<int64_t>(budget_bytes_ - used, 0, std::min(by_use, budget_bytes_ / 4));
+}
+
 // Taking a block that another stream is busy with would make the two take turns, so there may be
 // one for each stream first.
 Pool::Block Pool::take_spare(int64_t size, StreamSet stream) {
   const auto found = spare_.find(size);
   if (found == spare_.end()) return {};
-  std::vector<Block>& blocks = found->second;
+  std::deque<Spare>& blocks = found->second;
   const auto latest = blocks | std::views::reverse | std::views::take(Streams::most);
-  const auto suits = [&](const Block& each) {
-    return (streams_.busy_with(each.backlog) & ~stream) == 0;
+  const auto suits = [&](const Spare& each) {
+    return (streams_.busy_with(each.block.backlog) & ~stream) == 0;
   };
   auto chosen = std::ranges::find_if(latest, suits);
   if (chosen == latest.end() && std::ssize(blocks) < streams_.count()) return {};
-  std::swap(chosen == latest.end() ? blocks.front() : *chosen, blocks.back());
-  const Block block = blocks.back();
-  blocks.pop_back();
+  const auto taken = chosen == latest.end() ? blocks.begin() : std::prev(chosen.base());
+  const Block block = taken->block;
+  blocks.erase(taken);
   spare_bytes_ -= size;
   driver_.reuse(block.address, size);
   return block;
@@ -42,7 +58,7 @@ Pool::Block Pool::allocate(int64_t bytes, StreamSet stream) {
   const std::lock_guard lock(mutex_);
   Block block = take_spare(size, stream);
   if (block.address == 0 && size <= driver_.memory_bytes - used_bytes_) {
-    give_back_until(driver_.memory_bytes - used_bytes_ - size);
+    give_back_until(most_spare_bytes(used_bytes_ + size));
     block.address = driver_.allocate(size);
     if (block.address == 0) {
       give_back_until(0);
@@ -50,6 +66,7 @@ Pool::Block Pool::allocate(int64_t bytes, StreamSet stream) {
     }
   }
   if (block.address != 0) peak_bytes_ = std::max(peak_bytes_, used_bytes_ += bytes);
+  most_used_bytes_ = std::max(most_used_bytes_, used_bytes_);
   return block;
 }
 
@@ -57,9 +74,9 @@ void Pool::release(Block block, int64_t bytes) noexcept {
   const int64_t size = block_size(bytes);
   const std::lock_guard lock(mutex_);
   used_bytes_ -= bytes;
-  spare_[size].push_back(block);
+  spare_[size].push_back({block, ++releases_});
   spare_bytes_ += size;
-  give_back_until(driver_.memory_bytes / 4);  // other programs share the device
+  give_back_until(most_spare_bytes(used_bytes_));
 }
 
 int64_t Pool::spare_bytes() const {
@@ -79,15 +96,13 @@ int64_t Pool::take_peak() {
 
 void Pool::give_back_until(int64_t spare_bytes) noexcept {
   while (spare_bytes_ > spare_bytes) {
-    const auto largest = std::prev(spare_.end());
-    if (largest->second.empty()) {
-      spare_.erase(largest);
-      continue;
-    }
-    streams_.outlast(largest->second.back().backlog);
-    driver_.release(largest->second.back().address, largest->first);
-    largest->second.pop_back();
-    spare_bytes_ -= largest->first;
+    std::erase_if(spare_, [](const auto& each) { return each.second.empty(); });
+    auto& [size, blocks] = *std::ranges::min_element(
+        spare_, {}, [](const auto& each) { return each.second.front().freed_at; });
+    streams_.outlast(blocks.front().block.backlog);
+    driver_.release(blocks.front().block.address, size);
+    blocks.erase(blocks.begin());
+    spare_bytes_ -= size;
   }
 }
 

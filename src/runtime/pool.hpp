@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <mutex>
 #include <vector>
@@ -9,7 +10,8 @@
 namespace knap::runtime {
 
 /// Keeps freed blocks for the next allocation of about their size, since a driver's own allocation
-/// is slow and its release waits for the device. A block remembers who may still be using it.
+/// is slow and its release waits for the device. A block remembers who may still be using it. With
+/// the spare blocks, the pool holds at most twice what the program has used at once.
 class Pool {
  public:
   struct Block {
@@ -17,7 +19,7 @@ class Pool {
     Backlog backlog = {};
   };
 
-  Pool(Driver& driver, Streams& streams) : driver_(driver), streams_(streams) {}
+  Pool(Driver& driver, Streams& streams);
 
   /// At address 0 if there is no room even with the spare blocks given back. It prefers a block
   /// that this stream need not wait for.
@@ -29,13 +31,25 @@ class Pool {
   int64_t take_peak();
 
  private:
+  struct Spare {
+    Block block;
+    /// When it was freed, as a count of releases.
+    uint64_t freed_at;
+  };
+
+  int64_t most_spare_bytes(int64_t used) const;
   Block take_spare(int64_t size, StreamSet stream);
   void give_back_until(int64_t spare_bytes) noexcept;
 
   Driver& driver_;
   Streams& streams_;
   mutable std::mutex mutex_;
-  std::map<int64_t, std::vector<Block>> spare_;
+  /// The device's memory, or the container's if that is less.
+  const int64_t budget_bytes_;
+  /// By size, and the oldest first.
+  std::map<int64_t, std::deque<Spare>> spare_;
+  uint64_t releases_ = 0;
+  int64_t most_used_bytes_ = 0;
   int64_t spare_bytes_ = 0;
   int64_t used_bytes_ = 0;
   int64_t peak_bytes_ = 0;

@@ -1,5 +1,6 @@
 #include "runtime/program_cache.hpp"
 
+#include "ir/float_environment.hpp"
 #include "runtime/disk_cache.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/profile.hpp"
@@ -29,6 +30,7 @@ std::shared_ptr<Program> ProgramCache::get(const ir::Module& module,
     return found->second->second;
   }
   lock.unlock();  // other kernels may build meanwhile
+  const ir::DefaultFloatEnvironment defaults;
   const HostSlice slice("load", module.name());
   std::shared_ptr<Program> program =
       from_bundle ? from_bundle(module, variant) : driver_.build(module, variant);

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <memory>
 
+#include "knap/detail/window.hpp"
+
 namespace knap::runtime {
 
 using Address = uint64_t;
@@ -35,6 +37,13 @@ class PinnedBlock {
   std::byte* data = nullptr;
 };
 
+/// A span that is about to be downloaded or copied.
+struct Read {
+  detail::Window window;
+  const detail::Layout* layout;
+  detail::Here here;
+};
+
 /// Any thread may call it, and what it is asked to do happens in order.
 class Queue {
  public:
@@ -57,6 +66,8 @@ class Queue {
   /// Later work waits for a marker of the same device.
   virtual void await(Marker& marker) = 0;
   virtual void synchronize() = 0;
+  /// If the driver `tracks_writes`, an element that has not been written is a fault.
+  virtual void inspect(const Read& /*read*/) {}
   /// Throws, once, a mistake that the device itself found in a kernel.
   virtual void report_fault() {}
   /// While the changes add up to more than 0, work that is being timed may be held back, so that

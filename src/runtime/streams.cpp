@@ -1,5 +1,6 @@
 #include "runtime/streams.hpp"
 
+#include "ir/float_environment.hpp"
 #include "runtime/device_state.hpp"
 
 namespace knap::detail {
@@ -62,6 +63,7 @@ std::shared_ptr<StreamState> Streams::take(void* borrowed) {
     if (borrowed == nullptr || each.stream != borrowed) continue;
     if (auto shared = each.holders.lock()) return shared;
   }
+  const ir::DefaultFloatEnvironment defaults;
   const int number = free_number_for(borrowed);
   if (number == most) return nullptr;
   std::unique_ptr<StreamState>& state = states_[number];

@@ -6,6 +6,7 @@
 #include "knap/item.hpp"
 #include "knap/stream.hpp"
 #include "runtime/command.hpp"
+#include "runtime/recording.hpp"
 #include "trace/recorder.hpp"
 
 namespace knap::detail {
@@ -18,7 +19,6 @@ KernelState& copy_kernel(const Layout& layout, Here here) {
   static auto* const mutex = new std::mutex;
   static auto* const kernels = new std::map<const Layout*, std::shared_ptr<KernelState>>;
   const auto body = [&layout] {
-    trace::Recorder::current().kernel.module.may_read_unwritten = true;
     begin_parameter(0);
     const ViewId from = view_parameter(layout, 3, false);
     begin_parameter(1);
@@ -27,6 +27,9 @@ KernelState& copy_kernel(const Layout& layout, Here here) {
                               item_id(2).knap_place()};
     const Places values = copy(element(from, position));
     assign_each(element(to, position), values);
+    // `read_densely` reports what is unwritten, and at the line of each call.
+    for (ir::Op& op : trace::Recorder::current().function.ops)
+      op.may_be_unwritten = op.code == ir::Code::load;
   };
   const std::lock_guard lock(*mutex);
   std::shared_ptr<KernelState>& kernel = (*kernels)[&layout];
@@ -47,8 +50,9 @@ Window as_rank_three(Window window) {
 int64_t bytes_in(const Window& window) { return window.size() * window.element_size; }
 
 /// Between windows of one shape.
-void copy_elements(StreamState& stream, const Window& from, const Window& to, const Layout& layout,
+void copy_elements(StreamState& stream, const Window& from, const Window& to, const Layout& type,
                    Here here) {
+  const Layout& layout = type.whole != nullptr ? *type.whole : type;
   const Window source = as_rank_three(from);
   const Window destination = as_rank_three(to);
   const Items items(source.extents[0], source.extents[1], source.extents[2]);
@@ -62,13 +66,21 @@ void copy_elements(StreamState& stream, const Window& from, const Window& to, co
 Window dense_like(StreamState& stream, const Window& window, bool zeroed, Here here) {
   Extents extents(window.extents[0], window.extents[1], window.extents[2]);
   extents.rank = window.rank;
-  return allocate({stream.device, &stream}, window.element_size, extents, zeroed, here);
+  Window dense = allocate_scratch({stream.device, &stream}, window.element_size, extents, here);
+  if (zeroed) clear({stream.device, &stream}, dense, here);
+  return dense;
 }
 
 /// Calls `use` with the address of the window's elements, side by side.
 template <class Use>
 void read_densely(StreamState& stream, const Window& window, const Layout& layout, Here here,
                   Use use) {
+  if (stream.device.driver->tracks_writes) {
+    stream.device.wait_at_exit();
+    runtime::submit(
+        stream, {.kind = Command::Kind::inspect,
+                 .read = std::make_shared<runtime::Read>(runtime::Read{window, &layout, here})});
+  }
   Window dense = window;
   if (window.spacing() != 1) {
     dense = dense_like(stream, window, true, here);  // zeroed for the padding between members
@@ -154,6 +166,7 @@ void upload(const Window& window, const Layout& layout, const void* host, int64_
   if (count == 0) return;
   DeviceState& device = window.memory->device;
   const int64_t bytes = bytes_in(window);
+  const runtime::FirstContents first_contents(window);
   if (runtime::recording_for(device) != nullptr) {
     const PinnedSlice kept = pin(device, layout.size, count, here);
     std::memcpy(kept.data, host, static_cast<size_t>(bytes));

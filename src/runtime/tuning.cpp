@@ -58,8 +58,8 @@ class Memo {
       std::filesystem::create_directories(path().parent_path(), ignored);
       runtime::replace_file(path(), text_of(all) + "\n", static_cast<std::filesystem::perms>(0644));
     } catch (const runtime::DriverError& error) {
-      fmt::print(stderr, "knap: warning: a tuning result is not kept: {}; set KNAP_TUNING_DIR\n",
-                 error.what());
+      ir::warn("knap: warning: a tuning result is not kept: {}; set KNAP_TUNING_DIR\n",
+               error.what());
     }
   }
 
@@ -76,12 +76,12 @@ class Memo {
   json question_;
 };
 
-/// Copies of the buffers that a recording writes, but for those that only it knows of.
+/// Copies of the memory that a recording writes, but for what had no contents before.
 class Backup {
  public:
   Backup(const RecordingState& recording, Here here) : stream_(recording.device.streams.main()) {
     for (const auto& [memory, is_written] : recording.memory) {
-      if (!is_written || memory.use_count() == 1 || memory->bytes == 0) continue;
+      if (!is_written || recording.is_new(memory) || memory->bytes == 0) continue;
       pairs_.emplace_back(memory, allocate(stream_.device, 1, memory->bytes, false, here).memory);
     }
     for (const auto& [own, kept] : pairs_) copy(kept, own);
@@ -104,28 +104,50 @@ class Backup {
   std::vector<std::pair<Memory, Memory>> pairs_;
 };
 
-/// The median of up to 15 runs, each on the user's data as it was.
-double milliseconds_of(RecordingState& recording, Here here) {
-  std::erase_if(recording.commands,
-                [](const Command& each) { return each.kind == Command::Kind::download; });
-  recording.prepare();
-  const Device dev(recording.device);
-  const Backup backup(recording, here);
-  const auto run = [&] {
+/// Runs a recording on the user's data, and puts that back.
+class Trial {
+ public:
+  Trial(RecordingState& recording, Here here)
+      : recording_(recording), backup_(recording, here), here_(here) {
+    std::erase_if(recording.commands,
+                  [](const Command& each) { return each.kind == Command::Kind::download; });
+    recording.prepare();
+  }
+
+  /// Gives the time in milliseconds.
+  double run() const {
     try {
-      const auto taken = dev.time([&] { recording.replay(recording.device.streams.main()); }, here);
-      backup.restore();
+      const auto taken =
+          Device(recording_.device)
+              .time([&] { recording_.replay(recording_.device.streams.main()); }, here_);
+      backup_.restore();
       return taken.count();
     } catch (const Error&) {
-      backup.restore();
+      backup_.restore();
       throw;
     }
-  };
-  run();  // warms up
+  }
+
+ private:
+  RecordingState& recording_;
+  Backup backup_;
+  Here here_;
+};
+
+/// Whether the user has kept a new buffer, such as one from `evaluate`, that only a run can fill.
+bool fills_a_kept_buffer(const RecordingState& recording) {
+  return std::ranges::any_of(recording.memory, [&](const auto& each) {
+    return each.second && each.first.use_count() > 1 && recording.is_new(each.first);
+  });
+}
+
+/// The median of up to 15 runs.
+double milliseconds_of(const Trial& trial) {
+  trial.run();  // warms up
   std::vector<double> times;
   constexpr double enough_milliseconds = 50;
   for (double spent = 0; times.size() < 3 || (times.size() < 15 && spent < enough_milliseconds);)
-    spent += times.emplace_back(run());
+    spent += times.emplace_back(trial.run());
   std::ranges::sort(times);
   return times[times.size() / 2];
 }
@@ -140,7 +162,8 @@ size_t tune(DeviceState& device, const std::string& name, const Layout& layout,
   std::string last_refusal;
   const auto record = [&](size_t candidate) -> std::unique_ptr<RecordingState> {
     try {
-      return std::make_unique<RecordingState>(device, [&] { queue_work(candidate); }, here);
+      return std::make_unique<RecordingState>(
+          device, RecordingState::Purpose::tuning, [&] { queue_work(candidate); }, here);
     } catch (const ir::DoesNotFit& refusal) {
       last_refusal = refusal.what();
       return nullptr;
@@ -152,20 +175,26 @@ size_t tune(DeviceState& device, const std::string& name, const Layout& layout,
       first_to_fit = record(i) != nullptr ? i : first_to_fit;
     return first_to_fit;
   }
-  if (const std::optional<size_t> known = memo.recall(); known && record(*known) != nullptr)
+  const std::optional<size_t> known = memo.recall();
+  if (const auto recording = known ? record(*known) : nullptr; known && recording != nullptr) {
+    if (fills_a_kept_buffer(*recording)) {
+      Device(device).synchronize(here);
+      device.at(here, [&](runtime::Driver&) { Trial(*recording, here).run(); });
+      device.wait(runtime::main_stream, here);
+    }
     return *known;
+  }
 
   Device(device).synchronize(here);
   std::vector<double> times;
   for (size_t i = 0; i < candidates.size(); ++i) {
     const std::unique_ptr<RecordingState> recording = record(i);
     times.push_back(recording == nullptr ? INFINITY : device.at(here, [&](runtime::Driver&) {
-      return milliseconds_of(*recording, here);
+      return milliseconds_of(Trial(*recording, here));
     }));
     if (isatty(STDERR_FILENO) == 0) continue;
-    fmt::print(stderr, "knap: tuning {:?}, {} of {}: {} {}\n", name, i + 1, candidates.size(),
-               memo.label(i),
-               recording == nullptr ? "does not fit" : fmt::format("takes {:.4g} ms", times[i]));
+    ir::warn("knap: tuning {:?}, {} of {}: {} {}\n", name, i + 1, candidates.size(), memo.label(i),
+             recording == nullptr ? "does not fit" : fmt::format("takes {:.4g} ms", times[i]));
   }
   device.wait(runtime::main_stream, here);
   const auto winner = static_cast<size_t>(std::ranges::min_element(times) - times.begin());

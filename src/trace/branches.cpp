@@ -37,7 +37,7 @@ void warn_once(ir::Location where, std::string_view text) {
   static auto* const warned = new std::set<std::string>;
   const std::string line = fmt::format("{}: warning: {}\n", ir::to_string(where), text);
   const std::lock_guard lock(*mutex);
-  if (warned->insert(line).second) fmt::print(stderr, "{}", line);
+  if (warned->insert(line).second) ir::warn("{}", line);
 }
 
 }  // namespace

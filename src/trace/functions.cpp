@@ -2,8 +2,10 @@
 #include <algorithm>
 
 #include "knap/function.hpp"
+#include "trace/argument_promotion.hpp"
 #include "trace/lambdas.hpp"
 #include "trace/recorder.hpp"
+#include "trace/references.hpp"
 #include "trace/views.hpp"
 
 namespace knap::detail {
@@ -11,23 +13,8 @@ namespace knap::detail {
 using ir::Code;
 using ir::Role;
 using ir::Value;
+using trace::add_parameter;
 using trace::Recorder;
-
-namespace {
-
-Value add_parameter(Recorder& r, ir::Parameter parameter, std::string_view suffix = {}) {
-  const auto index = static_cast<uint32_t>(r.function.parameters.size());
-  parameter.name = r.kernel.module.add_text(r.parameter_name + std::string(suffix));
-  parameter.word = ir::first_user_word + static_cast<int>(index);
-  r.function.parameters.push_back(parameter);
-  return r.add({.code = Code::parameter,
-                .type = parameter.type,
-                .space = parameter.space,
-                .index = index,
-                .name = parameter.name});
-}
-
-}  // namespace
 
 void begin_parameter(int position) {
   Recorder& r = Recorder::current();
@@ -41,10 +28,8 @@ Places value_parameter(const Layout& layout) {
   Recorder& r = Recorder::current();
   Places places;
   for (const Field& field : layout.fields) {
-    const Value value =
-        add_parameter(r, {.type = ir::stored(field.type)},
-                      layout.fields.size() > 1 ? fmt::format("_{}", places.size()) : "");
-    places.push_back(r.new_variable(r.convert(value, field.type)));
+    places.push_back(trace::bind_parameter(
+        r, field.type, layout.fields.size() > 1 ? fmt::format("_{}", places.size()) : ""));
   }
   return places;
 }
@@ -77,16 +62,24 @@ ViewId view_parameter(const Layout& layout, int rank, bool writable) {
   return r.new_view({array, &layout, offset, std::move(dimensions)});
 }
 
-void set_outputs(std::span<const Passed> parameters) {
+void begin_function_body() {
   Recorder& r = Recorder::current();
   if (r.body->result != nullptr) {
     for (const Field& field : r.body->result->fields) r.function.results.push_back(field.type);
   }
-  for (const Passed& parameter : parameters) {
-    if (!parameter.assigned) continue;
-    r.outputs.push_back(parameter.place);
-    r.function.results.push_back(r.use(parameter.place).type);
-  }
+  for (const Place output : r.outputs) r.function.results.push_back(r.use(output).type);
+}
+
+void check_views_kept(std::span<const Passed> before, std::span<const Passed> after) {
+  const auto is_kept = [](const Passed& a, const Passed& b) {
+    return !a.assigned || a.view.value_or(ViewId{}).index == b.view.value_or(ViewId{}).index;
+  };
+  if (std::ranges::equal(before, after, is_kept)) return;
+  const Recorder& r = Recorder::current();
+  r.fail(
+      "the Function {:?} assigns to a View& parameter, which cannot change the caller's; take the "
+      "View by value, or keep an offset in a Var",
+      r.body->name);
 }
 
 void record_return(const Places& values) {
@@ -114,31 +107,40 @@ void record_return(const Places& values) {
 
 Places call(const SharedFunction& function, std::span<const Passed> arguments) {
   Recorder& r = Recorder::current();
-  std::vector<Space> spaces;
-  for (const Passed& argument : arguments) {
-    if (argument.view) spaces.push_back(r.function[r.use(*argument.view).array].space);
+  const bool only_computes = function->origin != Origin::user;
+  const auto traced_for = [&](const trace::CallArguments& each) {
+    return trace::trace_function(r, function, each.view_spaces, each.bindings);
+  };
+  const trace::CallArguments by_address(r, arguments, true);
+  if (by_address.has_elements || by_address.has_aliases) {
+    const uint32_t number = traced_for(by_address);
+    // The check device would report the copy of an element that is only going to be written.
+    if (by_address.has_aliases || r.kernel.target.dialect == Dialect::interpreted ||
+        !trace::can_promote_elements(r.kernel.module, r.kernel.module.functions[number]))
+      return trace::record_call(r, number, by_address, only_computes);
   }
-  return trace::record_call(r, trace::trace_function(r, function, spaces), arguments,
-                            function->origin != Origin::user);
+  const trace::CallArguments copied(r, arguments, false);
+  return trace::record_call(r, traced_for(copied), copied, only_computes);
 }
 
 }  // namespace knap::detail
 
 uint32_t knap::trace::trace_function(Recorder& caller, const detail::SharedFunction& body,
-                                     const std::vector<Space>& spaces) {
+                                     const std::vector<Space>& spaces, const Bindings& bindings) {
   KernelTrace& kernel = caller.kernel;
-  const auto [entry, is_new] = kernel.functions.try_emplace({body, spaces});
+  const auto entry = kernel.functions.try_emplace({body, spaces, bindings}).first;
   if (const std::optional<uint32_t> traced = entry->second) return *traced;
-  if (!is_new)
+  if (caller.is_within(*body))
     caller.fail("the Function {:?} calls itself; use a loop and a Local stack", body->name);
 
   const ir::Location call_site = kernel.location;
   Recorder callee(kernel, body->name);
   callee.body = body.get();
   callee.view_spaces = spaces;
+  callee.bindings = bindings;
   callee.function.always_inline = body->origin == detail::Origin::library_inlined;
   const bool is_deferred = kernel.lambda != nullptr && body->origin != detail::Origin::user;
-  is_deferred ? detail::set_outputs({}) : body->trace();
+  is_deferred ? detail::begin_function_body() : body->trace();
   const auto number = static_cast<uint32_t>(kernel.module.functions.size());
   if (is_deferred) kernel.lambda->deferred[number] = {body, call_site};
   kernel.module.functions.push_back(callee.finish());
@@ -148,23 +150,9 @@ uint32_t knap::trace::trace_function(Recorder& caller, const detail::SharedFunct
 }
 
 knap::detail::Places knap::trace::record_call(Recorder& r, uint32_t function,
-                                              std::span<const detail::Passed> arguments,
-                                              bool only_computes) {
-  ir::Operands values;
-  size_t outputs = 0;
-  for (const detail::Passed& argument : arguments) {
-    outputs += argument.assigned ? 1 : 0;
-    if (!argument.view) {
-      const Value value = r.read(argument.place);
-      values.push_back(r.convert(value, ir::stored(r.type_of(value))));
-      continue;
-    }
-    const ViewState& view = r.use(*argument.view);
-    values.append({view.array, view.offset});
-    for (const Dimension& d : view.dimensions) values.append({d.extent, d.stride});
-  }
+                                              const CallArguments& arguments, bool only_computes) {
   const Value called = r.add(
-      {.code = Code::call, .pure = only_computes, .index = function, .args = std::move(values)});
+      {.code = Code::call, .pure = only_computes, .index = function, .args = arguments.read(r)});
 
   const std::vector<Scalar>& types = r.kernel.module.functions[function].results;
   uint32_t taken = 0;
@@ -172,10 +160,8 @@ knap::detail::Places knap::trace::record_call(Recorder& r, uint32_t function,
     const uint32_t index = taken++;
     return r.add({.code = Code::result, .type = types[index], .index = index, .args = {called}});
   };
-  Places results(types.size() - outputs);
+  Places results(types.size() - arguments.outputs.size());
   for (Place& result : results) result = r.new_variable(next_result());
-  for (const detail::Passed& argument : arguments) {
-    if (argument.assigned) r.write(argument.place, next_result());
-  }
+  for (const Place output : arguments.outputs) r.write(output, next_result());
   return results;
 }

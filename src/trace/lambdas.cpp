@@ -3,6 +3,8 @@
 #include <atomic>
 #include <cstring>
 
+#include "ir/float_environment.hpp"
+
 namespace knap::trace {
 namespace {
 
@@ -28,6 +30,7 @@ void inspect(Lambda& lambda) {
     return op.code <= Code::result || op.code == Code::return_ ||
            (op.code == Code::call && op.pure);
   });
+  lambda.has_effect = has_effect(lambda.module, function);
   constexpr int64_t usual_call = 100;
   lambda.cost =
       function.size() + usual_call * std::ranges::count(function.ops, Code::call, &ir::Op::code);
@@ -69,7 +72,7 @@ uint32_t import(Recorder& r, const Lambda& lambda) {
   for (ir::Function function : from.functions) {
     if (const auto own = lambda.deferred.find(numbers.size()); own != lambda.deferred.end()) {
       const Location outer = std::exchange(r.kernel.location, own->second.second);
-      numbers.push_back(trace_function(r, own->second.first, {}));
+      numbers.push_back(trace_function(r, own->second.first, {}, {}));
       r.kernel.location = outer;
       continue;
     }
@@ -92,6 +95,7 @@ std::shared_ptr<const Lambda> trace_lambda(const Target& target,
                                            std::span<const detail::Layout* const> parameters,
                                            const detail::Layout& result, const detail::Apply& apply,
                                            Location here) {
+  const ir::DefaultFloatEnvironment defaults;
   const auto lambda = std::make_shared<Lambda>();
   const Definition definition{"lambda", {}, {}, here};
   const detail::FunctionBody body{definition.name, &result, {}};
@@ -124,7 +128,22 @@ Places call_lambda(const Lambda& lambda, const Places& arguments,
   std::vector<detail::Passed> passed;
   for (const Place place : arguments) passed.push_back({.place = place});
   passed.insert(passed.end(), captures.begin(), captures.end());
-  return record_call(r, entry->second, passed);
+  return record_call(r, entry->second, CallArguments(r, passed, false));
+}
+
+bool has_effect(const ir::Module& module, const ir::Function& function, Value first) {
+  std::vector<bool> of_callees;
+  const auto any_in = [&](const ir::Function& each, Value from) {
+    return std::any_of(each.ops.begin() + from, each.ops.end(), [&](const ir::Op& op) -> bool {
+      if (op.code == Code::call) return of_callees[op.index];
+      if (!op.is_access()) return op.code == Code::print || (op.code == Code::raw && !op.pure);
+      const bool only_reads =
+          op.code == Code::load || (op.code == Code::atomic && op.atomic == ir::Atomic::load);
+      return !only_reads && each[op.args[0]].space != Space::local;
+    });
+  };
+  for (const ir::Function& each : module.functions) of_callees.push_back(any_in(each, 0));
+  return any_in(function, first);
 }
 
 Scalar type_of_host_parameter(Place place) {

@@ -5,6 +5,7 @@
 #include "ir/hash.hpp"
 #include "knap/detail/window.hpp"
 #include "trace/recorder.hpp"
+#include "trace/references.hpp"
 
 namespace knap::trace {
 
@@ -24,6 +25,8 @@ struct Lambda {
   std::vector<Capture> captures;
   /// It only computes, so it may run on values that are then dropped.
   bool is_harmless = false;
+  /// It writes memory or prints, so it must run exactly once for each element.
+  bool has_effect = false;
   /// Roughly how many operations it takes.
   int64_t cost = 0;
   /// knap's own functions, by the numbers of the empty ones that stand for them in `module`.
@@ -39,15 +42,19 @@ std::shared_ptr<const Lambda> trace_lambda(const Target& target,
 Places call_lambda(const Lambda& lambda, const Places& arguments,
                    std::span<const detail::Passed> captures);
 
+/// Whether these operations of a function, or the functions that they call, write memory that
+/// outlives them or print.
+bool has_effect(const ir::Module& module, const ir::Function& function, Value first = 0);
+
 Scalar type_of_host_parameter(Place place);
 Value read_host_parameter(Recorder& r, Place place);
 
 /// Gives its number in the kernel's module.
 uint32_t trace_function(Recorder& caller, const detail::SharedFunction& body,
-                        const std::vector<Space>& spaces);
+                        const std::vector<Space>& spaces, const Bindings& bindings);
 
 /// Calls a function of the kernel's module, and gives its results.
-Places record_call(Recorder& r, uint32_t function, std::span<const detail::Passed> arguments,
+Places record_call(Recorder& r, uint32_t function, const CallArguments& arguments,
                    bool only_computes = false);
 
 }  // namespace knap::trace

@@ -62,6 +62,15 @@ Value Recorder::add(ir::Op op) {
   return function.append(std::move(op));
 }
 
+void Recorder::require(Value condition, std::string format, std::initializer_list<Value> values) {
+  ir::Operands args{condition};
+  args.append(values);
+  add({.code = Code::assertion,
+       .implicit = true,
+       .index = kernel.module.add_text(std::move(format)),
+       .args = std::move(args)});
+}
+
 Value Recorder::constant(Scalar type, uint64_t bits) {
   return add({.code = Code::constant, .type = type, .bits = bits});
 }
@@ -172,6 +181,7 @@ Value Recorder::read(Place place) {
     case PlaceState::Kind::element:
       return convert(add({.code = Code::load,
                           .type = ir::stored(state.type),
+                          .may_be_unwritten = !state.is_listed,
                           .args = {state.array, state.value},
                           .guard = state.bounds}),
                      state.type);
@@ -275,15 +285,22 @@ ir::Function Recorder::finish() {
 }
 
 ir::Module trace_kernel(const Definition& definition, const Target& target, ir::LaunchForm form) {
-  KernelTrace kernel{.definition = definition, .target = target, .location = definition.location};
-  kernel.module.form = form;
-  kernel.module.math = definition.options.math;
-  kernel.module.max_registers = definition.options.max_registers;
-  kernel.module.location = definition.location;
-  Recorder recorder(kernel, definition.name);
-  definition.body();
-  kernel.module.functions.push_back(recorder.finish());
-  return std::move(kernel.module);
+  for (std::set<std::string> must_store;;) {
+    KernelTrace kernel{.definition = definition,
+                       .target = target,
+                       .location = definition.location,
+                       .must_store = must_store};
+    kernel.module.form = form;
+    kernel.module.math = definition.options.math;
+    kernel.module.max_registers = definition.options.max_registers;
+    kernel.module.location = definition.location;
+
+    Recorder recorder(kernel, definition.name);
+    definition.body();
+    kernel.module.functions.push_back(recorder.finish());
+    if (kernel.must_store == must_store) return std::move(kernel.module);
+    must_store = std::move(kernel.must_store);
+  }
 }
 
 }  // namespace knap::trace

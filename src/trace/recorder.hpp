@@ -3,6 +3,7 @@
 #include <map>
 #include <memory_resource>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "ir/ir.hpp"
@@ -50,6 +51,7 @@ struct PlaceState {
   // An element is `array[value]`. A choice is `choices[array][value]`.
   Value array = no_value;
   Value bounds = no_value;
+  bool is_listed = true;
   // The variable that this one was last moved to, while that may yet take over its slot.
   std::optional<uint32_t> moved_to = {};
   uint32_t moved_in_epoch = 0;
@@ -79,6 +81,26 @@ struct ViewState {
   uint32_t region = 0;
 };
 
+/// How one scalar argument reaches a function's parameter.
+struct Binding {
+  enum class Kind : uint8_t {
+    variable,  // copied in, and out again if it is assigned
+    alias,     // the same as variable number `count`
+    element,   // with `count` operands of its bounds
+    choice,    // among the next `count`
+  };
+
+  Kind kind = Kind::variable;
+  bool is_assigned = false;
+  Space space = Space::none;
+  Scalar array_type = Scalar::none;
+  uint32_t count = 0;
+  uint32_t rank = 0;
+
+  auto operator<=>(const Binding&) const = default;
+};
+using Bindings = std::vector<Binding>;
+
 struct Lambda;
 
 /// The `trace` of the places that `param` makes.
@@ -86,7 +108,7 @@ inline constexpr uint32_t host_trace = UINT32_MAX;
 
 /// What the recorders of a kernel and of its functions share.
 struct KernelTrace {
-  using FunctionKey = std::pair<detail::SharedFunction, std::vector<Space>>;
+  using FunctionKey = std::tuple<detail::SharedFunction, std::vector<Space>, Bindings>;
 
   const Definition& definition;
   const Target& target;
@@ -97,6 +119,8 @@ struct KernelTrace {
   Location location = {};
   /// If this is the lambda of an array call, whose math mode is not yet known.
   Lambda* lambda = nullptr;
+  /// The lines whose arrays must be stored before use. A trace that adds one is made again.
+  std::set<std::string> must_store = {};
 };
 
 /// Records one function. Making one directs this thread's recording to it until it is destroyed.
@@ -118,6 +142,8 @@ class Recorder {
   }
 
   Value add(ir::Op op);
+  /// An assertion of knap's own. The next wait throws `format`, filled in with the values.
+  void require(Value condition, std::string format, std::initializer_list<Value> values);
   Value constant(Scalar type, uint64_t bits);
   Value integer(int64_t value, Scalar type = Scalar::i64);
   Value compute(Operation operation, ir::Operands operands);
@@ -143,6 +169,12 @@ class Recorder {
   /// Grows with everything that is recorded.
   size_t progress() const { return function.ops.size() + places.size() + views.size(); }
 
+  /// Whether this function, or one whose call led to it, has that body.
+  bool is_within(const detail::FunctionBody& wanted) const {
+    return body == &wanted ||
+           (outer_ != nullptr && &outer_->kernel == &kernel && outer_->is_within(wanted));
+  }
+
   ir::Function finish();
 
   KernelTrace& kernel;
@@ -156,14 +188,19 @@ class Recorder {
   std::vector<PlaceState> places;
   std::vector<Places> choices;
   std::vector<ViewState> views;
+  /// For a `Shared` array: the layout with the unlisted bytes that `workgroup::copy` has put there.
+  std::map<Value, const detail::Layout*> copied_layouts;
   std::pmr::monotonic_buffer_resource arena;
   /// A mistake found where nothing may be thrown.
   std::optional<Error> deferred_error;
 
   /// For a `Function`: its body, the address spaces of the views still to be made parameters, and
-  /// the variables that a return hands back.
+  /// how its scalars are passed, and the variables among those.
   const detail::FunctionBody* body = nullptr;
   std::span<const Space> view_spaces;
+  std::span<const Binding> bindings;
+  Places variable_parameters;
+  /// Those that a return hands back.
   Places outputs;
   /// For the lambda of an array call.
   Lambda* lambda = nullptr;

@@ -130,7 +130,8 @@ Places bind_element(Recorder& r, const ViewState& view, std::span<const Value> i
                                   .type = field.type,
                                   .value = index,
                                   .array = view.array,
-                                  .bounds = guard}));
+                                  .bounds = guard,
+                                  .is_listed = field.is_listed}));
   }
   return places;
 }

@@ -66,7 +66,7 @@ TEST_P(Conformance, PushArrays) {
 TEST_P(Conformance, OfValuesScatteredToOneIndexOneWins) {
   const auto spread = scatter(dev.upload({1, 2, 3, 4}), dev.upload({3, -1, 0, 9}), 5);
   EXPECT_EQ(evaluate(transform(spread, [](auto v) { return v + 10; })).download(),
-            (Ints{13, 0, 0, 11, 0}));
+            (Ints{13, 10, 10, 11, 10}));
   const std::vector<Affine> maps = random_maps(1000);
   const auto out = dev.upload(std::vector(4, Affine{7, 7}));
   copy(scatter(dev.upload(maps), generate(dev, 1000, [](Index i) { return i % 3; })), out);

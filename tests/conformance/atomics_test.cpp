@@ -50,9 +50,7 @@ TEST_P(Conformance, Atomics32) {
 TEST_P(Conformance, Atomics64) {
   check_updates<int64_t>(*this, std::memory_order_relaxed);
   check_updates<uint64_t>(*this, std::memory_order_relaxed);
-  // These are loops on Vulkan, and an old lavapipe takes an ordered atomic in one for a barrier.
-  const bool can_order = dev.knap_state().driver->known_fault.empty();
-  check_updates<double>(*this, can_order ? std::memory_order_seq_cst : std::memory_order_relaxed);
+  check_updates<double>(*this, std::memory_order_seq_cst);
 }
 
 TEST_P(Conformance, AtomicsReturnEachOldValueOnce) {

@@ -280,7 +280,7 @@ void Tracer::trace_function() {
     inputs_[i] = detail::view_parameter(*case_.inputs[i].layout, 1, false);
   argument_ = detail::value_parameter(layout_of<int64_t>())[0];
   declare(detail::value_parameter(layout_of<float>())[0], Scalar::f32);
-  detail::set_outputs({});
+  detail::begin_function_body();
   divergent_depth_ = 1;
   play(case_.function);
   leave();

@@ -31,24 +31,5 @@ TEST(Discovery, ADeviceWithoutSpirvIsRefusedByName) {
   GTEST_SKIP() << "there is no OpenCL device that lacks SPIR-V";
 }
 
-TEST(Discovery, ADriverWithAKnownFaultWarnsAtTheKernelThatRisksIt) {
-  for (const Device& dev : devices()) {
-    if (dev.knap_state().driver->known_fault.empty()) continue;
-    const auto x = dev.zeros<int>(1);
-    const Kernel straight{"straight", [](View<int> v) { v[0] = 1; }};
-    const Kernel loops{"loops", [](View<int> v) {
-                         for (auto& e : v) e += 1;
-                       }};
-    testing::internal::CaptureStderr();
-    dev.launch(straight, Items{1}, x);
-    dev.launch(loops, Items{1}, x);
-    EXPECT_TRUE(
-        mentions(testing::internal::GetCapturedStderr(), {"warning: kernel \"loops\"", "65,535"}));
-    EXPECT_EQ(x.read(0), 2);
-    return;
-  }
-  GTEST_SKIP() << "no driver here has a known fault";
-}
-
 }  // namespace
 }  // namespace knap::test

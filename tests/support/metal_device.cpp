@@ -112,8 +112,8 @@ class MetalDriver : public runtime::HostDriver {
           "{{ {}(*a, s, uint3{{x, y, z}}, t); }}\n",
           text.substr(name, text.find('(', name) - name));
       return cpu::compile_c(text + caller,
-                            {"-xc++", "-std=c++17", "-Wno-unknown-attributes", "-nostdinc", "-I",
-                             KNAP_METAL_STAND_IN},
+                            {"-xc++", "-std=c++17", "-ffp-contract=off", "-Wno-unknown-attributes",
+                             "-nostdinc", "-I", KNAP_METAL_STAND_IN},
                             KNAP_CLANG);
     };
     return std::make_shared<MetalProgram>(

@@ -4,6 +4,7 @@
 
 #include "drivers/check/check_driver.hpp"
 #include "drivers/cpu/c_compiler.hpp"
+#include "ir/float_environment.hpp"
 #include "passes/limits.hpp"
 #include "runtime/big_stack_thread.hpp"
 #include "runtime/device_state.hpp"
@@ -35,6 +36,7 @@ class SequentialProgram : public runtime::Program {
   explicit SequentialProgram(const std::string& bytes) : library_(cpu::load_library(bytes)) {}
 
   void launch(runtime::Queue&, std::span<uint64_t> words) override {
+    const ir::DefaultFloatEnvironment defaults;
     const auto call = library_.find<void (*)(void*)>("call");
     const runtime::BigStackThread thread([&] { call(words.data()); });
   }
@@ -67,6 +69,7 @@ Device check_with_schedules(const std::string& name) {
   auto driver = check::open_device("8");
   if (name == "check-multipass")
     driver->target.knap_traits.groups_progress = driver->target.has_64_bit_atomics = false;
+  if (name == "check-backwards") driver->target.knap_traits.groups_start_in_order = false;
   if (name == "check-as-cpu") driver->target.knap_traits.execution = detail::Execution::simd;
   return Device(opened->try_emplace(name, name, std::move(driver)).first->second);
 }
@@ -76,8 +79,7 @@ Device check_with_schedules(const std::string& name) {
 std::vector<std::string> compiled_device_names() {
   std::vector<std::string> names;
   for (const Device& device : devices()) {
-    const bool is_sound = device.knap_state().driver->known_fault.empty();
-    if (is_sound && device.target().dialect != Dialect::interpreted) names.push_back(device.name());
+    if (device.target().dialect != Dialect::interpreted) names.push_back(device.name());
   }
   for (const char* narrower : {"cpu:x86-64-v3", "cpu:generic"}) {
     if (Target::parse(narrower).subgroup_size < Target::parse("cpu").subgroup_size)
@@ -92,7 +94,7 @@ Device open_test_device(const std::string& name) {
     static auto* const c = new detail::DeviceState(name, std::make_unique<SequentialDriver>());
     return Device(*c);
   }
-  if (name == "check-multipass" || name == "check-as-cpu") return check_with_schedules(name);
+  if (name.starts_with("check-")) return check_with_schedules(name);
   if (name != "metal") return Device::open(name);
   static auto* const metal = new detail::DeviceState(name, open_metal_stand_in());
   return Device(*metal);

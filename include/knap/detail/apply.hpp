@@ -97,35 +97,4 @@ Callable operator_on(Op& op) {
   return erased;
 }
 
-/// What sums and scans of `T` are made in.
-template <class T>
-struct Summed {
-  using type = T;
-};
-
-template <Number T>
-struct Summed<T> {
-  using type = std::conditional_t<HalfFloat<T>, float, decltype(+T{})>;
-};
-
-template <Number T, int N>
-struct Summed<Vec<T, N>> {
-  using type = Vec<typename Summed<T>::type, N>;
-};
-
-template <class T>
-using SumOf = typename Summed<T>::type;
-
-/// What a fold of `T` from an `Identity` is made in.
-template <class T, class Identity>
-struct Folded {
-  using type = T;
-};
-
-template <Number T, Number Identity>
-  requires(!std::same_as<T, Identity>)
-struct Folded<T, Identity> {
-  using type = decltype(T{} + Identity{});
-};
-
 }  // namespace knap::detail

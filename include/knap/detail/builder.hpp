@@ -148,6 +148,8 @@ struct Passed {
   Place place = {};
   std::optional<ViewId> view = {};
   bool assigned = false;
+  /// The parameter is a C++ reference, so the place itself is meant and not its present value.
+  bool is_reference = false;
 };
 
 /// knap's own functions only compute, and are traced in the math mode of the kernel that they end

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -14,12 +15,16 @@ namespace knap::detail {
 struct Field {
   Scalar type;
   int64_t offset;
+  /// False for bytes of a struct that `KNAP_STRUCT` does not list. No lambda sees those.
+  bool is_listed = true;
 };
 
 /// A host type as the scalars in it. This is all that knap knows of any type.
 struct Layout {
   int64_t size;
   std::vector<Field> fields;
+  /// If there are unlisted bytes: the same with those too, each struct's after its listed fields.
+  const Layout* whole = nullptr;
 };
 
 /// `each(value, f)` calls `f` on the members of a host value. KNAP_STRUCT specialises it.
@@ -54,13 +59,27 @@ struct Members<std::pair<A, B>> : TupleMembers<std::pair<A, B>> {};
 template <Storable... T>
 struct Members<std::tuple<T...>> : TupleMembers<std::tuple<T...>> {};
 
+/// Whether a struct provably has no members but these, so that its gaps are only padding.
+template <class T, class... Listed>
+concept MadeOf = std::is_aggregate_v<T> && requires(Listed&... each) { T{each...}; } &&
+                 !requires(Listed&... each) { T{each..., {}}; };
+
+/// Adds unlisted fields for those of a struct's bytes that the fields from `first` on leave out.
+void add_unlisted(std::vector<Field>& fields, size_t first, int64_t offset, int64_t size,
+                  int64_t alignment);
+/// It lasts for ever, so that a global's destructor can still launch a kernel.
+const Layout& make_layout(int64_t size, std::vector<Field> all_fields);
+
 template <class T>
 void list_fields(const T& member, const void* whole, std::vector<Field>& fields) {
+  const int64_t offset = reinterpret_cast<const char*>(&member) - static_cast<const char*>(whole);
   if constexpr (Number<T>) {
-    const auto* address = reinterpret_cast<const char*>(&member);
-    fields.push_back({scalar<T>, address - static_cast<const char*>(whole)});
+    fields.push_back({scalar<T>, offset});
   } else {
+    const size_t first = fields.size();
     Members<T>::each(member, [&](const auto& inner) { list_fields(inner, whole, fields); });
+    if constexpr (requires { requires Members<T>::may_have_others; })
+      add_unlisted(fields, first, offset, sizeof(T), alignof(T));
   }
 }
 
@@ -69,12 +88,11 @@ const Layout& layout_of() {
   static_assert(Storable<T>,
                 "knap: this type cannot be used in a kernel; for a struct, write "
                 "KNAP_STRUCT(Type, members...) at global scope");
-  // Never destroyed, so that a global's destructor can still launch a kernel.
   static const Layout* const layout = [] {
     alignas(T) static const std::array<char, sizeof(T)> storage{};  // only addresses are taken
-    auto* made = new Layout{sizeof(T), {}};
-    list_fields(*reinterpret_cast<const T*>(storage.data()), storage.data(), made->fields);
-    return made;
+    std::vector<Field> fields;
+    list_fields(*reinterpret_cast<const T*>(storage.data()), storage.data(), fields);
+    return &make_layout(sizeof(T), std::move(fields));
   }();
   return *layout;
 }

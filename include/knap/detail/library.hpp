@@ -2,6 +2,7 @@
 // under one name: for whole arrays on the host, and for those inside a kernel.
 #pragma once
 
+#include "knap/detail/accumulate.hpp"
 #include "knap/detail/apply.hpp"
 #include "knap/detail/how.hpp"
 #include "knap/detail/window.hpp"
@@ -32,20 +33,28 @@ Window shape_of(const HostArray& a);
 
 // Each of these that takes `out` writes there, or if that is null gives a new array.
 
-Window evaluate_array(const HostArray& a, How how);
+Window evaluate_array(const HostArray& array, How how);
 /// Gives the count, unless it is to go to `count`.
-int64_t copy_array(const HostArray& from, const HostArray& to, const HostArray& count, How how);
+int64_t copy_array(const HostArray& array, const HostArray& to, const HostArray& count, How how);
 void fill_array(const HostArray& to, const void* value, How how);
-Window reduce_array(const HostArray& a, const void* identity, const Callable& op,
-                    const HostArray& out, How how);
-Window reduce_array_rows(const HostArray& a, const void* identity, const Callable& op,
+/// The value that a fold begins with.
+struct Start {
+  const void* value;
+  /// Using it many times gives the same as using it once, which allows a simpler kernel.
+  bool may_repeat;
+};
+Window reduce_array(const HostArray& a, Start start, const Callable& op, const HostArray& out,
+                    How how);
+Window reduce_array_rows(const HostArray& a, Start start, const Callable& op, const Layout& result,
                          const HostArray& out, How how);
+/// An array of the total, or an empty one if there are no elements. It waits to know which.
+Window total_if_any(const HostArray& a, const Callable& op, How how);
 int64_t find_extreme(const HostArray& a, Operation extreme, const HostArray& out, How how);
 /// It is inclusive if `identity` is null.
 Window scan_array(const HostArray& a, const void* identity, const Callable& op,
                   const HostArray& out, How how);
-/// `weights` may be null.
-Window count_bins(const HostArray& bins, const HostArray& weights, int64_t count,
+/// The weights may be null.
+Window count_bins(const HostArray& given_bins, const HostArray& given_weights, int64_t count,
                   const Layout& total, const HostArray& out, How how);
 /// A push array of `pair`s: the key and the total of each run of equal keys.
 HostArray totals_by_key(const HostArray& keys, const HostArray& values, const Callable& op,
@@ -66,7 +75,7 @@ void sort_arrays(const HostArray& keys, const HostArray& values, const Order& or
 struct KernelArrayNode;
 using KernelArray = std::shared_ptr<const KernelArrayNode>;
 
-KernelArray array_of(ViewId view, const Layout& layout);
+KernelArray array_of(ViewId given, const Layout& type);
 KernelArray generated(Place size, const Callable& f);
 KernelArray transformed(std::initializer_list<KernelArray> inputs, const Callable& f, Here here);
 KernelArray regrouped(std::initializer_list<KernelArray> inputs, size_t first, const Layout& layout,
@@ -90,7 +99,7 @@ Places element_of(const KernelArray& a, Place index);
 enum class Team : uint8_t { item, group };
 
 KernelArray force_array(Team team, const KernelArray& a);
-void copy_array(const KernelArray& from, ViewId to);
+void copy_array(const KernelArray& from, ViewId view);
 /// `identity` may be empty. Without one, a scan is inclusive.
 Places reduce_array(Team team, const KernelArray& a, const Places& identity, const Callable& op);
 KernelArray scan_array(Team team, const KernelArray& a, const Places& identity, const Callable& op);

@@ -18,6 +18,14 @@ enum class Exactness : uint8_t {
   full,
 };
 
+/// What orders memory for the whole device, beside an ordered atomic.
+enum class DeviceFence : uint8_t {
+  none,
+  built_in,
+  opencl_2,  // atomic_work_item_fence, in OpenCL C 2.0
+  opencl_3,  // the same in OpenCL C 3.0
+};
+
 /// What knap needs to know of a target, and users do not.
 struct Traits {
   Execution execution = Execution::sequential;
@@ -29,6 +37,8 @@ struct Traits {
   /// A group that has started goes on, however long later ones wait for it.
   bool groups_progress = true;
 
+  /// Groups start in the order of their numbers, so one may wait for a lower one without a ticket.
+  bool groups_start_in_order = true;
   /// Without pointers, shared and local arrays have one type.
   bool has_pointers = true;
   /// GLSL cannot give a shared or local array to a function, and PoCL loses track of it.
@@ -40,6 +50,8 @@ struct Traits {
   bool converts_float16 = false;
   /// `fma` is rounded once, and costs no more than a product.
   bool has_fma = true;
+  /// Its `fma` may be a product and then a sum, each rounded.
+  bool may_split_fma = false;
   /// It has instructions that approximate exp2, log2, sin, cos and reciprocals.
   bool has_special_functions = false;
   bool has_min_max = false;
@@ -50,6 +62,15 @@ struct Traits {
   bool misrounds_large_doubles = false;
   /// Its quotients and square roots of floats may be off by an ulp or two.
   bool approximates_division = false;
+  /// Those of doubles may have only a float's precision.
+  bool approximates_double_division = false;
+  /// All the loops of a subgroup share 65,535 rounds, after which each ends early.
+  bool caps_loops = false;
+  /// Its relaxed atomics are ordered already, and an ordered one waits as a barrier does.
+  bool takes_ordered_atomics_for_barriers = false;
+  /// It loses a `bool` that lives across a barrier.
+  bool loses_bools_at_barriers = false;
+  DeviceFence device_fence = DeviceFence::built_in;
   /// It gets a comparison wrong if it can see that one side was widened to 64 bits.
   bool miscompares_widened_integers = false;
   /// A loop with a negated bound may get the wrong rounds.
@@ -61,7 +82,7 @@ struct Traits {
   bool has_all_shuffles = true;
   /// A subgroup comes together again after a branch only if the kernel asks for it.
   bool must_ask_to_reconverge = false;
-  /// The compiler fuses and reassociates alike, so both are turned off and knap does the fusing.
+  /// It may cancel `(x + c) - c`, even when told not to reassociate.
   bool fuses_only_with_reassociation = false;
   Exactness f32 = Exactness::full;
   Exactness f64 = Exactness::full;

@@ -4,11 +4,14 @@
 #include <mutex>
 
 #include "drivers/check/interpreter.hpp"
+#include "ir/float_environment.hpp"
 #include "ir/targets.hpp"
 #include "passes/limits.hpp"
 #include "passes/lower_reports.hpp"
+#include "runtime/device_state.hpp"
 #include "runtime/dump.hpp"
 #include "runtime/host_driver.hpp"
+#include "runtime/process.hpp"
 
 namespace knap::check {
 
@@ -20,6 +23,7 @@ class CheckDriver final : public runtime::HostDriver {
  public:
   explicit CheckDriver(int subgroup_size) {
     target = ir::check_target(subgroup_size);
+    tracks_writes = true;
     description = "an interpreter that finds races and bad accesses";
   }
 
@@ -44,22 +48,24 @@ class CheckDriver final : public runtime::HostDriver {
   std::unique_ptr<runtime::Queue> make_queue() override;
 
   std::shared_ptr<runtime::Program> build(const ir::Module& module,
-                                          const passes::Variant&) override;
+                                          const passes::Variant& variant) override;
 
   /// The first fault waits here, as it would on a device that runs behind the host.
   void throw_fault() {
     const std::lock_guard lock(mutex_);
-    if (const std::optional<Error> fault = std::exchange(fault_, std::nullopt)) throw Error(*fault);
+    const std::optional<Error> fault = std::exchange(fault_, std::nullopt);
+    if (fault && forks_at_fault_ == runtime::fork_count()) throw Error(*fault);
   }
 
   void run(const Script& script, std::span<const uint64_t> words) {
     const std::lock_guard lock(mutex_);
+    const ir::DefaultFloatEnvironment defaults;
     try {
-      Interpreter(script, target.subgroup_size, words, [this](Address address) {
+      Interpreter(script, target, words, [this](Address address) {
         return block_at(address);
       }).run();
     } catch (const Error& fault) {
-      if (!fault_) fault_ = fault;
+      keep(fault);
     }
   }
 
@@ -69,7 +75,49 @@ class CheckDriver final : public runtime::HostDriver {
       block->set_written(std::bit_cast<std::byte*>(address) - block->data(), bytes);
   }
 
+  void check_written(const runtime::Read& read) {
+    const std::lock_guard lock(mutex_);
+    const detail::Window& window = read.window;
+    const Block* block = block_at(window.memory->address);
+    if (block == nullptr) return;  // all of a caller's memory counts as written
+    const int64_t origin = std::bit_cast<std::byte*>(window.memory->address) - block->data();
+    int64_t flat = 0;
+    for (int64_t i = 0; i < window.extents[0] * window.extents[1]; ++i) {
+      const int64_t row = window.offset + i / window.extents[1] * window.strides[0] +
+                          i % window.extents[1] * window.strides[1];
+      for (int64_t k = 0; k < window.extents[2]; ++k, ++flat) {
+        const int64_t element = origin + (row + k * window.strides[2]) * window.element_size;
+        const auto is_written = [&](const detail::Field& field) {
+          return block->is_written(element + field.offset);
+        };
+        if (std::ranges::all_of(read.layout->fields, is_written)) continue;
+        return keep(
+            Error(fmt::format("{}: this copies element {} of an array that was made at {}, which "
+                              "has never been written; slice it, or make it with zeros",
+                              ir::to_string(read.here), flat, ir::to_string(window.memory->made))));
+      }
+    }
+  }
+
+  /// What has not been written is not written in its copy either.
+  void copy_shadow(Address to, Address from, int64_t bytes) {
+    const std::lock_guard lock(mutex_);
+    Block* destination = block_at(to);
+    const Block* source = block_at(from);
+    for (int64_t i = 0; destination != nullptr && i < bytes; ++i) {
+      destination->mark(std::bit_cast<std::byte*>(to) - destination->data() + i,
+                        source == nullptr || source->is_written(std::bit_cast<std::byte*>(from) -
+                                                                source->data() + i));
+    }
+  }
+
  private:
+  void keep(const Error& fault) {
+    if (fault_ && forks_at_fault_ == runtime::fork_count()) return;
+    fault_ = fault;
+    forks_at_fault_ = runtime::fork_count();
+  }
+
   Block* block_at(Address address) {
     const auto after = blocks_.upper_bound(address);
     if (after == blocks_.begin()) return nullptr;
@@ -80,6 +128,7 @@ class CheckDriver final : public runtime::HostDriver {
   std::mutex mutex_;
   std::map<Address, Block> blocks_;
   std::optional<Error> fault_;
+  int forks_at_fault_ = 0;
 };
 
 class CheckQueue final : public runtime::HostQueue {
@@ -90,6 +139,13 @@ class CheckQueue final : public runtime::HostQueue {
     HostQueue::upload(to, from, bytes);
     driver_.assume_written(to, bytes);
   }
+  void copy(Address to, Address from, int64_t bytes) override {
+    HostQueue::upload(to, std::bit_cast<const void*>(from), bytes);
+    driver_.copy_shadow(to, from, bytes);
+  }
+
+  void inspect(const runtime::Read& read) override { driver_.check_written(read); }
+
   void zero(Address address, int64_t bytes) override {
     HostQueue::zero(address, bytes);
     driver_.assume_written(address, bytes);
@@ -122,8 +178,12 @@ class CheckProgram final : public runtime::Program {
 };
 
 std::shared_ptr<runtime::Program> CheckDriver::build(const ir::Module& module,
-                                                     const passes::Variant&) {
+                                                     const passes::Variant& variant) {
   ir::Module runnable = module;
+  for (ir::Op& op : runnable.kernel().ops) {
+    if (op.code == ir::Code::views_overlap)
+      op = {.type = ir::Scalar::boolean, .bits = variant.disjoint ? 0U : 1U};
+  }
   runnable.checked = false;  // the interpreter does that itself
   passes::lower_reports(runnable);
   runtime::dump(module);

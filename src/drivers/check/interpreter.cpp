@@ -13,13 +13,15 @@ constexpr uint32_t batch_size = 256;
 
 }  // namespace
 
-Interpreter::Interpreter(const Script& script, int subgroup_size, std::span<const uint64_t> words,
+Interpreter::Interpreter(const Script& script, const Target& target,
+                         std::span<const uint64_t> words,
                          const std::function<Block*(runtime::Address)>& block_at)
     : script_(script),
       kernel_(script.kernel),
       form_(script.module.form),
       words_(words),
-      subgroup_size_(subgroup_size),
+      runs_backwards_(form_.grouped && !target.knap_traits.groups_start_in_order),
+      subgroup_size_(target.subgroup_size),
       group_size_(form_.grouped ? form_.items_per_group()
                                 : std::min<uint64_t>(batch_size, words[0] * words[1] * words[2])),
       registers_(size_t{script.register_count} * group_size_),
@@ -40,8 +42,9 @@ void Interpreter::run() {
 
 runtime::ItemId Interpreter::item_id(uint32_t item) const {
   const auto per_group = static_cast<uint32_t>(form_.items_per_group());
-  const int64_t flat = item / per_group;
   const auto count = [&](int d) { return static_cast<int64_t>(words_[ir::count_word + d]); };
+  const int64_t turn = item / per_group;
+  const int64_t flat = runs_backwards_ ? count(0) * count(1) * count(2) - 1 - turn : turn;
   return {{flat / (count(1) * count(2)), flat / count(2) % count(1), flat % count(2)},
           static_cast<int>(item % per_group)};
 }

@@ -14,7 +14,7 @@ namespace knap::check {
 class Interpreter {
  public:
   /// `block_at` finds the allocation that an address is in, if any.
-  Interpreter(const Script& script, int subgroup_size, std::span<const uint64_t> words,
+  Interpreter(const Script& script, const Target& target, std::span<const uint64_t> words,
               const std::function<Block*(runtime::Address)>& block_at);
 
   /// Throws an `Error` at the first fault.
@@ -93,6 +93,8 @@ class Interpreter {
   const ir::Function& kernel_;
   const ir::LaunchForm& form_;
   const std::span<const uint64_t> words_;
+  /// For a target whose groups may start in any order, the last goes first.
+  bool runs_backwards_;
   const uint32_t subgroup_size_;
   const uint32_t group_size_;
   uint32_t first_item_ = 0;

@@ -171,7 +171,7 @@ void Interpreter::access(Value v, const Op& op) {
       if (const auto earlier = races_.record(*array.history, offset, {first_item_ + l, site}))
         fail_race(v, l, *earlier);
     }
-    if (reads && !array.block->is_written(offset) && !script_.module.may_read_unwritten) {
+    if (reads && !array.block->is_written(offset) && !op.may_be_unwritten) {
       fail(v, l,
            fmt::format("{} {}, which has never been written", runtime::verb_of(op),
                        element_text(op, l)));

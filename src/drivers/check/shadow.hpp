@@ -45,6 +45,11 @@ class Block {
   bool is_written(int64_t offset) const { return (written_[offset / 8] >> (offset % 8) & 1) != 0; }
   void set_written(int64_t offset) { written_[offset / 8] |= 1 << (offset % 8); }
 
+  void mark(int64_t offset, bool is_written) {
+    written_[offset / 8] &= ~(1 << (offset % 8));
+    if (is_written) set_written(offset);
+  }
+
   void set_written(int64_t offset, int64_t count) {
     const int64_t end = offset + count;
     for (; offset < end && offset % 8 != 0; ++offset) set_written(offset);

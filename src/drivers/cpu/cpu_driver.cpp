@@ -6,6 +6,7 @@
 #include "drivers/cpu/c_compiler.hpp"
 #include "drivers/cpu/thread_pool.hpp"
 #include "emit/simd_printer.hpp"
+#include "ir/float_environment.hpp"
 #include "ir/targets.hpp"
 #include "passes/lower_launch.hpp"
 #include "runtime/host_driver.hpp"
@@ -40,6 +41,7 @@ class CpuProgram final : public runtime::Program {
   }
 
   void launch(runtime::Queue& /*queue*/, std::span<uint64_t> words) override {
+    const ir::DefaultFloatEnvironment defaults;
     ThreadPool& pool = ThreadPool::get();
     ThreadPool::Work work = work_;
     work.words = words.data();

@@ -90,13 +90,27 @@ std::string Adapter::problem(Dialect dialect) const {
   return dialect == Dialect::spirv && !takes_spirv ? lacks("SPIR-V; open it as opencl") : "";
 }
 
+// A CPU's caches are coherent, and AMD's own compiler has a built-in function.
+detail::DeviceFence Adapter::device_fence() const {
+  using enum detail::DeviceFence;
+  if (kind() == Kind::software || has("cl_amd_device_attribute_query")) return built_in;
+  if (text(CL_DEVICE_VERSION) < "OpenCL 3.0")
+    return text(CL_DEVICE_OPENCL_C_VERSION) >= "OpenCL C 2.0" ? opencl_2 : none;
+  constexpr cl_device_atomic_capabilities needed =
+      CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_SCOPE_DEVICE;
+  return (info<cl_device_atomic_capabilities>(CL_DEVICE_ATOMIC_FENCE_CAPABILITIES) & needed) ==
+                 needed
+             ? opencl_3
+             : none;
+}
+
 // Only PTX and Intel's extensions can fix the size before compiling.
 void Adapter::find_subgroups(Target& target) const {
   detail::Traits& traits = target.knap_traits;
   if (has("cl_nv_device_attribute_query") &&
       info<cl_uint>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >= 7) {
     target.subgroup_size = 32;
-    traits.has_inline_ptx = traits.groups_progress = traits.misreads_negated_bounds = true;
+    traits.has_inline_ptx = traits.groups_progress = traits.groups_start_in_order = true;
     traits.has_float_atomics = traits.has_atomic_f32_add = traits.atomic_add_flushes_denormals =
         true;
   } else if (has("cl_intel_subgroups") && has("cl_intel_required_subgroup_size") &&
@@ -120,12 +134,16 @@ Target Adapter::target(Dialect dialect, std::string name) const {
   traits.max_argument_bytes = static_cast<int64_t>(info<size_t>(CL_DEVICE_MAX_PARAMETER_SIZE));
   if (dialect == Dialect::spirv)  // a function has at most 255 parameters
     traits.max_argument_bytes = std::min<int64_t>(traits.max_argument_bytes, int64_t{255} * 8);
-  traits.needs_closing_barriers = pocl_version() > 0 && pocl_version() < 7;
+  traits.misreads_negated_bounds =
+      dialect == Dialect::opencl && has("cl_nv_device_attribute_query");
+  traits.needs_closing_barriers = traits.loses_bools_at_barriers =
+      pocl_version() > 0 && pocl_version() < 7;
   traits.has_fma = (info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_FMA) != 0;
   traits.has_special_functions = kind() != Kind::software;
   traits.f32 = exactness_of(info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG),
                             CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
   if (dialect == Dialect::opencl) find_subgroups(target);
+  if (dialect == Dialect::opencl && !traits.has_inline_ptx) traits.device_fence = device_fence();
   return target;
 }
 

@@ -34,6 +34,7 @@ class Adapter {
   template <class T>
   std::vector<T> list(cl_device_info what) const;
   void find_subgroups(Target& target) const;
+  detail::DeviceFence device_fence() const;
 };
 
 }  // namespace knap::opencl

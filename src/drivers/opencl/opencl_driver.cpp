@@ -22,6 +22,7 @@ class OpenClDriver final : public runtime::Driver {
     target = adapter.target(
         dialect, fmt::format("opencl{}:{}", dialect == Dialect::spirv ? "+spirv" : "", number));
     description = adapter.text(CL_DEVICE_NAME);
+    uses_host_memory = adapter.kind() != runtime::Candidate::Kind::gpu;
     memory_bytes = static_cast<int64_t>(adapter.info<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE));
     max_allocation_bytes = static_cast<int64_t>(
         std::min<cl_ulong>(adapter.info<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE),

@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "ir/targets.hpp"
+#include "runtime/visible_gpus.hpp"
 
 namespace knap::vulkan {
 
@@ -50,11 +51,13 @@ Adapter::Adapter(VkPhysicalDevice device) : handle(device) {
 
   const auto offered =
       enumerate<VkExtensionProperties>(api.vkEnumerateDeviceExtensionProperties, device, nullptr);
+  const auto offers = [&](std::string_view name) {
+    return std::ranges::any_of(offered,
+                               [&](const auto& each) { return each.extensionName == name; });
+  };
+  has_shading_rates_ = offers(VK_KHR_FRAGMENT_SHADING_RATE_EXTENSION_NAME);
   const auto extend = [&](const char* name, auto& features) {
-    const auto is_it = [&](const auto& each) {
-      return std::string_view(each.extensionName) == name;
-    };
-    if (std::ranges::none_of(offered, is_it)) return false;
+    if (!offers(name)) return false;
     extensions_.push_back(name);
     chain(features_, features);
     return true;
@@ -108,6 +111,10 @@ std::string Adapter::problem() const {
   for (const auto& [is_met, what] : needs) {
     if (!is_met) return fmt::format("{} does not have {}", properties.properties.deviceName, what);
   }
+  constexpr uint32_t nvidia = 0x10DE;
+  if (properties.properties.vendorID == nvidia &&
+      runtime::is_hidden_nvidia_gpu(properties11.deviceUUID))
+    return fmt::format("{} is hidden by CUDA_VISIBLE_DEVICES", properties.properties.deviceName);
   return "";
 }
 
@@ -115,6 +122,17 @@ bool Adapter::is_old_lavapipe() const {
   std::pair version{0, 0};
   std::sscanf(properties12.driverInfo, "Mesa %d.%d", &version.first, &version.second);
   return properties12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE && version < std::pair{26, 2};
+}
+
+// Vulkan lets a driver split an fma. These are known not to.
+bool Adapter::fuses_fma() const {
+  switch (properties12.driverID) {
+    case VK_DRIVER_ID_NVIDIA_PROPRIETARY:
+    case VK_DRIVER_ID_INTEL_OPEN_SOURCE_MESA: return true;
+    case VK_DRIVER_ID_MESA_LLVMPIPE: return !is_old_lavapipe();
+    case VK_DRIVER_ID_MESA_RADV: return has_shading_rates_;  // both came with RDNA2
+    default: return false;
+  }
 }
 
 bool Adapter::can_choose_subgroup_size() const {
@@ -155,12 +173,15 @@ Target Adapter::target(std::string name) const {
       {limits().maxComputeWorkGroupCount[1], limits().maxComputeWorkGroupCount[2], 65535U});
   const bool is_nvidia = properties12.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
   // The hardware is that which CUDA makes its promise for.
-  traits.groups_progress = is_nvidia;
+  traits.groups_progress = traits.groups_start_in_order = is_nvidia;
+  traits.caps_loops = traits.takes_ordered_atomics_for_barriers = is_old_lavapipe();
   traits.miscompares_widened_integers = traits.misrounds_large_doubles = is_old_lavapipe();
   traits.approximates_division = properties12.driverID != VK_DRIVER_ID_MESA_LLVMPIPE;
   traits.misreads_negated_bounds = is_nvidia;
   traits.misoptimises_narrow_values = is_nvidia;
-  traits.has_fma = is_nvidia || (!traits.approximates_division && !is_old_lavapipe());
+  traits.approximates_double_division = traits.approximates_division && !is_nvidia;
+  traits.has_fma = fuses_fma();
+  traits.may_split_fma = !fuses_fma();
   traits.converts_float16 =
       features12_.shaderFloat16 != 0 &&
       properties12.denormBehaviorIndependence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL &&

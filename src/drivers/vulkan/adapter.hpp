@@ -41,6 +41,9 @@ class Adapter {
 
  private:
   int subgroup_size() const;
+  bool fuses_fma() const;
+
+  bool has_shading_rates_ = false;
 
   std::vector<const char*> extensions_;
   VkPhysicalDeviceSubgroupSizeControlPropertiesEXT sizes_{

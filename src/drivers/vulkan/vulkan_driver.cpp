@@ -31,12 +31,7 @@ class VulkanDriver final : public runtime::Driver {
     max_allocation_bytes = static_cast<int64_t>(std::min<uint64_t>(
                                adapter.properties11.maxMemoryAllocationSize, memory_bytes)) -
                            (4 << 20);
-    if (adapter.is_old_lavapipe()) {
-      known_fault =
-          "lavapipe before Mesa 26.2 ends a kernel's loops after 65,535 rounds, miscompiles some "
-          "with 64-bit values, rounds twice in fma and takes an ordered atomic for a barrier, so "
-          "results may be wrong; use a later one, or cpu";
-    }
+    uses_host_memory = adapter.kind() != runtime::Candidate::Kind::gpu;
   }
 
   Address allocate(int64_t bytes) override { return context_.heap.allocate(whole_blocks(bytes)); }
@@ -76,12 +71,6 @@ class VulkanDriver final : public runtime::Driver {
 
   std::shared_ptr<runtime::Program> load(const ir::Module& module,
                                          const runtime::Image& image) override {
-    const auto is_at_risk = [](const ir::Op& op) {
-      return op.is_loop() || op.is(ir::Operation::fma) || op.acquires() || op.releases();
-    };
-    if (!known_fault.empty() && module.any_operation(is_at_risk) && !has_warned_.exchange(true))
-      fmt::print(stderr, "{}: warning: kernel {:?} runs on {}: {}\n",
-                 ir::to_string(module.location), module.name(), target.name, known_fault);
     return load_program(context_, target, module, image);
   }
 
@@ -91,7 +80,6 @@ class VulkanDriver final : public runtime::Driver {
   }
 
   Context context_;
-  std::atomic<bool> has_warned_ = false;
 };
 
 }  // namespace

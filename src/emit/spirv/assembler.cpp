@@ -22,8 +22,7 @@ Source Assembler::assemble() {
   const auto threads = static_cast<uint32_t>(job_.lowered.threads());
   writer_.add(Writer::modes, spv::OpExecutionMode,
               {kernel, spv::ExecutionModeLocalSize, threads, 1, 1});
-  if (module_.math == Math::reproducible)
-    writer_.add(Writer::modes, spv::OpExecutionMode, {kernel, spv::ExecutionModeContractionOff});
+  writer_.add(Writer::modes, spv::OpExecutionMode, {kernel, spv::ExecutionModeContractionOff});
   source_.text = writer_.finish();
   return std::move(source_);
 }

@@ -1,0 +1,81 @@
+#include "trace/argument_promotion.hpp"
+
+#include <set>
+
+#include "ir/regions.hpp"
+
+namespace knap::trace {
+
+using ir::Code;
+using ir::no_value;
+using ir::Value;
+
+namespace {
+
+/// A view's array is followed by its offset, and a reference's by its index.
+bool is_reference(const ir::Function& function, Value array) {
+  const ir::Op& op = function[array];
+  return op.code == Code::parameter && op.is_array() &&
+         function.parameters[op.index + 1].role == ir::Role::value;
+}
+
+/// For each function: whether it may touch memory that is not its own, or wait for other items.
+std::vector<bool> find_effects(const ir::Module& module) {
+  std::vector<bool> has_effect;
+  for (const ir::Function& function : module.functions) {
+    has_effect.push_back(std::ranges::any_of(function.ops, [&](const ir::Op& op) {
+      if (op.is_access()) return function[op.args[0]].code == Code::parameter;
+      return op.code == Code::call ? bool{has_effect[op.index]} : op.touches_memory();
+    }));
+  }
+  return has_effect;
+}
+
+}  // namespace
+
+// The function must read first, and then write its references in their order and on every path.
+bool can_promote_elements(const ir::Module& module, const ir::Function& function) {
+  const ir::Regions regions(function);
+  const std::vector<bool> has_effect = find_effects(module);
+  std::set<Value> unwritten;
+  for (Value v = 0; v < function.size(); ++v) {
+    if (is_reference(function, v) && function.parameters[function[v].index].writable)
+      unwritten.insert(v);
+  }
+
+  Value last_written = no_value;
+  // The statement in which other memory was first written. In a loop, reads come round after it.
+  Value first_effect = function.size();
+  Value last_read = no_value;
+  for (Value v = 0; v < function.size(); ++v) {
+    const ir::Op& op = function[v];
+    if (op.code == Code::return_ && !unwritten.empty()) return false;
+    const bool is_plain = op.code == Code::load || op.code == Code::store;
+    if (is_plain && function[op.args[0]].space == ir::Space::local &&
+        function[op.args[0]].code == Code::allocate)
+      continue;
+
+    if (is_plain && is_reference(function, op.args[0])) {
+      const Value element = op.args[0];
+      if (op.args[1] != element + 1) return false;  // an index into an array member
+      if (op.code == Code::load) {
+        if (last_written == no_value) last_read = v;
+        if (last_written != no_value && last_written != element) return false;
+        continue;
+      }
+      if (regions.parent(v) != no_value || element < last_written) return false;
+      last_written = element;
+      unwritten.erase(element);
+      continue;
+    }
+    if (std::ranges::any_of(op.args, [&](Value arg) { return is_reference(function, arg); }))
+      return false;
+    const bool writes = op.code == Code::call ? bool{has_effect[op.index]} : op.touches_memory();
+    if ((writes || op.code == Code::load) && last_written != no_value) return false;
+    for (Value r = v; writes && r != no_value; r = regions.parent(r))
+      first_effect = std::min(first_effect, r);
+  }
+  return last_read < first_effect;
+}
+
+}  // namespace knap::trace
