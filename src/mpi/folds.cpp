@@ -1,6 +1,7 @@
 // What reductions, scans and histograms need of the other ranks. It is small, so it goes by the
 // host.
 #include "ir/types.hpp"
+#include "knap/control.hpp"
 #include "mpi/transport.hpp"
 
 namespace knap::detail {

@@ -64,6 +64,7 @@ ViewId view_parameter(const Layout& layout, int rank, bool writable) {
 
 void begin_function_body() {
   Recorder& r = Recorder::current();
+  r.is_making_parameters = false;
   if (r.body->result != nullptr) {
     for (const Field& field : r.body->result->fields) r.function.results.push_back(field.type);
   }
@@ -138,6 +139,7 @@ uint32_t knap::trace::trace_function(Recorder& caller, const detail::SharedFunct
   callee.body = body.get();
   callee.view_spaces = spaces;
   callee.bindings = bindings;
+  callee.is_making_parameters = true;
   callee.function.always_inline = body->origin == detail::Origin::library_inlined;
   const bool is_deferred = kernel.lambda != nullptr && body->origin != detail::Origin::user;
   is_deferred ? detail::begin_function_body() : body->trace();

@@ -202,6 +202,8 @@ class Recorder {
   Places variable_parameters;
   /// Those that a return hands back.
   Places outputs;
+  /// A parameter stays the caller's place while it is moved to where the lambda finds it.
+  bool is_making_parameters = false;
   /// For the lambda of an array call.
   Lambda* lambda = nullptr;
   /// What the next parameters are called.

@@ -83,6 +83,7 @@ Place move(Place from) noexcept {
   if (from.trace == trace::host_trace) return from;
   try {
     Recorder& r = Recorder::current();
+    if (r.is_making_parameters) return from;
     const Place to = r.new_variable(r.read(from));
     PlaceState& source = r.places[from.index];
     r.places[to.index].name = source.name;

@@ -105,6 +105,14 @@ TEST_P(Conformance, ATensorMayBeBroadcastOrEmptyOrOfAnyNumbers) {
   EXPECT_EQ(code_of(bool()), std::pair(6, 8));
 }
 
+TEST_P(Conformance, ATensorOfRankZeroIsOneElement) {
+  SKIP_ON_VULKAN();
+  DLManagedTensor* tensor = to_dlpack(dev.upload({7, 8}).slice(1, 2));
+  tensor->dl_tensor.ndim = 0;
+  tensor->dl_tensor.shape = tensor->dl_tensor.strides = nullptr;
+  EXPECT_EQ(from_dlpack<int>(dev, tensor).download(), std::vector{8});
+}
+
 #undef SKIP_ON_VULKAN
 
 }  // namespace

@@ -206,5 +206,16 @@ TEST_F(CheckDevice, RawTextIsRefusedByName) {
   EXPECT_ERROR_HERE(dev.launch(Kernel{"k", [] { raw<int>("1"); }}, Items{1}), "raw text", "check");
 }
 
+TEST_F(CheckDevice, FindsUnwrittenMemoryThatIsDownloadedOrCopied) {
+  const auto x = dev.alloc<int>(4);
+  x.slice(0, 3).upload({1, 2, 3});
+  const Stream stream = dev.main_stream();
+  EXPECT_ERROR_HERE(x.download(), "element 3", "never been written");
+  EXPECT_ERROR_HERE(x.reversed().download(), "element 0", "never been written");
+  EXPECT_ERROR_HERE((stream.copy(x, ints(4)), stream.synchronize()), "element 3");
+  EXPECT_ERROR_HERE((stream.download(x, dev.pinned<int>(4)), stream.synchronize()), "element 3");
+  EXPECT_EQ(x.slice(0, 3).download(), (std::vector{1, 2, 3}));
+}
+
 }  // namespace
 }  // namespace knap::test

@@ -88,10 +88,11 @@ class Run {
     if (!in_latest) {
       std::vector<uint8_t> bytes(elements * array.layout->size);
       for (int64_t i = 0; i < elements; ++i) {
-        for (const auto [type, offset] : array.layout->fields) {
-          uint64_t bits = edge_value(type, random_());
-          if (case_.tame && is_tiny(type, bits)) bits = 0;
-          std::memcpy(&bytes[i * array.layout->size + offset], &bits, ir::size_of(type));
+        for (const detail::Field& field : array.layout->fields) {
+          uint64_t bits = edge_value(field.type, random_());
+          if (case_.tame && is_tiny(field.type, bits)) bits = 0;
+          std::memcpy(&bytes[i * array.layout->size + field.offset], &bits,
+                      ir::size_of(field.type));
         }
       }
       buffers_.push_back({array.layout, dev_.upload(bytes)});

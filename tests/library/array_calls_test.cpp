@@ -54,7 +54,7 @@ TEST(ArrayCalls, MisuseOfLambdasIsReportedAtItsLine) {
                     "param", "Var");
   EXPECT_ERROR_HERE(x[0], "read(i)");
   EXPECT_ERROR_HERE(sum(transform(x, [&](auto i) { return x[i]; })), "[4], which is out of range");
-  EXPECT_ERROR_HERE(evaluate(gather(x, x)).download(), "[4], which is out of range");
+  EXPECT_ERROR_HERE(evaluate(gather(x, x)).download(), "gather has the index 4");
 }
 
 TEST(ArrayCalls, AChainPastTheLimitIsRefusedAndOneThatDoublesIsLinear) {

@@ -1,6 +1,14 @@
 #include "mpi/world.hpp"
 
 namespace knap::test {
+struct Labelled {
+  uint32_t key;
+  uint32_t label;
+};
+}  // namespace knap::test
+KNAP_STRUCT(knap::test::Labelled, key);
+
+namespace knap::test {
 namespace {
 
 using Affine = std::pair<uint32_t, uint32_t>;
@@ -13,17 +21,18 @@ TEST_F(World, FoldsAndScansGiveTheResultOfOneDevice) {
   for (const int64_t count : {0, 2, 10'007}) {
     const auto x = random_below(1'000'000, count);
     const auto maps = evaluate(transform(x, [](auto v) { return Var<Affine>{v | 1U, v / 3U}; }));
-    const Affine identity{1, 0};
+    const Affine start{3, 5};
     for (const mpi::Share share : shares_of(count)) {
       EXPECT_EQ(mpi::sum(cluster, part(x, share)), sum(x));
+      EXPECT_EQ(mpi::reduce(cluster, part(x, share), 7U, std::plus<>{}), sum(x) + 7);
       EXPECT_EQ(mpi::minimum(cluster, part(x, share)), minimum(x));
       EXPECT_EQ(mpi::maximum(cluster, part(x, share)), maximum(x));
-      EXPECT_EQ(mpi::reduce(cluster, part(maps, share), identity, compose),
-                reduce(maps, identity, compose));
+      EXPECT_EQ(mpi::reduce(cluster, part(maps, share), start, compose),
+                reduce(maps, start, compose));
       EXPECT_EQ(mpi::inclusive_scan(cluster, part(maps, share), compose).download(),
                 part(inclusive_scan(maps, compose), share).download());
-      EXPECT_EQ(mpi::exclusive_scan(cluster, part(maps, share), identity, compose).download(),
-                part(exclusive_scan(maps, identity, compose), share).download());
+      EXPECT_EQ(mpi::exclusive_scan(cluster, part(maps, share), start, compose).download(),
+                part(exclusive_scan(maps, start, compose), share).download());
     }
   }
 }
@@ -130,6 +139,15 @@ TEST_F(World, HugeShardsAreSorted) {
   EXPECT_EQ(count_if(iota(dev, mine.size()),
                      [&](Index i) { return mine[i] != key_at(i + param(place.begin)); }),
             0);
+}
+
+TEST_F(World, ASortMovesUnlistedMembers) {
+  std::vector<Labelled> mine;
+  for (const uint32_t key : part(random_below(50, 999), cluster.share_of(999)).download())
+    mine.push_back({key, key + 1});
+  const auto by_key = [](auto a, auto b) { return a.key < b.key; };
+  for (const Labelled each : mpi::sorted(cluster, dev.upload(mine), by_key).download())
+    EXPECT_EQ(each.label, each.key + 1);
 }
 
 }  // namespace

@@ -178,5 +178,16 @@ TEST_F(Bundles, TheReaderTakesAnyDamage) {
   EXPECT_LT(refused, rounds);
 }
 
+TEST_F(Bundles, WithOneTargetShareADevice) {
+  write_bundle(path, {"cpu:generic"}, rehearse);
+  const std::string other = folder.path / "other.knap";
+  write_bundle(other, {"cpu:generic"}, [](const Device& dev) { iota<int>(dev, 1); });
+  const Device dev = Bundle(path).open("cpu");
+  EXPECT_EQ(dev, Bundle(path).open("cpu"));
+  EXPECT_EQ(dev, Bundle(other).open("cpu"));
+  const Setting none("KNAP_CC", "/no/such/compiler");
+  expect_to_run(dev);
+}
+
 }  // namespace
 }  // namespace knap::test

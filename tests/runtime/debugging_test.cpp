@@ -60,7 +60,7 @@ TEST(Debugging, AFaultThatNobodyWaitsForIsReportedAtExit) {
     dev.launch(overrun(), Items{2}, dev.alloc<int>(1));
     std::exit(0);
   };
-  EXPECT_EXIT(program(), testing::ExitedWithCode(0), "at exit: .*out of range");
+  EXPECT_EXIT(program(), testing::ExitedWithCode(1), "at exit: .*out of range");
 }
 
 }  // namespace

@@ -71,5 +71,25 @@ TEST_F(Tuning, MistakesAreNotTakenForBadFits) {
   EXPECT_ERROR_HERE(tune(dev, "none", std::vector<int>{}, launch_at), "at least one");
 }
 
+TEST_F(Tuning, LeavesWhatItsLambdaWrapsOrKeepsWhole) {
+  const Kernel grow{"grow", [](View<int> v) { v[item_id()] += 1; }};
+  for (const char* when : {"measuring", "remembering"}) {
+    std::vector<int> mine{1, 2, 3};
+    Buffer<int> uploaded;
+    Buffer<int> computed;
+    tune(dev, "keeps", std::vector{1, 2}, [&](int) {
+      dev.launch(grow, Items{3}, native::wrap(dev, mine.data(), 3));
+      if (uploaded.size() == 0) {
+        uploaded = dev.upload({4, 5, 6});
+        computed = inclusive_scan(uploaded);
+      }
+      dev.launch(grow, Items{3}, uploaded);
+    });
+    EXPECT_EQ(mine, (std::vector{1, 2, 3})) << when;
+    EXPECT_EQ(uploaded.download(), (std::vector{4, 5, 6})) << when;
+    EXPECT_EQ(computed.download(), (std::vector{4, 9, 15})) << when;
+  }
+}
+
 }  // namespace
 }  // namespace knap::test
