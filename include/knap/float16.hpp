@@ -30,9 +30,7 @@ class Half {
   template <std::floating_point T>
   constexpr Half(T value) : bits_(from_double(static_cast<double>(value))) {}
   template <std::integral T>
-  constexpr Half(T value)
-      : bits_(value < T{} ? 0x8000 | rounded(0 - static_cast<uint64_t>(value), 0)
-                          : rounded(static_cast<uint64_t>(value), 0)) {}
+  constexpr Half(T value) : bits_((value < T{} ? 0x8000 : 0) | rounded(size_of(value), 0)) {}
   template <int Other>
   explicit constexpr Half(Half<Other> value) : Half(static_cast<float>(value)) {}
 
@@ -51,32 +49,85 @@ class Half {
   constexpr Half operator-() const { return std::bit_cast<Half, uint16_t>(bits_ ^ 0x8000); }
 
 // The third parameter tells the two kinds' friends apart.
-#define KNAP_DETAIL_HALF_OPERATOR(Result, op)                                                    \
-  template <class A, class B, Half* = nullptr>                                                   \
-    requires(is_absorbed<A> && is_absorbed<B>)                                                   \
-  friend constexpr Result operator op(A a, B b) {                                                \
-    return static_cast<float>(static_cast<Half>(a)) op static_cast<float>(static_cast<Half>(b)); \
+#define KNAP_DETAIL_HALF_OPERATOR(Result, op, value) \
+  template <class A, class B, Half* = nullptr>       \
+    requires(is_absorbed<A> && is_absorbed<B>)       \
+  friend constexpr Result operator op(A a, B b) {    \
+    return value;                                    \
   }
-#define KNAP_DETAIL_HALF_ARITHMETIC(op) \
-  KNAP_DETAIL_HALF_OPERATOR(Half, op)   \
-  template <class B>                    \
-  constexpr Half& operator op##=(B b) { \
-    return *this = *this op b;          \
+#define KNAP_DETAIL_HALF_ARITHMETIC(op, value) \
+  KNAP_DETAIL_HALF_OPERATOR(Half, op, value)   \
+  template <class B>                           \
+  constexpr Half& operator op##=(B b) {        \
+    return *this = *this op b;                 \
   }
-  KNAP_DETAIL_HALF_ARITHMETIC(+)
-  KNAP_DETAIL_HALF_ARITHMETIC(-)
-  KNAP_DETAIL_HALF_ARITHMETIC(*)
-  KNAP_DETAIL_HALF_ARITHMETIC(/)
-  KNAP_DETAIL_HALF_OPERATOR(bool, ==)
-  KNAP_DETAIL_HALF_OPERATOR(bool, !=)
-  KNAP_DETAIL_HALF_OPERATOR(bool, <)
-  KNAP_DETAIL_HALF_OPERATOR(bool, <=)
-  KNAP_DETAIL_HALF_OPERATOR(bool, >)
-  KNAP_DETAIL_HALF_OPERATOR(bool, >=)
+#define KNAP_DETAIL_HALF_COMPARISON(op) \
+  KNAP_DETAIL_HALF_OPERATOR(bool, op, widened(a, b) op widened(b, a))
+  KNAP_DETAIL_HALF_ARITHMETIC(+, corrected(term(a, b) + term(b, a), rest_of(a) + rest_of(b)))
+  KNAP_DETAIL_HALF_ARITHMETIC(-, corrected(term(a, b) - term(b, a), rest_of(a) - rest_of(b)))
+  KNAP_DETAIL_HALF_ARITHMETIC(*, widened(a, b) * widened(b, a))
+  KNAP_DETAIL_HALF_ARITHMETIC(/, widened(a, b) / widened(b, a))
+  KNAP_DETAIL_HALF_COMPARISON(==)
+  KNAP_DETAIL_HALF_COMPARISON(!=)
+  KNAP_DETAIL_HALF_COMPARISON(<)
+  KNAP_DETAIL_HALF_COMPARISON(<=)
+  KNAP_DETAIL_HALF_COMPARISON(>)
+  KNAP_DETAIL_HALF_COMPARISON(>=)
+#undef KNAP_DETAIL_HALF_COMPARISON
 #undef KNAP_DETAIL_HALF_ARITHMETIC
 #undef KNAP_DETAIL_HALF_OPERATOR
 
  private:
+  template <std::integral T>
+  static constexpr uint64_t size_of(T value) {
+    return value < T{} ? 0 - static_cast<uint64_t>(value) : static_cast<uint64_t>(value);
+  }
+
+  /// Rounds to the digits of a `double`, and to odd, so that an integer stays on its own side of
+  /// every Half and of every tie between two.
+  static constexpr uint64_t rounded_to_odd(uint64_t size) {
+    const uint64_t lost = uint64_t{0x7FF} >> std::countl_zero(size | 1);
+    return (size | ((size & lost) + lost)) & ~lost;
+  }
+
+  /// The first operand, in the type that it is computed in with the second.
+  static constexpr float widened(Half value, Half) { return value; }
+  static constexpr double widened(Half value, std::integral auto) {
+    return static_cast<float>(value);
+  }
+  template <std::integral T>
+  static constexpr double widened(T value, Half) {
+    const auto size = static_cast<double>(rounded_to_odd(size_of(value)));
+    return value < T{} ? -size : size;
+  }
+
+  /// What `widened` leaves out.
+  static constexpr int64_t rest_of(Half) { return 0; }
+  template <std::integral T>
+  static constexpr int64_t rest_of(T value) {
+    const auto rest = static_cast<int64_t>(size_of(value) - rounded_to_odd(size_of(value)));
+    return value < T{} ? -rest : rest;
+  }
+
+  /// As `widened`, for a sum. A nonzero Half is raised to a size that survives being added to an
+  /// integer, which may be a tie.
+  template <class A, class B>
+  static constexpr auto term(A value, B other) {
+    const auto wide = widened(value, other);
+    if constexpr (std::integral<B>) {
+      const double least = widened(size_of(other), value) * 0x1p-52;
+      if (wide > 0 && wide < least) return least;
+      if (wide < 0 && wide > -least) return -least;
+    }
+    return wide;
+  }
+
+  /// An integer's rest matters only if the terms cancel, and their sum is then a whole number.
+  static constexpr Half corrected(double sum, int64_t rest) {
+    if (rest != 0 && sum > -0x1p51 && sum < 0x1p51) return static_cast<int64_t>(sum) + rest;
+    return sum;
+  }
+
   /// The bits of `digits * 2^power`.
   static constexpr uint16_t rounded(uint64_t digits, int power) {
     const int width = static_cast<int>(std::bit_width(digits));

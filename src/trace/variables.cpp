@@ -3,6 +3,7 @@
 
 #include "ir/evaluate.hpp"
 #include "knap/detail/aggregate.hpp"
+#include "trace/halves.hpp"
 #include "trace/lambdas.hpp"
 #include "trace/recorder.hpp"
 
@@ -131,6 +132,10 @@ void set_name(Place place, std::string_view name) {
 Place apply(Operation operation, Scalar type, std::initializer_list<Place> operands) {
   Recorder& r = Recorder::current();
   ir::Operands values;
+  if (ir::is_half(type) && operation != Operation::select) {
+    for (const Place operand : operands) values.push_back(r.read(operand));
+    return r.new_variable(trace::compute_with_halves(r, operation, type, std::move(values)));
+  }
   for (const Place operand : operands) {
     const bool is_condition = operation == Operation::select && values.empty();
     values.push_back(r.read(operand, is_condition ? Scalar::boolean : type));

@@ -111,6 +111,98 @@ void expect_arithmetic(Conformance& test) {
 TEST_P(Conformance, Float16ArithmeticIsThatOfTheHost) { expect_arithmetic<float16>(*this); }
 TEST_P(Conformance, Bfloat16ArithmeticIsThatOfTheHost) { expect_arithmetic<bfloat16>(*this); }
 
+/// Integers at and beside the ties between halves, of every size.
+template <class H, class N>
+std::vector<N> hard_integers() {
+  constexpr uint64_t tie = (1 << std::numeric_limits<H>::digits) + 1;
+  std::vector<N> integers{0, 1, 3, std::numeric_limits<N>::min(), std::numeric_limits<N>::max()};
+  for (size_t shift = 0; shift < 8 * sizeof(N); ++shift) {
+    for (const uint64_t each : {tie << shift, (tie + 2) << shift, (tie << shift) + 1,
+                                (tie << shift) - 1, (uint64_t{1} << shift) + 1})
+      integers.push_back(static_cast<N>(integers.size() % 3 == 0 ? 0 - each : each));
+  }
+  return integers;
+}
+
+template <class H, class N>
+void expect_arithmetic_with_integers(Conformance& test) {
+  static constexpr int count = 10;
+  const auto results = [](const auto& h, const auto& n) {
+    using V = std::remove_cvref_t<decltype(h)>;
+    V total = h;
+    total -= n;
+    return std::array<V, count>{h + n,
+                                n - h,
+                                h * n,
+                                h / n,
+                                n / h,
+                                total,
+                                h / 100000,
+                                2049 + h,
+                                V(h < n) + (n == h) * 2 + (h >= 65537) * 4,
+                                V(V(n) > n) + (V(n) != n) * 2};
+  };
+  const Kernel all{"all",
+                   [results](View<const H> h, View<const N> n, View<std::array<H, count>> out) {
+                     const auto each = results(h[item_id()], n[item_id()]);
+                     for (int k = 0; k < count; ++k) out[item_id()][k] = each[k];
+                   }};
+  std::vector<H> halves;
+  std::vector<N> integers;
+  std::vector<H> wanted;
+  std::mt19937 engine(3);
+  for (const N n : hard_integers<H, N>()) {
+    const auto any = [&] { return std::bit_cast<H>(static_cast<uint16_t>(engine())); };
+    const H tiny = std::numeric_limits<H>::min();
+    for (const H h : {H(0), H(-0.0), H(1), H(INFINITY), tiny, -tiny, H(n), -H(n), any(), any()}) {
+      const auto safe = [&](double x) { return is_safe<H>(test.dev, x); };
+      if (!std::ranges::all_of(std::array{1.0 * h, 1.0 * h / n, 1.0 * n / h}, safe)) continue;
+      halves.push_back(h);
+      integers.push_back(n);
+      std::ranges::copy(results(h, n), std::back_inserter(wanted));
+    }
+  }
+  const auto out = test.dev.alloc<std::array<H, count>>(halves.size());
+  test.launch(all, Items{halves.size()}, test.dev.upload(halves), test.dev.upload(integers), out);
+  std::vector<H> got;
+  for (const auto& each : out.download()) got.insert(got.end(), each.begin(), each.end());
+  const std::vector<int> got_bits = bits_of(got);
+  const std::vector<int> wanted_bits = bits_of(wanted);
+  for (size_t i = 0; i < got.size(); ++i) {
+    if (!is_safe<H>(test.dev, wanted[i])) continue;
+    // Without double, arithmetic may round twice. The last two results are comparisons.
+    const bool is_exact = test.dev.target().has_double || i % count >= count - 2;
+    ASSERT_NEAR(got_bits[i], wanted_bits[i], is_exact ? 0 : 1)
+        << i % count << " of " << float{halves[i / count]} << " and " << integers[i / count];
+  }
+}
+
+TEST_P(Conformance, Float16WithIntegersIsAsOnTheHost) {
+  expect_arithmetic_with_integers<float16, int16_t>(*this);
+  expect_arithmetic_with_integers<float16, int64_t>(*this);
+}
+
+TEST_P(Conformance, Bfloat16WithIntegersIsAsOnTheHost) {
+  expect_arithmetic_with_integers<bfloat16, int32_t>(*this);
+  expect_arithmetic_with_integers<bfloat16, uint64_t>(*this);
+}
+
+TEST_P(Conformance, AnIntegerIsNotRoundedBeforeItMeetsAHalf) {
+  const Kernel mixed{"mixed", [](Var<float16> h, Var<bfloat16> tiny, Var<int> n, View<float> out) {
+                       out[0] = h / 100000;
+                       out[1] = h / n;
+                       out[2] = fma(h, -333, n);
+                       out[3] = fma(n, n / 1000, tiny) / 65536;
+                       out[4] = tiny + 257;
+                       out[5] = 259 - tiny;
+                       out[6] = (Var<Vec<float16, 2>>{h, h} / n)[1];
+                     }};
+  const auto out = dev.alloc<float>(7);
+  launch(mixed, Items{1}, 300, 1e-30F, 100000, out);
+  const float small = float16(0.003);
+  EXPECT_EQ(out.download(), (std::vector<float>{small, small, 100, 153, 258, 258, small}));
+}
+
 TEST_P(Conformance, HalvesAsConstantsArgumentsAndInFunctions) {
   const Function twice{"twice", [](Var<float16> x) { return 2 * x; }};
   const Kernel mixed{"mixed", [twice](Var<float16> given, Var<bfloat16> brain, View<int> out) {
