@@ -63,12 +63,10 @@ Var<T> log1p_of(Var<T> x) {
   return select(abs(x) < Limits<T>::epsilon() / 4, x, with_log_limits(sum, natural_log(f, k)));
 }
 
-/// With as many digits more than `T` as its exponent has bits, which a power needs.
+/// `natural_log` with as many digits more than `T` as its exponent has bits, which a power needs.
 template <class T>
-Wide<T> wide_log(const Var<T>& x) {
+Wide<T> wide_log(const Var<T>& f, const Var<int>& exponent) {
   using D = Derived<T>;
-  const Parts<T> parts = parts_of(x, sqrt_half<T>);
-  const Var<T> f = parts.mantissa - 1;
   const Var<T> inverse = reciprocal<T>(2 + f);
   const Var<T> ratio = wide_product(f, inverse).high;
   const Wide<T> s{ratio, residue<T>(f - 2 * ratio, ratio, f) * inverse};  // f / (2 + f)
@@ -78,28 +76,35 @@ Wide<T> wide_log(const Var<T>& x) {
       D::two_thirds[0], mad(polynomial(square.high, D::wide_log), square.high, D::two_thirds[1]));
   const Wide<T> rest = wide_product(wide_product(square, s), series);
 
-  const Var<T> k = cast<T>(parts.exponent);
+  const Var<T> k = cast<T>(exponent);
   const Wide<T> fraction = wide_sum<T>(2 * s.high, rest.high);
   const Wide<T> all = wide_sum<T>(k * D::ln_2[0], fraction.high);
   const Var<T> low = mad(k, D::ln_2[1], mad(s.low, 2, rest.low) + fraction.low + all.low);
   return wide_sum(all.high, low);
 }
 
-/// For an `x` that is not negative. It is close enough to 1/2 ulp that an exact power is exact.
+/// Close enough to 1/2 ulp that an exact power is exact.
 template <class T>
-Var<T> positive_power(const Var<T>& x, const Var<T>& y) {
+Parts<T> exp_of_wide(const Wide<T>& x) {
   using D = Derived<T>;
-  if (is_rough<T>()) return by_hardware<T>(Intrinsic::exp2, y * by_hardware(Intrinsic::log2, x));
-  const Wide<T> log = wide_log(x);
-  const Wide<T> product = wide_product(log.high, y);
-  const Whole<T> n = nearest_whole(product.high, D::log2_e[0]);
-  const Wide<T> r = wide_sum(mad(n.value, -D::ln_2[0], product.high),
-                             mad(n.value, -D::ln_2[1], mad(log.low, y, product.low)));
+  const Whole<T> n = nearest_whole(x.high, D::log2_e[0]);
+  const Wide<T> r = wide_sum(mad(n.value, -D::ln_2[0], x.high), mad(n.value, -D::ln_2[1], x.low));
   const Wide<T> linear = wide_sum<T>(1, r.high);
   const Var<T> rest =
       mad(polynomial(r.high, D::exp), r.high * r.high, mad(r.low, linear.high, linear.low));
+  return {linear.high + rest, n.integer};
+}
+
+/// For an `x` that is not negative.
+template <class T>
+Var<T> positive_power(const Var<T>& x, const Var<T>& y) {
+  if (is_rough<T>()) return by_hardware<T>(Intrinsic::exp2, y * by_hardware(Intrinsic::log2, x));
+  const Parts<T> parts = parts_of(x, sqrt_half<T>);
+  const Wide<T> log = wide_log<T>(parts.mantissa - 1, parts.exponent);
+  const Wide<T> product = wide_product(log.high, y);
+  const Parts<T> power = exp_of_wide<T>({product.high, mad(log.low, y, product.low)});
   const Var<T> exponent = with_log_limits(x, log.high) * y;
-  return select(abs(exponent) < farthest_exponent<T>, scaled<T>(linear.high + rest, n.integer),
+  return select(abs(exponent) < farthest_exponent<T>, scaled(power.mantissa, power.exponent),
                 select(exponent < 0, T{0}, exponent * infinity<T>));
 }
 
