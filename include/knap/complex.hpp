@@ -1,4 +1,5 @@
-// The Var of a `std::complex`. Infinite and NaN parts get none of C's special treatment.
+// The Var of a `std::complex`. Division by a complex number and the elementary functions have the
+// special cases of C's Annex G. Products, `norm` and `polar` use the plain formulas.
 #pragma once
 
 #include <complex>
@@ -24,6 +25,19 @@ struct ComplexOperand {
   ComplexOperand(V given, Here here = Here::current()) : value(given, here) {}
   Var<std::complex<T>> value;
 };
+
+enum class ComplexFunction : uint8_t { exp, log, sqrt, sin, cos, pow, quotient };
+
+/// The arguments are the parts of complex numbers, and have `type`, which is f32 or f64.
+Places call_complex(ComplexFunction which, Scalar type, const Places& arguments);
+
+template <class T, class... Others>
+Var<std::complex<T>> complex_function(ComplexFunction which, Here here,
+                                      const Var<std::complex<T>>& z, const Others&... others) {
+  at(here);
+  return Var<std::complex<T>>(
+      Adopt(call_complex(which, scalar<T>, joined({places_of(z), places_of(others)...}))));
+}
 
 }  // namespace detail
 
@@ -62,14 +76,8 @@ class Var<std::complex<T>> {
   }
   friend Var operator/(Complex a, Real b) { return {re(a) / b, im(a) / b}; }
   friend Var operator/(Real a, Complex b) { return Var(a) / b.value; }
-  /// Smith's method, which does not square the divisor.
   friend Var operator/(Complex a, Complex b) {
-    const Var<bool> is_steep = abs(im(b)) > abs(re(b));
-    const Var top = select(is_steep, Var{im(a), -re(a)}, a.value);
-    const Var bottom = select(is_steep, Var{im(b), -re(b)}, b.value);
-    const Var<T> slope = bottom.imag_ / bottom.real_;
-    return Var{top.real_ + top.imag_ * slope, top.imag_ - top.real_ * slope} /
-           (bottom.real_ + bottom.imag_ * slope);
+    return detail::complex_function(detail::ComplexFunction::quotient, {}, a.value, b.value);
   }
   friend Var<bool> operator==(Complex a, Complex b) { return re(a) == re(b) && im(a) == im(b); }
   friend Var<bool> operator!=(Complex a, Complex b) { return !(a.value == b.value); }
@@ -155,40 +163,25 @@ auto polar(const Var<T>& size, const Var<T>& angle, detail::Here here = detail::
   return knap::polar<Var<T>, Var<T>>(size, angle, here);
 }
 
-template <class T>
-Var<std::complex<T>> exp(const Var<std::complex<T>>& z) {
-  return knap::polar(knap::exp(z.real()), z.imag());
-}
-
-template <class T>
-Var<std::complex<T>> log(const Var<std::complex<T>>& z) {
-  return {knap::log(knap::abs(z)), knap::arg(z)};
-}
-
-template <class T>
-Var<std::complex<T>> sqrt(const Var<std::complex<T>>& z) {
-  const Var<T> large = knap::sqrt(knap::abs(z) * 0.5 + knap::abs(z.real()) * 0.5);
-  const Var<T> small = select(large == 0, large, knap::abs(z.imag()) / (2 * large));
-  return {select(z.real() < 0, small, large),
-          knap::copysign(select(z.real() < 0, large, small), z.imag())};
-}
+#define KNAP_DETAIL_FUNCTION(name)                                           \
+  template <class T>                                                         \
+  Var<std::complex<T>> name(const Var<std::complex<T>>& z,                   \
+                            detail::Here here = detail::Here::current()) {   \
+    return detail::complex_function(detail::ComplexFunction::name, here, z); \
+  }
+KNAP_DETAIL_FUNCTION(exp)
+KNAP_DETAIL_FUNCTION(log)
+KNAP_DETAIL_FUNCTION(sqrt)
+KNAP_DETAIL_FUNCTION(sin)
+KNAP_DETAIL_FUNCTION(cos)
+#undef KNAP_DETAIL_FUNCTION
 
 /// The power may be real or complex.
 template <class T, class Power>
-Var<std::complex<T>> pow(const Var<std::complex<T>>& z, Power power) {
-  const Var<std::complex<T>> zero;
-  const Var<std::complex<T>> of_zero = select(Var<std::complex<T>>(power) == zero, zero + 1, zero);
-  return select(z == zero, of_zero, knap::exp(knap::log(z) * power));
-}
-
-template <class T>
-Var<std::complex<T>> sin(const Var<std::complex<T>>& z) {
-  return {knap::sin(z.real()) * knap::cosh(z.imag()), knap::cos(z.real()) * knap::sinh(z.imag())};
-}
-
-template <class T>
-Var<std::complex<T>> cos(const Var<std::complex<T>>& z) {
-  return {knap::cos(z.real()) * knap::cosh(z.imag()), -knap::sin(z.real()) * knap::sinh(z.imag())};
+Var<std::complex<T>> pow(const Var<std::complex<T>>& z, Power power,
+                         detail::Here here = detail::Here::current()) {
+  return detail::complex_function(detail::ComplexFunction::pow, here, z,
+                                  Var<std::complex<T>>(power));
 }
 
 }  // namespace knap
