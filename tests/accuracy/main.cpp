@@ -4,18 +4,12 @@
 #include <future>
 #include <regex>
 
+#include "accuracy/survey.hpp"
 #include "support/math_errors.hpp"
 #include "support/test_devices.hpp"
 
 namespace knap::test {
 namespace {
-
-struct Survey {
-  Math mode = Math::precise;
-  int64_t samples = 1'000'000;
-  bool tries_every_float = false;
-  std::string filter;
-};
 
 /// `ulps_between`, on the device.
 Var<double> symbolic_ulps(const Var<float>& got, const Var<double>& wanted) {
@@ -112,7 +106,8 @@ int main(int argc, char** argv) try {
   fmt::print("{} ({})\n", dev.name(), dev.description());
   const bool floats_hold = test::survey<float>(dev, asked);
   const bool doubles_hold = !dev.target().has_double || test::survey<double>(dev, asked);
-  return floats_hold && doubles_hold ? 0 : 1;
+  const bool complex_hold = test::survey_complex(dev, asked);
+  return floats_hold && doubles_hold && complex_hold ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "accuracy: %s\n", error.what());
   return 2;
