@@ -170,16 +170,20 @@ class GlslPrinter final : public GpuPrinter {
   }
 
   /// Drivers simplify `x + 0` and `x / 0` wrongly, so they are not shown that it is one.
-  Expr hidden_zero(Scalar type, bool negative) {
-    const Expr zero = converted(type_name(type), {"gl_NumWorkGroups.z >> 31"});
+  Expr hidden_zero(Scalar type, bool negative, uint32_t index = 0) {
+    const Expr zero =
+        converted(type_name(type), {fmt::format("gl_NumWorkGroups.{} >> 31", "zy"[index])});
     return negative ? prefix("-", zero) : zero;
   }
 
   Expr hardware(Value v) override {
     const Op& each = op(v);
-    if (each.code == Code::hidden_zero) return hidden_zero(each.type, false);
-    if (each.code != Code::intrinsic || each.intrinsic() != ir::Intrinsic::mad)
-      return GpuPrinter::hardware(v);
+    if (each.code == Code::hidden_zero) return hidden_zero(each.type, false, each.index);
+    if (each.code != Code::intrinsic) return GpuPrinter::hardware(v);
+    // A driver that sees a float16 being widened again leaves out the rounding.
+    if (each.intrinsic() == ir::Intrinsic::to_float16)
+      return infix(Operation::bit_xor, GpuPrinter::hardware(v), hidden_zero(each.type, false));
+    if (each.intrinsic() != ir::Intrinsic::mad) return GpuPrinter::hardware(v);
     const std::array operands{use(each.args[0]), use(each.args[1]), use(each.args[2])};
     return precisely(Operation::fma, each.type, with_zeros_hidden(each, operands));
   }
@@ -206,6 +210,13 @@ class GlslPrinter final : public GpuPrinter {
   /// Only what is assigned to a `precise` variable is kept from being reassociated.
   Expr precisely(Operation operation, Scalar type, std::span<const Expr> operands) {
     const std::string name = type_name(type);
+    if (is_too_long_) {
+      const std::string variable = fmt::format("precise_{}", ir::name_of(type));
+      declare_once(variable, fmt::format("precise {} {};", name, variable));
+      const Expr value = operation == Operation::fma ? call("fma", operands)
+                                                     : infix(operation, operands[0], operands[1]);
+      return {fmt::format("({} = {})", variable, value.text)};
+    }
     const std::string rest =
         operation == Operation::fma
             ? fmt::format("({0} a, {0} b, {0} c) {{ precise {0} r = fma(a, b, c); return r; }}",
@@ -303,6 +314,8 @@ class GlslPrinter final : public GpuPrinter {
     GpuPrinter::statement(v);
   }
 
+  /// A driver takes minutes to inline so many calls.
+  bool is_too_long_ = is_too_long_to_optimise(module_);
   bool uses_subgroups_ = uses([](const Op& op) { return op.is_subgroup_operation(); });
   bool synchronises_ =
       uses([](const Op& op) { return op.code == Code::atomic || op.code == Code::barrier; });

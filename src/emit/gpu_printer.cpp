@@ -167,11 +167,14 @@ Expr GpuPrinter::hardware(Value v) {
     case Code::intrinsic:
       if (job_.target.knap_traits.has_inline_ptx) return ptx_intrinsic(each);
       return spelled(gpu_.intrinsics[each.index], use(each.args[0]).text);
-    case Code::hidden_zero:
-      return typed(call(helper("hidden_zero", "int",
-                               "() {\n  int r;\n  asm(\"mov.u32 %0, %%nctaid.z; shr.u32 %0, %0, "
-                               "31;\" : \"=r\"(r));\n  return r;\n}"),
-                        {}));
+    case Code::hidden_zero: {
+      const char axis = "zy"[each.index];
+      const std::string body = fmt::format(
+          "() {{\n  int r;\n  asm(\"mov.u32 %0, %%nctaid.{}; shr.u32 %0, %0, 31;\" : \"=r\"(r));\n "
+          " return r;\n}}",
+          axis);
+      return typed(call(helper(fmt::format("hidden_zero_{}", axis), "int", body), {}));
+    }
     case Code::grid_id: return typed(spelled(gpu_.group_id, "xyz"[each.index], each.index));
     case Code::flat_local_id: return typed(spelled(gpu_.local_id));
     case Code::barrier:

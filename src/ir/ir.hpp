@@ -35,7 +35,7 @@ enum class Code : uint8_t {
   result,         // (op): result number `index` of a wide load, a call or raw text
   address,        // (array, index): for raw text
   bounds,         // (index, extent)...: whether each is in range; the first `index` are the view's
-  hidden_zero,    // 0, which a vendor's compiler cannot know
+  hidden_zero,    // 0, which a vendor's compiler cannot know, nor relate to that of another `index`
   views_overlap,  // whether a written argument of this launch may overlap another
   launch_id,      // of the item in `Items`, of the group in `Groups`; dimension `index`
   launch_count,   // dimension `index`

@@ -68,6 +68,7 @@ Target ir::cuda_target(int arch) {
   target.max_shared_bytes = cuda_shared_bytes(arch);
   target.knap_traits.execution = detail::Execution::gpu;
   target.knap_traits.saturates_float_to_int32 = target.knap_traits.misreads_negated_bounds = true;
+  target.knap_traits.is_misled_by_calls = true;
   target.knap_traits.has_min_max = target.knap_traits.has_inline_ptx = true;
   target.knap_traits.converts_float16 = target.knap_traits.has_special_functions = true;
   target.knap_traits.has_atomic_float_min_max = false;

@@ -8,6 +8,7 @@
 #include "passes/detect_capped_loops.hpp"
 #include "passes/features.hpp"
 #include "passes/fold_branches.hpp"
+#include "passes/guard_calls.hpp"
 #include "passes/hide_loop_bounds.hpp"
 #include "passes/inline_calls.hpp"
 #include "passes/legalise.hpp"
@@ -118,6 +119,8 @@ Lowered lower(const ir::Module& checked, const Target& target, const Variant& va
   run(module, [&](const Function& f, bool) { return legalise(f, module, target); });
   if (target.knap_traits.misreads_negated_bounds)
     run(module, [](const Function& f, bool) { return hide_loop_bounds(f); });
+  if (target.knap_traits.is_misled_by_calls && may_loop_over_atomics(module))
+    run(module, [&](const Function& f, bool) { return guard_calls(f, module); });
   if (!target.knap_traits.has_pointers)
     run(module, [](const Function& f, bool) { return make_arrays_of_words(f); });
   if (!on_gpu && module.form.grouped) {

@@ -16,7 +16,8 @@ std::optional<BundleTarget> BundleTarget::parse(std::string_view name) {
     parsed = {"vulkan", Target::parse("glsl")};
     detail::Traits& traits = parsed.target.knap_traits;  // it may meet any driver's faults
     traits.misrounds_large_doubles = traits.miscompares_widened_integers =
-        traits.misreads_negated_bounds = traits.misoptimises_narrow_values = true;
+        traits.misreads_negated_bounds = traits.is_misled_by_calls =
+            traits.misoptimises_narrow_values = true;
   } else if (name == "spirv") {
     parsed = {"opencl+spirv", Target::parse("spirv")};
     parsed.target.knap_traits.needs_closing_barriers = true;

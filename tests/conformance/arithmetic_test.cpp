@@ -54,8 +54,9 @@ bool has_exact_floats(const Device& dev) {
 }
 
 /// Vulkan promises no more of a double than of a float.
-bool is_close(double value, double wanted) {
-  return std::abs(value - wanted) <= 4 * Limits<float>::epsilon() * std::abs(wanted);
+auto is_close(const auto& value, double wanted) {
+  using std::abs;
+  return abs(value - wanted) <= 4 * Limits<float>::epsilon() * abs(wanted);
 }
 
 /// Checks `device(a, b)` against `host(a, b)` for all pairs of edge values, as loaded operands and
@@ -67,6 +68,7 @@ void check_pairs(Conformance& test, OnDevice device, OnHost host, int inexact_re
   const int n = static_cast<int>(values.size());
   const int results = static_cast<int>(host(values[0], values[0]).size());
   const std::array constants{values[0], values[4]};
+  const bool is_exact = has_exact_floats(test.dev);
   const auto body = [=](View<const T> in, View<Out, 3> out, View<int> first_wrong_fold) {
     const Index i = local_id();
     const auto store = [&](const Index& row, const Var<T>& b) {
@@ -80,12 +82,16 @@ void check_pairs(Conformance& test, OnDevice device, OnHost host, int inexact_re
     for (int pair = n * n - 1; pair >= 0; --pair) {
       const std::vector<Var<Out>> all = device(values[pair / n], values[pair % n]);
       const std::vector<Out> wanted = host(values[pair / n], values[pair % n]);
-      for (int k = 0; k < results; ++k)
-        wrong = select(same(all[k], wanted[k]), wrong, pair / n * 1000 + pair % n * 100 + k);
+      for (int k = 0; k < results; ++k) {
+        Var<bool> is_right = same(all[k], wanted[k]);
+        if constexpr (std::floating_point<Out>) {
+          if (!is_exact && k < inexact_results) is_right = is_right || is_close(all[k], wanted[k]);
+        }
+        wrong = select(is_right, wrong, pair / n * 1000 + pair % n * 100 + k);
+      }
     }
     if_(i == 0, [&] { first_wrong_fold[0] = wrong; });
   };
-  const bool is_exact = has_exact_floats(test.dev);
   const auto out = test.dev.alloc<Out>(n + 2, results, n);
   const auto first_wrong_fold = test.dev.alloc<int>(1);
   test.launch(Kernel{"pairs", body, {.math = is_exact ? Math::reproducible : Math::precise}},

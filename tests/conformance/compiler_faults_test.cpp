@@ -197,6 +197,37 @@ TEST_P(Conformance, LargeDoublesLoseTheirFractions) {
             (std::vector<Vec3d>{{1e9, 1e9 + 1, 1e9}, {-1e9 - 1, -1e9, -1e9}, {1e9, 1e9, 1e9}}));
 }
 
+// Half of the items skip the loop, and run ahead while the others wait for their atomics.
+TEST_P(Conformance, ALoopOfAtomicsBeforeABarrierAndTwoCalls) {
+  const Function mix{"mix", [](Var<int> a, Var<int> b) { return select(a > b, a * 3, a ^ b); }};
+  const Kernel kernel{"tickets", [=](View<int> counts, View<int> marks, View<int> out, Var<int> end,
+                                     Var<int> step) {
+                        const Var<int> t = local_id();
+                        Var<int> drawn;
+                        Var<int> i = t;
+                        while_([&] { return i < end; },
+                               [&] {
+                                 drawn += atomic_add(counts[t], 1);
+                                 i += step;
+                               });
+                        if_(step % 3 != 0, [&] { marks[t] = t; });
+                        barrier();
+                        Var<int> mixed = mix(marks[31 - t], end);
+                        if_(mixed >= step, [&] { mixed += mix(t, step); });
+                        out[t] = drawn * 1000 + mixed;
+                      }};
+  const auto out = dev.alloc<int>(32);
+  launch(kernel, Groups{1, 32}, dev.zeros<int>(32), dev.zeros<int>(32), out, 16, 1);
+  std::vector<int> wanted;
+  const auto host_mix = [](int a, int b) { return a > b ? a * 3 : a ^ b; };
+  for (int t = 0; t < 32; ++t) {
+    const int rounds = std::max(16 - t, 0);
+    const int mixed = host_mix(31 - t, 16);
+    wanted.push_back(rounds * (rounds - 1) / 2 * 1000 + mixed + (mixed >= 1 ? host_mix(t, 1) : 0));
+  }
+  EXPECT_EQ(out.download(), wanted);
+}
+
 TEST_P(Conformance, TwoBitCastsBetweenIntegers) {
   const auto x = dev.upload({0xFFFFFFF9U, 0U});
   const Kernel twice{"twice",

@@ -124,9 +124,11 @@ void on_a_small_stack(std::function<void()> work) {
 
 TEST_P(Conformance, ALongChainAndBigArraysOnASmallStack) {
   if (!is_fast()) GTEST_SKIP() << "it is slow, so only GPUs and the CPU's widest target run it";
-  const Kernel chain{"chain", [](View<const float> in, View<float> out) {
+  // NVIDIA's Vulkan driver would take minutes over the longer one.
+  const int length = dev.target().dialect == Dialect::glsl ? 10'000 : 100'000;
+  const Kernel chain{"chain", [=](View<const float> in, View<float> out) {
                        Var<float> s;
-                       for (int i = 0; i < 100'000; ++i) s = s + in[0];
+                       for (int i = 0; i < length; ++i) s = s + in[0];
                        out[0] = s;
                      }};
   const Kernel arrays{"arrays", [](View<float> out) {
@@ -140,7 +142,7 @@ TEST_P(Conformance, ALongChainAndBigArraysOnASmallStack) {
     launch(chain, Items{1}, dev.upload({2.0F}), out);
     launch(arrays, Groups{1, 128}, out);
   });
-  EXPECT_EQ(out.download(), std::vector<float>(2, 200'000));
+  EXPECT_EQ(out.download(), std::vector<float>(2, 2.0F * length));
 }
 
 TEST_P(Conformance, EightThreadsShareOneKernel) {

@@ -75,6 +75,8 @@ struct Traits {
   bool miscompares_widened_integers = false;
   /// A loop with a negated bound may get the wrong rounds.
   bool misreads_negated_bounds = false;
+  /// Lanes that have left a loop over an atomic may spoil it, if the kernel makes calls.
+  bool is_misled_by_calls = false;
   /// It may get a product with 0 or 1 wrong, or the bit count of a widened byte.
   bool misoptimises_narrow_values = false;
   bool saturates_float_to_int32 = false;

@@ -134,7 +134,7 @@ Target Adapter::target(Dialect dialect, std::string name) const {
   traits.max_argument_bytes = static_cast<int64_t>(info<size_t>(CL_DEVICE_MAX_PARAMETER_SIZE));
   if (dialect == Dialect::spirv)  // a function has at most 255 parameters
     traits.max_argument_bytes = std::min<int64_t>(traits.max_argument_bytes, int64_t{255} * 8);
-  traits.misreads_negated_bounds =
+  traits.misreads_negated_bounds = traits.is_misled_by_calls =
       dialect == Dialect::opencl && has("cl_nv_device_attribute_query");
   traits.needs_closing_barriers = traits.loses_bools_at_barriers =
       pocl_version() > 0 && pocl_version() < 7;

@@ -179,7 +179,7 @@ Target Adapter::target(std::string name) const {
   const bool is_lavapipe = properties12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
   traits.misrounds_large_doubles = is_lavapipe;
   traits.approximates_division = !is_lavapipe;
-  traits.misreads_negated_bounds = is_nvidia;
+  traits.misreads_negated_bounds = traits.is_misled_by_calls = is_nvidia;
   traits.misoptimises_narrow_values = is_nvidia;
   traits.approximates_double_division = traits.approximates_division && !is_nvidia;
   traits.has_fma = fuses_fma();
