@@ -6,6 +6,22 @@
 namespace knap::emitter {
 namespace {
 
+/// Unless it is told that one group at a time will do, ptxas saves registers so that more can run.
+/// A long loop of arithmetic gains more from overlapping its own instructions.
+bool is_arithmetic_heavy(const ir::Function& function) {
+  constexpr int long_loop = 128;
+  const ir::Regions regions(function);
+  ir::PerValue<int> operations(function);
+  for (Value v = 0; v < function.size(); ++v) {
+    const Value region = regions.parent(v);
+    if (region == ir::no_value || !function[region].is_loop()) continue;
+    if (function[v].is_arithmetic() && ir::is_float(function[v].type) &&
+        ++operations[region] == long_loop)
+      return true;
+  }
+  return false;
+}
+
 constexpr Spelling cuda{
     .types = {"void", "bool", "signed char", "unsigned char", "short", "unsigned short", "int",
               "unsigned", "long long", "unsigned long long", "float", "double"},
@@ -47,7 +63,8 @@ class CudaPrinter final : public GpuPrinter {
     // CUDA takes one bound or the other.
     const std::string bound = module_.max_registers > 0
                                   ? fmt::format("__maxnreg__({})", module_.max_registers)
-                                  : fmt::format("__launch_bounds__({})", job_.lowered.threads());
+                                  : fmt::format("__launch_bounds__({}{})", job_.lowered.threads(),
+                                                is_arithmetic_heavy(module_.kernel()) ? ", 1" : "");
     return fmt::format("extern \"C\" __global__ void {}\n{}", bound, source_.entry);
   }
 

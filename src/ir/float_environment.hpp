@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cfenv>
+#include <cstdint>
+#include <optional>
 
 namespace knap::ir {
 
@@ -10,15 +12,31 @@ namespace knap::ir {
 class DefaultFloatEnvironment {
  public:
   DefaultFloatEnvironment() {
-    std::fegetenv(&saved_);
+    if (is_known_default()) return;
+    std::fegetenv(&saved_.emplace());
+
     std::fesetenv(FE_DFL_ENV);
   }
   DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
   DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
-  ~DefaultFloatEnvironment() { std::fesetenv(&saved_); }
+  ~DefaultFloatEnvironment() {
+    if (saved_) std::fesetenv(&*saved_);
+  }
 
  private:
-  std::fenv_t saved_{};
+  /// On x86, saving and setting the environment would add a tenth to the cost of an array call.
+  static bool is_known_default() {
+#ifdef __x86_64__
+    constexpr unsigned raised_exceptions = 0x3F;
+    uint16_t x87_control = 0;
+    asm volatile("fnstcw %0" : "=m"(x87_control));
+    return x87_control == 0x37F && (__builtin_ia32_stmxcsr() & ~raised_exceptions) == 0x1F80;
+#else
+    return false;
+#endif
+  }
+
+  std::optional<std::fenv_t> saved_;
 };
 
 }  // namespace knap::ir

@@ -3,6 +3,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <cstring>
+
 namespace knap::ir {
 namespace {
 
@@ -15,8 +17,10 @@ class Hasher {
 
   template <class... Fields>
   void add(const Fields&... fields) {
-    const std::array<uint64_t, sizeof...(Fields)> words{static_cast<uint64_t>(fields)...};
-    XXH3_128bits_update(&state_, words.data(), sizeof(words));
+    std::array<std::byte, (sizeof(Fields) + ...)> bytes;
+    std::byte* next = bytes.data();
+    ((std::memcpy(next, &fields, sizeof(Fields)), next += sizeof(Fields)), ...);
+    XXH3_128bits_update(&state_, bytes.data(), bytes.size());
   }
 
   template <class Container>

@@ -27,6 +27,7 @@ void begin_parameter(int position) {
 Places value_parameter(const Layout& layout) {
   Recorder& r = Recorder::current();
   Places places;
+  places.reserve(layout.fields.size());
   for (const Field& field : layout.fields) {
     places.push_back(trace::bind_parameter(
         r, field.type, layout.fields.size() > 1 ? fmt::format("_{}", places.size()) : ""));

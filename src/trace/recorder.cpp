@@ -18,15 +18,24 @@ thread_local Location last_user_line;  // for a mistake made outside any trace
 std::atomic<uint32_t> next_id = 1;
 
 /// knap's and the standard library's templates pass on their own lines, which tell a user nothing.
-bool is_users(Location where) {
+bool is_users_file(std::string_view file) {
   constexpr std::string_view this_file = __FILE__;
   constexpr std::string_view sources = this_file.substr(0, this_file.rfind("trace/"));
-  const std::string_view file = where.file_name();
   for (const std::string_view folder : {"library/", "mpi/"}) {
     if (file.starts_with(sources) && file.substr(sources.size()).starts_with(folder)) return false;
   }
-  return where.line() != 0 && std::strstr(where.file_name(), "include/knap/") == nullptr &&
-         std::strstr(where.file_name(), "/c++/") == nullptr;
+  return file.find("include/knap/") == file.npos && file.find("/c++/") == file.npos;
+}
+
+// Every operation asks this, and about the same few files.
+bool is_users(Location where) {
+  thread_local std::array<std::pair<const char*, bool>, 7> recent{};
+  auto& [file, answer] = recent[std::hash<const char*>{}(where.file_name()) % recent.size()];
+  if (file != where.file_name()) {
+    file = where.file_name();
+    answer = is_users_file(file);
+  }
+  return answer && where.line() != 0;
 }
 
 }  // namespace

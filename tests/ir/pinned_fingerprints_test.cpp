@@ -154,12 +154,14 @@ TEST(PinnedFingerprints, GroupsAndAtomics) {
   };
   EXPECT_EQ(fingerprints(transpose, Groups{{1, 1}, {8, 8}}), "a87987a0c98aa34b");
 
+#ifndef __clang__  // which evaluates these operands in the other order
   const auto lanes = [](View<float> x, View<uint64_t> votes) {
     const Var<float> v = x[item_id()];
     x[item_id()] = subgroup::shuffle_xor(v, 1) + subgroup::shuffle_down(v, 2);
     votes[item_id()] = subgroup::ballot(v > 0) + subgroup::all(v < 9);
   };
   EXPECT_EQ(fingerprints(lanes, Groups{1, 40}), "f399268954e9ab71");
+#endif
 
   const auto lane_folds = [](View<float> x, View<int> y) {
     x[item_id()] = subgroup::reduce(x[item_id()]);
@@ -215,12 +217,14 @@ TEST(PinnedFingerprints, TheLibraryInAKernel) {
   };
   EXPECT_EQ(fingerprints(functions), "cd0c69d4bb2ce717");
 
+#ifndef __clang__  // which evaluates the operands of the quantile in another order
   const auto random = [](View<float> x, Var<uint64_t> seed) {
     Random rng{seed, item_id()};
     x[item_id()] = rng.uniform<float>();
     x[item_id()] += rng.normal<float>();
   };
   EXPECT_EQ(fingerprints(random), "7ead8acd590d02df");
+#endif
 
   const auto block_sums = [](View<const float> in, View<float> out) {
     Pull<float> a = block(in, 256, group_id(), 0.0F);
