@@ -232,7 +232,9 @@ class GlslPrinter final : public GpuPrinter {
     const Operation operation = computed.operation;
     if (job_.target.knap_traits.miscompares_widened_integers && operation == Operation::convert &&
         computed.type == Scalar::i64 && from == Scalar::i32)
-      return call(helper("Widen", "int64_t", "(int a) { return packInt2x32(ivec2(a, a >> 31)); }"),
+      return call(helper("Widen", "int64_t",
+                         "(int a) { return packInt2x32(ivec2(a, (a >> 31) ^ int(gl_NumWorkGroups.z "
+                         ">> 31))); }"),
                   operands);
     if (operation == Operation::mul && !ir::is_float(from) &&
         job_.target.knap_traits.misoptimises_narrow_values)
@@ -257,6 +259,7 @@ class GlslPrinter final : public GpuPrinter {
                          ir::is_signed(type) ? (capital ? "I" : "i") : (capital ? "Ui" : "ui"),
                          ir::size_of(type) == 8 ? "64" : "");
     };
+
     return call(ir::is_float(from) ? fmt::format("{}BitsTo{}", type_name(from), bits_name(to, true))
                                    : fmt::format("{}BitsTo{}", bits_name(from, false),
                                                  to == Scalar::f32 ? "Float" : "Double"),
@@ -292,6 +295,10 @@ class GlslPrinter final : public GpuPrinter {
   // There is no sequential order in Vulkan's model, so a fence before the access stands for it.
   Expr atomic(Value v, std::vector<Expr> arguments) override {
     const Op& update = op(v);
+    if (job_.target.knap_traits.aborts_on_bits_of_doubles && update.type == Scalar::u64) {
+      for (Expr& operand : std::span(arguments).subspan(1))
+        operand = infix(Operation::bit_xor, operand, hidden_zero(update.type, false));
+    }
     const auto add_semantics = [&](bool acquires, bool releases) {
       arguments.push_back({acquires || releases ? "ALL_MEMORY" : "0"});
       arguments.push_back({acquires && releases ? "BOTH_WAYS"

@@ -15,6 +15,7 @@ std::optional<BundleTarget> BundleTarget::parse(std::string_view name) {
   } else if (name == "vulkan") {
     parsed = {"vulkan", Target::parse("glsl")};
     detail::Traits& traits = parsed.target.knap_traits;  // it may meet any driver's faults
+    traits.aborts_on_bits_of_doubles = true;
     traits.misrounds_large_doubles = traits.miscompares_widened_integers =
         traits.misreads_negated_bounds = traits.is_misled_by_calls =
             traits.misoptimises_narrow_values = true;

@@ -228,6 +228,16 @@ TEST_P(Conformance, ALoopOfAtomicsBeforeABarrierAndTwoCalls) {
   EXPECT_EQ(out.download(), wanted);
 }
 
+TEST_P(Conformance, AnExchangeOfAConvertedDouble) {
+  const auto x = dev.zeros<double>(3);
+  launch(Kernel{"exchange",
+                [](View<const uint8_t> in, View<double> out) {
+                  atomic_exchange(out[group_id()], cast<double>(in[group_id()]));
+                }},
+         Groups{3, 1}, dev.upload<uint8_t>({1, 2, 255}), x);
+  EXPECT_EQ(x.download(), (std::vector{1.0, 2.0, 255.0}));
+}
+
 TEST_P(Conformance, TwoBitCastsBetweenIntegers) {
   const auto x = dev.upload({0xFFFFFFF9U, 0U});
   const Kernel twice{"twice",

@@ -73,6 +73,8 @@ struct Traits {
   DeviceFence device_fence = DeviceFence::built_in;
   /// It gets a comparison wrong if it can see that one side was widened to 64 bits.
   bool miscompares_widened_integers = false;
+  /// Its compiler aborts if it sees that the operand of an atomic was a `double`.
+  bool aborts_on_bits_of_doubles = false;
   /// A loop with a negated bound may get the wrong rounds.
   bool misreads_negated_bounds = false;
   /// Lanes that have left a loop over an atomic may spoil it, if the kernel makes calls.

@@ -175,7 +175,7 @@ Target Adapter::target(std::string name) const {
   // The hardware is that which CUDA makes its promise for.
   traits.groups_progress = traits.groups_start_in_order = is_nvidia;
   traits.caps_loops = traits.takes_ordered_atomics_for_barriers = is_old_lavapipe();
-  traits.miscompares_widened_integers = is_old_lavapipe();
+  traits.miscompares_widened_integers = traits.aborts_on_bits_of_doubles = is_old_lavapipe();
   const bool is_lavapipe = properties12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
   traits.misrounds_large_doubles = is_lavapipe;
   traits.approximates_division = !is_lavapipe;
