@@ -54,6 +54,10 @@ knap_test_program(fuzz fuzz/*.cpp)
 target_link_libraries(fuzz PRIVATE CLI11::CLI11)
 add_test(NAME fuzz COMMAND fuzz --seconds 60 --jobs 1)
 set_tests_properties(fuzz PROPERTIES COST 60) # so that it starts first
+if("vulkan" MATCHES "^(${KNAP_EXPECTED_DEVICES})$")
+  # On old lavapipe, the lanes past the end of a group could spin in two of these kernels.
+  add_test(NAME fuzz.idle_lanes COMMAND fuzz --device vulkan --kind kernels --seed 478 --count 5)
+endif()
 
 knap_test_program(accuracy accuracy/*.cpp)
 target_link_libraries(accuracy PRIVATE CLI11::CLI11)

@@ -90,8 +90,13 @@ class GlslPrinter final : public GpuPrinter {
   std::string compiler_flags() const override { return "--target-env vulkan1.2"; }
   std::string kernel_head() override { return "void " + source_.entry; }
   std::string kernel_tail() override {
-    return fmt::format("\nvoid main(){} {{ {}(); }}\n",
-                       asks_to_reconverge() ? " [[subgroup_uniform_control_flow]]" : "",
+    // Lanes past the end of a group would go round its loops too, and could use up their rounds.
+    const std::string guard = job_.target.knap_traits.caps_loops
+                                  ? fmt::format("if (LOCAL_ID < {} + {}) ", job_.lowered.threads(),
+                                                hidden_zero(Scalar::u32, false).text)
+                                  : "";
+    return fmt::format("\nvoid main(){} {{ {}{}(); }}\n",
+                       asks_to_reconverge() ? " [[subgroup_uniform_control_flow]]" : "", guard,
                        source_.entry);
   }
 
