@@ -94,7 +94,7 @@ inline auto product(const Device& dev, Tiling t, const Span<const float, 2>& a,
 inline Tiling best_tiling(const Device& dev, const Span<const float, 2>& a,
                           const Span<const float, 2>& b, const Span<float, 2>& c) {
   const std::vector<Tiling> candidates{
-      {64, 64, 16, 4, 4}, {128, 128, 8, 8, 8}, {128, 256, 8, 8, 16}};
+      {64, 64, 16, 4, 4}, {128, 128, 8, 8, 8}, {128, 128, 8, 8, 16}, {128, 256, 8, 8, 16}};
   const std::string name = "sgemm " + std::to_string(c.extent(0)) + " " +
                            std::to_string(c.extent(1)) + " " + std::to_string(a.extent(1));
   return tune(dev, name, candidates, [&](Tiling t) { product(dev, t, a, b, c)(); });

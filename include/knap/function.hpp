@@ -97,6 +97,7 @@ class Function<Result(Parameters...)> {
           } else {
             return_(lambda(std::forward<Parameters>(each)...));
           }
+          // NOLINTNEXTLINE(bugprone-use-after-move): a Var or a View is the same after a move
           detail::check_views_kept(given, passed(each...));
         },
         made);

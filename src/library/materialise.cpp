@@ -40,7 +40,7 @@ HostArray with_room(const HostArray& a, int64_t room, Here here) {
 }  // namespace
 
 HostArray Materialiser::stored(const HostArray& a) const {
-  const HostArray values = call_.allocate(*a->layout, extents_of(a));
+  HostArray values = call_.allocate(*a->layout, extents_of(a));
   if (!a->is_sparse) {
     copy_elements(call_, a, values);
     return values;

@@ -25,6 +25,7 @@ bool has_field(const Layout& layout, const Field& field) {
 /// With each unlisted field for which `is_carried(number among all fields)` holds.
 template <class Test>
 const Layout& with_unlisted_if(const Layout& layout, Test is_carried) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): no layout is ever destroyed
   if (layout.whole == nullptr) return layout;
   Layout part{layout.size, {}, layout.whole};
   std::vector<bool> chosen;
