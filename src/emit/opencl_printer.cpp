@@ -147,12 +147,6 @@ class OpenClPrinter final : public GpuPrinter {
                        name, passes::padded_bytes(array) / ir::size_of(array.type));
   }
 
-  std::string type_of(Value v) override {
-    const bool needs_byte =
-        op(v).type == Scalar::boolean && job_.target.knap_traits.loses_bools_at_barriers;
-    return type_name(needs_byte ? Scalar::u8 : op(v).type);
-  }
-
   Expr reinterpret(Scalar, Scalar to, const Expr& value) override {
     return call("as_" + type_name(to), {value});
   }

@@ -16,10 +16,21 @@ bool has_nested_barrier(const Function& kernel) {
   return false;
 }
 
-}  // namespace
+/// Gives each loop that has no barrier an exit which seems to depend on the item, and is never
+/// taken.
+Function with_varying_loops(const Function& kernel) {
+  const ir::PerValue<bool> holds = find_regions_with_barriers(kernel, ir::Regions(kernel));
+  Rewriter out(kernel);
+  for (Value v = 0; v < kernel.size(); ++v) {
+    out.copy(v);
+    if (!kernel[v].is_loop() || holds[v]) continue;
+    const Value id = out.add({.code = Code::flat_local_id, .type = Scalar::i32, .bits = INT32_MAX});
+    out.jump_if(out.with_constant(Operation::eq, id, INT32_MAX - 1), Code::break_);
+  }
+  return out.finish();
+}
 
-void close_with_barriers(ir::Module& module) {
-  if (!has_nested_barrier(module.kernel())) return;
+void close_nested_barriers(ir::Module& module) {
   module.kernel() = with_single_exit(std::move(module.kernel()));
   const Function kernel = predicate(module, module.kernel(), 1);
   const ir::Regions regions(kernel);
@@ -34,6 +45,13 @@ void close_with_barriers(ir::Module& module) {
     if (leaves && op.code == Code::end) out.add({.code = Code::barrier, .scope = Scope::workgroup});
   }
   module.kernel() = out.finish();
+}
+}  // namespace
+
+void close_with_barriers(ir::Module& module) {
+  if (has_nested_barrier(module.kernel())) close_nested_barriers(module);
+  if (module.any_operation([](const Op& op) { return op.code == Code::barrier; }))
+    module.kernel() = with_varying_loops(module.kernel());
 }
 
 }  // namespace knap::passes

@@ -108,10 +108,6 @@ TEST_P(Conformance, ARunKeepsItsFirstKey) {
 }
 
 // PoCL 3.1 lost the flag that marks where a run starts.
-TEST_P(Conformance, AShortLastRun) {
-  const auto runs = reduce_by_key(dev.upload({0, 0, 0, 1, 1, 1, 2, 2, 2, 3}), iota<int>(dev, 10));
-  EXPECT_EQ(runs.second.download(), (std::vector{3, 12, 21, 9}));
-}
 
 TEST_P(Conformance, GatherReportsABadIndex) {
   const auto x = dev.upload({1, 2, 3});

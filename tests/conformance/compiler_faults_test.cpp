@@ -238,6 +238,12 @@ TEST_P(Conformance, AnExchangeOfAConvertedDouble) {
   EXPECT_EQ(x.download(), (std::vector{1.0, 2.0, 255.0}));
 }
 
+// The scan of a last tile that is not full has a loop in a branch, and then tests what it read.
+TEST_P(Conformance, AShortLastRunOfKeys) {
+  const auto runs = reduce_by_key(dev.upload({0, 0, 0, 1, 1, 1, 2, 2, 2, 3}), iota<int>(dev, 10));
+  EXPECT_EQ(runs.second.download(), (std::vector{3, 12, 21, 9}));
+}
+
 TEST_P(Conformance, TwoBitCastsBetweenIntegers) {
   const auto x = dev.upload({0xFFFFFFF9U, 0U});
   const Kernel twice{"twice",

@@ -68,8 +68,7 @@ struct Traits {
   bool caps_loops = false;
   /// Its relaxed atomics are ordered already, and an ordered one waits as a barrier does.
   bool takes_ordered_atomics_for_barriers = false;
-  /// It loses a `bool` that lives across a barrier.
-  bool loses_bools_at_barriers = false;
+
   DeviceFence device_fence = DeviceFence::built_in;
   /// It gets a comparison wrong if it can see that one side was widened to 64 bits.
   bool miscompares_widened_integers = false;

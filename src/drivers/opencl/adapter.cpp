@@ -136,8 +136,7 @@ Target Adapter::target(Dialect dialect, std::string name) const {
     traits.max_argument_bytes = std::min<int64_t>(traits.max_argument_bytes, int64_t{255} * 8);
   traits.misreads_negated_bounds = traits.is_misled_by_calls =
       dialect == Dialect::opencl && has("cl_nv_device_attribute_query");
-  traits.needs_closing_barriers = traits.loses_bools_at_barriers =
-      pocl_version() > 0 && pocl_version() < 7;
+  traits.needs_closing_barriers = pocl_version() > 0 && pocl_version() < 7;
   traits.has_fma = (info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_FMA) != 0;
   traits.has_special_functions = kind() != Kind::software;
   traits.f32 = exactness_of(info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG),
