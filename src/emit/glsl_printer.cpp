@@ -237,9 +237,7 @@ class GlslPrinter final : public GpuPrinter {
     const Operation operation = computed.operation;
     if (job_.target.knap_traits.miscompares_widened_integers && operation == Operation::convert &&
         computed.type == Scalar::i64 && from == Scalar::i32)
-      return call(helper("Widen", "int64_t",
-                         "(int a) { return packInt2x32(ivec2(a, (a >> 31) ^ int(gl_NumWorkGroups.z "
-                         ">> 31))); }"),
+      return call(helper("Widen", "int64_t", "(int a) { return packInt2x32(ivec2(a, a >> 31)); }"),
                   operands);
     if (operation == Operation::mul && !ir::is_float(from) &&
         job_.target.knap_traits.misoptimises_narrow_values)
