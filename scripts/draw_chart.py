@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws the rows of docs/performance.md that have a target. Usage: draw_chart.py > docs/speed.svg"""
+"""Draws the first table of docs/performance.md. Usage: draw_chart.py > docs/speed.svg"""
 
 from collections.abc import Iterator
 from html import escape
@@ -15,21 +15,15 @@ class Row(NamedTuple):
     name: str
     peer: str
     ratio: float
-    target: float
     label: str
 
 
 def read_rows() -> Iterator[Row | str]:
     """The first table's rows, and its bold headings as text."""
     table = PAGE.read_text(encoding="utf-8").split("\n|", 1)[1].split("\n\n", 1)[0]
-    peer = ""
     for line in table.splitlines()[2:]:
-        name, _, _, named_peer, _, ratio, target = (c.strip(" *") for c in line.split("|")[1:8])
-        peer = peer if named_peer == "the same" else named_peer.replace("`", "")
-        if not ratio:
-            yield name
-        elif target:
-            yield Row(name, peer, float(ratio), float(target), ratio)
+        name, _, _, peer, _, ratio = (c.strip(" *") for c in line.split("|")[1:7])
+        yield Row(name, peer.replace("`", ""), float(ratio), ratio) if ratio else name
 
 
 def text(x: float, y: int, words: str, style: str = "") -> str:
@@ -41,9 +35,8 @@ def draw(row: Row | str, y: int) -> Iterator[str]:
         yield text(10, y, row, ' font-weight="bold"')
         return
     length = UNIT * min(row.ratio, LONGEST)
-    colour = "#2b7bba" if row.ratio >= row.target else "#d9822b"
     yield text(AXIS - 8, y, row.name, ' text-anchor="end"')
-    yield f'<rect x="{AXIS}" y="{y + 2}" width="{length:.0f}" height="{LINE - 4}" fill="{colour}"/>'
+    yield f'<rect x="{AXIS}" y="{y + 2}" width="{length:.0f}" height="{LINE - 4}" fill="#2b7bba"/>'
     yield text(AXIS + 6, y, row.label, ' fill="white"')
     if row.ratio > LONGEST:
         yield f'<path d="M{AXIS + length - 20:.0f} {y}l-8 {LINE}" stroke="white" stroke-width="4"/>'
@@ -57,7 +50,7 @@ def main() -> None:
     print(f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" '
           'font-family="sans-serif" font-size="13">')
     print('<rect width="100%" height="100%" fill="white"/>')
-    print(text(10, 4, "Times as fast as the peer, whose speed is the black line. Blue meets its target."))
+    print(text(10, 4, "Speed of knap relative to each peer. The black line marks equal speed."))
     for number, row in enumerate(rows):
         print(*draw(row, LINE * (number + 1) + 10), sep="")
     print("</svg>")
