@@ -60,7 +60,8 @@ Hash of_function(const Function& function, const Module& module, const std::vect
   const Regions regions(function);
   PerValue<Hash> values(function);
   for (Value v = 0; v < function.size(); ++v) {
-    const Op& op = function[v];
+    Op op = function[v];
+    if (rounds_of(op)) op.args.truncate(plain_for_operands);  // the others say the same again
     if (op.implicit) {
       if (op.is_loop()) v = regions.end(v);
       continue;

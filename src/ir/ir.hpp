@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -159,6 +160,23 @@ struct Op {
            order != std::memory_order_acquire;
   }
 };
+
+/// A traced `for_` whose 64-bit arithmetic might overflow has these as further operands. They give
+/// the same loop as `for (k = 0; k < end; k += step) counter = begin + k * unit`, which cannot.
+/// `count_rounds` takes that form unless `is_unneeded` has folded to true.
+struct Rounds {
+  Value is_unneeded = no_value;
+  Value begin = no_value;
+  Value end = no_value;
+  Value step = no_value;
+  Value unit = no_value;
+};
+inline constexpr uint32_t plain_for_operands = 3;
+
+inline std::optional<Rounds> rounds_of(const Op& op) {
+  if (op.code != Code::for_ || op.args.size() == plain_for_operands) return std::nullopt;
+  return Rounds{op.args[3], op.args[4], op.args[5], op.args[6], op.args[7]};
+}
 
 /// Calls `visit` on each operand and on the guard.
 template <class O, class Visit>

@@ -136,7 +136,11 @@ class Verifier {
         break;
       case Code::for_:
         require(is_integer(op.type) && size_of(op.type) >= 4, "the counter's type is wrong");
-        require_operands(op, 0, 3, op.type);
+        if (rounds_of(op)) {
+          require_operands(op, 4, 4, op.type);
+        } else {
+          require_operands(op, 0, plain_for_operands, op.type);
+        }
         break;
       case Code::return_:
         require(std::ranges::equal(op.args, function_.results,

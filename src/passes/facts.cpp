@@ -127,6 +127,7 @@ Facts computed(const Op& op, const Function& function, const FactTable& known) {
 
 Facts of_counter(const Op& op, const FactTable& known) {
   Facts any = Facts::of_type(op.type);
+  if (rounds_of(op)) return any;
   const Facts begin = known[op.args[0]];
   const Facts end = known[op.args[1]];
   const Facts step = known[op.args[2]];

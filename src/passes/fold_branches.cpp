@@ -4,6 +4,7 @@ namespace knap::passes {
 namespace {
 
 bool has_no_rounds(const FactTable& facts, const Op& loop) {
+  if (ir::rounds_of(loop)) return false;
   const Facts begin = facts[loop.args[0]];
   const Facts end = facts[loop.args[1]];
   return loop.downward ? begin.highest <= end.lowest : begin.lowest >= end.highest;

@@ -4,6 +4,7 @@
 #include "passes/arrays_of_words.hpp"
 #include "passes/close_with_barriers.hpp"
 #include "passes/contract.hpp"
+#include "passes/count_rounds.hpp"
 #include "passes/dead_code.hpp"
 #include "passes/detect_capped_loops.hpp"
 #include "passes/features.hpp"
@@ -96,6 +97,7 @@ Lowered lower(const ir::Module& checked, const Target& target, const Variant& va
   } else {
     lower_launch_for_cpu(module, target, variant);
   }
+  count_rounds(module);
   fold_control(module);
   if (target.knap_traits.needs_closing_barriers) close_with_barriers(module);
   run(module, [&](const Function& f, bool) { return narrow(f, variant.small); });

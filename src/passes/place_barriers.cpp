@@ -34,7 +34,7 @@ std::optional<Affine> affine_form(const Op& op, const AffineForms& forms) {
   if (op.code == Code::flat_local_id) return Affine{.per_item = 1};
   if (op.args.empty()) return std::nullopt;
   const std::optional<Affine> a = forms[op.args[0]];
-  const std::optional<Affine> b = forms[op.args.back()];
+  const std::optional<Affine> b = forms[op.code == Code::for_ ? op.args[2] : op.args.back()];
   if (!a || !b) return std::nullopt;
   if (op.code == Code::slot || op.code == Code::get || op.is(Operation::convert)) return a;
   if (op.is(Operation::add)) return a->plus(*b);

@@ -1,4 +1,6 @@
 // Loops: `while_`, `range` and `parallel`.
+#include <tuple>
+
 #include "trace/ids.hpp"
 #include "trace/recorder.hpp"
 
@@ -20,7 +22,43 @@ struct WideRange {
   bool downward = false;
   Value sign = ir::no_value;
   Value base = ir::no_value;
+  /// The same loop in a form that cannot overflow; see `ir::Rounds`.
+  ir::Rounds rounds = {};
 };
+
+/// Sums of a few numbers up to this size cannot overflow.
+constexpr int64_t far_from_overflow = int64_t{1} << 60;
+
+Value is_within(Recorder& r, Value value, int64_t limit) {
+  const Scalar type = r.type_of(value) == Scalar::u64 ? Scalar::u64 : Scalar::i64;
+  const Value wide = r.convert(value, type);
+  const Value lowest = r.integer(type == Scalar::u64 ? 0 : -limit, type);
+  return r.compute(Operation::bit_and, {r.compute(Operation::le, {lowest, wide}),
+                                        r.compute(Operation::le, {wide, r.integer(limit, type)})});
+}
+
+/// Unsigned arithmetic holds the distance between any two bounds.
+Value count_rounds(Recorder& r, Value begin, Value end, Value step) {
+  using enum Operation;
+  const auto compute = [&](Operation op, Value a, Value b) { return r.compute(op, {a, b}); };
+  const auto as_unsigned = [&](Value value) { return r.convert(value, Scalar::u64); };
+  const Value is_downward = compute(lt, step, r.integer(0));
+  const Scalar type = r.type_of(begin) == Scalar::u64 ? Scalar::u64 : Scalar::i64;
+  begin = r.convert(begin, type);
+  end = r.convert(end, type);
+  const Value low = r.compute(select, {is_downward, end, begin});
+  const Value high = r.compute(select, {is_downward, begin, end});
+  const Value zero = r.integer(0, Scalar::u64);
+  const Value one = r.integer(1, Scalar::u64);
+  const Value size =
+      r.compute(select, {is_downward, compute(sub, zero, as_unsigned(step)), as_unsigned(step)});
+  const Value last = compute(sub, compute(sub, as_unsigned(high), as_unsigned(low)), one);
+  const Value later_rounds = compute(min, compute(div, last, compute(max, size, one)),
+                                     r.integer(far_from_overflow, Scalar::u64));
+  const Value has_rounds = compute(bit_and, compute(lt, low, high), compute(ne, size, zero));
+  return r.convert(r.compute(select, {has_rounds, compute(add, later_rounds, one), zero}),
+                   Scalar::i64);
+}
 
 Value signed_distance(Recorder& r, Value begin, Value end) {
   const Value most = r.integer(int64_t{1} << 62, Scalar::u64);
@@ -36,6 +74,15 @@ Value signed_distance(Recorder& r, Value begin, Value end) {
 
 WideRange widen(Recorder& r, Value begin, Value end, Value step) {
   WideRange range{r.convert(begin, Scalar::i64), r.convert(end, Scalar::i64), step};
+  range.rounds = {.is_unneeded = r.compute(
+                      Operation::bit_and,
+                      {r.compute(Operation::bit_and, {is_within(r, begin, far_from_overflow),
+                                                      is_within(r, end, far_from_overflow)}),
+                       is_within(r, step, far_from_overflow)}),
+
+                  .end = count_rounds(r, begin, end, step),
+                  .step = r.integer(1),
+                  .unit = step};
   if (r.type_of(begin) == Scalar::u64) {
     range.base = range.begin;
     range.begin = r.integer(0);
@@ -55,14 +102,18 @@ WideRange widen(Recorder& r, Value begin, Value end, Value step) {
   // Older LLVM, which NVIDIA's OpenCL has, divides by the step even where there are no rounds.
   range.step = r.compute(Operation::select, {r.compute(Operation::eq, {step, r.integer(0)}),
                                              r.integer(1), range.step});
+  range.rounds.unit = range.step;
   return range;
 }
 
 Place open(Recorder& r, const WideRange& range, Scalar type) {
+  ir::Rounds rounds = range.rounds;
+  if (rounds.begin == ir::no_value) rounds.begin = range.begin;
   Value counter = r.open({.code = Code::for_,
                           .type = Scalar::i64,
                           .downward = range.downward,
-                          .args = {range.begin, range.end, range.step}});
+                          .args = {range.begin, range.end, range.step, rounds.is_unneeded,
+                                   rounds.begin, rounds.end, rounds.step, rounds.unit}});
   if (range.sign != ir::no_value) counter = r.compute(Operation::mul, {counter, range.sign});
   if (range.base != ir::no_value) counter = r.compute(Operation::add, {counter, range.base});
   return r.new_variable(r.convert(counter, type));
@@ -93,6 +144,18 @@ Rank item_in(Recorder& r, Scope scope) {
 /// Neighbouring items take neighbouring rounds, so that a GPU's accesses coalesce.
 void interleave(Recorder& r, WideRange& range, Scope scope) {
   const Rank item = item_in(r, scope);
+  const std::optional<int64_t> step = r.known(range.step);
+  const std::optional<int64_t> items = r.known(item.count);
+  // Neither factor of `items * step` may be large, unless the other is known to be small.
+  const int64_t most_items = items                ? *items
+                             : step && *step == 1 ? far_from_overflow
+                                                  : int64_t{1} << 42;
+  ir::Rounds& rounds = range.rounds;
+  for (const Value is_small : {is_within(r, item.count, most_items),
+                               is_within(r, range.step, far_from_overflow / most_items)})
+    rounds.is_unneeded = r.compute(Operation::bit_and, {rounds.is_unneeded, is_small});
+  rounds.end = r.compute(Operation::sub, {rounds.end, item.position});
+  rounds.step = item.count;
   const Value skipped = r.compute(Operation::mul, {item.position, range.step});
   range.begin = r.compute(Operation::add, {range.begin, skipped});
   range.step = r.compute(Operation::mul, {item.count, range.step});
@@ -107,12 +170,21 @@ void cut_into_runs(Recorder& r, WideRange& range, Scope scope) {
   using enum Operation;
   const Value width = r.integer(lanes);
   const Value items = compute(mul, subgroup.count, width);
-  const Value rounds = compute(sub, compute(max, range.end, range.begin), range.begin);
-  const Value rounded_up = compute(add, rounds, compute(sub, items, r.integer(1)));
-  const Value run = compute(mul, compute(div, rounded_up, items), width);
-  const Value first = compute(add, range.begin, compute(mul, subgroup.position, run));
-  range.end = compute(min, compute(add, first, run), range.end);
-  range.begin = compute(add, first, r.convert(trace::id_in_group(r, Code::lane), Scalar::i64));
+  const Value lane = r.convert(trace::id_in_group(r, Code::lane), Scalar::i64);
+  // Gives this lane's part of [begin, end).
+  const auto share = [&](Value begin, Value end) {
+    const Value rounds = compute(sub, compute(max, end, begin), begin);
+    const Value rounded_up = compute(add, rounds, compute(sub, items, r.integer(1)));
+    const Value run = compute(mul, compute(div, rounded_up, items), width);
+    const Value first = compute(add, begin, compute(mul, subgroup.position, run));
+    const Value last = compute(min, compute(add, first, run), end);
+    return std::pair(compute(add, first, lane), last);
+  };
+  const auto [first_round, end_round] = share(r.integer(0), range.rounds.end);
+  range.rounds.begin = compute(add, range.begin, first_round);
+  range.rounds.end = compute(sub, end_round, first_round);
+  range.rounds.step = width;
+  std::tie(range.begin, range.end) = share(range.begin, range.end);
   range.step = width;
 }
 

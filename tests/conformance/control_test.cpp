@@ -114,6 +114,73 @@ TEST_P(Conformance, RangesEndAtTheEdgeOfTheirType) {
   EXPECT_EQ(got, (std::vector{2, 4, 2, 4, 3, 3}));
 }
 
+template <class T>
+struct HugeRange {
+  T begin;
+  T end;
+  int64_t step;
+};
+
+/// Each range's number of rounds and the wrapping sum of its counters, in a serial loop and in
+/// both kinds of parallel one.
+template <class T>
+void expect_exact_ranges(Conformance& test, const std::vector<HugeRange<T>>& ranges) {
+  const Kernel total{
+      "total", [](Var<T> begin, Var<T> end, Var<int64_t> step, Var<T> near, View<uint32_t> out) {
+        const auto tally = [&](int row, auto rounds) {
+          for (auto k : rounds) {
+            atomic_add(out[2 * row], 1U);
+            atomic_add(out[2 * row + 1], cast<uint32_t>(k) + cast<uint32_t>(k >> 32));
+          }
+        };
+        if_(item_id() == 0, [&] { tally(0, range(begin, end, step)); });
+        tally(1, parallel(range(begin, end, step)));
+        if_(group_id() == 0, [&] { tally(2, workgroup::parallel(range(begin, end, step))); });
+        tally(3, parallel(range(near, near + 100)));
+      }};
+  const T near = std::numeric_limits<T>::max() - 100;
+  const auto expected = [](HugeRange<T> each) {
+    __extension__ using Wide = __int128;
+    std::array<uint32_t, 2> sums{};
+    for (Wide k = each.begin; each.step > 0 ? k < each.end : k > each.end; k += each.step) {
+      ++sums[0];
+      sums[1] += static_cast<uint32_t>(k) + static_cast<uint32_t>(k >> 32);
+    }
+    return sums;
+  };
+  for (const HugeRange<T>& each : ranges) {
+    const auto out = test.dev.zeros<uint32_t>(8);
+    test.launch(total, Groups{3, 64}, each.begin, each.end, each.step, near, out);
+    const auto [rounds, sum] = expected(each);
+    const auto [near_rounds, near_sum] = expected({near, static_cast<T>(near + 100), 1});
+    EXPECT_EQ(out.download(),
+              (std::vector{rounds, sum, rounds, sum, rounds, sum, near_rounds, near_sum}))
+        << each.begin << " to " << each.end << " by " << each.step;
+  }
+}
+
+TEST_P(Conformance, RangesOf64BitsNeverWrap) {
+  constexpr int64_t huge = (int64_t{1} << 60) + 7;
+  expect_exact_ranges<int64_t>(*this, {{INT64_MAX - 500, INT64_MAX, 7},
+                                       {INT64_MIN, INT64_MAX, huge},
+                                       {INT64_MAX, INT64_MIN, -huge},
+                                       {0, INT64_MIN, INT64_MIN},
+                                       {INT64_MIN + 500, INT64_MIN, -3},
+                                       {5, 10, INT64_MAX},
+                                       {INT64_MIN, 0, -1},
+                                       {-300, 300, 2}});
+  expect_exact_ranges<uint64_t>(*this, {{0, UINT64_MAX, huge}, {UINT64_MAX, 0, -huge}, {9, 3, 1}});
+}
+
+TEST_P(Conformance, ConstantRangesOf64BitsNeverWrap) {
+  const auto got = run_one<int>(3, [](View<int> out) {
+    for ([[maybe_unused]] auto k : range(INT64_MIN, INT64_MAX, int64_t{1} << 62)) ++out[0];
+    for (auto k : range(uint64_t{0}, UINT64_MAX, int64_t{1} << 60)) out[1] += cast<int>(k >> 63);
+    for ([[maybe_unused]] auto k : range(5, 10, INT64_MAX)) ++out[2];
+  });
+  EXPECT_EQ(got, (std::vector{4, 8, 1}));
+}
+
 TEST_P(Conformance, ALoopReadsItsBoundsOnceAndOwnsItsCounter) {
   const auto got = for_items(*this, [](Var<int> n, Var<int>& r) {
     for (auto k : range(n)) {

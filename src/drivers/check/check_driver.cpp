@@ -6,6 +6,7 @@
 #include "drivers/check/interpreter.hpp"
 #include "ir/float_environment.hpp"
 #include "ir/targets.hpp"
+#include "passes/count_rounds.hpp"
 #include "passes/limits.hpp"
 #include "passes/lower_reports.hpp"
 #include "runtime/device_state.hpp"
@@ -186,6 +187,7 @@ std::shared_ptr<runtime::Program> CheckDriver::build(const ir::Module& module,
   }
   runnable.checked = false;  // the interpreter does that itself
   passes::lower_reports(runnable);
+  passes::count_rounds(runnable);
   runtime::dump(module);
   return std::make_shared<CheckProgram>(*this, std::move(runnable));
 }

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ir/ir.hpp"
+
+namespace knap::passes {
+
+/// Rewrites each loop whose counter might still overflow so that it counts its rounds instead.
+void count_rounds(ir::Module& module);
+
+}  // namespace knap::passes
