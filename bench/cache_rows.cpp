@@ -3,8 +3,8 @@
 
 #include "harness.hpp"
 #include "kernels.hpp"
-#include "runtime/kernel_state.hpp"
-#include "runtime/launch_shape.hpp"
+#include "runtime/launch/kernel_state.hpp"
+#include "runtime/launch/launch_shape.hpp"
 
 namespace knap::bench {
 namespace {

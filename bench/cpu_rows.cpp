@@ -2,7 +2,7 @@
 #include "cpu_peers.hpp"
 #include "gpu_work.hpp"
 #include "program_work.hpp"
-#include "runtime/discovery.hpp"
+#include "runtime/devices/discovery.hpp"
 
 namespace knap::bench {
 namespace {
@@ -60,7 +60,8 @@ Result cpu_stencil(const Device& dev) {
 /// The same kernel, as OpenCL C for this CPU.
 template <class Make>
 Result against_pocl(const Device& dev, Make make) {
-  for (const runtime::Sighting& each : runtime::survey(std::array{std::string_view("opencl")})) {
+  for (const runtime::DeviceInfo& each :
+       runtime::enumerate_devices(std::array{std::string_view("opencl")})) {
     if (each.kind == runtime::Candidate::Kind::gpu || !each.problem.empty()) continue;
     const auto ours = make(dev), theirs = make(Device::open(each.name));
     return race_on_cpu(timed(ours), "knap through PoCL", timed(theirs), 11);

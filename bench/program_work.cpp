@@ -17,7 +17,7 @@ Program on_random_floats(const Device& dev, int64_t count) {
 template <class T>
 Span<float> floats_in(const Span<T>& structs) {
   constexpr int64_t each = sizeof(T) / sizeof(float);
-  return Span<float>({.memory = structs.knap_window().memory,
+  return Span<float>({.memory = structs.knap_span().memory,
                       .element_size = sizeof(float),
                       .extents = {structs.size() * each, 1, 1}});
 }

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "black_scholes.hpp"
+#include "target/target_info.hpp"
 
 namespace knap::bench {
 namespace {
@@ -40,7 +41,7 @@ Result priced_alike(const Device& dev) {
 }  // namespace
 
 std::vector<Row> reproducible_rows(const Device& dev) {
-  if (dev.target().knap_traits.f32 != detail::Exactness::full) return {};
+  if (features_of(dev.target()).f32 != Exactness::full) return {};
   return {{"reproducible_reduce", reduce_in_order},
           {"reproducible_scan", scan_in_order},
           {"reproducible_options", priced_alike}};

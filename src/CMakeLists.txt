@@ -13,6 +13,8 @@ function(knap_compile target)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   # Constants are folded here, whatever flags an enclosing project has.
   target_compile_options(${target} PRIVATE -fno-fast-math -ffp-contract=off)
+  # The tables of src/ir are switches, and this makes a missing row an error in every build.
+  target_compile_options(${target} PRIVATE -Werror=switch)
   if(NOT DEFINED CMAKE_UNITY_BUILD)
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
   endif()
@@ -33,9 +35,10 @@ function(knap_publish target name)
   target_link_options(${target} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exported.map)
 endfunction()
 
-set(folders ir trace passes emit runtime library library/math drivers drivers/cpu drivers/check ${optional_folders})
-list(TRANSFORM folders APPEND /*.cpp OUTPUT_VARIABLE patterns)
-file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+foreach(folder mpi ${omitted_folders})
+  list(FILTER sources EXCLUDE REGEX ^${folder}/)
+endforeach()
 file(GLOB_RECURSE digested CONFIGURE_DEPENDS *pp ${PROJECT_SOURCE_DIR}/include/*pp)
 add_custom_command(
   OUTPUT source_digest.cpp DEPENDS ${digested} VERBATIM
@@ -44,11 +47,12 @@ add_custom_command(
 add_library(knap_objects OBJECT ${sources} source_digest.cpp)
 knap_compile(knap_objects)
 
-# In a unity build each folder is one translation unit, which halves the time to build.
+# In a unity build, each part of the library is one translation unit, which halves the build time.
+# A part is a folder of src with its subfolders, except that the following stand alone.
 foreach(source IN LISTS sources)
-  cmake_path(GET source PARENT_PATH folder)
-  cmake_path(GET folder FILENAME folder)
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  string(REGEX MATCH "^(drivers/[a-z]+|emit/spirv|library/math|library/group|[a-z]+)/" _ ${source})
+  string(MAKE_C_IDENTIFIER ${CMAKE_MATCH_1} part)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${part})
 endforeach()
 set_target_properties(knap_objects PROPERTIES UNITY_BUILD_MODE GROUP)
 

@@ -16,9 +16,10 @@ struct ArrayNode;
 struct BundleState;
 struct KernelArrayNode;
 struct PinnedMemory;
+struct TargetInfo;
 }  // namespace knap::detail
 namespace knap::runtime {
-class Marker;
+class QueueEvent;
 }
 #pragma GCC visibility pop
 

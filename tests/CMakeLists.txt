@@ -38,8 +38,10 @@ foreach(suite conformance algorithms)
   target_link_libraries(${suite} PRIVATE suite_main)
 endforeach()
 include(devices.cmake)
-knap_unit_tests(units ir/*.cpp trace/*.cpp passes/*.cpp emit/*.cpp runtime/*.cpp drivers/*.cpp library/*.cpp
-                manual/*_test.cpp)
+# These folders mirror those of src.
+set(mirrored platform ir target trace analysis passes emit compiler runtime drivers library)
+list(TRANSFORM mirrored APPEND /*.cpp)
+knap_unit_tests(units ${mirrored} manual/*_test.cpp)
 
 add_executable(readme manual/readme.cpp)
 target_include_directories(readme PRIVATE ${knap_listings}/..)

@@ -1,22 +1,22 @@
 #include <fmt/format.h>
 
-#include "runtime/device_state.hpp"
-#include "runtime/discovery.hpp"
+#include "runtime/devices/device_state.hpp"
+#include "runtime/devices/discovery.hpp"
+#include "target/target_info.hpp"
 #include "verbs.hpp"
 
 namespace knap::tool {
 namespace {
 
-std::string features_of(const Target& target) {
-  using detail::Exactness;
-  const detail::Traits& traits = target.knap_traits;
-  const bool is_reproducible = traits.f32 == Exactness::full && traits.f64 == Exactness::full;
+std::string describe_features(const Target& target) {
+  const Features& features = features_of(target);
+  const bool is_reproducible = features.f32 == Exactness::full && features.f64 == Exactness::full;
   std::vector<std::string_view> has;
   std::vector<std::string_view> lacks;
   (target.has_double ? has : lacks).emplace_back("double");
   (target.has_64_bit_atomics ? has : lacks).emplace_back("64-bit atomics");
   (is_reproducible ? has : lacks).emplace_back("reproducible floats");
-  (traits.groups_progress ? has : lacks).emplace_back("progress between groups");
+  (features.groups_progress ? has : lacks).emplace_back("progress between groups");
   std::string text;
   if (!has.empty()) text += fmt::format("  has {}\n", fmt::join(has, ", "));
   if (!lacks.empty()) text += fmt::format("  lacks {}\n", fmt::join(lacks, ", "));
@@ -31,8 +31,8 @@ void describe(const Device& dev) {
              std::min(driver.memory_bytes, driver.max_allocation_bytes) >> 20);
   fmt::print("  groups of up to {} items and {} KiB of shared memory, subgroups of {}\n",
              target.max_group_size, target.max_shared_bytes >> 10, target.subgroup_size);
-  fmt::print("{}", features_of(target));
-  if (driver.target.knap_traits.caps_loops)
+  fmt::print("{}", describe_features(target));
+  if (needs(driver.target, Workaround::loop_cap_check))
     fmt::print("  reports an error for a kernel whose loops run more than 65,535 rounds\n");
 }
 
@@ -40,7 +40,7 @@ void describe(const Device& dev) {
 
 void list_devices() {
   std::string problems;
-  for (runtime::Sighting& each : runtime::survey()) {
+  for (runtime::DeviceInfo& each : runtime::enumerate_devices()) {
     try {
       if (each.problem.empty()) describe(Device::open(each.name));
     } catch (const Error& error) {

@@ -1,17 +1,17 @@
 #include <fmt/format.h>
 
-#include "runtime/bundle_format.hpp"
-#include "runtime/files.hpp"
+#include "compiler/bundle_format.hpp"
+#include "platform/files.hpp"
 #include "verbs.hpp"
 
 void knap::tool::inspect_bundle(const std::string& path) {
-  using namespace runtime;
-  const std::string bytes = read_file(path, most_bundle_bytes);
+  using namespace compiler;
+  const std::string bytes = platform::read_file(path, max_bundle_bytes);
   BundleContents contents;
   try {
     contents = decode_bundle(bytes);
-  } catch (const DriverError& error) {
-    throw DriverError(fmt::format("{}: {}", path, error.what()));
+  } catch (const SystemError& error) {
+    throw SystemError(fmt::format("{}: {}", path, error.what()));
   }
   for (const BundledTarget& target : contents) {
     std::vector<std::string> lines;

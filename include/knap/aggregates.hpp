@@ -12,8 +12,8 @@ namespace detail {
 
 template <class T, int N>
 struct Elements {
-  explicit Elements(const Adopt& places)
-      : elements_(adopt_each<T>(places, std::make_index_sequence<N>())) {}
+  explicit Elements(const Adopt& scalars)
+      : elements_(adopt_each<T>(scalars, std::make_index_sequence<N>())) {}
   Var<T>& knap_at(int i) { return elements_[i]; }
 
  protected:
@@ -27,21 +27,21 @@ struct Components : Elements<T, N> {
 
 template <class T>
 struct Components<T, 2> {
-  explicit Components(const Adopt& places) : x(places), y(places) {}
+  explicit Components(const Adopt& scalars) : x(scalars), y(scalars) {}
   Var<T>& knap_at(int i) { return *std::array{&x, &y}[i]; }
   Var<T> x, y;
 };
 
 template <class T>
 struct Components<T, 3> {
-  explicit Components(const Adopt& places) : x(places), y(places), z(places) {}
+  explicit Components(const Adopt& scalars) : x(scalars), y(scalars), z(scalars) {}
   Var<T>& knap_at(int i) { return *std::array{&x, &y, &z}[i]; }
   Var<T> x, y, z;
 };
 
 template <class T>
 struct Components<T, 4> {
-  explicit Components(const Adopt& places) : x(places), y(places), z(places), w(places) {}
+  explicit Components(const Adopt& scalars) : x(scalars), y(scalars), z(scalars), w(scalars) {}
   Var<T>& knap_at(int i) { return *std::array{&x, &y, &z, &w}[i]; }
   Var<T> x, y, z, w;
 };
@@ -53,18 +53,18 @@ struct Indexed : Storage {
 
   Var<T>& operator[](FixedIndex<N> i) { return this->knap_at(i.value); }
   const Var<T>& operator[](FixedIndex<N> i) const { return unconst().knap_at(i.value); }
-  Var<T>& operator[](SymbolicIndex i) { return pick(i.place); }
-  const Var<T>& operator[](SymbolicIndex i) const { return pick(i.place); }
+  Var<T>& operator[](SymbolicIndex i) { return pick(i.ref); }
+  const Var<T>& operator[](SymbolicIndex i) const { return pick(i.ref); }
   static constexpr int size() { return N; }
 
-  void knap_collect(Places& places) const {
-    for (int i = 0; i < N; ++i) unconst().knap_at(i).knap_collect(places);
+  void knap_collect(Scalars& scalars) const {
+    for (int i = 0; i < N; ++i) unconst().knap_at(i).knap_collect(scalars);
   }
 
  private:
   Indexed& unconst() const { return const_cast<Indexed&>(*this); }
-  Var<T>& pick(Place index) const {
-    Places whole;
+  Var<T>& pick(ScalarRef index) const {
+    Scalars whole;
     knap_collect(whole);
     return chosen<T>(whole, N, index);
   }
@@ -79,18 +79,19 @@ class Var<Vec<T, N>> : public detail::Indexed<T, N, detail::Components<T, N>>,
                        detail::Assignments<Var<Vec<T, N>>> {
  public:
   KNAP_DETAIL_AGGREGATE(Vec<T, N>)
-  explicit Var(const detail::Adopt& places)
-      : detail::Indexed<T, N, detail::Components<T, N>>(places) {}
+  explicit Var(const detail::Adopt& scalars)
+      : detail::Indexed<T, N, detail::Components<T, N>>(scalars) {}
 
   template <detail::ScalarOperand... Rest>
     requires(sizeof...(Rest) + 1 == N)
   Var(detail::Member<T> first, Rest... rest)
       : Var(detail::Adopt(
-            detail::joined(detail::Parts{first.places, detail::Member<T>(rest).places...}))) {}
+            detail::joined(detail::Parts{first.scalars, detail::Member<T>(rest).scalars...}))) {}
 
   template <class From>
     requires(!std::same_as<From, T>)
-  Var(const Var<Vec<From, N>>& other, detail::Here here = detail::Here::current())
+  Var(const Var<Vec<From, N>>& other,
+      detail::SourceLocation here = detail::SourceLocation::current())
       : Var(detail::by_element([here](const auto& x) { return Var<T>(x, here); }, other)) {}
 };
 
@@ -100,14 +101,14 @@ template <class T, size_t N>
 class Var<std::array<T, N>> : public detail::Indexed<T, N, detail::Elements<T, N>> {
  public:
   KNAP_DETAIL_AGGREGATE(std::array<T, N>)
-  explicit Var(const detail::Adopt& places)
-      : detail::Indexed<T, N, detail::Elements<T, N>>(places) {}
+  explicit Var(const detail::Adopt& scalars)
+      : detail::Indexed<T, N, detail::Elements<T, N>>(scalars) {}
 
   template <std::convertible_to<Var<T>>... Rest>
     requires(sizeof...(Rest) + 1 == N)
   Var(detail::Member<T> first, Rest... rest)
       : Var(detail::Adopt(
-            detail::joined(detail::Parts{first.places, detail::Member<T>(rest).places...}))) {}
+            detail::joined(detail::Parts{first.scalars, detail::Member<T>(rest).scalars...}))) {}
 
   /// A C++ loop over these is unrolled.
   auto begin() { return this->elements_.begin(); }
@@ -130,13 +131,13 @@ template <class A, class B>
 class Var<std::pair<A, B>> {
  public:
   KNAP_DETAIL_AGGREGATE(std::pair<A, B>)
-  explicit Var(const detail::Adopt& places) : first(places), second(places) {}
+  explicit Var(const detail::Adopt& scalars) : first(scalars), second(scalars) {}
   Var(detail::Member<A> a, detail::Member<B> b)
-      : Var(detail::Adopt(detail::joined(detail::Parts{a.places, b.places}))) {}
+      : Var(detail::Adopt(detail::joined(detail::Parts{a.scalars, b.scalars}))) {}
 
-  void knap_collect(detail::Places& places) const {
-    first.knap_collect(places);
-    second.knap_collect(places);
+  void knap_collect(detail::Scalars& scalars) const {
+    first.knap_collect(scalars);
+    second.knap_collect(scalars);
   }
 
   Var<A> first;
@@ -148,9 +149,9 @@ template <class... T>
 class Var<std::tuple<T...>> {
  public:
   KNAP_DETAIL_AGGREGATE(std::tuple<T...>)
-  explicit Var(const detail::Adopt& places) : members_{Var<T>(places)...} {}
+  explicit Var(const detail::Adopt& scalars) : members_{Var<T>(scalars)...} {}
   Var(detail::Member<T>... members)
-      : Var(detail::Adopt(detail::joined(detail::Parts{members.places...}))) {}
+      : Var(detail::Adopt(detail::joined(detail::Parts{members.scalars...}))) {}
 
   template <size_t I>
   auto& get() {
@@ -161,15 +162,16 @@ class Var<std::tuple<T...>> {
     return std::get<I>(members_.values).var;
   }
 
-  void knap_collect(detail::Places& places) const {
-    std::apply([&](const auto&... each) { (each.var.knap_collect(places), ...); }, members_.values);
+  void knap_collect(detail::Scalars& scalars) const {
+    std::apply([&](const auto&... each) { (each.var.knap_collect(scalars), ...); },
+               members_.values);
   }
 
  private:
   // std::tuple builds its members in no fixed order, so each is given its own places.
   template <class U>
   struct Bound {
-    explicit Bound(const Var<U>& from) : var(detail::Adopt(detail::places_of(from))) {}
+    explicit Bound(const Var<U>& from) : var(detail::Adopt(detail::scalars_of(from))) {}
     Var<U> var;
   };
   struct Storage {

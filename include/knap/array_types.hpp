@@ -29,12 +29,13 @@ class Lazy : public LazyPush<T, Rank> {
   template <class Element>
     requires std::same_as<const Element, const T>
   Lazy(const Span<Element, Rank>& span)
-      : Lazy(detail::array_of(span.knap_window(), detail::layout_of<T>(),
+      : Lazy(detail::array_of(span.knap_span(), detail::layout_of<T>(),
                               !std::is_const_v<Element>)) {}
 
   /// As those of a `Span`.
   int64_t size() const { return detail::shape_of(this->knap_array()).size(); }
-  int64_t extent(int dimension, detail::Here here = detail::Here::current()) const {
+  int64_t extent(int dimension,
+                 detail::SourceLocation here = detail::SourceLocation::current()) const {
     return detail::shape_of(this->knap_array()).extent(dimension, here);
   }
 };
@@ -42,16 +43,17 @@ class Lazy : public LazyPush<T, Rank> {
 /// In a kernel: a push array. Like a `View`, it is rebound while tracing.
 template <class T>
 class Push {
-  using Here = detail::Here;
+  using SourceLocation = detail::SourceLocation;
 
  public:
   using value_type = T;
 
-  Push(const Push& other, Here here = Here::current()) : Push(other.array_, here) {}
+  Push(const Push& other, SourceLocation here = SourceLocation::current())
+      : Push(other.array_, here) {}
   ~Push() = default;
   template <class Element>
     requires std::same_as<const Element, const T>
-  Push(const View<Element>& view, Here here = Here::current())
+  Push(const View<Element>& view, SourceLocation here = SourceLocation::current())
       : Push(detail::array_of(view.knap_id(), detail::layout_of<T>()), here) {}
 
   Push& operator=(Push other) {
@@ -61,18 +63,18 @@ class Push {
   }
 
   /// The number of elements.
-  Index size(Here here = Here::current()) const {
+  Index size(SourceLocation here = SourceLocation::current()) const {
     detail::at(here);
     return Index(detail::Adopt(detail::size_of(array_)));
   }
 
   /// The size while tracing. It throws if that is known only at run time.
-  int64_t static_size(Here here = Here::current()) const {
+  int64_t static_size(SourceLocation here = SourceLocation::current()) const {
     detail::at(here);
     return detail::static_size_of(array_);
   }
 
-  Push(detail::KernelArray array, Here here) : array_(std::move(array)) {
+  Push(detail::KernelArray array, SourceLocation here) : array_(std::move(array)) {
     detail::at(here);
     declared_ = detail::declare();
   }
@@ -86,15 +88,15 @@ class Push {
 /// In a kernel: a pull array. Indexing it computes the element.
 template <class T>
 class Pull : public Push<T> {
-  using Here = detail::Here;
+  using SourceLocation = detail::SourceLocation;
 
  public:
   using Push<T>::Push;
-  Pull(const Pull& other, Here here = Here::current()) : Push<T>(other, here) {}
+  Pull(const Pull& other, SourceLocation here = SourceLocation::current()) : Push<T>(other, here) {}
   ~Pull() = default;
   template <detail::Number From>
     requires(detail::Number<T> && !std::same_as<From, T>)
-  Pull(const Pull<From>& other, Here here = Here::current())
+  Pull(const Pull<From>& other, SourceLocation here = SourceLocation::current())
       : Push<T>(detail::regrouped({other.knap_array()}, 0, detail::layout_of<T>(), here), here) {
     detail::check_conversion<T, From>();
   }
@@ -106,7 +108,7 @@ class Pull : public Push<T> {
 
   /// Computes one element.
   Var<T> operator[](detail::IndexArgument i) const {
-    return detail::adopt<T>(detail::element_of(this->knap_array(), i.place));
+    return detail::adopt<T>(detail::element_of(this->knap_array(), i.ref));
   }
 };
 
@@ -161,12 +163,12 @@ auto erased(const A& a) {
 }
 
 template <class T, bool IsPull, int Rank = 1>
-auto typed(HostArray array, Here) {
+auto typed(HostArray array, SourceLocation) {
   return std::conditional_t<IsPull, Lazy<T, Rank>, LazyPush<T>>(std::move(array));
 }
 
 template <class T, bool IsPull, int Rank = 1>
-auto typed(KernelArray array, Here here) {
+auto typed(KernelArray array, SourceLocation here) {
   return std::conditional_t<IsPull, Pull<T>, Push<T>>(std::move(array), here);
 }
 
@@ -180,15 +182,15 @@ namespace detail {
 
 struct Ascending {};
 
-template <class T, class How>
-Order order_of(How& how) {
-  if constexpr (std::same_as<How, Ascending> || std::same_as<How, Descending>) {
+template <class T, class Comparison>
+Order order_of(Comparison& comparison) {
+  if constexpr (std::same_as<Comparison, Ascending> || std::same_as<Comparison, Descending>) {
     static_assert(
         Number<T> || requires { std::tuple_size<T>::value; },
         "knap: to sort this type, give a lambda that says whether one comes before another");
-    return {.descending = std::same_as<How, Descending>};
+    return {.descending = std::same_as<Comparison, Descending>};
   } else {
-    return {.comes_before = applier<bool, T, T>(std::ref(how))};
+    return {.comes_before = applier<bool, T, T>(std::ref(comparison))};
   }
 }
 

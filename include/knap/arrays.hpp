@@ -31,7 +31,7 @@ auto held(F& f) {
 }
 
 template <class F, class A, class... Rest>
-auto transform_all(Here here, F& f, const A& a, const Rest&... rest) {
+auto transform_all(SourceLocation here, F& f, const A& a, const Rest&... rest) {
   check_side_by_side<A, Rest...>();
   using T = ResultOf<F, ElementOf<A>, ElementOf<Rest>...>;
   const Callable erased_f = callable<T, ElementOf<A>, ElementOf<Rest>...>(held<A>(f));
@@ -40,7 +40,7 @@ auto transform_all(Here here, F& f, const A& a, const Rest&... rest) {
 }
 
 template <class A, class... Rest>
-auto zip_all(Here here, const A& a, const Rest&... rest) {
+auto zip_all(SourceLocation here, const A& a, const Rest&... rest) {
   check_side_by_side<A, Rest...>();
   using T = std::tuple<ElementOf<A>, ElementOf<Rest>...>;
   return typed<T, true, KindOf<A>::rank>(
@@ -83,7 +83,8 @@ Var<T> param(const T& value) {
 
 /// `f(i)`, `f(row, col)` or `f(i, j, k)`, over a size or `{rows, cols}` or three extents.
 template <class F>
-auto generate(const Device& dev, Extents shape, F f, detail::Here here = detail::Here::current()) {
+auto generate(const Device& dev, Extents shape, F f,
+              detail::SourceLocation here = detail::SourceLocation::current()) {
   const auto of_rank = [&]<class... I>(I...) {
     using T = detail::ResultOf<F, I...>;
     const detail::Callable erased = detail::callable<T, I...>(std::ref(f));
@@ -107,26 +108,27 @@ Lazy<T> iota(const Device& dev, detail::Size size) {
 
 /// `f` of the arrays' elements at each index. That of a push array is one too.
 template <detail::AnyArray A, class F>
-auto transform(const A& a, F f, detail::Here here = detail::Here::current()) {
+auto transform(const A& a, F f, detail::SourceLocation here = detail::SourceLocation::current()) {
   return detail::transform_all(here, f, a);
 }
 
 template <detail::AnyArray A, detail::AnyArray B, class F>
-auto transform(const A& a, const B& b, F f, detail::Here here = detail::Here::current()) {
+auto transform(const A& a, const B& b, F f,
+               detail::SourceLocation here = detail::SourceLocation::current()) {
   return detail::transform_all(here, f, a, b);
 }
 
 // All but the first of these forms are there to be a better match than std::transform.
-#define KNAP_DETAIL_TRANSFORMS(First, Second, ...)                             \
-  template <__VA_ARGS__, detail::AnyArray C, class F>                          \
-  auto transform(const First& a, const Second& b, const C& c, F f,             \
-                 detail::Here here = detail::Here::current()) {                \
-    return detail::transform_all(here, f, a, b, c);                            \
-  }                                                                            \
-  template <__VA_ARGS__, detail::AnyArray C, detail::AnyArray D, class F>      \
-  auto transform(const First& a, const Second& b, const C& c, const D& d, F f, \
-                 detail::Here here = detail::Here::current()) {                \
-    return detail::transform_all(here, f, a, b, c, d);                         \
+#define KNAP_DETAIL_TRANSFORMS(First, Second, ...)                                  \
+  template <__VA_ARGS__, detail::AnyArray C, class F>                               \
+  auto transform(const First& a, const Second& b, const C& c, F f,                  \
+                 detail::SourceLocation here = detail::SourceLocation::current()) { \
+    return detail::transform_all(here, f, a, b, c);                                 \
+  }                                                                                 \
+  template <__VA_ARGS__, detail::AnyArray C, detail::AnyArray D, class F>           \
+  auto transform(const First& a, const Second& b, const C& c, const D& d, F f,      \
+                 detail::SourceLocation here = detail::SourceLocation::current()) { \
+    return detail::transform_all(here, f, a, b, c, d);                              \
   }
 
 namespace detail {
@@ -148,7 +150,7 @@ template <detail::AnyArray A, detail::AnyArray B, detail::AnyArray C, detail::An
           class I = detail::Absent>
 auto transform(const A& a, const B& b, const C& c, const D& d, const E& e, const F& f,
                const G& g = {}, const H& h = {}, const I& i = {},
-               detail::Here here = detail::Here::current()) {
+               detail::SourceLocation here = detail::SourceLocation::current()) {
   const auto all = detail::present(a, b, c, d, e, f, g, h, i);
   constexpr size_t arrays = std::tuple_size_v<decltype(all)> - 1;
   auto function = std::get<arrays>(all);
@@ -163,11 +165,12 @@ auto transform(const A& a, const B& b, const C& c, const D& d, const E& e, const
             detail::ArrayOrAbsent F = detail::Absent, detail::ArrayOrAbsent G = detail::Absent,    \
             detail::ArrayOrAbsent H = detail::Absent>                                              \
   auto name(const A& a, const B& b, const C& c, const D& d = {}, const E& e = {}, const F& f = {}, \
-            const G& g = {}, const H& h = {}, detail::Here here = detail::Here::current())
+            const G& g = {}, const H& h = {},                                                      \
+            detail::SourceLocation here = detail::SourceLocation::current())
 
 /// An array of tuples, from up to eight arrays. A `zip` of spans can also be a destination.
 template <detail::AnyArray A, detail::AnyArray B>
-auto zip(const A& a, const B& b, detail::Here here = detail::Here::current()) {
+auto zip(const A& a, const B& b, detail::SourceLocation here = detail::SourceLocation::current()) {
   return detail::zip_all(here, a, b);
 }
 
@@ -178,7 +181,7 @@ KNAP_DETAIL_UP_TO_EIGHT(zip) {
 
 /// A tuple of arrays, from an array of pairs or tuples.
 template <detail::AnyArray A>
-auto unzip(const A& a, detail::Here here = detail::Here::current()) {
+auto unzip(const A& a, detail::SourceLocation here = detail::SourceLocation::current()) {
   using namespace detail;
   size_t taken = 0;
   const auto next = [&]<class T>(std::type_identity<T>) {
@@ -193,7 +196,7 @@ auto unzip(const A& a, detail::Here here = detail::Here::current()) {
 
 /// The first dimension backwards.
 template <detail::PullArray A>
-auto reverse(const A& a, detail::Here here = detail::Here::current()) {
+auto reverse(const A& a, detail::SourceLocation here = detail::SourceLocation::current()) {
   using namespace detail;
   return typed<ElementOf<A>, true, KindOf<A>::rank>(reversed(erased(a), here), here);
 }
@@ -212,12 +215,13 @@ template <detail::PullArray A>
 auto slice(const A& a, detail::IndexArgument begin, detail::IndexArgument end,
            detail::Size step = 1) {
   return Pull<detail::ElementOf<A>>(
-      detail::sliced(detail::erased(a), begin.place, end.place, step.value), step.here);
+      detail::sliced(detail::erased(a), begin.ref, end.ref, step.value), step.here);
 }
 
 /// `values[indices[i]]`, in the shape of `indices`.
 template <detail::PullArray A, detail::IndexArray I>
-auto gather(const A& values, const I& indices, detail::Here here = detail::Here::current()) {
+auto gather(const A& values, const I& indices,
+            detail::SourceLocation here = detail::SourceLocation::current()) {
   using namespace detail;
   return typed<ElementOf<A>, PullArray<I>, KindOf<I>::rank>(
       gathered(erased(values), erased(indices), here), here);
@@ -225,7 +229,8 @@ auto gather(const A& values, const I& indices, detail::Here here = detail::Here:
 
 /// Up to eight arrays, one after the other.
 template <detail::AnyArray A, detail::AnyArray B>
-auto concat(const A& a, const B& b, detail::Here here = detail::Here::current()) {
+auto concat(const A& a, const B& b,
+            detail::SourceLocation here = detail::SourceLocation::current()) {
   using namespace detail;
   check_alike<A, B>();
   return typed<ElementOf<A>, false>(concatenated(erased(a), erased(b), here), here);
@@ -243,7 +248,8 @@ KNAP_DETAIL_UP_TO_EIGHT(concat) {
 
 /// `a[0]`, `b[0]`, `a[1]` and so on. `a` has as many elements as `b`, or one more.
 template <detail::AnyArray A, detail::AnyArray B>
-auto interleave(const A& a, const B& b, detail::Here here = detail::Here::current()) {
+auto interleave(const A& a, const B& b,
+                detail::SourceLocation here = detail::SourceLocation::current()) {
   using namespace detail;
   check_alike<A, B>();
   return typed<ElementOf<A>, false>(interleaved(erased(a), erased(b), here), here);
@@ -251,7 +257,8 @@ auto interleave(const A& a, const B& b, detail::Here here = detail::Here::curren
 
 /// The elements for which `keep` holds, in order. In a kernel, the whole group must reach it.
 template <detail::AnyArray A, class Keep>
-auto filter(const A& a, Keep keep, detail::Here here = detail::Here::current()) {
+auto filter(const A& a, Keep keep,
+            detail::SourceLocation here = detail::SourceLocation::current()) {
   using namespace detail;
   const Callable erased_keep = callable<bool, ElementOf<A>>(std::ref(keep));
   return typed<ElementOf<A>, false>(filtered(erased(a), erased_keep, here), here);
@@ -261,7 +268,7 @@ auto filter(const A& a, Keep keep, detail::Here here = detail::Here::current()) 
 /// Without a size, it is that of the destination, or else of `values`.
 template <detail::PullArray A, detail::IndexArray I>
 auto scatter(const A& values, const I& indices, std::optional<int64_t> size = {},
-             detail::Here here = detail::Here::current()) {
+             detail::SourceLocation here = detail::SourceLocation::current()) {
   using namespace detail;
   check_side_by_side<A, I>();
   return typed<ElementOf<A>, false>(scattered(erased(values), erased(indices), size, here), here);

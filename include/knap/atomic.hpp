@@ -11,12 +11,12 @@ namespace knap {
 namespace detail {
 
 template <Atomic Kind, class T>
-Place atomic_on(const Var<T>& element, std::initializer_list<Place> operands,
-                std::memory_order order, Scope scope, Here here) {
+ScalarRef atomic_on(const Var<T>& element, std::initializer_list<ScalarRef> operands,
+                    std::memory_order order, Scope scope, SourceLocation here) {
   static_assert(Number<T> && sizeof(T) >= 4, "knap: atomics take 32- and 64-bit numbers");
   static_assert(Kind < Atomic::bit_and || std::integral<T>, "knap: this atomic takes integers");
   at(here);
-  return atomic(Kind, element.knap_place(), operands, order, scope);
+  return atomic(Kind, element.knap_ref(), operands, order, scope);
 }
 
 }  // namespace detail
@@ -25,9 +25,9 @@ Place atomic_on(const Var<T>& element, std::initializer_list<Place> operands,
   template <class T>                                                                            \
   Var<T> name(Var<T>& element, detail::Given<T> value,                                          \
               std::memory_order order = std::memory_order_relaxed, Scope scope = Scope::device, \
-              detail::Here here = detail::Here::current()) {                                    \
+              detail::SourceLocation here = detail::SourceLocation::current()) {                \
     return Var<T>(detail::Adopt(detail::atomic_on<detail::Atomic::kind>(                        \
-        element, {(operand).knap_place()}, order, scope, here)));                               \
+        element, {(operand).knap_ref()}, order, scope, here)));                                 \
   }
 /// Each takes `(element, value[, order[, scope]])`. The three on bits are for integers.
 KNAP_DETAIL_ATOMIC(atomic_add, add, value)
@@ -45,15 +45,16 @@ template <class T>
 Var<T> atomic_compare_exchange(Var<T>& element, detail::Given<T> expected, detail::Given<T> desired,
                                std::memory_order order = std::memory_order_relaxed,
                                Scope scope = Scope::device,
-                               detail::Here here = detail::Here::current()) {
+                               detail::SourceLocation here = detail::SourceLocation::current()) {
   return Var<T>(detail::Adopt(detail::atomic_on<detail::Atomic::compare_exchange>(
-      element, {expected.knap_place(), desired.knap_place()}, order, scope, here)));
+      element, {expected.knap_ref(), desired.knap_ref()}, order, scope, here)));
 }
 
 /// Reads an element that other items may be changing.
 template <class T>
 Var<T> atomic_load(const Var<T>& element, std::memory_order order = std::memory_order_relaxed,
-                   Scope scope = Scope::device, detail::Here here = detail::Here::current()) {
+                   Scope scope = Scope::device,
+                   detail::SourceLocation here = detail::SourceLocation::current()) {
   return Var<T>(
       detail::Adopt(detail::atomic_on<detail::Atomic::load>(element, {}, order, scope, here)));
 }
@@ -62,8 +63,8 @@ Var<T> atomic_load(const Var<T>& element, std::memory_order order = std::memory_
 template <class T>
 void atomic_store(Var<T>& element, detail::Given<T> value,
                   std::memory_order order = std::memory_order_relaxed, Scope scope = Scope::device,
-                  detail::Here here = detail::Here::current()) {
-  detail::atomic_on<detail::Atomic::store>(element, {value.knap_place()}, order, scope, here);
+                  detail::SourceLocation here = detail::SourceLocation::current()) {
+  detail::atomic_on<detail::Atomic::store>(element, {value.knap_ref()}, order, scope, here);
 }
 
 }  // namespace knap

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "knap/detail/window.hpp"
+#include "knap/detail/untyped_span.hpp"
 #include "knap/view.hpp"
 
 namespace knap {
@@ -15,7 +15,7 @@ namespace knap {
 template <class T, int Rank = 1>
 class Span {
   static_assert(Rank >= 1 && Rank <= 3, "knap: an array has one to three dimensions");
-  using Here = detail::Here;
+  using SourceLocation = detail::SourceLocation;
   using Size = detail::Size;
 
  public:
@@ -27,12 +27,12 @@ class Span {
   /// A span that can be written converts to one that cannot.
   template <class Writable>
     requires std::same_as<const Writable, T> && (!std::same_as<Writable, T>)
-  Span(const Span<Writable, Rank>& other) : window_(other.knap_window()) {}
+  Span(const Span<Writable, Rank>& other) : window_(other.knap_span()) {}
 
   /// The number of elements.
   int64_t size() const { return window_.size(); }
   /// The number of indices in one dimension.
-  int64_t extent(int dimension, Here here = Here::current()) const {
+  int64_t extent(int dimension, SourceLocation here = SourceLocation::current()) const {
     return window_.extent(dimension, here);
   }
 
@@ -60,12 +60,13 @@ class Span {
   auto col(Size j) const { return Span<T, Rank - 1>(window_.fix(Rank - 1, j.value, j.here)); }
 
   /// The box of `extents` at `origin`.
-  Span tile(Extents origin, Extents extents, Here here = Here::current()) const {
+  Span tile(Extents origin, Extents extents,
+            SourceLocation here = SourceLocation::current()) const {
     return Span(window_.tile(origin, extents, here));
   }
 
   /// Waits for the device, and gives the elements in row-major order.
-  std::vector<value_type> download(Here here = Here::current()) const {
+  std::vector<value_type> download(SourceLocation here = SourceLocation::current()) const {
     if constexpr (std::same_as<value_type, bool>) {  // std::vector<bool> has no array in it
       std::vector<uint8_t> bytes(static_cast<size_t>(size()));
       detail::download(window_, layout(), bytes.data(), here);
@@ -86,7 +87,7 @@ class Span {
 
   /// Overwrites the elements in row-major order. The range may be dropped as soon as this returns.
   template <std::ranges::input_range R = std::initializer_list<value_type>>
-  void upload(R&& range, Here here = Here::current()) const {
+  void upload(R&& range, SourceLocation here = SourceLocation::current()) const {
     static_assert(!std::is_const_v<T>, "knap: this span is read-only");
     detail::with_array<value_type>(range, [&](const void* data, int64_t count) {
       detail::upload(window_, layout(), data, count, here);
@@ -95,21 +96,23 @@ class Span {
 
   /// In the lambda of an array call, these index the span, which becomes an argument of its kernel.
   decltype(auto) operator[](detail::IndexArgument i) const {
-    return captured()[Index(detail::Adopt(i.place))];
+    return captured()[Index(detail::Adopt(i.ref))];
   }
   template <detail::ScalarOperand... Rest>
   decltype(auto) operator()(detail::IndexArgument first, Rest... rest) const {
-    return captured()(Index(detail::Adopt(first.place)), rest...);
+    return captured()(Index(detail::Adopt(first.ref)), rest...);
   }
 
-  explicit Span(detail::Window window) : window_(std::move(window)) {}
-  const detail::Window& knap_window() const { return window_; }
+  explicit Span(detail::UntypedSpan span) : window_(std::move(span)) {}
+  const detail::UntypedSpan& knap_span() const { return window_; }
 
  private:
-  View<T, Rank> captured() const { return {detail::capture(window_, layout()), Here::current()}; }
+  View<T, Rank> captured() const {
+    return {detail::capture(window_, layout()), SourceLocation::current()};
+  }
   static const detail::Layout& layout() { return detail::layout_of<value_type>(); }
 
-  detail::Window window_;
+  detail::UntypedSpan window_;
 };
 
 /// An array on a device, which `Device` makes. It moves but does not copy.
@@ -128,7 +131,7 @@ class Buffer : public Span<T, Rank> {
     return *this;
   }
 
-  explicit Buffer(detail::Window window) : Span<T, Rank>(detail::published(std::move(window))) {}
+  explicit Buffer(detail::UntypedSpan span) : Span<T, Rank>(detail::published(std::move(span))) {}
 
  private:
   Span<T, Rank> take() { return std::exchange<Span<T, Rank>>(*this, {}); }

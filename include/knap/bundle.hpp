@@ -13,14 +13,15 @@ struct BundleState;
 /// gets is a stand-in: it needs no GPU, runs nothing, and reads back zeros.
 void write_bundle(const std::string& path, const std::vector<std::string>& targets,
                   const std::function<void(const Device&)>& work,
-                  detail::Here here = detail::Here::current());
+                  detail::SourceLocation here = detail::SourceLocation::current());
 
 /// A file that `write_bundle` wrote. It holds code that will run, so trust it as you would a
 /// library.
 class Bundle {
  public:
   /// Reads and verifies it.
-  explicit Bundle(const std::string& path, detail::Here here = detail::Here::current());
+  explicit Bundle(const std::string& path,
+                  detail::SourceLocation here = detail::SourceLocation::current());
 
   // No move: a bundle that has been moved from stays usable.
   Bundle(const Bundle&) = default;
@@ -30,8 +31,9 @@ class Bundle {
   /// As `Device::open`, among the devices that it has a target for. The device has that target and
   /// takes its kernels from here. All bundles that give a device the same target give the same
   /// `Device`, which shares no buffers with one from `Device::open`.
-  Device open(detail::Here here = detail::Here::current()) const;
-  Device open(std::string_view name, detail::Here here = detail::Here::current()) const;
+  Device open(detail::SourceLocation here = detail::SourceLocation::current()) const;
+  Device open(std::string_view name,
+              detail::SourceLocation here = detail::SourceLocation::current()) const;
 
  private:
   std::shared_ptr<detail::BundleState> state_;

@@ -22,21 +22,21 @@ template <class T>
 struct ComplexOperand {
   template <class V>
     requires std::same_as<Held<V>, std::complex<T>>
-  ComplexOperand(V given, Here here = Here::current()) : value(given, here) {}
+  ComplexOperand(V given, SourceLocation here = SourceLocation::current()) : value(given, here) {}
   Var<std::complex<T>> value;
 };
 
 enum class ComplexFunction : uint8_t { exp, log, sqrt, sin, cos, pow, quotient };
 
 /// The arguments are the parts of complex numbers, and have `type`, which is f32 or f64.
-Places call_complex(ComplexFunction which, Scalar type, const Places& arguments);
+Scalars call_complex(ComplexFunction which, Scalar type, const Scalars& arguments);
 
 template <class T, class... Others>
-Var<std::complex<T>> complex_function(ComplexFunction which, Here here,
+Var<std::complex<T>> complex_function(ComplexFunction which, SourceLocation here,
                                       const Var<std::complex<T>>& z, const Others&... others) {
   at(here);
   return Var<std::complex<T>>(
-      Adopt(call_complex(which, scalar<T>, joined({places_of(z), places_of(others)...}))));
+      Adopt(call_complex(which, scalar<T>, joined({scalars_of(z), scalars_of(others)...}))));
 }
 
 }  // namespace detail
@@ -49,11 +49,12 @@ class Var<std::complex<T>> {
 
  public:
   KNAP_DETAIL_AGGREGATE(std::complex<T>)
-  explicit Var(const detail::Adopt& places) : real_(places), imag_(places) {}
+  explicit Var(const detail::Adopt& scalars) : real_(scalars), imag_(scalars) {}
   template <detail::ScalarOperand V>
-  Var(V real, detail::Here here = detail::Here::current()) : real_(real, here) {}
+  Var(V real, detail::SourceLocation here = detail::SourceLocation::current())
+      : real_(real, here) {}
   Var(detail::Member<T> real, detail::Member<T> imag)
-      : Var(detail::Adopt(detail::joined(detail::Parts{real.places, imag.places}))) {}
+      : Var(detail::Adopt(detail::joined(detail::Parts{real.scalars, imag.scalars}))) {}
 
   /// These read and set the parts.
   Var<T> real() const { return real_; }
@@ -89,9 +90,9 @@ class Var<std::complex<T>> {
   Var& operator*=(const auto& other) { return *this = *this * other; }
   Var& operator/=(const auto& other) { return *this = *this / other; }
 
-  void knap_collect(detail::Places& places) const {
-    real_.knap_collect(places);
-    imag_.knap_collect(places);
+  void knap_collect(detail::Scalars& scalars) const {
+    real_.knap_collect(scalars);
+    imag_.knap_collect(scalars);
   }
 
  private:
@@ -151,7 +152,8 @@ Var<T> arg(const Var<std::complex<T>>& z) {
 
 template <detail::ScalarOperand Size, detail::ScalarOperand Angle>
   requires detail::AnySymbolic<Size, Angle>
-auto polar(Size size, Angle angle, detail::Here here = detail::Here::current()) {
+auto polar(Size size, Angle angle,
+           detail::SourceLocation here = detail::SourceLocation::current()) {
   using T = typename detail::Common<Size, Angle>::type;
   const Var<T> turned(angle, here);
   return Var<std::complex<T>>{knap::cos(turned), knap::sin(turned)} * Var<T>(size);
@@ -159,15 +161,16 @@ auto polar(Size size, Angle angle, detail::Here here = detail::Here::current()) 
 
 // This is a better match than the standard library's.
 template <class T>
-auto polar(const Var<T>& size, const Var<T>& angle, detail::Here here = detail::Here::current()) {
+auto polar(const Var<T>& size, const Var<T>& angle,
+           detail::SourceLocation here = detail::SourceLocation::current()) {
   return knap::polar<Var<T>, Var<T>>(size, angle, here);
 }
 
-#define KNAP_DETAIL_FUNCTION(name)                                           \
-  template <class T>                                                         \
-  Var<std::complex<T>> name(const Var<std::complex<T>>& z,                   \
-                            detail::Here here = detail::Here::current()) {   \
-    return detail::complex_function(detail::ComplexFunction::name, here, z); \
+#define KNAP_DETAIL_FUNCTION(name)                                                             \
+  template <class T>                                                                           \
+  Var<std::complex<T>> name(const Var<std::complex<T>>& z,                                     \
+                            detail::SourceLocation here = detail::SourceLocation::current()) { \
+    return detail::complex_function(detail::ComplexFunction::name, here, z);                   \
   }
 KNAP_DETAIL_FUNCTION(exp)
 KNAP_DETAIL_FUNCTION(log)
@@ -179,7 +182,7 @@ KNAP_DETAIL_FUNCTION(cos)
 /// The power may be real or complex.
 template <class T, class Power>
 Var<std::complex<T>> pow(const Var<std::complex<T>>& z, Power power,
-                         detail::Here here = detail::Here::current()) {
+                         detail::SourceLocation here = detail::SourceLocation::current()) {
   return detail::complex_function(detail::ComplexFunction::pow, here, z,
                                   Var<std::complex<T>>(power));
 }

@@ -12,7 +12,8 @@ class Branch {
  public:
   /// The condition is a lambda, since it must run only if the earlier ones were false.
   template <class Test, std::invocable Body>
-  Branch else_if_(Test&& test, Body&& body, detail::Here here = detail::Here::current()) && {
+  Branch else_if_(Test&& test, Body&& body,
+                  detail::SourceLocation here = detail::SourceLocation::current()) && {
     static_assert(std::invocable<Test>,
                   "knap: else_if_ takes its condition as a lambda: [&] { return condition; }");
     detail::at(here);
@@ -22,7 +23,7 @@ class Branch {
 
   /// Runs `body` on the items for which no condition held.
   template <std::invocable Body>
-  void else_(Body&& body, detail::Here here = detail::Here::current()) && {
+  void else_(Body&& body, detail::SourceLocation here = detail::SourceLocation::current()) && {
     detail::at(here);
     detail::reopen_as_else(closed_, depth_);
     run(body);
@@ -35,7 +36,7 @@ class Branch {
 
   template <class Body>
   Branch(detail::Condition condition, Body& body, int depth) : depth_(depth) {
-    detail::begin_if(condition.place);
+    detail::begin_if(condition.ref);
     run(body);
     detail::warn_if_branch_is_empty();
     closed_ = detail::end_if(depth);
@@ -61,30 +62,31 @@ Branch if_(detail::Condition condition, Body&& body) {
 
 /// Runs `body` for as long as the lambda `test` gives true.
 template <class Test, std::invocable Body>
-void while_(Test&& test, Body&& body, detail::Here here = detail::Here::current()) {
+void while_(Test&& test, Body&& body,
+            detail::SourceLocation here = detail::SourceLocation::current()) {
   static_assert(std::invocable<Test>,
                 "knap: while_ takes its condition as a lambda: [&] { return condition; }");
   detail::at(here);
   detail::begin_loop();
-  detail::break_unless(detail::Condition(test(), here).place);
+  detail::break_unless(detail::Condition(test(), here).ref);
   body();
   detail::end_loop();
 }
 
 /// Leaves the innermost symbolic loop.
-inline void break_(detail::Here here = detail::Here::current()) {
+inline void break_(detail::SourceLocation here = detail::SourceLocation::current()) {
   detail::at(here);
   detail::record_break();
 }
 
 /// Goes on to the next round of the innermost symbolic loop.
-inline void continue_(detail::Here here = detail::Here::current()) {
+inline void continue_(detail::SourceLocation here = detail::SourceLocation::current()) {
   detail::at(here);
   detail::record_continue();
 }
 
 /// Leaves the `Function` that it is in, or else ends the item.
-inline void return_(detail::Here here = detail::Here::current()) {
+inline void return_(detail::SourceLocation here = detail::SourceLocation::current()) {
   detail::at(here);
   detail::record_return({});
 }
@@ -92,9 +94,9 @@ inline void return_(detail::Here here = detail::Here::current()) {
 /// Leaves a `Function` with a value.
 template <class V>
   requires detail::Storable<detail::Held<V>>
-void return_(V value, detail::Here here = detail::Here::current()) {
+void return_(V value, detail::SourceLocation here = detail::SourceLocation::current()) {
   detail::at(here);
-  detail::record_return(detail::places_of(value));
+  detail::record_return(detail::scalars_of(value));
 }
 
 namespace detail {
@@ -124,18 +126,18 @@ auto select(detail::Condition condition, Yes yes, No no) {
   using T = typename Either<A, B>::type;
   if constexpr (std::invocable<const Yes&> || std::invocable<const No&>) {
     Result<T, A, B> result(Adopt(constants(layout_of<T>(), nullptr)));
-    begin_if(condition.place);
+    begin_if(condition.ref);
     result = Var<T>(evaluate_arm(yes));
     begin_else();
     result = Var<T>(evaluate_arm(no));
     end_if(1);
     return result;
   } else {
-    Places chosen = places_of(yes);
-    const Places others = places_of(no);
+    Scalars chosen = scalars_of(yes);
+    const Scalars others = scalars_of(no);
     for (size_t i = 0; i < chosen.size(); ++i) {
-      chosen[i] = apply(Operation::select, layout_of<T>().fields[i].type,
-                        {condition.place, chosen[i], others[i]});
+      chosen[i] = apply(ScalarOp::select, layout_of<T>().fields[i].type,
+                        {condition.ref, chosen[i], others[i]});
     }
     return Result<T, A, B>(Adopt(chosen));
   }

@@ -33,24 +33,25 @@ class DeviceState;
 class StreamState;
 
 /// A device, and one of its streams or null for the main one.
-struct Where {
-  Where(DeviceState& owner, StreamState* chosen = nullptr) : device(owner), stream(chosen) {}
+struct StreamRef {
+  StreamRef(DeviceState& owner, StreamState* chosen = nullptr) : device(owner), stream(chosen) {}
   DeviceState& device;
   StreamState* stream;
 };
 
-PinnedSlice pin(DeviceState& device, int64_t element_size, int64_t count, Here here);
+PinnedSlice pin(DeviceState& device, int64_t element_size, int64_t count, SourceLocation here);
 void compile_ahead(DeviceState& device, const std::shared_ptr<KernelState>& kernel,
                    const Shape& shape);
-Window allocate(Where where, int64_t element_size, Extents extents, bool zeroed, Here here);
+UntypedSpan allocate(StreamRef where, int64_t element_size, Extents extents, bool zeroed,
+                     SourceLocation here);
 KernelInfo compile(DeviceState& device, KernelState& kernel, const Shape& shape);
 /// `add(arguments, context)` gives the arguments.
-void launch(Where where, KernelState& kernel, const Shape& shape,
+void launch(StreamRef where, KernelState& kernel, const Shape& shape,
             void (*add)(Arguments&, const void*), const void* context);
 
 /// The same with a lambda. A `std::function` would allocate.
 template <class Add>
-void launch_with(Where where, KernelState& kernel, const Shape& shape, const Add& add) {
+void launch_with(StreamRef where, KernelState& kernel, const Shape& shape, const Add& add) {
   const auto call = [](Arguments& all, const void* context) {
     (*static_cast<const Add*>(context))(all);
   };
@@ -58,7 +59,7 @@ void launch_with(Where where, KernelState& kernel, const Shape& shape, const Add
 }
 
 template <class... Parameters, class... Given>
-void launch_typed(Where where, const Kernel<void(Parameters...)>& kernel, const Shape& shape,
+void launch_typed(StreamRef where, const Kernel<void(Parameters...)>& kernel, const Shape& shape,
                   const Given&... given) {
   static_assert(sizeof...(Parameters) == sizeof...(Given),
                 "knap: a launch takes one argument for each of the kernel's parameters");
@@ -72,15 +73,15 @@ void launch_typed(Where where, const Kernel<void(Parameters...)>& kernel, const 
 /// A GPU or the CPU. Work is queued and runs in order. Copies, and devices opened by the same
 /// name, are the same device, and any thread may use it.
 class Device {
-  using Here = detail::Here;
+  using SourceLocation = detail::SourceLocation;
 
  public:
   /// The device that KNAP_DEVICE names, or else the fastest one present.
-  static Device open(Here here = Here::current());
+  static Device open(SourceLocation here = SourceLocation::current());
   /// "cuda", "vulkan", "opencl" or "opencl+spirv", perhaps with a number as in "cuda:1"; "cpu" or
   /// a CPU target such as "cpu:x86-64-v3"; or "check", perhaps with a subgroup size as in
   /// "check:16".
-  static Device open(std::string_view name, Here here = Here::current());
+  static Device open(std::string_view name, SourceLocation here = SourceLocation::current());
 
   /// The name that opens this device, such as "cuda:0".
   const std::string& name() const;
@@ -103,16 +104,17 @@ class Device {
 
   /// A new array that holds a copy of the range.
   template <std::ranges::input_range R>
-  auto upload(R&& range, Here here = Here::current()) const {
+  auto upload(R&& range, SourceLocation here = SourceLocation::current()) const {
     using T = std::ranges::range_value_t<R>;
     return detail::with_array<T>(range, [&](const void* data, int64_t count) {
       Buffer<T> buffer = make<T, 1>(count, false, here);
-      detail::upload(buffer.knap_window(), detail::layout_of<T>(), data, count, here);
+      detail::upload(buffer.knap_span(), detail::layout_of<T>(), data, count, here);
       return buffer;
     });
   }
   template <class T>
-  Buffer<T> upload(std::initializer_list<T> values, Here here = Here::current()) const {
+  Buffer<T> upload(std::initializer_list<T> values,
+                   SourceLocation here = SourceLocation::current()) const {
     return upload(std::span(values), here);
   }
 
@@ -144,20 +146,22 @@ class Device {
   }
 
   /// A new stream.
-  Stream stream(Here here = Here::current()) const;
+  Stream stream(SourceLocation here = SourceLocation::current()) const;
   /// The stream of `launch`, and of array calls that are given none.
   Stream main_stream() const;
 
   /// Captures the work that `queue_work` gives this device on this thread, and runs none of it.
-  Recording record(const std::function<void()>& queue_work, Here here = Here::current()) const;
+  Recording record(const std::function<void()>& queue_work,
+                   SourceLocation here = SourceLocation::current()) const;
 
   /// Waits for the work of all streams, and throws if any of it failed.
-  void synchronize(Here here = Here::current()) const;
+  void synchronize(SourceLocation here = SourceLocation::current()) const;
 
   /// How long the device takes over what `queue_work` gives the main stream. It waits for that
   /// work.
-  std::chrono::duration<double, std::milli> time(const std::function<void()>& queue_work,
-                                                 Here here = Here::current()) const;
+  std::chrono::duration<double, std::milli> time(
+      const std::function<void()>& queue_work,
+      SourceLocation here = SourceLocation::current()) const;
 
   /// The bytes in this device's live buffers.
   int64_t memory_used() const;
@@ -169,7 +173,7 @@ class Device {
 
  private:
   template <class T, int Rank>
-  Buffer<T, Rank> make(Extents extents, bool zeroed, Here here) const {
+  Buffer<T, Rank> make(Extents extents, bool zeroed, SourceLocation here) const {
     return Buffer<T, Rank>(
         detail::allocate(*state_, detail::layout_of<T>().size, extents, zeroed, here));
   }
@@ -178,12 +182,12 @@ class Device {
 };
 
 /// The devices present, fastest first.
-std::vector<Device> devices(detail::Here here = detail::Here::current());
+std::vector<Device> devices(detail::SourceLocation here = detail::SourceLocation::current());
 
 namespace detail {
 
 /// As `Device::open`, but each turn takes the next of the devices that are like that one.
-Device device_in_turn(int turn, Here here);
+Device device_in_turn(int turn, SourceLocation here);
 
 }  // namespace detail
 

@@ -29,21 +29,22 @@ TensorKind tensor_kind() {
   return {layout_of<Value>(), Rank, !std::is_const_v<T>};
 }
 
-Window import_tensor(DeviceState& device, DLManagedTensor* tensor, TensorKind kind, Here here);
-Window import_tensor(DeviceState& device, DLManagedTensorVersioned* tensor, TensorKind kind,
-                     Here here);
+UntypedSpan import_tensor(DeviceState& device, DLManagedTensor* tensor, TensorKind kind,
+                          SourceLocation here);
+UntypedSpan import_tensor(DeviceState& device, DLManagedTensorVersioned* tensor, TensorKind kind,
+                          SourceLocation here);
 /// `consumer` may be null.
-void export_tensor(const Window& window, TensorKind kind, const Stream* consumer,
-                   DLManagedTensor*& tensor, Here here);
-void export_tensor(const Window& window, TensorKind kind, const Stream* consumer,
-                   DLManagedTensorVersioned*& tensor, Here here);
+void export_tensor(const UntypedSpan& span, TensorKind kind, const Stream* consumer,
+                   DLManagedTensor*& tensor, SourceLocation here);
+void export_tensor(const UntypedSpan& span, TensorKind kind, const Stream* consumer,
+                   DLManagedTensorVersioned*& tensor, SourceLocation here);
 
 template <class Tensor, class T, int Rank>
-Tensor* exported(const Span<T, Rank>& span, const Stream* consumer, Here here) {
+Tensor* exported(const Span<T, Rank>& span, const Stream* consumer, SourceLocation here) {
   static_assert(!std::is_const_v<T> || std::same_as<Tensor, DLManagedTensorVersioned>,
                 "knap: only a DLManagedTensorVersioned can say that it is read-only");
   Tensor* tensor = nullptr;
-  export_tensor(span.knap_window(), tensor_kind<T, Rank>(), consumer, tensor, here);
+  export_tensor(span.knap_span(), tensor_kind<T, Rank>(), consumer, tensor, here);
   return tensor;
 }
 
@@ -53,7 +54,7 @@ Tensor* exported(const Span<T, Rank>& span, const Stream* consumer, Here here) {
 /// once the spans are gone and their work is done; but if this throws, the tensor is still yours.
 template <class T, int Rank = 1, class Tensor>
 Span<T, Rank> from_dlpack(const Device& dev, Tensor* tensor,
-                          detail::Here here = detail::Here::current()) {
+                          detail::SourceLocation here = detail::SourceLocation::current()) {
   return Span<T, Rank>(
       detail::import_tensor(dev.knap_state(), tensor, detail::tensor_kind<T, Rank>(), here));
 }
@@ -61,14 +62,15 @@ Span<T, Rank> from_dlpack(const Device& dev, Tensor* tensor,
 /// A tensor that keeps the span's memory until its deleter is called. This waits for the work on
 /// that memory, and the tensor's user must likewise finish before deleting it.
 template <class Tensor = DLManagedTensor, class T, int Rank>
-Tensor* to_dlpack(const Span<T, Rank>& span, detail::Here here = detail::Here::current()) {
+Tensor* to_dlpack(const Span<T, Rank>& span,
+                  detail::SourceLocation here = detail::SourceLocation::current()) {
   return detail::exported<Tensor>(span, nullptr, here);
 }
 
 /// The same for use on a stream, which the tensor also keeps. Neither side has to wait.
 template <class Tensor = DLManagedTensor, class T, int Rank>
 Tensor* to_dlpack(const Span<T, Rank>& span, const Stream& consumer,
-                  detail::Here here = detail::Here::current()) {
+                  detail::SourceLocation here = detail::SourceLocation::current()) {
   return detail::exported<Tensor>(span, &consumer, here);
 }
 

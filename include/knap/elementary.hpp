@@ -1,96 +1,198 @@
-// The functions of <cmath> that knap computes with its own library, with C's special cases. They
-// work on vectors by element, and on 16-bit floats by way of `float`.
+// The functions of <cmath>, for use in kernels. knap implements them itself, so they have the same
+// error bounds on every device (see docs/math.md), and C's results for special values.
+//
+// Each takes `float`, `double` or a 16-bit float, or a vector of those, which it maps element by
+// element. A function of two arguments computes in the type of `a + b`. All throw an `Error` if
+// they are called outside a kernel.
 #pragma once
 
-#include "knap/math.hpp"
-
-// clang-format off
-#define KNAP_DETAIL_UNARY_FUNCTIONS(each)                                                     \
-  each(exp) each(exp2) each(expm1) each(log) each(log2) each(log10) each(log1p) each(sin)     \
-  each(cos) each(tan) each(asin) each(acos) each(atan) each(sinh) each(cosh) each(tanh)       \
-  each(erf) each(erfc) each(cbrt) each(rsqrt) each(round)
-#define KNAP_DETAIL_BINARY_FUNCTIONS(each) each(pow) each(atan2) each(hypot) each(fmod) each(copysign)
-// clang-format on
+#include "knap/detail/elementary.hpp"
 
 namespace knap {
-namespace detail {
 
-enum class MathFunction : uint8_t {
-#define KNAP_DETAIL_NAME(name) name,
-  KNAP_DETAIL_UNARY_FUNCTIONS(KNAP_DETAIL_NAME) KNAP_DETAIL_BINARY_FUNCTIONS(KNAP_DETAIL_NAME)
-#undef KNAP_DETAIL_NAME
-      frexp,
-  ldexp,
-  normal_quantile,
-};
-
-/// The arguments that are floats have `type`, which is f32 or f64.
-Places call_math(MathFunction which, Scalar type, const Places& arguments);
-
-template <class T>
-inline constexpr Scalar computed_as = sizeof(T) == 8 ? Scalar::f64 : Scalar::f32;
-
-template <class T>
-Var<T> as_real(Place result) {
-  static_assert(Real<T>, "knap: this function takes a float or a double; write cast<float>(v)");
-  return Var<T>(Adopt(copy(result, scalar<T>)));
+/// e to the power `x`.
+template <detail::Operand T>
+Var<T> exp(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::exp, here, x);
 }
 
-template <class A, class... B>
-auto elementary(MathFunction which, Here here, const A& a, const B&... b) {
-  at(here);
-  if constexpr ((VecOperand<A> || ... || VecOperand<B>)) {
-    return by_element([=](const auto&... x) { return elementary(which, here, x...); }, a, b...);
-  } else {
-    using T = typename Common<A, std::tuple_element_t<0, std::tuple<B..., A>>>::type;
-    constexpr Scalar type = computed_as<T>;
-    return as_real<T>(
-        call_math(which, type, {copy(place_of(a), type), copy(place_of(b), type)...})[0]);
-  }
+/// 2 to the power `x`.
+template <detail::Operand T>
+Var<T> exp2(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::exp2, here, x);
 }
 
-}  // namespace detail
+/// `exp(x) - 1`, accurate for small `x`.
+template <detail::Operand T>
+Var<T> expm1(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::expm1, here, x);
+}
 
-#define KNAP_DETAIL_FUNCTION(name)                                          \
-  template <detail::Operand T>                                              \
-  auto name(const Var<T>& x, detail::Here here = detail::Here::current()) { \
-    return detail::elementary(detail::MathFunction::name, here, x);         \
-  }
-/// `rsqrt(x)` is `1 / sqrt(x)`, and `round` takes ties away from zero.
-KNAP_DETAIL_UNARY_FUNCTIONS(KNAP_DETAIL_FUNCTION)
-#undef KNAP_DETAIL_FUNCTION
+/// The natural logarithm.
+template <detail::Operand T>
+Var<T> log(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::log, here, x);
+}
 
-#define KNAP_DETAIL_FUNCTION(name)                                     \
-  template <detail::Operand A, detail::Operand B>                      \
-    requires detail::AnySymbolic<A, B>                                 \
-  auto name(A a, B b, detail::Here here = detail::Here::current()) {   \
-    return detail::elementary(detail::MathFunction::name, here, a, b); \
-  }
-/// These compute in the type of `a + b`.
-KNAP_DETAIL_BINARY_FUNCTIONS(KNAP_DETAIL_FUNCTION)
-#undef KNAP_DETAIL_FUNCTION
+/// The logarithm to base 2.
+template <detail::Operand T>
+Var<T> log2(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::log2, here, x);
+}
+
+/// The logarithm to base 10.
+template <detail::Operand T>
+Var<T> log10(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::log10, here, x);
+}
+
+/// `log(1 + x)`, accurate for small `x`.
+template <detail::Operand T>
+Var<T> log1p(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::log1p, here, x);
+}
+
+/// The sine of `x` radians.
+template <detail::Operand T>
+Var<T> sin(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::sin, here, x);
+}
+
+/// The cosine of `x` radians.
+template <detail::Operand T>
+Var<T> cos(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::cos, here, x);
+}
+
+/// The tangent of `x` radians.
+template <detail::Operand T>
+Var<T> tan(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::tan, here, x);
+}
+
+/// The inverse sine, from -pi/2 to pi/2.
+template <detail::Operand T>
+Var<T> asin(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::asin, here, x);
+}
+
+/// The inverse cosine, from 0 to pi.
+template <detail::Operand T>
+Var<T> acos(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::acos, here, x);
+}
+
+/// The inverse tangent, from -pi/2 to pi/2.
+template <detail::Operand T>
+Var<T> atan(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::atan, here, x);
+}
+
+/// The hyperbolic sine.
+template <detail::Operand T>
+Var<T> sinh(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::sinh, here, x);
+}
+
+/// The hyperbolic cosine.
+template <detail::Operand T>
+Var<T> cosh(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::cosh, here, x);
+}
+
+/// The hyperbolic tangent.
+template <detail::Operand T>
+Var<T> tanh(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::tanh, here, x);
+}
+
+/// The error function.
+template <detail::Operand T>
+Var<T> erf(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::erf, here, x);
+}
+
+/// `1 - erf(x)`, accurate for large `x`.
+template <detail::Operand T>
+Var<T> erfc(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::erfc, here, x);
+}
+
+/// The cube root.
+template <detail::Operand T>
+Var<T> cbrt(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::cbrt, here, x);
+}
+
+/// `1 / sqrt(x)`.
+template <detail::Operand T>
+Var<T> rsqrt(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::rsqrt, here, x);
+}
+
+/// The nearest whole number, with ties rounded away from zero.
+template <detail::Operand T>
+Var<T> round(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::round, here, x);
+}
+
+/// `a` to the power `b`.
+template <detail::Operand A, detail::Operand B>
+  requires detail::AnySymbolic<A, B>
+auto pow(A a, B b, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::pow, here, a, b);
+}
+
+/// The angle of the point (`b`, `a`), from -pi to pi.
+template <detail::Operand A, detail::Operand B>
+  requires detail::AnySymbolic<A, B>
+auto atan2(A a, B b, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::atan2, here, a, b);
+}
+
+/// `sqrt(a * a + b * b)`, without overflow or underflow on the way.
+template <detail::Operand A, detail::Operand B>
+  requires detail::AnySymbolic<A, B>
+auto hypot(A a, B b, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::hypot, here, a, b);
+}
+
+/// The exact remainder of `a / b`, with the quotient rounded towards zero.
+template <detail::Operand A, detail::Operand B>
+  requires detail::AnySymbolic<A, B>
+auto fmod(A a, B b, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::fmod, here, a, b);
+}
+
+/// The magnitude of `a` with the sign of `b`.
+template <detail::Operand A, detail::Operand B>
+  requires detail::AnySymbolic<A, B>
+auto copysign(A a, B b, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::copysign, here, a, b);
+}
 
 /// The mantissa, from 0.5 to below 1 in size. For zero, infinity and NaN it is `x`, and the
 /// exponent is 0.
 template <detail::Real T>
-Var<T> frexp(const Var<T>& x, Var<int>* exponent, detail::Here here = detail::Here::current()) {
+Var<T> frexp(const Var<T>& x, Var<int>* exponent,
+             detail::SourceLocation here = detail::SourceLocation::current()) {
   using namespace detail;
   at(here);
-  const Places parts =
-      call_math(MathFunction::frexp, computed_as<T>, {copy(place_of(x), computed_as<T>)});
-  assign(exponent->knap_place(), parts[1]);
+  const Scalars parts =
+      call_math(MathFunction::frexp, computed_as<T>, {copy(ref_of(x), computed_as<T>)});
+  assign(exponent->knap_ref(), parts[1]);
   return as_real<T>(parts[0]);
 }
 
 /// `x * 2^power`, rounded once.
 template <detail::ScalarOperand X, detail::ScalarOperand Power>
   requires detail::AnySymbolic<X, Power>
-auto ldexp(X x, Power power, detail::Here here = detail::Here::current()) {
+auto ldexp(X x, Power power, detail::SourceLocation here = detail::SourceLocation::current()) {
   using namespace detail;
   constexpr Scalar type = computed_as<Held<X>>;
   const Var<int> exponent(power, here);
   return as_real<Held<X>>(
-      call_math(MathFunction::ldexp, type, {copy(place_of(x), type), place_of(exponent)})[0]);
+      call_math(MathFunction::ldexp, type, {copy(ref_of(x), type), ref_of(exponent)})[0]);
 }
 
 }  // namespace knap

@@ -11,17 +11,18 @@ namespace detail {
 
 /// `mode` says how the parameter is declared.
 template <class T>
-void pass_to_function(std::vector<Passed>& passed, const Var<T>& value, Passed mode) {
-  for (const Place place : places_of(value)) passed.emplace_back(mode).place = place;
+void pass_to_function(std::vector<CallArgument>& passed, const Var<T>& value, CallArgument mode) {
+  for (const ScalarRef ref : scalars_of(value)) passed.emplace_back(mode).ref = ref;
 }
 
 template <class T, int Rank>
-void pass_to_function(std::vector<Passed>& passed, const View<T, Rank>& view, Passed mode) {
+void pass_to_function(std::vector<CallArgument>& passed, const View<T, Rank>& view,
+                      CallArgument mode) {
   passed.emplace_back(mode).view = view.knap_id();
 }
 
 template <class Whole>
-void pass_to_function(std::vector<Passed>& passed, const Whole& whole, Passed mode) {
+void pass_to_function(std::vector<CallArgument>& passed, const Whole& whole, CallArgument mode) {
   const auto pass_all = [&](const auto&... each) { (pass_to_function(passed, each, mode), ...); };
   if constexpr (requires { std::tuple_size<Whole>::value; }) {
     std::apply(pass_all, whole);
@@ -31,14 +32,14 @@ void pass_to_function(std::vector<Passed>& passed, const Whole& whole, Passed mo
 }
 
 template <class P>
-inline constexpr Passed mode_of{
+inline constexpr CallArgument mode_of{
     .assigned = std::is_reference_v<P> && !std::is_const_v<std::remove_reference_t<P>>,
     .is_reference = std::is_reference_v<P>};
 
 /// Comes between a function's parameters and its body.
 void begin_function_body();
 /// Throws if the body has assigned to a `View&`, which could not reach the caller's.
-void check_views_kept(std::span<const Passed> before, std::span<const Passed> after);
+void check_views_kept(std::span<const CallArgument> before, std::span<const CallArgument> after);
 
 }  // namespace detail
 
@@ -61,9 +62,10 @@ class Function<Result(Parameters...)> {
             [lambda = std::move(lambda)]() mutable { trace(lambda); }, origin})) {}
 
   /// Records a call. A reference is returned as a copy, which therefore cannot be assigned to.
-  Returned operator()(Parameters... arguments, detail::Here here = detail::Here::current()) const {
+  Returned operator()(Parameters... arguments,
+                      detail::SourceLocation here = detail::SourceLocation::current()) const {
     detail::at(here);
-    const detail::Places results = detail::call(body_, passed(arguments...));
+    const detail::Scalars results = detail::call(body_, passed(arguments...));
     if constexpr (!std::is_void_v<Result>) return Var<Value>(detail::Adopt(results));
   }
 
@@ -78,8 +80,8 @@ class Function<Result(Parameters...)> {
     }
   }
 
-  static std::vector<detail::Passed> passed(const std::remove_cvref_t<Parameters>&... each) {
-    std::vector<detail::Passed> all;
+  static std::vector<detail::CallArgument> passed(const std::remove_cvref_t<Parameters>&... each) {
+    std::vector<detail::CallArgument> all;
     (detail::pass_to_function(all, each, detail::mode_of<Parameters>), ...);
     return all;
   }
@@ -89,7 +91,7 @@ class Function<Result(Parameters...)> {
     auto made = detail::make_parameters<std::remove_cvref_t<Parameters>...>();
     std::apply(
         [&](auto&... each) {
-          const std::vector<detail::Passed> given = passed(each...);
+          const std::vector<detail::CallArgument> given = passed(each...);
           detail::begin_function_body();
           if constexpr (std::is_void_v<Result>) {
             lambda(std::forward<Parameters>(each)...);

@@ -15,7 +15,7 @@ namespace detail {
 class KernelState;
 
 std::shared_ptr<KernelState> make_kernel(std::string name, std::function<void()> trace,
-                                         Options options, int parameter_count, Here here);
+                                         Options options, int parameter_count, SourceLocation here);
 std::string emit(KernelState& kernel, const Target& target, const Shape& shape, bool any_views);
 
 template <class Signature>
@@ -47,7 +47,7 @@ class Kernel<Result(Parameters...)> {
   /// The name appears in messages, profiles and generated source.
   template <std::invocable<Parameters...> Lambda>
   Kernel(std::string name, Lambda lambda, Options options = {},
-         detail::Here here = detail::Here::current())
+         detail::SourceLocation here = detail::SourceLocation::current())
       : state_(detail::make_kernel(
             std::move(name),
             [lambda = std::move(lambda)]() mutable {

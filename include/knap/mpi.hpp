@@ -40,28 +40,30 @@ struct NamedNumber {
 /// elements and these numbers.
 void collective(const mpi::Cluster& cluster, std::string_view name, const Layout& layout,
                 std::initializer_list<NamedNumber> numbers, const std::function<void()>& work,
-                Here here);
+                SourceLocation here);
 
 // These are for that work.
 
 /// All ranks' elements, of which there should be few.
-Window gather_shards(ClusterState& cluster, const Window& mine, const Layout& layout, Here here);
+UntypedSpan gather_shards(ClusterState& cluster, const UntypedSpan& mine, const Layout& layout,
+                          SourceLocation here);
 /// This rank's shard of the whole scan, from the inclusive scan of its own. It is exclusive if
 /// there is a `start`.
-Window scan_shards(ClusterState& cluster, const Window& scanned, const void* start,
-                   const Callable& op, Here here);
-void add_over_ranks(ClusterState& cluster, const Window& numbers, const Layout& layout, Here here);
+UntypedSpan scan_shards(ClusterState& cluster, const UntypedSpan& scanned, const void* start,
+                        const Callable& op, SourceLocation here);
+void add_over_ranks(ClusterState& cluster, const UntypedSpan& numbers, const Layout& layout,
+                    SourceLocation here);
 
 struct SortedArray {
-  Window window;
+  UntypedSpan span;
   const Layout* layout;
 };
 
 /// It takes over the keys, and the values if there are any, and leaves new arrays in their place.
 void sort_shards(ClusterState& cluster, std::span<SortedArray> arrays, const Order& order,
-                 Here here);
-void fill_halos(ClusterState& cluster, const Window& shard, const Layout& layout, mpi::Halo halo,
-                const std::function<void()>& meanwhile, Here here);
+                 SourceLocation here);
+void fill_halos(ClusterState& cluster, const UntypedSpan& shard, const Layout& layout,
+                mpi::Halo halo, const std::function<void()>& meanwhile, SourceLocation here);
 
 }  // namespace knap::detail
 
@@ -71,12 +73,12 @@ namespace knap::mpi {
 /// in the same order, and drop it. Such a call throws on every rank or on none. It is for one
 /// thread.
 class Cluster {
-  using Here = detail::Here;
+  using SourceLocation = detail::SourceLocation;
 
  public:
   /// The ranks on a node take its devices in turn, of the kind that `Device::open()` would choose.
-  explicit Cluster(MPI_Comm ranks, Here here = Here::current());
-  Cluster(MPI_Comm ranks, const Device& dev, Here here = Here::current());
+  explicit Cluster(MPI_Comm ranks, SourceLocation here = SourceLocation::current());
+  Cluster(MPI_Comm ranks, const Device& dev, SourceLocation here = SourceLocation::current());
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
   /// It waits for the other ranks to drop theirs, and makes any call of theirs throw meanwhile.
@@ -93,7 +95,8 @@ class Cluster {
 
   /// Runs your own work, which may call the functions below. If it throws on one rank, the others
   /// throw an `Error` with that rank's text.
-  void together(const std::function<void()>& work, Here here = Here::current()) const;
+  void together(const std::function<void()>& work,
+                SourceLocation here = SourceLocation::current()) const;
 
   detail::ClusterState& knap_state() const { return *state_; }
 
@@ -107,13 +110,13 @@ namespace knap::detail {
 
 template <class A, class Op, class First>
 auto reduce_shards(const mpi::Cluster& cluster, std::string_view name, const A& shard,
-                   const First& first, Op op, Here here) {
+                   const First& first, Op op, SourceLocation here) {
   using T = ReducedIn<ElementOf<A>, First>;
   auto result = host_cast<T>(first);
   const auto work = [&] {
-    const Window mine = may_repeat<Op>(result)
-                            ? fold<T>(shard, result, op, nullptr, here)
-                            : total_if_any(erased(shard), operator_on<T>(op), here);
+    const UntypedSpan mine = may_repeat<Op>(result)
+                                 ? fold<T>(shard, result, op, nullptr, here)
+                                 : total_if_any(erased(shard), operator_on<T>(op), here);
     const Span<T> all(gather_shards(cluster.knap_state(), mine, layout_of<T>(), here));
     result = knap::reduce(all, result, op, here);
   };
@@ -128,25 +131,28 @@ namespace knap::mpi {
 /// As `knap::reduce`, with the result on every rank.
 template <detail::OnHost A, class Op, class First = detail::ElementOf<A>>
 auto reduce(const Cluster& cluster, const A& shard, const First& start, Op op,
-            detail::Here here = detail::Here::current()) {
+            detail::SourceLocation here = detail::SourceLocation::current()) {
   return detail::reduce_shards(cluster, "reduce", shard, start, op, here);
 }
 
 /// These three are as knap's own.
 template <detail::OnHost A>
-auto sum(const Cluster& cluster, const A& shard, detail::Here here = detail::Here::current()) {
+auto sum(const Cluster& cluster, const A& shard,
+         detail::SourceLocation here = detail::SourceLocation::current()) {
   return detail::reduce_shards(cluster, "sum", shard, detail::TotalOf<detail::ElementOf<A>>{},
                                std::plus<>{}, here);
 }
 
 template <detail::OnHost A>
-auto minimum(const Cluster& cluster, const A& shard, detail::Here here = detail::Here::current()) {
+auto minimum(const Cluster& cluster, const A& shard,
+             detail::SourceLocation here = detail::SourceLocation::current()) {
   return detail::reduce_shards(cluster, "minimum", shard,
                                detail::bound_of<detail::ElementOf<A>>(true), detail::Least{}, here);
 }
 
 template <detail::OnHost A>
-auto maximum(const Cluster& cluster, const A& shard, detail::Here here = detail::Here::current()) {
+auto maximum(const Cluster& cluster, const A& shard,
+             detail::SourceLocation here = detail::SourceLocation::current()) {
   return detail::reduce_shards(cluster, "maximum", shard,
                                detail::bound_of<detail::ElementOf<A>>(false), detail::Greatest{},
                                here);
@@ -155,12 +161,12 @@ auto maximum(const Cluster& cluster, const A& shard, detail::Here here = detail:
 /// This rank's shard of the whole array's inclusive scan.
 template <detail::OnHost A, detail::NotArray Op = std::plus<>>
 auto inclusive_scan(const Cluster& cluster, const A& shard, Op op = {},
-                    detail::Here here = detail::Here::current()) {
+                    detail::SourceLocation here = detail::SourceLocation::current()) {
   using namespace detail;
   using T = SumOf<ElementOf<A>>;
   Buffer<T> scanned;
   const auto work = [&] {
-    const Window own = scan_array(erased(shard), nullptr, operator_on<T>(op), nullptr, here);
+    const UntypedSpan own = scan_array(erased(shard), nullptr, operator_on<T>(op), nullptr, here);
     scanned = Buffer<T>(scan_shards(cluster.knap_state(), own, nullptr, operator_on<T>(op), here));
   };
   collective(cluster, "inclusive_scan", layout_of<T>(), {}, work, here);
@@ -171,13 +177,13 @@ auto inclusive_scan(const Cluster& cluster, const A& shard, Op op = {},
 template <detail::OnHost A, detail::NotArray Op = std::plus<>,
           class First = detail::SumOf<detail::ElementOf<A>>>
 auto exclusive_scan(const Cluster& cluster, const A& shard, const First& start, Op op = {},
-                    detail::Here here = detail::Here::current()) {
+                    detail::SourceLocation here = detail::SourceLocation::current()) {
   using namespace detail;
   using T = SumOf<ElementOf<A>, First>;
   Buffer<T> scanned;
   const auto work = [&] {
     const T first = host_cast<T>(start);
-    const Window own = scan_array(erased(shard), nullptr, operator_on<T>(op), nullptr, here);
+    const UntypedSpan own = scan_array(erased(shard), nullptr, operator_on<T>(op), nullptr, here);
     scanned = Buffer<T>(scan_shards(cluster.knap_state(), own, &first, operator_on<T>(op), here));
   };
   collective(cluster, "exclusive_scan", layout_of<T>(), {}, work, here);
@@ -191,7 +197,7 @@ Buffer<int64_t> histogram(const Cluster& cluster, const A& bin_indices, detail::
   Buffer<int64_t> counts;
   const auto work = [&] {
     counts = knap::histogram(bin_indices, bins, bins.here);
-    add_over_ranks(cluster.knap_state(), counts.knap_window(), layout_of<int64_t>(), bins.here);
+    add_over_ranks(cluster.knap_state(), counts.knap_span(), layout_of<int64_t>(), bins.here);
   };
   collective(cluster, "histogram", layout_of<int64_t>(), {{"bins", bins.value}}, work, bins.here);
   return counts;
@@ -206,7 +212,7 @@ auto histogram(const Cluster& cluster, const A& bin_indices, const W& weights, d
   Buffer<T> totals;
   const auto work = [&] {
     totals = knap::histogram(bin_indices, weights, bins, bins.here);
-    add_over_ranks(cluster.knap_state(), totals.knap_window(), layout_of<T>(), bins.here);
+    add_over_ranks(cluster.knap_state(), totals.knap_span(), layout_of<T>(), bins.here);
   };
   collective(cluster, "histogram", layout_of<T>(), {{"bins", bins.value}}, work, bins.here);
   return totals;
@@ -217,37 +223,37 @@ auto histogram(const Cluster& cluster, const A& bin_indices, const W& weights, d
 template <detail::OnHost K, detail::NotArray Comparison = detail::Ascending>
   requires(detail::KindOf<K>::rank == 1)
 auto sorted(const Cluster& cluster, const K& keys, Comparison order = {},
-            detail::Here here = detail::Here::current()) {
+            detail::SourceLocation here = detail::SourceLocation::current()) {
   using namespace detail;
   using Key = ElementOf<K>;
   std::array arrays{SortedArray{{}, &layout_of<Key>()}};
   const auto work = [&] {
-    arrays[0].window = evaluate_array(erased(keys), here);
+    arrays[0].span = evaluate_array(erased(keys), here);
     sort_shards(cluster.knap_state(), arrays, order_of<Key>(order), here);
   };
   collective(cluster, "sorted", layout_of<Key>(), {{"descending", order_of<Key>(order).descending}},
              work, here);
-  return Buffer<Key>(arrays[0].window);
+  return Buffer<Key>(arrays[0].span);
 }
 
 /// The same, as a pair of the keys and the values that went with them.
 template <detail::OnHost K, detail::OnHost V, detail::NotArray Comparison = detail::Ascending>
   requires(detail::KindOf<K>::rank == 1)
 auto sorted_by_key(const Cluster& cluster, const K& keys, const V& values, Comparison order = {},
-                   detail::Here here = detail::Here::current()) {
+                   detail::SourceLocation here = detail::SourceLocation::current()) {
   using namespace detail;
   check_side_by_side<K, V>();
   using Key = ElementOf<K>;
   using Value = ElementOf<V>;
   std::array arrays{SortedArray{{}, &layout_of<Key>()}, SortedArray{{}, &layout_of<Value>()}};
   const auto work = [&] {
-    arrays[0].window = evaluate_array(erased(keys), here);
-    arrays[1].window = evaluate_array(erased(values), here);
+    arrays[0].span = evaluate_array(erased(keys), here);
+    arrays[1].span = evaluate_array(erased(values), here);
     sort_shards(cluster.knap_state(), arrays, order_of<Key>(order), here);
   };
   collective(cluster, "sorted_by_key", layout_of<std::pair<Key, Value>>(),
              {{"descending", order_of<Key>(order).descending}}, work, here);
-  return std::pair(Buffer<Key>(arrays[0].window), Buffer<Value>(arrays[1].window));
+  return std::pair(Buffer<Key>(arrays[0].span), Buffer<Value>(arrays[1].span));
 }
 
 /// Fills the shard's halos with what the main stream's work so far leaves in the other shards.
@@ -256,18 +262,17 @@ auto sorted_by_key(const Cluster& cluster, const K& keys, const V& values, Compa
 template <class T, int Rank>
 void exchange_halos(const Cluster& cluster, const Span<T, Rank>& shard, Halo halo = {},
                     const std::function<void()>& meanwhile = {},
-                    detail::Here here = detail::Here::current()) {
+                    detail::SourceLocation here = detail::SourceLocation::current()) {
   using namespace detail;
   static_assert(!std::is_const_v<T>, "knap: this span is read-only");
-  const Window& window = shard.knap_window();
+  const UntypedSpan& span = shard.knap_span();
   collective(
       cluster, "exchange_halos", layout_of<T>(),
       {{"width", halo.width},
        {"periodic", halo.periodic},
-       {"extent(1)", window.extents[1]},
-       {"extent(2)", window.extents[2]}},
-      [&] { fill_halos(cluster.knap_state(), window, layout_of<T>(), halo, meanwhile, here); },
-      here);
+       {"extent(1)", span.extents[1]},
+       {"extent(2)", span.extents[2]}},
+      [&] { fill_halos(cluster.knap_state(), span, layout_of<T>(), halo, meanwhile, here); }, here);
 }
 
 }  // namespace knap::mpi

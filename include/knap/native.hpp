@@ -69,22 +69,24 @@ struct VulkanBuffer {
 
 namespace knap::detail {
 
-Window wrap_pointer(DeviceState& device, const void* data, int64_t count, const Layout& layout,
-                    native::Owner owner, Here here);
-Window wrap_buffer(DeviceState& device, _cl_mem* buffer, const Layout& layout, Here here);
+UntypedSpan wrap_pointer(DeviceState& device, const void* data, int64_t count, const Layout& layout,
+                         native::Owner owner, SourceLocation here);
+UntypedSpan wrap_buffer(DeviceState& device, _cl_mem* buffer, const Layout& layout,
+                        SourceLocation here);
 
 /// The stream that the caller will use a handle on, and the caller's line.
-struct UsedOn : Here {
-  UsedOn(Here here) : Here(here) {}
-  UsedOn(const Stream& on, Here here = Here::current()) : Here(here), stream(&on.knap_state()) {}
+struct UsedOn : SourceLocation {
+  UsedOn(SourceLocation here) : SourceLocation(here) {}
+  UsedOn(const Stream& on, SourceLocation here = SourceLocation::current())
+      : SourceLocation(here), stream(&on.knap_state()) {}
 
   /// Null for the main one.
   StreamState* stream = nullptr;
 };
 
-void* pointer_to(const Window& window, bool is_writable, UsedOn on);
-native::OpenClBuffer opencl_buffer_of(const Window& window, UsedOn on);
-native::VulkanBuffer vulkan_buffer_of(const Window& window, UsedOn on);
+void* pointer_to(const UntypedSpan& span, bool is_writable, UsedOn on);
+native::OpenClBuffer opencl_buffer_of(const UntypedSpan& span, UsedOn on);
+native::VulkanBuffer vulkan_buffer_of(const UntypedSpan& span, UsedOn on);
 
 }  // namespace knap::detail
 
@@ -101,45 +103,54 @@ Span<T> wrap(const Device& dev, T* data, detail::Size count, Owner owner = {}) {
 
 /// As many elements as fit in a buffer of the device's context, which the span retains.
 template <class T>
-Span<T> wrap(const Device& dev, _cl_mem* buffer, detail::Here here = detail::Here::current()) {
+Span<T> wrap(const Device& dev, _cl_mem* buffer,
+             detail::SourceLocation here = detail::SourceLocation::current()) {
   return Span<T>(detail::wrap_buffer(dev.knap_state(), buffer,
                                      detail::layout_of<std::remove_const_t<T>>(), here));
 }
 
 /// A `Stream` whose work goes to yours, which must outlive it. Null is CUDA's default stream.
 Stream wrap_cuda_stream(const Device& dev, CUstream_st* stream,
-                        detail::Here here = detail::Here::current());
+                        detail::SourceLocation here = detail::SourceLocation::current());
 /// The same for an in-order queue of the device's context.
 Stream wrap_opencl_queue(const Device& dev, _cl_command_queue* queue,
-                         detail::Here here = detail::Here::current());
+                         detail::SourceLocation here = detail::SourceLocation::current());
 /// A `Device` that works in your context, which it retains for good.
-Device wrap_opencl_device(OpenClDevice device, detail::Here here = detail::Here::current());
+Device wrap_opencl_device(OpenClDevice device,
+                          detail::SourceLocation here = detail::SourceLocation::current());
 
 // Each of the rest throws for a device of another API. knap keeps owning the handle.
 
-CudaDevice cuda(const Device& dev, detail::Here here = detail::Here::current());
-CUstream_st* cuda(const Stream& stream, detail::Here here = detail::Here::current());
-OpenClDevice opencl(const Device& dev, detail::Here here = detail::Here::current());
-_cl_command_queue* opencl(const Stream& stream, detail::Here here = detail::Here::current());
-VulkanDevice vulkan(const Device& dev, detail::Here here = detail::Here::current());
+CudaDevice cuda(const Device& dev, detail::SourceLocation here = detail::SourceLocation::current());
+CUstream_st* cuda(const Stream& stream,
+                  detail::SourceLocation here = detail::SourceLocation::current());
+OpenClDevice opencl(const Device& dev,
+                    detail::SourceLocation here = detail::SourceLocation::current());
+_cl_command_queue* opencl(const Stream& stream,
+                          detail::SourceLocation here = detail::SourceLocation::current());
+VulkanDevice vulkan(const Device& dev,
+                    detail::SourceLocation here = detail::SourceLocation::current());
 /// It first submits the stream's work so far.
-VulkanQueue vulkan(const Stream& stream, detail::Here here = detail::Here::current());
+VulkanQueue vulkan(const Stream& stream,
+                   detail::SourceLocation here = detail::SourceLocation::current());
 
 /// The address of the first element on `cpu`, `check` or `cuda`. Like the next two it takes the
 /// stream that you will use it on, if that is not the main one.
 template <class T, int Rank>
-T* pointer(const Span<T, Rank>& span, detail::UsedOn on = detail::Here::current()) {
-  return static_cast<T*>(detail::pointer_to(span.knap_window(), !std::is_const_v<T>, on));
+T* pointer(const Span<T, Rank>& span, detail::UsedOn on = detail::SourceLocation::current()) {
+  return static_cast<T*>(detail::pointer_to(span.knap_span(), !std::is_const_v<T>, on));
 }
 
 template <class T, int Rank>
-OpenClBuffer opencl(const Span<T, Rank>& span, detail::UsedOn on = detail::Here::current()) {
-  return detail::opencl_buffer_of(span.knap_window(), on);
+OpenClBuffer opencl(const Span<T, Rank>& span,
+                    detail::UsedOn on = detail::SourceLocation::current()) {
+  return detail::opencl_buffer_of(span.knap_span(), on);
 }
 
 template <class T, int Rank>
-VulkanBuffer vulkan(const Span<T, Rank>& span, detail::UsedOn on = detail::Here::current()) {
-  return detail::vulkan_buffer_of(span.knap_window(), on);
+VulkanBuffer vulkan(const Span<T, Rank>& span,
+                    detail::UsedOn on = detail::SourceLocation::current()) {
+  return detail::vulkan_buffer_of(span.knap_span(), on);
 }
 
 }  // namespace knap::native

@@ -16,7 +16,7 @@ struct PinnedSlice {
   std::byte* data = nullptr;
   int64_t count = 0;
 
-  PinnedSlice slice(int64_t begin, int64_t end, int64_t element_size, Here here) const;
+  PinnedSlice slice(int64_t begin, int64_t end, int64_t element_size, SourceLocation here) const;
 };
 
 }  // namespace detail

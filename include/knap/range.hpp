@@ -14,7 +14,7 @@ namespace detail {
 template <class Sequence>
 class LoopIterator {
  public:
-  LoopIterator(const Sequence& sequence, Place counter, Here here)
+  LoopIterator(const Sequence& sequence, ScalarRef counter, SourceLocation here)
       : sequence_(sequence), counter_(counter), here_(here) {}
   LoopIterator(const LoopIterator&) = delete;
   LoopIterator& operator=(const LoopIterator&) = delete;
@@ -31,8 +31,8 @@ class LoopIterator {
 
  private:
   const Sequence& sequence_;
-  Place counter_;
-  Here here_;
+  ScalarRef counter_;
+  SourceLocation here_;
   bool open_ = true;
   int exceptions_ = std::uncaught_exceptions();
 };
@@ -43,7 +43,7 @@ class Parallel {
  public:
   Parallel(Sequence sequence, Scope scope) : sequence_(std::move(sequence)), scope_(scope) {}
 
-  LoopIterator<Sequence> begin(Here here = Here::current()) const {
+  LoopIterator<Sequence> begin(SourceLocation here = SourceLocation::current()) const {
     at(here);
     return {sequence_, sequence_.knap_begin_parallel(scope_), here};
   }
@@ -64,44 +64,45 @@ template <std::integral T>
 class Range {
  public:
   Range(const Var<T>& begin, const Var<T>& end, const Index& step)
-      : begin_(detail::copy(begin.knap_place(), detail::scalar<T>)),
-        end_(detail::copy(end.knap_place(), detail::scalar<T>)),
-        step_(detail::copy(step.knap_place(), detail::Scalar::i64)) {}
+      : begin_(detail::copy(begin.knap_ref(), detail::scalar<T>)),
+        end_(detail::copy(end.knap_ref(), detail::scalar<T>)),
+        step_(detail::copy(step.knap_ref(), detail::Scalar::i64)) {}
 
-  detail::LoopIterator<Range> begin(detail::Here here = detail::Here::current()) const {
+  detail::LoopIterator<Range> begin(
+      detail::SourceLocation here = detail::SourceLocation::current()) const {
     detail::at(here);
     return {*this, detail::begin_range(detail::scalar<T>, begin_, end_, step_), here};
   }
   std::default_sentinel_t end() const { return {}; }
 
-  detail::Place knap_begin_parallel(Scope scope) const {
+  detail::ScalarRef knap_begin_parallel(Scope scope) const {
     return detail::begin_parallel_range(scope, detail::scalar<T>, begin_, end_, step_);
   }
-  Var<T>& knap_element(detail::Place counter) const { return detail::bind<T>({counter}); }
+  Var<T>& knap_element(detail::ScalarRef counter) const { return detail::bind<T>({counter}); }
 
  private:
-  detail::Place begin_, end_, step_;
+  detail::ScalarRef begin_, end_, step_;
 };
 
 /// `begin`, `begin + step` and so on, stopping before `end`, in the bounds' common type. The step
 /// may be negative; a symbolic step of 0 gives nothing.
 template <detail::ScalarOperand Begin, detail::ScalarOperand End>
 auto range(Begin begin, End end, detail::IndexArgument step,
-           detail::Here here = detail::Here::current()) {
+           detail::SourceLocation here = detail::SourceLocation::current()) {
   using T = typename detail::Either<Begin, End>::type;
   static_assert(std::integral<T>, "knap: range takes integers");
-  return Range<T>(Var<T>(begin, here), Var<T>(end, here), Index(detail::Adopt(step.place)));
+  return Range<T>(Var<T>(begin, here), Var<T>(end, here), Index(detail::Adopt(step.ref)));
 }
 
 /// `begin` up to `end`.
 template <detail::ScalarOperand Begin, detail::ScalarOperand End>
-auto range(Begin begin, End end, detail::Here here = detail::Here::current()) {
+auto range(Begin begin, End end, detail::SourceLocation here = detail::SourceLocation::current()) {
   return knap::range(begin, end, {1, here}, here);
 }
 
 /// 0 up to `end`.
 template <detail::ScalarOperand End>
-auto range(End end, detail::Here here = detail::Here::current()) {
+auto range(End end, detail::SourceLocation here = detail::SourceLocation::current()) {
   return knap::range(detail::Held<End>{}, end, here);
 }
 

@@ -11,25 +11,26 @@ namespace detail {
 
 struct LocatedText {
   template <std::convertible_to<std::string_view> Text>
-  LocatedText(const Text& snippet, Here here = Here::current()) : text(snippet) {
+  LocatedText(const Text& snippet, SourceLocation here = SourceLocation::current())
+      : text(snippet) {
     at(here);
   }
   std::string_view text;
 };
 
 template <ScalarOperand V>
-Passed pass_to_raw(const V& value) {
-  return {.place = place_of(value)};
+CallArgument pass_to_raw(const V& value) {
+  return {.ref = ref_of(value)};
 }
 template <class T, int Rank>
-Passed pass_to_raw(const View<T, Rank>& view) {
+CallArgument pass_to_raw(const View<T, Rank>& view) {
   return {.view = view.knap_id()};
 }
-inline Passed pass_to_raw(const Passed& passed) { return passed; }
+inline CallArgument pass_to_raw(const CallArgument& passed) { return passed; }
 
 template <class... Arguments>
-Place raw_with(LocatedText text, Scalar result, bool pure, const Arguments&... arguments) {
-  const std::array<Passed, sizeof...(Arguments)> passed{pass_to_raw(arguments)...};
+ScalarRef raw_with(LocatedText text, Scalar result, bool pure, const Arguments&... arguments) {
+  const std::array<CallArgument, sizeof...(Arguments)> passed{pass_to_raw(arguments)...};
   return raw_text(text.text, result, pure, passed);
 }
 
@@ -49,8 +50,8 @@ Var<T> raw_pure(detail::LocatedText text, Arguments... arguments) {
 
 /// Marks an argument of `raw_statement` that the text may assign to.
 template <detail::Number T>
-detail::Passed raw_output(Var<T>& variable) {
-  return {.place = variable.knap_place(), .assigned = true};
+detail::CallArgument raw_output(Var<T>& variable) {
+  return {.ref = variable.knap_ref(), .assigned = true};
 }
 
 /// Statements, with their own semicolons.
@@ -60,6 +61,7 @@ void raw_statement(detail::LocatedText text, Arguments... arguments) {
 }
 
 /// Text for file scope, taken as it is. Giving the same text again adds nothing.
-void raw_declaration(std::string_view text, detail::Here here = detail::Here::current());
+void raw_declaration(std::string_view text,
+                     detail::SourceLocation here = detail::SourceLocation::current());
 
 }  // namespace knap

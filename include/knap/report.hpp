@@ -8,7 +8,7 @@
 namespace knap {
 namespace detail {
 
-void record_print(std::string_view format, std::initializer_list<Places> arguments);
+void record_print(std::string_view format, std::initializer_list<Scalars> arguments);
 
 }  // namespace detail
 
@@ -17,7 +17,7 @@ void record_print(std::string_view format, std::initializer_list<Places> argumen
 template <class... Values>
   requires(detail::Storable<detail::Held<Values>> && ...)
 void print(detail::LocatedText format, Values... values) {
-  detail::record_print(format.text, {detail::places_of(values)...});
+  detail::record_print(format.text, {detail::scalars_of(values)...});
 }
 
 /// If the condition is false, the next wait throws an `Error` with the text. The item goes on, so

@@ -4,7 +4,7 @@
 #include <concepts>
 #include <cstdint>
 
-#include "knap/detail/here.hpp"
+#include "knap/detail/source_location.hpp"
 
 namespace knap {
 
@@ -48,23 +48,25 @@ namespace detail {
 
 /// Either form of launch, and the line that asked for it.
 struct Shape {
-  Shape(Items items, Here at = Here::current()) : count(items.count), here(at) {}
-  Shape(Groups groups, Here at = Here::current())
+  Shape(Items items, SourceLocation at = SourceLocation::current())
+      : count(items.count), here(at) {}
+  Shape(Groups groups, SourceLocation at = SourceLocation::current())
       : grouped(true), count(groups.count), size(groups.size), here(at) {}
 
   bool grouped = false;
   Extents count;
   Extents size{1};
-  Here here;
+  SourceLocation here;
 };
 
 /// A host size that notes the caller's line, for functions whose parameters end in a pack.
 struct Size {
   template <std::integral T>
-  Size(T size, Here at = Here::current()) : value(static_cast<int64_t>(size)), here(at) {}
+  Size(T size, SourceLocation at = SourceLocation::current())
+      : value(static_cast<int64_t>(size)), here(at) {}
 
   int64_t value;
-  Here here;
+  SourceLocation here;
 };
 
 }  // namespace detail

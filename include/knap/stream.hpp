@@ -4,19 +4,19 @@
 
 namespace knap {
 namespace runtime {
-class Marker;
+class QueueEvent;
 }
 
 namespace detail {
 
 class RecordingState;
 
-void upload_later(StreamState& stream, const PinnedSlice& from, const Window& to,
-                  const Layout& layout, Here here);
-void download_later(StreamState& stream, const Window& from, const PinnedSlice& to,
-                    const Layout& layout, Here here);
-void copy_span(StreamState& stream, const Window& from, const Window& to, const Layout& layout,
-               Here here);
+void upload_later(StreamState& stream, const PinnedSlice& from, const UntypedSpan& to,
+                  const Layout& layout, SourceLocation here);
+void download_later(StreamState& stream, const UntypedSpan& from, const PinnedSlice& to,
+                    const Layout& layout, SourceLocation here);
+void copy_span(StreamState& stream, const UntypedSpan& from, const UntypedSpan& to,
+               const Layout& layout, SourceLocation here);
 
 }  // namespace detail
 
@@ -26,23 +26,23 @@ class Event {
   Event() = default;
 
   /// Whether the work before it has finished.
-  bool is_done(detail::Here here = detail::Here::current()) const;
+  bool is_done(detail::SourceLocation here = detail::SourceLocation::current()) const;
   /// Waits until it has.
-  void wait(detail::Here here = detail::Here::current()) const;
+  void wait(detail::SourceLocation here = detail::SourceLocation::current()) const;
 
  private:
   friend class Stream;
-  Event(detail::DeviceState& device, std::shared_ptr<runtime::Marker> marker)
-      : device_(&device), marker_(std::move(marker)) {}
+  Event(detail::DeviceState& device, std::shared_ptr<runtime::QueueEvent> event)
+      : device_(&device), event_(std::move(event)) {}
 
   detail::DeviceState* device_ = nullptr;
-  std::shared_ptr<runtime::Marker> marker_;
+  std::shared_ptr<runtime::QueueEvent> event_;
 };
 
 /// A queue of work that runs in order, and beside other streams' work. An array call takes one as
 /// its last argument. Copies are the same stream, and its work goes on when the last has gone.
 class Stream {
-  using Here = detail::Here;
+  using SourceLocation = detail::SourceLocation;
 
  public:
   // No move: a stream that has been moved from stays usable.
@@ -62,14 +62,14 @@ class Stream {
 
   /// These two do not wait, so the pinned array must be left alone until the copy is done.
   template <class T, int Rank>
-  void upload(const Pinned<T>& from, const Span<T, Rank>& to, Here here = Here::current()) const {
-    detail::upload_later(*state_, from.knap_slice(), to.knap_window(), detail::layout_of<T>(),
-                         here);
+  void upload(const Pinned<T>& from, const Span<T, Rank>& to,
+              SourceLocation here = SourceLocation::current()) const {
+    detail::upload_later(*state_, from.knap_slice(), to.knap_span(), detail::layout_of<T>(), here);
   }
   template <class T, int Rank>
   void download(const Span<T, Rank>& from, const Pinned<std::remove_const_t<T>>& to,
-                Here here = Here::current()) const {
-    detail::download_later(*state_, from.knap_window(), to.knap_slice(),
+                SourceLocation here = SourceLocation::current()) const {
+    detail::download_later(*state_, from.knap_span(), to.knap_slice(),
                            detail::layout_of<std::remove_const_t<T>>(), here);
   }
 
@@ -77,16 +77,16 @@ class Stream {
   template <class From, int FromRank, class T, int Rank>
     requires std::same_as<std::remove_const_t<From>, T>
   void copy(const Span<From, FromRank>& from, const Span<T, Rank>& to,
-            Here here = Here::current()) const {
-    detail::copy_span(*state_, from.knap_window(), to.knap_window(), detail::layout_of<T>(), here);
+            SourceLocation here = SourceLocation::current()) const {
+    detail::copy_span(*state_, from.knap_span(), to.knap_span(), detail::layout_of<T>(), here);
   }
 
   /// It is done when the work queued so far is.
-  Event event(Here here = Here::current()) const;
+  Event event(SourceLocation here = SourceLocation::current()) const;
   /// Later work waits for the event. If that is another device's, the host does.
-  void wait_for(const Event& event, Here here = Here::current()) const;
+  void wait_for(const Event& event, SourceLocation here = SourceLocation::current()) const;
   /// Waits for this stream's work, and throws if any of it failed.
-  void synchronize(Here here = Here::current()) const;
+  void synchronize(SourceLocation here = SourceLocation::current()) const;
 
   explicit Stream(std::shared_ptr<detail::StreamState> state) : state_(std::move(state)) {}
   detail::StreamState& knap_state() const { return *state_; }
@@ -104,8 +104,9 @@ class Recording {
   ~Recording() = default;
 
   /// Queues all of it, after any earlier replay.
-  void replay(detail::Here here = detail::Here::current()) const;
-  void replay(const Stream& stream, detail::Here here = detail::Here::current()) const;
+  void replay(detail::SourceLocation here = detail::SourceLocation::current()) const;
+  void replay(const Stream& stream,
+              detail::SourceLocation here = detail::SourceLocation::current()) const;
 
   explicit Recording(std::shared_ptr<detail::RecordingState> state) : state_(std::move(state)) {}
 

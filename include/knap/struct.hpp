@@ -45,7 +45,7 @@ struct NoMore {};
 #define KNAP_DETAIL_COLLECT(Type, member) member.knap_collect(knap_places);
 #define KNAP_DETAIL_PARAMETER(Type, member) \
   ::knap::detail::Member<KNAP_DETAIL_TYPE(Type, member)> knap_##member##_value,
-#define KNAP_DETAIL_ARGUMENT(Type, member) knap_##member##_value.places,
+#define KNAP_DETAIL_ARGUMENT(Type, member) knap_##member##_value.scalars,
 
 /// Makes a struct usable in kernels: `KNAP_STRUCT(Particle, position, mass);` at global scope gives
 /// `Var<Particle>`, with `p.mass` and `Var<Particle>{position, mass}`.
@@ -68,7 +68,7 @@ struct NoMore {};
         : Var(::knap::detail::Adopt(::knap::detail::joined(::knap::detail::Parts{                  \
               KNAP_DETAIL_EACH(KNAP_DETAIL_ARGUMENT, Type, __VA_ARGS__)}))) {}                     \
     KNAP_DETAIL_EACH(KNAP_DETAIL_DECLARE, Type, __VA_ARGS__)                                       \
-    void knap_collect(::knap::detail::Places& knap_places) const {                                 \
+    void knap_collect(::knap::detail::Scalars& knap_places) const {                                \
       KNAP_DETAIL_EACH(KNAP_DETAIL_COLLECT, Type, __VA_ARGS__);                                    \
     }                                                                                              \
   }

@@ -1,13 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 
-#include "knap/detail/here.hpp"
-#include "knap/detail/traits.hpp"
+#include "knap/detail/source_location.hpp"
 
 namespace knap {
+
+namespace detail {
+struct TargetInfo;
+}
 
 /// The language that a kernel is emitted in, and that `raw` snippets are written in.
 enum class Dialect : uint8_t {
@@ -24,7 +28,8 @@ enum class Dialect : uint8_t {
 struct Target {
   /// Reads "cuda:sm_90", "opencl", "spirv", "glsl", "metal", "c", "cpu" for this machine,
   /// "cpu:x86-64-v4", "cpu:x86-64-v3" or "cpu:generic".
-  static Target parse(std::string_view name, detail::Here here = detail::Here::current());
+  static Target parse(std::string_view name,
+                      detail::SourceLocation here = detail::SourceLocation::current());
 
   /// Such as "cuda:sm_90".
   std::string name;
@@ -39,12 +44,13 @@ struct Target {
   /// A kernel that uses one of these where it is missing is refused.
   bool has_double = true;
   bool has_64_bit_atomics = true;
-  detail::Traits knap_traits;
+  /// What only knap needs to know about the target.
+  std::shared_ptr<const detail::TargetInfo> knap_info;
 
-  bool operator==(const Target&) const = default;
+  bool operator==(const Target& other) const;
 };
 
 /// Inside a kernel: the target that it is being traced for.
-const Target& target(detail::Here here = detail::Here::current());
+const Target& target(detail::SourceLocation here = detail::SourceLocation::current());
 
 }  // namespace knap

@@ -9,7 +9,7 @@ namespace detail {
 
 size_t tune(DeviceState& device, const std::string& name, const Layout& layout,
             std::span<const void* const> candidates, const std::function<void(size_t)>& queue_work,
-            Here here);
+            SourceLocation here);
 
 }  // namespace detail
 
@@ -19,7 +19,7 @@ size_t tune(DeviceState& device, const std::string& name, const Layout& layout,
 /// device. A candidate is a number, or anything else that a `Var` can hold.
 template <detail::Storable T, std::invocable<const T&> Work>
 T tune(const Device& dev, const std::string& name, const std::vector<T>& candidates,
-       Work queue_work, detail::Here here = detail::Here::current()) {
+       Work queue_work, detail::SourceLocation here = detail::SourceLocation::current()) {
   // Each has an address of its own, which a vector's bools do not.
   std::vector<std::array<T, 1>> own;
   std::vector<const void*> addresses;

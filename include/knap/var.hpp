@@ -13,33 +13,34 @@ class Var : detail::Arithmetic<Var<T>>, detail::Assignments<Var<T>>, detail::Com
   static_assert(detail::Number<T>,
                 "knap: this type cannot be used in a kernel; for a struct, write "
                 "KNAP_STRUCT(Type, members...) at global scope");
-  using Here = detail::Here;
+  using SourceLocation = detail::SourceLocation;
 
  public:
   /// Zero.
-  Var(Here here = Here::current()) : Var(T{}, here) {}
+  Var(SourceLocation here = SourceLocation::current()) : Var(T{}, here) {}
 
   /// A new variable from a host number or a `Var` of another type.
   template <detail::ScalarOperand From>
     requires(!std::same_as<From, Var>)
-  Var(From value, Here here = Here::current()) {
+  Var(From value, SourceLocation here = SourceLocation::current()) {
     detail::check_conversion<T, detail::Held<From>>();
     detail::at(here);
-    place_ = detail::copy(detail::place_of(value), detail::scalar<T>);
+    place_ = detail::copy(detail::ref_of(value), detail::scalar<T>);
   }
 
   /// A new variable with a name for the generated source.
   template <detail::ScalarOperand From>
-  Var(From value, std::string_view name, Here here = Here::current()) : Var(value, here) {
+  Var(From value, std::string_view name, SourceLocation here = SourceLocation::current())
+      : Var(value, here) {
     detail::set_name(place_, name);
   }
 
-  Var(const Var& other, Here here = Here::current()) {
+  Var(const Var& other, SourceLocation here = SourceLocation::current()) {
     detail::at(here);
     place_ = detail::copy(other.place_, detail::scalar<T>);
   }
 
-  Var(Var&& other, Here here = Here::current()) noexcept {
+  Var(Var&& other, SourceLocation here = SourceLocation::current()) noexcept {
     detail::at(here);
     place_ = detail::move(other.place_);
   }
@@ -52,12 +53,12 @@ class Var : detail::Arithmetic<Var<T>>, detail::Assignments<Var<T>>, detail::Com
     return *this;
   }
 
-  explicit Var(const detail::Adopt& places) : place_(places.next()) {}
-  detail::Place knap_place() const { return place_; }
-  void knap_collect(detail::Places& places) const { places.push_back(place_); }
+  explicit Var(const detail::Adopt& scalars) : place_(scalars.next()) {}
+  detail::ScalarRef knap_ref() const { return place_; }
+  void knap_collect(detail::Scalars& scalars) const { scalars.push_back(place_); }
 
  private:
-  detail::Place place_;
+  detail::ScalarRef place_;
 };
 
 template <detail::Storable T>
@@ -72,12 +73,12 @@ namespace detail {
 
 /// An `int` that is signed only because C++ promotes small unsigned types.
 struct Promoted : Var<int>, Arithmetic<Promoted>, Comparisons<Promoted> {
-  using Here = detail::Here;
+  using SourceLocation = detail::SourceLocation;
 
-  explicit Promoted(const Adopt& places) : Var<int>(places) {}
-  Promoted(const Promoted& other, Here here = Here::current())
+  explicit Promoted(const Adopt& scalars) : Var<int>(scalars) {}
+  Promoted(const Promoted& other, SourceLocation here = SourceLocation::current())
       : Var<int>(static_cast<const Var<int>&>(other), here) {}
-  Promoted(Promoted&& other, Here here = Here::current()) noexcept
+  Promoted(Promoted&& other, SourceLocation here = SourceLocation::current()) noexcept
       : Var<int>(static_cast<Var<int>&&>(other), here) {}
   ~Promoted() = default;
   using Var<int>::operator=;
@@ -89,11 +90,11 @@ struct Promoted : Var<int>, Arithmetic<Promoted>, Comparisons<Promoted> {
 
 /// The scalars of a `Var` or a host value. Those of a `Var` are not copies.
 template <class V>
-Places places_of(const V& value) {
+Scalars scalars_of(const V& value) {
   if constexpr (Symbolic<V>) {
-    Places places;
-    value.knap_collect(places);
-    return places;
+    Scalars scalars;
+    value.knap_collect(scalars);
+    return scalars;
   } else {
     const Held<V> host = value;
     return constants(layout_of<Held<V>>(), &host);
@@ -107,11 +108,11 @@ using Given = std::type_identity_t<Var<T>>;
 /// A condition: any scalar, true unless it is zero.
 struct Condition {
   template <ScalarOperand V>
-  Condition(V value, Here here = Here::current()) {
+  Condition(V value, SourceLocation here = SourceLocation::current()) {
     at(here);
-    place = copy(place_of(value), Scalar::boolean);
+    ref = copy(ref_of(value), Scalar::boolean);
   }
-  Place place;
+  ScalarRef ref;
 };
 
 /// The left side of `&&` or `||`. C++ converts to it before it evaluates the right side, so the
@@ -119,22 +120,22 @@ struct Condition {
 template <bool Wanted>
 struct ShortCircuit {
   template <ScalarOperand V>
-  ShortCircuit(V value, Here here = Here::current())
-      : result(begin_short_circuit(Condition(value, here).place, Wanted)) {}
-  Place result;
+  ShortCircuit(V value, SourceLocation here = SourceLocation::current())
+      : result(begin_short_circuit(Condition(value, here).ref, Wanted)) {}
+  ScalarRef result;
 };
 
 /// As `ShortCircuit`, for a right side that is a host value.
 template <bool Wanted>
 struct SymbolicShortCircuit : ShortCircuit<Wanted> {
   template <class T>
-  SymbolicShortCircuit(const Var<T>& value, Here here = Here::current())
+  SymbolicShortCircuit(const Var<T>& value, SourceLocation here = SourceLocation::current())
       : ShortCircuit<Wanted>(value, here) {}
 };
 
 template <bool Wanted, class V>
 Var<bool> finish(ShortCircuit<Wanted> left, const V& right) {
-  return Var<bool>(Adopt(end_short_circuit(left.result, place_of(right), Wanted)));
+  return Var<bool>(Adopt(end_short_circuit(left.result, ref_of(right), Wanted)));
 }
 
 }  // namespace detail

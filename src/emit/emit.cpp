@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "emit/c_printer.hpp"
-#include "emit/gpu_dialects.hpp"
-#include "emit/simd_printer.hpp"
+#include "emit/cpu/c_printer.hpp"
+#include "emit/cpu/simd_printer.hpp"
+#include "emit/gpu/dialects.hpp"
 
 #ifdef KNAP_WITH_SPIRV
 #include "emit/spirv/assembler.hpp"
@@ -13,9 +13,9 @@
 namespace knap::emitter {
 
 bool is_too_long_to_optimise(const ir::Module& lowered) {
-  constexpr Value most_operations = 30'000;
+  constexpr Value max_operations = 30'000;
   return std::ranges::any_of(lowered.functions,
-                             [](const ir::Function& f) { return f.size() > most_operations; });
+                             [](const ir::Function& f) { return f.size() > max_operations; });
 }
 
 Source emit(const passes::Lowered& lowered, const Target& target, bool line_directives) {

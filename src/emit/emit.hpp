@@ -5,6 +5,7 @@
 
 #include "emit/signature.hpp"
 #include "knap/target.hpp"
+#include "target/target_info.hpp"
 
 namespace knap::emitter {
 

@@ -6,8 +6,8 @@
 
 namespace knap::emitter {
 
-using ir::Operation;
 using ir::Scalar;
+using ir::ScalarOp;
 
 namespace {
 
@@ -16,8 +16,8 @@ struct Operator {
   Binding binding;
 };
 
-Operator operator_of(Operation operation, bool logical) {
-  using enum Operation;
+Operator operator_of(ScalarOp operation, bool logical) {
+  using enum ScalarOp;
   switch (operation) {
     case add: return {"+", Binding::sum};
     case sub: return {"-", Binding::sum};
@@ -80,7 +80,7 @@ Expr cast(std::string_view type, const Expr& operand) {
   return {fmt::format("({}){}", type, operand.within(Binding::prefix)), Binding::prefix};
 }
 
-Expr infix(Operation operation, const Expr& left, const Expr& right, bool logical) {
+Expr infix(ScalarOp operation, const Expr& left, const Expr& right, bool logical) {
   const auto [symbol, binding] = operator_of(operation, logical);
   const bool chains =
       left.binding == binding && binding != Binding::comparison && binding != Binding::shift;
@@ -102,7 +102,7 @@ Expr call(std::string_view function, std::span<const Expr> arguments) {
   return {text + ")"};
 }
 
-std::string_view symbol_of(Operation operation) { return operator_of(operation, false).symbol; }
+std::string_view symbol_of(ScalarOp operation) { return operator_of(operation, false).symbol; }
 
 Expr literal(Scalar type, uint64_t bits, std::string_view suffix) {
   const auto value = static_cast<int64_t>(bits);

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "ir/scalar_ops.hpp"
 #include "ir/types.hpp"
 
 namespace knap::emitter {
@@ -36,7 +37,7 @@ struct Expr {
 Expr prefix(std::string_view symbol, const Expr& operand);
 Expr cast(std::string_view type, const Expr& operand);
 /// `logical` asks for the operators of bools: `&&`, `||` and `!=`.
-Expr infix(ir::Operation operation, const Expr& left, const Expr& right, bool logical = false);
+Expr infix(ir::ScalarOp operation, const Expr& left, const Expr& right, bool logical = false);
 Expr conditional(const Expr& condition, const Expr& yes, const Expr& no);
 Expr call(std::string_view function, std::span<const Expr> arguments);
 inline Expr call(std::string_view function, std::initializer_list<Expr> arguments) {
@@ -44,7 +45,7 @@ inline Expr call(std::string_view function, std::initializer_list<Expr> argument
 }
 
 /// The symbol of an operation that C writes between its operands, or nothing.
-std::string_view symbol_of(ir::Operation operation);
+std::string_view symbol_of(ir::ScalarOp operation);
 
 /// A finite constant, with exactly its value in any locale. The suffix is for 64-bit types.
 Expr literal(ir::Scalar type, uint64_t bits, std::string_view suffix);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/effects.hpp"
+
 namespace knap::emitter {
 
 using namespace ir;
@@ -13,21 +15,21 @@ namespace {
 constexpr int heaviest_expression = 7;
 
 bool is_leaf(const Op& op) {
-  return op.code == Code::constant || op.code == Code::parameter || op.code == Code::result ||
-         op.code == Code::address || op.code == Code::hidden_zero || op.code == Code::subgroup_id ||
-         op.code == Code::lane;
+  return op.code == Opcode::constant || op.code == Opcode::parameter || op.code == Opcode::result ||
+         op.code == Opcode::address || op.code == Opcode::hidden_zero ||
+         op.code == Opcode::subgroup_id || op.code == Opcode::lane;
 }
 
 /// It reads memory or other lanes, so it may move only a little and must not become conditional.
 bool is_anchored(const Op& op) {
-  return (op.code == Code::load && op.index <= 1) ||
-         (op.is_collective() && op.code != Code::barrier) || op.code == Code::assume_uniform;
+  return (op.code == Opcode::load && op.index <= 1) ||
+         (op.is_collective() && op.code != Opcode::barrier) || op.code == Opcode::assume_uniform;
 }
 
 bool evaluates_lazily(const Op& user, Value operand) {
   const bool is_logical =
-      user.type == Scalar::boolean && (user.is(Operation::bit_and) || user.is(Operation::bit_or));
-  return (is_logical || user.is(Operation::select)) && operand != user.args[0];
+      user.type == Scalar::boolean && (user.is(ScalarOp::bit_and) || user.is(ScalarOp::bit_or));
+  return (is_logical || user.is(ScalarOp::select)) && operand != user.args[0];
 }
 
 /// Those that could be nested in their only user, without making any expression too long.
@@ -37,7 +39,7 @@ PerValue<bool> find_candidates(const Function& function, const Regions& regions,
   PerValue<int> weight(function);
   for (Value v = 0; v < function.size(); ++v) {
     const Op& op = function[v];
-    const bool takes_only_names = op.code == Code::raw || op.code == Code::address;
+    const bool takes_only_names = op.code == Opcode::raw || op.code == Opcode::address;
     int room = takes_only_names ? 0 : heaviest_expression;
     for_each_input(op, [&](Value input) {
       if (!candidate[input]) return;
@@ -45,7 +47,7 @@ PerValue<bool> find_candidates(const Function& function, const Regions& regions,
       candidate[input] = weight[input] <= allowed && regions.parent(input) == regions.parent(v);
       if (candidate[input]) room -= weight[input];
     });
-    const bool is_id = op.code == Code::grid_id || op.code == Code::flat_local_id;
+    const bool is_id = op.code == Opcode::grid_id || op.code == Opcode::flat_local_id;
     candidate[v] = (op.is_arithmetic() || is_id || is_anchored(op)) && uses[v] == 1 && op.name == 0;
     weight[v] = 1 + heaviest_expression - room;
   }
@@ -67,7 +69,7 @@ Nesting::Nesting(const Function& function, const Regions& regions, bool loads_ap
   Value next_effect = function.size();
   for (Value v = function.size() - 1; v >= 0; --v) {
     const Op& op = function[v];
-    if (op.code == Code::get) {
+    if (op.code == Opcode::get) {
       is_nested[v] = last_evaluated[v] <= next_assignment[op.args[0]];
     } else if (is_anchored(op)) {
       is_nested[v] =
@@ -75,15 +77,16 @@ Nesting::Nesting(const Function& function, const Regions& regions, bool loads_ap
     } else {
       is_nested[v] = candidate[v] || is_leaf(op);
     }
-    if (op.code == Code::set) next_assignment[op.args[0]] = v;
-    if (op.touches_memory() || op.code >= Code::if_) next_effect = v;
+    if (op.code == Opcode::set) next_assignment[op.args[0]] = v;
+    if (ir::may_change_memory(function, op) || op.is_control_flow()) next_effect = v;
 
     const Value evaluated = is_nested[v] ? std::max(last_evaluated[v], v) : v;
     for_each_input(op, [&](Value input) {
       // What is evaluated inside a loop, or in its header, is evaluated again after all of it.
-      const bool in_header = op.code == Code::for_ && (input == op.args[1] || input == op.args[2]);
+      const bool in_header =
+          op.code == Opcode::for_ && (input == op.args[1] || input == op.args[2]);
       Value until = in_header ? regions.end(v) : evaluated;
-      for (Value r = regions.parent(v); function[input].code == Code::get && r > input;
+      for (Value r = regions.parent(v); function[input].code == Opcode::get && r > input;
            r = regions.parent(r)) {
         if (function[r].is_loop()) until = std::max(until, regions.end(r));
       }

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "target/target_info.hpp"
+
 namespace knap::emitter {
 
 using ir::Role;
@@ -16,7 +18,7 @@ Source Printer::print() {
     names_.avoid_words_in(module_.texts[declaration]);
   for (const ir::Function& function : module_.functions) {
     for (const Op& each : function.ops) {
-      if (each.code == Code::raw) names_.avoid_words_in(module_.texts[each.index]);
+      if (each.code == Opcode::raw) names_.avoid_words_in(module_.texts[each.index]);
     }
   }
   // The suffixes keep these clear of every function that a dialect's headers declare.
@@ -91,7 +93,7 @@ std::vector<std::string> Printer::declare_parameters() {
     for (const Scalar type : function_->results) {
       results_of(no_value).push_back(names_.numbered("result"));
       declarations.push_back(
-          job_.target.knap_traits.has_pointers
+          features_of(job_.target).has_pointers
               ? fmt::format("{}{}* {}", spelling_.spaces.back(), passed_type(type),
                             results_of(no_value).back())
               : fmt::format("out {} {}", passed_type(type), results_of(no_value).back()));
@@ -104,7 +106,7 @@ void Printer::print_function(const ir::Function& function) {
   function_ = &function;
   regions_ = std::make_unique<ir::Regions>(function);
   nesting_ = std::make_unique<Nesting>(function, *regions_, job_.line_directives);
-  facts_ = passes::find_facts(function);
+  ranges_ = analysis::find_ranges(function);
   value_names_ = ir::PerValue<std::string>(function);
   joins_outer_else_ = ir::PerValue<bool>(function);
   result_names_.clear();
@@ -169,10 +171,10 @@ const std::string& Printer::name_value(Value v, std::string_view stem) {
   const ir::Text wanted = op(v).name;
   if (wanted != 0) return value_names_[v] = names_.take(module_.texts[wanted]);
   switch (op(v).code) {
-    case Code::for_: return value_names_[v] = names_.counter();
-    case Code::grid_id:
+    case Opcode::for_: return value_names_[v] = names_.counter();
+    case Opcode::grid_id:
       return value_names_[v] = names_.take(fmt::format("group_{}", "xyz"[op(v).index]));
-    case Code::flat_local_id: return value_names_[v] = names_.take("local_id");
+    case Opcode::flat_local_id: return value_names_[v] = names_.take("local_id");
     default: return value_names_[v] = names_.numbered(stem);
   }
 }

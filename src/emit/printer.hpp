@@ -6,19 +6,19 @@
 #include <memory>
 #include <unordered_set>
 
+#include "analysis/integer_range.hpp"
 #include "emit/emit.hpp"
 #include "emit/expression.hpp"
 #include "emit/names.hpp"
 #include "emit/nesting.hpp"
-#include "passes/facts.hpp"
 
 namespace knap::emitter {
 
-using ir::Code;
 using ir::no_value;
 using ir::Op;
-using ir::Operation;
+using ir::Opcode;
 using ir::Scalar;
+using ir::ScalarOp;
 using ir::Value;
 
 /// What differs between dialects in spelling alone.
@@ -72,7 +72,7 @@ class Printer {
   /// An id, a collective or an atomic.
   virtual Expr hardware(Value v) = 0;
   virtual Expr reinterpret(Scalar from, Scalar to, const Expr& value) = 0;
-  virtual Expr count_bits(Operation operation, Scalar type, const Expr& value) = 0;
+  virtual Expr count_bits(ScalarOp operation, Scalar type, const Expr& value) = 0;
 
   // What it may change.
 
@@ -135,7 +135,7 @@ class Printer {
   Source source_;
   Names names_;
   std::unique_ptr<const Nesting> nesting_;
-  passes::FactTable facts_;
+  analysis::RangeTable ranges_;
   /// The kernel's parameters that are in its signature.
   std::vector<Declared> signature_;
   const Spelling spelling_;

@@ -34,14 +34,14 @@ Expr Printer::slot_name(Value slot) const {
 
 Expr Printer::pointer(Value array, Scalar type) {
   const Op& declared = op(array);
-  Expr name = declared.code == Code::parameter ? use(array) : slot_name(array);
+  Expr name = declared.code == Opcode::parameter ? use(array) : slot_name(array);
   if (declared.type == type) return name;
   return converted(
       pointer_type({.type = type, .space = declared.space, .writable = is_writable(array)}), name);
 }
 
 bool Printer::is_writable(Value array) const {
-  return op(array).code != Code::parameter || function_->parameters[op(array).index].writable;
+  return op(array).code != Opcode::parameter || function_->parameters[op(array).index].writable;
 }
 
 Expr Printer::element(Value access) {
@@ -58,35 +58,34 @@ std::string Printer::raw_text(const Op& raw, std::span<const Expr> arguments) co
 
 Expr Printer::arithmetic(const Op& computed, Scalar from, std::span<const Expr> operands,
                          bool is_exact) {
-  const Operation operation = computed.operation;
-  const bool may_overflow =
-      ir::is_signed(from) && !is_exact && !spelling_.signed_overflow_wraps &&
-      (operation <= Operation::mul || operation == Operation::shl || operation == Operation::neg);
+  const ScalarOp operation = computed.operation;
+  const bool may_overflow = ir::is_signed(from) && !is_exact && !spelling_.signed_overflow_wraps &&
+                            ir::may_wrap(operation);
   if (may_overflow) {  // which C leaves undefined, unless it is done on unsigned types
     const std::string type = type_name(from);
     const std::string word = type_name(ir::unsigned_of_size(ir::size_of(from)));
     const std::string rest =
-        operation == Operation::neg
+        operation == ScalarOp::neg
             ? fmt::format("({0} a) {{ return ({0})(0 - ({1})a); }}", type, word)
             : fmt::format("({0} a, {0} b) {{ return ({0})(({1})a {2} ({1})b); }}", type, word,
                           symbol_of(operation));
     return call(helper(fmt::format("{}_{}", ir::name_of(operation), ir::name_of(from)), type, rest),
                 operands);
   }
-  if (operation == Operation::neg) return prefix("-", operands[0]);
+  if (operation == ScalarOp::neg) return prefix("-", operands[0]);
   const Expr& right = operands[1];
-  if (operation == Operation::add) {
+  if (operation == ScalarOp::add) {
     if (right.text == "0") return operands[0];
     const bool is_negative_literal =
-        op(computed.args[1]).code == Code::constant && right.text.starts_with('-');
-    if (is_negative_literal) return infix(Operation::sub, operands[0], {right.text.substr(1)});
+        op(computed.args[1]).code == Opcode::constant && right.text.starts_with('-');
+    if (is_negative_literal) return infix(ScalarOp::sub, operands[0], {right.text.substr(1)});
   }
   return infix(operation, operands[0], right, from == Scalar::boolean);
 }
 
 Expr Printer::compute(const Op& computed, Scalar from, std::span<const Expr> operands,
                       bool is_exact) {
-  using enum Operation;
+  using enum ScalarOp;
   const std::string_view suffix = from == Scalar::f32 ? spelling_.float_function_suffix : "";
   switch (computed.operation) {
     case select: return conditional(operands[0], operands[1], operands[2]);
@@ -108,26 +107,43 @@ Expr Printer::compute(const Op& computed, Scalar from, std::span<const Expr> ope
     case trunc:
     case rint:
     case fma: return call(fmt::format("{}{}", ir::name_of(computed.operation), suffix), operands);
-    default: return arithmetic(computed, from, operands, is_exact);
+    case add:
+    case sub:
+    case mul:
+    case div:
+    case rem:
+    case bit_and:
+    case bit_or:
+    case bit_xor:
+    case shl:
+    case shr:
+    case eq:
+    case ne:
+    case lt:
+    case le:
+    case gt:
+    case ge:
+    case neg: break;
   }
+  return arithmetic(computed, from, operands, is_exact);
 }
 
 Expr Printer::expression(Value v) {
   const Op& value = op(v);
   switch (value.code) {
-    case Code::constant: return constant(value.type, value.bits);
-    case Code::parameter: return {parameter_names_[value.index]};
-    case Code::get: return slot_name(value.args[0]);
-    case Code::load: return element(v);
-    case Code::address: return address(v);
-    case Code::result: return {results_of(value.args[0])[value.index]};
-    case Code::compute: {
+    case Opcode::constant: return constant(value.type, value.bits);
+    case Opcode::parameter: return {parameter_names_[value.index]};
+    case Opcode::get: return slot_name(value.args[0]);
+    case Opcode::load: return element(v);
+    case Opcode::address: return address(v);
+    case Opcode::result: return {results_of(value.args[0])[value.index]};
+    case Opcode::compute: {
       std::vector<Expr> operands;
       for (const Value arg : value.args) operands.push_back(use(arg));
       // C also leaves the left shift of a negative number undefined.
       const bool is_exact =
-          value.addressing || (passes::is_exact(value, facts_) &&
-                               (!value.is(Operation::shl) || facts_[value.args[0]].lowest >= 0));
+          value.addressing || (analysis::is_exact(value, ranges_) &&
+                               (!value.is(ScalarOp::shl) || ranges_[value.args[0]].lowest >= 0));
       return compute(value, op(value.args[0]).type, operands, is_exact);
     }
     default: return hardware(v);

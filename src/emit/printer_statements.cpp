@@ -2,13 +2,14 @@
 #include <algorithm>
 
 #include "emit/printer.hpp"
+#include "target/target_info.hpp"
 
 namespace knap::emitter {
 
 void Printer::define(Value v, const Expr& value) {
   if (nesting_->uses[v] == 0) return line(value.text + ";");
   // On a CPU, `first + lane` is kept as just `first`, and needs no second name.
-  if (op(v).is(Operation::add) && value.text == value_names_[op(v).args[0]]) {
+  if (op(v).is(ScalarOp::add) && value.text == value_names_[op(v).args[0]]) {
     value_names_[v] = value.text;
     return;
   }
@@ -17,9 +18,9 @@ void Printer::define(Value v, const Expr& value) {
 
 void Printer::print_assignment(const std::string& place, Value value, const std::string& text) {
   const Op& source = op(value);
-  if (nesting_->is_nested[value] && source.code == Code::compute &&
-      source.operation <= Operation::shr && source.type != Scalar::boolean &&
-      op(source.args[0]).code != Code::compute) {
+  if (nesting_->is_nested[value] && source.code == Opcode::compute &&
+      !ir::is_comparison(source.operation) && !symbol_of(source.operation).empty() &&
+      source.type != Scalar::boolean && op(source.args[0]).code != Opcode::compute) {
     const std::string_view symbol = symbol_of(source.operation);
     const std::string start = fmt::format("{} {} ", place, symbol);
     if (text.starts_with(start))
@@ -42,7 +43,7 @@ void Printer::print_call(Value v) {
     results.push_back(names_.numbered("t"));
     if (callee.results.size() == 1) continue;
     line(fmt::format("{} {};", passed_type(type), results.back()));
-    arguments.push_back({(job_.target.knap_traits.has_pointers ? "&" : "") + results.back()});
+    arguments.push_back({(features_of(job_.target).has_pointers ? "&" : "") + results.back()});
   }
   const std::string called = call(function_names_[op(v).index], arguments).text;
   if (results.size() != 1) return line(called + ";");
@@ -70,16 +71,16 @@ void Printer::statement(Value v) {
   const int subgroups = module_.form.subgroups_per_group(job_.target.subgroup_size);
   const std::string copies = each.per_subgroup ? fmt::format("[{}]", subgroups) : "";
   switch (each.code) {
-    case Code::slot: {
+    case Opcode::slot: {
       const std::string initial = each.args.empty() ? "" : " = " + stored_in(v, each.args[0]).text;
       line(fmt::format("{} {}{}{};", type_of(v), name_value(v, "v"), copies, initial));
       if (each.per_subgroup) source_.stack_bytes += int64_t{8} * module_.form.items_per_group();
       break;
     }
-    case Code::allocate: {
+    case Opcode::allocate: {
       const int size = ir::size_of(each.type);
       // GCC assumes that a vector access cannot touch an array smaller than the vector.
-      const bool is_simd = job_.target.knap_traits.execution == detail::Execution::simd;
+      const bool is_simd = execution_of(job_.target) == Execution::simd;
       const int64_t least = is_simd ? int64_t{8} * job_.target.subgroup_size : size;
       const int64_t count = std::max(static_cast<int64_t>(each.bits), least) / size;
       // An array of bytes may hold a struct's wider members.
@@ -89,26 +90,60 @@ void Printer::statement(Value v) {
       source_.stack_bytes += count * size * (each.per_subgroup ? subgroups : 1);
       break;
     }
-    case Code::set:
+    case Opcode::set:
       print_assignment(slot_name(each.args[0]).text, each.args[1],
                        stored_in(each.args[0], each.args[1]).text);
       break;
-    case Code::store:
+    case Opcode::store:
       print_assignment(element(v).text, each.args[2], use(each.args[2]).text);
       break;
-    case Code::call: print_call(v); break;
-    case Code::raw: print_raw(v); break;
-    default: define(v, expression(v));
+    case Opcode::call: print_call(v); break;
+    case Opcode::raw: print_raw(v); break;
+    case Opcode::constant:
+    case Opcode::parameter:
+    case Opcode::compute:
+    case Opcode::intrinsic:
+    case Opcode::result:
+    case Opcode::address:
+    case Opcode::bounds:
+    case Opcode::hidden_zero:
+    case Opcode::views_overlap:
+    case Opcode::launch_id:
+    case Opcode::launch_count:
+    case Opcode::grid_id:
+    case Opcode::flat_local_id:
+    case Opcode::subgroup_id:
+    case Opcode::lane:
+    case Opcode::assume_uniform:
+    case Opcode::get:
+    case Opcode::load:
+    case Opcode::atomic:
+    case Opcode::barrier:
+    case Opcode::shuffle:
+    case Opcode::ballot:
+    case Opcode::any:
+    case Opcode::print:
+    case Opcode::assertion:
+    case Opcode::probe:
+    case Opcode::if_:
+    case Opcode::else_:
+    case Opcode::loop:
+    case Opcode::for_:
+    case Opcode::each_subgroup:
+    case Opcode::end:
+    case Opcode::break_:
+    case Opcode::continue_:
+    case Opcode::return_: define(v, expression(v));
   }
 }
 
 std::string Printer::jump_text(Value v) {
   const Op& jump = op(v);
-  if (jump.code != Code::return_) return jump.code == Code::break_ ? "break;" : "continue;";
+  if (jump.code != Opcode::return_) return jump.code == Opcode::break_ ? "break;" : "continue;";
   if (jump.args.size() == 1)
     return fmt::format("return {};", stored_in(no_value, jump.args[0]).text);
   for (size_t i = 0; i < jump.args.size(); ++i) {
-    line(fmt::format("{}{} = {};", job_.target.knap_traits.has_pointers ? "*" : "",
+    line(fmt::format("{}{} = {};", features_of(job_.target).has_pointers ? "*" : "",
                      results_of(no_value)[i], stored_in(no_value, jump.args[i]).text));
   }
   return "return;";
@@ -122,9 +157,9 @@ Value Printer::next_statement(Value v) const {
 }
 
 bool Printer::is_lone_jump(Value branch) const {
-  if (op(branch).code != Code::if_) return false;
+  if (op(branch).code != Opcode::if_) return false;
   const Value first = next_statement(branch);
-  return op(first).is_jump() && op(first).args.size() <= 1 && op(first + 1).code == Code::end;
+  return op(first).is_jump() && op(first).args.size() <= 1 && op(first + 1).code == Opcode::end;
 }
 
 Value Printer::print_if(Value v) {
@@ -141,7 +176,7 @@ Value Printer::print_else(Value v) {
   names_.close_scope();
   --depth_;
   const Value first = next_statement(v);
-  if (op(first).code != Code::if_ || regions_->end(first) + 1 != regions_->close(v)) {
+  if (op(first).code != Opcode::if_ || regions_->end(first) + 1 != regions_->close(v)) {
     open_block("} else");
     return v;
   }
@@ -152,16 +187,16 @@ Value Printer::print_else(Value v) {
 
 Value Printer::print_loop(Value v) {
   const Value first = next_statement(v);
-  if (!is_lone_jump(first) || op(next_statement(first)).code != Code::break_) {
+  if (!is_lone_jump(first) || op(next_statement(first)).code != Opcode::break_) {
     open_block("for (;;)");
     return v;
   }
   const Value stop = op(first).args[0];
   const Op& test = op(stop);
   Expr go_on;
-  if (nesting_->is_nested[stop] && test.is(Operation::bit_not)) {
+  if (nesting_->is_nested[stop] && test.is(ScalarOp::bit_not)) {
     go_on = use(test.args[0]);
-  } else if (nesting_->is_nested[stop] && test.code == Code::compute &&
+  } else if (nesting_->is_nested[stop] && test.code == Opcode::compute &&
              ir::is_comparison(test.operation) && ir::is_integer(op(test.args[0]).type)) {
     go_on = infix(ir::negated(test.operation), use(test.args[0]), use(test.args[1]));
   } else {
@@ -179,13 +214,13 @@ void Printer::print_for(Value v) {
   names_.open_scope();
   const std::string& counter = name_value(v);
   std::string advance = fmt::format("{} += {}", counter, step.text);
-  if (op(loop.args[2]).code == Code::constant) {
+  if (op(loop.args[2]).code == Opcode::constant) {
     if (op(loop.args[2]).bits == 1) advance = "++" + counter;
     if (loop.downward && (!ir::is_signed(loop.type) || op(loop.args[2]).bits == UINT64_MAX))
       advance = "--" + counter;
   }
   line(fmt::format("for ({} {} = {}; {}; {}) {{", type_name(loop.type), counter, begin.text,
-                   infix(loop.downward ? Operation::gt : Operation::lt, {counter}, end).text,
+                   infix(loop.downward ? ScalarOp::gt : ScalarOp::lt, {counter}, end).text,
                    advance));
   ++depth_;
 }
@@ -195,16 +230,16 @@ Value Printer::print_from(Value v) {
   const Op& each = op(v);
   location_ = each.location;
   switch (each.code) {
-    case Code::if_: return print_if(v);
-    case Code::else_: return print_else(v);
-    case Code::loop: return print_loop(v);
-    case Code::for_: print_for(v); break;
-    case Code::each_subgroup:
+    case Opcode::if_: return print_if(v);
+    case Opcode::else_: return print_else(v);
+    case Opcode::loop: return print_loop(v);
+    case Opcode::for_: print_for(v); break;
+    case Opcode::each_subgroup:
       in_phase_ = true;
       open_block(fmt::format("for (int sub = 0; sub < {}; ++sub)", each.bits));
       break;
-    case Code::end:
-      if (op(regions_->opener(v)).code == Code::each_subgroup) in_phase_ = false;
+    case Opcode::end:
+      if (op(regions_->opener(v)).code == Opcode::each_subgroup) in_phase_ = false;
       if (!joins_outer_else_[regions_->opener(v)]) close_block();
       break;
     default:

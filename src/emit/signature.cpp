@@ -1,5 +1,8 @@
 #include "emit/signature.hpp"
 
+#include "ir/effects.hpp"
+#include "target/target_info.hpp"
+
 namespace knap::emitter {
 
 std::vector<int> packed_offsets(std::span<const Argument> arguments) {
@@ -18,7 +21,7 @@ std::vector<bool> declared_parameters(const ir::Function& function, bool is_kern
     declared.push_back(!is_kernel || p.role == ir::Role::value ||
                        (p.role == ir::Role::array && !p.is_shadow));
   for (const ir::Op& op : function.ops) {
-    if (op.code == ir::Code::parameter) declared[op.index] = true;
+    if (op.code == ir::Opcode::parameter) declared[op.index] = true;
   }
   return declared;
 }
@@ -27,10 +30,10 @@ std::vector<bool> declared_parameters(const ir::Function& function, bool is_kern
 // let the compiler ignore.
 bool may_restrict(const passes::Lowered& lowered, const Target& target, bool writable) {
   if (!lowered.variant.disjoint) return false;
-  const bool on_gpu = target.knap_traits.execution == detail::Execution::gpu;
+  const bool on_gpu = execution_of(target) == Execution::gpu;
   return !writable || std::ranges::none_of(lowered.module.kernel().ops, [&](const ir::Op& op) {
-    return op.touches_memory() && op.code != ir::Code::store &&
-           (on_gpu || op.code != ir::Code::barrier);
+    return ir::may_change_memory(lowered.module.kernel(), op) && op.code != ir::Opcode::store &&
+           (on_gpu || op.code != ir::Opcode::barrier);
   });
 }
 

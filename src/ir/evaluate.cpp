@@ -4,7 +4,7 @@
 
 namespace knap::ir {
 
-uint64_t evaluate(Operation op, Scalar from, Scalar to, uint64_t a, uint64_t b, uint64_t c) {
+uint64_t evaluate(ScalarOp op, Scalar from, Scalar to, uint64_t a, uint64_t b, uint64_t c) {
   return with_meaning(op, from, to, [&](auto compute) { return compute(a, b, c); });
 }
 

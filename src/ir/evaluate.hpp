@@ -5,11 +5,11 @@
 namespace knap::ir {
 
 /// One operation on constants' bits. `from` is the first operand's type, `to` the result's.
-uint64_t evaluate(Operation op, Scalar from, Scalar to, uint64_t a, uint64_t b = 0, uint64_t c = 0);
+uint64_t evaluate(ScalarOp op, Scalar from, Scalar to, uint64_t a, uint64_t b = 0, uint64_t c = 0);
 
 /// The bits of `value` converted to `type`.
 inline uint64_t bits_of_integer(Scalar type, int64_t value) {
-  return evaluate(Operation::convert, Scalar::i64, type, to_bits(value));
+  return evaluate(ScalarOp::convert, Scalar::i64, type, to_bits(value));
 }
 
 }  // namespace knap::ir

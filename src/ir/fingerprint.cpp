@@ -1,5 +1,7 @@
 #include "ir/fingerprint.hpp"
 
+#include <ranges>
+
 #include "ir/hash.hpp"
 #include "ir/print.hpp"
 #include "ir/regions.hpp"
@@ -31,22 +33,41 @@ class Digest {
   std::string bytes_;
 };
 
+// Stored fingerprints hold these enumerators by number.
+template <class Enum>
+constexpr bool are_numbered(std::initializer_list<Enum> in_order) {
+  return std::ranges::equal(in_order, std::views::iota(size_t{0}, in_order.size()), {},
+                            [](Enum each) { return static_cast<size_t>(each); });
+}
+static_assert(are_numbered({Scope::subgroup, Scope::workgroup, Scope::device}));
+static_assert(are_numbered({Math::precise, Math::fast, Math::reproducible}));
+static_assert(are_numbered({std::memory_order_relaxed, std::memory_order_consume,
+                            std::memory_order_acquire, std::memory_order_release,
+                            std::memory_order_acq_rel, std::memory_order_seq_cst}));
+
 void add_without_inputs(Digest& digest, const Op& op, const Module& module,
                         const std::vector<Hash>& callees) {
   for (const std::string_view name : {name_of(op.code), name_of(op.type), name_of(op.space)})
     digest.add(name);
   digest.numbers(op.downward, op.pure, op.managed, op.scope, op.order, op.bits, op.args.size(),
                  op.guard != no_value);
-  switch (op.code) {
-    case Code::compute: return digest.add(name_of(op.operation));
-    case Code::intrinsic: return digest.add(name_of(op.intrinsic()));
-    case Code::atomic: return digest.add(name_of(op.atomic));
-    case Code::shuffle: return digest.add(name_of(op.shuffle));
-    case Code::call: return digest.add(callees[op.index]);
-    case Code::raw:
-    case Code::print:
-    case Code::assertion: return digest.add(module.texts[op.index]);
-    default: return digest.numbers(op.index);
+  static const Op defaults;
+  for_each_attribute(
+      [&](std::string_view name, Fingerprinted how, auto value, auto by_default) {
+        if (how != Fingerprinted::if_set || value == by_default) return;
+        digest.add(name);
+        digest.numbers(value);
+      },
+      op, defaults);
+  if (op.code == Opcode::compute) return digest.add(name_of(op.operation));
+  if (op.code == Opcode::atomic) return digest.add(name_of(op.atomic));
+  if (op.code == Opcode::shuffle) return digest.add(name_of(op.shuffle));
+  switch (info_of(op.code).immediate) {
+    case Immediate::intrinsic: return digest.add(name_of(op.intrinsic()));
+    case Immediate::function: return digest.add(callees[op.index]);
+    case Immediate::text: return digest.add(module.texts[op.index]);
+    case Immediate::none:
+    case Immediate::number: return digest.numbers(op.index);
   }
 }
 
@@ -66,12 +87,12 @@ Hash of_function(const Function& function, const Module& module, const std::vect
       if (op.is_loop()) v = regions.end(v);
       continue;
     }
-    const bool only_computes = op.is_pure() || (op.code == Code::call && op.pure);
+    const bool only_computes = op.is_pure() || (op.code == Opcode::call && op.pure);
     add_without_inputs(digest, op, module, callees);
     for_each_input(op, [&](Value input) { digest.add(values[input]); });
     if (!only_computes) digest.add(effects);
     values[v] = digest.take();
-    if (!only_computes && op.code != Code::load && op.code != Code::get) effects = values[v];
+    if (!only_computes && op.code != Opcode::load && op.code != Opcode::get) effects = values[v];
   }
   return effects;
 }

@@ -20,23 +20,37 @@ class Hasher {
     std::array<std::byte, (sizeof(Fields) + ...)> bytes;
     std::byte* next = bytes.data();
     ((std::memcpy(next, &fields, sizeof(Fields)), next += sizeof(Fields)), ...);
-    XXH3_128bits_update(&state_, bytes.data(), bytes.size());
+    append(bytes.data(), bytes.size());
   }
 
   template <class Container>
   void add_all(const Container& elements) {
     add(elements.size());
-    XXH3_128bits_update(&state_, std::to_address(elements.begin()),
-                        elements.size() * sizeof(elements[0]));
+    append(std::to_address(elements.begin()), elements.size() * sizeof(elements[0]));
   }
 
-  Hash finish() const {
+  Hash finish() {
+    flush();
     const XXH128_hash_t digest = XXH3_128bits_digest(&state_);
     return {digest.low64, digest.high64};
   }
 
  private:
+  /// Most fields are one byte, so they are collected here to spare a call to the hash for each.
+  void append(const void* bytes, size_t count) {
+    if (pending_ + count > buffer_.size()) flush();
+    if (count > buffer_.size()) {
+      XXH3_128bits_update(&state_, bytes, count);
+    } else if (count > 0) {
+      std::memcpy(buffer_.data() + pending_, bytes, count);
+      pending_ += count;
+    }
+  }
+  void flush() { XXH3_128bits_update(&state_, buffer_.data(), std::exchange(pending_, 0)); }
+
   XXH3_state_t state_;
+  std::array<std::byte, 1024> buffer_;
+  size_t pending_ = 0;
 };
 
 }  // namespace
@@ -53,13 +67,14 @@ Hash hash(const Module& module) {
                function.always_inline);
     hasher.add_all(function.results);
     for (const Parameter& p : function.parameters) {
-      hasher.add(p.role, p.type, p.space, p.writable, p.is_shadow, p.name, p.word, p.element_size,
-                 p.lowest, p.highest, p.zero_bits);
+      const auto& [role, type, space, writable, is_shadow, name, word, element_size, lowest,
+                   highest, zero_bits] = p;
+      hasher.add(role, type, space, writable, is_shadow, name, word, element_size, lowest, highest,
+                 zero_bits);
     }
     for (const Op& op : function.ops) {
-      hasher.add(op.code, op.type, op.operation, op.atomic, op.shuffle, op.space, op.scope,
-                 op.addressing, op.downward, op.pure, op.managed, op.per_subgroup, op.implicit,
-                 op.staged, op.may_be_unwritten, op.order, op.index, op.bits, op.guard, op.name);
+      for_each_attribute([&](auto, auto, const auto& field) { hasher.add(field); }, op);
+      hasher.add(op.guard, op.name);
       hasher.add_all(op.args);
       if (!module.debug) continue;
       hasher.add(op.location.line());

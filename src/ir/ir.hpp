@@ -6,15 +6,18 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "ir/errors.hpp"
+#include "ir/opcodes.hpp"
 #include "ir/operands.hpp"
+#include "ir/scalar_ops.hpp"
 #include "ir/sizes.hpp"
-#include "ir/types.hpp"
+#include "knap/detail/math_function.hpp"
 #include "knap/options.hpp"
 #include "knap/scope.hpp"
 #include "knap/shape.hpp"
@@ -27,69 +30,11 @@ inline constexpr size_t max_operations = 4'000'000;
 /// An index into `Module::texts`; 0 is the empty text.
 using Text = uint32_t;
 
-enum class Code : uint8_t {
-  // Pure.
-  constant,       // `bits`
-  parameter,      // number `index`; an array if `space` is set
-  compute,        // `operation` on the operands
-  intrinsic,      // `Intrinsic` number `index` on the operands
-  result,         // (op): result number `index` of a wide load, a call or raw text
-  address,        // (array, index): for raw text
-  bounds,         // (index, extent)...: whether each is in range; the first `index` are the view's
-  hidden_zero,    // 0, which a vendor's compiler cannot know, nor relate to that of another `index`
-  views_overlap,  // whether a written argument of this launch may overlap another
-  launch_id,      // of the item in `Items`, of the group in `Groups`; dimension `index`
-  launch_count,   // dimension `index`
-  grid_id,        // the hardware's group id on axis `index`, x first; below `bits`
-  flat_local_id,  // this and the next two are below `bits`
-  subgroup_id,
-  lane,
-  assume_uniform,  // (value)
-
-  // Variables.
-  slot,  // ([initial value])
-  get,   // (slot)
-  set,   // (slot, value)
-
-  // Memory. An index counts scalars of the operation's own type from the start of the array.
-  allocate,  // `bits` bytes in `space`, for elements of `index` bytes
-  load,      // (array, index): `index` neighbours if that is above 1
-  store,     // (array, index, values...)
-  atomic,    // (array, index, operands...): `atomic`, `order`, `scope`
-
-  // Between items.
-  barrier,  // `scope`
-  shuffle,  // (value, amount below the subgroup size): `shuffle`
-  ballot,   // (condition)
-  any,      // (condition)
-
-  call,  // (arguments...): function `index`
-  raw,   // (arguments...): text `index`; bit k of `bits` says that argument k is assigned to
-
-  // Reports, which lower_reports turns into accesses to the log.
-  print,      // (values...): format text `index`; bit k of `bits` joins value k to the one before
-  assertion,  // (condition, values...): text `index`, which is a format if it is `implicit`
-  probe,      // does nothing, but has the guard of an index into a variable
-
-  // Regions, each closed by `end`. An `else_` closes its `if_` and opens a region of its own.
-  if_,            // (condition)
-  else_,          //
-  loop,           // until a jump
-  for_,           // (begin, end, step): gives the counter; the step is negative if `downward`
-  each_subgroup,  // on a CPU, the part of a group's work between two barriers
-  end,
-
-  // Jumps.
-  break_,
-  continue_,
-  return_,  // (results...)
-};
-
 struct Op {
-  Code code = Code::constant;
+  Opcode code = Opcode::constant;
   /// Of the result, of a slot's value, or of the scalars that an array mostly holds.
   Scalar type = Scalar::none;
-  Operation operation = Operation::add;
+  ScalarOp operation = ScalarOp::add;
   Atomic atomic = Atomic::load;
   Shuffle shuffle = Shuffle::index;
   Space space = Space::none;
@@ -122,34 +67,33 @@ struct Op {
   Text name = 0;
   Location location = {};
 
-  bool is(Operation wanted) const { return code == Code::compute && operation == wanted; }
-  bool is_arithmetic() const { return code == Code::compute || code == Code::intrinsic; }
+  Category category() const { return info_of(code).category; }
+  bool is(ScalarOp wanted) const { return code == Opcode::compute && operation == wanted; }
+  bool is_arithmetic() const { return code == Opcode::compute || code == Opcode::intrinsic; }
   Intrinsic intrinsic() const { return static_cast<Intrinsic>(index); }
   bool is_half_intrinsic() const {
-    return code == Code::intrinsic && intrinsic() >= Intrinsic::from_float16 &&
-           intrinsic() <= Intrinsic::mul_float16;
+    return code == Opcode::intrinsic && info_of(intrinsic()).uses_halves;
   }
   bool is_array() const {
-    return code == Code::allocate || (code == Code::parameter && space != Space::none);
+    return code == Opcode::allocate || (code == Opcode::parameter && space != Space::none);
   }
-  bool is_access() const { return code >= Code::load && code <= Code::atomic; }
-  bool is_loop() const { return code == Code::loop || code == Code::for_; }
-  bool is_jump() const { return code >= Code::break_; }
-  bool opens_region() const { return code >= Code::if_ && code < Code::end; }
-  bool closes_region() const { return code == Code::else_ || code == Code::end; }
-  /// Its value depends on its operands and the item alone.
-  bool is_pure() const { return code <= Code::assume_uniform || (code == Code::raw && pure); }
-  /// It may write memory, or order other items' writes.
-  bool touches_memory() const {
-    return code == Code::store || code == Code::atomic || code == Code::barrier ||
-           ((code == Code::call || code == Code::raw) && !pure);
+  bool is_access() const { return category() == Category::access; }
+  bool is_loop() const { return code == Opcode::loop || code == Opcode::for_; }
+  bool is_jump() const { return category() == Category::jump; }
+  bool opens_region() const { return category() == Category::region; }
+  bool closes_region() const { return code == Opcode::else_ || code == Opcode::end; }
+  bool is_control_flow() const { return opens_region() || closes_region() || is_jump(); }
+  /// The result depends only on the operands and on the item.
+  bool is_pure() const {
+    return category() == Category::value || category() == Category::position ||
+           category() == Category::annotation || (code == Opcode::raw && pure);
   }
-  bool is_collective() const { return code >= Code::barrier && code <= Code::any; }
+  bool is_collective() const { return category() == Category::collective; }
   bool is_subgroup_operation() const {
-    return is_collective() && (code != Code::barrier || scope == Scope::subgroup);
+    return is_collective() && (code != Opcode::barrier || scope == Scope::subgroup);
   }
   bool is_wide() const {
-    return (code == Code::load && index > 1) || (code == Code::store && args.size() > 3);
+    return (code == Opcode::load && index > 1) || (code == Opcode::store && args.size() > 3);
   }
   bool acquires() const {
     return atomic != Atomic::store && order != std::memory_order_relaxed &&
@@ -174,8 +118,44 @@ struct Rounds {
 inline constexpr uint32_t plain_for_operands = 3;
 
 inline std::optional<Rounds> rounds_of(const Op& op) {
-  if (op.code != Code::for_ || op.args.size() == plain_for_operands) return std::nullopt;
+  if (op.code != Opcode::for_ || op.args.size() == plain_for_operands) return std::nullopt;
   return Rounds{op.args[3], op.args[4], op.args[5], op.args[6], op.args[7]};
+}
+
+/// How a field of `Op` takes part in a fingerprint, which must stay the same between releases.
+enum class Fingerprinted : uint8_t {
+  no,        ///< it does not change what the user's kernel means
+  format_1,  ///< fingerprint.cpp hashes it in the fixed order of bundle format 1
+  if_set,    ///< it was added later, so it counts only where it differs from its default
+};
+
+/// Calls `visit(name, fingerprinted, field...)` with the same field of each of `ops`, for every
+/// field except the inputs, the name and the location. Hashing, comparing and printing all use this
+/// list. The structured binding stops compiling when `Op` gains a field that is not listed.
+template <class Visit, class First, class... Rest>
+void for_each_attribute(Visit&& visit, First& op, Rest&... ops) {
+  auto& [code, type, operation, atomic, shuffle, space, scope, addressing, downward, pure, managed,
+         per_subgroup, implicit, staged, may_be_unwritten, order, index, bits, args, guard, name,
+         location] = op;
+  using enum Fingerprinted;
+  visit("code", format_1, code, ops.code...);
+  visit("type", format_1, type, ops.type...);
+  visit("operation", format_1, operation, ops.operation...);
+  visit("atomic", format_1, atomic, ops.atomic...);
+  visit("shuffle", format_1, shuffle, ops.shuffle...);
+  visit("space", format_1, space, ops.space...);
+  visit("scope", format_1, scope, ops.scope...);
+  visit("addressing", no, addressing, ops.addressing...);
+  visit("downward", format_1, downward, ops.downward...);
+  visit("pure", format_1, pure, ops.pure...);
+  visit("managed", format_1, managed, ops.managed...);
+  visit("per_subgroup", no, per_subgroup, ops.per_subgroup...);
+  visit("implicit", no, implicit, ops.implicit...);
+  visit("staged", no, staged, ops.staged...);
+  visit("may_be_unwritten", no, may_be_unwritten, ops.may_be_unwritten...);
+  visit("order", format_1, order, ops.order...);
+  visit("index", format_1, index, ops.index...);
+  visit("bits", format_1, bits, ops.bits...);
 }
 
 /// Calls `visit` on each operand and on the guard.
@@ -185,18 +165,18 @@ void for_each_input(O& op, Visit&& visit) {
   if (op.guard != no_value) visit(op.guard);
 }
 
+/// Fingerprints hash these numbers, so a new role takes the next free one.
 enum class Role : uint8_t {
-  value,
-  array,
-
-  offset,  // of a view that a function takes; a kernel's arrays start at their first element
-  extent,
-  outer_stride,
-  last_stride,
-  launch_count,
-  run_length,  // on a CPU, how many items of a row one job takes
-  first_job,   // on a CPU, the jobs that one call runs
-  end_job,
+  value = 0,
+  array = 1,
+  offset = 2,  // of a view that a function takes; a kernel's arrays start at their first element
+  extent = 3,
+  outer_stride = 4,
+  last_stride = 5,
+  launch_count = 6,
+  run_length = 7,  // on a CPU, how many items of a row one job takes
+  first_job = 8,   // on a CPU, the jobs that one call runs
+  end_job = 9,
 };
 
 /// A launch passes one 64-bit word for each parameter. These come before the user's.
@@ -231,6 +211,9 @@ struct Function {
   std::vector<Scalar> results = {};
   std::vector<Op> ops = {};
   bool always_inline = false;
+  /// Set if this is one of knap's math functions, so that a pass can treat a call of it as one
+  /// operation.
+  std::optional<detail::MathFunction> builtin = {};
 
   const Op& operator[](Value value) const { return ops[static_cast<size_t>(value)]; }
   Op& operator[](Value value) { return ops[static_cast<size_t>(value)]; }
@@ -240,7 +223,7 @@ struct Function {
     return size() - 1;
   }
   /// The same function with no operations.
-  Function header() const { return {name, parameters, results}; }
+  Function header() const { return {name, parameters, results, {}, always_inline, builtin}; }
 };
 
 /// The form of launch that a kernel was traced for.
@@ -300,6 +283,10 @@ struct Module {
   /// Source locations reach what is built, and so are part of the hash.
   bool debug = false;
 
+  Stage stage = Stage::traced;
+  /// In the later stages: the module as it was traced.
+  std::shared_ptr<const Module> traced = {};
+
   /// Tells it from all others in this process.
   uint32_t serial = 0;
   /// Of the module as it was traced.
@@ -317,7 +304,7 @@ struct Module {
   }
   bool has_raw_text() const {
     return !declarations.empty() ||
-           any_operation([](const Op& op) { return op.code == Code::raw; });
+           any_operation([](const Op& op) { return op.code == Opcode::raw; });
   }
   Text add_text(std::string text) {
     texts.push_back(std::move(text));

@@ -7,7 +7,7 @@
 #include <limits>
 #include <utility>
 
-#include "ir/types.hpp"
+#include "ir/scalar_ops.hpp"
 
 namespace knap::ir {
 namespace meaning {
@@ -23,80 +23,91 @@ To convert(From x) {
   return static_cast<To>(x);
 }
 
-template <Operation Op, std::floating_point T>
-T arithmetic(T a, T b, T c) {
-  using enum Operation;
-  switch (Op) {
-    case add: return a + b;
-    case sub: return a - b;
-    case mul: return a * b;
-    case div: return a / b;
-    case min: return (std::isnan(b) || a < b || (a == b && std::signbit(a))) ? a : b;
-    case max: return (std::isnan(b) || a > b || (a == b && std::signbit(b))) ? a : b;
-    case neg: return -a;
-    case abs: return std::fabs(a);
-    case sqrt: return std::sqrt(a);
-    case floor: return std::floor(a);
-    case ceil: return std::ceil(a);
-    case trunc: return std::trunc(a);
-    case rint: return std::rint(a);
-    default: return std::fma(a, b, c);
-  }
+template <ScalarOp>
+inline constexpr bool has_a_meaning = false;
+
+// Each of these is instantiated for every operation in its type's `Domain`, so an operation that
+// has no line here fails to compile.
+template <ScalarOp Op, std::floating_point T>
+T arithmetic(T a, [[maybe_unused]] T b, [[maybe_unused]] T c) {
+  using enum ScalarOp;
+  // clang-format off
+  if constexpr (Op == add) return a + b;
+  else if constexpr (Op == sub) return a - b;
+  else if constexpr (Op == mul) return a * b;
+  else if constexpr (Op == div) return a / b;
+  else if constexpr (Op == min) return std::isnan(b) || a < b || (a == b && std::signbit(a)) ? a : b;
+  else if constexpr (Op == max) return std::isnan(b) || a > b || (a == b && std::signbit(b)) ? a : b;
+  else if constexpr (Op == neg) return -a;
+  else if constexpr (Op == abs) return std::fabs(a);
+  else if constexpr (Op == sqrt) return std::sqrt(a);
+  else if constexpr (Op == floor) return std::floor(a);
+  else if constexpr (Op == ceil) return std::ceil(a);
+  else if constexpr (Op == trunc) return std::trunc(a);
+  else if constexpr (Op == rint) return std::rint(a);
+  else if constexpr (Op == fma) return std::fma(a, b, c);
+  else static_assert(has_a_meaning<Op>, "define this operation for floats");
+  // clang-format on
 }
 
-template <Operation Op, std::integral T>
+template <ScalarOp Op, std::integral T>
 T arithmetic(T a, T b, T /*c*/) {
-  using enum Operation;
+  using enum ScalarOp;
   using U = std::make_unsigned_t<T>;
-  const auto x = static_cast<U>(a);
-  const auto y = static_cast<U>(b);
-  const bool by_minus_one = std::is_signed_v<T> && b == static_cast<T>(-1);
-  constexpr U last_bit = 8 * sizeof(T) - 1;
-  switch (Op) {
-    case add: return static_cast<T>(x + y);
-    case sub: return static_cast<T>(x - y);
-    case mul: return static_cast<T>(x * y);
-    case div: return b == 0 ? 0 : by_minus_one ? static_cast<T>(0 - x) : a / b;
-    case rem: return b == 0 ? a : by_minus_one ? 0 : a % b;
-    case min: return a < b ? a : b;
-    case max: return a > b ? a : b;
-    case bit_and: return a & b;
-    case bit_or: return a | b;
-    case bit_xor: return a ^ b;
-    case shl: return static_cast<T>(x << (y & last_bit));
-    case shr: return a >> (y & last_bit);
-    case neg: return static_cast<T>(0 - x);
-    case bit_not: return ~a;
-    case abs: return std::cmp_less(a, 0) ? static_cast<T>(0 - x) : a;
-    case popcount: return static_cast<T>(std::popcount(x));
-    case countl_zero: return static_cast<T>(std::countl_zero(x));
-    default: return static_cast<T>(std::countr_zero(x));
-  }
+  [[maybe_unused]] const auto x = static_cast<U>(a);
+  [[maybe_unused]] const auto y = static_cast<U>(b);
+  [[maybe_unused]] const bool by_minus_one = std::is_signed_v<T> && b == static_cast<T>(-1);
+  [[maybe_unused]] constexpr U last_bit = 8 * sizeof(T) - 1;
+  // clang-format off
+  if constexpr (Op == add) return static_cast<T>(x + y);
+  else if constexpr (Op == sub) return static_cast<T>(x - y);
+  else if constexpr (Op == mul) return static_cast<T>(x * y);
+  else if constexpr (Op == div) return b == 0 ? 0 : by_minus_one ? static_cast<T>(0 - x) : a / b;
+  else if constexpr (Op == rem) return b == 0 ? a : by_minus_one ? 0 : a % b;
+  else if constexpr (Op == min) return a < b ? a : b;
+  else if constexpr (Op == max) return a > b ? a : b;
+  else if constexpr (Op == bit_and) return a & b;
+  else if constexpr (Op == bit_or) return a | b;
+  else if constexpr (Op == bit_xor) return a ^ b;
+  else if constexpr (Op == shl) return static_cast<T>(x << (y & last_bit));
+  else if constexpr (Op == shr) return a >> (y & last_bit);
+  else if constexpr (Op == neg) return static_cast<T>(0 - x);
+  else if constexpr (Op == bit_not) return ~a;
+  else if constexpr (Op == abs) return std::cmp_less(a, 0) ? static_cast<T>(0 - x) : a;
+  else if constexpr (Op == popcount) return static_cast<T>(std::popcount(x));
+  else if constexpr (Op == countl_zero) return static_cast<T>(std::countl_zero(x));
+  else if constexpr (Op == countr_zero) return static_cast<T>(std::countr_zero(x));
+  else static_assert(has_a_meaning<Op>, "define this operation for integers");
+  // clang-format on
 }
 
-template <Operation Op>
-bool arithmetic(bool a, bool b, bool /*c*/) {
-  switch (Op) {
-    case Operation::bit_and: return a && b;
-    case Operation::bit_or: return a || b;
-    case Operation::bit_xor: return a != b;
-    default: return !a;
-  }
+template <ScalarOp Op>
+bool arithmetic(bool a, [[maybe_unused]] bool b, bool /*c*/) {
+  using enum ScalarOp;
+  // clang-format off
+  if constexpr (Op == bit_and) return a && b;
+  else if constexpr (Op == bit_or) return a || b;
+  else if constexpr (Op == bit_xor) return a != b;
+  else if constexpr (Op == bit_not) return !a;
+  else static_assert(has_a_meaning<Op>, "define this operation for bools");
+  // clang-format on
 }
 
-template <Operation Op, class T>
+template <ScalarOp Op, class T>
 bool compare(T a, T b) {
-  switch (Op) {
-    case Operation::eq: return a == b;
-    case Operation::ne: return a != b;
-    case Operation::lt: return a < b;
-    case Operation::le: return a <= b;
-    case Operation::gt: return a > b;
-    default: return a >= b;
-  }
+  using enum ScalarOp;
+  // clang-format off
+  if constexpr (Op == eq) return a == b;
+  else if constexpr (Op == ne) return a != b;
+  else if constexpr (Op == lt) return a < b;
+  else if constexpr (Op == le) return a <= b;
+  else if constexpr (Op == gt) return a > b;
+  else if constexpr (Op == ge) return a >= b;
+  else static_assert(has_a_meaning<Op>, "define this comparison");
+  // clang-format on
 }
 
-template <Operation Op, class T>
+template <ScalarOp Op, class T>
 struct Computed {
   uint64_t operator()(uint64_t a, uint64_t b, uint64_t c) const {
     if constexpr (is_comparison(Op)) {
@@ -125,42 +136,29 @@ struct Selected {
 
 }  // namespace meaning
 
-/// Whether `op` exists on operands of `type`. Types under 32 bits are promoted before arithmetic.
-constexpr bool is_defined(Operation op, Scalar type) {
-  using enum Operation;
-  if (op == convert || op == bit_cast || op == select) return type != Scalar::none;
-  const bool bitwise = op == bit_and || op == bit_or || op == bit_xor || op == bit_not;
-  if (type == Scalar::boolean) return bitwise;
-  if (size_of(type) < 4) return false;
-  const bool floats_only = (op >= sqrt && op <= rint) || op == fma;
-  const bool integers_only =
-      bitwise || op == rem || op == shl || op == shr || (op >= popcount && op <= countr_zero);
-  return is_float(type) ? !integers_only : !floats_only;
-}
-
 /// Calls `visit` with a stateless function object that computes `op` on three operands' bits.
 /// `from` is the type of the first operand and `to` that of the result.
 template <class Visit>
-auto with_meaning(Operation op, Scalar from, Scalar to, Visit&& visit) {
+auto with_meaning(ScalarOp op, Scalar from, Scalar to, Visit&& visit) {
   using namespace meaning;
-  if (op == Operation::select) return visit(Selected{});
-  if (op == Operation::bit_cast) {
+  if (op == ScalarOp::select) return visit(Selected{});
+  if (op == ScalarOp::bit_cast) {
     return with_type(to, [&]<class To>(To) { return visit(Reinterpreted<To>{}); });
   }
   return with_type(from, [&]<class T>(T) {
-    if (op == Operation::convert) {
+    if (op == ScalarOp::convert) {
       return with_type(to, [&]<class To>(To) { return visit(Converted<To, T>{}); });
     }
     decltype(visit(Selected{})) result{};
-    const auto visit_if_chosen = [&]<Operation Op>() {
-      if constexpr (is_defined(Op, detail::scalar<T>) && Op != Operation::convert &&
-                    Op != Operation::bit_cast) {
+    const auto visit_if_chosen = [&]<ScalarOp Op>() {
+      if constexpr (is_defined(Op, detail::scalar<T>) && Op != ScalarOp::convert &&
+                    Op != ScalarOp::bit_cast && Op != ScalarOp::select) {
         if (op == Op) result = visit(Computed<Op, T>{});
       }
     };
     [&]<size_t... I>(std::index_sequence<I...>) {
-      (visit_if_chosen.template operator()<static_cast<Operation>(I)>(), ...);
-    }(std::make_index_sequence<static_cast<size_t>(Operation::select)>());
+      (visit_if_chosen.template operator()<static_cast<ScalarOp>(I)>(), ...);
+    }(std::make_index_sequence<scalar_op_table.size()>());
     return result;
   });
 }

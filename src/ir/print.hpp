@@ -6,12 +6,11 @@
 
 namespace knap::ir {
 
-std::string_view name_of(Code code);
-
 /// One operation, such as `%3: f32 = add %1 %2`.
 std::string to_string(const Module& module, const Function& function, Value value);
 
-/// Every function, one operation to a line, indented by region.
+/// Every function with its parameters, and then one operation to a line, indented by region. It
+/// shows all that a pass can depend on, except source locations.
 std::string to_string(const Module& module);
 
 }  // namespace knap::ir

@@ -14,12 +14,12 @@ Regions::Regions(const Function& function)
     if (op.closes_region()) {
       if (region == no_value) internal_error("operation {} closes no region", v);
       partner_[region] = v;
-      opener_[v] = function[region].code == Code::else_ ? opener_[region] : region;
+      opener_[v] = function[region].code == Opcode::else_ ? opener_[region] : region;
       if (function[region].is_loop()) loops.pop_back();
       region = parent_[region];
     }
     parent_[v] = region;
-    if (op.code == Code::break_ || op.code == Code::continue_) {
+    if (op.code == Opcode::break_ || op.code == Opcode::continue_) {
       if (loops.empty()) internal_error("jump {} is in no loop", v);
       opener_[v] = loops.back();
     }
@@ -31,7 +31,7 @@ Regions::Regions(const Function& function)
 
 Value Regions::end(Value region) const {
   const Value closer = partner_[region];
-  return function_[closer].code == Code::else_ ? partner_[closer] : closer;
+  return function_[closer].code == Opcode::else_ ? partner_[closer] : closer;
 }
 
 }  // namespace knap::ir

@@ -11,8 +11,9 @@ namespace {
 
 class Verifier {
  public:
-  Verifier(const Module& module, size_t number)
+  Verifier(const Module& module, size_t number, Stage next_stage)
       : module_(module),
+        next_stage_(next_stage),
         number_(number),
         function_(module.functions[number]),
         regions_(function_) {}
@@ -23,6 +24,7 @@ class Verifier {
       for_each_input(op,
                      [&](Value input) { require(is_visible(input), "an operand is not visible"); });
       require(op.guard == no_value || holds(op.guard, Scalar::boolean), "the guard is not a bool");
+      check_stage(op);
       check(op);
     }
   }
@@ -36,14 +38,14 @@ class Verifier {
 
   bool is_visible(Value input) const {
     if (input < 0 || input >= at_) return false;
-    const Value region = function_[input].code == Code::for_ ? input : regions_.parent(input);
+    const Value region = function_[input].code == Opcode::for_ ? input : regions_.parent(input);
     return region == no_value || at_ < regions_.close(region);
   }
 
   bool holds(Value value, Scalar type) const {
     const Op& op = function_[value];
-    return op.type == type && type != Scalar::none && !op.is_array() && op.code != Code::slot &&
-           op.code != Code::store;
+    return op.type == type && type != Scalar::none && !op.is_array() && op.code != Opcode::slot &&
+           op.code != Opcode::store;
   }
 
   /// Operands from `first` on number `count` and are scalars of `type`.
@@ -54,19 +56,34 @@ class Verifier {
     }
   }
 
+  void check_stage(const Op& op) const {
+    const auto lasts = [&](Stage first, Stage last) {
+      return first <= next_stage_ && module_.stage <= last;
+    };
+    const auto require_only = [&](bool has_feature, Stage first, Stage last) {
+      if (has_feature && !lasts(first, last))
+        require(false, fmt::format("the {} stage has no such operation", name_of(module_.stage)));
+    };
+    require_only(true, info_of(op.code).first_stage, info_of(op.code).last_stage);
+    const bool is_optional_barrier = op.code == Opcode::barrier && op.managed;
+    require_only(is_half(op.type) || is_optional_barrier, Stage::traced, Stage::traced);
+    require_only(rounds_of(op).has_value(), Stage::traced, Stage::prepared);
+    require_only(op.is_wide(), Stage::lowered, Stage::lowered);
+  }
+
   void check_compute(const Op& op) const {
     require(std::ssize(op.args) == operand_count(op.operation), "the number of operands is wrong");
     const Scalar from = function_[op.args[0]].type;
-    if (op.operation == Operation::select) {
+    if (op.operation == ScalarOp::select) {
       require(holds(op.args[0], Scalar::boolean), "the condition is not a bool");
       require_operands(op, 1, 2, op.type);
       return;
     }
     require_operands(op, 0, op.args.size(), from);
     require(is_defined(op.operation, from), "the operation does not exist for this type");
-    if (op.operation == Operation::bit_cast) {
+    if (op.operation == ScalarOp::bit_cast) {
       require(size_of(from) == size_of(op.type), "the sizes differ");
-    } else if (op.operation != Operation::convert) {
+    } else if (op.operation != ScalarOp::convert) {
       require(op.type == (is_comparison(op.operation) ? Scalar::boolean : from),
               "the result has the wrong type");
     }
@@ -77,10 +94,9 @@ class Verifier {
     require(holds(op.args[1], Scalar::i64) || holds(op.args[1], Scalar::i32), "the index is wrong");
     require(op.type != Scalar::boolean, "memory holds no bools");
     size_t operands = 0;
-    if (op.code == Code::store) operands = std::max<size_t>(1, op.args.size() - 2);
-    if (op.code == Code::atomic && op.atomic != Atomic::load) {
-      operands = op.atomic == Atomic::compare_exchange ? 2 : 1;
-    }
+    if (info_of(op.code).effects == Effects::writes)
+      operands = std::max<size_t>(1, op.args.size() - 2);
+    if (op.code == Opcode::atomic) operands = info_of(op.atomic).operand_count;
     require_operands(op, 2, operands, op.type);
   }
 
@@ -99,42 +115,43 @@ class Verifier {
 
   void check(const Op& op) const {
     switch (op.code) {
-      case Code::parameter:
+      case Opcode::parameter:
         require(op.index < function_.parameters.size() &&
                     function_.parameters[op.index].type == op.type,
                 "there is no such parameter");
         break;
-      case Code::compute: check_compute(op); break;
-      case Code::bounds: require_operands(op, 0, op.args.size() / 2 * 2, Scalar::i64); break;
-      case Code::assume_uniform: require_operands(op, 0, 1, op.type); break;
-      case Code::slot: require_operands(op, 0, op.args.empty() ? 0 : 1, op.type); break;
-      case Code::get:
-      case Code::set:
-        require(!op.args.empty() && function_[op.args[0]].code == Code::slot, "there is no slot");
-        require_operands(op, 1, op.code == Code::set ? 1 : 0, function_[op.args[0]].type);
-        require(op.code == Code::set || op.type == function_[op.args[0]].type, "the types differ");
+      case Opcode::compute: check_compute(op); break;
+      case Opcode::bounds: require_operands(op, 0, op.args.size() / 2 * 2, Scalar::i64); break;
+      case Opcode::assume_uniform: require_operands(op, 0, 1, op.type); break;
+      case Opcode::slot: require_operands(op, 0, op.args.empty() ? 0 : 1, op.type); break;
+      case Opcode::get:
+      case Opcode::set:
+        require(!op.args.empty() && function_[op.args[0]].code == Opcode::slot, "there is no slot");
+        require_operands(op, 1, op.code == Opcode::set ? 1 : 0, function_[op.args[0]].type);
+        require(op.code == Opcode::set || op.type == function_[op.args[0]].type,
+                "the types differ");
         break;
-      case Code::address:
-      case Code::load:
-      case Code::store:
-      case Code::atomic: check_access(op); break;
-      case Code::shuffle:
+      case Opcode::address:
+      case Opcode::load:
+      case Opcode::store:
+      case Opcode::atomic: check_access(op); break;
+      case Opcode::shuffle:
         require_operands(op, 1, 1, Scalar::i32);
         require(holds(op.args[0], op.type) && size_of(op.type) >= 4, "the type is wrong");
         break;
-      case Code::assertion:
+      case Opcode::assertion:
         require(!op.args.empty() && holds(op.args[0], Scalar::boolean), "there is no condition");
         break;
-      case Code::ballot:
-      case Code::any:
-      case Code::if_: require_operands(op, 0, 1, Scalar::boolean); break;
-      case Code::call: check_call(op); break;
-      case Code::else_:
-        require(function_[regions_.opener(at_)].code == Code::if_ &&
+      case Opcode::ballot:
+      case Opcode::any:
+      case Opcode::if_: require_operands(op, 0, 1, Scalar::boolean); break;
+      case Opcode::call: check_call(op); break;
+      case Opcode::else_:
+        require(function_[regions_.opener(at_)].code == Opcode::if_ &&
                     regions_.close(regions_.opener(at_)) == at_,
                 "there is no if");
         break;
-      case Code::for_:
+      case Opcode::for_:
         require(is_integer(op.type) && size_of(op.type) >= 4, "the counter's type is wrong");
         if (rounds_of(op)) {
           require_operands(op, 4, 4, op.type);
@@ -142,16 +159,37 @@ class Verifier {
           require_operands(op, 0, plain_for_operands, op.type);
         }
         break;
-      case Code::return_:
+      case Opcode::return_:
         require(std::ranges::equal(op.args, function_.results,
                                    [&](Value value, Scalar type) { return holds(value, type); }),
                 "the results are wrong");
         break;
-      default: break;
+      case Opcode::constant:
+      case Opcode::intrinsic:
+      case Opcode::result:
+      case Opcode::hidden_zero:
+      case Opcode::views_overlap:
+      case Opcode::launch_id:
+      case Opcode::launch_count:
+      case Opcode::grid_id:
+      case Opcode::flat_local_id:
+      case Opcode::subgroup_id:
+      case Opcode::lane:
+      case Opcode::allocate:
+      case Opcode::barrier:
+      case Opcode::raw:
+      case Opcode::print:
+      case Opcode::probe:
+      case Opcode::loop:
+      case Opcode::each_subgroup:
+      case Opcode::end:
+      case Opcode::break_:
+      case Opcode::continue_: break;
     }
   }
 
   const Module& module_;
+  Stage next_stage_;
   size_t number_;
   const Function& function_;
   Regions regions_;
@@ -160,9 +198,9 @@ class Verifier {
 
 }  // namespace
 
-void verify(const Module& module) {
+void verify(const Module& module, std::optional<Stage> next_stage) {
   for (size_t number = 0; number < module.functions.size(); ++number)
-    Verifier(module, number).run();
+    Verifier(module, number, next_stage.value_or(module.stage)).run();
 }
 
 }  // namespace knap::ir

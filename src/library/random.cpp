@@ -9,8 +9,8 @@ Var<uint32_t> high_word(const Var<uint64_t>& value) { return cast<uint32_t>(valu
 
 /// The high word and the low one.
 std::array<Var<uint32_t>, 2> product(const Var<uint32_t>& a, uint32_t b) {
-  if (target().dialect == Dialect::c && target().subgroup_size > 1) {
-    const detail::Places operands{a.knap_place(), detail::place_of(b)};
+  if (target().dialect == Dialect::c && execution_of(target()) == Execution::simd) {
+    const detail::Scalars operands{a.knap_ref(), detail::ref_of(b)};
     return {library::as<uint32_t>(library::intrinsic(ir::Intrinsic::high_product, operands)),
             a * b};
   }
@@ -37,11 +37,11 @@ Var<Vec4u> detail::philox(const Var<uint64_t>& key, const Var<uint64_t>& counter
 }
 
 // The count changes outside the branch, so that in straight code it is a constant at every draw.
-Var<uint32_t> Random::bits(Here here) {
-  const Var<int> place = cast<int>(drawn_, here) & 3;
-  if_(place == 0, [&] { block_ = detail::philox(seed_, drawn_ >> 2, stream_); });
+Var<uint32_t> Random::bits(SourceLocation here) {
+  const Var<int> position = cast<int>(drawn_, here) & 3;
+  if_(position == 0, [&] { block_ = detail::philox(seed_, drawn_ >> 2, stream_); });
   drawn_ += 1U;
-  return block_[place];
+  return block_[position];
 }
 
 void Random::discard(const detail::RandomWord& count) {

@@ -77,9 +77,9 @@ Regrouping regrouping(std::span<const Layout* const> inputs, size_t first, const
   return {&with_unlisted_if(layout, [&](size_t i) -> bool { return is_carried[i]; }), skipped};
 }
 
-Any conformed(const Any& value, const Layout& from, const Layout& to) {
+Scalars conformed(const Scalars& value, const Layout& from, const Layout& to) {
   if (from.whole == nullptr || &from == &to) return value;
-  Any result;
+  Scalars result;
   for (const Field& field : to.fields) {
     const auto found = find_field(from, field);
     result.push_back(found == from.fields.end() ? detail::constant(field.type, 0)

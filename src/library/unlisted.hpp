@@ -26,10 +26,10 @@ struct Regrouping {
 Regrouping regrouping(std::span<const Layout* const> inputs, size_t first, const Layout& layout);
 
 /// A value of `from` as one of `to`, which is of the same type. What `from` lacks is zero.
-Any conformed(const Any& value, const Layout& from, const Layout& to);
+Scalars conformed(const Scalars& value, const Layout& from, const Layout& to);
 
 /// What a lambda sees of a value.
-inline Any listed_part(const Any& value, const Layout& layout) {
+inline Scalars listed_part(const Scalars& value, const Layout& layout) {
   return conformed(value, layout, with_no_unlisted(layout));
 }
 

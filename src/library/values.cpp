@@ -6,65 +6,65 @@
 
 namespace knap::library {
 
-Scalar type_of(Place place) {
+Scalar type_of(ScalarRef ref) {
   trace::Recorder& r = trace::Recorder::current();
-  return r.use(place).type;
+  return r.use(ref).type;
 }
 
-Any pick(const Var<bool>& condition, const Any& yes, const Any& no) {
-  Any chosen;
+Scalars select_each(const Var<bool>& condition, const Scalars& yes, const Scalars& no) {
+  Scalars chosen;
   for (size_t i = 0; i < yes.size(); ++i)
     chosen.push_back(
-        detail::apply(Operation::select, type_of(yes[i]), {condition.knap_place(), yes[i], no[i]}));
+        detail::apply(ScalarOp::select, type_of(yes[i]), {condition.knap_ref(), yes[i], no[i]}));
   return chosen;
 }
 
-Any from_lane(detail::Shuffle mode, const Any& value, const Var<int>& amount) {
-  Any moved;
-  for (const Place place : value)
-    moved.push_back(detail::shuffle(mode, place, amount.knap_place()));
+Scalars shuffle_each(detail::Shuffle mode, const Scalars& value, const Var<int>& amount) {
+  Scalars moved;
+  for (const ScalarRef ref : value) moved.push_back(detail::shuffle(mode, ref, amount.knap_ref()));
   return moved;
 }
 
-Any uniform(const Any& value) {
-  Any promised;
-  for (const Place place : value) promised.push_back(detail::assume_uniform(place));
+Scalars uniform(const Scalars& value) {
+  Scalars promised;
+  for (const ScalarRef ref : value) promised.push_back(detail::assume_uniform(ref));
   return promised;
 }
 
-Any converted(const Any& value, const Layout& layout, size_t first) {
-  Any result;
+Scalars converted(const Scalars& value, const Layout& layout, size_t first) {
+  Scalars result;
   for (const detail::Field& field : layout.fields)
     result.push_back(detail::copy(value[first++], field.type));
   return result;
 }
 
-Apply by_scalar(Operation operation) {
-  return [operation](const Any& both) {
-    Any result;
+Apply by_scalar(ScalarOp operation) {
+  return [operation](const Scalars& both) {
+    Scalars result;
     for (size_t i = 0, half = both.size() / 2; i < half; ++i)
       result.push_back(detail::apply(operation, type_of(both[i]), {both[i], both[half + i]}));
     return result;
   };
 }
 
-Any after(const Apply& op, const Maybe& before, const Any& value) {
-  return pick(as<bool>(before.is_there), combine(op, before.value, value), value);
+Scalars combine_present(const Apply& op, const Maybe& before, const Scalars& value) {
+  return select_each(as<bool>(before.is_present), combine(op, before.value, value), value);
 }
 
-Maybe after(const Apply& op, const Maybe& before, const Maybe& value) {
-  return {pick(as<bool>(value.is_there), after(op, before, value.value), before.value),
-          detail::apply(Operation::bit_or, Scalar::boolean, {before.is_there, value.is_there})};
+Maybe combine_present(const Apply& op, const Maybe& before, const Maybe& value) {
+  return {select_each(as<bool>(value.is_present), combine_present(op, before, value.value),
+                      before.value),
+          detail::apply(ScalarOp::bit_or, Scalar::boolean, {before.is_present, value.is_present})};
 }
 
 Apply skipping_absent(const Apply& op) {
-  return [&op](const Any& both) {
+  return [&op](const Scalars& both) {
     const auto middle = both.begin() + std::ssize(both) / 2;
-    const Any a(both.begin(), middle);
-    const Any b(middle, both.end());
-    Any result = pick(as<bool>(a.back()), a, b);
+    const Scalars a(both.begin(), middle);
+    const Scalars b(middle, both.end());
+    Scalars result = select_each(as<bool>(a.back()), a, b);
     if_(as<bool>(a.back()) && as<bool>(b.back()), [&] {
-      const Any total = combine(op, {a.begin(), a.end() - 1}, {b.begin(), b.end() - 1});
+      const Scalars total = combine(op, {a.begin(), a.end() - 1}, {b.begin(), b.end() - 1});
       detail::assign_each({result.begin(), result.end() - 1}, total);
     });
     return result;
@@ -89,9 +89,9 @@ const Layout& layout_for(const std::vector<Scalar>& types) {
   return layout;
 }
 
-const Layout& layout_for(const Any& value) {
+const Layout& layout_for(const Scalars& value) {
   std::vector<Scalar> types;
-  for (const Place place : value) types.push_back(type_of(place));
+  for (const ScalarRef ref : value) types.push_back(type_of(ref));
   return layout_for(types);
 }
 
@@ -105,31 +105,32 @@ bool has_floats(const Layout& layout) {
   return std::ranges::any_of(layout.fields, ir::is_float, &detail::Field::type);
 }
 
-Scratch::Scratch(detail::Space space, const Layout& layout, int64_t size, std::string_view name)
+ScratchArray::ScratchArray(detail::Space space, const Layout& layout, int64_t size,
+                           std::string_view name)
     : view(detail::new_array(space, layout, std::span(&size, 1), name)) {
   trace::Recorder& r = trace::Recorder::current();
   r.function[r.use(view).array].managed = space == detail::Space::shared;
 }
 
-void offer_barrier() {
+void optional_barrier() {
   trace::Recorder& r = trace::Recorder::current();
   trace::require_groups(r, "a workgroup:: function");
-  r.add({.code = ir::Code::barrier, .scope = Scope::workgroup, .managed = true});
+  r.add({.code = ir::Opcode::barrier, .scope = Scope::workgroup, .managed = true});
 }
 
 Var<int> flat_local_id() {
   trace::Recorder& r = trace::Recorder::current();
-  return as<int>(r.new_variable(trace::id_in_group(r, ir::Code::flat_local_id)));
+  return as<int>(r.new_variable(trace::id_in_group(r, ir::Opcode::flat_local_id)));
 }
 
 Math math_mode() { return trace::Recorder::current().kernel.module.math; }
 
-Place intrinsic(ir::Intrinsic which, const Any& operands) {
+ScalarRef intrinsic(ir::Intrinsic which, const Scalars& operands) {
   trace::Recorder& r = trace::Recorder::current();
-  ir::Op op{.code = ir::Code::intrinsic,
+  ir::Op op{.code = ir::Opcode::intrinsic,
             .type = type_of(operands[0]),
             .index = static_cast<uint32_t>(which)};
-  for (const Place operand : operands) op.args.push_back(r.read(operand));
+  for (const ScalarRef operand : operands) op.args.push_back(r.read(operand));
   return r.new_variable(r.add(std::move(op)));
 }
 

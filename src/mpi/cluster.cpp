@@ -1,8 +1,7 @@
 #include "mpi/cluster.hpp"
 
-#include <dlfcn.h>
-
 #include "ir/types.hpp"
+#include "platform/shared_library.hpp"
 
 namespace knap::detail {
 namespace {
@@ -17,11 +16,12 @@ bool is_mpi_running() {
 
 /// MPICH and Open MPI both have this extension, but not in every version or build.
 bool mpi_knows_cuda() {
-  const auto ask = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
+  const auto ask =
+      reinterpret_cast<int (*)()>(platform::find_loaded_symbol("MPIX_Query_cuda_support"));
   return ask != nullptr && ask() != 0;
 }
 
-int rank_on_node(MPI_Comm ranks, Here here) {
+int rank_on_node(MPI_Comm ranks, SourceLocation here) {
   MPI_Comm node = MPI_COMM_NULL;
   int rank = 0;
   check_mpi(MPI_Comm_split_type(ranks, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node), here);
@@ -42,7 +42,7 @@ std::string text_of_current_exception() {
 
 }  // namespace
 
-void check_mpi(int result, Here here) {
+void check_mpi(int result, SourceLocation here) {
   if (result == MPI_SUCCESS) return;
   std::array<char, MPI_MAX_ERROR_STRING> text{};
   int length = 0;
@@ -50,7 +50,7 @@ void check_mpi(int result, Here here) {
   ir::fail(here, "MPI failed: {}", text.data());
 }
 
-ClusterState::ClusterState(MPI_Comm given, Here here) {
+ClusterState::ClusterState(MPI_Comm given, SourceLocation here) {
   if (!is_mpi_running()) ir::fail(here, "MPI is not running; call MPI_Init first");
   if (given == MPI_COMM_NULL) ir::fail(here, "the communicator is null");
   int joins_two_groups = 0;
@@ -84,19 +84,19 @@ void ClusterState::leave() {
   MPI_Comm_free(&ranks);
 }
 
-void ClusterState::use(const Device& chosen, Here here) {
+void ClusterState::use(const Device& chosen, SourceLocation here) {
   own_ = std::make_unique<OwnDevice>(OwnDevice{chosen, chosen.stream(here), {}});
   const Dialect dialect = chosen.target().dialect;
   is_synchronous = dialect == Dialect::c || dialect == Dialect::interpreted;
   takes_device_pointers = is_synchronous || (dialect == Dialect::cuda && mpi_knows_cuda());
 }
 
-const Pinned<uint8_t>& ClusterState::staging(int64_t bytes, Here here) {
+const Pinned<uint8_t>& ClusterState::staging(int64_t bytes, SourceLocation here) {
   if (own_->staging.size() < bytes) own_->staging = device().pinned<uint8_t>({bytes, here});
   return own_->staging;
 }
 
-void ClusterState::run(std::string call, const std::function<void()>& work, Here here) {
+void ClusterState::run(std::string call, const std::function<void()>& work, SourceLocation here) {
   if (!is_mpi_running()) ir::fail(here, "MPI has been finalized");
   if (is_mid_exchange)
     ir::fail(here, "the work that overlaps an exchange cannot call on the other ranks");
@@ -114,7 +114,7 @@ void ClusterState::run(std::string call, const std::function<void()>& work, Here
   std::swap(call, call_);
 }
 
-std::vector<int64_t> ClusterState::roll_call(int64_t number, Here here) {
+std::vector<int64_t> ClusterState::roll_call(int64_t number, SourceLocation here) {
   const std::vector<Answer> answers = answer(Status::ready, number, here);
   if (const std::string trouble = trouble_in(answers, "", here); !trouble.empty()) {
     shared_error_ =
@@ -127,7 +127,7 @@ std::vector<int64_t> ClusterState::roll_call(int64_t number, Here here) {
 }
 
 std::vector<ClusterState::Answer> ClusterState::answer(Status status, int64_t number,
-                                                       Here here) const {
+                                                       SourceLocation here) const {
   const Answer mine{static_cast<int64_t>(status),
                     static_cast<int64_t>(std::hash<std::string>()(call_)), number};
   std::vector<Answer> all(size);
@@ -137,7 +137,7 @@ std::vector<ClusterState::Answer> ClusterState::answer(Status status, int64_t nu
 }
 
 std::string ClusterState::trouble_in(const std::vector<Answer>& answers, const std::string& failure,
-                                     Here here) const {
+                                     SourceLocation here) const {
   const auto first = [&](auto test) {
     return static_cast<int>(std::ranges::find_if(answers, test) - answers.begin());
   };
@@ -155,7 +155,7 @@ std::string ClusterState::trouble_in(const std::vector<Answer>& answers, const s
                      other, text_of(other, call_, here));
 }
 
-std::string ClusterState::text_of(int owner, std::string text, Here here) const {
+std::string ClusterState::text_of(int owner, std::string text, SourceLocation here) const {
   constexpr size_t longest = 1 << 16;
   int length = static_cast<int>(std::min(text.size(), longest));
   check_mpi(MPI_Bcast(&length, 1, MPI_INT, owner, ranks), here);
@@ -166,7 +166,7 @@ std::string ClusterState::text_of(int owner, std::string text, Here here) const 
 
 void collective(const mpi::Cluster& cluster, std::string_view name, const Layout& layout,
                 std::initializer_list<NamedNumber> numbers, const std::function<void()>& work,
-                Here here) {
+                SourceLocation here) {
   std::vector<std::string> given;
   for (const NamedNumber& each : numbers)
     given.push_back(fmt::format("{} = {}", each.name, each.value));
@@ -179,13 +179,13 @@ void collective(const mpi::Cluster& cluster, std::string_view name, const Layout
 
 namespace knap::mpi {
 
-Cluster::Cluster(MPI_Comm ranks, Here here)
+Cluster::Cluster(MPI_Comm ranks, SourceLocation here)
     : state_(std::make_unique<detail::ClusterState>(ranks, here)) {
   const int turn = detail::rank_on_node(state_->ranks, here);
   together([&] { state_->use(detail::device_in_turn(turn, here), here); }, here);
 }
 
-Cluster::Cluster(MPI_Comm ranks, const Device& dev, Here here)
+Cluster::Cluster(MPI_Comm ranks, const Device& dev, SourceLocation here)
     : state_(std::make_unique<detail::ClusterState>(ranks, here)) {
   detail::rank_on_node(state_->ranks, here);  // other ranks may be choosing theirs
   together([&] { state_->use(dev, here); }, here);
@@ -205,7 +205,7 @@ Share Cluster::share_of(detail::Size count) const {
   return {start_of(rank()), start_of(rank() + 1)};
 }
 
-void Cluster::together(const std::function<void()>& work, Here here) const {
+void Cluster::together(const std::function<void()>& work, SourceLocation here) const {
   state_->run("together", work, here);
 }
 

@@ -10,22 +10,22 @@ namespace knap::detail {
 
 class ClusterState {
  public:
-  ClusterState(MPI_Comm given, Here here);
+  ClusterState(MPI_Comm given, SourceLocation here);
   ClusterState(const ClusterState&) = delete;
   ClusterState& operator=(const ClusterState&) = delete;
   ~ClusterState();
 
-  void use(const Device& chosen, Here here);
+  void use(const Device& chosen, SourceLocation here);
   /// Runs this rank's part of a call, and ends with a roll call.
-  void run(std::string call, const std::function<void()>& work, Here here);
+  void run(std::string call, const std::function<void()>& work, SourceLocation here);
   /// Gives each rank's number. It throws on all ranks if one has failed or is in another call.
-  std::vector<int64_t> roll_call(int64_t number, Here here);
+  std::vector<int64_t> roll_call(int64_t number, SourceLocation here);
 
   const Device& device() const { return own_->device; }
   /// For copies that overlap the main stream's work.
   const Stream& side_stream() const { return own_->side_stream; }
   /// At least this much pinned memory, which copies on the side stream may still be reading.
-  const Pinned<uint8_t>& staging(int64_t bytes, Here here);
+  const Pinned<uint8_t>& staging(int64_t bytes, SourceLocation here);
 
   MPI_Comm ranks = MPI_COMM_NULL;
   int rank = 0;
@@ -53,11 +53,11 @@ class ClusterState {
 
   /// Answers roll calls until all ranks have left.
   void leave();
-  std::vector<Answer> answer(Status status, int64_t number, Here here) const;
+  std::vector<Answer> answer(Status status, int64_t number, SourceLocation here) const;
   /// Empty if all is well. All ranks call it, with their own failure's text if they have one.
   std::string trouble_in(const std::vector<Answer>& answers, const std::string& failure,
-                         Here here) const;
-  std::string text_of(int owner, std::string text, Here here) const;
+                         SourceLocation here) const;
+  std::string text_of(int owner, std::string text, SourceLocation here) const;
 
   std::unique_ptr<OwnDevice> own_;
   int attribute_ = MPI_KEYVAL_INVALID;
@@ -67,6 +67,6 @@ class ClusterState {
 };
 
 /// MPI returns an error only if the user's communicator asks it to.
-void check_mpi(int result, Here here);
+void check_mpi(int result, SourceLocation here);
 
 }  // namespace knap::detail

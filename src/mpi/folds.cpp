@@ -8,8 +8,8 @@ namespace knap::detail {
 namespace {
 
 /// The elements of the ranks before `end`.
-Window gather_before(int end, ClusterState& cluster, const Window& mine, const Layout& layout,
-                     Here here) {
+UntypedSpan gather_before(int end, ClusterState& cluster, const UntypedSpan& mine,
+                          const Layout& layout, SourceLocation here) {
   std::vector<std::byte> own(mine.size() * layout.size);
   download(mine, layout, own.data(), here);
   std::vector<int> sizes;
@@ -24,7 +24,7 @@ Window gather_before(int end, ClusterState& cluster, const Window& mine, const L
   check_mpi(MPI_Allgatherv(own.data(), sizes[cluster.rank], MPI_BYTE, all.data(), sizes.data(),
                            starts.data(), MPI_BYTE, cluster.ranks),
             here);
-  const Window gathered =
+  const UntypedSpan gathered =
       allocate(cluster.device().knap_state(), layout.size, starts[end] / layout.size, false, here);
   upload(gathered, layout, all.data(), gathered.size(), here);
   return gathered;
@@ -39,35 +39,37 @@ MPI_Datatype datatype_of(Scalar type) {
 
 }  // namespace
 
-Window gather_shards(ClusterState& cluster, const Window& mine, const Layout& layout, Here here) {
+UntypedSpan gather_shards(ClusterState& cluster, const UntypedSpan& mine, const Layout& layout,
+                          SourceLocation here) {
   return gather_before(cluster.size, cluster, mine, layout, here);
 }
 
-Window scan_shards(ClusterState& cluster, const Window& scanned, const void* start,
-                   const Callable& op, Here here) {
+UntypedSpan scan_shards(ClusterState& cluster, const UntypedSpan& scanned, const void* start,
+                        const Callable& op, SourceLocation here) {
   const Layout& layout = *op.result;
   const int64_t size = scanned.size();
-  const Window total = scanned.slice(std::max<int64_t>(size - 1, 0), size, 1, here);
-  const Window earlier = gather_before(cluster.rank, cluster, total, layout, here);
+  const UntypedSpan total = scanned.slice(std::max<int64_t>(size - 1, 0), size, 1, here);
+  const UntypedSpan earlier = gather_before(cluster.rank, cluster, total, layout, here);
   if (size == 0 || (earlier.size() == 0 && start == nullptr)) return scanned;
 
   const HostArray totals = array_of(earlier, layout, false);
-  const Window carry = start != nullptr ? reduce_array(totals, {start, false}, op, nullptr, here)
-                                        : total_if_any(totals, op, here);
-  const auto element_in = [&](const Window& array, const Index& i) {
-    return copy(element(capture(array, layout), std::array{i.knap_place()}));
+  const UntypedSpan carry = start != nullptr
+                                ? reduce_array(totals, {start, false}, op, nullptr, here)
+                                : total_if_any(totals, op, here);
+  const auto element_in = [&](const UntypedSpan& array, const Index& i) {
+    return copy(element(capture(array, layout), std::array{i.knap_ref()}));
   };
   if (start == nullptr) {
-    const auto with_carry = [&](const Places& own) {
+    const auto with_carry = [&](const Scalars& own) {
       return op.apply(joined({element_in(carry, 0), own}));
     };
     const HostArray all = array_of(scanned, layout, true);
     copy_array(transformed({all}, {with_carry, &layout}, here), all, nullptr, here);
     return scanned;
   }
-  const auto before = [&](const Places& position) {
+  const auto before = [&](const Scalars& position) {
     const Index i = adopt<int64_t>(position);
-    Places result = element_in(carry, 0);
+    Scalars result = element_in(carry, 0);
     if_(i > 0,
         [&] { assign_each(result, op.apply(joined({result, element_in(scanned, i - 1)}))); });
     return result;
@@ -76,7 +78,8 @@ Window scan_shards(ClusterState& cluster, const Window& scanned, const void* sta
                         here);
 }
 
-void add_over_ranks(ClusterState& cluster, const Window& numbers, const Layout& layout, Here here) {
+void add_over_ranks(ClusterState& cluster, const UntypedSpan& numbers, const Layout& layout,
+                    SourceLocation here) {
   const Span<uint8_t> all = bytes_of(numbers);
   const Stream& stream = cluster.side_stream();
   stream.wait_for(cluster.device().main_stream().event(here), here);

@@ -48,8 +48,8 @@ void run_mid_exchange(ClusterState& cluster, const std::function<void()>& work) 
 
 }  // namespace
 
-void fill_halos(ClusterState& cluster, const Window& shard, const Layout& layout, mpi::Halo halo,
-                const std::function<void()>& meanwhile, Here here) {
+void fill_halos(ClusterState& cluster, const UntypedSpan& shard, const Layout& layout,
+                mpi::Halo halo, const std::function<void()>& meanwhile, SourceLocation here) {
   if (halo.width < 0) ir::fail(here, "a halo cannot have a width of {}", halo.width);
   if (halo.width > shard.extents[0] / 2)
     ir::fail(here, "a shard of extent {} has no room for two halos of width {}", shard.extents[0],
@@ -61,16 +61,16 @@ void fill_halos(ClusterState& cluster, const Window& shard, const Layout& layout
   std::function<void()> overlapped = [&] { run_mid_exchange(cluster, meanwhile); };
   if (!cluster.is_synchronous) std::exchange(overlapped, nullptr)();
 
-  const auto copy_part = [&](const Window& from, const Window& to) {
+  const auto copy_part = [&](const UntypedSpan& from, const UntypedSpan& to) {
     copy_span(side.knap_state(), from, to, layout, here);
   };
-  const auto dense_like = [&](const Window& part) {
+  const auto dense_like = [&](const UntypedSpan& part) {
     return part.spacing() == 1 ? part
                                : allocate({cluster.device().knap_state(), &side.knap_state()},
                                           layout.size, part.size(), false, here);
   };
   Phase phase;
-  std::vector<std::pair<Window, Window>> to_unpack;
+  std::vector<std::pair<UntypedSpan, UntypedSpan>> to_unpack;
   for (const Run& run :
        runs_for(cluster.rank, cluster.roll_call(shard.extents[0] - 2 * halo.width, here), halo)) {
     const auto part_at = [&](int64_t first) {
@@ -81,8 +81,8 @@ void fill_halos(ClusterState& cluster, const Window& shard, const Layout& layout
       continue;
     }
     const bool is_sent = run.from == cluster.rank;
-    const Window part = part_at(is_sent ? run.source : run.destination);
-    const Window dense = dense_like(part);
+    const UntypedSpan part = part_at(is_sent ? run.source : run.destination);
+    const UntypedSpan dense = dense_like(part);
     if (dense != part) is_sent ? copy_part(part, dense) : to_unpack.push_back({dense, part});
     (is_sent ? phase.sends : phase.receives)
         .push_back({is_sent ? run.to : run.from, bytes_of(dense)});

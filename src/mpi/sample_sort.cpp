@@ -9,9 +9,9 @@
 namespace knap::detail {
 namespace {
 
-void sort_here(std::span<const SortedArray> arrays, const Order& order, Here here) {
+void sort_here(std::span<const SortedArray> arrays, const Order& order, SourceLocation here) {
   const auto array = [](const SortedArray& each) {
-    return array_of(each.window, *each.layout, true);
+    return array_of(each.span, *each.layout, true);
   };
   sort_arrays(array(arrays[0]), arrays.size() > 1 ? array(arrays[1]) : nullptr, order, here);
 }
@@ -24,39 +24,39 @@ int64_t sample_stride(int64_t total, int64_t ranks) {
 
 /// Where each rank's part of the sorted shard begins, and last its end.
 std::vector<int64_t> cuts_in(ClusterState& cluster, const SortedArray& keys, const Order& order,
-                             Here here) {
-  const int64_t size = keys.window.size();
+                             SourceLocation here) {
+  const int64_t size = keys.span.size();
   const std::vector<int64_t> sizes = cluster.roll_call(size, here);
   const int64_t start = std::reduce(sizes.begin(), sizes.begin() + cluster.rank);
   const int64_t stride = sample_stride(std::reduce(sizes.begin(), sizes.end()), cluster.size);
   const int64_t first = std::min(size, (stride - start % stride) % stride);
-  const Window samples =
-      gather_shards(cluster, keys.window.slice(first, size, stride, here), *keys.layout, here);
+  const UntypedSpan samples =
+      gather_shards(cluster, keys.span.slice(first, size, stride, here), *keys.layout, here);
   std::vector<int64_t> cuts(cluster.size + 1);
   if (size == 0) return cuts;
 
   const Device& dev = cluster.device();
   const Buffer<int64_t> numbers = evaluate(iota(dev, samples.size()), here);
   sort_here(std::array{SortedArray{samples, keys.layout},
-                       SortedArray{numbers.knap_window(), &layout_of<int64_t>()}},
+                       SortedArray{numbers.knap_span(), &layout_of<int64_t>()}},
             order, here);
   const Apply compare = comparison_for(order);
-  const auto comes_before = [&](const Places& a, const Places& b) {
+  const auto comes_before = [&](const Scalars& a, const Scalars& b) {
     return adopt<bool>(compare(joined({a, b})));
   };
-  const auto key_in = [&](const Window& array, const Index& i) {
-    return copy(element(capture(array, *keys.layout), std::array{i.knap_place()}));
+  const auto key_in = [&](const UntypedSpan& array, const Index& i) {
+    return copy(element(capture(array, *keys.layout), std::array{i.knap_ref()}));
   };
   const auto cut_after = [&](const Index& rank) {
     const Index sample = (rank + 1) * param(samples.size()) / param(cluster.size);
-    const Places splitter = key_in(samples, sample);
+    const Scalars splitter = key_in(samples, sample);
     const Index position = numbers[sample] * param(stride) - param(start);
     Index low = 0;
     Index high = param(size);
     while_([&] { return low < high; },
            [&] {
              const Index middle = (low + high) >> 1;
-             const Places key = key_in(keys.window, middle);
+             const Scalars key = key_in(keys.span, middle);
              const Var<bool> is_before = select(middle < position, !comes_before(splitter, key),
                                                 comes_before(key, splitter));
              low = select(is_before, middle + 1, low);
@@ -74,7 +74,7 @@ std::vector<int64_t> cuts_in(ClusterState& cluster, const SortedArray& keys, con
 
 /// Where each rank's part of this one's new shard begins, and last its end.
 std::vector<int64_t> arrivals_for(ClusterState& cluster, const std::vector<int64_t>& cuts,
-                                  Here here) {
+                                  SourceLocation here) {
   std::vector<int64_t> sent(cuts.size());
   std::vector<int64_t> arrivals(cuts.size());
   std::adjacent_difference(cuts.begin(), cuts.end(), sent.begin());
@@ -88,17 +88,17 @@ std::vector<int64_t> arrivals_for(ClusterState& cluster, const std::vector<int64
 }  // namespace
 
 void sort_shards(ClusterState& cluster, std::span<SortedArray> arrays, const Order& order,
-                 Here here) {
+                 SourceLocation here) {
   sort_here(arrays, order, here);
   if (cluster.size == 1) return;
   const std::vector<int64_t> cuts = cuts_in(cluster, arrays[0], order, here);
   const std::vector<int64_t> arrivals = arrivals_for(cluster, cuts, here);
   const Stream main = cluster.device().main_stream();
   for (SortedArray& array : arrays) {
-    const Window fresh =
+    const UntypedSpan fresh =
         allocate(cluster.device().knap_state(), array.layout->size, arrivals.back(), false, here);
     const auto leaving = [&](int to) {
-      return bytes_of(array.window.slice(cuts[to], cuts[to + 1], 1, here));
+      return bytes_of(array.span.slice(cuts[to], cuts[to + 1], 1, here));
     };
     const auto arriving = [&](int from) {
       return bytes_of(fresh.slice(arrivals[from], arrivals[from + 1], 1, here));
@@ -114,7 +114,7 @@ void sort_shards(ClusterState& cluster, std::span<SortedArray> arrays, const Ord
         cluster, phases, [&] { main.copy(leaving(cluster.rank), arriving(cluster.rank), here); },
         here);
     main.wait_for(cluster.side_stream().event(here), here);
-    array.window = fresh;
+    array.span = fresh;
   }
   sort_here(arrays, order, here);
 }

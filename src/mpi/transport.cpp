@@ -36,7 +36,7 @@ std::vector<Round> rounds_of(std::span<const Phase> phases) {
   return rounds;
 }
 
-void place(ClusterState& cluster, Round& round, Here here) {
+void ref(ClusterState& cluster, Round& round, SourceLocation here) {
   if (cluster.takes_device_pointers) {
     for (Piece& each : round)
       each.address = native::pointer(each.bytes, {cluster.side_stream(), here});
@@ -54,16 +54,16 @@ void place(ClusterState& cluster, Round& round, Here here) {
 
 }  // namespace
 
-Span<uint8_t> bytes_of(const Window& window) {
-  return Span<uint8_t>({.memory = window.memory,
-                        .offset = window.offset * window.element_size,
-                        .extents = {window.size() * window.element_size, 1, 1}});
+Span<uint8_t> bytes_of(const UntypedSpan& span) {
+  return Span<uint8_t>({.memory = span.memory,
+                        .offset = span.offset * span.element_size,
+                        .extents = {span.size() * span.element_size, 1, 1}});
 }
 
 void transport(ClusterState& cluster, std::span<const Phase> phases,
-               std::function<void()> meanwhile, Here here) {
+               std::function<void()> meanwhile, SourceLocation here) {
   std::vector<Round> rounds = rounds_of(phases);
-  for (Round& round : rounds) place(cluster, round, here);
+  for (Round& round : rounds) ref(cluster, round, here);
   cluster.roll_call(0, here);
 
   // The peers now count on every message, so a failure waits until all have gone.

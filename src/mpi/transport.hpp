@@ -10,7 +10,7 @@ namespace knap::detail {
 inline constexpr int64_t piece_bytes = 16 << 20;
 
 /// A window that has no gaps.
-Span<uint8_t> bytes_of(const Window& window);
+Span<uint8_t> bytes_of(const UntypedSpan& span);
 
 struct Message {
   /// Another rank, for which the messages are in the same order at both ends.
@@ -27,6 +27,6 @@ struct Phase {
 /// After a roll call, and in order on the side stream. It calls `meanwhile`, which may be empty,
 /// once the first messages are under way.
 void transport(ClusterState& cluster, std::span<const Phase> phases,
-               std::function<void()> meanwhile, Here here);
+               std::function<void()> meanwhile, SourceLocation here);
 
 }  // namespace knap::detail

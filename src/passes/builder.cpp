@@ -4,14 +4,14 @@
 #include <tuple>
 
 #include "ir/evaluate.hpp"
-#include "passes/fold.hpp"
+#include "passes/optimise/fold.hpp"
 
 namespace knap::passes {
 
 Offset split_offset(const Function& function, Value value) {
   const Op& op = function[value];
-  if (op.code == Code::constant) return {no_value, static_cast<int64_t>(op.bits)};
-  if (op.is(Operation::add) && function[op.args[1]].code == Code::constant) {
+  if (op.code == Opcode::constant) return {no_value, static_cast<int64_t>(op.bits)};
+  if (op.is(ScalarOp::add) && function[op.args[1]].code == Opcode::constant) {
     return {op.args[0], static_cast<int64_t>(function[op.args[1]].bits)};
   }
   return {value, 0};
@@ -29,9 +29,10 @@ uint32_t hash_of(const Op& op) {
   return static_cast<uint32_t>(hash >> 32);
 }
 
-auto identity_of(const Op& op) {
-  return std::tie(op.code, op.type, op.operation, op.addressing, op.index, op.bits, op.args,
-                  op.guard);
+bool is_same(const Op& a, const Op& b) {
+  bool same = a.args == b.args && a.guard == b.guard;
+  ir::for_each_attribute([&](auto, auto, auto x, auto y) { same = same && x == y; }, a, b);
+  return same;
 }
 
 }  // namespace
@@ -39,14 +40,13 @@ auto identity_of(const Op& op) {
 Builder::Builder(Function header, size_t expected_size)
     : function_(std::move(header)), table_(std::bit_ceil(expected_size + 64)) {
   function_.ops.reserve(expected_size + expected_size / 2);
-  facts_.reserve(expected_size + expected_size / 2);
+  ranges_.reserve(expected_size + expected_size / 2);
 }
 
 Builder::Available& Builder::find(const Op& op, uint32_t hash) {
   for (size_t i = hash;; ++i) {
     Available& entry = table_[i & (table_.size() - 1)];
-    if (entry.value == no_value ||
-        (entry.hash == hash && identity_of(function_[entry.value]) == identity_of(op))) {
+    if (entry.value == no_value || (entry.hash == hash && is_same(function_[entry.value], op))) {
       return entry;
     }
   }
@@ -64,13 +64,13 @@ Value Builder::add(Op op) {
   if (const auto rounds = ir::rounds_of(op); rounds && bits(rounds->is_unneeded) == 1)
     op.args.truncate(ir::plain_for_operands);
 
-  std::optional<Value> same = op.code == Code::compute ? fold(*this, op) : std::nullopt;
+  std::optional<Value> same = op.code == Opcode::compute ? fold(*this, op) : std::nullopt;
   if (!same) {
-    const Facts facts = facts_of(op, function_, facts_);
-    const bool is_known = op.is_pure() && op.code != Code::constant && !op.is_array() &&
-                          !ir::is_float(op.type) && facts.lowest == facts.highest;
-    if (is_known) return constant(op.type, static_cast<uint64_t>(facts.lowest));
-    return append(std::move(op), facts);
+    const IntegerRange range = range_of(op, function_, ranges_);
+    const bool is_known = op.is_pure() && op.code != Opcode::constant && !op.is_array() &&
+                          !ir::is_float(op.type) && range.lowest == range.highest;
+    if (is_known) return constant(op.type, static_cast<uint64_t>(range.lowest));
+    return append(std::move(op), range);
   }
   suggest_name(*same, op.name);
   return *same;
@@ -78,10 +78,10 @@ Value Builder::add(Op op) {
 
 void Builder::suggest_name(Value value, ir::Text name) {
   Op& op = function_[value];
-  if (op.name == 0 && op.code != Code::constant) op.name = name;
+  if (op.name == 0 && op.code != Opcode::constant) op.name = name;
 }
 
-Value Builder::append(Op op, Facts facts) {
+Value Builder::append(Op op, IntegerRange range) {
   if (op.closes_region()) {
     open_[scopes_.back()] = false;
     scopes_.pop_back();
@@ -90,7 +90,7 @@ Value Builder::append(Op op, Facts facts) {
     scopes_.push_back(static_cast<uint32_t>(open_.size()));
     open_.push_back(true);
   }
-  if (op.is_pure() && op.code != Code::address) {  // which stays beside its raw text
+  if (op.is_pure() && op.code != Opcode::address) {  // which stays beside its raw text
     if (4 * table_entries_ > 3 * table_.size()) grow_table();
     const uint32_t hash = hash_of(op);
     Available& entry = find(op, hash);
@@ -101,67 +101,67 @@ Value Builder::append(Op op, Facts facts) {
     if (entry.value == no_value) ++table_entries_;
     entry = {function_.size(), hash, scopes_.back()};
   }
-  facts_.push_back(facts);
+  ranges_.push_back(range);
   return function_.append(std::move(op));
 }
 
 std::optional<uint64_t> Builder::bits(Value value) const {
-  if (function_[value].code != Code::constant) return std::nullopt;
+  if (function_[value].code != Opcode::constant) return std::nullopt;
   return function_[value].bits;
 }
 
 Value Builder::constant(Scalar type, uint64_t bits) {
-  return add({.code = Code::constant, .type = type, .bits = bits});
+  return add({.code = Opcode::constant, .type = type, .bits = bits});
 }
 
 Value Builder::integer(Scalar type, int64_t value) {
   return constant(type, ir::bits_of_integer(type, value));
 }
 
-Value Builder::unary(Operation operation, Value a) {
-  return add({.code = Code::compute, .type = type_of(a), .operation = operation, .args = {a}});
+Value Builder::unary(ScalarOp operation, Value a) {
+  return add({.code = Opcode::compute, .type = type_of(a), .operation = operation, .args = {a}});
 }
 
-Value Builder::binary(Operation operation, Value a, Value b, bool addressing) {
-  return add({.code = Code::compute,
+Value Builder::binary(ScalarOp operation, Value a, Value b, bool addressing) {
+  return add({.code = Opcode::compute,
               .type = ir::is_comparison(operation) ? Scalar::boolean : type_of(a),
               .operation = operation,
               .addressing = addressing,
               .args = {a, b}});
 }
 
-Value Builder::with_constant(Operation operation, Value a, int64_t b, bool addressing) {
+Value Builder::with_constant(ScalarOp operation, Value a, int64_t b, bool addressing) {
   return binary(operation, a, integer(type_of(a), b), addressing);
 }
 
 Value Builder::select(Value condition, Value yes, Value no) {
-  return add({.code = Code::compute,
+  return add({.code = Opcode::compute,
               .type = type_of(yes),
-              .operation = Operation::select,
+              .operation = ScalarOp::select,
               .args = {condition, yes, no}});
 }
 
 Value Builder::convert(Value value, Scalar type) {
   return add(
-      {.code = Code::compute, .type = type, .operation = Operation::convert, .args = {value}});
+      {.code = Opcode::compute, .type = type, .operation = ScalarOp::convert, .args = {value}});
 }
 
 Value Builder::bit_cast(Value value, Scalar type) {
   return add(
-      {.code = Code::compute, .type = type, .operation = Operation::bit_cast, .args = {value}});
+      {.code = Opcode::compute, .type = type, .operation = ScalarOp::bit_cast, .args = {value}});
 }
 
 Value Builder::slot(Value initial, ir::Text name) {
-  return add({.code = Code::slot, .type = type_of(initial), .args = {initial}, .name = name});
+  return add({.code = Opcode::slot, .type = type_of(initial), .args = {initial}, .name = name});
 }
 
 Value Builder::get(Value slot) {
-  return add({.code = Code::get, .type = type_of(slot), .args = {slot}});
+  return add({.code = Opcode::get, .type = type_of(slot), .args = {slot}});
 }
 
-void Builder::set(Value slot, Value value) { add({.code = Code::set, .args = {slot, value}}); }
+void Builder::set(Value slot, Value value) { add({.code = Opcode::set, .args = {slot, value}}); }
 
-void Builder::jump_if(Value condition, Code jump) {
+void Builder::jump_if(Value condition, Opcode jump) {
   begin_if(condition);
   add({.code = jump});
   end();
@@ -169,7 +169,7 @@ void Builder::jump_if(Value condition, Code jump) {
 
 Value Builder::parameter(const ir::Parameter& parameter) {
   function_.parameters.push_back(parameter);
-  return add({.code = Code::parameter,
+  return add({.code = Opcode::parameter,
               .type = parameter.type,
               .space = parameter.space,
               .index = static_cast<uint32_t>(function_.parameters.size() - 1),

@@ -4,19 +4,21 @@
 
 #include <optional>
 
+#include "analysis/aliasing.hpp"
+#include "analysis/integer_range.hpp"
 #include "ir/ir.hpp"
 #include "ir/regions.hpp"
-#include "passes/facts.hpp"
 
 namespace knap::passes {
 
-using ir::Code;
 using ir::Function;
 using ir::no_value;
 using ir::Op;
-using ir::Operation;
+using ir::Opcode;
 using ir::Scalar;
+using ir::ScalarOp;
 using ir::Value;
+using namespace analysis;
 
 /// An integer as `base + constant`. A constant has no base.
 struct Offset {
@@ -37,20 +39,20 @@ class Builder {
 
   Value constant(Scalar type, uint64_t bits);
   Value integer(Scalar type, int64_t value);
-  Value unary(Operation operation, Value a);
-  Value binary(Operation operation, Value a, Value b, bool addressing = false);
+  Value unary(ScalarOp operation, Value a);
+  Value binary(ScalarOp operation, Value a, Value b, bool addressing = false);
   /// With a constant of `a`'s type.
-  Value with_constant(Operation operation, Value a, int64_t b, bool addressing = false);
+  Value with_constant(ScalarOp operation, Value a, int64_t b, bool addressing = false);
   Value select(Value condition, Value yes, Value no);
   Value convert(Value value, Scalar type);
   Value bit_cast(Value value, Scalar type);
   Value slot(Value initial, ir::Text name = 0);
   Value get(Value slot);
   void set(Value slot, Value value);
-  void begin_if(Value condition) { add({.code = Code::if_, .args = {condition}}); }
-  void end() { add({.code = Code::end}); }
+  void begin_if(Value condition) { add({.code = Opcode::if_, .args = {condition}}); }
+  void end() { add({.code = Opcode::end}); }
   /// `if (condition) jump;`
-  void jump_if(Value condition, Code jump);
+  void jump_if(Value condition, Opcode jump);
   /// Names a computed value that has no name yet.
   void suggest_name(Value value, ir::Text name);
   /// A new parameter of the function.
@@ -60,8 +62,8 @@ class Builder {
   const Op& operator[](Value value) const { return function_[value]; }
   const Function& function() const { return function_; }
   Scalar type_of(Value value) const { return function_[value].type; }
-  Facts facts(Value value) const { return facts_[value]; }
-  const FactTable& all_facts() const { return facts_; }
+  IntegerRange integer_range(Value value) const { return ranges_[value]; }
+  const RangeTable& ranges() const { return ranges_; }
   std::optional<uint64_t> bits(Value value) const;
 
   /// A number for the region being built, and whether an earlier one still encloses it.
@@ -81,12 +83,12 @@ class Builder {
     uint32_t region = 0;
   };
 
-  Value append(Op op, Facts facts);
+  Value append(Op op, IntegerRange range);
   Available& find(const Op& op, uint32_t hash);
   void grow_table();
 
   Function function_;
-  FactTable facts_;
+  RangeTable ranges_;
   std::vector<Available> table_;
   size_t table_entries_ = 0;
   std::vector<uint32_t> scopes_{0};

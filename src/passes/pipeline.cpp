@@ -1,135 +1,189 @@
 #include "passes/pipeline.hpp"
 
-#include "ir/verify.hpp"
-#include "passes/arrays_of_words.hpp"
-#include "passes/close_with_barriers.hpp"
-#include "passes/contract.hpp"
-#include "passes/count_rounds.hpp"
-#include "passes/dead_code.hpp"
-#include "passes/detect_capped_loops.hpp"
-#include "passes/features.hpp"
-#include "passes/fold_branches.hpp"
-#include "passes/guard_calls.hpp"
-#include "passes/hide_loop_bounds.hpp"
-#include "passes/inline_calls.hpp"
-#include "passes/legalise.hpp"
-#include "passes/limits.hpp"
-#include "passes/lower_halves.hpp"
-#include "passes/lower_launch.hpp"
-#include "passes/lower_reports.hpp"
-#include "passes/narrow.hpp"
-#include "passes/pack_shared.hpp"
-#include "passes/place_barriers.hpp"
-#include "passes/predicate.hpp"
-#include "passes/promote_locals.hpp"
-#include "passes/reuse_loads.hpp"
-#include "passes/several_items.hpp"
-#include "passes/specialise.hpp"
-#include "passes/split_phases.hpp"
-#include "passes/stage_copies.hpp"
-#include "passes/uniformity.hpp"
-#include "passes/widen_accesses.hpp"
+#include <ranges>
+
+#include "analysis/uniformity.hpp"
+#include "passes/cpu/predicate.hpp"
+#include "passes/cpu/split_phases.hpp"
+#include "passes/gpu/thread_coarsening.hpp"
+#include "passes/group/pack_shared.hpp"
+#include "passes/group/place_barriers.hpp"
+#include "passes/group/stage_copies.hpp"
+#include "passes/lower/arrays_of_words.hpp"
+#include "passes/lower/count_rounds.hpp"
+#include "passes/lower/legalise.hpp"
+#include "passes/lower/lower_launch.hpp"
+#include "passes/lower/lower_reports.hpp"
+#include "passes/optimise/dead_code.hpp"
+#include "passes/optimise/fold_branches.hpp"
+#include "passes/optimise/narrow.hpp"
+#include "passes/optimise/promote_locals.hpp"
+#include "passes/optimise/reuse_loads.hpp"
+#include "passes/optimise/specialise.hpp"
+#include "passes/optimise/widen_accesses.hpp"
+#include "passes/prepare/check_features.hpp"
+#include "passes/prepare/check_limits.hpp"
+#include "passes/prepare/contract.hpp"
+#include "passes/prepare/inline_calls.hpp"
+#include "passes/prepare/lower_halves.hpp"
+#include "passes/workarounds/close_with_barriers.hpp"
+#include "passes/workarounds/detect_capped_loops.hpp"
+#include "passes/workarounds/guard_calls.hpp"
+#include "passes/workarounds/hide_loop_bounds.hpp"
+#include "target/target_info.hpp"
 
 namespace knap::passes {
 
-using detail::Execution;
-
+using namespace analysis;
 namespace {
 
-/// Replaces each function by `pass(function, is_kernel)`, less its dead code.
-template <class Pass>
-void run(ir::Module& module, Pass pass) {
-  for (Function& function : module.functions) {
-    const bool is_kernel = &function == &module.kernel();
-    function = remove_dead_code(pass(std::move(function), is_kernel));
+/// Replaces each function by `rewrite(function, is_kernel)`, and removes its dead code.
+template <class Rewrite>
+void rewrite_functions(PassContext& c, Rewrite rewrite) {
+  for (Function& function : c.module.functions) {
+    const bool is_kernel = &function == &c.module.kernel();
+    function = remove_dead_code(rewrite(std::move(function), is_kernel));
   }
 }
 
-/// Folding a branch lets more locals be promoted, which may make another branch constant.
-void fold_control(ir::Module& module) {
-  run(module, [](Function f, bool) {
-    constexpr int most_rounds = 3;
-    for (int round = 0; round < most_rounds && has_foldable_branches(f); ++round)
-      f = promote_locals(fold_branches(f));
-    return f;
-  });
+bool is_on_gpu(const PassContext& c) { return execution_of(c.target) == Execution::gpu; }
+bool is_on_cpu(const PassContext& c) { return !is_on_gpu(c); }
+bool is_grouped(const PassContext& c) { return c.module.form.grouped; }
+bool has_managed_arrays(const PassContext& c) {
+  return c.module.any_operation([](const Op& op) { return op.managed; });
 }
+template <Workaround Which>
+bool needs_workaround(const PassContext& c) {
+  return needs(c.target, Which);
+}
+
+// The passes that run more than once.
+
+constexpr Pass promote_locals_pass{
+    "promote_locals", [](PassContext& c) {
+      rewrite_functions(c, [](const Function& f, bool) { return promote_locals(f); });
+    }};
+
+// Folding a branch lets more locals be promoted, which may make another branch constant.
+constexpr Pass fold_branches_pass{"fold_branches", [](PassContext& c) {
+                                    rewrite_functions(c, [](Function f, bool) {
+                                      constexpr int max_rounds = 3;
+                                      for (int round = 0;
+                                           round < max_rounds && has_foldable_branches(f); ++round)
+                                        f = promote_locals(fold_branches(f));
+                                      return f;
+                                    });
+                                  }};
+
+constexpr Pass only_if(bool (*is_needed)(const PassContext&), Pass pass) {
+  pass.is_needed = is_needed;
+  return pass;
+}
+
+// clang-format off
+constexpr Pass preparing[]{
+  {"contract", [](PassContext& c) { contract(c.module, c.target); }},
+  {"inline_calls", [](PassContext& c) { inline_calls(c.module, c.target); }},
+  {"stage_copies", [](PassContext& c) { stage_copies(c.module); }},
+  {"lower_halves", [](PassContext& c) { lower_halves(c.module, c.target); }},
+  {"check_features", [](PassContext& c) { check_features(c.module, c.target); }},
+  {"check_collectives",
+   [](PassContext& c) { Uniformity(c.module, c.module.kernel()).check_collectives(); }, is_grouped},
+  {"place_barriers",
+   [](PassContext& c) { c.module.kernel() = place_barriers(c.module); }, has_managed_arrays},
+  {"pack_shared",
+   [](PassContext& c) { c.module.kernel() = pack_shared(c.module.kernel()); }, has_managed_arrays},
+  {"check_limits", [](PassContext& c) { check_memory_limits(c.module, c.target); }},
+  {"detect_capped_loops", [](PassContext& c) { detect_capped_loops(c.module); },
+   needs_workaround<Workaround::loop_cap_check>},
+};
+
+constexpr Pass lowering[]{
+  {"lower_reports",  [](PassContext& c) { lower_reports(c.module); }},
+  {"specialise", [](PassContext& c) {
+     for (Function& f : c.module.functions) f = specialise(f, &f == &c.module.kernel(), c.variant);
+   }},
+  promote_locals_pass,
+  {"reuse_loads", [](PassContext& c) {
+     rewrite_functions(c, [&](const Function& f, bool is_kernel) {
+       return reuse_loads(f, is_kernel && c.variant.disjoint);
+     });
+   }},
+  fold_branches_pass,
+  {"lower_launch_for_gpu", [](PassContext& c) {
+     if (!c.module.form.grouped && c.variant.aligned)
+       c.items_per_thread = choose_items_per_thread(c.module.kernel(), c.module.form.rank);
+     lower_launch_for_gpu(c.module, c.target, c.variant, c.items_per_thread);
+     if (c.items_per_thread > 1)  // neighbouring items often load the same element
+       c.module.kernel() = reuse_loads(c.module.kernel(), c.variant.disjoint);
+   }, is_on_gpu},
+  {"lower_launch_for_cpu",
+   [](PassContext& c) { lower_launch_for_cpu(c.module, c.target, c.variant); }, is_on_cpu},
+  // After the launch is lowered, so that the ranges of the ids are known.
+  {"count_rounds", [](PassContext& c) { count_rounds(c.module); }},
+  fold_branches_pass,
+  {"close_with_barriers", [](PassContext& c) { close_with_barriers(c.module); },
+   needs_workaround<Workaround::closing_barriers>},
+  {"narrow", [](PassContext& c) {
+     rewrite_functions(c, [&](const Function& f, bool) { return narrow(f, c.variant.small); });
+   }},
+  {"widen_for_gpu", [](PassContext& c) {
+     c.module.kernel() =
+         widen_for_gpu(c.module.kernel(), c.variant, features_of(c.target).has_pointers);
+   }, is_on_gpu},
+  {"predicate", [](PassContext& c) {
+     // From the kernel down, because each function's analysis reads its callees as they were.
+     for (Function& f : c.module.functions | std::views::reverse)
+       f = predicate(c.module, f, c.target.subgroup_size);
+   }, is_on_cpu},
+  only_if(is_on_cpu, promote_locals_pass),
+  {"widen_for_cpu", [](PassContext& c) {
+     rewrite_functions(c, [&](const Function& f, bool is_kernel) {
+       return widen_for_cpu(c.module, f, is_kernel && c.variant.disjoint, c.target.subgroup_size);
+     });
+   }, [](const PassContext& c) { return execution_of(c.target) == Execution::simd; }},
+  // After `predicate`, because an inactive lane may hold values outside the known ranges.
+  {"legalise", [](PassContext& c) {
+     rewrite_functions(c, [&](const Function& f, bool) { return legalise(f, c.module, c.target); });
+   }},
+  {"hide_loop_bounds", [](PassContext& c) {
+     rewrite_functions(c, [](const Function& f, bool) { return hide_loop_bounds(f); });
+   }, needs_workaround<Workaround::hidden_loop_bounds>},
+  {"guard_calls", [](PassContext& c) {
+     if (!may_loop_over_atomics(c.module)) return;
+     rewrite_functions(c, [&](const Function& f, bool) { return guard_calls(f, c.module); });
+   }, needs_workaround<Workaround::guarded_calls>},
+  {"arrays_of_words", [](PassContext& c) {
+     rewrite_functions(c, [](const Function& f, bool) { return make_arrays_of_words(f); });
+   }, [](const PassContext& c) { return !features_of(c.target).has_pointers; }},
+  {"split_phases", [](PassContext& c) {
+     const int subgroups = c.module.form.subgroups_per_group(c.target.subgroup_size);
+     c.module.kernel() = split_phases(c.module.kernel(), subgroups);
+   }, [](const PassContext& c) { return is_on_cpu(c) && is_grouped(c); }},
+  {"remove_dead_functions", [](PassContext& c) { remove_dead_functions(c.module); }},
+};
+// clang-format on
 
 }  // namespace
 
-void check(ir::Module& traced, const Target& target) {
-  contract(traced, target);
-  inline_calls(traced, target);
-  stage_copies(traced);
-  lower_halves(traced, target);
-  ir::verify(traced);
-  check_features(traced, target);
-  if (traced.form.grouped) Uniformity(traced, traced.kernel()).check_collectives();
-  if (traced.any_operation([](const Op& op) { return op.managed; })) {
-    traced.kernel() = pack_shared(place_barriers(traced.kernel(), traced.form.items_per_group()));
-  }
-  check_memory_limits(traced, target);
-  if (target.knap_traits.caps_loops) detect_capped_loops(traced);
+std::span<const Pass> preparing_passes() { return preparing; }
+std::span<const Pass> lowering_passes() { return lowering; }
+
+ir::Module prepare(std::shared_ptr<const ir::Module> traced, const Target& target,
+                   std::string* log) {
+  ir::Module module = *traced;
+  module.traced = std::move(traced);
+  PassContext context{module, target};
+  run_passes(preparing, context, ir::Stage::prepared, log);
+  return module;
 }
 
-Lowered lower(const ir::Module& checked, const Target& target, const Variant& variant) {
-  Lowered lowered{checked, variant};
-  ir::Module& module = lowered.module;
-  const bool on_gpu = target.knap_traits.execution == Execution::gpu;
-  const int lanes = target.subgroup_size;
-
-  lower_reports(module);
-  run(module, [&](const Function& f, bool is_kernel) {
-    return promote_locals(specialise(f, is_kernel, variant));
-  });
-  run(module, [&](const Function& f, bool is_kernel) {
-    return reuse_loads(f, is_kernel && variant.disjoint);
-  });
-  fold_control(module);
-
-  if (on_gpu) {
-    if (!module.form.grouped && variant.aligned) {
-      lowered.items_per_thread = choose_items_per_thread(module.kernel(), module.form.rank);
-    }
-    lower_launch_for_gpu(module, target, variant, lowered.items_per_thread);
-    if (lowered.items_per_thread > 1)
-      module.kernel() = reuse_loads(module.kernel(), variant.disjoint);
-  } else {
-    lower_launch_for_cpu(module, target, variant);
-  }
-  count_rounds(module);
-  fold_control(module);
-  if (target.knap_traits.needs_closing_barriers) close_with_barriers(module);
-  run(module, [&](const Function& f, bool) { return narrow(f, variant.small); });
-
-  if (on_gpu) {
-    module.kernel() = widen_for_gpu(module.kernel(), variant, target.knap_traits.has_pointers);
-  } else {
-    // From the kernel down, since each function's analysis reads its callees as they were.
-    for (size_t f = module.functions.size(); f-- > 0;) {
-      module.functions[f] = predicate(module, module.functions[f], lanes);
-    }
-    run(module, [](const Function& f, bool) { return promote_locals(f); });
-    if (target.knap_traits.execution != Execution::sequential) {
-      run(module, [&](const Function& f, bool is_kernel) {
-        return widen_for_cpu(module, f, is_kernel && variant.disjoint, lanes);
-      });
-    }
-  }
-
-  // Late, since an inactive lane need not obey what was known of the active ones.
-  run(module, [&](const Function& f, bool) { return legalise(f, module, target); });
-  if (target.knap_traits.misreads_negated_bounds)
-    run(module, [](const Function& f, bool) { return hide_loop_bounds(f); });
-  if (target.knap_traits.is_misled_by_calls && may_loop_over_atomics(module))
-    run(module, [&](const Function& f, bool) { return guard_calls(f, module); });
-  if (!target.knap_traits.has_pointers)
-    run(module, [](const Function& f, bool) { return make_arrays_of_words(f); });
-  if (!on_gpu && module.form.grouped) {
-    module.kernel() = split_phases(module.kernel(), module.form.subgroups_per_group(lanes));
-  }
-  remove_dead_functions(module);
-  ir::verify(module);
+Lowered lower(const ir::Module& prepared, const Target& target, const Variant& variant,
+              std::string* log) {
+  Lowered lowered{prepared, variant};
+  PassContext context{lowered.module, target, variant};
+  run_passes(lowering, context, ir::Stage::lowered, log);
+  lowered.items_per_thread = context.items_per_thread;
   return lowered;
 }
 

@@ -1,14 +1,20 @@
-// The order of the passes.
+// The passes in their order: `prepare` runs once for each target, and `lower` for each variant.
 #pragma once
 
 #include "ir/ir.hpp"
 #include "knap/target.hpp"
+#include "passes/pass.hpp"
 #include "passes/variant.hpp"
 
 namespace knap::passes {
 
-/// Finishes a traced kernel and throws at the user's line if it breaks a rule of the language.
-void check(ir::Module& traced, const Target& target);
+std::span<const Pass> preparing_passes();
+std::span<const Pass> lowering_passes();
+
+/// Takes a traced module to the prepared stage. Throws at the user's line if the kernel breaks a
+/// rule of the language or does not fit the target. `log` is as for `run_passes`.
+ir::Module prepare(std::shared_ptr<const ir::Module> traced, const Target& target,
+                   std::string* log = nullptr);
 
 /// A kernel that is ready to emit.
 struct Lowered {
@@ -23,6 +29,7 @@ struct Lowered {
   }
 };
 
-Lowered lower(const ir::Module& checked, const Target& target, const Variant& variant);
+Lowered lower(const ir::Module& prepared, const Target& target, const Variant& variant,
+              std::string* log = nullptr);
 
 }  // namespace knap::passes

@@ -29,10 +29,4 @@ struct Variant {
   auto operator<=>(const Variant&) const = default;
 };
 
-/// Arrays in different classes never overlap.
-inline ir::Value alias_class(const ir::Function& function, ir::Value array,
-                             bool disjoint_parameters) {
-  return function[array].code == ir::Code::allocate || disjoint_parameters ? array : ir::no_value;
-}
-
 }  // namespace knap::passes

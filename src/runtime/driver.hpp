@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "compiler/image.hpp"
 #include "knap/device.hpp"
-#include "runtime/image.hpp"
 #include "runtime/queue.hpp"
 
 namespace knap::runtime {
@@ -33,7 +33,7 @@ class Program {
 struct Toolchain {
   /// It differs if the compiler or the driver does.
   std::string identity;
-  Compile compile;
+  compiler::Compile compile;
 };
 
 enum class Api : uint8_t { host, cuda, opencl, vulkan };
@@ -69,13 +69,14 @@ class Driver {
   /// The module is as traced and checked. Most drivers load what `cached_image` gives.
   virtual std::shared_ptr<Program> build(const ir::Module& module,
                                          const passes::Variant& variant) = 0;
-  virtual std::shared_ptr<Program> load(const ir::Module& /*module*/, const Image& /*image*/) {
-    throw DriverError("it runs no compiled code");
+  virtual std::shared_ptr<Program> load(const ir::Module& /*module*/,
+                                        const compiler::Image& /*image*/) {
+    throw SystemError("it runs no compiled code");
   }
 
   /// Bytes that are `offset` past a pointer, or that far into a buffer.
   virtual Adopted adopt(const void* /*handle*/, int64_t /*offset*/, int64_t /*bytes*/) {
-    throw DriverError("it takes no memory from others");
+    throw SystemError("it takes no memory from others");
   }
   /// In bytes, where memory is in buffers.
   virtual int64_t size_of(const void* /*buffer*/) { return 0; }
@@ -102,8 +103,8 @@ class Driver {
 };
 
 /// From the disk cache, or else compiled and stored there.
-Image cached_image(const ir::Module& module, const Target& target, const passes::Variant& variant,
-                   const Toolchain& toolchain);
+compiler::Image cached_image(const ir::Module& module, const Target& target,
+                             const passes::Variant& variant, const Toolchain& toolchain);
 
 /// A device that a back end has found and not yet opened.
 struct Candidate {
@@ -122,7 +123,7 @@ struct Candidate {
 /// One API, such as CUDA.
 struct Backend {
   std::string_view name;
-  /// Best first. Throws a `DriverError` that says why if there are none.
+  /// Best first. Throws a `SystemError` that says why if there are none.
   std::vector<Candidate> (*list)();
   /// Takes one of those, or anything else that the back end understands.
   std::unique_ptr<Driver> (*open)(const std::string& which);

@@ -1,22 +1,20 @@
 #include "runtime/host_driver.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <bit>
 #include <chrono>
 #include <cstring>
 
+#include "platform/memory.hpp"
+
 namespace knap::runtime {
 namespace {
 
-class HostMarker final : public Marker {
+class HostEvent final : public QueueEvent {
  public:
   bool is_reached() override { return true; }
   void wait() override {}
-  double milliseconds_since(Marker& earlier) override {
-    return std::chrono::duration<double, std::milli>(time_ -
-                                                     static_cast<HostMarker&>(earlier).time_)
+  double milliseconds_since(QueueEvent& earlier) override {
+    return std::chrono::duration<double, std::milli>(time_ - static_cast<HostEvent&>(earlier).time_)
         .count();
   }
 
@@ -26,27 +24,22 @@ class HostMarker final : public Marker {
 
 class HostBlock final : public PinnedBlock {
  public:
-  ~HostBlock() override { std::free(data); }
+  ~HostBlock() override { platform::free_aligned(data); }
 };
 
 }  // namespace
 
 HostDriver::HostDriver() {
-  memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  memory_bytes = platform::physical_memory_bytes();
   uses_host_memory = true;
 }
 
 Address HostDriver::allocate(int64_t bytes) {
-  constexpr size_t huge_page = 2 << 20;
-  const auto size = static_cast<size_t>(bytes);
-  void* memory = nullptr;
-  if (posix_memalign(&memory, size >= huge_page ? huge_page : 256, size) != 0) return 0;
-  if (size >= huge_page) madvise(memory, size, MADV_HUGEPAGE);
-  return std::bit_cast<Address>(memory);
+  return std::bit_cast<Address>(platform::allocate_aligned(static_cast<size_t>(bytes)));
 }
 
 void HostDriver::release(Address address, int64_t /*bytes*/) noexcept {
-  std::free(std::bit_cast<void*>(address));
+  platform::free_aligned(std::bit_cast<void*>(address));
 }
 
 void HostQueue::upload(Address to, const void* from, int64_t bytes) {
@@ -61,8 +54,8 @@ void HostQueue::zero(Address address, int64_t bytes) {
   std::memset(std::bit_cast<void*>(address), 0, static_cast<size_t>(bytes));
 }
 
-std::shared_ptr<Marker> HostQueue::mark(bool /*is_timed*/) {
-  return std::make_shared<HostMarker>();
+std::shared_ptr<QueueEvent> HostQueue::mark(bool /*is_timed*/) {
+  return std::make_shared<HostEvent>();
 }
 
 std::unique_ptr<PinnedBlock> HostDriver::pin(int64_t bytes) {

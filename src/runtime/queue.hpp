@@ -6,24 +6,24 @@
 #include <cstdint>
 #include <memory>
 
-#include "knap/detail/window.hpp"
+#include "knap/detail/untyped_span.hpp"
 
 namespace knap::runtime {
 
 using Address = uint64_t;
 
 /// A point in a queue's work.
-class Marker {
+class QueueEvent {
  public:
-  Marker() = default;
-  Marker(const Marker&) = delete;
-  Marker& operator=(const Marker&) = delete;
-  virtual ~Marker() = default;
+  QueueEvent() = default;
+  QueueEvent(const QueueEvent&) = delete;
+  QueueEvent& operator=(const QueueEvent&) = delete;
+  virtual ~QueueEvent() = default;
 
   virtual bool is_reached() = 0;
   virtual void wait() = 0;
   /// Both are timed, of one queue, and reached.
-  virtual double milliseconds_since(Marker& earlier) = 0;
+  virtual double milliseconds_since(QueueEvent& earlier) = 0;
 };
 
 /// Host memory that the device can copy while the host goes on.
@@ -39,9 +39,9 @@ class PinnedBlock {
 
 /// A span that is about to be downloaded or copied.
 struct Read {
-  detail::Window window;
+  detail::UntypedSpan span;
   const detail::Layout* layout;
-  detail::Here here;
+  detail::SourceLocation here;
 };
 
 /// Any thread may call it, and what it is asked to do happens in order.
@@ -62,9 +62,9 @@ class Queue {
   /// From a multiple of 4, and perhaps on to the next one.
   virtual void zero(Address address, int64_t bytes) = 0;
 
-  virtual std::shared_ptr<Marker> mark(bool is_timed) = 0;
+  virtual std::shared_ptr<QueueEvent> mark(bool is_timed) = 0;
   /// Later work waits for a marker of the same device.
-  virtual void await(Marker& marker) = 0;
+  virtual void await(QueueEvent& event) = 0;
   virtual void synchronize() = 0;
   /// If the driver `tracks_writes`, an element that has not been written is a fault.
   virtual void inspect(const Read& /*read*/) {}

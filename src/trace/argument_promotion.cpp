@@ -2,12 +2,13 @@
 
 #include <set>
 
+#include "ir/effects.hpp"
 #include "ir/regions.hpp"
 
 namespace knap::trace {
 
-using ir::Code;
 using ir::no_value;
+using ir::Opcode;
 using ir::Value;
 
 namespace {
@@ -15,7 +16,7 @@ namespace {
 /// A view's array is followed by its offset, and a reference's by its index.
 bool is_reference(const ir::Function& function, Value array) {
   const ir::Op& op = function[array];
-  return op.code == Code::parameter && op.is_array() &&
+  return op.code == Opcode::parameter && op.is_array() &&
          function.parameters[op.index + 1].role == ir::Role::value;
 }
 
@@ -24,8 +25,9 @@ std::vector<bool> find_effects(const ir::Module& module) {
   std::vector<bool> has_effect;
   for (const ir::Function& function : module.functions) {
     has_effect.push_back(std::ranges::any_of(function.ops, [&](const ir::Op& op) {
-      if (op.is_access()) return function[op.args[0]].code == Code::parameter;
-      return op.code == Code::call ? bool{has_effect[op.index]} : op.touches_memory();
+      if (op.is_access()) return function[op.args[0]].code == Opcode::parameter;
+      return op.code == Opcode::call ? bool{has_effect[op.index]}
+                                     : ir::may_change_memory(function, op);
     }));
   }
   return has_effect;
@@ -49,16 +51,16 @@ bool can_promote_elements(const ir::Module& module, const ir::Function& function
   Value last_read = no_value;
   for (Value v = 0; v < function.size(); ++v) {
     const ir::Op& op = function[v];
-    if (op.code == Code::return_ && !unwritten.empty()) return false;
-    const bool is_plain = op.code == Code::load || op.code == Code::store;
+    if (op.code == Opcode::return_ && !unwritten.empty()) return false;
+    const bool is_plain = op.code == Opcode::load || op.code == Opcode::store;
     if (is_plain && function[op.args[0]].space == ir::Space::local &&
-        function[op.args[0]].code == Code::allocate)
+        function[op.args[0]].code == Opcode::allocate)
       continue;
 
     if (is_plain && is_reference(function, op.args[0])) {
       const Value element = op.args[0];
       if (op.args[1] != element + 1) return false;  // an index into an array member
-      if (op.code == Code::load) {
+      if (op.code == Opcode::load) {
         if (last_written == no_value) last_read = v;
         if (last_written != no_value && last_written != element) return false;
         continue;
@@ -70,8 +72,9 @@ bool can_promote_elements(const ir::Module& module, const ir::Function& function
     }
     if (std::ranges::any_of(op.args, [&](Value arg) { return is_reference(function, arg); }))
       return false;
-    const bool writes = op.code == Code::call ? bool{has_effect[op.index]} : op.touches_memory();
-    if ((writes || op.code == Code::load) && last_written != no_value) return false;
+    const bool writes =
+        op.code == Opcode::call ? bool{has_effect[op.index]} : ir::may_change_memory(function, op);
+    if ((writes || op.code == Opcode::load) && last_written != no_value) return false;
     for (Value r = v; writes && r != no_value; r = regions.parent(r))
       first_effect = std::min(first_effect, r);
   }

@@ -2,10 +2,10 @@
 
 namespace knap::detail {
 
-using ir::Code;
+using ir::Opcode;
 using ir::Value;
-using trace::PlaceState;
 using trace::Recorder;
+using trace::ScalarState;
 
 namespace {
 
@@ -19,21 +19,21 @@ void check_order(const Recorder& r, Atomic kind, std::memory_order order) {
 Value as_bits(Recorder& r, Value value) {
   const Scalar type = r.type_of(value);
   if (!ir::is_float(type)) return value;
-  return r.add({.code = Code::compute,
+  return r.add({.code = Opcode::compute,
                 .type = ir::unsigned_of_size(ir::size_of(type)),
-                .operation = Operation::bit_cast,
+                .operation = ScalarOp::bit_cast,
                 .args = {value}});
 }
 
 /// No other item can see a `Local`, so plain accesses serve.
-Value plain_update(Recorder& r, Atomic kind, Place element, std::span<const Value> operands) {
+Value plain_update(Recorder& r, Atomic kind, ScalarRef element, std::span<const Value> operands) {
   const Value old = kind == Atomic::store ? operands[0] : r.read(element);
   if (kind == Atomic::load) return old;
   Value updated = operands.back();
   if (kind == Atomic::compare_exchange) {
-    const Value same = r.compute(Operation::eq, {as_bits(r, old), as_bits(r, operands[0])});
-    updated = r.compute(Operation::select, {same, operands[1], old});
-  } else if (kind >= Atomic::add) {
+    const Value same = r.compute(ScalarOp::eq, {as_bits(r, old), as_bits(r, operands[0])});
+    updated = r.compute(ScalarOp::select, {same, operands[1], old});
+  } else if (ir::is_arithmetic(kind)) {
     updated = r.compute(ir::operation_of(kind), {old, operands[0]});
   }
   r.write(element, updated);
@@ -42,11 +42,11 @@ Value plain_update(Recorder& r, Atomic kind, Place element, std::span<const Valu
 
 }  // namespace
 
-Place atomic(Atomic kind, Place element, std::initializer_list<Place> operands,
-             std::memory_order order, Scope scope) {
+ScalarRef atomic(Atomic kind, ScalarRef element, std::initializer_list<ScalarRef> operands,
+                 std::memory_order order, Scope scope) {
   Recorder& r = Recorder::current();
-  const PlaceState state = r.use(element);
-  if (state.kind != PlaceState::Kind::element) {
+  const ScalarState state = r.use(element);
+  if (state.kind != ScalarState::Kind::element) {
     r.fail(
         "an atomic needs an element of a view, as in atomic_add(v[i], 1), but the Var made at {} "
         "is a variable; `auto e = v[i]` copies, and `auto& e = v[i]` does not",
@@ -56,13 +56,13 @@ Place atomic(Atomic kind, Place element, std::initializer_list<Place> operands,
   check_order(r, kind, order);
 
   ir::Operands values{state.array, state.value};
-  for (const Place operand : operands) values.push_back(r.read(operand, state.type));
+  for (const ScalarRef operand : operands) values.push_back(r.read(operand, state.type));
   const Space space = r.function[state.array].space;
   if (space == Space::local)
     return r.new_variable(plain_update(r, kind, element, std::span(values).subspan(2)));
 
   return r.new_variable(
-      r.add({.code = Code::atomic,
+      r.add({.code = Opcode::atomic,
              .type = state.type,
              .atomic = kind,
              .scope = space == Space::shared ? std::min(scope, Scope::workgroup) : scope,

@@ -8,7 +8,7 @@
 
 namespace knap::detail {
 
-using ir::Code;
+using ir::Opcode;
 using ir::Value;
 using trace::Recorder;
 
@@ -24,11 +24,11 @@ void require_loop(const Recorder& r, std::string_view jump) {
 
 /// Whether what the open branch holds costs less than a branch and is safe to run regardless.
 bool is_cheap_and_pure(const Recorder& r) {
-  constexpr size_t most_operations = 32;
+  constexpr size_t max_operations = 32;
   const auto body = std::span(r.function.ops).subspan(r.regions[r.region].opener + 1);
-  return body.size() <= most_operations && std::ranges::all_of(body, [](const ir::Op& op) {
-           return op.code == Code::constant || op.is_arithmetic() || op.code == Code::get ||
-                  op.code == Code::slot || (op.code >= Code::launch_id && op.code <= Code::lane);
+  return body.size() <= max_operations && std::ranges::all_of(body, [](const ir::Op& op) {
+           return op.code == Opcode::constant || op.is_arithmetic() || op.code == Opcode::get ||
+                  op.code == Opcode::slot || op.category() == ir::Category::position;
          });
 }
 
@@ -42,15 +42,15 @@ void warn_once(ir::Location where, std::string_view text) {
 
 }  // namespace
 
-void begin_if(Place condition) {
+void begin_if(ScalarRef condition) {
   Recorder& r = Recorder::current();
-  r.open({.code = Code::if_, .args = {r.read(condition, Scalar::boolean)}});
+  r.open({.code = Opcode::if_, .args = {r.read(condition, Scalar::boolean)}});
 }
 
 void begin_else() {
   Recorder& r = Recorder::current();
   r.close(false);
-  r.open({.code = Code::else_});
+  r.open({.code = Opcode::else_});
 }
 
 ClosedBranch end_if(int depth) {
@@ -73,7 +73,7 @@ void reopen_as_else(ClosedBranch branch, int depth) {
     r.regions[outer].is_open = true;
     outer = r.regions[outer].parent;
   }
-  r.open({.code = Code::else_});
+  r.open({.code = Opcode::else_});
 }
 
 void warn_if_branch_is_empty() {
@@ -85,15 +85,15 @@ void warn_if_branch_is_empty() {
             "break_() or continue_()");
 }
 
-Place begin_short_circuit(Place left, bool wanted) {
+ScalarRef begin_short_circuit(ScalarRef left, bool wanted) {
   Recorder& r = Recorder::current();
   const Value value = r.read(left, Scalar::boolean);
-  const Place result = r.new_variable(value);
-  r.open({.code = Code::if_, .args = {wanted ? value : r.compute(Operation::bit_not, {value})}});
+  const ScalarRef result = r.new_variable(value);
+  r.open({.code = Opcode::if_, .args = {wanted ? value : r.compute(ScalarOp::bit_not, {value})}});
   return result;
 }
 
-Place end_short_circuit(Place result, Place right, bool wanted) {
+ScalarRef end_short_circuit(ScalarRef result, ScalarRef right, bool wanted) {
   Recorder& r = Recorder::current();
   const Value value = r.read(right, Scalar::boolean);
   if (!is_cheap_and_pure(r)) {
@@ -101,30 +101,30 @@ Place end_short_circuit(Place result, Place right, bool wanted) {
     r.close();
     return result;
   }
-  r.function[r.regions[r.region].opener] = {.code = Code::constant, .type = Scalar::boolean};
+  r.function[r.regions[r.region].opener] = {.code = Opcode::constant, .type = Scalar::boolean};
   r.close(false);
   return r.new_variable(
-      r.compute(wanted ? Operation::bit_and : Operation::bit_or, {r.read(result), value}));
+      r.compute(wanted ? ScalarOp::bit_and : ScalarOp::bit_or, {r.read(result), value}));
 }
 
-void break_unless(Place condition) {
+void break_unless(ScalarRef condition) {
   Recorder& r = Recorder::current();
-  const Value stop = r.compute(Operation::bit_not, {r.read(condition, Scalar::boolean)});
-  r.add({.code = Code::if_, .args = {stop}});
-  r.add({.code = Code::break_});
-  r.add({.code = Code::end});
+  const Value stop = r.compute(ScalarOp::bit_not, {r.read(condition, Scalar::boolean)});
+  r.add({.code = Opcode::if_, .args = {stop}});
+  r.add({.code = Opcode::break_});
+  r.add({.code = Opcode::end});
 }
 
 void record_break() {
   Recorder& r = Recorder::current();
   require_loop(r, "break_()");
-  r.add({.code = Code::break_});
+  r.add({.code = Opcode::break_});
 }
 
 void record_continue() {
   Recorder& r = Recorder::current();
   require_loop(r, "continue_()");
-  r.add({.code = Code::continue_});
+  r.add({.code = Opcode::continue_});
 }
 
 Declaration declare() noexcept {

@@ -10,7 +10,7 @@
 
 namespace knap::detail {
 
-using ir::Code;
+using ir::Opcode;
 using ir::Role;
 using ir::Value;
 using trace::add_parameter;
@@ -24,15 +24,15 @@ void begin_parameter(int position) {
       is_named ? names[static_cast<size_t>(position)] : fmt::format("arg{}", position);
 }
 
-Places value_parameter(const Layout& layout) {
+Scalars value_parameter(const Layout& layout) {
   Recorder& r = Recorder::current();
-  Places places;
-  places.reserve(layout.fields.size());
+  Scalars scalars;
+  scalars.reserve(layout.fields.size());
   for (const Field& field : layout.fields) {
-    places.push_back(trace::bind_parameter(
-        r, field.type, layout.fields.size() > 1 ? fmt::format("_{}", places.size()) : ""));
+    scalars.push_back(trace::bind_parameter(
+        r, field.type, layout.fields.size() > 1 ? fmt::format("_{}", scalars.size()) : ""));
   }
-  return places;
+  return scalars;
 }
 
 // The order of a view's parameters is that in which call() and a launch pass them.
@@ -69,11 +69,11 @@ void begin_function_body() {
   if (r.body->result != nullptr) {
     for (const Field& field : r.body->result->fields) r.function.results.push_back(field.type);
   }
-  for (const Place output : r.outputs) r.function.results.push_back(r.use(output).type);
+  for (const ScalarRef output : r.outputs) r.function.results.push_back(r.use(output).type);
 }
 
-void check_views_kept(std::span<const Passed> before, std::span<const Passed> after) {
-  const auto is_kept = [](const Passed& a, const Passed& b) {
+void check_views_kept(std::span<const CallArgument> before, std::span<const CallArgument> after) {
+  const auto is_kept = [](const CallArgument& a, const CallArgument& b) {
     return !a.assigned || a.view.value_or(ViewId{}).index == b.view.value_or(ViewId{}).index;
   };
   if (std::ranges::equal(before, after, is_kept)) return;
@@ -84,7 +84,7 @@ void check_views_kept(std::span<const Passed> before, std::span<const Passed> af
       r.body->name);
 }
 
-void record_return(const Places& values) {
+void record_return(const Scalars& values) {
   Recorder& r = Recorder::current();
   if (r.body == nullptr && !values.empty())
     r.fail("a kernel returns nothing; call return_() with no value");
@@ -95,19 +95,19 @@ void record_return(const Places& values) {
            expected == 0 ? ", which is void; end the lambda with a C++ return of a value" : "");
   }
   ir::Operands results;
-  for (const Place place : values) {
-    const Value value = r.read(place);
+  for (const ScalarRef ref : values) {
+    const Value value = r.read(ref);
     const Scalar type = r.function.results[results.size()];
     if (ir::is_float(r.type_of(value)) && !ir::is_float(type)) {
       r.fail("a float does not become an integer by itself; write return_(cast<T>(v))");
     }
     results.push_back(r.convert(value, type));
   }
-  for (const Place output : r.outputs) results.push_back(r.read(output));
-  r.add({.code = Code::return_, .args = std::move(results)});
+  for (const ScalarRef output : r.outputs) results.push_back(r.read(output));
+  r.add({.code = Opcode::return_, .args = std::move(results)});
 }
 
-Places call(const SharedFunction& function, std::span<const Passed> arguments) {
+Scalars call(const SharedFunction& function, std::span<const CallArgument> arguments) {
   Recorder& r = Recorder::current();
   const bool only_computes = function->origin != Origin::user;
   const auto traced_for = [&](const trace::CallArguments& each) {
@@ -142,6 +142,7 @@ uint32_t knap::trace::trace_function(Recorder& caller, const detail::SharedFunct
   callee.bindings = bindings;
   callee.is_making_parameters = true;
   callee.function.always_inline = body->origin == detail::Origin::library_inlined;
+  callee.function.builtin = body->builtin;
   const bool is_deferred = kernel.lambda != nullptr && body->origin != detail::Origin::user;
   is_deferred ? detail::begin_function_body() : body->trace();
   const auto number = static_cast<uint32_t>(kernel.module.functions.size());
@@ -152,19 +153,19 @@ uint32_t knap::trace::trace_function(Recorder& caller, const detail::SharedFunct
   return number;
 }
 
-knap::detail::Places knap::trace::record_call(Recorder& r, uint32_t function,
-                                              const CallArguments& arguments, bool only_computes) {
+knap::detail::Scalars knap::trace::record_call(Recorder& r, uint32_t function,
+                                               const CallArguments& arguments, bool only_computes) {
   const Value called = r.add(
-      {.code = Code::call, .pure = only_computes, .index = function, .args = arguments.read(r)});
+      {.code = Opcode::call, .pure = only_computes, .index = function, .args = arguments.read(r)});
 
   const std::vector<Scalar>& types = r.kernel.module.functions[function].results;
   uint32_t taken = 0;
   const auto next_result = [&] {
     const uint32_t index = taken++;
-    return r.add({.code = Code::result, .type = types[index], .index = index, .args = {called}});
+    return r.add({.code = Opcode::result, .type = types[index], .index = index, .args = {called}});
   };
-  Places results(types.size() - arguments.outputs.size());
-  for (Place& result : results) result = r.new_variable(next_result());
-  for (const Place output : arguments.outputs) r.write(output, next_result());
+  Scalars results(types.size() - arguments.outputs.size());
+  for (ScalarRef& result : results) result = r.new_variable(next_result());
+  for (const ScalarRef output : arguments.outputs) r.write(output, next_result());
   return results;
 }

@@ -29,14 +29,14 @@ bool fits_in_half(const Recorder& r, Value operand, Scalar half) {
 /// Rounds an integer to the digits of `wide`, and to odd, so that it stays on its own side of every
 /// 16-bit float and of every tie between two.
 Value rounded_to_odd(Recorder& r, Value operand, Scalar wide) {
-  using enum Operation;
+  using enum ScalarOp;
   const Scalar type = r.type_of(operand);
   if (ir::is_float(type) || ir::bits_of(type) <= digits_of(wide)) return operand;
   const Scalar plain = ir::unsigned_of_size(ir::size_of(type));
   const Value size = r.convert(ir::is_signed(type) ? r.compute(abs, {operand}) : operand, plain);
   const Value spare = r.compute(countl_zero, {r.compute(bit_or, {size, r.integer(1, plain)})});
-  const int64_t most_lost = (int64_t{1} << (ir::bits_of(type) - digits_of(wide))) - 1;
-  const Value lost = r.convert(r.compute(shr, {r.integer(most_lost, plain), spare}), type);
+  const int64_t max_lost = (int64_t{1} << (ir::bits_of(type) - digits_of(wide))) - 1;
+  const Value lost = r.convert(r.compute(shr, {r.integer(max_lost, plain), spare}), type);
   const Value sticky = r.compute(add, {r.compute(bit_and, {operand, lost}), lost});
   const Value marked = r.compute(bit_or, {operand, sticky});
   return r.compute(bit_and, {marked, r.compute(bit_not, {lost})});
@@ -44,7 +44,7 @@ Value rounded_to_odd(Recorder& r, Value operand, Scalar wide) {
 
 /// Raises a nonzero `term` to a size that survives being added to `whole`, which may be a tie.
 Value noticeable(Recorder& r, Value term, Value whole) {
-  using enum Operation;
+  using enum ScalarOp;
   const Scalar type = r.type_of(term);
   const Value zero = real_constant(r, type, 0);
   const Value fraction = real_constant(r, type, std::ldexp(1, 1 - digits_of(type)));
@@ -56,8 +56,8 @@ Value noticeable(Recorder& r, Value term, Value whole) {
 }
 
 /// The sum or difference of a 16-bit float and an integer, computed in `wide`.
-Value sum_with_integer(Recorder& r, Operation operation, Scalar wide, const ir::Operands& given) {
-  using enum Operation;
+Value sum_with_integer(Recorder& r, ScalarOp operation, Scalar wide, const ir::Operands& given) {
+  using enum ScalarOp;
   const bool is_half_first = ir::is_half(r.type_of(given[0]));
   const auto in_order = [&](Value of_half, Value of_integer) {
     return is_half_first ? r.compute(operation, {of_half, of_integer})
@@ -88,10 +88,10 @@ Value sum_with_integer(Recorder& r, Operation operation, Scalar wide, const ir::
 
 }  // namespace
 
-Value compute_with_halves(Recorder& r, Operation operation, Scalar half, ir::Operands operands) {
-  const bool is_sum = operation == Operation::add || operation == Operation::sub;
-  const bool is_arithmetic = is_sum || operation == Operation::mul || operation == Operation::div ||
-                             operation == Operation::fma;
+Value compute_with_halves(Recorder& r, ScalarOp operation, Scalar half, ir::Operands operands) {
+  const bool is_sum = operation == ScalarOp::add || operation == ScalarOp::sub;
+  const bool is_arithmetic = is_sum || operation == ScalarOp::mul || operation == ScalarOp::div ||
+                             operation == ScalarOp::fma;
   const auto fits = [&](Value operand) { return fits_in_half(r, operand, half); };
   // The other operations choose an operand, which may as well be rounded first.
   if (!(is_arithmetic || ir::is_comparison(operation)) || std::ranges::all_of(operands, fits)) {

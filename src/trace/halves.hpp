@@ -7,6 +7,6 @@
 namespace knap::trace {
 
 /// Records `operation` on operands that are integers or of the 16-bit float type `half`.
-Value compute_with_halves(Recorder& r, Operation operation, Scalar half, ir::Operands operands);
+Value compute_with_halves(Recorder& r, ScalarOp operation, Scalar half, ir::Operands operands);
 
 }  // namespace knap::trace

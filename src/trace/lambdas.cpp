@@ -3,7 +3,8 @@
 #include <atomic>
 #include <cstring>
 
-#include "ir/float_environment.hpp"
+#include "ir/effects.hpp"
+#include "platform/float_environment.hpp"
 
 namespace knap::trace {
 namespace {
@@ -19,29 +20,30 @@ Lambda& lambda_of(const Recorder& r, std::string_view what, std::string_view ins
 /// A parameter is read afresh wherever it is used, since the last use's branch may have closed.
 Value read_parameter(Recorder& r, uint32_t index) {
   const ir::Parameter& p = r.function.parameters[index];
-  return r.add({.code = Code::parameter, .type = p.type, .space = p.space, .index = index});
+  return r.add({.code = Opcode::parameter, .type = p.type, .space = p.space, .index = index});
 }
 
 void inspect(Lambda& lambda) {
   ir::Function& function = lambda.module.kernel();
   constexpr Value longest_to_inline = 400;
   function.always_inline = function.size() <= longest_to_inline;
-  lambda.is_harmless = std::ranges::all_of(function.ops, [](const ir::Op& op) {
-    return op.code <= Code::result || op.code == Code::return_ ||
-           (op.code == Code::call && op.pure);
+  lambda.is_speculatable = std::ranges::all_of(function.ops, [](const ir::Op& op) {
+    return op.category() == ir::Category::value || op.code == Opcode::return_ ||
+           (op.code == Opcode::call && op.pure);
   });
   lambda.has_effect = has_effect(lambda.module, function);
   constexpr int64_t usual_call = 100;
   lambda.cost =
-      function.size() + usual_call * std::ranges::count(function.ops, Code::call, &ir::Op::code);
+      function.size() + usual_call * std::ranges::count(function.ops, Opcode::call, &ir::Op::code);
   for (const ir::Op& op : function.ops) {
-    const bool may_write = op.touches_memory() || op.code == Code::address;
-    for (const Value arg : may_write ? op.args : ir::Operands{}) {
+    ir::for_each_effect(function, op, [&](ir::Effect effect) {
+      if (effect.array == no_value || effect.kind == ir::Effect::Kind::read) return;
+      const ir::Op& array = function[effect.array];
       for (Capture& each : lambda.captures) {
-        each.is_written = each.is_written || (function[arg].code == Code::parameter &&
-                                              function[arg].index == each.first_parameter);
+        if (array.code == Opcode::parameter && array.index == each.first_parameter)
+          each.is_written = true;
       }
-    }
+    });
   }
   for (const Capture& each : lambda.captures) {
     if (each.layout != nullptr)
@@ -49,7 +51,7 @@ void inspect(Lambda& lambda) {
   }
   for (const ir::Function& each : lambda.module.functions) {
     for (const ir::Op& op : each.ops) {
-      if (op.code != Code::launch_id && op.code != Code::launch_count) continue;
+      if (op.code != Opcode::launch_id && op.code != Opcode::launch_count) continue;
       ir::fail(
           op.location,
           "the lambda of an array call has no item_id; use generate, or pass iota as an array");
@@ -80,8 +82,8 @@ uint32_t import(Recorder& r, const Lambda& lambda) {
     for (ir::Parameter& p : function.parameters) move_text(p.name);
     for (ir::Op& op : function.ops) {
       move_text(op.name);
-      if (op.code == Code::call) op.index = numbers[op.index];
-      if (op.code >= Code::raw && op.code <= Code::assertion) move_text(op.index);
+      if (info_of(op.code).immediate == ir::Immediate::function) op.index = numbers[op.index];
+      if (info_of(op.code).immediate == ir::Immediate::text) move_text(op.index);
     }
     numbers.push_back(static_cast<uint32_t>(to.functions.size()));
     to.functions.push_back(std::move(function));
@@ -95,7 +97,7 @@ std::shared_ptr<const Lambda> trace_lambda(const Target& target,
                                            std::span<const detail::Layout* const> parameters,
                                            const detail::Layout& result, const detail::Apply& apply,
                                            Location here) {
-  const ir::DefaultFloatEnvironment defaults;
+  const platform::DefaultFloatEnvironment defaults;
   const auto lambda = std::make_shared<Lambda>();
   const Definition definition{"lambda", {}, {}, here};
   const detail::FunctionBody body{definition.name, &result, {}};
@@ -106,9 +108,9 @@ std::shared_ptr<const Lambda> trace_lambda(const Target& target,
   r.lambda = lambda.get();
   constexpr size_t usual_size = 32;
   r.function.ops.reserve(usual_size);
-  r.places.reserve(usual_size);
+  r.scalars.reserve(usual_size);
   for (const detail::Field& field : result.fields) r.function.results.push_back(field.type);
-  Places arguments;
+  Scalars arguments;
   for (const detail::Layout* layout : parameters)
     std::ranges::copy(detail::value_parameter(*layout), std::back_inserter(arguments));
   detail::record_return(apply(arguments));
@@ -120,13 +122,13 @@ std::shared_ptr<const Lambda> trace_lambda(const Target& target,
   return lambda;
 }
 
-Places call_lambda(const Lambda& lambda, const Places& arguments,
-                   std::span<const detail::Passed> captures) {
+Scalars call_lambda(const Lambda& lambda, const Scalars& arguments,
+                    std::span<const detail::CallArgument> captures) {
   Recorder& r = Recorder::current();
   const auto [entry, is_new] = r.kernel.imported.try_emplace(&lambda);
   if (is_new) entry->second = import(r, lambda);
-  std::vector<detail::Passed> passed;
-  for (const Place place : arguments) passed.push_back({.place = place});
+  std::vector<detail::CallArgument> passed;
+  for (const ScalarRef ref : arguments) passed.push_back({.ref = ref});
   passed.insert(passed.end(), captures.begin(), captures.end());
   return record_call(r, entry->second, CallArguments(r, passed, false));
 }
@@ -135,32 +137,33 @@ bool has_effect(const ir::Module& module, const ir::Function& function, Value fi
   std::vector<bool> of_callees;
   const auto any_in = [&](const ir::Function& each, Value from) {
     return std::any_of(each.ops.begin() + from, each.ops.end(), [&](const ir::Op& op) -> bool {
-      if (op.code == Code::call) return of_callees[op.index];
-      if (!op.is_access()) return op.code == Code::print || (op.code == Code::raw && !op.pure);
-      const bool only_reads =
-          op.code == Code::load || (op.code == Code::atomic && op.atomic == ir::Atomic::load);
-      return !only_reads && each[op.args[0]].space != Space::local;
+      if (op.code == Opcode::call) return of_callees[op.index];
+      if (op.code == Opcode::assertion) return false;  // failing twice does no more harm
+      return ir::any_effect(each, op, [&](ir::Effect effect) {
+        using enum ir::Effect::Kind;
+        return effect.kind == write ? each[effect.array].space != Space::local
+                                    : effect.kind == report || effect.kind == anything;
+      });
     });
   };
   for (const ir::Function& each : module.functions) of_callees.push_back(any_in(each, 0));
   return any_in(function, first);
 }
 
-Scalar type_of_host_parameter(Place place) {
-  return static_cast<Scalar>(place.index % (1 << type_bits));
+Scalar type_of_host_parameter(ScalarRef ref) {
+  return static_cast<Scalar>(ref.index % (1 << type_bits));
 }
 
-Value read_host_parameter(Recorder& r, Place place) {
+Value read_host_parameter(Recorder& r, ScalarRef ref) {
   std::vector<Capture>& captures = lambda_of(r, "a param", "a Var").captures;
-  const Scalar type = type_of_host_parameter(place);
+  const Scalar type = type_of_host_parameter(ref);
   auto known = std::ranges::find_if(captures, [&](const Capture& each) {
-    return each.layout == nullptr && each.scalar.index == place.index &&
-           each.scalar.bits == place.bits;
+    return each.layout == nullptr && each.scalar.index == ref.index && each.scalar.bits == ref.bits;
   });
   if (known == captures.end()) {
     const auto index = static_cast<uint32_t>(r.function.parameters.size());
     r.function.parameters.push_back({.type = ir::stored(type)});
-    known = captures.insert(known, {.scalar = place, .first_parameter = index});
+    known = captures.insert(known, {.scalar = ref, .first_parameter = index});
   }
   return r.convert(read_parameter(r, known->first_parameter), type);
 }
@@ -169,36 +172,35 @@ Value read_host_parameter(Recorder& r, Place place) {
 
 namespace knap::detail {
 
-Places host_parameter(const Layout& layout, const void* bytes) {
+Scalars host_parameter(const Layout& layout, const void* bytes) {
   static std::atomic<uint32_t> serial = 0;
-  Places places;
+  Scalars scalars;
   for (const Field& field : layout.fields) {
-    Place& place = places.emplace_back(
-        Place{trace::host_trace, serial++ << trace::type_bits | static_cast<uint32_t>(field.type)});
-    std::memcpy(&place.bits, static_cast<const char*>(bytes) + field.offset,
-                ir::size_of(field.type));
+    ScalarRef& ref = scalars.emplace_back(ScalarRef{
+        trace::host_trace, serial++ << trace::type_bits | static_cast<uint32_t>(field.type)});
+    std::memcpy(&ref.bits, static_cast<const char*>(bytes) + field.offset, ir::size_of(field.type));
   }
-  return copy(places);  // which on the host changes nothing
+  return copy(scalars);  // which on the host changes nothing
 }
 
-ViewId capture(const Window& window, const Layout& layout) {
+ViewId capture(const UntypedSpan& span, const Layout& layout) {
   trace::Recorder& r = trace::Recorder::current();
   std::vector<trace::Capture>& captures =
       trace::lambda_of(r, "a captured Buffer or Span", "a View").captures;
   const auto known = std::ranges::find_if(captures, [&](const trace::Capture& each) {
-    return each.layout == &layout && each.window == window;
+    return each.layout == &layout && each.span == span;
   });
   if (known == captures.end()) {
     const auto index = static_cast<uint32_t>(r.function.parameters.size());
-    captures.push_back({.layout = &layout, .window = window, .first_parameter = index});
+    captures.push_back({.layout = &layout, .span = span, .first_parameter = index});
     static constexpr Space global = Space::global;
     r.view_spaces = {&global, 1};
-    return view_parameter(layout, window.rank, true);
+    return view_parameter(layout, span.rank, true);
   }
   uint32_t next = known->first_parameter;
   const auto read = [&] { return trace::read_parameter(r, next++); };
   trace::ViewState view{read(), &layout, read(), {}};
-  for (int d = 0; d < window.rank; ++d) view.dimensions.push_back({read(), read()});
+  for (int d = 0; d < span.rank; ++d) view.dimensions.push_back({read(), read()});
   return r.new_view(std::move(view));
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ir/hash.hpp"
-#include "knap/detail/window.hpp"
+#include "knap/detail/untyped_span.hpp"
 #include "trace/recorder.hpp"
 #include "trace/references.hpp"
 
@@ -12,9 +12,9 @@ namespace knap::trace {
 /// A span that a lambda indexes, or one scalar of a `param` that it reads.
 struct Capture {
   const detail::Layout* layout = nullptr;  // of a span's elements; null for a scalar
-  detail::Window window = {};
+  detail::UntypedSpan span = {};
   bool is_written = false;
-  Place scalar = {};
+  ScalarRef scalar = {};
   uint32_t first_parameter = 0;
 };
 
@@ -24,7 +24,7 @@ struct Lambda {
   ir::Hash hash;
   std::vector<Capture> captures;
   /// It only computes, so it may run on values that are then dropped.
-  bool is_harmless = false;
+  bool is_speculatable = false;
   /// It writes memory or prints, so it must run exactly once for each element.
   bool has_effect = false;
   /// Roughly how many operations it takes.
@@ -39,22 +39,22 @@ std::shared_ptr<const Lambda> trace_lambda(const Target& target,
                                            Location here);
 
 /// `captures` stand in this kernel for the lambda's.
-Places call_lambda(const Lambda& lambda, const Places& arguments,
-                   std::span<const detail::Passed> captures);
+Scalars call_lambda(const Lambda& lambda, const Scalars& arguments,
+                    std::span<const detail::CallArgument> captures);
 
 /// Whether these operations of a function, or the functions that they call, write memory that
 /// outlives them or print.
 bool has_effect(const ir::Module& module, const ir::Function& function, Value first = 0);
 
-Scalar type_of_host_parameter(Place place);
-Value read_host_parameter(Recorder& r, Place place);
+Scalar type_of_host_parameter(ScalarRef ref);
+Value read_host_parameter(Recorder& r, ScalarRef ref);
 
 /// Gives its number in the kernel's module.
 uint32_t trace_function(Recorder& caller, const detail::SharedFunction& body,
                         const std::vector<Space>& spaces, const Bindings& bindings);
 
 /// Calls a function of the kernel's module, and gives its results.
-Places record_call(Recorder& r, uint32_t function, const CallArguments& arguments,
-                   bool only_computes = false);
+Scalars record_call(Recorder& r, uint32_t function, const CallArguments& arguments,
+                    bool only_computes = false);
 
 }  // namespace knap::trace

@@ -1,14 +1,15 @@
 // Loops: `while_`, `range` and `parallel`.
 #include <tuple>
 
+#include "target/target_info.hpp"
 #include "trace/ids.hpp"
 #include "trace/recorder.hpp"
 
 namespace knap::detail {
 
-using ir::Code;
+using ir::Opcode;
 using ir::Value;
-using trace::Rank;
+using trace::FlatId;
 using trace::Recorder;
 
 namespace {
@@ -33,14 +34,14 @@ Value is_within(Recorder& r, Value value, int64_t limit) {
   const Scalar type = r.type_of(value) == Scalar::u64 ? Scalar::u64 : Scalar::i64;
   const Value wide = r.convert(value, type);
   const Value lowest = r.integer(type == Scalar::u64 ? 0 : -limit, type);
-  return r.compute(Operation::bit_and, {r.compute(Operation::le, {lowest, wide}),
-                                        r.compute(Operation::le, {wide, r.integer(limit, type)})});
+  return r.compute(ScalarOp::bit_and, {r.compute(ScalarOp::le, {lowest, wide}),
+                                       r.compute(ScalarOp::le, {wide, r.integer(limit, type)})});
 }
 
 /// Unsigned arithmetic holds the distance between any two bounds.
 Value count_rounds(Recorder& r, Value begin, Value end, Value step) {
-  using enum Operation;
-  const auto compute = [&](Operation op, Value a, Value b) { return r.compute(op, {a, b}); };
+  using enum ScalarOp;
+  const auto compute = [&](ScalarOp op, Value a, Value b) { return r.compute(op, {a, b}); };
   const auto as_unsigned = [&](Value value) { return r.convert(value, Scalar::u64); };
   const Value is_downward = compute(lt, step, r.integer(0));
   const Scalar type = r.type_of(begin) == Scalar::u64 ? Scalar::u64 : Scalar::i64;
@@ -63,26 +64,26 @@ Value count_rounds(Recorder& r, Value begin, Value end, Value step) {
 Value signed_distance(Recorder& r, Value begin, Value end) {
   const Value most = r.integer(int64_t{1} << 62, Scalar::u64);
   const auto distance = [&](Value from, Value to) {
-    const Value exact = r.compute(Operation::sub, {to, from});
-    return r.convert(r.compute(Operation::min, {exact, most}), Scalar::i64);
+    const Value exact = r.compute(ScalarOp::sub, {to, from});
+    return r.convert(r.compute(ScalarOp::min, {exact, most}), Scalar::i64);
   };
-  const Value upward = r.compute(Operation::le, {begin, end});
+  const Value upward = r.compute(ScalarOp::le, {begin, end});
   const Value up = distance(begin, end);
-  const Value down = r.compute(Operation::neg, {distance(end, begin)});
-  return r.compute(Operation::select, {upward, up, down});
+  const Value down = r.compute(ScalarOp::neg, {distance(end, begin)});
+  return r.compute(ScalarOp::select, {upward, up, down});
 }
 
 WideRange widen(Recorder& r, Value begin, Value end, Value step) {
   WideRange range{r.convert(begin, Scalar::i64), r.convert(end, Scalar::i64), step};
-  range.rounds = {.is_unneeded = r.compute(
-                      Operation::bit_and,
-                      {r.compute(Operation::bit_and, {is_within(r, begin, far_from_overflow),
-                                                      is_within(r, end, far_from_overflow)}),
-                       is_within(r, step, far_from_overflow)}),
+  range.rounds = {
+      .is_unneeded = r.compute(
+          ScalarOp::bit_and, {r.compute(ScalarOp::bit_and, {is_within(r, begin, far_from_overflow),
+                                                            is_within(r, end, far_from_overflow)}),
+                              is_within(r, step, far_from_overflow)}),
 
-                  .end = count_rounds(r, begin, end, step),
-                  .step = r.integer(1),
-                  .unit = step};
+      .end = count_rounds(r, begin, end, step),
+      .step = r.integer(1),
+      .unit = step};
   if (r.type_of(begin) == Scalar::u64) {
     range.base = range.begin;
     range.begin = r.integer(0);
@@ -95,82 +96,82 @@ WideRange widen(Recorder& r, Value begin, Value end, Value step) {
   }
   // Mirror a range of unknown direction so that it runs upward. A step of 0 makes it empty.
   range.sign =
-      r.compute(Operation::max, {r.compute(Operation::min, {step, r.integer(1)}), r.integer(-1)});
+      r.compute(ScalarOp::max, {r.compute(ScalarOp::min, {step, r.integer(1)}), r.integer(-1)});
   for (Value* each : {&range.begin, &range.end, &range.step}) {
-    *each = r.compute(Operation::mul, {*each, range.sign});
+    *each = r.compute(ScalarOp::mul, {*each, range.sign});
   }
   // Older LLVM, which NVIDIA's OpenCL has, divides by the step even where there are no rounds.
-  range.step = r.compute(Operation::select, {r.compute(Operation::eq, {step, r.integer(0)}),
-                                             r.integer(1), range.step});
+  range.step = r.compute(ScalarOp::select,
+                         {r.compute(ScalarOp::eq, {step, r.integer(0)}), r.integer(1), range.step});
   range.rounds.unit = range.step;
   return range;
 }
 
-Place open(Recorder& r, const WideRange& range, Scalar type) {
+ScalarRef open(Recorder& r, const WideRange& range, Scalar type) {
   ir::Rounds rounds = range.rounds;
   if (rounds.begin == ir::no_value) rounds.begin = range.begin;
-  Value counter = r.open({.code = Code::for_,
+  Value counter = r.open({.code = Opcode::for_,
                           .type = Scalar::i64,
                           .downward = range.downward,
                           .args = {range.begin, range.end, range.step, rounds.is_unneeded,
                                    rounds.begin, rounds.end, rounds.step, rounds.unit}});
-  if (range.sign != ir::no_value) counter = r.compute(Operation::mul, {counter, range.sign});
-  if (range.base != ir::no_value) counter = r.compute(Operation::add, {counter, range.base});
+  if (range.sign != ir::no_value) counter = r.compute(ScalarOp::mul, {counter, range.sign});
+  if (range.base != ir::no_value) counter = r.compute(ScalarOp::add, {counter, range.base});
   return r.new_variable(r.convert(counter, type));
 }
 
-Rank nested(Recorder& r, Rank outer, Value position, int64_t count) {
+FlatId nested(Recorder& r, FlatId outer, Value position, int64_t count) {
   const Value size = r.integer(count);
-  const Value first = r.compute(Operation::mul, {outer.position, size});
-  return {r.compute(Operation::add, {first, r.convert(position, Scalar::i64)}),
-          r.compute(Operation::mul, {outer.count, size})};
+  const Value first = r.compute(ScalarOp::mul, {outer.position, size});
+  return {r.compute(ScalarOp::add, {first, r.convert(position, Scalar::i64)}),
+          r.compute(ScalarOp::mul, {outer.count, size})};
 }
 
-Rank group_in(Recorder& r, Scope scope) {
-  return scope == Scope::device ? trace::flat_launch_id(r) : Rank{r.integer(0), r.integer(1)};
+FlatId group_in(Recorder& r, Scope scope) {
+  return scope == Scope::device ? trace::flat_launch_id(r) : FlatId{r.integer(0), r.integer(1)};
 }
 
-Rank item_in(Recorder& r, Scope scope) {
+FlatId item_in(Recorder& r, Scope scope) {
   const ir::LaunchForm& form = r.kernel.module.form;
   if (!form.grouped) return trace::flat_launch_id(r);
   if (scope == Scope::subgroup) {
-    return {r.convert(trace::id_in_group(r, Code::lane), Scalar::i64),
+    return {r.convert(trace::id_in_group(r, Opcode::lane), Scalar::i64),
             r.convert(trace::lane_count(r), Scalar::i64)};
   }
-  return nested(r, group_in(r, scope), trace::id_in_group(r, Code::flat_local_id),
+  return nested(r, group_in(r, scope), trace::id_in_group(r, Opcode::flat_local_id),
                 form.items_per_group());
 }
 
 /// Neighbouring items take neighbouring rounds, so that a GPU's accesses coalesce.
 void interleave(Recorder& r, WideRange& range, Scope scope) {
-  const Rank item = item_in(r, scope);
+  const FlatId item = item_in(r, scope);
   const std::optional<int64_t> step = r.known(range.step);
   const std::optional<int64_t> items = r.known(item.count);
   // Neither factor of `items * step` may be large, unless the other is known to be small.
-  const int64_t most_items = items                ? *items
-                             : step && *step == 1 ? far_from_overflow
-                                                  : int64_t{1} << 42;
+  const int64_t max_items = items                ? *items
+                            : step && *step == 1 ? far_from_overflow
+                                                 : int64_t{1} << 42;
   ir::Rounds& rounds = range.rounds;
-  for (const Value is_small : {is_within(r, item.count, most_items),
-                               is_within(r, range.step, far_from_overflow / most_items)})
-    rounds.is_unneeded = r.compute(Operation::bit_and, {rounds.is_unneeded, is_small});
-  rounds.end = r.compute(Operation::sub, {rounds.end, item.position});
+  for (const Value is_small : {is_within(r, item.count, max_items),
+                               is_within(r, range.step, far_from_overflow / max_items)})
+    rounds.is_unneeded = r.compute(ScalarOp::bit_and, {rounds.is_unneeded, is_small});
+  rounds.end = r.compute(ScalarOp::sub, {rounds.end, item.position});
   rounds.step = item.count;
-  const Value skipped = r.compute(Operation::mul, {item.position, range.step});
-  range.begin = r.compute(Operation::add, {range.begin, skipped});
-  range.step = r.compute(Operation::mul, {item.count, range.step});
+  const Value skipped = r.compute(ScalarOp::mul, {item.position, range.step});
+  range.begin = r.compute(ScalarOp::add, {range.begin, skipped});
+  range.step = r.compute(ScalarOp::mul, {item.count, range.step});
 }
 
 /// Each subgroup takes one unbroken run, since a CPU runs its whole loop before the next one's.
 void cut_into_runs(Recorder& r, WideRange& range, Scope scope) {
   const int lanes = r.kernel.target.subgroup_size;
-  const Rank subgroup = nested(r, group_in(r, scope), trace::id_in_group(r, Code::subgroup_id),
-                               r.kernel.module.form.items_per_group() / lanes);
-  const auto compute = [&](Operation op, Value a, Value b) { return r.compute(op, {a, b}); };
-  using enum Operation;
+  const FlatId subgroup = nested(r, group_in(r, scope), trace::id_in_group(r, Opcode::subgroup_id),
+                                 r.kernel.module.form.items_per_group() / lanes);
+  const auto compute = [&](ScalarOp op, Value a, Value b) { return r.compute(op, {a, b}); };
+  using enum ScalarOp;
   const Value width = r.integer(lanes);
   const Value items = compute(mul, subgroup.count, width);
-  const Value lane = r.convert(trace::id_in_group(r, Code::lane), Scalar::i64);
+  const Value lane = r.convert(trace::id_in_group(r, Opcode::lane), Scalar::i64);
   // Gives this lane's part of [begin, end).
   const auto share = [&](Value begin, Value end) {
     const Value rounds = compute(sub, compute(max, end, begin), begin);
@@ -190,11 +191,11 @@ void cut_into_runs(Recorder& r, WideRange& range, Scope scope) {
 
 }  // namespace
 
-void begin_loop() { Recorder::current().open({.code = Code::loop}); }
+void begin_loop() { Recorder::current().open({.code = Opcode::loop}); }
 
 void end_loop() { Recorder::current().close(); }
 
-void abandon_loop(Here loop) noexcept {
+void abandon_loop(SourceLocation loop) noexcept {
   Recorder* r = Recorder::current_or_null();
   if (r == nullptr || r->deferred_error) return;
   try {
@@ -207,7 +208,7 @@ void abandon_loop(Here loop) noexcept {
   }
 }
 
-Place begin_range(Scalar type, Place begin, Place end, Place step) {
+ScalarRef begin_range(Scalar type, ScalarRef begin, ScalarRef end, ScalarRef step) {
   Recorder& r = Recorder::current();
   const Value first = r.read(begin, type);
   const Value last = r.read(end, type);
@@ -216,13 +217,14 @@ Place begin_range(Scalar type, Place begin, Place end, Place step) {
   if (ir::size_of(type) < 4 || (known != 1 && known != -1)) {
     return open(r, widen(r, first, last, stride), type);
   }
-  return r.new_variable(r.open({.code = Code::for_,
+  return r.new_variable(r.open({.code = Opcode::for_,
                                 .type = type,
                                 .downward = known == -1,
                                 .args = {first, last, r.convert(stride, type)}}));
 }
 
-Place begin_parallel_range(Scope scope, Scalar type, Place begin, Place end, Place step) {
+ScalarRef begin_parallel_range(Scope scope, Scalar type, ScalarRef begin, ScalarRef end,
+                               ScalarRef step) {
   Recorder& r = Recorder::current();
   if (scope != Scope::device) trace::require_groups(r, "a group's or subgroup's parallel loop");
   const Value first = r.read(begin, type);
@@ -231,8 +233,7 @@ Place begin_parallel_range(Scope scope, Scalar type, Place begin, Place end, Pla
 
   const ir::LaunchForm& form = r.kernel.module.form;
   const Target& target = r.kernel.target;
-  const bool whole_subgroups_on_cpu = target.knap_traits.execution != Execution::gpu &&
-                                      form.grouped &&
+  const bool whole_subgroups_on_cpu = execution_of(target) != Execution::gpu && form.grouped &&
                                       form.items_per_group() % target.subgroup_size == 0;
   if (whole_subgroups_on_cpu && scope != Scope::subgroup && r.known(range.step) == 1 &&
       r.kernel.module.math != Math::reproducible) {

@@ -4,11 +4,12 @@
 
 #include <algorithm>
 
+#include "target/target_info.hpp"
 #include "trace/views.hpp"
 
 namespace knap {
 
-using ir::Code;
+using ir::Opcode;
 using ir::Value;
 using trace::Recorder;
 
@@ -24,8 +25,8 @@ void require_compiler(const Recorder& r) {
 }
 
 void check_placeholders(const Recorder& r, std::string_view text, size_t count) {
-  constexpr size_t most_arguments = 64;
-  if (count > most_arguments) r.fail("raw text takes at most {} arguments", most_arguments);
+  constexpr size_t max_arguments = 64;
+  if (count > max_arguments) r.fail("raw text takes at most {} arguments", max_arguments);
   fmt::dynamic_format_arg_store<fmt::format_context> blanks;
   for (size_t i = 0; i < count; ++i) blanks.push_back("");
   try {
@@ -39,35 +40,34 @@ void check_placeholders(const Recorder& r, std::string_view text, size_t count) 
 Value address_of(Recorder& r, detail::ViewId id) {
   const trace::ViewState& view = r.use(id);
   const ir::Op array = r.function[view.array];
-  if (array.space == ir::Space::local &&
-      r.kernel.target.knap_traits.execution == detail::Execution::simd) {
+  if (array.space == ir::Space::local && execution_of(r.kernel.target) == Execution::simd) {
     r.fail("raw text cannot take a Local array on {}, which interleaves the arrays of a subgroup",
            r.kernel.target.name);
   }
-  if (array.space != ir::Space::global && !r.kernel.target.knap_traits.has_pointers)
+  if (array.space != ir::Space::global && !features_of(r.kernel.target).has_pointers)
     r.fail("raw text cannot take a Shared or Local array in GLSL, which has no pointer to one");
   const Value scalars = r.integer(view.layout->size / ir::size_of(array.type));
-  const Value index = r.compute(ir::Operation::mul, {view.offset, scalars});
-  return r.add({.code = Code::address, .type = array.type, .args = {view.array, index}});
+  const Value index = r.compute(ir::ScalarOp::mul, {view.offset, scalars});
+  return r.add({.code = Opcode::address, .type = array.type, .args = {view.array, index}});
 }
 
 }  // namespace
 
 // An assigned argument's new value is the result of its number.
-detail::Place detail::raw_text(std::string_view text, Scalar result, bool pure,
-                               std::span<const Passed> arguments) {
+detail::ScalarRef detail::raw_text(std::string_view text, Scalar result, bool pure,
+                                   std::span<const CallArgument> arguments) {
   Recorder& r = Recorder::current();
   require_compiler(r);
   check_placeholders(r, text, arguments.size());
-  ir::Op op{.code = Code::raw,
+  ir::Op op{.code = Opcode::raw,
             .type = result,
             .pure = pure,
             .index = r.kernel.module.add_text(std::string(text))};
-  for (const Passed& argument : arguments) {
+  for (const CallArgument& argument : arguments) {
     if (argument.assigned && result != Scalar::none)
       r.fail("only raw_statement takes a raw_output");
     if (argument.assigned) op.bits |= uint64_t{1} << op.args.size();
-    op.args.push_back(argument.view ? address_of(r, *argument.view) : r.read(argument.place));
+    op.args.push_back(argument.view ? address_of(r, *argument.view) : r.read(argument.ref));
   }
   const Value raw = r.add(op);
   if (result != Scalar::none) return r.new_variable(raw);
@@ -75,8 +75,8 @@ detail::Place detail::raw_text(std::string_view text, Scalar result, bool pure,
   for (uint32_t i = 0; i < arguments.size(); ++i) {
     if (!arguments[i].assigned) continue;
     r.write(
-        arguments[i].place,
-        r.add({.code = Code::result, .type = r.type_of(op.args[i]), .index = i, .args = {raw}}));
+        arguments[i].ref,
+        r.add({.code = Opcode::result, .type = r.type_of(op.args[i]), .index = i, .args = {raw}}));
   }
   return {};
 }
@@ -84,17 +84,16 @@ detail::Place detail::raw_text(std::string_view text, Scalar result, bool pure,
 void trace::prefetch(detail::ViewId view, int bytes_ahead, bool is_for_writing) {
   Recorder& r = Recorder::current();
   const Target& target = r.kernel.target;
-  if (target.dialect != Dialect::c || target.knap_traits.execution != detail::Execution::simd)
-    return;
+  if (target.dialect != Dialect::c || execution_of(target) != Execution::simd) return;
   const std::string text =
       fmt::format("__builtin_prefetch((const char*){{}} + {}, {:d});", bytes_ahead, is_for_writing);
-  r.add({.code = Code::raw,
+  r.add({.code = Opcode::raw,
          .per_subgroup = true,
          .index = r.kernel.module.add_text(text),
          .args = {address_of(r, view)}});
 }
 
-void raw_declaration(std::string_view text, detail::Here here) {
+void raw_declaration(std::string_view text, detail::SourceLocation here) {
   detail::at(here);
   require_compiler(Recorder::current());
   ir::Module& module = Recorder::current().kernel.module;

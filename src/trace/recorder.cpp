@@ -74,44 +74,44 @@ Value Recorder::add(ir::Op op) {
 void Recorder::require(Value condition, std::string format, std::initializer_list<Value> values) {
   ir::Operands args{condition};
   args.append(values);
-  add({.code = Code::assertion,
+  add({.code = Opcode::assertion,
        .implicit = true,
        .index = kernel.module.add_text(std::move(format)),
        .args = std::move(args)});
 }
 
 Value Recorder::constant(Scalar type, uint64_t bits) {
-  return add({.code = Code::constant, .type = type, .bits = bits});
+  return add({.code = Opcode::constant, .type = type, .bits = bits});
 }
 
 Value Recorder::integer(int64_t value, Scalar type) {
   return constant(type, ir::bits_of_integer(type, value));
 }
 
-Value Recorder::compute(Operation operation, ir::Operands operands) {
+Value Recorder::compute(ScalarOp operation, ir::Operands operands) {
   if (const Scalar half = type_of(operands.back());
-      ir::is_half(half) && operation != Operation::select) {
+      ir::is_half(half) && operation != ScalarOp::select) {
     for (Value& operand : operands) operand = convert(operand, Scalar::f32);
     const Value result = compute(operation, std::move(operands));
     return ir::is_comparison(operation) ? result : convert(result, half);
   }
   const Scalar type = ir::is_comparison(operation) ? Scalar::boolean : type_of(operands.back());
   return add(
-      {.code = Code::compute, .type = type, .operation = operation, .args = std::move(operands)});
+      {.code = Opcode::compute, .type = type, .operation = operation, .args = std::move(operands)});
 }
 
 Value Recorder::convert(Value value, Scalar type) {
   const Scalar from = type_of(value);
   if (from == type) return value;
-  if (function[value].code == Code::constant && !ir::is_half(from) && !ir::is_half(type)) {
-    return constant(type, ir::evaluate(Operation::convert, from, type, function[value].bits));
+  if (function[value].code == Opcode::constant && !ir::is_half(from) && !ir::is_half(type)) {
+    return constant(type, ir::evaluate(ScalarOp::convert, from, type, function[value].bits));
   }
   return add(
-      {.code = Code::compute, .type = type, .operation = Operation::convert, .args = {value}});
+      {.code = Opcode::compute, .type = type, .operation = ScalarOp::convert, .args = {value}});
 }
 
 std::optional<int64_t> Recorder::known(Value value) const {
-  if (function[value].code != Code::constant) return std::nullopt;
+  if (function[value].code != Opcode::constant) return std::nullopt;
   return static_cast<int64_t>(function[value].bits);
 }
 
@@ -132,27 +132,27 @@ void Recorder::check_open(std::string_view what, uint32_t home, Location made) c
       ir::to_string(regions[home].location));
 }
 
-Place Recorder::new_place(PlaceState state) {
-  if (places.size() >= 4 * max_operations) {
+ScalarRef Recorder::new_scalar(ScalarState state) {
+  if (scalars.size() >= 4 * max_operations) {
     fail(
         "the kernel has more than {} variables; a C++ loop is unrolled, so use range() or while_ "
         "for a long one",
         4 * max_operations);
   }
   state.region = region;
-  places.push_back(state);
-  return {id, static_cast<uint32_t>(places.size() - 1), kernel.location};
+  scalars.push_back(state);
+  return {id, static_cast<uint32_t>(scalars.size() - 1), kernel.location};
 }
 
-Place Recorder::new_variable(Value value) {
-  return new_place({.type = type_of(value), .value = value, .declared_at = function.size()});
+ScalarRef Recorder::new_variable(Value value) {
+  return new_scalar({.type = type_of(value), .value = value, .declared_at = function.size()});
 }
 
-PlaceState& Recorder::use(Place place) {
-  if (place.trace == host_trace) fail("a param cannot be changed; copy it to a Var first");
-  check_usable("Var", place.trace, place.made);
-  PlaceState& state = places[place.index];
-  check_open("Var", state.region, place.made);
+ScalarState& Recorder::use(ScalarRef ref) {
+  if (ref.trace == host_trace) fail("a param cannot be changed; copy it to a Var first");
+  check_usable("Var", ref.trace, ref.made);
+  ScalarState& state = scalars[ref.index];
+  check_open("Var", state.region, ref.made);
   state.moved_to.reset();
   return state;
 }
@@ -169,9 +169,9 @@ const ViewState& Recorder::use(detail::ViewId view) {
   return views[view.index];
 }
 
-Value Recorder::slot_of(PlaceState& variable) {
+Value Recorder::slot_of(ScalarState& variable) {
   if (variable.slot == no_value) {
-    variable.slot = add({.code = Code::slot,
+    variable.slot = add({.code = Opcode::slot,
                          .type = variable.type,
                          .bits = static_cast<uint64_t>(variable.declared_at),  // for finish()
                          .args = {variable.value},
@@ -180,38 +180,37 @@ Value Recorder::slot_of(PlaceState& variable) {
   return variable.slot;
 }
 
-Value Recorder::read(Place place) {
-  if (place.trace == host_trace) return read_host_parameter(*this, place);
-  PlaceState& state = use(place);
+Value Recorder::read(ScalarRef ref) {
+  if (ref.trace == host_trace) return read_host_parameter(*this, ref);
+  ScalarState& state = use(ref);
   switch (state.kind) {
-    case PlaceState::Kind::variable:
+    case ScalarState::Kind::variable:
       if (state.region == region && !state.assigned_inside) return state.value;
-      return add({.code = Code::get, .type = state.type, .args = {slot_of(state)}});
-    case PlaceState::Kind::element:
-      return convert(add({.code = Code::load,
+      return add({.code = Opcode::get, .type = state.type, .args = {slot_of(state)}});
+    case ScalarState::Kind::element:
+      return convert(add({.code = Opcode::load,
                           .type = ir::stored(state.type),
                           .may_be_unwritten = !state.is_listed,
                           .args = {state.array, state.value},
                           .guard = state.bounds}),
                      state.type);
     default: {
-      const Places& options = choices[state.array];
+      const Scalars& options = choices[state.array];
       Value chosen = read(options[0]);
       for (size_t i = 1; i < options.size(); ++i) {
-        const Value picked =
-            compute(Operation::eq, {state.value, integer(static_cast<int64_t>(i))});
-        chosen = compute(Operation::select, {picked, read(options[i]), chosen});
+        const Value picked = compute(ScalarOp::eq, {state.value, integer(static_cast<int64_t>(i))});
+        chosen = compute(ScalarOp::select, {picked, read(options[i]), chosen});
       }
       return chosen;
     }
   }
 }
 
-void Recorder::write(Place place, Value value) {
-  PlaceState& state = use(place);
+void Recorder::write(ScalarRef ref, Value value) {
+  ScalarState& state = use(ref);
   value = convert(value, state.type);
   switch (state.kind) {
-    case PlaceState::Kind::variable:
+    case ScalarState::Kind::variable:
       if (state.region == region) {
         // Nothing can see the old value again, so this starts a new variable.
         state.value = value;
@@ -219,22 +218,21 @@ void Recorder::write(Place place, Value value) {
         state.declared_at = function.size();
         state.assigned_inside = false;
       } else {
-        add({.code = Code::set, .args = {slot_of(state), value}});
+        add({.code = Opcode::set, .args = {slot_of(state), value}});
         state.assigned_inside = true;
       }
       break;
-    case PlaceState::Kind::element:
-      add({.code = Code::store,
+    case ScalarState::Kind::element:
+      add({.code = Opcode::store,
            .type = ir::stored(state.type),
            .args = {state.array, state.value, convert(value, ir::stored(state.type))},
            .guard = state.bounds});
       break;
     default: {
-      const Places& options = choices[state.array];
+      const Scalars& options = choices[state.array];
       for (size_t i = 0; i < options.size(); ++i) {
-        const Value picked =
-            compute(Operation::eq, {state.value, integer(static_cast<int64_t>(i))});
-        write(options[i], compute(Operation::select, {picked, value, read(options[i])}));
+        const Value picked = compute(ScalarOp::eq, {state.value, integer(static_cast<int64_t>(i))});
+        write(options[i], compute(ScalarOp::select, {picked, value, read(options[i])}));
       }
     }
   }
@@ -256,7 +254,7 @@ Value Recorder::open(ir::Op opener) {
 }
 
 void Recorder::close(bool record_end) {
-  if (record_end) add({.code = Code::end});
+  if (record_end) add({.code = Opcode::end});
   regions[region].is_open = false;
   region = regions[region].parent;
   --depth;
@@ -272,21 +270,21 @@ ir::Function Recorder::finish() {
 
   // Slots were recorded when first needed. Each belongs where its variable was declared.
   const auto position = [&](Value v) {
-    const bool is_slot = function[v].code == Code::slot;
+    const bool is_slot = function[v].code == Opcode::slot;
     return std::pair(is_slot ? static_cast<Value>(function[v].bits) : v, !is_slot);
   };
-  if (std::ranges::count(function.ops, Code::slot, &ir::Op::code) == 0) return std::move(function);
+  if (std::ranges::count(function.ops, Opcode::slot, &ir::Op::code) == 0)
+    return std::move(function);
   std::vector<Value> order(function.ops.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, position);
 
   ir::Function sorted = function.header();
-  sorted.always_inline = function.always_inline;
   sorted.ops.reserve(order.size());
   ir::PerValue<Value> moved(function);
   for (const Value v : order) {
     ir::Op& op = function[v];
-    if (op.code == Code::slot) op.bits = 0;
+    if (op.code == Opcode::slot) op.bits = 0;
     ir::for_each_input(op, [&](Value& input) { input = moved[input]; });
     moved[v] = sorted.append(std::move(op));
   }
@@ -314,7 +312,7 @@ ir::Module trace_kernel(const Definition& definition, const Target& target, ir::
 
 }  // namespace knap::trace
 
-void knap::detail::at(Here here) noexcept {
+void knap::detail::at(SourceLocation here) noexcept {
   if (!trace::is_users(here)) return;
   (trace::active != nullptr ? trace::active->kernel.location : trace::last_user_line) = here;
 }

@@ -12,14 +12,14 @@
 
 namespace knap::trace {
 
-using detail::Place;
-using detail::Places;
-using ir::Code;
+using detail::ScalarRef;
+using detail::Scalars;
 using ir::Location;
 using ir::max_operations;
 using ir::no_value;
-using ir::Operation;
+using ir::Opcode;
 using ir::Scalar;
+using ir::ScalarOp;
 using ir::Space;
 using ir::Value;
 
@@ -34,8 +34,8 @@ struct Region {
   Location location = {};
 };
 
-/// What a `Place` stands for.
-struct PlaceState {
+/// What a `ScalarRef` stands for.
+struct ScalarState {
   enum class Kind : uint8_t { variable, element, choice };
 
   Kind kind = Kind::variable;
@@ -58,7 +58,7 @@ struct PlaceState {
 };
 
 /// An index of a view stands for `first + index * step` of a view that it was cut from.
-struct Limit {
+struct ParentBound {
   Value first;
   Value step;
   Value extent;
@@ -67,7 +67,7 @@ struct Limit {
 struct Dimension {
   Value extent;
   Value stride;
-  std::vector<Limit> limits = {};
+  std::vector<ParentBound> limits = {};
 };
 
 /// The offset and strides count elements.
@@ -146,18 +146,18 @@ class Recorder {
   void require(Value condition, std::string format, std::initializer_list<Value> values);
   Value constant(Scalar type, uint64_t bits);
   Value integer(int64_t value, Scalar type = Scalar::i64);
-  Value compute(Operation operation, ir::Operands operands);
+  Value compute(ScalarOp operation, ir::Operands operands);
   Value convert(Value value, Scalar type);
   Scalar type_of(Value value) const { return function[value].type; }
   std::optional<int64_t> known(Value value) const;
 
-  Place new_place(PlaceState state);
-  Place new_variable(Value value);
+  ScalarRef new_scalar(ScalarState state);
+  ScalarRef new_variable(Value value);
   /// The state of a place that may be used here.
-  PlaceState& use(Place place);
-  Value read(Place place);
-  Value read(Place place, Scalar type) { return convert(read(place), type); }
-  void write(Place place, Value value);
+  ScalarState& use(ScalarRef ref);
+  Value read(ScalarRef ref);
+  Value read(ScalarRef ref, Scalar type) { return convert(read(ref), type); }
+  void write(ScalarRef ref, Value value);
 
   detail::ViewId new_view(ViewState view);
   const ViewState& use(detail::ViewId view);
@@ -167,7 +167,7 @@ class Recorder {
   /// Leaves the innermost region, with an `end` unless told otherwise.
   void close(bool record_end = true);
   /// Grows with everything that is recorded.
-  size_t progress() const { return function.ops.size() + places.size() + views.size(); }
+  size_t progress() const { return function.ops.size() + scalars.size() + views.size(); }
 
   /// Whether this function, or one whose call led to it, has that body.
   bool is_within(const detail::FunctionBody& wanted) const {
@@ -185,8 +185,8 @@ class Recorder {
   size_t depth = 0;
   /// Changes whenever a region opens or closes.
   uint32_t epoch = 0;
-  std::vector<PlaceState> places;
-  std::vector<Places> choices;
+  std::vector<ScalarState> scalars;
+  std::vector<Scalars> choices;
   std::vector<ViewState> views;
   /// For a `Shared` array: the layout with the unlisted bytes that `workgroup::copy` has put there.
   std::map<Value, const detail::Layout*> copied_layouts;
@@ -199,9 +199,9 @@ class Recorder {
   const detail::FunctionBody* body = nullptr;
   std::span<const Space> view_spaces;
   std::span<const Binding> bindings;
-  Places variable_parameters;
+  Scalars variable_parameters;
   /// Those that a return hands back.
-  Places outputs;
+  Scalars outputs;
   /// A parameter stays the caller's place while it is moved to where the lambda finds it.
   bool is_making_parameters = false;
   /// For the lambda of an array call.
@@ -212,7 +212,7 @@ class Recorder {
  private:
   void check_usable(std::string_view what, uint32_t trace, Location made) const;
   void check_open(std::string_view what, uint32_t home, Location made) const;
-  Value slot_of(PlaceState& variable);
+  Value slot_of(ScalarState& variable);
 
   Recorder* outer_;
 };

@@ -6,12 +6,12 @@ namespace knap::trace {
 
 using Kind = Binding::Kind;
 
-CallArguments::CallArguments(Recorder& caller, std::span<const detail::Passed> arguments,
+CallArguments::CallArguments(Recorder& caller, std::span<const detail::CallArgument> arguments,
                              bool by_address)
     : by_address_(by_address) {
-  for (const detail::Passed& argument : arguments) {
+  for (const detail::CallArgument& argument : arguments) {
     if (!argument.view) {
-      bind(caller, argument.place, argument);
+      bind(caller, argument.ref, argument);
       continue;
     }
     view_spaces.push_back(caller.function[caller.use(*argument.view).array].space);
@@ -25,10 +25,10 @@ CallArguments::CallArguments(Recorder& caller, std::span<const detail::Passed> a
   }
 }
 
-void CallArguments::bind_variable(Place place, const detail::Passed& mode) {
-  if (by_address_ && mode.is_reference && place.trace != host_trace) {
+void CallArguments::bind_variable(ScalarRef ref, const detail::CallArgument& mode) {
+  if (by_address_ && mode.is_reference && ref.trace != host_trace) {
     const auto [entry, is_new] =
-        referred_.try_emplace(place.index, bindings.size(), variables_.size());
+        referred_.try_emplace(ref.index, bindings.size(), variables_.size());
     if (!is_new) {
       bool& is_assigned = bindings[entry->second.first].is_assigned;
       is_assigned = is_assigned || mode.assigned;
@@ -38,21 +38,21 @@ void CallArguments::bind_variable(Place place, const detail::Passed& mode) {
     }
   }
   bindings.push_back({.is_assigned = mode.assigned});
-  variables_.push_back(place);
-  operands_.push_back({.place = place});
+  variables_.push_back(ref);
+  operands_.push_back({.ref = ref});
 }
 
-void CallArguments::bind(Recorder& caller, Place place, const detail::Passed& mode) {
-  if (!by_address_ || !mode.is_reference || place.trace == host_trace)
-    return bind_variable(place, mode);
-  const PlaceState state = caller.use(place);
-  if (state.kind == PlaceState::Kind::variable) return bind_variable(place, mode);
+void CallArguments::bind(Recorder& caller, ScalarRef ref, const detail::CallArgument& mode) {
+  if (!by_address_ || !mode.is_reference || ref.trace == host_trace)
+    return bind_variable(ref, mode);
+  const ScalarState state = caller.use(ref);
+  if (state.kind == ScalarState::Kind::variable) return bind_variable(ref, mode);
 
-  if (state.kind == PlaceState::Kind::choice) {
-    const Places& options = caller.choices[state.array];
+  if (state.kind == ScalarState::Kind::choice) {
+    const Scalars& options = caller.choices[state.array];
     bindings.push_back({.kind = Kind::choice, .count = static_cast<uint32_t>(options.size())});
     operands_.push_back({.value = state.value});
-    for (const Place option : options) bind(caller, option, mode);
+    for (const ScalarRef option : options) bind(caller, option, mode);
     return;
   }
   has_elements = true;
@@ -75,8 +75,8 @@ ir::Operands CallArguments::read(Recorder& caller) const {
       const ViewState& view = caller.use(*operand.view);
       values.append({view.array, view.offset});
       for (const Dimension& d : view.dimensions) values.append({d.extent, d.stride});
-    } else if (operand.place) {
-      const Value value = caller.read(*operand.place);
+    } else if (operand.ref) {
+      const Value value = caller.read(*operand.ref);
       values.push_back(caller.convert(value, ir::stored(caller.type_of(value))));
     } else {
       values.push_back(operand.value);
@@ -90,14 +90,14 @@ Value add_parameter(Recorder& r, ir::Parameter parameter, std::string_view suffi
   parameter.name = r.kernel.module.add_text(r.parameter_name + std::string(suffix));
   parameter.word = ir::first_user_word + static_cast<int>(index);
   r.function.parameters.push_back(parameter);
-  return r.add({.code = Code::parameter,
+  return r.add({.code = Opcode::parameter,
                 .type = parameter.type,
                 .space = parameter.space,
                 .index = index,
                 .name = parameter.name});
 }
 
-Place bind_parameter(Recorder& callee, Scalar type, const std::string& suffix) {
+ScalarRef bind_parameter(Recorder& callee, Scalar type, const std::string& suffix) {
   Binding binding;
   if (!callee.bindings.empty()) {
     binding = callee.bindings.front();
@@ -106,10 +106,10 @@ Place bind_parameter(Recorder& callee, Scalar type, const std::string& suffix) {
   if (binding.kind == Kind::alias) return callee.variable_parameters[binding.count];
   if (binding.kind == Kind::variable) {
     const Value value = add_parameter(callee, {.type = ir::stored(type)}, suffix);
-    const Place place = callee.new_variable(callee.convert(value, type));
-    callee.variable_parameters.push_back(place);
-    if (binding.is_assigned) callee.outputs.push_back(place);
-    return place;
+    const ScalarRef ref = callee.new_variable(callee.convert(value, type));
+    callee.variable_parameters.push_back(ref);
+    if (binding.is_assigned) callee.outputs.push_back(ref);
+    return ref;
   }
 
   const auto integer = [&](const char* what) {
@@ -117,13 +117,13 @@ Place bind_parameter(Recorder& callee, Scalar type, const std::string& suffix) {
   };
   if (binding.kind == Kind::choice) {
     const Value index = integer("_index");
-    Places options(binding.count);
-    for (Place& option : options) option = bind_parameter(callee, type, suffix);
+    Scalars options(binding.count);
+    for (ScalarRef& option : options) option = bind_parameter(callee, type, suffix);
     callee.choices.push_back(std::move(options));
-    return callee.new_place({.kind = PlaceState::Kind::choice,
-                             .type = type,
-                             .value = index,
-                             .array = static_cast<Value>(callee.choices.size() - 1)});
+    return callee.new_scalar({.kind = ScalarState::Kind::choice,
+                              .type = type,
+                              .value = index,
+                              .array = static_cast<Value>(callee.choices.size() - 1)});
   }
   const Value array = add_parameter(callee,
                                     {.role = ir::Role::array,
@@ -132,13 +132,13 @@ Place bind_parameter(Recorder& callee, Scalar type, const std::string& suffix) {
                                      .writable = binding.is_assigned},
                                     suffix);
   const Value index = integer("_index");
-  ir::Op bounds{.code = Code::bounds, .type = Scalar::boolean, .index = binding.rank};
+  ir::Op bounds{.code = Opcode::bounds, .type = Scalar::boolean, .index = binding.rank};
   while (bounds.args.size() < binding.count) bounds.args.push_back(integer("_bound"));
-  return callee.new_place({.kind = PlaceState::Kind::element,
-                           .type = type,
-                           .value = index,
-                           .array = array,
-                           .bounds = callee.add(std::move(bounds))});
+  return callee.new_scalar({.kind = ScalarState::Kind::element,
+                            .type = type,
+                            .value = index,
+                            .array = array,
+                            .bounds = callee.add(std::move(bounds))});
 }
 
 }  // namespace knap::trace

@@ -7,16 +7,16 @@ namespace knap {
 
 using trace::Recorder;
 
-void detail::record_print(std::string_view format, std::initializer_list<Places> arguments) {
+void detail::record_print(std::string_view format, std::initializer_list<Scalars> arguments) {
   Recorder& r = Recorder::current();
-  ir::Op op{.code = ir::Code::print, .index = r.kernel.module.add_text(std::string(format))};
-  for (const Places& argument : arguments) {
-    constexpr size_t most_scalars = 64;
-    if (op.args.size() + argument.size() > most_scalars)
-      r.fail("print takes at most {} scalars", most_scalars);
-    for (const Place& place : argument) {
-      if (&place != argument.data()) op.bits |= uint64_t{1} << op.args.size();
-      const ir::Value value = r.read(place);
+  ir::Op op{.code = ir::Opcode::print, .index = r.kernel.module.add_text(std::string(format))};
+  for (const Scalars& argument : arguments) {
+    constexpr size_t max_scalars = 64;
+    if (op.args.size() + argument.size() > max_scalars)
+      r.fail("print takes at most {} scalars", max_scalars);
+    for (const ScalarRef& ref : argument) {
+      if (&ref != argument.data()) op.bits |= uint64_t{1} << op.args.size();
+      const ir::Value value = r.read(ref);
       op.args.push_back(ir::is_half(r.type_of(value)) ? r.convert(value, Scalar::f32) : value);
     }
   }
@@ -31,9 +31,9 @@ void detail::record_print(std::string_view format, std::initializer_list<Places>
 
 void assert_(detail::Condition condition, std::string_view text) {
   Recorder& r = Recorder::current();
-  r.add({.code = ir::Code::assertion,
+  r.add({.code = ir::Opcode::assertion,
          .index = r.kernel.module.add_text(std::string(text)),
-         .args = {r.read(condition.place)}});
+         .args = {r.read(condition.ref)}});
 }
 
 }  // namespace knap

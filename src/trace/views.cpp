@@ -18,12 +18,12 @@ ir::Scalar trace::array_type(const detail::Layout& layout) {
 
 namespace detail {
 
-using ir::Code;
+using ir::Opcode;
 using ir::Value;
 using trace::Dimension;
-using trace::Limit;
-using trace::PlaceState;
+using trace::ParentBound;
 using trace::Recorder;
+using trace::ScalarState;
 using trace::ViewState;
 
 namespace {
@@ -36,16 +36,16 @@ class Indexing {
   Value add(Value a, Value b, bool addressing = true) const {
     if (r_.known(a) == 0) return b;
     if (r_.known(b) == 0) return a;
-    return combine(Operation::add, a, b, addressing);
+    return combine(ScalarOp::add, a, b, addressing);
   }
 
   Value mul(Value a, Value b, bool addressing = true) const {
     if (r_.known(a) == 1 || r_.known(b) == 0) return b;
     if (r_.known(b) == 1 || r_.known(a) == 0) return a;
-    return combine(Operation::mul, a, b, addressing);
+    return combine(ScalarOp::mul, a, b, addressing);
   }
 
-  Value combine(Operation operation, Value a, Value b, bool addressing = false) const {
+  Value combine(ScalarOp operation, Value a, Value b, bool addressing = false) const {
     const std::optional<int64_t> x = r_.known(a);
     const std::optional<int64_t> y = r_.known(b);
     if (x && y) {
@@ -66,7 +66,7 @@ class Indexing {
 
   /// Adds what must hold for `index` to be in range in the views that `dimension` was cut from.
   void add_limits(const Dimension& dimension, Value index, ir::Operands& conditions) const {
-    for (const Limit& limit : dimension.limits) {
+    for (const ParentBound& limit : dimension.limits) {
       conditions.push_back(add(limit.first, mul(index, limit.step, false), false));
       conditions.push_back(limit.extent);
     }
@@ -76,13 +76,12 @@ class Indexing {
   void restrict(ViewState& view, size_t d, Value first, Value step, Value extent) const {
     Dimension& dimension = view.dimensions[d];
     view.offset = add(view.offset, mul(first, dimension.stride));
-    for (Limit& limit : dimension.limits) {
+    for (ParentBound& limit : dimension.limits) {
       limit.first = add(limit.first, mul(first, limit.step, false), false);
       limit.step = mul(limit.step, step, false);
     }
-    constexpr size_t most_limits = 4;  // the first is the whole array's; keep it and the latest
-    if (dimension.limits.size() == most_limits)
-      dimension.limits.erase(dimension.limits.begin() + 1);
+    constexpr size_t max_limits = 4;  // the first is the whole array's; keep it and the latest
+    if (dimension.limits.size() == max_limits) dimension.limits.erase(dimension.limits.begin() + 1);
     dimension.limits.push_back({first, step, dimension.extent});
     dimension.stride = mul(dimension.stride, step);
     dimension.extent = extent;
@@ -92,15 +91,15 @@ class Indexing {
   Recorder& r_;
 };
 
-std::vector<Value> read_all(Recorder& r, std::span<const Place> places) {
+std::vector<Value> read_all(Recorder& r, std::span<const ScalarRef> scalars) {
   std::vector<Value> values;
-  for (const Place place : places) values.push_back(r.read(place, Scalar::i64));
+  for (const ScalarRef ref : scalars) values.push_back(r.read(ref, Scalar::i64));
   return values;
 }
 
-Places bind_element(Recorder& r, const ViewState& view, std::span<const Value> indices) {
+Scalars bind_element(Recorder& r, const ViewState& view, std::span<const Value> indices) {
   const Indexing indexing(r);
-  ir::Op bounds{.code = Code::bounds,
+  ir::Op bounds{.code = Opcode::bounds,
                 .type = Scalar::boolean,
                 .index = static_cast<uint32_t>(indices.size())};
   Value position = view.offset;
@@ -113,7 +112,7 @@ Places bind_element(Recorder& r, const ViewState& view, std::span<const Value> i
   bounds.args.append(view.conditions);
   const Value guard = r.add(std::move(bounds));
 
-  Places places;
+  Scalars scalars;
   for (const Field& field : view.layout->fields) {
     const int64_t size = ir::size_of(field.type);
     if (field.offset % size != 0 || view.layout->size % size != 0) {
@@ -126,14 +125,14 @@ Places bind_element(Recorder& r, const ViewState& view, std::span<const Value> i
       index = indexing.add(indexing.mul(position, r.integer(view.layout->size / size)),
                            r.integer(field.offset / size));
     }
-    places.push_back(r.new_place({.kind = PlaceState::Kind::element,
-                                  .type = field.type,
-                                  .value = index,
-                                  .array = view.array,
-                                  .bounds = guard,
-                                  .is_listed = field.is_listed}));
+    scalars.push_back(r.new_scalar({.kind = ScalarState::Kind::element,
+                                    .type = field.type,
+                                    .value = index,
+                                    .array = view.array,
+                                    .bounds = guard,
+                                    .is_listed = field.is_listed}));
   }
-  return places;
+  return scalars;
 }
 
 /// Row-major dimensions whose elements are `spacing` apart.
@@ -151,14 +150,15 @@ std::vector<Dimension> dense_dimensions(Recorder& r, std::span<const Value> exte
 void require_even_spacing(Recorder& r, const Dimension& outer, const Dimension& inner) {
   const ir::Op& stride = r.function[outer.stride];
   const bool made_so =
-      (stride.is(Operation::mul) && stride.args == ir::Operands{inner.stride, inner.extent}) ||
+      (stride.is(ScalarOp::mul) && stride.args == ir::Operands{inner.stride, inner.extent}) ||
       (outer.stride == inner.extent && r.known(inner.stride) == 1);
   if (made_so || r.known(outer.extent) == 1) return;
-  const std::optional<int64_t> span = r.known(Indexing(r).mul(inner.stride, inner.extent));
-  if (span && span == r.known(outer.stride)) return;
+  const std::optional<int64_t> extent_in_elements =
+      r.known(Indexing(r).mul(inner.stride, inner.extent));
+  if (extent_in_elements && extent_in_elements == r.known(outer.stride)) return;
 
   const std::array values{outer.stride, inner.extent, inner.stride};
-  const auto is_argument = [&](Value v) { return r.function[v].code == Code::parameter; };
+  const auto is_argument = [&](Value v) { return r.function[v].code == Opcode::parameter; };
   if (r.body != nullptr || !std::ranges::all_of(values, is_argument)) {
     r.fail(
         "reshape needs elements that are known to be evenly spaced, and this view's are not; "
@@ -185,7 +185,7 @@ ViewId new_array(Space space, const Layout& layout, std::span<const int64_t> ext
     sizes.push_back(r.integer(extent));
   }
   const Value array =
-      r.add({.code = Code::allocate,
+      r.add({.code = Opcode::allocate,
              .type = trace::array_type(layout),
              .space = space,
              .index = static_cast<uint32_t>(layout.size),
@@ -194,23 +194,23 @@ ViewId new_array(Space space, const Layout& layout, std::span<const int64_t> ext
   return r.new_view({array, &layout, r.integer(0), dense_dimensions(r, sizes, r.integer(1))});
 }
 
-Places element(ViewId view, std::span<const Place> indices) {
+Scalars element(ViewId view, std::span<const ScalarRef> indices) {
   Recorder& r = Recorder::current();
   return bind_element(r, r.use(view), read_all(r, indices));
 }
 
-Places flat_element(ViewId view, Place flat) {
+Scalars flat_element(ViewId view, ScalarRef flat) {
   Recorder& r = Recorder::current();
   const ViewState& state = r.use(view);
   std::vector<Value> indices(state.dimensions.size(), r.read(flat, Scalar::i64));
   for (size_t d = indices.size() - 1; d > 0; --d) {
-    indices[d - 1] = r.compute(Operation::div, {indices[d], state.dimensions[d].extent});
-    indices[d] = r.compute(Operation::rem, {indices[d], state.dimensions[d].extent});
+    indices[d - 1] = r.compute(ScalarOp::div, {indices[d], state.dimensions[d].extent});
+    indices[d] = r.compute(ScalarOp::rem, {indices[d], state.dimensions[d].extent});
   }
   return bind_element(r, state, indices);
 }
 
-Place view_extent(ViewId view, int dimension) {
+ScalarRef view_extent(ViewId view, int dimension) {
   Recorder& r = Recorder::current();
   const std::vector<Dimension>& dimensions = r.use(view).dimensions;
   if (dimension < 0 || dimension >= std::ssize(dimensions)) {
@@ -219,12 +219,12 @@ Place view_extent(ViewId view, int dimension) {
   return r.new_variable(dimensions[static_cast<size_t>(dimension)].extent);
 }
 
-Place view_size(ViewId view) {
+ScalarRef view_size(ViewId view) {
   Recorder& r = Recorder::current();
   return r.new_variable(Indexing(r).size(r.use(view)));
 }
 
-ViewId slice_view(ViewId view, Place begin, Place end, Place step) {
+ViewId slice_view(ViewId view, ScalarRef begin, ScalarRef end, ScalarRef step) {
   Recorder& r = Recorder::current();
   const Indexing indexing(r);
   ViewState sliced = r.use(view);
@@ -233,7 +233,7 @@ ViewId slice_view(ViewId view, Place begin, Place end, Place step) {
   const Value stride = r.read(step, Scalar::i64);
   if (r.known(stride) == 0) r.fail("the step of a slice is 0");
 
-  using enum Operation;
+  using enum ScalarOp;
   Value count = indexing.combine(sub, stop, first);
   if (r.known(stride) != 1) {
     const Value sign =
@@ -256,7 +256,8 @@ ViewId slice_view(ViewId view, Place begin, Place end, Place step) {
   return r.new_view(std::move(sliced));
 }
 
-ViewId tile_view(ViewId view, std::span<const Place> origin, std::span<const Place> extents) {
+ViewId tile_view(ViewId view, std::span<const ScalarRef> origin,
+                 std::span<const ScalarRef> extents) {
   Recorder& r = Recorder::current();
   ViewState tile = r.use(view);
   const std::vector<Value> firsts = read_all(r, origin);
@@ -284,7 +285,7 @@ ViewId transpose_view(ViewId view) {
   return r.new_view(std::move(transposed));
 }
 
-ViewId fix_dimension(ViewId view, int dimension, Place index) {
+ViewId fix_dimension(ViewId view, int dimension, ScalarRef index) {
   Recorder& r = Recorder::current();
   const Indexing indexing(r);
   ViewState fixed = r.use(view);
@@ -297,7 +298,7 @@ ViewId fix_dimension(ViewId view, int dimension, Place index) {
   return r.new_view(std::move(fixed));
 }
 
-ViewId reshape_view(ViewId view, std::span<const Place> extents) {
+ViewId reshape_view(ViewId view, std::span<const ScalarRef> extents) {
   Recorder& r = Recorder::current();
   const Indexing indexing(r);
   const ViewState source = r.use(view);

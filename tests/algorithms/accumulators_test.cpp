@@ -1,6 +1,7 @@
 // A fold uses its first value once, and works in a type that suits its element, start and
 // destination.
 #include "algorithms/algorithms.hpp"
+#include "target/target_info.hpp"
 
 namespace knap::test {
 namespace {
@@ -13,7 +14,7 @@ TEST_P(Conformance, TheFirstValueIsUsedOnce) {
     EXPECT_EQ(reduce(twos, 7, add), 7 + 2 * n);
     EXPECT_EQ(reduce(filter(iota<int>(dev, n), [](auto v) { return v == 4096; }), 7, add),
               n > 4096 ? 4103 : 7);
-    if (dev.target().knap_traits.f32 != detail::Exactness::none) {
+    if (features_of(dev.target()).f32 != Exactness::none) {
       EXPECT_EQ(reduce(twos, 7.0F, std::plus<>{}, Math::reproducible), 7 + 2 * n);
     }
   }

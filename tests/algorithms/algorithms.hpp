@@ -1,5 +1,8 @@
 #pragma once
 
+#include <set>
+
+#include "library/policies/policies.hpp"
 #include "support/conformance.hpp"
 
 namespace knap::test {
@@ -15,12 +18,19 @@ inline constexpr auto then = [](auto f, auto g) {
   return decltype(f){f.scale * g.scale, f.shift * g.scale + g.shift};
 };
 
-/// Around the sizes of rows, runs and tiles, and over many tiles.
+/// Small sizes, those around the tiles that this device's policies give 32-bit elements, and some
+/// that cover many tiles.
 inline std::vector<int64_t> telling_sizes(const Conformance& test) {
-  std::vector<int64_t> sizes{0,    1,    2,    31,   33,    1000,  4095,  4096,  4097,  7168,
-                             7169, 8191, 8192, 8193, 12288, 12289, 16384, 16385, 40'001};
-  if (test.is_fast()) sizes.insert(sizes.end(), {(1 << 20) - 1, 5'000'011});
-  return sizes;
+  using namespace library;
+  const Target& target = test.dev.target();
+  const Layout& word = detail::layout_of<uint32_t>();
+  std::set<int64_t> sizes{0, 1, 2, 31, 33, 1000, 40'001};
+  for (const TilePolicy tile : {reduce_policy(target, word, 4, true).tile,
+                                scan_policy(target, word, 0), filter_policy(target, word, 0).tile,
+                                onesweep_policy(target, word, detail::Scalar::u32, 0).tile})
+    sizes.insert({tile.size() - 1, tile.size(), tile.size() + 1});
+  if (test.is_fast()) sizes.insert({(1 << 20) - 1, 5'000'011});
+  return {sizes.begin(), sizes.end()};
 }
 
 template <class T>

@@ -1,6 +1,6 @@
 // A chain gives what it would if every step were stored, however often a call's kernels read it.
 #include "algorithms/algorithms.hpp"
-#include "library/filter.hpp"
+#include "library/algorithms/filter.hpp"
 #include "support/errors.hpp"
 
 namespace knap::test {
@@ -37,7 +37,7 @@ TEST_P(Conformance, AFilterNeverWritesPastItsDestination) {
   // No valid chain keeps more than was counted, so the kernel is given too little room directly.
   const auto room = dev.upload(std::vector(100, -1));
   const auto all = filter(iota<int>(dev, 100), [](auto v) { return v >= 0; });
-  const library::Call call({detail::erased(room)}, detail::Here::current());
+  const library::ArrayCall call({detail::erased(room)}, detail::SourceLocation::current());
   library::compact(call, detail::erased(all), detail::erased(room.slice(0, 3)),
                    detail::erased(dev.alloc<int64_t>(1)));
   EXPECT_EQ(room.download(), tabulate<int>(100, [](int i) { return i < 3 ? i : -1; }));

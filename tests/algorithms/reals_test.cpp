@@ -1,6 +1,7 @@
 // Whole arrays of halves and complex numbers, and in each math mode.
 #include "algorithms/algorithms.hpp"
 #include "support/math_errors.hpp"
+#include "target/target_info.hpp"
 
 namespace knap::test {
 namespace {
@@ -49,7 +50,7 @@ std::vector<float> reproducible_folds(const Device& dev, int64_t size) {
 
 /// Ends the test on a device that must refuse the mode, once it has.
 bool refuses_to_reproduce(const Device& dev) {
-  if (dev.target().knap_traits.f32 == detail::Exactness::full) return false;
+  if (features_of(dev.target()).f32 == Exactness::full) return false;
   const auto x = dev.upload({1.0F});
   EXPECT_ERROR_HERE(sum(transform(x, [](auto v) { return exp(v); }), Math::reproducible),
                     "Math::reproducible needs");

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "algorithms/algorithms.hpp"
-#include "runtime/device_state.hpp"
+#include "runtime/devices/device_state.hpp"
 
 namespace knap::test {
 namespace {
@@ -56,8 +56,9 @@ TEST_P(Conformance, SortEveryKindOfKey) {
 }
 
 /// Sorts by `how`, with each key's position as its value.
-template <class How, class Before>
-void expect_stable(const Device& dev, const std::vector<int>& host, How how, Before before) {
+template <class CallOptions, class Before>
+void expect_stable(const Device& dev, const std::vector<int>& host, CallOptions how,
+                   Before before) {
   const auto both = dev.alloc<int>(host.size(), 2);
   both.col(0).upload(host);
   copy(iota<int>(dev, host.size()), both.col(1));

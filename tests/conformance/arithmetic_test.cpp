@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "support/conformance.hpp"
+#include "target/target_info.hpp"
 
 namespace knap::test {
 namespace {
@@ -49,8 +50,8 @@ Var<bool> same(const Var<T>& a, T b) {
 }
 
 bool has_exact_floats(const Device& dev) {
-  const detail::Traits& traits = dev.target().knap_traits;
-  return std::min(traits.f32, traits.f64) == detail::Exactness::full;
+  const Features& features = features_of(dev.target());
+  return std::min(features.f32, features.f64) == Exactness::full;
 }
 
 /// Vulkan promises no more of a double than of a float.

@@ -1,5 +1,6 @@
 #include "support/complex_errors.hpp"
 #include "support/conformance.hpp"
+#include "target/target_info.hpp"
 
 namespace knap::test {
 namespace {
@@ -112,7 +113,7 @@ TEST_P(Conformance, FastComplexFunctionsAreClose) {
 }
 
 TEST_P(Conformance, ReproducibleComplexFunctionsHaveTheInterpretersBits) {
-  if (dev.target().knap_traits.f32 != detail::Exactness::full) GTEST_SKIP() << "inexact floats";
+  if (features_of(dev.target()).f32 != Exactness::full) GTEST_SKIP() << "inexact floats";
   const auto inputs = complex_inputs<float>(1000, 9);
   const auto rows = complex_results(*this, Math::reproducible, inputs);
   const Device check = Device::open("check");

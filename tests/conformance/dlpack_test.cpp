@@ -1,6 +1,6 @@
 #include <dlpack/dlpack.h>
 
-#include "runtime/device_state.hpp"
+#include "runtime/devices/device_state.hpp"
 #include "support/conformance.hpp"
 #include "support/slow_store.hpp"
 

@@ -1,4 +1,5 @@
 #include "support/conformance.hpp"
+#include "target/target_info.hpp"
 
 namespace knap::test {
 namespace {
@@ -15,7 +16,7 @@ std::vector<int> bits_of(const std::vector<H>& halves) {
 /// A bfloat16's denormals are a float's, which a device may flush.
 template <class H>
 bool is_safe(const Device& dev, double x) {
-  return std::same_as<H, float16> || dev.target().knap_traits.f32 != detail::Exactness::none ||
+  return std::same_as<H, float16> || features_of(dev.target()).f32 != Exactness::none ||
          !(std::abs(x) < 0x1p-126) || x == 0;
 }
 

@@ -3,8 +3,9 @@
 
 #include <thread>
 
-#include "runtime/device_state.hpp"
+#include "runtime/devices/device_state.hpp"
 #include "support/conformance.hpp"
+#include "target/target_info.hpp"
 
 namespace knap::test {
 namespace {
@@ -99,7 +100,7 @@ TEST_P(Conformance, SixHundredBuffers) {
   std::array<Buffer<int>, count> buffers;
   for (int i = 0; i < count; ++i) buffers[i] = dev.upload({i});
   const auto sum = dev.alloc<int>(1);
-  if (const int64_t most = dev.target().knap_traits.max_argument_bytes / 8; most <= 2 * count + 2) {
+  if (const int64_t most = limits_of(dev.target()).max_argument_bytes / 8; most <= 2 * count + 2) {
     EXPECT_TRUE(mentions(error_of([&] { launch(kernel, Items{1}, buffers, sum); }),
                          {"takes " + std::to_string(most)}));
     return;

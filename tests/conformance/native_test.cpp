@@ -1,4 +1,4 @@
-#include "runtime/device_state.hpp"
+#include "runtime/devices/device_state.hpp"
 #include "support/conformance.hpp"
 #include "support/slow_store.hpp"
 

@@ -7,6 +7,7 @@
 
 #include "support/conformance.hpp"
 #include "support/errors.hpp"
+#include "target/target_info.hpp"
 
 namespace knap::test {
 namespace {
@@ -83,7 +84,7 @@ TEST_P(Conformance, ALongLoopIsRightOrReported) {
     launch(kernel, Items{1}, x, rounds);
     uint32_t wanted = 0;
     for (int i = 0; i < rounds; ++i) wanted = wanted * 3 + 1;
-    if (rounds > 65'535 && dev.target().knap_traits.caps_loops) {
+    if (rounds > 65'535 && needs(dev.target(), Workaround::loop_cap_check)) {
       EXPECT_TRUE(mentions(error_of([&] { x.read(0); }), {__FILE__, "65,535"}));
     } else {
       EXPECT_EQ(x.read(0), wanted);
@@ -92,7 +93,7 @@ TEST_P(Conformance, ALongLoopIsRightOrReported) {
 }
 
 TEST_P(Conformance, TheHostsFloatingPointStateDoesNotReachAKernel) {
-  if (dev.target().knap_traits.f32 != detail::Exactness::full)
+  if (features_of(dev.target()).f32 != Exactness::full)
     GTEST_SKIP() << "it has no reproducible floats";
   const Kernel kernel{"state",
                       [](View<float> x) {

@@ -3,7 +3,7 @@
 #include <fstream>
 #include <thread>
 
-#include "runtime/device_state.hpp"
+#include "runtime/devices/device_state.hpp"
 #include "support/conformance.hpp"
 #include "support/slow_store.hpp"
 

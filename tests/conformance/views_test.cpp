@@ -40,11 +40,11 @@ void check_windows(Conformance& test) {
   const Kernel kernel{"add", [](View<const T> x, View<T> y) { y[item_id()] += x[item_id()] * 2; }};
   const std::vector<T> host = tabulate<T>(300, [](int i) { return i % 50; });
   const auto x = test.dev.upload(host);
-  struct Window {
+  struct UntypedSpan {
     int first, count, step;
   };
   for (const auto [first, count, step] :
-       {Window{0, 300, 1}, {16, 67, 1}, {1, 200, 1}, {3, 1, 1}, {5, 70, 3}, {280, 270, -1}}) {
+       {UntypedSpan{0, 300, 1}, {16, 67, 1}, {1, 200, 1}, {3, 1, 1}, {5, 70, 3}, {280, 270, -1}}) {
     const auto y = test.dev.upload(std::vector<T>(300, 1));
     test.launch(kernel, Items{count}, x.slice(0, count),
                 y.slice(first, first + count * step, step));

@@ -51,7 +51,7 @@ class ChainRun {
       if (failure_.empty()) failure_ = error.what();
     }
     return failure_.empty() ? ""
-                            : fmt::format("{} elements{}\n{}", source_.size(), steps_, failure_);
+                            : fmt::format("{} elements{}\n{}", source_.size(), strides_, failure_);
   }
 
  private:
@@ -83,7 +83,7 @@ class ChainRun {
   /// `make` gives the next array from a pull array; or from a push array too, if it can.
   template <class Make>
   void apply(const char* name, Make make, std::optional<std::vector<T>> model) {
-    steps_ += fmt::format(", {}", name);
+    strides_ += fmt::format(", {}", name);
     const auto take = [&](const auto& next) {
       chain_ = detail::erased(next);
       is_pull_ = detail::PullArray<std::remove_cvref_t<decltype(next)>>;
@@ -224,7 +224,7 @@ class ChainRun {
     switch (dice.below(8)) {
       case 0: {
         // A computed element leaves the destination's unlisted member alone.
-        if (size() > source_.size() || std::same_as<T, Tagged> || steps_.ends_with("scatter"))
+        if (size() > source_.size() || std::same_as<T, Tagged> || strides_.ends_with("scatter"))
           break;
         copy(a, source_, mode_);
         return expect(source_.slice(0, size()).download(), model_, "copy onto the source");
@@ -284,7 +284,7 @@ class ChainRun {
   Buffer<int> effects_;
   bool has_effect_ = false;
   int wanted_effects_ = 0;
-  std::string steps_;
+  std::string strides_;
   std::string failure_;
 };
 

@@ -5,7 +5,8 @@
 
 #include "fuzz/case.hpp"
 #include "ir/evaluate.hpp"
-#include "runtime/device_state.hpp"
+#include "runtime/devices/device_state.hpp"
+#include "target/target_info.hpp"
 
 namespace knap::fuzz {
 namespace {
@@ -16,12 +17,12 @@ struct Memory {
 };
 
 bool needs_tame_floats(const Target& target) {
-  return std::min(target.knap_traits.f32, target.knap_traits.f64) != detail::Exactness::full;
+  return std::min(features_of(target).f32, features_of(target).f64) != Exactness::full;
 }
 
 bool is_tiny(Scalar type, uint64_t bits) {
   const auto value =
-      ir::from_bits<double>(ir::evaluate(ir::Operation::convert, type, Scalar::f64, bits));
+      ir::from_bits<double>(ir::evaluate(ir::ScalarOp::convert, type, Scalar::f64, bits));
   return std::abs(value) < tiny;
 }
 
@@ -37,17 +38,17 @@ class Run {
     own.sizes[own.rank - 1] *= case_.run;
 
     const std::array<Array, 2>& in = case_.inputs;
-    const detail::Window first_input = window(in[0], case_.input_size());
-    const detail::Window second_input =
-        window(in[1], case_.input_size(), in[1].layout == in[0].layout);
-    const detail::Window first_output = window(case_.outputs[0], own);
+    const detail::UntypedSpan first_input = span(in[0], case_.input_size());
+    const detail::UntypedSpan second_input =
+        span(in[1], case_.input_size(), in[1].layout == in[0].layout);
+    const detail::UntypedSpan first_output = span(case_.outputs[0], own);
     const std::array views{first_input,
                            second_input,
                            first_output,
-                           case_.outputs_alias ? first_output : window(case_.outputs[1], own),
-                           window({&detail::layout_of<uint32_t>()}, items),
-                           window({&detail::layout_of<int64_t>()}, counter_count),
-                           dev_.alloc<int>(0, int64_t{1} << (case_.large ? 32 : 2)).knap_window()};
+                           case_.outputs_alias ? first_output : span(case_.outputs[1], own),
+                           span({&detail::layout_of<uint32_t>()}, items),
+                           span({&detail::layout_of<int64_t>()}, counter_count),
+                           dev_.alloc<int>(0, int64_t{1} << (case_.large ? 32 : 2)).knap_span()};
     const std::array layouts{in[0].layout,
                              in[1].layout,
                              case_.outputs[0].layout,
@@ -71,7 +72,8 @@ class Run {
                           .checked = c.checked,
                           .parameter_names = {"in0", "in1", "out0", "out1", "digests", "counters",
                                               "unused", "argument"}};
-    return detail::make_kernel("fuzzed", [&c] { trace(c); }, options, 8, detail::Here::current());
+    return detail::make_kernel(
+        "fuzzed", [&c] { trace(c); }, options, 8, detail::SourceLocation::current());
   }
 
   static detail::Shape shape_of(const Case& c) {
@@ -80,7 +82,7 @@ class Run {
 
  private:
   /// A view with room around it, in a new buffer of edge values or in the latest one.
-  detail::Window window(const Array& array, Extents extents, bool in_latest = false) {
+  detail::UntypedSpan span(const Array& array, Extents extents, bool in_latest = false) {
     const int last = extents.rank - 1;
     const int64_t row = (extents[last] + 15) / 16 * 16;  // so that rows can be aligned
     const int64_t rows = extents[0] * extents[1] * extents[2] / extents[last];
@@ -97,8 +99,8 @@ class Run {
       }
       buffers_.push_back({array.layout, dev_.upload(bytes)});
     }
-    detail::Window view{buffers_.back().bytes.knap_window().memory, array.layout->size,
-                        extents.rank, array.offset, extents.sizes};
+    detail::UntypedSpan view{buffers_.back().bytes.knap_span().memory, array.layout->size,
+                             extents.rank, array.offset, extents.sizes};
     int64_t stride = array.step;
     for (int i = 0; i <= last; ++i) {
       const int d = array.transposed ? i : last - i;

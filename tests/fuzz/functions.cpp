@@ -1,4 +1,5 @@
 #include "fuzz/programs.hpp"
+#include "target/target_info.hpp"
 
 namespace knap::fuzz {
 
@@ -82,8 +83,8 @@ void trace_calls(Dice dice, const View<T, 2>& rows, const Var<int>& n, const Bod
 template <class T>
 std::string run_with(const Program& program, uint64_t data_seed, const Device& dev) {
   // A device that is not exact can still agree with itself.
-  const bool is_exact = std::min(dev.target().knap_traits.f32, dev.target().knap_traits.f64) ==
-                        detail::Exactness::full;
+  const bool is_exact =
+      std::min(features_of(dev.target()).f32, features_of(dev.target()).f64) == Exactness::full;
   const Options options{.math = is_exact ? Math::reproducible : Math::precise};
   const auto lambda = [&](Var<T>& a, Var<T>& b, const Var<T>& c, View<T> row, Var<int> n) {
     trace_body(program, a, b, c, row, n);

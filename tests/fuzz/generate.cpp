@@ -131,7 +131,7 @@ uint64_t edge_value(Scalar type, uint64_t pick) {
     const std::array values{
         -0.0,   0.5,    -2.5, 1e-40,  1e-310, 255.9,    2147483648.0, -2147483904.0, 4294967296.0,
         0x1p63, 0x1p64, 3e38, -1e300, 0.1,    infinity, -infinity,    std::nan("")};
-    return ir::evaluate(ir::Operation::convert, Scalar::f64, type,
+    return ir::evaluate(ir::ScalarOp::convert, Scalar::f64, type,
                         ir::to_bits(values[which % values.size()]));
   }
   const int64_t sign_bit = static_cast<int64_t>(uint64_t{1} << (ir::bits_of(type) - 1));

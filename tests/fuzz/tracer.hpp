@@ -4,8 +4,8 @@
 
 namespace knap::fuzz {
 
-using detail::Place;
-using detail::Places;
+using detail::ScalarRef;
+using detail::Scalars;
 using detail::ViewId;
 
 /// Plays a case into the kernel or function being traced, through the same builder that the public
@@ -19,7 +19,7 @@ class Tracer {
 
  private:
   struct Variable {
-    Place place;
+    ScalarRef ref;
     Scalar type;
     bool is_uniform;
   };
@@ -28,7 +28,7 @@ class Tracer {
     bool some_have_continued = false;
   };
   struct Element {
-    Places fields;
+    Scalars fields;
     const detail::Layout* layout;
   };
 
@@ -37,31 +37,31 @@ class Tracer {
   void nested(bool is_uniform, const std::function<void()>& body);
 
   // tracer_expressions.cpp. A uniform expression is the same in all items of the group.
-  Place value(const Expression& e, Scalar type, bool uniform = false);
-  Place operand(const Expression& e, size_t i, Scalar type, bool uniform);
-  Index below(Place value, const Index& bound);
-  Place tamed(Place value) const;
-  Place evaluate(const Expression& e, bool uniform);
-  Place operation(const Expression& e, bool uniform);
-  Place id(uint32_t pick, bool uniform);
-  Place subgroup_value(const Expression& e);
+  ScalarRef value(const Expression& e, Scalar type, bool uniform = false);
+  ScalarRef operand(const Expression& e, size_t i, Scalar type, bool uniform);
+  Index below(ScalarRef value, const Index& bound);
+  ScalarRef tamed(ScalarRef value) const;
+  ScalarRef evaluate(const Expression& e, bool uniform);
+  ScalarRef operation(const Expression& e, bool uniform);
+  ScalarRef id(uint32_t pick, bool uniform);
+  ScalarRef subgroup_value(const Expression& e);
   Element input_element(const Expression& e, bool uniform);
   Element own_element(uint32_t pick, const Index& k, const Index& last_id);
-  static Place bits_of(Place value, Scalar type);
-  static void join_digest(Var<uint32_t>& digest, Place value, Scalar type);
+  static ScalarRef bits_of(ScalarRef value, Scalar type);
+  static void join_digest(Var<uint32_t>& digest, ScalarRef value, Scalar type);
 
   // tracer_statements.cpp.
   void trace_function();
   void play(const std::vector<Statement>& block);
   void play(const Statement& s);
-  void declare(Place value, Scalar type, bool is_uniform = false);
+  void declare(ScalarRef value, Scalar type, bool is_uniform = false);
   void copy_run(const Statement& s);
   void loop_body(const Statement& s);
   void range_loop(const Statement& s);
   void while_loop(const Statement& s);
   void jump(const Statement& s);
   void private_atomic(const Statement& s);
-  void shared_atomic(const Statement& s, Place operand);
+  void shared_atomic(const Statement& s, ScalarRef operand);
   void exchange(const Statement& s);
   void leave();
 
@@ -72,7 +72,7 @@ class Tracer {
   ViewId digests_;
   ViewId counters_;
   ViewId shared_;
-  Place argument_;
+  ScalarRef argument_;
   Var<uint32_t> digest_;
   std::shared_ptr<const detail::FunctionBody> function_;
 
@@ -86,8 +86,8 @@ class Tracer {
 };
 
 template <class T>
-Var<T> as(Place place) {
-  return Var<T>(detail::Adopt(detail::copy(place, detail::scalar<T>)));
+Var<T> as(ScalarRef ref) {
+  return Var<T>(detail::Adopt(detail::copy(ref, detail::scalar<T>)));
 }
 
 /// A number below `n` from a pick, which is left ready to give another.

@@ -13,8 +13,8 @@ namespace {
 Index flat_local_id() { return subgroup::id() * subgroup::size() + subgroup::lane(); }
 
 /// Stores the same value in each field, converted.
-void fill(const Places& fields, Place value) {
-  for (const Place field : fields) detail::assign(field, value);
+void fill(const Scalars& fields, ScalarRef value) {
+  for (const ScalarRef field : fields) detail::assign(field, value);
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ void Tracer::nested(bool is_uniform, const std::function<void()>& body) {
   divergent_depth_ -= is_uniform ? 0 : 1;
 }
 
-void Tracer::declare(Place value, Scalar type, bool is_uniform) {
+void Tracer::declare(ScalarRef value, Scalar type, bool is_uniform) {
   variables_.push_back({detail::copy(value, type), type, is_uniform});
 }
 
@@ -41,25 +41,25 @@ void Tracer::play(const std::vector<Statement>& block) {
   const size_t locals = locals_.size();
   for (const Statement& s : block) play(s);
   for (; variables_.size() > variables; variables_.pop_back())
-    join_digest(digest_, variables_.back().place, variables_.back().type);
+    join_digest(digest_, variables_.back().ref, variables_.back().type);
   locals_.resize(locals);
 }
 
 void Tracer::copy_run(const Statement& s) {
   const Index me = item_id(case_.count.rank - 1);
-  const Place added = value(s.operands[0], Scalar::i32);
-  std::vector<Places> loaded;
+  const ScalarRef added = value(s.operands[0], Scalar::i32);
+  std::vector<Scalars> loaded;
   for (int k = 0; k < case_.run; ++k) {
-    const Places from = s.pick % 2 == 0
-                            ? own_element(s.pick / 2, k, me).fields
-                            : detail::element(inputs_[s.pick / 2 % 2],
-                                              std::array{detail::place_of(me * case_.run + k)});
+    const Scalars from = s.pick % 2 == 0
+                             ? own_element(s.pick / 2, k, me).fields
+                             : detail::element(inputs_[s.pick / 2 % 2],
+                                               std::array{detail::ref_of(me * case_.run + k)});
     loaded.push_back(detail::copy(from));
   }
   for (int k = case_.run - 1; k >= 0; --k) {
-    const Places to = own_element(s.pick / 4, k, me).fields;
+    const Scalars to = own_element(s.pick / 4, k, me).fields;
     for (size_t f = 0; f < to.size(); ++f) {
-      detail::assign(to[f], detail::apply(detail::Operation::add, Scalar::i32,
+      detail::assign(to[f], detail::apply(detail::ScalarOp::add, Scalar::i32,
                                           {loaded[k][f % loaded[k].size()], added}));
     }
   }
@@ -89,8 +89,8 @@ void Tracer::range_loop(const Statement& s) {
                                               : -length);
   const Scalar counter_type = fixed_step == 0 && type == Scalar::i8 ? Scalar::i16 : type;
 
-  const Place counter =
-      detail::begin_range(counter_type, begin.knap_place(), end.knap_place(), step.knap_place());
+  const ScalarRef counter =
+      detail::begin_range(counter_type, begin.knap_ref(), end.knap_ref(), step.knap_ref());
   loops_.push_back({uniform});
   declare(counter, counter_type, uniform);
   nested(uniform, [&] { loop_body(s); });
@@ -117,9 +117,9 @@ void Tracer::while_loop(const Statement& s) {
 void Tracer::leave() {
   if (in_function_) return return_(digest_);
   if (!case_.keeps_digest) return;
-  Places position;
-  for (int d = 0; d < case_.count.rank; ++d) position.push_back(detail::place_of(item_id(d)));
-  detail::assign(detail::element(digests_, position)[0], digest_.knap_place());
+  Scalars position;
+  for (int d = 0; d < case_.count.rank; ++d) position.push_back(detail::ref_of(item_id(d)));
+  detail::assign(detail::element(digests_, position)[0], digest_.knap_ref());
 }
 
 void Tracer::jump(const Statement& s) {
@@ -158,40 +158,41 @@ void Tracer::private_atomic(const Statement& s) {
   if (ir::is_float(type) && kind == Atomic::compare_exchange)
     kind = Atomic::add;  // NaNs' bits differ
   const auto order = draw(pick, 3) == 0 ? std::memory_order_seq_cst : std::memory_order_relaxed;
-  const Place a = value(s.operands[0], type);
-  const auto run = [&](std::initializer_list<Place> operands) {
+  const ScalarRef a = value(s.operands[0], type);
+  const auto run = [&](std::initializer_list<ScalarRef> operands) {
     return detail::atomic(kind, element.fields[field], operands, order, Scope::device);
   };
-  const Place old = kind == Atomic::load               ? run({})
-                    : kind == Atomic::compare_exchange ? run({a, value(s.operands[1], type)})
-                                                       : run({a});
+  const ScalarRef old = kind == Atomic::load               ? run({})
+                        : kind == Atomic::compare_exchange ? run({a, value(s.operands[1], type)})
+                                                           : run({a});
   if (kind != Atomic::store) declare(old, type);
 }
 
 // Each counter has one operation, which commutes, so the order of items does not show.
-void Tracer::shared_atomic(const Statement& s, Place operand) {
+void Tracer::shared_atomic(const Statement& s, ScalarRef operand) {
   const int kind = static_cast<int>(s.pick % 6);
   const Index index = 2 * kind + below(operand, 2);
   detail::atomic(static_cast<Atomic>(static_cast<int>(Atomic::add) + kind),
-                 detail::element(counters_, std::array{index.knap_place()})[0], {operand},
+                 detail::element(counters_, std::array{index.knap_ref()})[0], {operand},
                  std::memory_order_relaxed, Scope::device);
 }
 
 void Tracer::exchange(const Statement& s) {
   uint32_t pick = s.pick;
   const int last = case_.count.rank - 1;
-  const Places mine = detail::element(shared_, std::array{detail::place_of(flat_local_id())});
+  const Scalars mine = detail::element(shared_, std::array{detail::ref_of(flat_local_id())});
   if (draw(pick, 2) == 0) fill(mine, value(s.operands[0], s.operands[0].type));
   if (!all_arrive()) return declare(mine[pick % mine.size()], s.operands[1].type);
 
-  const Place other = value(s.operands[1], Scalar::u32);
+  const ScalarRef other = value(s.operands[1], Scalar::u32);
   barrier();
-  const Places theirs =
+  const Scalars theirs =
       draw(pick, 3) == 0
           ? own_element(pick, 0, group_id(last) * group_size(last) + below(other, group_size(last)))
                 .fields
-          : detail::element(shared_, std::array{detail::place_of(
-                                         below(other, as<int64_t>(detail::view_size(shared_))))});
+          : detail::element(
+                shared_,
+                std::array{detail::ref_of(below(other, as<int64_t>(detail::view_size(shared_))))});
   declare(theirs[pick % theirs.size()], s.operands[2].type);
   barrier();
 }
@@ -208,7 +209,7 @@ void Tracer::play(const Statement& s) {
   switch (lacks_scope ? declare : s.kind) {
     case declare: {
       const bool uniform = draw(pick, 3) == 0 && all_arrive();
-      Place initial = value(first, first.type, uniform);
+      ScalarRef initial = value(first, first.type, uniform);
       if (uniform && case_.grouped && !in_function_ && !ir::is_float(first.type) &&
           draw(pick, 3) == 0)
         initial = detail::assume_uniform(initial);
@@ -216,15 +217,14 @@ void Tracer::play(const Statement& s) {
     }
     case assign: {
       const Variable v = variables_[pick % variables_.size()];
-      if (!v.is_uniform || all_arrive())
-        detail::assign(v.place, value(first, v.type, v.is_uniform));
+      if (!v.is_uniform || all_arrive()) detail::assign(v.ref, value(first, v.type, v.is_uniform));
       return;
     }
     case store: {
-      const Place stored = value(first, first.type);
+      const ScalarRef stored = value(first, first.type);
       const Index k = draw(pick, 2) == 0 ? Index(draw(pick, case_.run))
                                          : below(value(s.operands[1], Scalar::u32), case_.run);
-      const Places fields = own_element(draw(pick, 2), k, item_id(case_.count.rank - 1)).fields;
+      const Scalars fields = own_element(draw(pick, 2), k, item_id(case_.count.rank - 1)).fields;
       return draw(pick, 2) == 0 ? fill(fields, stored)
                                 : detail::assign(fields[pick % fields.size()], stored);
     }
@@ -237,22 +237,22 @@ void Tracer::play(const Statement& s) {
       return;
     }
     case local: {
-      const Place stored = value(first, first.type);
+      const ScalarRef stored = value(first, first.type);
       if (locals_.empty() || draw(pick, 3) == 0) {
         const detail::Layout* layout = case_.inputs[draw(pick, 2)].layout;
         locals_.emplace_back(
             detail::new_array(detail::Space::local, *layout, std::array<int64_t, 1>{3}, ""),
             layout);
         for (int i = 0; i < 3; ++i)
-          fill(detail::element(locals_.back().first, std::array{detail::place_of(i)}),
-               detail::place_of(i));
+          fill(detail::element(locals_.back().first, std::array{detail::ref_of(i)}),
+               detail::ref_of(i));
       }
       const Index at = below(value(s.operands[1], Scalar::u32), 3);
-      const Places fields =
-          detail::element(locals_[pick % locals_.size()].first, std::array{at.knap_place()});
+      const Scalars fields =
+          detail::element(locals_[pick % locals_.size()].first, std::array{at.knap_ref()});
       detail::assign(fields[pick / 8 % fields.size()], stored);
-      return this->declare(
-          detail::element(locals_.back().first, std::array{detail::place_of(1)})[0], first.type);
+      return this->declare(detail::element(locals_.back().first, std::array{detail::ref_of(1)})[0],
+                           first.type);
     }
     case parallel:
       // Which group gets which round is the device's choice, so all groups must be here.
@@ -260,8 +260,7 @@ void Tracer::play(const Statement& s) {
       for (auto i : knap::parallel(
                knap::range(3, as<int64_t>(detail::view_size(inputs_[0])), 1 + draw(pick, 5) / 4))) {
         this->shared_atomic(
-            s,
-            detail::copy(detail::element(inputs_[0], std::array{i.knap_place()})[0], Scalar::i64));
+            s, detail::copy(detail::element(inputs_[0], std::array{i.knap_ref()})[0], Scalar::i64));
       }
       return;
     case copy_run: return this->copy_run(s);
@@ -306,8 +305,8 @@ void Tracer::trace_kernel() {
   if (case_.grouped) {
     const std::array items{case_.group_size[0] * case_.group_size[1] * case_.group_size[2]};
     shared_ = detail::new_array(detail::Space::shared, *case_.outputs[0].layout, items, "shared");
-    fill(detail::element(shared_, std::array{detail::place_of(flat_local_id())}),
-         detail::place_of(flat_local_id()));
+    fill(detail::element(shared_, std::array{detail::ref_of(flat_local_id())}),
+         detail::ref_of(flat_local_id()));
   }
   play(case_.kernel);
   leave();

@@ -3,7 +3,7 @@
 #include <knap/knap.hpp>
 #include <set>
 
-#include "runtime/kernel_state.hpp"
+#include "runtime/launch/kernel_state.hpp"
 
 namespace knap::test {
 namespace {

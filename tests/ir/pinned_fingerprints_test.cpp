@@ -5,8 +5,8 @@
 #include <knap/knap.hpp>
 
 #include "ir/hash.hpp"
-#include "runtime/kernel_state.hpp"
-#include "runtime/launch_shape.hpp"
+#include "runtime/launch/kernel_state.hpp"
+#include "runtime/launch/launch_shape.hpp"
 
 namespace knap::test {
 struct PinnedBody {

@@ -8,7 +8,7 @@ namespace knap::test {
 namespace {
 
 ir::Module small_module() {
-  using enum ir::Code;
+  using enum ir::Opcode;
   using ir::Scalar;
   ir::Module module;
   module.functions.push_back({.name = module.add_text("small")});
@@ -17,7 +17,7 @@ ir::Module small_module() {
       {.code = constant, .type = Scalar::i32, .bits = 7},
       {.code = slot, .type = Scalar::i32, .args = {1}, .name = module.add_text("n")},
       {.code = if_, .args = {0}},
-      {.code = compute, .type = Scalar::i32, .operation = ir::Operation::mul, .args = {1, 1}},
+      {.code = compute, .type = Scalar::i32, .operation = ir::ScalarOp::mul, .args = {1, 1}},
       {.code = set, .args = {2, 4}},
       {.code = end}};
   return module;
@@ -45,12 +45,12 @@ TEST(Ir, TheVerifierFindsEachKindOfFault) {
   EXPECT_EQ(after([](Function&) {}), "nothing was thrown");
   EXPECT_TRUE(mentions(after([](Function& f) { f.append(f[5]); }), {"not visible"}));
   EXPECT_TRUE(mentions(after([](Function& f) { f[4].args[1] = 0; }), {"wrong type"}));
-  EXPECT_TRUE(mentions(after([](Function& f) { f[4].operation = ir::Operation::sqrt; }),
+  EXPECT_TRUE(mentions(after([](Function& f) { f[4].operation = ir::ScalarOp::sqrt; }),
                        {"number of operands"}));
   EXPECT_TRUE(mentions(after([](Function& f) { f[5].args[0] = 1; }), {"no slot"}));
   EXPECT_TRUE(mentions(after([](Function& f) { f.ops.pop_back(); }), {"not closed"}));
   EXPECT_TRUE(
-      mentions(after([](Function& f) { f[5] = {.code = ir::Code::break_}; }), {"in no loop"}));
+      mentions(after([](Function& f) { f[5] = {.code = ir::Opcode::break_}; }), {"in no loop"}));
 }
 
 TEST(Ir, TheHashCoversCodeAndOptionsButNotLines) {

@@ -1,7 +1,7 @@
 // What array calls refuse, and what they compile and allocate.
 #include <knap/knap.hpp>
 
-#include "runtime/device_state.hpp"
+#include "runtime/devices/device_state.hpp"
 #include "support/errors.hpp"
 #include "support/test_devices.hpp"
 

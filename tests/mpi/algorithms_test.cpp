@@ -43,7 +43,7 @@ TEST_F(World, AShardMayBeAChainOrASpanOfNoDevice) {
   const auto scanned =
       mpi::inclusive_scan(cluster, filter(part(x, cluster.share_of(1000)), is_odd));
   EXPECT_EQ(scanned.download(),
-            part(inclusive_scan(filter(x, is_odd)), place_of(scanned.size())).download());
+            part(inclusive_scan(filter(x, is_odd)), ref_of(scanned.size())).download());
 
   const Span<uint32_t> all_or_none = is_last() ? Span(x) : Span<uint32_t>();
   EXPECT_EQ(mpi::sum(cluster, all_or_none), sum(x));
@@ -77,7 +77,7 @@ TEST_F(World, ASortIsStableAndBalancedWhateverTheKeys) {
       for (const mpi::Share share : shares_of(count)) {
         const auto [my_keys, my_origins] =
             mpi::sorted_by_key(cluster, part(keys, share), part(origins, share));
-        const mpi::Share place = place_of(my_keys.size());
+        const mpi::Share place = ref_of(my_keys.size());
         const double even = static_cast<double>(count) / cluster.size();
         EXPECT_NEAR(place.size(), even, 1 + std::floor(even / 50));
         EXPECT_EQ(my_keys.download(), part(expected_keys, place).download());
@@ -99,7 +99,7 @@ TEST_F(World, ASortHasTheOrdersOfOneDevice) {
     const auto expected = evaluate(keys);
     sort(expected, order);
     const auto mine = mpi::sorted(cluster, part(keys, shares_of(3001)[1]), order);
-    EXPECT_EQ(bits(mine), bits(part(expected, place_of(mine.size()))));
+    EXPECT_EQ(bits(mine), bits(part(expected, ref_of(mine.size()))));
   };
   check(descending);
   check(
@@ -110,7 +110,7 @@ TEST_F(World, MessagesMayBeLongerThanAPiece) {
   constexpr int64_t count = 9'000'001;
   const auto backwards = reverse(iota<int64_t>(dev, is_last() ? count : 0));
   const Buffer<int64_t> mine = mpi::sorted(cluster, backwards);
-  const int64_t begin = place_of(mine.size()).begin;
+  const int64_t begin = ref_of(mine.size()).begin;
   EXPECT_EQ(minimum(transform(mine, iota(dev, mine.size()),
                               [&](auto v, auto i) { return cast<int>(v == i + param(begin)); })),
             1);
@@ -129,7 +129,7 @@ TEST_F(World, HugeShardsAreSorted) {
   const int64_t count = (int64_t{1} << 32) + 1000;  // with two ranks, over 2^31 of them move
   const auto keys = generate(dev, is_last() ? count : 0, [](Index i) { return cast<uint8_t>(i); });
   const Buffer<uint8_t> mine = mpi::sorted(cluster, keys);
-  const mpi::Share place = place_of(mine.size());
+  const mpi::Share place = ref_of(mine.size());
   const auto key_at = [](Index i) {
     return cast<uint8_t>(
         select(i < 232 * ((1LL << 24) + 4), i / ((1 << 24) + 4), (i - 232) / ((1 << 24) + 3)));

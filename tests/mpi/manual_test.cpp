@@ -7,7 +7,7 @@ TEST(Manual, ShardedArrays) {
   const int64_t n = 100;
 #include "listings/mpi_sort.cpp.inc"
   EXPECT_EQ(total, 4950);
-  EXPECT_EQ(in_order.read(0), n - 1 - World::place_of(in_order.size()).begin);
+  EXPECT_EQ(in_order.read(0), n - 1 - World::ref_of(in_order.size()).begin);
 
   const auto slab = dev.zeros<int>(mine.size() + 2, 3);
   fill(slab.slice(1, mine.size() + 1), 1);

@@ -26,7 +26,7 @@ class World : public testing::Test {
   }
 
   /// Where a shard of this size lies in the whole array.
-  static mpi::Share place_of(int64_t size) {
+  static mpi::Share ref_of(int64_t size) {
     int64_t end = 0;
     MPI_Scan(&size, &end, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
     return {end - size, end};

@@ -2,10 +2,10 @@
 #include <knap/knap.hpp>
 #include <random>
 
-#include "runtime/bundle_format.hpp"
-#include "runtime/bundle_targets.hpp"
-#include "runtime/discovery.hpp"
-#include "runtime/files.hpp"
+#include "compiler/bundle_format.hpp"
+#include "compiler/bundle_targets.hpp"
+#include "platform/files.hpp"
+#include "runtime/devices/discovery.hpp"
 #include "support/errors.hpp"
 #include "support/folder.hpp"
 #include "support/setting.hpp"
@@ -34,7 +34,7 @@ void expect_to_run(const Device& dev) {
 }
 
 bool is_present(std::string_view backend) {
-  return std::ranges::any_of(runtime::survey(std::array{backend}),
+  return std::ranges::any_of(runtime::enumerate_devices(std::array{backend}),
                              [](const auto& each) { return each.problem.empty(); });
 }
 
@@ -114,7 +114,7 @@ TEST_F(Bundles, AGpuTakesItsOwnMachineCodeAndElseTheLatestPtx) {
     const std::array names{"cuda:compute_75", "cuda:compute_90", "cuda:sm_80",
                            "cuda:sm_90",      "cuda:sm_100",     "vulkan"};
     const auto fitness = [&](const char* name) {
-      return runtime::BundleTarget::parse(name).value().fitness_for(Target::parse(device));
+      return compiler::BundleTarget::parse(name).value().fitness_for(Target::parse(device));
     };
     const char* best = std::ranges::max(names, {}, fitness);
     return std::string(fitness(best) > 0 ? best : "none");
@@ -127,7 +127,7 @@ TEST_F(Bundles, AGpuTakesItsOwnMachineCodeAndElseTheLatestPtx) {
 }
 
 TEST_F(Bundles, ABadFileOrTargetIsNamedAndLosesNothing) {
-  const std::string whole = runtime::read_file(stored, 1 << 20);
+  const std::string whole = platform::read_file(stored, 1 << 20);
   const auto with = [&](const std::string& bytes) {
     std::ofstream(path, std::ios::binary) << bytes;
     return path;
@@ -143,16 +143,16 @@ TEST_F(Bundles, ABadFileOrTargetIsNamedAndLosesNothing) {
   EXPECT_ERROR_HERE(write_bundle(with(whole), {"cuda:90"}, rehearse), "no target \"cuda:90\"");
   EXPECT_ERROR_HERE(write_bundle(path + "/x", {"cpu:generic"}, [](const Device&) {}),
                     "cannot write");
-  EXPECT_EQ(runtime::read_file(path, 1 << 20), whole);
+  EXPECT_EQ(platform::read_file(path, 1 << 20), whole);
 }
 
 // The checksum is put right again, so that the damage reaches the parser.
 TEST_F(Bundles, TheReaderTakesAnyDamage) {
-  runtime::BundleContents small = runtime::decode_bundle(runtime::read_file(stored, 1 << 20));
+  compiler::BundleContents small = compiler::decode_bundle(platform::read_file(stored, 1 << 20));
   for (auto& target : small) {
-    for (runtime::Image& each : target.kernels.begin()->second.variants) each.bytes.resize(8);
+    for (compiler::Image& each : target.kernels.begin()->second.variants) each.bytes.resize(8);
   }
-  const std::string sound = runtime::encode(small);
+  const std::string sound = compiler::encode(small);
   std::mt19937_64 engine(1);
   int refused = 0;
   constexpr int rounds = 20'000;
@@ -163,13 +163,13 @@ TEST_F(Bundles, TheReaderTakesAnyDamage) {
       const auto byte = static_cast<char>(engine() % 2 == 0 ? engine() % 4 : engine());
       body.replace(at, engine() % 8 == 0 ? engine() % 20 : 1, 1, byte);
     }
-    runtime::Writer file{sound.substr(0, 16)};
+    compiler::Writer file{sound.substr(0, 16)};
     file.number(body.size());
     file.hash(ir::hash_of_bytes(body));
     try {
-      EXPECT_LE(runtime::encode(runtime::decode_bundle(file.bytes + body)).size(),
+      EXPECT_LE(compiler::encode(compiler::decode_bundle(file.bytes + body)).size(),
                 40 + body.size());
-    } catch (const runtime::DriverError& error) {
+    } catch (const SystemError& error) {
       ASSERT_TRUE(mentions(error.what(), {"corrupt"}));
       ++refused;
     }

@@ -3,6 +3,7 @@
 #include <knap/knap.hpp>
 #include <set>
 
+#include "platform/files.hpp"
 #include "support/errors.hpp"
 #include "support/setting.hpp"
 
@@ -37,14 +38,25 @@ TEST(Debugging, KnapDebugPutsTheUsersLinesInTheSource) {
 TEST(Debugging, KnapDumpWritesInsideItsFolder) {
   const std::filesystem::path folder = testing::TempDir() + "knap dump " + std::to_string(getpid());
   const Setting dump("KNAP_DUMP", folder);
+  const Setting passes("KNAP_DUMP_PASSES", "1");
+  const Setting verify("KNAP_VERIFY", "1");
   const Device dev = Device::open("cpu");
   dev.launch(overrun("../odd name"), Items{1}, dev.alloc<int>(1));
   std::multiset<std::string> endings;
   for (const auto& file : std::filesystem::directory_iterator(folder)) {
     EXPECT_TRUE(file.path().filename().string().starts_with("odd_name-") && file.file_size() > 0);
-    endings.insert(file.path().extension());
+    const std::string name = file.path().filename();
+    const std::string ending = name.substr(name.find('.'));
+    endings.insert(ending);
+    const std::string text = platform::read_file(file.path(), 1 << 24);
+    if (ending == ".traced.ir") {
+      EXPECT_TRUE(mentions(text, {"launch_id", "bounds"}));
+    }
+    if (ending == ".passes.ir") {
+      EXPECT_TRUE(mentions(text, {"after contract, ", " ms\n", "after legalise, "}));
+    }
   }
-  EXPECT_EQ(endings, (std::multiset<std::string>{".c", ".ir", ".ir"}));
+  EXPECT_EQ(endings, (std::multiset<std::string>{".c", ".lowered.ir", ".passes.ir", ".traced.ir"}));
   std::filesystem::remove_all(folder);
 }
 

@@ -3,7 +3,7 @@
 
 #include <knap/knap.hpp>
 
-#include "runtime/device_state.hpp"
+#include "runtime/devices/device_state.hpp"
 #include "support/test_devices.hpp"
 
 namespace knap::test {

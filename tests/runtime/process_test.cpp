@@ -4,7 +4,7 @@
 
 #include <knap/knap.hpp>
 
-#include "runtime/discovery.hpp"
+#include "runtime/devices/discovery.hpp"
 #include "support/errors.hpp"
 #include "support/folder.hpp"
 
@@ -32,11 +32,11 @@ TEST_F(Process, MayEndWhileADriverIsStillCompiling) {
     sort(Device::open(name).zeros<float>(900));
     std::exit(0);
   };
-  const std::vector<runtime::Sighting> found =
-      runtime::survey(std::array<std::string_view, 2>{"opencl", "vulkan"});
-  if (std::ranges::count(found, "", &runtime::Sighting::problem) == 0)
+  const std::vector<runtime::DeviceInfo> found =
+      runtime::enumerate_devices(std::array<std::string_view, 2>{"opencl", "vulkan"});
+  if (std::ranges::count(found, "", &runtime::DeviceInfo::problem) == 0)
     GTEST_SKIP() << "there is no OpenCL or Vulkan device";
-  for (const runtime::Sighting& each : found) {
+  for (const runtime::DeviceInfo& each : found) {
     if (!each.problem.empty()) continue;
     EXPECT_EXIT(run(each.name), testing::ExitedWithCode(0), "") << each.name;
   }

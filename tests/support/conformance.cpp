@@ -4,8 +4,8 @@
 #include <sstream>
 
 #include "drivers/cuda/nvrtc.hpp"
-#include "runtime/discovery.hpp"
-#include "runtime/kernel_state.hpp"
+#include "runtime/devices/discovery.hpp"
+#include "runtime/launch/kernel_state.hpp"
 #include "support/test_devices.hpp"
 
 namespace knap::test {
@@ -29,11 +29,11 @@ std::string Conformance::test_name(const testing::TestParamInfo<std::string>& in
 }
 
 bool Conformance::is_fast() const {
-  const auto is_this_gpu = [&](const runtime::Sighting& each) {
+  const auto is_this_gpu = [&](const runtime::DeviceInfo& each) {
     return each.name == dev.name() && each.kind == runtime::Candidate::Kind::gpu;
   };
-  return GetParam() != "nvrtc" &&
-         (dev == Device::open("cpu") || std::ranges::any_of(runtime::survey(), is_this_gpu));
+  return GetParam() != "nvrtc" && (dev == Device::open("cpu") ||
+                                   std::ranges::any_of(runtime::enumerate_devices(), is_this_gpu));
 }
 
 void Conformance::skip_if_feature_is_missing(const Error& error) const {
@@ -60,7 +60,7 @@ void Conformance::compile_for_gpus(detail::KernelState& kernel, const detail::Sh
     const std::string text = detail::emit(kernel, target, shape, any_views);
     try {
       EXPECT_FALSE(cuda::compile_cuda(text, arch, {}).empty());
-    } catch (const runtime::DriverError& error) {
+    } catch (const SystemError& error) {
       ADD_FAILURE() << error.what() << text;
     }
   }

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "target/target_info.hpp"
+
 namespace knap::test {
 
 static_assert(std::numeric_limits<long double>::digits >= 64);
@@ -38,7 +40,13 @@ std::vector<MathCase<T>> math_cases() {
   {#f, 1, [](const Var<T>& x, const Var<T>&) { return knap::f(x); }, \
    [](long double x, long double) { return f##l(x); }},
 #define BINARY(f) {#f, 2, [](const Var<T>& x, const Var<T>& y) { return knap::f(x, y); }, f##l},
-  return {KNAP_DETAIL_UNARY_FUNCTIONS(UNARY) KNAP_DETAIL_BINARY_FUNCTIONS(BINARY)};
+  // clang-format off
+  return {UNARY(exp) UNARY(exp2) UNARY(expm1) UNARY(log) UNARY(log2) UNARY(log10) UNARY(log1p)
+          UNARY(sin) UNARY(cos) UNARY(tan) UNARY(asin) UNARY(acos) UNARY(atan)
+          UNARY(sinh) UNARY(cosh) UNARY(tanh) UNARY(erf) UNARY(erfc)
+          UNARY(cbrt) UNARY(rsqrt) UNARY(round)
+          BINARY(pow) BINARY(atan2) BINARY(hypot) BINARY(fmod) BINARY(copysign)};
+  // clang-format on
 #undef UNARY
 #undef BINARY
 }
@@ -61,8 +69,8 @@ double ulps_between(T got, long double wanted) {
 
 template <class T>
 bool flushes_denormals(const Device& dev) {
-  const detail::Traits& traits = dev.target().knap_traits;
-  return (sizeof(T) == 4 ? traits.f32 : traits.f64) == detail::Exactness::none;
+  const Features& features = features_of(dev.target());
+  return (sizeof(T) == 4 ? features.f32 : features.f64) == Exactness::none;
 }
 
 /// Every pair of special values, and then random ones of several kinds.

@@ -7,10 +7,10 @@
 #include <deque>
 #include <thread>
 
+#include "compiler/image.hpp"
 #include "drivers/cpu/c_compiler.hpp"
 #include "runtime/host_driver.hpp"
-#include "runtime/image.hpp"
-#include "runtime/launch_shape.hpp"
+#include "runtime/launch/launch_shape.hpp"
 
 namespace knap::test {
 namespace {
@@ -40,7 +40,7 @@ std::array<uint32_t, simd_width> exchange(uint32_t value) {
 
 class MetalProgram : public runtime::Program {
  public:
-  MetalProgram(const ir::Module& module, const runtime::Image& image, const Target& target)
+  MetalProgram(const ir::Module& module, const compiler::Image& image, const Target& target)
       : library_(cpu::load_library(image.bytes)),
         grid_(module.form, image, target),
         image_(image),
@@ -86,9 +86,9 @@ class MetalProgram : public runtime::Program {
   }
 
  private:
-  runtime::SharedLibrary library_;
+  platform::SharedLibrary library_;
   runtime::Grid grid_;
-  runtime::Image image_;
+  compiler::Image image_;
   bool cooperates_;
 };
 
@@ -117,7 +117,7 @@ class MetalDriver : public runtime::HostDriver {
                             KNAP_CLANG);
     };
     return std::make_shared<MetalProgram>(
-        module, runtime::make_image(module, target, variant, compile), target);
+        module, compiler::make_image(module, target, variant, compile), target);
   }
 };
 

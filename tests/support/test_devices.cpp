@@ -2,15 +2,16 @@
 
 #include <fmt/format.h>
 
+#include "compiler/image.hpp"
 #include "drivers/check/check_driver.hpp"
 #include "drivers/cpu/c_compiler.hpp"
-#include "ir/float_environment.hpp"
-#include "passes/limits.hpp"
-#include "runtime/big_stack_thread.hpp"
-#include "runtime/device_state.hpp"
+#include "passes/prepare/check_limits.hpp"
+#include "platform/float_environment.hpp"
+#include "platform/threads.hpp"
+#include "runtime/devices/device_state.hpp"
 #include "runtime/host_driver.hpp"
-#include "runtime/image.hpp"
 #include "support/metal_device.hpp"
+#include "target/target_info.hpp"
 
 namespace knap::test {
 namespace {
@@ -19,7 +20,7 @@ namespace {
 const int cache_is_off = setenv("KNAP_CACHE_LIMIT", "0", 0);
 
 /// A function that calls the kernel with a launch's words.
-std::string caller(const runtime::Image& image) {
+std::string caller(const compiler::Image& image) {
   std::vector<std::string> arguments;
   for (const auto [word, type, is_array] : image.arguments)
     arguments.push_back(fmt::format("w[{}].{}", word, is_array ? "array" : ir::name_of(type)));
@@ -36,13 +37,13 @@ class SequentialProgram : public runtime::Program {
   explicit SequentialProgram(const std::string& bytes) : library_(cpu::load_library(bytes)) {}
 
   void launch(runtime::Queue&, std::span<uint64_t> words) override {
-    const ir::DefaultFloatEnvironment defaults;
+    const platform::DefaultFloatEnvironment defaults;
     const auto call = library_.find<void (*)(void*)>("call");
-    const runtime::BigStackThread thread([&] { call(words.data()); });
+    const platform::BigStackThread thread([&] { call(words.data()); });
   }
 
  private:
-  runtime::SharedLibrary library_;
+  platform::SharedLibrary library_;
 };
 
 class SequentialDriver : public runtime::HostDriver {
@@ -51,7 +52,7 @@ class SequentialDriver : public runtime::HostDriver {
 
   std::shared_ptr<runtime::Program> build(const ir::Module& module,
                                           const passes::Variant& variant) override {
-    const runtime::Image image = runtime::make_image(
+    const compiler::Image image = compiler::make_image(
         module, target, variant, [](const std::string& text, const ir::Module&) { return text; });
     const std::vector<std::string> flags{"-std=c11", "-pedantic-errors", "-O1",
                                          "-fsanitize=undefined,float-cast-overflow",
@@ -68,9 +69,9 @@ Device check_with_schedules(const std::string& name) {
   static auto* const opened = new std::map<std::string, detail::DeviceState>;
   auto driver = check::open_device("8");
   if (name == "check-multipass")
-    driver->target.knap_traits.groups_progress = driver->target.has_64_bit_atomics = false;
-  if (name == "check-backwards") driver->target.knap_traits.groups_start_in_order = false;
-  if (name == "check-as-cpu") driver->target.knap_traits.execution = detail::Execution::simd;
+    edit_info(driver->target).features.groups_progress = driver->target.has_64_bit_atomics = false;
+  if (name == "check-backwards") edit_info(driver->target).features.groups_start_in_order = false;
+  if (name == "check-as-cpu") edit_info(driver->target).execution = Execution::simd;
   return Device(opened->try_emplace(name, name, std::move(driver)).first->second);
 }
 

@@ -1,23 +1,30 @@
 #!/usr/bin/env bash
 # Each folder includes only itself, the public headers, and what docs/architecture.md allows it.
+# Only src/platform calls the operating system.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
+base='platform/|ir/|target/'
+driver="$base|compiler/|runtime/"
 declare -A allowed=(
   [include/knap]=''
   [examples]='(\.\./)?[a-z_]*\.hpp'
+  [src/platform]=''
   [src/ir]=''
-  [src/trace]='ir/'
-  [src/passes]='ir/'
-  [src/emit]='ir/|passes/(facts|limits|pipeline|spacing)\.hpp'
-  [src/runtime]='ir/|trace/|passes/|emit/'
-  [src/drivers/check]='ir/|runtime/|passes/(count_rounds|limits|lower_reports)\.hpp'
-  [src/drivers/cpu]='ir/|runtime/|emit/|passes/lower_launch\.hpp'
-  [src/drivers/cuda]='ir/|runtime/|emit/'
-  [src/drivers/opencl]='ir/|runtime/|emit/'
-  [src/drivers/vulkan]='ir/|runtime/|emit/'
-  [src/library]='ir/|trace/|runtime/memory\.hpp'
-  [src/mpi]='ir/(errors|types)\.hpp'
+  [src/target]='ir/errors\.hpp'
+  [src/trace]="$base"
+  [src/analysis]='ir/'
+  [src/passes]="$base|analysis/"
+  [src/emit]="$base|analysis/|passes/(pipeline|prepare/check_limits)\.hpp"
+  [src/compiler]="$base|passes/|emit/"
+  [src/runtime]="$base|trace/|passes/|emit/|compiler/"
+  [src/drivers/check]="$driver|passes/(prepare/check_limits|lower/(count_rounds|lower_reports))\.hpp"
+  [src/drivers/cpu]="$driver|emit/|passes/lower/lower_launch\.hpp"
+  [src/drivers/cuda]="$driver|emit/"
+  [src/drivers/opencl]="$driver|emit/"
+  [src/drivers/vulkan]="$driver|emit/"
+  [src/library]="$base|trace/|runtime/memory/memory\.hpp"
+  [src/mpi]='ir/(errors|types)\.hpp|platform/shared_library\.hpp'
 )
 
 status=0
@@ -33,4 +40,12 @@ for folder in include/knap examples src/*/ src/drivers/*/; do
 done
 # The standard library's headers are the ones with no suffix.
 if grep -rnE '^#include <.*[./].*>' include | grep -v '^include/knap/mpi.hpp:.*<mpi.h>'; then status=1; fi
+
+# A unity build would hide a missing #include, so the commonest calls are looked for as well.
+posix_headers='#include <(sys/.*|unistd|dlfcn|fcntl|pthread|sched|spawn)\.h>'
+posix_calls='\b(pthread_[a-z_]+|posix_[a-z_]+|dl(open|sym|addr)|mmap|sysconf|[gs]etenv|getpid|isatty)\('
+if grep -rnE "$posix_headers|$posix_calls" src tools --exclude-dir=platform; then status=1; fi
+
+# Switches that must decide something for every operation have no default, so a new one stops the build.
+if grep -nE '^ *default:' src/ir/*pp src/drivers/check/interpreter.cpp src/analysis/uniformity.cpp; then status=1; fi
 exit "$status"

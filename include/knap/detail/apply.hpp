@@ -9,8 +9,8 @@
 namespace knap::detail {
 
 template <class T>
-Var<T> adopt(const Places& places) {
-  return Var<T>(Adopt(places));
+Var<T> adopt(const Scalars& scalars) {
+  return Var<T>(Adopt(scalars));
 }
 
 /// The element type for what a lambda returns, which may be a pair or a tuple of Vars.
@@ -35,12 +35,12 @@ using ResultOf =
     typename ElementFor<std::remove_cvref_t<std::invoke_result_t<F&, Var<T>&...>>>::type;
 
 template <class T, class V>
-Places places_as(const V& value) {
+Scalars scalars_as(const V& value) {
   if constexpr (Storable<Held<V>>) {
-    return places_of(Var<T>(value));
+    return scalars_of(Var<T>(value));
   } else {
     return [&]<size_t... I>(std::index_sequence<I...>) {
-      return joined({places_as<std::tuple_element_t<I, T>>(std::get<I>(value))...});
+      return joined({scalars_as<std::tuple_element_t<I, T>>(std::get<I>(value))...});
     }(std::make_index_sequence<std::tuple_size_v<T>>());
   }
 }
@@ -48,11 +48,11 @@ Places places_as(const V& value) {
 /// `f`, taking a `Var` of each `T` and giving a `Var<Result>`.
 template <class Result, class... T, class F>
 Apply applier(F f) {
-  return [f = std::move(f)](const Places& given) mutable {
-    const Places own = copy(given);
+  return [f = std::move(f)](const Scalars& given) mutable {
+    const Scalars own = copy(given);
     std::array<size_t, sizeof...(T) + 1> starts{0, layout_of<T>().fields.size()...};
     for (size_t i = 1; i < starts.size(); ++i) starts[i] += starts[i - 1];
-    const auto call = [&](Var<T>... each) { return places_as<Result>(f(each...)); };
+    const auto call = [&](Var<T>... each) { return scalars_as<Result>(f(each...)); };
     return [&]<size_t... I>(std::index_sequence<I...>) {
       return call(Var<T>(Adopt(own[starts[I]]))...);
     }(std::index_sequence_for<T...>());

@@ -5,7 +5,7 @@
 namespace knap::detail {
 
 /// The pure operations on scalars. Each is defined for all inputs, in src/ir/meaning.hpp.
-enum class Operation : uint8_t {
+enum class ScalarOp : uint8_t {
   add,
   sub,
   mul,

@@ -15,18 +15,18 @@ namespace knap::detail {
 /// Hands out places to the scalars of a Var under construction, which take them as they are.
 class Adopt {
  public:
-  explicit Adopt(const Place& place) : next_(&place) {}
-  explicit Adopt(const Places& places) : next_(places.data()) {}
-  Place next() const { return *next_++; }
+  explicit Adopt(const ScalarRef& ref) : next_(&ref) {}
+  explicit Adopt(const Scalars& scalars) : next_(scalars.data()) {}
+  ScalarRef next() const { return *next_++; }
 
  private:
-  mutable const Place* next_;
+  mutable const ScalarRef* next_;
 };
 
 template <ScalarOperand V>
-Place place_of(const V& value) {
+ScalarRef ref_of(const V& value) {
   if constexpr (Symbolic<V>) {
-    return value.knap_place();
+    return value.knap_ref();
   } else {
     return constant(scalar<Held<V>>, to_bits<Held<V>>(value));
   }
@@ -48,34 +48,34 @@ auto by_element(F f, const V&... operands) {
   static_assert(((!VecOperand<V> || vec_length<Held<V>> == n) && ...),
                 "knap: these vectors have different lengths");
   using Element = Held<decltype(f(component(operands, 0)...))>;
-  Places places;
-  for (int i = 0; i < n; ++i) places.push_back(place_of(f(component(operands, i)...)));
-  return Var<Vec<Element, n>>(Adopt(places));
+  Scalars scalars;
+  for (int i = 0; i < n; ++i) scalars.push_back(ref_of(f(component(operands, i)...)));
+  return Var<Vec<Element, n>>(Adopt(scalars));
 }
 
-constexpr bool needs_integers(Operation op) {
-  return op == Operation::rem || op == Operation::bit_not ||
-         (op >= Operation::bit_and && op <= Operation::shr);
+constexpr bool needs_integers(ScalarOp op) {
+  return op == ScalarOp::rem || op == ScalarOp::bit_not ||
+         (op >= ScalarOp::bit_and && op <= ScalarOp::shr);
 }
 
-template <Operation Op, class A, class B>
+template <ScalarOp Op, class A, class B>
 auto binary(const A& a, const B& b) {
   if constexpr (VecOperand<A> || VecOperand<B>) {
     return by_element([](const auto& x, const auto& y) { return binary<Op>(x, y); }, a, b);
   } else {
     static_assert(!needs_integers(Op) || (std::integral<Held<A>> && std::integral<Held<B>>),
                   "knap: this operator takes integers");
-    if constexpr (Op == Operation::shl || Op == Operation::shr) {
+    if constexpr (Op == ScalarOp::shl || Op == ScalarOp::shr) {
       using T = decltype(+Held<A>{});
-      return Result<T, A>(Adopt(apply(Op, scalar<T>, {place_of(a), place_of(b)})));
+      return Result<T, A>(Adopt(apply(Op, scalar<T>, {ref_of(a), ref_of(b)})));
     } else {
       using T = typename Common<A, B>::type;
-      return Result<T, A, B>(Adopt(apply(Op, scalar<T>, {place_of(a), place_of(b)})));
+      return Result<T, A, B>(Adopt(apply(Op, scalar<T>, {ref_of(a), ref_of(b)})));
     }
   }
 }
 
-template <Operation Op, class A>
+template <ScalarOp Op, class A>
 auto unary(const A& a) {
   if constexpr (VecOperand<A>) {
     return by_element([](const auto& x) { return unary<Op>(x); }, a);
@@ -83,7 +83,7 @@ auto unary(const A& a) {
     static_assert(!needs_integers(Op) || std::integral<Held<A>>,
                   "knap: this operator takes integers");
     using T = decltype(+Held<A>{});
-    return Result<T, A>(Adopt(apply(Op, scalar<T>, {place_of(a)})));
+    return Result<T, A>(Adopt(apply(Op, scalar<T>, {ref_of(a)})));
   }
 }
 
@@ -91,7 +91,7 @@ auto unary(const A& a) {
 template <class V>
 struct Use {
   template <std::same_as<V> Same>
-  Use(const Same& used, Here here = Here::current()) : var(used) {
+  Use(const Same& used, SourceLocation here = SourceLocation::current()) : var(used) {
     at(here);
   }
   const V& var;
@@ -102,7 +102,7 @@ template <class V>
 struct Update {
   template <class Same>
     requires std::derived_from<Same, V> && (!std::is_const_v<Same>)
-  Update(Same& updated, Here here = Here::current()) : var(updated) {
+  Update(Same& updated, SourceLocation here = SourceLocation::current()) : var(updated) {
     at(here);
   }
   V& var;
@@ -114,35 +114,35 @@ template <class V, bool HostOnly = false>
 struct Compared {
   template <ScalarOperand Other>
     requires(!HostOnly || HostNumber<Other>)
-  Compared(Other other) : place(place_of(other)), type(scalar<typename Common<V, Other>::type>) {}
-  Place place;
+  Compared(Other other) : ref(ref_of(other)), type(scalar<typename Common<V, Other>::type>) {}
+  ScalarRef ref;
   Scalar type;
 };
 
-#define KNAP_DETAIL_BINARY(op, operation)          \
-  template <Operand B>                             \
-  friend auto operator op(Use<V> a, B b) {         \
-    return binary<Operation::operation>(a.var, b); \
-  }                                                \
-  template <Operand A>                             \
-    requires(!Symbolic<A>)                         \
-  friend auto operator op(A a, Use<V> b) {         \
-    return binary<Operation::operation>(a, b.var); \
+#define KNAP_DETAIL_BINARY(op, operation)         \
+  template <Operand B>                            \
+  friend auto operator op(Use<V> a, B b) {        \
+    return binary<ScalarOp::operation>(a.var, b); \
+  }                                               \
+  template <Operand A>                            \
+    requires(!Symbolic<A>)                        \
+  friend auto operator op(A a, Use<V> b) {        \
+    return binary<ScalarOp::operation>(a, b.var); \
   }
 
 // `b` is a copy so that it is read before the left side is evaluated, as in `x[k++] += k`.
-#define KNAP_DETAIL_COMPOUND(op, operation)                \
-  template <Operand B>                                     \
-  friend V& operator op(Update<V> a, B b) {                \
-    return a.var = binary<Operation::operation>(a.var, b); \
+#define KNAP_DETAIL_COMPOUND(op, operation)               \
+  template <Operand B>                                    \
+  friend V& operator op(Update<V> a, B b) {               \
+    return a.var = binary<ScalarOp::operation>(a.var, b); \
   }
 
-#define KNAP_DETAIL_COMPARISON(op, operation)                                            \
-  friend Bool operator op(Use<V> a, Compared<V> b) {                                     \
-    return Bool(Adopt(apply(Operation::operation, b.type, {place_of(a.var), b.place}))); \
-  }                                                                                      \
-  friend Bool operator op(Compared<V, true> a, Use<V> b) {                               \
-    return Bool(Adopt(apply(Operation::operation, a.type, {a.place, place_of(b.var)}))); \
+#define KNAP_DETAIL_COMPARISON(op, operation)                                       \
+  friend Bool operator op(Use<V> a, Compared<V> b) {                                \
+    return Bool(Adopt(apply(ScalarOp::operation, b.type, {ref_of(a.var), b.ref}))); \
+  }                                                                                 \
+  friend Bool operator op(Compared<V, true> a, Use<V> b) {                          \
+    return Bool(Adopt(apply(ScalarOp::operation, a.type, {a.ref, ref_of(b.var)}))); \
   }
 
 template <class V>
@@ -157,9 +157,9 @@ struct Arithmetic {
   KNAP_DETAIL_BINARY(^, bit_xor)
   KNAP_DETAIL_BINARY(<<, shl)
   KNAP_DETAIL_BINARY(>>, shr)
-  friend auto operator+(Use<V> a) { return binary<Operation::mul>(a.var, 1); }
-  friend auto operator-(Use<V> a) { return unary<Operation::neg>(a.var); }
-  friend auto operator~(Use<V> a) { return unary<Operation::bit_not>(a.var); }
+  friend auto operator+(Use<V> a) { return binary<ScalarOp::mul>(a.var, 1); }
+  friend auto operator-(Use<V> a) { return unary<ScalarOp::neg>(a.var); }
+  friend auto operator~(Use<V> a) { return unary<ScalarOp::bit_not>(a.var); }
 };
 
 template <class V>
@@ -197,7 +197,7 @@ struct Comparisons {
   KNAP_DETAIL_COMPARISON(>, gt)
   KNAP_DETAIL_COMPARISON(>=, ge)
   friend Bool operator!(Use<V> a) {
-    return Bool(Adopt(apply(Operation::bit_not, Scalar::boolean, {place_of(a.var)})));
+    return Bool(Adopt(apply(ScalarOp::bit_not, Scalar::boolean, {ref_of(a.var)})));
   }
 };
 

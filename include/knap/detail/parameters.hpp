@@ -12,7 +12,7 @@ namespace knap::detail {
 /// Collects a launch's arguments in order.
 class Arguments;
 void add_value(Arguments& arguments, const Layout& layout, const void* value);
-void add_view(Arguments& arguments, const Layout& layout, const Window& window, bool writable);
+void add_view(Arguments& arguments, const Layout& layout, const UntypedSpan& span, bool writable);
 [[noreturn]] void argument_out_of_range(const Arguments& arguments, Scalar type);
 
 template <class T>
@@ -47,7 +47,8 @@ struct Parameter<View<T, Rank>> {
   using Element = std::remove_const_t<T>;
 
   static View<T, Rank> make() {
-    return {view_parameter(layout_of<Element>(), Rank, !std::is_const_v<T>), Here::current()};
+    return {view_parameter(layout_of<Element>(), Rank, !std::is_const_v<T>),
+            SourceLocation::current()};
   }
 
   template <class Given>
@@ -55,7 +56,7 @@ struct Parameter<View<T, Rank>> {
     static_assert(std::is_convertible_v<const Given&, Span<T, Rank>>,
                   "knap: a View parameter takes a Buffer or Span of the same element type and "
                   "rank, which is not const if the View is not");
-    add_view(arguments, layout_of<Element>(), given.knap_window(), !std::is_const_v<T>);
+    add_view(arguments, layout_of<Element>(), given.knap_span(), !std::is_const_v<T>);
   }
 };
 

@@ -3,16 +3,16 @@
 
 #include <mutex>
 
+#include "compiler/dump.hpp"
 #include "drivers/check/interpreter.hpp"
-#include "ir/float_environment.hpp"
-#include "ir/targets.hpp"
-#include "passes/count_rounds.hpp"
-#include "passes/limits.hpp"
-#include "passes/lower_reports.hpp"
-#include "runtime/device_state.hpp"
-#include "runtime/dump.hpp"
+#include "passes/lower/count_rounds.hpp"
+#include "passes/lower/lower_reports.hpp"
+#include "passes/prepare/check_limits.hpp"
+#include "platform/float_environment.hpp"
+#include "platform/process.hpp"
+#include "runtime/devices/device_state.hpp"
 #include "runtime/host_driver.hpp"
-#include "runtime/process.hpp"
+#include "target/targets.hpp"
 
 namespace knap::check {
 
@@ -23,7 +23,7 @@ namespace {
 class CheckDriver final : public runtime::HostDriver {
  public:
   explicit CheckDriver(int subgroup_size) {
-    target = ir::check_target(subgroup_size);
+    target = targets::check_target(subgroup_size);
     tracks_writes = true;
     description = "an interpreter that finds races and bad accesses";
   }
@@ -55,14 +55,14 @@ class CheckDriver final : public runtime::HostDriver {
   void throw_fault() {
     const std::lock_guard lock(mutex_);
     const std::optional<Error> fault = std::exchange(fault_, std::nullopt);
-    if (fault && forks_at_fault_ == runtime::fork_count()) throw Error(*fault);
+    if (fault && forks_at_fault_ == platform::fork_count()) throw Error(*fault);
   }
 
-  void run(const Script& script, std::span<const uint64_t> words) {
+  void run(const PreparedKernel& prepared, std::span<const uint64_t> words) {
     const std::lock_guard lock(mutex_);
-    const ir::DefaultFloatEnvironment defaults;
+    const platform::DefaultFloatEnvironment defaults;
     try {
-      Interpreter(script, target, words, [this](Address address) {
+      Interpreter(prepared, target, words, [this](Address address) {
         return block_at(address);
       }).run();
     } catch (const Error& fault) {
@@ -78,16 +78,16 @@ class CheckDriver final : public runtime::HostDriver {
 
   void check_written(const runtime::Read& read) {
     const std::lock_guard lock(mutex_);
-    const detail::Window& window = read.window;
-    const Block* block = block_at(window.memory->address);
+    const detail::UntypedSpan& span = read.span;
+    const Block* block = block_at(span.memory->address);
     if (block == nullptr) return;  // all of a caller's memory counts as written
-    const int64_t origin = std::bit_cast<std::byte*>(window.memory->address) - block->data();
+    const int64_t origin = std::bit_cast<std::byte*>(span.memory->address) - block->data();
     int64_t flat = 0;
-    for (int64_t i = 0; i < window.extents[0] * window.extents[1]; ++i) {
-      const int64_t row = window.offset + i / window.extents[1] * window.strides[0] +
-                          i % window.extents[1] * window.strides[1];
-      for (int64_t k = 0; k < window.extents[2]; ++k, ++flat) {
-        const int64_t element = origin + (row + k * window.strides[2]) * window.element_size;
+    for (int64_t i = 0; i < span.extents[0] * span.extents[1]; ++i) {
+      const int64_t row = span.offset + i / span.extents[1] * span.strides[0] +
+                          i % span.extents[1] * span.strides[1];
+      for (int64_t k = 0; k < span.extents[2]; ++k, ++flat) {
+        const int64_t element = origin + (row + k * span.strides[2]) * span.element_size;
         const auto is_written = [&](const detail::Field& field) {
           return block->is_written(element + field.offset);
         };
@@ -95,7 +95,7 @@ class CheckDriver final : public runtime::HostDriver {
         return keep(
             Error(fmt::format("{}: this copies element {} of an array that was made at {}, which "
                               "has never been written; slice it, or make it with zeros",
-                              ir::to_string(read.here), flat, ir::to_string(window.memory->made))));
+                              ir::to_string(read.here), flat, ir::to_string(span.memory->made))));
       }
     }
   }
@@ -114,9 +114,9 @@ class CheckDriver final : public runtime::HostDriver {
 
  private:
   void keep(const Error& fault) {
-    if (fault_ && forks_at_fault_ == runtime::fork_count()) return;
+    if (fault_ && forks_at_fault_ == platform::fork_count()) return;
     fault_ = fault;
-    forks_at_fault_ = runtime::fork_count();
+    forks_at_fault_ = platform::fork_count();
   }
 
   Block* block_at(Address address) {
@@ -164,31 +164,31 @@ std::unique_ptr<runtime::Queue> CheckDriver::make_queue() {
 class CheckProgram final : public runtime::Program {
  public:
   CheckProgram(CheckDriver& driver, ir::Module module)
-      : driver_(driver), script_(std::move(module)) {
+      : driver_(driver), prepared_(std::move(module)) {
     info = {driver.target.subgroup_size, driver.target.max_group_size, 0,
-            passes::shared_bytes(script_.kernel)};
+            passes::shared_bytes(prepared_.kernel)};
   }
 
   void launch(runtime::Queue& /*queue*/, std::span<uint64_t> words) override {
-    driver_.run(script_, words);
+    driver_.run(prepared_, words);
   }
 
  private:
   CheckDriver& driver_;
-  Script script_;
+  PreparedKernel prepared_;
 };
 
 std::shared_ptr<runtime::Program> CheckDriver::build(const ir::Module& module,
                                                      const passes::Variant& variant) {
   ir::Module runnable = module;
   for (ir::Op& op : runnable.kernel().ops) {
-    if (op.code == ir::Code::views_overlap)
+    if (op.code == ir::Opcode::views_overlap)
       op = {.type = ir::Scalar::boolean, .bits = variant.disjoint ? 0U : 1U};
   }
   runnable.checked = false;  // the interpreter does that itself
   passes::lower_reports(runnable);
   passes::count_rounds(runnable);
-  runtime::dump(module);
+  compiler::dump_traced(module);
   return std::make_shared<CheckProgram>(*this, std::move(runnable));
 }
 
@@ -202,7 +202,7 @@ std::unique_ptr<runtime::Driver> open_device(const std::string& which) {
   for (int width = 1; width <= 64; width *= 2) {
     if (which == std::to_string(width)) return std::make_unique<CheckDriver>(width);
   }
-  throw runtime::DriverError("its subgroup size is 1, 2, 4, 8, 16, 32 or 64, as in check:16");
+  throw SystemError("its subgroup size is 1, 2, 4, 8, 16, 32 or 64, as in check:16");
 }
 
 }  // namespace knap::check

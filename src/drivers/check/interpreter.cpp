@@ -3,9 +3,11 @@
 
 #include <numeric>
 
+#include "target/target_info.hpp"
+
 namespace knap::check {
 
-using ir::Code;
+using ir::Opcode;
 
 namespace {
 
@@ -13,18 +15,18 @@ constexpr uint32_t batch_size = 256;
 
 }  // namespace
 
-Interpreter::Interpreter(const Script& script, const Target& target,
+Interpreter::Interpreter(const PreparedKernel& prepared, const Target& target,
                          std::span<const uint64_t> words,
                          const std::function<Block*(runtime::Address)>& block_at)
-    : script_(script),
-      kernel_(script.kernel),
-      form_(script.module.form),
+    : prepared_(prepared),
+      kernel_(prepared.kernel),
+      form_(prepared.module.form),
       words_(words),
-      runs_backwards_(form_.grouped && !target.knap_traits.groups_start_in_order),
+      runs_backwards_(form_.grouped && !features_of(target).groups_start_in_order),
       subgroup_size_(target.subgroup_size),
       group_size_(form_.grouped ? form_.items_per_group()
                                 : std::min<uint64_t>(batch_size, words[0] * words[1] * words[2])),
-      registers_(size_t{script.register_count} * group_size_),
+      registers_(size_t{prepared.register_count} * group_size_),
       ordering_(group_size_, subgroup_size_) {
   bind_parameters(block_at);
   make_own_arrays();
@@ -33,7 +35,7 @@ Interpreter::Interpreter(const Script& script, const Target& target,
 void Interpreter::run() {
   const uint64_t items = words_[0] * words_[1] * words_[2] * form_.items_per_group();
   if (items > UINT32_MAX)
-    throw runtime::DriverError("a launch here has fewer than 2^32 items; check a smaller case");
+    throw SystemError("a launch here has fewer than 2^32 items; check a smaller case");
   for (uint64_t first = 0; first < items; first += group_size_) {
     first_item_ = static_cast<uint32_t>(first);
     run_group(static_cast<uint32_t>(std::min<uint64_t>(group_size_, items - first)));
@@ -50,7 +52,7 @@ runtime::ItemId Interpreter::item_id(uint32_t item) const {
 }
 
 void Interpreter::fail(Value v, uint16_t lane, std::string_view what) const {
-  throw runtime::fault_at(script_.module, kernel_[v], item_id(first_item_ + lane), what);
+  throw runtime::fault_at(prepared_.module, kernel_[v], item_id(first_item_ + lane), what);
 }
 
 void Interpreter::run_group(uint32_t lanes) {
@@ -60,7 +62,7 @@ void Interpreter::run_group(uint32_t lanes) {
   begin_group_memory();
   for (Value v = 0; v < kernel_.size();) {
     const Op& op = kernel_[v];
-    if (op.code >= Code::if_) {
+    if (op.is_control_flow()) {
       v = control(v, op);
     } else {
       execute(v++, op);
@@ -105,7 +107,7 @@ void Interpreter::vote(Value v, const Op& op) {
     ballots[l / subgroup_size_] |= condition[l] << (l % subgroup_size_);
   define(v, [&](uint16_t l) {
     const uint64_t ballot = ballots[l / subgroup_size_];
-    return op.code == Code::any ? uint64_t{ballot != 0} : ballot;
+    return op.code == Opcode::any ? uint64_t{ballot != 0} : ballot;
   });
 }
 
@@ -119,7 +121,7 @@ void Interpreter::check_uniform(Value v, const Op& op) {
     if (value[l] == value[active_[0]]) return value[l];
     fail(v, l,
          fmt::format("gives assume_uniform {}, but {} gives it {}", text(l),
-                     runtime::describe(script_.module, item_id(first_item_ + active_[0])),
+                     runtime::describe(prepared_.module, item_id(first_item_ + active_[0])),
                      text(active_[0])));
   });
 }
@@ -127,15 +129,15 @@ void Interpreter::check_uniform(Value v, const Op& op) {
 void Interpreter::execute(Value v, const Op& op) {
   const auto same_for_all = [&](uint64_t bits) { define(v, [bits](uint16_t) { return bits; }); };
   switch (op.code) {
-    case Code::constant: return same_for_all(op.bits);
-    case Code::parameter:
+    case Opcode::constant: return same_for_all(op.bits);
+    case Opcode::parameter:
       return same_for_all(ir::with_type(op.type, [&]<class T>(T) {
         return ir::to_bits(ir::from_bits<T>(words_[kernel_.parameters[op.index].word]));
       }));
-    case Code::compute:
-      return script_.compute[v](active_, values(v), values(op.args[0]),
-                                values(op.args[op.args.size() / 2]), values(op.args.back()));
-    case Code::bounds:
+    case Opcode::compute:
+      return prepared_.compute[v](active_, values(v), values(op.args[0]),
+                                  values(op.args[op.args.size() / 2]), values(op.args.back()));
+    case Opcode::bounds:
       same_for_all(1);
       for (size_t i = 0; i < op.args.size(); i += 2) {
         const auto* index = reinterpret_cast<const int64_t*>(values(op.args[i]));
@@ -145,30 +147,48 @@ void Interpreter::execute(Value v, const Op& op) {
         });
       }
       return;
-    case Code::launch_id:
+    case Opcode::launch_id:
       if (form_.grouped) return same_for_all(item_id(first_item_).launch_id[op.index]);
       if (form_.rank == 1) return define(v, [&](uint16_t l) { return first_item_ + l; });
       return define(v, [&](uint16_t l) { return item_id(first_item_ + l).launch_id[op.index]; });
-    case Code::launch_count: return same_for_all(words_[ir::count_word + op.index]);
-    case Code::flat_local_id: return define(v, [](uint16_t l) { return l; });
-    case Code::subgroup_id: return define(v, [&](uint16_t l) { return l / subgroup_size_; });
-    case Code::lane: return define(v, [&](uint16_t l) { return l % subgroup_size_; });
-    case Code::assume_uniform: return check_uniform(v, op);
-    case Code::slot:
-    case Code::get: return define(v, [from = values(op.args[0])](uint16_t l) { return from[l]; });
-    case Code::set: return assign(op);
-    case Code::barrier:
+    case Opcode::launch_count: return same_for_all(words_[ir::count_word + op.index]);
+    case Opcode::flat_local_id: return define(v, [](uint16_t l) { return l; });
+    case Opcode::subgroup_id: return define(v, [&](uint16_t l) { return l / subgroup_size_; });
+    case Opcode::lane: return define(v, [&](uint16_t l) { return l % subgroup_size_; });
+    case Opcode::assume_uniform: return check_uniform(v, op);
+    case Opcode::slot:
+    case Opcode::get: return define(v, [from = values(op.args[0])](uint16_t l) { return from[l]; });
+    case Opcode::set: return assign(op);
+    case Opcode::barrier:
       return op.scope == Scope::subgroup ? ordering_.subgroup_barrier(active_)
                                          : ordering_.barrier();
-    case Code::shuffle: return shuffle(v, op);
-    case Code::ballot:
-    case Code::any: return vote(v, op);
-    case Code::allocate:
-    case Code::probe:
-    case Code::load:
-    case Code::store:
-    case Code::atomic: return access(v, op);
-    default: ir::internal_error("the check device cannot run operation {}", v);
+    case Opcode::shuffle: return shuffle(v, op);
+    case Opcode::ballot:
+    case Opcode::any: return vote(v, op);
+    case Opcode::allocate:
+    case Opcode::probe:
+    case Opcode::load:
+    case Opcode::store:
+    case Opcode::atomic: return access(v, op);
+    case Opcode::intrinsic:
+    case Opcode::result:
+    case Opcode::address:
+    case Opcode::hidden_zero:
+    case Opcode::views_overlap:
+    case Opcode::grid_id:
+    case Opcode::call:
+    case Opcode::raw:
+    case Opcode::print:
+    case Opcode::assertion:
+    case Opcode::if_:
+    case Opcode::else_:
+    case Opcode::loop:
+    case Opcode::for_:
+    case Opcode::each_subgroup:
+    case Opcode::end:
+    case Opcode::break_:
+    case Opcode::continue_:
+    case Opcode::return_: ir::internal_error("the check device cannot run operation {}", v);
   }
 }
 

@@ -5,16 +5,16 @@
 #include <deque>
 #include <functional>
 
+#include "drivers/check/prepared_kernel.hpp"
 #include "drivers/check/races.hpp"
-#include "drivers/check/script.hpp"
-#include "runtime/faults.hpp"
+#include "runtime/diagnostics/faults.hpp"
 
 namespace knap::check {
 
 class Interpreter {
  public:
   /// `block_at` finds the allocation that an address is in, if any.
-  Interpreter(const Script& script, const Target& target, std::span<const uint64_t> words,
+  Interpreter(const PreparedKernel& prepared, const Target& target, std::span<const uint64_t> words,
               const std::function<Block*(runtime::Address)>& block_at);
 
   /// Throws an `Error` at the first fault.
@@ -50,7 +50,7 @@ class Interpreter {
     int64_t lane_spacing = 0;
   };
 
-  uint64_t* values(Value v) { return &registers_[size_t{script_.register_of[v]} * group_size_]; }
+  uint64_t* values(Value v) { return &registers_[size_t{prepared_.register_of[v]} * group_size_]; }
   template <class F>
   void define(Value v, F value_of_lane) {
     uint64_t* result = values(v);
@@ -89,7 +89,7 @@ class Interpreter {
   [[noreturn]] void fail_out_of_range(Value v, uint16_t lane);
   [[noreturn]] void fail_race(Value v, uint16_t lane, Access earlier);
 
-  const Script& script_;
+  const PreparedKernel& prepared_;
   const ir::Function& kernel_;
   const ir::LaunchForm& form_;
   const std::span<const uint64_t> words_;

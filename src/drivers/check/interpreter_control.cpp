@@ -5,7 +5,7 @@
 
 namespace knap::check {
 
-using ir::Code;
+using ir::Opcode;
 
 void Interpreter::move_lanes(std::vector<uint16_t>& from, std::vector<uint16_t>& to) {
   if (from.empty()) return;
@@ -28,7 +28,7 @@ void Interpreter::set_aside_unless(Test test, std::vector<uint16_t>& aside) {
 
 ir::Value Interpreter::begin_round(Frame& loop) {
   const Op& op = kernel_[loop.opener];
-  if (op.code == Code::for_) {
+  if (op.code == Opcode::for_) {
     const uint64_t* counter = values(loop.opener);
     const uint64_t* end = values(op.args[1]);
     const uint64_t bias = ir::is_signed(op.type) ? uint64_t{1} << 63 : 0;
@@ -42,7 +42,7 @@ ir::Value Interpreter::begin_round(Frame& loop) {
   if (active_.empty()) {
     move_lanes(loop.finished, active_);
     --depth_;
-    return script_.regions.end(loop.opener) + 1;
+    return prepared_.regions.end(loop.opener) + 1;
   }
   loop.lanes_in_round = active_.size();
   loop.memory_changes = memory_changes_;
@@ -54,14 +54,14 @@ ir::Value Interpreter::begin_round(Frame& loop) {
 // Nothing else runs until this group is done, so a round that changes nothing is repeated for ever.
 // One that only counts its tries gets many before it is taken for the same.
 void Interpreter::check_progress(Frame& loop) {
-  constexpr int most_idle_rounds = 100'000;
+  constexpr int max_idle_rounds = 100'000;
   const uint64_t polled = polled_ - loop.polled_before;
   const bool is_idle =
       active_.size() == loop.lanes_in_round && memory_changes_ == loop.memory_changes;
   const bool polls_the_same =
       polled != 0 && std::exchange(loop.polled_in_last_round, polled) == polled;
   loop.idle_rounds = is_idle && polls_the_same ? loop.idle_rounds + 1 : 0;
-  if (!is_idle || (loop.variable_changed && loop.idle_rounds < most_idle_rounds)) return;
+  if (!is_idle || (loop.variable_changed && loop.idle_rounds < max_idle_rounds)) return;
   if (polled == 0)
     fail(loop.opener, active_[0],
          "never leaves this loop: a round changes no variable and no memory");
@@ -75,7 +75,7 @@ void Interpreter::check_progress(Frame& loop) {
 ir::Value Interpreter::end_round(Frame& loop) {
   move_lanes(loop.waiting, active_);
   const Op& op = kernel_[loop.opener];
-  if (op.code == Code::for_) {
+  if (op.code == Opcode::for_) {
     const uint64_t* step = values(op.args[2]);
     ir::with_type(op.type, [&, counter = values(loop.opener)]<class T>(T) {
       for (const uint16_t l : active_)
@@ -88,7 +88,7 @@ ir::Value Interpreter::end_round(Frame& loop) {
 }
 
 ir::Value Interpreter::control(Value v, const Op& op) {
-  if (op.opens_region() && op.code != Code::else_) {
+  if (op.opens_region() && op.code != Opcode::else_) {
     if (++depth_ > frames_.size()) frames_.emplace_back();
     frames_[depth_ - 1].opener = v;
     frames_[depth_ - 1].idle_rounds = 0;
@@ -96,19 +96,19 @@ ir::Value Interpreter::control(Value v, const Op& op) {
   Frame* frame = depth_ == 0 ? nullptr : &frames_[depth_ - 1];
   Value next = v + 1;
   switch (op.code) {
-    case Code::if_:
+    case Opcode::if_:
       set_aside_unless([condition = values(op.args[0])](uint16_t l) { return condition[l] != 0; },
                        frame->waiting);
       break;
-    case Code::else_:
+    case Opcode::else_:
       move_lanes(active_, frame->finished);
       move_lanes(frame->waiting, active_);
       break;
-    case Code::for_:
+    case Opcode::for_:
       define(v, [begin = values(op.args[0])](uint16_t l) { return begin[l]; });
       [[fallthrough]];
-    case Code::loop: next = begin_round(*frame); break;
-    case Code::end:
+    case Opcode::loop: next = begin_round(*frame); break;
+    case Opcode::end:
       if (kernel_[frame->opener].is_loop()) {
         next = end_round(*frame);
         break;
@@ -117,14 +117,14 @@ ir::Value Interpreter::control(Value v, const Op& op) {
       move_lanes(frame->finished, active_);
       --depth_;
       break;
-    case Code::return_: active_.clear(); break;
+    case Opcode::return_: active_.clear(); break;
     default:
       while (!kernel_[frame->opener].is_loop()) --frame;
-      move_lanes(active_, op.code == Code::break_ ? frame->finished : frame->waiting);
+      move_lanes(active_, op.code == Opcode::break_ ? frame->finished : frame->waiting);
   }
   if (!active_.empty() || next == kernel_.size() || kernel_[next].closes_region()) return next;
-  const Value region = script_.regions.parent(next);
-  return region == ir::no_value ? kernel_.size() : script_.regions.close(region);
+  const Value region = prepared_.regions.parent(next);
+  return region == ir::no_value ? kernel_.size() : prepared_.regions.close(region);
 }
 
 }  // namespace knap::check

@@ -1,12 +1,12 @@
 // The interpreter: arrays, and the checks on each access.
 #include "drivers/check/interpreter.hpp"
 #include "ir/evaluate.hpp"
-#include "passes/limits.hpp"
+#include "passes/prepare/check_limits.hpp"
 
 namespace knap::check {
 
 using ir::Atomic;
-using ir::Code;
+using ir::Opcode;
 
 namespace {
 
@@ -30,7 +30,7 @@ void Interpreter::bind_parameters(const std::function<Block*(runtime::Address)>&
   std::vector<Value> views;
   std::vector<Array*> foreign;
   for (Value v = 0; v < kernel_.size(); ++v) {
-    if (kernel_[v].code != Code::parameter || !kernel_[v].is_array()) continue;
+    if (kernel_[v].code != Opcode::parameter || !kernel_[v].is_array()) continue;
     const ir::Parameter* p = &kernel_.parameters[kernel_[v].index];
     Array& array = arrays_[v];
     array.block = block_at(words_[p->word]);
@@ -66,8 +66,8 @@ void Interpreter::bind_parameters(const std::function<Block*(runtime::Address)>&
   std::map<Block*, Use> uses;  // views that may overlap share a history
   for (const Value v : views) {
     Use& use = uses[arrays_[v].block];
-    use = {std::min(use.smallest_scalar, script_.smallest_scalar[v]),
-           use.is_written || script_.is_written[v]};
+    use = {std::min(use.smallest_scalar, prepared_.smallest_scalar[v]),
+           use.is_written || prepared_.is_written[v]};
   }
   for (auto& [block, use] : uses) {
     if (use.is_written) use.history = &histories_.emplace_back(block->bytes(), use.smallest_scalar);
@@ -98,14 +98,15 @@ void Interpreter::give_blocks(std::span<Array*> foreign) {
 void Interpreter::make_own_arrays() {
   for (Value v = 0; v < kernel_.size(); ++v) {
     const Op& op = kernel_[v];
-    if (op.code != Code::allocate) continue;
+    if (op.code != Opcode::allocate) continue;
     const bool is_shared = op.space == ir::Space::shared;
     const int64_t each = passes::padded_bytes(op);
     const int64_t bytes = is_shared ? each : each * group_size_;
     auto* memory = reinterpret_cast<std::byte*>(own_memory_.emplace_back(bytes / 8).data());
     arrays_[v] = {.block = &own_blocks_.emplace_back(memory, bytes),
-                  .history = is_shared ? &histories_.emplace_back(bytes, script_.smallest_scalar[v])
-                                       : nullptr,
+                  .history = is_shared
+                                 ? &histories_.emplace_back(bytes, prepared_.smallest_scalar[v])
+                                 : nullptr,
                   .end = static_cast<int64_t>(op.bits),
                   .lane_spacing = is_shared ? 0 : each};
   }
@@ -132,12 +133,12 @@ uint64_t Interpreter::update(const Op& op, uint16_t lane, std::byte* place, uint
   const uint64_t operand = values(op.args[2])[lane];
   if (op.atomic == Atomic::compare_exchange && old != operand) return old;
   ordering_.write(first_item_ + lane, place, scope, op.releases(), op.atomic != Atomic::store);
-  if (op.atomic < Atomic::add) return values(op.args.back())[lane];
+  if (!ir::is_arithmetic(op.atomic)) return values(op.args.back())[lane];
   return ir::evaluate(ir::operation_of(op.atomic), op.type, op.type, old, operand);
 }
 
 void Interpreter::access(Value v, const Op& op) {
-  if (op.code == Code::allocate) {
+  if (op.code == Opcode::allocate) {
     const Array& fresh = arrays_.at(v);
     for (const uint16_t l : op.space == ir::Space::local ? Lanes(active_) : Lanes())
       fresh.block->forget(l * fresh.lane_spacing, fresh.end);
@@ -147,12 +148,13 @@ void Interpreter::access(Value v, const Op& op) {
   for (const uint16_t l : is_users ? Lanes(active_) : Lanes()) {
     if (values(op.guard)[l] == 0) fail_out_of_range(v, l);
   }
-  if (op.code == Code::probe) return;
+  if (op.code == Opcode::probe) return;
 
   const Array& array = arrays_.at(op.args[0]);
-  const bool is_atomic = op.code == Code::atomic;
-  const bool writes = op.code == Code::store || (is_atomic && op.atomic != Atomic::load);
-  const bool reads = op.code == Code::load || (is_atomic && op.atomic != Atomic::store);
+  const bool is_atomic = op.code == Opcode::atomic;
+  const ir::Effects effects = ir::info_of(op.code).effects;
+  const bool writes = is_atomic ? ir::info_of(op.atomic).writes : effects == ir::Effects::writes;
+  const bool reads = is_atomic ? ir::info_of(op.atomic).reads : effects == ir::Effects::reads;
   const uint32_t scope = scope_of(op);
   const uint32_t site = array.history == nullptr
                             ? 0
@@ -193,7 +195,7 @@ std::string Interpreter::element_text(const Op& access, uint16_t lane) {
   std::vector<int64_t> pairs;
   for (size_t i = 0; i < 2 * size_t{bounds.index}; ++i)
     pairs.push_back(static_cast<int64_t>(values(bounds.args[i])[lane]));
-  return runtime::describe_element(script_.module, access, pairs);
+  return runtime::describe_element(prepared_.module, access, pairs);
 }
 
 void Interpreter::fail_out_of_range(Value v, uint16_t lane) {
@@ -205,7 +207,7 @@ void Interpreter::fail_out_of_range(Value v, uint16_t lane) {
     if (pairs[i] < 0 || pairs[i] >= pairs[i + 1]) report = {i / 2, pairs[i], pairs[i + 1]};
   }
   report.insert(report.end(), pairs.begin(), pairs.end());
-  fail(v, lane, runtime::describe_out_of_range(script_.module, kernel_[v], report));
+  fail(v, lane, runtime::describe_out_of_range(prepared_.module, kernel_[v], report));
 }
 
 void Interpreter::fail_race(Value v, uint16_t lane, Access earlier) {
@@ -216,16 +218,16 @@ void Interpreter::fail_race(Value v, uint16_t lane, Access earlier) {
       in_one_group
           ? "put a barrier() between them, or make both atomic"
           : "make both atomic, order them by a release and an acquire, or use two launches";
-  if (op.code == Code::atomic && other.code == Code::atomic)
+  if (op.code == Opcode::atomic && other.code == Opcode::atomic)
     cure = "give both atomics a Scope that covers both items";
   const ir::Text other_name = kernel_[other.args[0]].name;
   const std::string through = other.args[0] == op.args[0]
                                   ? ""
-                                  : fmt::format(" through {}", script_.module.texts[other_name]);
+                                  : fmt::format(" through {}", prepared_.module.texts[other_name]);
   fail(v, lane,
        fmt::format("{} {}, in a data race\n{}: {} {} it{}, and nothing orders the two; {}",
                    runtime::verb_of(op), element_text(op, lane), ir::to_string(other.location),
-                   runtime::describe(script_.module, item_id(earlier.item)),
+                   runtime::describe(prepared_.module, item_id(earlier.item)),
                    runtime::verb_of(other), through, cure));
 }
 

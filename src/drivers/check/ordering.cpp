@@ -69,7 +69,7 @@ void Ordering::write(uint32_t item, const void* address, uint32_t scope, bool re
              item, scope};
 }
 
-bool Ordering::vouched_for(uint32_t earlier, uint32_t time, uint32_t item) {
+bool Ordering::ordered_by_release(uint32_t earlier, uint32_t time, uint32_t item) {
   const NodeId root = acquired_[item - first_item_];
   if (root == 0) return false;
   if (walk_.root != root) {

@@ -38,7 +38,7 @@ class Ordering {
 
   /// Whether what `earlier` did at its group's `time` is ordered before what `item` does now, by
   /// being its own or by a barrier.
-  bool plainly_before(uint32_t earlier, uint32_t time, uint32_t item) const {
+  bool ordered_by_barrier(uint32_t earlier, uint32_t time, uint32_t item) const {
     if (earlier == item) return true;
     if (earlier < first_item_) return false;
     const uint32_t subgroup = (item - first_item_) / subgroup_size_;
@@ -46,7 +46,7 @@ class Ordering {
                                     time < subgroup_times_[subgroup]);
   }
   /// The same, through releases and acquires.
-  bool vouched_for(uint32_t earlier, uint32_t time, uint32_t item);
+  bool ordered_by_release(uint32_t earlier, uint32_t time, uint32_t item);
 
   bool share_scope(uint32_t a, uint32_t b, uint32_t scope) const {
     return scope == 0 || (a / group_size_ == b / group_size_ &&

@@ -11,12 +11,12 @@ uint32_t RaceFinder::number_of(const Site& site) {
 bool RaceFinder::races(Access earlier, Access now) {
   const Site& a = sites_[earlier.site];
   const Site& b = sites_[now.site];
-  if (ordering_.plainly_before(earlier.item, a.time, now.item)) return false;
+  if (ordering_.ordered_by_barrier(earlier.item, a.time, now.item)) return false;
   if (a.is_atomic && b.is_atomic && ordering_.share_scope(earlier.item, now.item, a.scope) &&
       ordering_.share_scope(earlier.item, now.item, b.scope)) {
     return false;
   }
-  return !ordering_.vouched_for(earlier.item, a.time, now.item);
+  return !ordering_.ordered_by_release(earlier.item, a.time, now.item);
 }
 
 // An access can stand in for one that is ordered before it, unless it is atomic and that was not.
@@ -24,7 +24,7 @@ void RaceFinder::keep(Access& first, Access& second, Access now, uint32_t first_
   const bool is_atomic = sites_[now.site].is_atomic;
   const auto can_replace = [&](Access kept) {
     if (kept.site == 0 || kept.item < first_item) return true;
-    return ordering_.plainly_before(kept.item, sites_[kept.site].time, now.item) &&
+    return ordering_.ordered_by_barrier(kept.item, sites_[kept.site].time, now.item) &&
            (!is_atomic || sites_[kept.site].is_atomic);
   };
   if (can_replace(first)) {

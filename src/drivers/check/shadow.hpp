@@ -1,12 +1,11 @@
 // What the check device remembers of memory.
 #pragma once
 
-#include <sys/mman.h>
-
 #include <cstdint>
 #include <cstring>
 #include <memory>
 
+#include "platform/memory.hpp"
 #include "runtime/driver.hpp"
 
 namespace knap::check {
@@ -17,9 +16,8 @@ class SparseArray {
  public:
   explicit SparseArray(int64_t count)
       : data_(nullptr, Unmap{static_cast<size_t>(count + 1) * sizeof(T)}) {
-    void* pages = mmap(nullptr, data_.get_deleter().bytes, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (pages == MAP_FAILED) throw runtime::DriverError("out of memory for the record of accesses");
+    void* pages = platform::reserve_zero_pages(data_.get_deleter().bytes);
+    if (pages == nullptr) throw SystemError("out of memory for the record of accesses");
     data_.reset(static_cast<T*>(pages));
   }
 
@@ -28,7 +26,7 @@ class SparseArray {
  private:
   struct Unmap {
     size_t bytes;
-    void operator()(T* pages) const { munmap(pages, bytes); }
+    void operator()(T* pages) const { platform::release_zero_pages(pages, bytes); }
   };
   std::unique_ptr<T, Unmap> data_;
 };

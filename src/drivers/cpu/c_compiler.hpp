@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/shared_library.hpp"
+#include "platform/shared_library.hpp"
 
 namespace knap::cpu {
 
@@ -16,6 +16,6 @@ std::string identity_of_c_compiler();
 std::string compile_c(const std::string& text, const std::vector<std::string>& flags,
                       const std::string& compiler = c_compiler());
 
-runtime::SharedLibrary load_library(const std::string& bytes);
+platform::SharedLibrary load_library(const std::string& bytes);
 
 }  // namespace knap::cpu

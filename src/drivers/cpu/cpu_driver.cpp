@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cstring>
 
+#include "compiler/image.hpp"
 #include "drivers/cpu/c_compiler.hpp"
 #include "drivers/cpu/thread_pool.hpp"
-#include "emit/simd_printer.hpp"
-#include "ir/float_environment.hpp"
-#include "ir/targets.hpp"
-#include "passes/lower_launch.hpp"
+#include "emit/cpu/simd_printer.hpp"
+#include "passes/lower/lower_launch.hpp"
+#include "platform/float_environment.hpp"
 #include "runtime/host_driver.hpp"
-#include "runtime/image.hpp"
+#include "target/targets.hpp"
 
 namespace knap::cpu {
 
@@ -18,30 +18,30 @@ namespace {
 
 class CpuProgram final : public runtime::Program {
  public:
-  CpuProgram(const ir::Module& traced, const runtime::Image& image, const Target& target)
+  CpuProgram(const ir::Module& traced, const compiler::Image& image, const Target& target)
       : library_(load_library(image.bytes)), form_(traced.form), lanes_(target.subgroup_size) {
     const int64_t frame_bytes = image.frame_bytes;
-    if (frame_bytes > runtime::BigStackThread::stack_bytes / 2) {
+    if (frame_bytes > platform::BigStackThread::stack_bytes / 2) {
       ir::fail_to_fit(
           traced.location,
           "kernel {:?} keeps {} bytes for each group, which is past the CPU's limit of {}; "
           "use smaller groups or less code",
-          traced.name(), frame_bytes, runtime::BigStackThread::stack_bytes / 2);
+          traced.name(), frame_bytes, platform::BigStackThread::stack_bytes / 2);
     }
     work_.entry = library_.find<ThreadPool::Entry>(image.entry.c_str());
     work_.frame_bytes = frame_bytes;
     work_.one_at_a_time = form_.grouped && traced.any_operation([](const ir::Op& op) {
-      return op.code == ir::Code::atomic && op.atomic == ir::Atomic::load;
+      return op.code == ir::Opcode::atomic && op.atomic == ir::Atomic::load;
     });
     // An item with no loop or call takes nanoseconds, so a few thousand are not worth sharing out.
     const bool is_light = !traced.any_operation(
-        [](const ir::Op& op) { return op.is_loop() || op.code == ir::Code::call; });
+        [](const ir::Op& op) { return op.is_loop() || op.code == ir::Opcode::call; });
     shortest_run_ = is_light ? 4096 : lanes_;
     info = {lanes_, target.max_group_size, 0, image.shared_bytes};
   }
 
   void launch(runtime::Queue& /*queue*/, std::span<uint64_t> words) override {
-    const ir::DefaultFloatEnvironment defaults;
+    const platform::DefaultFloatEnvironment defaults;
     ThreadPool& pool = ThreadPool::get();
     ThreadPool::Work work = work_;
     work.words = words.data();
@@ -58,7 +58,7 @@ class CpuProgram final : public runtime::Program {
   }
 
  private:
-  runtime::SharedLibrary library_;
+  platform::SharedLibrary library_;
   ir::LaunchForm form_;
   int lanes_;
   int64_t shortest_run_;
@@ -79,7 +79,7 @@ class CpuDriver final : public runtime::HostDriver {
   }
 
   std::shared_ptr<runtime::Program> load(const ir::Module& module,
-                                         const runtime::Image& image) override {
+                                         const compiler::Image& image) override {
     return std::make_shared<CpuProgram>(module, image, target);
   }
 };
@@ -93,18 +93,17 @@ runtime::Toolchain toolchain_for(const Target& target) {
 }
 
 std::vector<runtime::Candidate> list_devices() {
-  return {{std::string(ir::native_cpu_name().substr(std::strlen("cpu:"))),
+  return {{std::string(targets::native_cpu_name().substr(std::strlen("cpu:"))),
            runtime::Candidate::Kind::cpu}};
 }
 
 std::unique_ptr<runtime::Driver> open_device(const std::string& which) {
   if (which != "generic" && which != "x86-64-v3" && which != "x86-64-v4") {
-    throw runtime::DriverError("use cpu, cpu:x86-64-v4, cpu:x86-64-v3 or cpu:generic");
+    throw SystemError("use cpu, cpu:x86-64-v4, cpu:x86-64-v3 or cpu:generic");
   }
   Target target = Target::parse("cpu:" + which);
   if (target.subgroup_size > Target::parse("cpu").subgroup_size) {
-    throw runtime::DriverError(
-        fmt::format("this processor runs {} at most", ir::native_cpu_name()));
+    throw SystemError(fmt::format("this processor runs {} at most", targets::native_cpu_name()));
   }
   return std::make_unique<CpuDriver>(std::move(target));
 }

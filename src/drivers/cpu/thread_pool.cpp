@@ -1,33 +1,13 @@
 #include "drivers/cpu/thread_pool.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <chrono>
 #include <thread>
 
+#include "platform/process.hpp"
+
 namespace knap::cpu {
 namespace {
-
-int usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
-/// 0 on a stack that is not the thread's own, such as a fibre's.
-int64_t stack_left() {
-  thread_local const std::pair<uintptr_t, size_t> stack = [] {
-    void* lowest = nullptr;
-    size_t bytes = 0;
-    if (pthread_attr_t attributes; pthread_getattr_np(pthread_self(), &attributes) == 0) {
-      pthread_attr_getstack(&attributes, &lowest, &bytes);
-      pthread_attr_destroy(&attributes);
-    }
-    return std::pair(reinterpret_cast<uintptr_t>(lowest), bytes);
-  }();
-  const uintptr_t left = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - stack.first;
-  return left < stack.second ? static_cast<int64_t>(left) : 0;
-}
 
 /// Waking a sleeping thread takes far longer than a small kernel, so it stays awake a little.
 uint32_t await_change(const std::atomic<uint32_t>& counter, uint32_t from) {
@@ -49,18 +29,19 @@ ThreadPool& ThreadPool::get() {
   static std::mutex making;
   static ThreadPool* pool = nullptr;
   // The child of a fork has none of its parent's threads.
-  [[maybe_unused]] static const int registered =
-      pthread_atfork([] { making.lock(); }, [] { making.unlock(); },
-                     [] {
-                       pool = nullptr;
-                       making.unlock();
-                     });
+  static std::once_flag is_registered;
+  std::call_once(
+      is_registered, platform::on_fork, [] { making.lock(); }, [] { making.unlock(); },
+      [] {
+        pool = nullptr;
+        making.unlock();
+      });
   const std::lock_guard lock(making);
   if (pool == nullptr) pool = new ThreadPool;
   return *pool;
 }
 
-ThreadPool::ThreadPool() : threads_(usable_cores()) {
+ThreadPool::ThreadPool() : threads_(platform::usable_cores()) {
   workers_.emplace_back([this] { serve(stand_in_round_); });
   for (int i = 1; i < threads_; ++i) workers_.emplace_back([this] { serve(round_); });
 }
@@ -89,7 +70,7 @@ void ThreadPool::run(const Work& work) {
   const std::lock_guard lock(one_run_);
   constexpr int64_t safe_on_any_stack = 16 << 10;
   const bool needs_big_stack =
-      work.frame_bytes > safe_on_any_stack && 4 * work.frame_bytes > stack_left();
+      work.frame_bytes > safe_on_any_stack && 4 * work.frame_bytes > platform::stack_left();
   if (work.jobs == 1 && !needs_big_stack) return work.entry(work.words, 0, 1);
   work_ = work;
   next_job_ = 0;

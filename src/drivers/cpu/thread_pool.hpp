@@ -5,7 +5,7 @@
 #include <deque>
 #include <mutex>
 
-#include "runtime/big_stack_thread.hpp"
+#include "platform/threads.hpp"
 
 namespace knap::cpu {
 
@@ -41,7 +41,7 @@ class ThreadPool {
   const int threads_;
   std::mutex one_run_;
   Work work_{};
-  std::deque<runtime::BigStackThread> workers_;
+  std::deque<platform::BigStackThread> workers_;
   /// Counts that wake the workers, and the one that stands in for a caller.
   alignas(64) std::atomic<uint32_t> round_ = 0;
   alignas(64) std::atomic<uint32_t> stand_in_round_ = 0;

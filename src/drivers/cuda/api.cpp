@@ -18,13 +18,13 @@ void Api::fail(CUresult result, std::string_view doing) const {
       result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_MISALIGNED_ADDRESS ||
       result == CUDA_ERROR_LAUNCH_FAILED || result == CUDA_ERROR_ILLEGAL_INSTRUCTION;
   if (is_fault) {
-    throw runtime::DriverError(
+    throw SystemError(
         fmt::format("a kernel launched before this line failed ({}), and CUDA cannot be used again "
                     "in this process; look for an "
                     "index that is out of range, with KNAP_CHECKED=1",
                     text));
   }
-  throw runtime::DriverError(fmt::format("{} failed: {}", doing, text));
+  throw SystemError(fmt::format("{} failed: {}", doing, text));
 }
 
 }  // namespace knap::cuda

@@ -2,22 +2,23 @@
 
 #include <cuda.h>
 
-#include "runtime/shared_library.hpp"
+#include "platform/shared_library.hpp"
+#include "runtime/driver.hpp"
 
 namespace knap::cuda {
 
 /// CUDA's driver API, loaded at run time.
 struct Api {
-  /// Loads and initialises it the first time, or throws a `DriverError` that says why not.
+  /// Loads and initialises it the first time, or throws a `SystemError` that says why not.
   static const Api& get();
 
-  /// Throws a `DriverError` unless `result` is success.
+  /// Throws a `SystemError` unless `result` is success.
   void check(CUresult result, std::string_view doing) const {
     if (result != CUDA_SUCCESS) fail(result, doing);
   }
   [[noreturn]] void fail(CUresult result, std::string_view doing) const;
 
-  runtime::SharedLibrary library{"libcuda.so.1"};
+  platform::SharedLibrary library{"libcuda.so.1"};
   KNAP_SYMBOL(cuInit);
   KNAP_SYMBOL(cuGetErrorString);
   KNAP_SYMBOL(cuDeviceGetCount);

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cstring>
 
+#include "compiler/image.hpp"
 #include "drivers/cuda/nvrtc.hpp"
 #include "drivers/cuda/queue.hpp"
-#include "emit/gpu_dialects.hpp"
-#include "ir/targets.hpp"
+#include "emit/gpu/dialects.hpp"
 #include "knap/native.hpp"
-#include "runtime/image.hpp"
-#include "runtime/launch_shape.hpp"
+#include "runtime/launch/launch_shape.hpp"
+#include "target/targets.hpp"
 
 namespace knap::cuda {
 
@@ -26,7 +26,7 @@ int threads_that_fit(int registers) {
 
 class CudaProgram final : public runtime::Program {
  public:
-  CudaProgram(Context& context, const ir::Module& module, const runtime::Image& image,
+  CudaProgram(Context& context, const ir::Module& module, const compiler::Image& image,
               const Target& target)
       : context_(context),
         module_(nullptr, Unload{&context}),
@@ -103,8 +103,8 @@ class CudaDriver final : public runtime::Driver {
       api_.check(api_.cuDeviceGetAttribute(&value, which, device), "inspecting the device");
       return value;
     };
-    target = ir::cuda_target(10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-                             attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
+    target = targets::cuda_target(10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                                  attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
     target.max_shared_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
     std::array<char, 256> name{};
     api_.check(api_.cuDeviceGetName(name.data(), name.size() - 1, device), "inspecting the device");
@@ -141,13 +141,12 @@ class CudaDriver final : public runtime::Driver {
     const auto address = attribute(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, first);
     const auto home = attribute(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, first);
     if (!address)
-      throw runtime::DriverError(
-          "CUDA did not allocate this memory, or not for this device; upload it");
+      throw SystemError("CUDA did not allocate this memory, or not for this device; upload it");
     if (attribute(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, first) == CU_MEMORYTYPE_DEVICE &&
         attribute(CU_POINTER_ATTRIBUTE_IS_MANAGED, first) == 0 && home != number)
-      throw runtime::DriverError(fmt::format("this memory is on cuda:{}", home.value_or(0)));
+      throw SystemError(fmt::format("this memory is on cuda:{}", home.value_or(0)));
     if (!attribute(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, first + bytes - 1))
-      throw runtime::DriverError(fmt::format("the memory there is smaller than {} bytes", bytes));
+      throw SystemError(fmt::format("the memory there is smaller than {} bytes", bytes));
     return {*address};
   }
   std::any handles() override { return native::CudaDevice{number, context_.handle}; }
@@ -169,7 +168,7 @@ class CudaDriver final : public runtime::Driver {
   }
 
   std::shared_ptr<runtime::Program> load(const ir::Module& module,
-                                         const runtime::Image& image) override {
+                                         const compiler::Image& image) override {
     return std::make_shared<CudaProgram>(context_, module, image, target);
   }
 
@@ -191,7 +190,7 @@ std::vector<runtime::Candidate> list_devices() {
   const Api& api = Api::get();
   int count = 0;
   api.check(api.cuDeviceGetCount(&count), "counting devices");
-  if (count == 0) throw runtime::DriverError("CUDA has no devices");
+  if (count == 0) throw SystemError("CUDA has no devices");
   std::vector<runtime::Candidate> found;
   for (int number = 0; number < count; ++number)
     found.push_back({std::to_string(number), runtime::Candidate::Kind::gpu, nvrtc_problem(), true});

@@ -3,15 +3,14 @@
 #include <cuda.h>
 #include <nvrtc.h>
 
-#include "runtime/big_stack_thread.hpp"
-#include "runtime/files.hpp"
-#include "runtime/image.hpp"
-#include "runtime/shared_library.hpp"
+#include "compiler/image.hpp"
+#include "platform/files.hpp"
+#include "platform/shared_library.hpp"
+#include "platform/threads.hpp"
 
 namespace knap::cuda {
 
-using runtime::DriverError;
-using runtime::SharedLibrary;
+using platform::SharedLibrary;
 
 namespace {
 
@@ -20,11 +19,11 @@ SharedLibrary open_nvrtc() {
   const std::string name = fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000);
   try {
     return SharedLibrary(name);
-  } catch (const DriverError&) {
+  } catch (const SystemError&) {
     try {
       return SharedLibrary(KNAP_CUDA_LIBRARY_DIR "/" + name);
-    } catch (const DriverError&) {
-      throw DriverError(fmt::format(
+    } catch (const SystemError&) {
+      throw SystemError(fmt::format(
           "kernels for CUDA need {}, which is not installed; install the CUDA toolkit, or add its "
           "library folder to LD_LIBRARY_PATH",
           name));
@@ -57,15 +56,14 @@ std::string nvrtc_problem() {
   try {
     nvrtc();
     return "";
-  } catch (const DriverError& error) {
+  } catch (const SystemError& error) {
     return error.what();
   }
 }
 
 std::string identity_of_nvrtc() {
-  Dl_info found{};
-  dladdr(reinterpret_cast<void*>(nvrtc().nvrtcCompileProgram), &found);
-  return runtime::identity_of_file(found.dli_fname);
+  return platform::identity_of_file(
+      platform::library_holding(reinterpret_cast<void*>(nvrtc().nvrtcCompileProgram)));
 }
 
 std::string compile_cuda(const std::string& text, int arch, std::vector<std::string> flags,
@@ -81,10 +79,10 @@ std::string compile_cuda(const std::string& text, int arch, std::vector<std::str
   nvrtcProgram program = nullptr;
   nvrtcResult result =
       api.nvrtcCreateProgram(&program, text.c_str(), "kernel.cu", 0, nullptr, nullptr);
-  if (result != NVRTC_SUCCESS) throw DriverError(api.nvrtcGetErrorString(result));
+  if (result != NVRTC_SUCCESS) throw SystemError(api.nvrtcGetErrorString(result));
   {
     // NVRTC recurses along chains of values.
-    const runtime::BigStackThread thread([&] {
+    const platform::BigStackThread thread([&] {
       result = api.nvrtcCompileProgram(program, static_cast<int>(words.size()), words.data());
     });
   }
@@ -98,7 +96,7 @@ std::string compile_cuda(const std::string& text, int arch, std::vector<std::str
    : gives_ptx ? api.nvrtcGetPTX
                : api.nvrtcGetCUBIN)(program, output.data());
   api.nvrtcDestroyProgram(&program);
-  if (!succeeded) throw runtime::Rejected(output);
+  if (!succeeded) throw compiler::Rejected(output);
   return output;
 }
 

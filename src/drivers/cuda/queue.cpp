@@ -9,9 +9,9 @@ using runtime::PinnedBlock;
 template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, CUresult (*)(Handle)>;
 
-class CudaMarker final : public runtime::Marker {
+class CudaEvent final : public runtime::QueueEvent {
  public:
-  CudaMarker(const Context& context, CUstream stream, bool is_timed)
+  CudaEvent(const Context& context, CUstream stream, bool is_timed)
       : event(nullptr, context.api.cuEventDestroy), context_(context) {
     const Bound bound = context.bind();
     CUevent made = nullptr;
@@ -33,10 +33,10 @@ class CudaMarker final : public runtime::Marker {
     api_.check(api_.cuEventSynchronize(event.get()), "waiting for an event");
   }
 
-  double milliseconds_since(Marker& earlier) override {
+  double milliseconds_since(QueueEvent& earlier) override {
     const Bound bound = context_.bind();
     float milliseconds = 0;
-    api_.check(api_.cuEventElapsedTime(&milliseconds, static_cast<CudaMarker&>(earlier).event.get(),
+    api_.check(api_.cuEventElapsedTime(&milliseconds, static_cast<CudaEvent&>(earlier).event.get(),
                                        event.get()),
                "timing");
     return milliseconds;
@@ -82,12 +82,12 @@ class CudaQueue final : public runtime::Queue {
   }
   void synchronize() override { queue("waiting for the device", api_.cuStreamSynchronize); }
 
-  std::shared_ptr<runtime::Marker> mark(bool is_timed) override {
+  std::shared_ptr<runtime::QueueEvent> mark(bool is_timed) override {
     return stream.use(
-        [&](CUstream each) { return std::make_shared<CudaMarker>(context_, each, is_timed); });
+        [&](CUstream each) { return std::make_shared<CudaEvent>(context_, each, is_timed); });
   }
-  void await(runtime::Marker& marker) override {
-    stream.use([&](CUstream each) { make_wait(each, static_cast<CudaMarker&>(marker)); });
+  void await(runtime::QueueEvent& event) override {
+    stream.use([&](CUstream each) { make_wait(each, static_cast<CudaEvent&>(event)); });
   }
 
   std::any handles() override {
@@ -97,12 +97,12 @@ class CudaQueue final : public runtime::Queue {
     auto* const theirs = static_cast<CUstream>(handle);
     if (theirs != nullptr) check_stream(theirs);
     stream.switch_to(theirs, [&](CUstream before, CUstream after) {
-      make_wait(after, CudaMarker(context_, before, false));
+      make_wait(after, CudaEvent(context_, before, false));
     });
   }
 
   const Owned<CUstream> own;
-  runtime::Borrowing<CUstream> stream{own.get()};
+  runtime::SwitchableHandle<CUstream> stream{own.get()};
 
  private:
   template <class Function, class... Arguments>
@@ -111,19 +111,19 @@ class CudaQueue final : public runtime::Queue {
     stream.use([&](CUstream each) { api_.check(function(arguments..., each), doing); });
   }
 
-  void make_wait(CUstream waiter, const CudaMarker& marker) const {
+  void make_wait(CUstream waiter, const CudaEvent& event) const {
     const Bound bound = context_.bind();
-    api_.check(api_.cuStreamWaitEvent(waiter, marker.event.get(), 0), "waiting for an event");
+    api_.check(api_.cuStreamWaitEvent(waiter, event.event.get(), 0), "waiting for an event");
   }
 
   void check_stream(CUstream theirs) const {
     if (theirs == CU_STREAM_PER_THREAD)
-      throw runtime::DriverError("cudaStreamPerThread is another stream in each thread; make one");
+      throw SystemError("cudaStreamPerThread is another stream in each thread; make one");
     const Bound bound = context_.bind();
     CUcontext home = nullptr;
     api_.check(api_.cuStreamGetCtx(theirs, &home), "inspecting the stream");
     if (home != context_.handle)
-      throw runtime::DriverError("the stream is not of this device's primary context");
+      throw SystemError("the stream is not of this device's primary context");
   }
 
   const Context& context_;
@@ -163,7 +163,7 @@ class Graph final : public runtime::Replay {
 
 }  // namespace
 
-const runtime::Borrowing<CUstream>& stream_of(runtime::Queue& queue) {
+const runtime::SwitchableHandle<CUstream>& stream_of(runtime::Queue& queue) {
   return static_cast<CudaQueue&>(queue).stream;
 }
 

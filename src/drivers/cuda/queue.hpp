@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "drivers/cuda/api.hpp"
-#include "runtime/borrowing.hpp"
+#include "runtime/streams/switchable_handle.hpp"
 
 namespace knap::cuda {
 
@@ -27,6 +27,6 @@ class Context {
   std::vector<runtime::Queue*> queues_;
 };
 
-const runtime::Borrowing<CUstream>& stream_of(runtime::Queue& queue);
+const runtime::SwitchableHandle<CUstream>& stream_of(runtime::Queue& queue);
 
 }  // namespace knap::cuda

@@ -5,7 +5,8 @@
 
 #include <algorithm>
 
-#include "ir/targets.hpp"
+#include "target/target_info.hpp"
+#include "target/targets.hpp"
 
 namespace knap::opencl {
 
@@ -28,16 +29,15 @@ std::vector<Adapter> find_adapters() {
           "listing devices");
     for (cl_device_id id : ids) adapters.push_back({platform, id});
   }
-  if (adapters.empty())
-    throw runtime::DriverError("OpenCL has no devices; install a driver, or PoCL");
+  if (adapters.empty()) throw SystemError("OpenCL has no devices; install a driver, or PoCL");
   std::ranges::stable_sort(adapters, {}, &Adapter::kind);
   return adapters;
 }
 
-detail::Exactness exactness_of(cl_device_fp_config config, cl_device_fp_config needed_for_full) {
+Exactness exactness_of(cl_device_fp_config config, cl_device_fp_config needed_for_full) {
   const auto has = [&](cl_device_fp_config wanted) { return (config & wanted) == wanted; };
-  if (!has(CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST)) return detail::Exactness::none;
-  return has(needed_for_full) ? detail::Exactness::full : detail::Exactness::basic;
+  if (!has(CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST)) return Exactness::none;
+  return has(needed_for_full) ? Exactness::full : Exactness::basic;
 }
 
 }  // namespace
@@ -91,8 +91,8 @@ std::string Adapter::problem(Dialect dialect) const {
 }
 
 // A CPU's caches are coherent, and AMD's own compiler has a built-in function.
-detail::DeviceFence Adapter::device_fence() const {
-  using enum detail::DeviceFence;
+DeviceFence Adapter::device_fence() const {
+  using enum DeviceFence;
   if (kind() == Kind::software || has("cl_amd_device_attribute_query")) return built_in;
   if (text(CL_DEVICE_VERSION) < "OpenCL 3.0")
     return text(CL_DEVICE_OPENCL_C_VERSION) >= "OpenCL C 2.0" ? opencl_2 : none;
@@ -106,13 +106,14 @@ detail::DeviceFence Adapter::device_fence() const {
 
 // Only PTX and Intel's extensions can fix the size before compiling.
 void Adapter::find_subgroups(Target& target) const {
-  detail::Traits& traits = target.knap_traits;
+  Features& features = edit_info(target).features;
   if (has("cl_nv_device_attribute_query") &&
       info<cl_uint>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >= 7) {
     target.subgroup_size = 32;
-    traits.has_inline_ptx = traits.groups_progress = traits.groups_start_in_order = true;
-    traits.has_float_atomics = traits.has_atomic_f32_add = traits.atomic_add_flushes_denormals =
-        true;
+    edit_info(target).isa = Isa::ptx;
+    features.groups_progress = features.groups_start_in_order = true;
+    features.has_float_atomics = features.has_atomic_f32_add =
+        features.atomic_add_flushes_denormals = true;
   } else if (has("cl_intel_subgroups") && has("cl_intel_required_subgroup_size") &&
              kind() != Kind::software) {
     for (const size_t size : list<size_t>(CL_DEVICE_SUB_GROUP_SIZES_INTEL)) {
@@ -122,7 +123,7 @@ void Adapter::find_subgroups(Target& target) const {
 }
 
 Target Adapter::target(Dialect dialect, std::string name) const {
-  Target target = ir::portable_target(dialect, std::move(name));
+  Target target = targets::portable_target(dialect, std::move(name));
   target.max_group_size =
       static_cast<int>(std::min<size_t>({1024, info<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE),
                                          list<size_t>(CL_DEVICE_MAX_WORK_ITEM_SIZES).at(0)}));
@@ -130,19 +131,19 @@ Target Adapter::target(Dialect dialect, std::string name) const {
   target.has_double = has("cl_khr_fp64");
   target.has_64_bit_atomics =
       has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics");
-  detail::Traits& traits = target.knap_traits;
-  traits.max_argument_bytes = static_cast<int64_t>(info<size_t>(CL_DEVICE_MAX_PARAMETER_SIZE));
+  TargetLimits& limits = edit_info(target).limits;
+  limits.max_argument_bytes = static_cast<int64_t>(info<size_t>(CL_DEVICE_MAX_PARAMETER_SIZE));
   if (dialect == Dialect::spirv)  // a function has at most 255 parameters
-    traits.max_argument_bytes = std::min<int64_t>(traits.max_argument_bytes, int64_t{255} * 8);
-  traits.misreads_negated_bounds = traits.is_misled_by_calls =
-      dialect == Dialect::opencl && has("cl_nv_device_attribute_query");
-  traits.needs_closing_barriers = pocl_version() > 0 && pocl_version() < 7;
-  traits.has_fma = (info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_FMA) != 0;
-  traits.has_special_functions = kind() != Kind::software;
-  traits.f32 = exactness_of(info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG),
-                            CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
+    limits.max_argument_bytes = std::min<int64_t>(limits.max_argument_bytes, int64_t{255} * 8);
+  if (has("cl_nv_device_attribute_query")) set_driver(target, Vendor::nvidia);
+  if (pocl_version() > 0) set_driver(target, Vendor::pocl, {pocl_version(), 0});
+  Features& features = edit_info(target).features;
+  features.has_fma = (info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_FMA) != 0;
+  features.has_special_functions = kind() != Kind::software;
+  features.f32 = exactness_of(info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG),
+                              CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
   if (dialect == Dialect::opencl) find_subgroups(target);
-  if (dialect == Dialect::opencl && !traits.has_inline_ptx) traits.device_fence = device_fence();
+  if (dialect == Dialect::opencl && !takes_ptx(target)) features.device_fence = device_fence();
   return target;
 }
 

@@ -7,7 +7,7 @@ namespace knap::opencl {
 
 class Adapter {
  public:
-  /// Those of all platforms, best first. Throws a `DriverError` if there are none.
+  /// Those of all platforms, best first. Throws a `SystemError` if there are none.
   static const std::vector<Adapter>& all();
 
   template <class T>
@@ -34,7 +34,7 @@ class Adapter {
   template <class T>
   std::vector<T> list(cl_device_info what) const;
   void find_subgroups(Target& target) const;
-  detail::DeviceFence device_fence() const;
+  DeviceFence device_fence() const;
 };
 
 }  // namespace knap::opencl

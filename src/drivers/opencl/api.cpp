@@ -20,8 +20,7 @@ void check(cl_int result, std::string_view doing) {
         ": a kernel needed too much, or one launched before this line failed; look for an "
         "index that is out of range, with KNAP_CHECKED=1";
   }
-  throw runtime::DriverError(
-      fmt::format("{} failed with OpenCL's error {}{}", doing, result, meaning));
+  throw SystemError(fmt::format("{} failed with OpenCL's error {}{}", doing, result, meaning));
 }
 
 }  // namespace knap::opencl

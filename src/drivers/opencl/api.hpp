@@ -4,16 +4,17 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 
-#include "runtime/shared_library.hpp"
+#include "platform/shared_library.hpp"
+#include "runtime/driver.hpp"
 
 namespace knap::opencl {
 
 /// OpenCL 1.2, through the loader, at run time.
 struct Api {
-  /// Loads it the first time, or throws a `DriverError` that says why not.
+  /// Loads it the first time, or throws a `SystemError` that says why not.
   static const Api& get();
 
-  runtime::SharedLibrary library{"libOpenCL.so.1"};
+  platform::SharedLibrary library{"libOpenCL.so.1"};
   KNAP_SYMBOL(clGetPlatformIDs);
   KNAP_SYMBOL(clGetDeviceIDs);
   KNAP_SYMBOL(clGetDeviceInfo);
@@ -53,7 +54,7 @@ struct Api {
   KNAP_SYMBOL(clFinish);
 };
 
-/// Throws a `DriverError` unless `result` is success.
+/// Throws a `SystemError` unless `result` is success.
 void check(cl_int result, std::string_view doing);
 
 /// What one of the API's clGet...Info functions says of a caller's object.

@@ -3,13 +3,14 @@
 #include <array>
 #include <utility>
 
+#include "platform/environment.hpp"
+
 namespace knap::opencl {
 
 Context::Context(const Adapter& device, cl_context given) : adapter(device), handle(given) {
-  // By default, PoCL 7 moves loads across barriers and lets one item branch for all.
-  if (device.pocl_version() >= 7) {
-    setenv("POCL_WORK_GROUP_METHOD", "cbs", 0);
-    setenv("POCL_PREGION_VALUE_REMAT", "0", 0);
+  if (needs(device.target(Dialect::opencl, ""), Workaround::pocl_work_group_method)) {
+    platform::set_default_environment_variable("POCL_WORK_GROUP_METHOD", "cbs");
+    platform::set_default_environment_variable("POCL_PREGION_VALUE_REMAT", "0");
   }
   const std::array<cl_context_properties, 3> properties{
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(device.platform), 0};
@@ -40,13 +41,13 @@ runtime::Address Context::allocate(int64_t bytes) {
 runtime::Adopted Context::adopt(cl_mem buffer, int64_t offset, int64_t bytes) {
   const auto get = api.clGetMemObjectInfo;
   if (ask<cl_mem_object_type>(get, buffer, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER)
-    throw runtime::DriverError("this is an image or a pipe, and not a buffer");
+    throw SystemError("this is an image or a pipe, and not a buffer");
   if (ask<cl_context>(get, buffer, CL_MEM_CONTEXT) != handle)
-    throw runtime::DriverError(
+    throw SystemError(
         "the buffer is of another context; open the device with native::wrap_opencl_device");
   const auto size = static_cast<int64_t>(ask<size_t>(get, buffer, CL_MEM_SIZE));
   if (offset < 0 || offset + bytes > size)
-    throw runtime::DriverError(
+    throw SystemError(
         fmt::format("bytes {} to {} are not all in a buffer of {}", offset, offset + bytes, size));
   offset += static_cast<int64_t>(ask<size_t>(get, buffer, CL_MEM_OFFSET));
   if (auto* const whole = ask<cl_mem>(get, buffer, CL_MEM_ASSOCIATED_MEMOBJECT)) buffer = whole;
@@ -80,7 +81,7 @@ void Context::release(runtime::Address address) noexcept {
   unused_numbers_.push_back(address >> offset_bits);
 }
 
-Context::Place Context::locate(runtime::Address address) const {
+Context::ScalarRef Context::locate(runtime::Address address) const {
   const size_t number = address >> offset_bits;
   const std::lock_guard lock(mutex_);
   return {number < buffers_.size() ? buffers_[number].buffer : nullptr,

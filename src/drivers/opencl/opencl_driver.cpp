@@ -56,7 +56,7 @@ class OpenClDriver final : public runtime::Driver {
   }
 
   std::shared_ptr<runtime::Program> load(const ir::Module& module,
-                                         const runtime::Image& image) override {
+                                         const compiler::Image& image) override {
     return load_program(context_, target, module, image);
   }
 
@@ -86,7 +86,7 @@ std::unique_ptr<runtime::Driver> open_in_context(void* context, void* device) {
   const auto found =
       std::ranges::find(Adapter::all(), static_cast<cl_device_id>(device), &Adapter::id);
   if (found == Adapter::all().end())
-    throw runtime::DriverError("the device is not one that a platform lists");
+    throw SystemError("the device is not one that a platform lists");
   const size_t position = runtime::number_among(list_devices(Dialect::opencl),
                                                 std::to_string(found - Adapter::all().begin()));
   return std::make_unique<OpenClDriver>(position, Dialect::opencl,

@@ -3,11 +3,12 @@
 #include <iomanip>
 #include <sstream>
 
+#include "compiler/image.hpp"
 #include "drivers/opencl/queue.hpp"
-#include "emit/gpu_dialects.hpp"
-#include "runtime/big_stack_thread.hpp"
-#include "runtime/image.hpp"
-#include "runtime/launch_shape.hpp"
+#include "emit/gpu/dialects.hpp"
+#include "platform/threads.hpp"
+#include "runtime/launch/launch_shape.hpp"
+#include "target/target_info.hpp"
 
 namespace knap::opencl {
 namespace {
@@ -63,7 +64,7 @@ Owned<cl_program> compile(const Context& context, const Target& target, const st
   flags += " -w";
   {
     // Compilers recurse along chains of values.
-    const runtime::BigStackThread thread([&] {
+    const platform::BigStackThread thread([&] {
       result = api.clBuildProgram(program.get(), 1, &device, flags.c_str(), nullptr, nullptr);
     });
   }
@@ -73,7 +74,7 @@ Owned<cl_program> compile(const Context& context, const Target& target, const st
   std::string log(size, '\0');
   api.clGetProgramBuildInfo(program.get(), device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
   std::erase(log, '\0');
-  throw runtime::Rejected(fmt::format("{}OpenCL's error {}", at_users_lines(log, text), result));
+  throw compiler::Rejected(fmt::format("{}OpenCL's error {}", at_users_lines(log, text), result));
 }
 
 std::string binary_of(const Context& context, cl_program program) {
@@ -92,7 +93,7 @@ std::string binary_of(const Context& context, cl_program program) {
 class OpenClProgram final : public runtime::Program {
  public:
   OpenClProgram(const Context& context, const Target& target, cl_program program,
-                const ir::Module& module, const runtime::Image& image)
+                const ir::Module& module, const compiler::Image& image)
       : context_(context),
         kernel_(nullptr, context.api.clReleaseKernel),
         grid_(module.form, image, target),
@@ -110,8 +111,7 @@ class OpenClProgram final : public runtime::Program {
     info.preferred_group_size = size(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
     info.max_group_size = size(CL_KERNEL_WORK_GROUP_SIZE);
     // NVIDIA answers 256 for every kernel, and fits its registers to the size that it declares.
-    if (target.knap_traits.has_inline_ptx)
-      info.max_group_size = std::max(info.max_group_size, grid_.threads);
+    if (takes_ptx(target)) info.max_group_size = std::max(info.max_group_size, grid_.threads);
     info.shared_bytes = image.shared_bytes;
   }
 
@@ -133,7 +133,7 @@ class OpenClProgram final : public runtime::Program {
         pass(ir::size_of(type), &words[word]);
         continue;
       }
-      const Context::Place place = context_.locate(words[word]);
+      const Context::ScalarRef place = context_.locate(words[word]);
       const cl_ulong scalars = place.offset / ir::size_of(type);
       pass(sizeof(cl_mem), static_cast<const void*>(&place.buffer));
       pass(sizeof(scalars), &scalars);
@@ -170,7 +170,7 @@ std::shared_ptr<OpenClProgram> build_variant(const Context& context, const Targe
   std::string identity;
   for (const cl_device_info each : {CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION})
     identity += context.adapter.text(each);
-  const runtime::Image image =
+  const compiler::Image image =
       runtime::cached_image(module, target, variant, {identity, from_source});
   if (program == nullptr)
     program = compile(context, target, image.bytes, keeps_binary,
@@ -182,7 +182,7 @@ std::shared_ptr<OpenClProgram> build_variant(const Context& context, const Targe
 
 std::shared_ptr<runtime::Program> load_program(const Context& context, const Target& target,
                                                const ir::Module& module,
-                                               const runtime::Image& image) {
+                                               const compiler::Image& image) {
   const auto program = compile(context, target, image.bytes, false,
                                emitter::opencl_flags(target, module, image.is_optimised));
   return std::make_shared<OpenClProgram>(context, target, program.get(), module, image);

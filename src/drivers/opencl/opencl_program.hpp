@@ -10,6 +10,6 @@ std::shared_ptr<runtime::Program> build_program(const Context& context, const Ta
 /// From SPIR-V.
 std::shared_ptr<runtime::Program> load_program(const Context& context, const Target& target,
                                                const ir::Module& module,
-                                               const runtime::Image& image);
+                                               const compiler::Image& image);
 
 }  // namespace knap::opencl

@@ -8,10 +8,10 @@ namespace {
 using runtime::Address;
 using runtime::PinnedBlock;
 
-class OpenClMarker final : public runtime::Marker {
+class OpenClEvent final : public runtime::QueueEvent {
  public:
-  explicit OpenClMarker(cl_event own) : event(own) {}
-  ~OpenClMarker() override { api_.clReleaseEvent(event); }
+  explicit OpenClEvent(cl_event own) : event(own) {}
+  ~OpenClEvent() override { api_.clReleaseEvent(event); }
 
   bool is_reached() override {
     cl_int status = CL_COMPLETE;
@@ -22,8 +22,8 @@ class OpenClMarker final : public runtime::Marker {
     return status == CL_COMPLETE;
   }
   void wait() override { check(api_.clWaitForEvents(1, &event), "waiting for an event"); }
-  double milliseconds_since(Marker& earlier) override {
-    return static_cast<double>(nanoseconds() - static_cast<OpenClMarker&>(earlier).nanoseconds()) *
+  double milliseconds_since(QueueEvent& earlier) override {
+    return static_cast<double>(nanoseconds() - static_cast<OpenClEvent&>(earlier).nanoseconds()) *
            1e-6;
   }
 
@@ -62,8 +62,8 @@ class OpenClQueue final : public runtime::Queue {
   }
 
   void copy(Address to, Address from, int64_t bytes) override {
-    const Context::Place source = context_.locate(from);
-    const Context::Place destination = context_.locate(to);
+    const Context::ScalarRef source = context_.locate(from);
+    const Context::ScalarRef destination = context_.locate(to);
     queue("a copy", api_.clEnqueueCopyBuffer, source.buffer, destination.buffer, source.offset,
           destination.offset, bytes);
   }
@@ -76,11 +76,11 @@ class OpenClQueue final : public runtime::Queue {
           std::gcd(offset | size, zeros.size()), offset, size);
   }
 
-  std::shared_ptr<runtime::Marker> mark(bool /*is_timed*/) override {
+  std::shared_ptr<runtime::QueueEvent> mark(bool /*is_timed*/) override {
     return handle.use([&](cl_command_queue each) { return mark_on(each); });
   }
-  void await(runtime::Marker& marker) override {
-    handle.use([&](cl_command_queue each) { make_wait(each, static_cast<OpenClMarker&>(marker)); });
+  void await(runtime::QueueEvent& event) override {
+    handle.use([&](cl_command_queue each) { make_wait(each, static_cast<OpenClEvent&>(event)); });
   }
   void synchronize() override { check(handle.use(api_.clFinish), "waiting for the device"); }
 
@@ -97,26 +97,26 @@ class OpenClQueue final : public runtime::Queue {
 
   // A driver takes commands without limit, and keeps kilobytes for each until it has run.
   void send(std::string_view doing) {
-    constexpr uint32_t window = 1024;
+    constexpr uint32_t span = 1024;
     check(handle.use(api_.clFlush), doing);
-    if (++sent_ % window != 0) return;
+    if (++sent_ % span != 0) return;
     const std::lock_guard lock(mutex_);
     if (const auto earlier = std::exchange(last_window_, mark(false))) earlier->wait();
   }
 
-  runtime::Borrowing<cl_command_queue> handle;
+  runtime::SwitchableHandle<cl_command_queue> handle;
 
  private:
-  std::shared_ptr<OpenClMarker> mark_on(cl_command_queue each) const {
+  std::shared_ptr<OpenClEvent> mark_on(cl_command_queue each) const {
     cl_event event = nullptr;
     check(api_.clEnqueueMarkerWithWaitList(each, 0, nullptr, &event), "making an event");
-    auto marker = std::make_shared<OpenClMarker>(event);
+    auto mark = std::make_shared<OpenClEvent>(event);
     check(api_.clFlush(each), "making an event");
-    return marker;
+    return mark;
   }
 
-  void make_wait(cl_command_queue waiter, const OpenClMarker& marker) const {
-    check(api_.clEnqueueBarrierWithWaitList(waiter, 1, &marker.event, nullptr),
+  void make_wait(cl_command_queue waiter, const OpenClEvent& event) const {
+    check(api_.clEnqueueBarrierWithWaitList(waiter, 1, &event.event, nullptr),
           "waiting for an event");
   }
 
@@ -124,12 +124,12 @@ class OpenClQueue final : public runtime::Queue {
     const auto get = api_.clGetCommandQueueInfo;
     if (ask<cl_context>(get, theirs, CL_QUEUE_CONTEXT) != context_.handle ||
         ask<cl_device_id>(get, theirs, CL_QUEUE_DEVICE) != context_.adapter.id)
-      throw runtime::DriverError(
+      throw SystemError(
           "the queue is of another context or device; open the device with "
           "native::wrap_opencl_device");
     if ((ask<cl_command_queue_properties>(get, theirs, CL_QUEUE_PROPERTIES) &
          CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0)
-      throw runtime::DriverError("the queue runs its work out of order, and a stream must not");
+      throw SystemError("the queue runs its work out of order, and a stream must not");
   }
 
   template <class Function, class... Arguments>
@@ -153,7 +153,7 @@ class OpenClQueue final : public runtime::Queue {
   const Api& api_ = context_.api;
   std::atomic<uint32_t> sent_ = 0;
   std::mutex mutex_;
-  std::shared_ptr<runtime::Marker> last_window_;
+  std::shared_ptr<runtime::QueueEvent> last_window_;
 };
 
 /// Drivers pin what they allocate for the host to map.
@@ -179,7 +179,7 @@ std::unique_ptr<runtime::Queue> make_queue(const Context& context) {
   return std::make_unique<OpenClQueue>(context);
 }
 
-const runtime::Borrowing<cl_command_queue>& handle_of(runtime::Queue& queue) {
+const runtime::SwitchableHandle<cl_command_queue>& handle_of(runtime::Queue& queue) {
   return static_cast<OpenClQueue&>(queue).handle;
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "drivers/opencl/context.hpp"
-#include "runtime/borrowing.hpp"
+#include "runtime/streams/switchable_handle.hpp"
 
 namespace knap::opencl {
 
 std::unique_ptr<runtime::Queue> make_queue(const Context& context);
-const runtime::Borrowing<cl_command_queue>& handle_of(runtime::Queue& queue);
+const runtime::SwitchableHandle<cl_command_queue>& handle_of(runtime::Queue& queue);
 /// Follows each command. It waits if the device is thousands behind.
 void send(runtime::Queue& queue, std::string_view doing);
 

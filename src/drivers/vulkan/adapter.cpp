@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "ir/targets.hpp"
-#include "runtime/visible_gpus.hpp"
+#include "runtime/devices/visible_gpus.hpp"
+#include "target/target_info.hpp"
+#include "target/targets.hpp"
 
 namespace knap::vulkan {
 
@@ -25,16 +26,15 @@ std::vector<std::unique_ptr<Adapter>> find_adapters() {
   for (VkPhysicalDevice each :
        enumerate<VkPhysicalDevice>(api.vkEnumeratePhysicalDevices, api.instance))
     adapters.push_back(std::make_unique<Adapter>(each));
-  if (adapters.empty())
-    throw runtime::DriverError("Vulkan has no devices; install a driver, or lavapipe");
+  if (adapters.empty()) throw SystemError("Vulkan has no devices; install a driver, or lavapipe");
   std::ranges::stable_sort(adapters, {}, &Adapter::kind);
   return adapters;
 }
 
 /// Vulkan never promises an exact division, square root or fma.
-detail::Exactness exactness_of(VkBool32 denormals, VkBool32 rounding, VkBool32 special_values) {
-  return denormals != 0 && rounding != 0 && special_values != 0 ? detail::Exactness::basic
-                                                                : detail::Exactness::none;
+Exactness exactness_of(VkBool32 denormals, VkBool32 rounding, VkBool32 special_values) {
+  return denormals != 0 && rounding != 0 && special_values != 0 ? Exactness::basic
+                                                                : Exactness::none;
 }
 
 }  // namespace
@@ -118,10 +118,10 @@ std::string Adapter::problem() const {
   return "";
 }
 
-bool Adapter::is_old_lavapipe() const {
-  std::pair version{0, 0};
+Version Adapter::mesa_version() const {
+  Version version{0, 0};
   std::sscanf(properties12.driverInfo, "Mesa %d.%d", &version.first, &version.second);
-  return properties12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE && version < std::pair{26, 2};
+  return version;
 }
 
 // Vulkan lets a driver split an fma. These are known not to.
@@ -129,7 +129,7 @@ bool Adapter::fuses_fma() const {
   switch (properties12.driverID) {
     case VK_DRIVER_ID_NVIDIA_PROPRIETARY:
     case VK_DRIVER_ID_INTEL_OPEN_SOURCE_MESA: return true;
-    case VK_DRIVER_ID_MESA_LLVMPIPE: return !is_old_lavapipe();
+    case VK_DRIVER_ID_MESA_LLVMPIPE: return mesa_version() >= Version{26, 2};
     case VK_DRIVER_ID_MESA_RADV: return has_shading_rates_;  // both came with RDNA2
     default: return false;
   }
@@ -153,7 +153,7 @@ int Adapter::subgroup_size() const {
 }
 
 Target Adapter::target(std::string name) const {
-  Target target = ir::portable_target(Dialect::glsl, std::move(name));
+  Target target = targets::portable_target(Dialect::glsl, std::move(name));
   target.subgroup_size = subgroup_size();
   uint32_t largest_group = std::min(
       {1024U, limits().maxComputeWorkGroupInvocations, limits().maxComputeWorkGroupSize[0]});
@@ -166,40 +166,42 @@ Target Adapter::target(std::string name) const {
   target.has_64_bit_atomics =
       features12_.shaderBufferInt64Atomics != 0 && features12_.shaderSharedInt64Atomics != 0;
 
-  detail::Traits& traits = target.knap_traits;
-  traits.max_pushed_bytes = std::min(limits().maxPushConstantsSize, 256U);
-  traits.max_grid_x = std::min<int64_t>(limits().maxComputeWorkGroupCount[0], INT32_MAX);
-  traits.max_grid_yz = std::min(
-      {limits().maxComputeWorkGroupCount[1], limits().maxComputeWorkGroupCount[2], 65535U});
   const bool is_nvidia = properties12.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
-  // The hardware is that which CUDA makes its promise for.
-  traits.groups_progress = traits.groups_start_in_order = is_nvidia;
-  traits.caps_loops = traits.takes_ordered_atomics_for_barriers = is_old_lavapipe();
-  traits.miscompares_widened_integers = traits.aborts_on_bits_of_doubles = is_old_lavapipe();
   const bool is_lavapipe = properties12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
-  traits.misrounds_large_doubles = is_lavapipe;
-  traits.approximates_division = !is_lavapipe;
-  traits.misreads_negated_bounds = traits.is_misled_by_calls = is_nvidia;
-  traits.misoptimises_narrow_values = is_nvidia;
-  traits.approximates_double_division = traits.approximates_division && !is_nvidia;
-  traits.has_fma = fuses_fma();
-  traits.may_split_fma = !fuses_fma();
-  traits.converts_float16 =
+  if (is_nvidia) set_driver(target, Vendor::nvidia);
+  if (is_lavapipe) set_driver(target, Vendor::lavapipe, mesa_version());
+
+  TargetLimits& own_limits = edit_info(target).limits;
+  own_limits.max_pushed_bytes = std::min(limits().maxPushConstantsSize, 256U);
+  own_limits.max_grid_x = std::min<int64_t>(limits().maxComputeWorkGroupCount[0], INT32_MAX);
+  own_limits.max_grid_yz = std::min(
+      {limits().maxComputeWorkGroupCount[1], limits().maxComputeWorkGroupCount[2], 65535U});
+
+  Features& features = edit_info(target).features;
+  // The hardware is that which CUDA makes its promise for.
+  features.groups_progress = features.groups_start_in_order = is_nvidia;
+
+  features.approximates_division = !is_lavapipe;
+
+  features.approximates_double_division = features.approximates_division && !is_nvidia;
+  features.has_fma = fuses_fma();
+  features.may_split_fma = !fuses_fma();
+  features.converts_float16 =
       features12_.shaderFloat16 != 0 &&
       properties12.denormBehaviorIndependence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL &&
       properties12.roundingModeIndependence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL &&
       exactness_of(properties12.shaderDenormPreserveFloat16,
                    properties12.shaderRoundingModeRTEFloat16,
-                   properties12.shaderSignedZeroInfNanPreserveFloat16) != detail::Exactness::none;
-  traits.must_ask_to_reconverge = reconvergence_.shaderSubgroupUniformControlFlow != 0;
-  traits.has_atomic_f32_add = float_atomics_.shaderBufferFloat32AtomicAdd != 0;
-  traits.atomic_add_flushes_denormals = true;
-  traits.f32 = exactness_of(properties12.shaderDenormPreserveFloat32,
-                            properties12.shaderRoundingModeRTEFloat32,
-                            properties12.shaderSignedZeroInfNanPreserveFloat32);
-  traits.f64 = exactness_of(properties12.shaderDenormPreserveFloat64,
-                            properties12.shaderRoundingModeRTEFloat64,
-                            properties12.shaderSignedZeroInfNanPreserveFloat64);
+                   properties12.shaderSignedZeroInfNanPreserveFloat16) != Exactness::none;
+  features.must_ask_to_reconverge = reconvergence_.shaderSubgroupUniformControlFlow != 0;
+  features.has_atomic_f32_add = float_atomics_.shaderBufferFloat32AtomicAdd != 0;
+  features.atomic_add_flushes_denormals = true;
+  features.f32 = exactness_of(properties12.shaderDenormPreserveFloat32,
+                              properties12.shaderRoundingModeRTEFloat32,
+                              properties12.shaderSignedZeroInfNanPreserveFloat32);
+  features.f64 = exactness_of(properties12.shaderDenormPreserveFloat64,
+                              properties12.shaderRoundingModeRTEFloat64,
+                              properties12.shaderSignedZeroInfNanPreserveFloat64);
   return target;
 }
 

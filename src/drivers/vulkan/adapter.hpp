@@ -7,7 +7,7 @@ namespace knap::vulkan {
 
 class Adapter {
  public:
-  /// Best first. Throws a `DriverError` if there are none.
+  /// Best first. Throws a `SystemError` if there are none.
   static const std::vector<std::unique_ptr<Adapter>>& all();
 
   explicit Adapter(VkPhysicalDevice device);
@@ -19,7 +19,7 @@ class Adapter {
   runtime::Candidate::Kind kind() const;
   /// Why it cannot be used, or nothing.
   std::string problem() const;
-  bool is_old_lavapipe() const;
+
   Target target(std::string name) const;
   /// Whether a pipeline has to ask for the target's subgroup size, and for subgroups that are full.
   bool can_choose_subgroup_size() const;
@@ -42,6 +42,7 @@ class Adapter {
  private:
   int subgroup_size() const;
   bool fuses_fma() const;
+  Version mesa_version() const;
 
   bool has_shading_rates_ = false;
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "emit/spirv/writer.hpp"
+#include "target/target_info.hpp"
 
 namespace knap::vulkan {
 
@@ -35,14 +36,14 @@ void add_float_controls(Words& words, const Adapter& adapter, const Target& targ
     ask(spv::CapabilityDenormPreserve, spv::ExecutionModeDenormPreserve);
     ask(spv::CapabilityRoundingModeRTE, spv::ExecutionModeRoundingModeRTE);
   };
-  const auto reproduces = [&](detail::Exactness exactness) {
-    return module.math == Math::reproducible && exactness != detail::Exactness::none;
+  const auto reproduces = [&](Exactness exactness) {
+    return module.math == Math::reproducible && exactness != Exactness::none;
   };
   if (module.any_operation(&ir::Op::is_half_intrinsic)) control(16, VK_TRUE, true);
   control(32, adapter.properties12.shaderSignedZeroInfNanPreserveFloat32,
-          reproduces(target.knap_traits.f32));
+          reproduces(features_of(target).f32));
   control(64, adapter.properties12.shaderSignedZeroInfNanPreserveFloat64,
-          reproduces(target.knap_traits.f64));
+          reproduces(features_of(target).f64));
   words.insert(first_mode, modes.begin(), modes.end());
   words.insert(words.begin() + header_words, capabilities.begin(), capabilities.end());
 }

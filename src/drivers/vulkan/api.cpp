@@ -37,7 +37,7 @@ void check(VkResult result, std::string_view doing) {
       break;
     default: break;
   }
-  throw runtime::DriverError(
+  throw SystemError(
       fmt::format("{} failed with Vulkan's error {}{}", doing, static_cast<int>(result), meaning));
 }
 

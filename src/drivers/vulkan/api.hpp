@@ -2,7 +2,8 @@
 
 #include <vulkan/vulkan_core.h>
 
-#include "runtime/shared_library.hpp"
+#include "platform/shared_library.hpp"
+#include "runtime/driver.hpp"
 
 // A structure's first member names its type. The rest are given by name, or else are zero.
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
@@ -11,10 +12,10 @@ namespace knap::vulkan {
 
 /// Vulkan 1.2, through the loader, at run time.
 struct Api {
-  /// Loads it and makes the instance the first time, or throws a `DriverError` that says why not.
+  /// Loads it and makes the instance the first time, or throws a `SystemError` that says why not.
   static const Api& get();
 
-  runtime::SharedLibrary library{"libvulkan.so.1"};
+  platform::SharedLibrary library{"libvulkan.so.1"};
   VkInstance instance = nullptr;
   KNAP_SYMBOL(vkCreateInstance);
   KNAP_SYMBOL(vkEnumeratePhysicalDevices);
@@ -62,7 +63,7 @@ struct Api {
   KNAP_SYMBOL(vkCmdWriteTimestamp);
 };
 
-/// Throws a `DriverError` unless `result` is success.
+/// Throws a `SystemError` unless `result` is success.
 void check(VkResult result, std::string_view doing);
 
 /// The answers of a function that is asked first how many there are.

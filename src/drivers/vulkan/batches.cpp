@@ -130,7 +130,7 @@ void Batches::feed() {
       has_leftovers_.wait(lock, [&] { return commands_ > 0 && holds_ == 0; });
       is_hungry() ? submit() : wait_for(completed_ + 1, lock);
     }
-  } catch (const runtime::DriverError&) {
+  } catch (const SystemError&) {
     return;  // the device is lost, as the program's next call will find
   }
 }

@@ -29,7 +29,7 @@ class Batches {
   void add(const Record& record) {
     std::unique_lock lock(mutex_);
     record(begin_command(lock));
-    if (++commands_ >= most_commands || is_hungry()) submit();
+    if (++commands_ >= max_commands || is_hungry()) submit();
   }
 
   SharedQueue& queue() const { return queue_; }
@@ -46,7 +46,7 @@ class Batches {
   void hold(int change);
 
  private:
-  static constexpr int most_commands = 64;
+  static constexpr int max_commands = 64;
   static constexpr size_t batch_count = 8;
 
   /// With two batches under way, the device does not wait for the host between them.

@@ -1,10 +1,12 @@
 #include "drivers/vulkan/context.hpp"
 
+#include "target/target_info.hpp"
+
 namespace knap::vulkan {
 
 Context::Context(const Adapter& chosen, const Target& target) : adapter(chosen) {
   const VkPushConstantRange pushed{VK_SHADER_STAGE_COMPUTE_BIT, 0,
-                                   static_cast<uint32_t>(target.knap_traits.max_pushed_bytes)};
+                                   static_cast<uint32_t>(limits_of(target).max_pushed_bytes)};
   const VkPipelineLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                         .pushConstantRangeCount = 1,
                                         .pPushConstantRanges = &pushed};

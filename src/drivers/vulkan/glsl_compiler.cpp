@@ -4,8 +4,8 @@
 #include <glslang/Public/ShaderLang.h>
 #include <glslang/SPIRV/GlslangToSpv.h>
 
-#include "runtime/big_stack_thread.hpp"
-#include "runtime/image.hpp"
+#include "compiler/image.hpp"
+#include "platform/threads.hpp"
 
 namespace knap::vulkan {
 namespace {
@@ -40,9 +40,9 @@ std::string compile_glsl(const std::string& text, bool debug) {
   std::vector<uint32_t> words;
   std::string log;
   {
-    const runtime::BigStackThread thread([&] { log = run_glslang(text.c_str(), debug, words); });
+    const platform::BigStackThread thread([&] { log = run_glslang(text.c_str(), debug, words); });
   }
-  if (words.empty()) throw runtime::Rejected(log);
+  if (words.empty()) throw compiler::Rejected(log);
   return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint32_t)};
 }
 

@@ -20,7 +20,7 @@ uint32_t memory_type(const Adapter& adapter, uint32_t allowed, Chunk::Home home)
       if ((allowed >> type & 1) != 0 && (flags & wanted) == wanted) return type;
     }
   }
-  throw runtime::DriverError("the device has no memory that suits a buffer");
+  throw SystemError("the device has no memory that suits a buffer");
 }
 
 Address take(std::map<Address, int64_t>& gaps, int64_t bytes) {
@@ -99,7 +99,7 @@ void Heap::release(Address address, int64_t bytes) {
   if (gap->second == owner->second.bytes) chunks_.erase(owner);
 }
 
-Heap::Place Heap::locate(Address address) {
+Heap::ScalarRef Heap::locate(Address address) {
   const std::lock_guard lock(mutex_);
   const Chunk& chunk = *std::prev(chunks_.upper_bound(address))->second.chunk;
   return {chunk.buffer, address - chunk.address};

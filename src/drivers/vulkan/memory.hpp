@@ -32,7 +32,7 @@ class Chunk {
 /// A device may allow only 4,096 allocations, so small arrays share chunks.
 class Heap {
  public:
-  struct Place {
+  struct ScalarRef {
     VkBuffer buffer;
     VkDeviceSize offset;
   };
@@ -43,7 +43,7 @@ class Heap {
   /// A multiple of `alignment` bytes; 0 if there is no room.
   runtime::Address allocate(int64_t bytes);
   void release(runtime::Address address, int64_t bytes);
-  Place locate(runtime::Address address);
+  ScalarRef locate(runtime::Address address);
 
  private:
   struct Divided {

@@ -25,16 +25,16 @@ class HostChunk final : public PinnedBlock {
   Context& context_;
 };
 
-Heap::Place place_in(const PinnedBlock& block, int64_t offset) {
+Heap::ScalarRef place_in(const PinnedBlock& block, int64_t offset) {
   return {static_cast<const HostChunk&>(block).chunk->buffer, static_cast<VkDeviceSize>(offset)};
 }
 
-class VulkanMarker final : public runtime::Marker {
+class VulkanEvent final : public runtime::QueueEvent {
  public:
-  VulkanMarker(Context& context, Batches& own, bool is_timed) : batches(own), context_(context) {
+  VulkanEvent(Context& context, Batches& own, bool is_timed) : batches(own), context_(context) {
     if (is_timed) {
       if (context.adapter.timestamp_bits == 0)
-        throw runtime::DriverError("the device has no clock to time its work by");
+        throw SystemError("the device has no clock to time its work by");
       const VkQueryPoolCreateInfo info{.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                        .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                        .queryCount = 1};
@@ -47,7 +47,7 @@ class VulkanMarker final : public runtime::Marker {
     // An event must not wait for later work that happens to join its batch.
     batch = is_timed ? batches.latest() : batches.flush();
   }
-  ~VulkanMarker() override {
+  ~VulkanEvent() override {
     if (pool_ == nullptr) return;
     context_.retire([&context = context_, pool = pool_] {
       context.api.vkDestroyQueryPool(context.device, pool, nullptr);
@@ -56,8 +56,8 @@ class VulkanMarker final : public runtime::Marker {
 
   bool is_reached() override { return batches.has_finished(batch); }
   void wait() override { batches.finish(batch); }
-  double milliseconds_since(Marker& earlier) override {
-    const uint64_t elapsed = (ticks() - static_cast<VulkanMarker&>(earlier).ticks()) &
+  double milliseconds_since(QueueEvent& earlier) override {
+    const uint64_t elapsed = (ticks() - static_cast<VulkanEvent&>(earlier).ticks()) &
                              (UINT64_MAX >> (64 - context_.adapter.timestamp_bits));
     return static_cast<double>(elapsed) * context_.adapter.limits().timestampPeriod * 1e-6;
   }
@@ -91,7 +91,7 @@ class Recorded final : public runtime::Replay {
   ~Recorded() override {
     context_.retire([&context = context_, pool = pool_, block = argument_block_] {
       context.api.vkDestroyCommandPool(context.device, pool, nullptr);
-      if (block != 0) context.heap.release(block, most_argument_bytes);
+      if (block != 0) context.heap.release(block, max_argument_bytes);
     });
   }
 
@@ -126,8 +126,8 @@ class Recorded final : public runtime::Replay {
 };
 
 runtime::Address new_argument_block(Context& context) {
-  const runtime::Address block = context.heap.allocate(most_argument_bytes);
-  if (block == 0) throw runtime::DriverError("the device is out of memory");
+  const runtime::Address block = context.heap.allocate(max_argument_bytes);
+  if (block == 0) throw SystemError("the device is out of memory");
   return block;
 }
 
@@ -145,7 +145,7 @@ void Queue::in_pieces(int64_t bytes, const Move& move) {
   constexpr int64_t staging_bytes = 16 << 20;
   const std::lock_guard lock(staging_mutex_);
   if (staging_ == nullptr) staging_ = pin(context_, staging_bytes);
-  if (staging_ == nullptr) throw runtime::DriverError("the host is out of memory");
+  if (staging_ == nullptr) throw SystemError("the host is out of memory");
   for (int64_t done = 0; done < bytes; done += staging_bytes)
     move(*staging_, done, std::min(bytes - done, staging_bytes));
 }
@@ -166,7 +166,8 @@ void Queue::download(void* to, Address from, int64_t bytes) {
   });
 }
 
-void Queue::copy_between(Heap::Place to, Heap::Place from, int64_t bytes, bool is_for_host) {
+void Queue::copy_between(Heap::ScalarRef to, Heap::ScalarRef from, int64_t bytes,
+                         bool is_for_host) {
   const VkBufferCopy region{from.offset, to.offset, static_cast<VkDeviceSize>(bytes)};
   const VkMemoryBarrier for_host{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr,
                                  VK_ACCESS_TRANSFER_WRITE_BIT, VK_ACCESS_HOST_READ_BIT};
@@ -191,7 +192,7 @@ void Queue::copy(Address to, Address from, int64_t bytes) {
 }
 
 void Queue::zero(Address address, int64_t bytes) {
-  const Heap::Place place = context_.heap.locate(address);
+  const Heap::ScalarRef place = context_.heap.locate(address);
   add([&](VkCommandBuffer commands) {
     api_.vkCmdFillBuffer(commands, place.buffer, place.offset, (bytes + 3) / 4 * 4, 0);
   });
@@ -202,12 +203,12 @@ std::any Queue::handles() {
   return native::VulkanQueue{batches_->queue().handle, &batches_->queue().mutex};
 }
 
-std::shared_ptr<runtime::Marker> Queue::mark(bool is_timed) {
-  return std::make_shared<VulkanMarker>(context_, *batches_, is_timed);
+std::shared_ptr<runtime::QueueEvent> Queue::mark(bool is_timed) {
+  return std::make_shared<VulkanEvent>(context_, *batches_, is_timed);
 }
 
-void Queue::await(runtime::Marker& marker) {
-  const auto& own = static_cast<VulkanMarker&>(marker);
+void Queue::await(runtime::QueueEvent& event) {
+  const auto& own = static_cast<VulkanEvent&>(event);
   if (&own.batches != batches_) batches_->await(own.batches, own.batch);
 }
 

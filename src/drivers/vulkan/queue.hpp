@@ -4,7 +4,7 @@
 
 namespace knap::vulkan {
 
-inline constexpr int64_t most_argument_bytes = int64_t{32} * 1024;
+inline constexpr int64_t max_argument_bytes = int64_t{32} * 1024;
 
 /// A stream's commands, or else those of a recording, which go into one command buffer.
 class Queue final : public runtime::Queue {
@@ -29,18 +29,18 @@ class Queue final : public runtime::Queue {
                       int64_t bytes) override;
   void copy(Address to, Address from, int64_t bytes) override;
   void zero(Address address, int64_t bytes) override;
-  std::shared_ptr<runtime::Marker> mark(bool is_timed) override;
-  void await(runtime::Marker& marker) override;
+  std::shared_ptr<runtime::QueueEvent> mark(bool is_timed) override;
+  void await(runtime::QueueEvent& event) override;
   void synchronize() override;
   void hold(int change) override { batches_->hold(change); }
   std::any handles() override;
 
   /// Where a launch's arguments go, if they are too many to push.
   const Address argument_block;
-  const Heap::Place argument_place;
+  const Heap::ScalarRef argument_place;
 
  private:
-  void copy_between(Heap::Place to, Heap::Place from, int64_t bytes, bool is_for_host);
+  void copy_between(Heap::ScalarRef to, Heap::ScalarRef from, int64_t bytes, bool is_for_host);
   /// Calls `move(staging, bytes done, size)` for pieces that fit the staging buffer.
   template <class Move>
   void in_pieces(int64_t bytes, const Move& move);

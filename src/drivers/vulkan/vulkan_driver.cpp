@@ -70,7 +70,7 @@ class VulkanDriver final : public runtime::Driver {
   }
 
   std::shared_ptr<runtime::Program> load(const ir::Module& module,
-                                         const runtime::Image& image) override {
+                                         const compiler::Image& image) override {
     return load_program(context_, target, module, image);
   }
 

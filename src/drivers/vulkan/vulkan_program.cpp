@@ -2,17 +2,18 @@
 
 #include <cstring>
 
+#include "compiler/image.hpp"
 #include "drivers/vulkan/amendments.hpp"
 #include "drivers/vulkan/queue.hpp"
-#include "runtime/big_stack_thread.hpp"
-#include "runtime/image.hpp"
-#include "runtime/launch_shape.hpp"
+#include "platform/threads.hpp"
+#include "runtime/launch/launch_shape.hpp"
+#include "target/target_info.hpp"
 
 namespace knap::vulkan {
 namespace {
 
 VkPipeline make_pipeline(const Context& context, const Target& target, const ir::Module& module,
-                         const runtime::Image& image) {
+                         const compiler::Image& image) {
   const Api& api = context.api;
   const std::vector<uint32_t> code = amended(image.bytes, context.adapter, target, module);
   const VkShaderModuleCreateInfo shader{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
@@ -39,7 +40,7 @@ VkPipeline make_pipeline(const Context& context, const Target& target, const ir:
   VkResult result = VK_SUCCESS;
   {
     // Compilers recurse along chains of values.
-    const runtime::BigStackThread thread([&] {
+    const platform::BigStackThread thread([&] {
       result = api.vkCreateShaderModule(context.device, &shader, nullptr, &info.stage.module);
       if (result != VK_SUCCESS) return;
       result = api.vkCreateComputePipelines(context.device, nullptr, 1, &info, nullptr, &pipeline);
@@ -53,12 +54,12 @@ VkPipeline make_pipeline(const Context& context, const Target& target, const ir:
 class VulkanProgram final : public runtime::Program {
  public:
   VulkanProgram(Context& context, const Target& target, const ir::Module& module,
-                const runtime::Image& image)
+                const compiler::Image& image)
       : context_(context),
         grid_(module.form, image, target),
         arguments_(image.arguments),
         offsets_(emitter::packed_offsets(arguments_)),
-        is_pushed_(offsets_.back() <= target.knap_traits.max_pushed_bytes),
+        is_pushed_(offsets_.back() <= limits_of(target).max_pushed_bytes),
         pipeline_(make_pipeline(context, target, module, image)) {
     info = {target.subgroup_size, target.max_group_size, 0, image.shared_bytes};
   }
@@ -72,7 +73,7 @@ class VulkanProgram final : public runtime::Program {
   void launch(runtime::Queue& given, std::span<uint64_t> words) override {
     auto& queue = static_cast<Queue&>(given);
     const Api& api = context_.api;
-    std::array<std::byte, most_argument_bytes> packed;
+    std::array<std::byte, max_argument_bytes> packed;
     for (size_t i = 0; i < arguments_.size(); ++i) {
       uint64_t& word = words[arguments_[i].word];
       // lavapipe may read an empty array's first element, in a loop that has no rounds.
@@ -112,9 +113,9 @@ class VulkanProgram final : public runtime::Program {
 
 std::shared_ptr<runtime::Program> load_program(Context& context, const Target& target,
                                                const ir::Module& module,
-                                               const runtime::Image& image) {
-  if (emitter::packed_offsets(image.arguments).back() > most_argument_bytes)
-    throw runtime::Malformed();
+                                               const compiler::Image& image) {
+  if (emitter::packed_offsets(image.arguments).back() > max_argument_bytes)
+    throw compiler::Malformed();
   return std::make_shared<VulkanProgram>(context, target, module, image);
 }
 

@@ -6,6 +6,6 @@ namespace knap::vulkan {
 
 std::shared_ptr<runtime::Program> load_program(Context& context, const Target& target,
                                                const ir::Module& module,
-                                               const runtime::Image& image);
+                                               const compiler::Image& image);
 
 }  // namespace knap::vulkan

@@ -5,7 +5,7 @@
 
 namespace knap::emitter::spirv {
 
-using ir::Code;
+using ir::Opcode;
 using ir::Scalar;
 
 Source Assembler::assemble() {
@@ -99,11 +99,11 @@ void Assembler::assemble_function(const ir::Function& function) {
     const ir::Location where = op(v).location;
     if (job_.line_directives && where.line() != 0)
       append(body_, spv::OpLine, {writer_.string(where.file_name()), where.line(), 0});
-    if (op(v).code >= Code::if_) {
+    if (op(v).is_control_flow()) {
       control(v);
     } else {
       ids_[v] = operation(v);
-      if (op(v).code == Code::allocate && op(v).space == ir::Space::local)
+      if (op(v).code == Opcode::allocate && op(v).space == ir::Space::local)
         local_arrays_.push_back(v);
     }
   }
@@ -122,10 +122,8 @@ void Assembler::assemble_function(const ir::Function& function) {
   writer_.add(Writer::code, spv::OpFunctionEnd, {});
 }
 
-// PoCL gives a whole group one copy of an array whose addresses are all worked out before the first
-// barrier, so each is read again at the end.
 void Assembler::touch_local_arrays() {
-  if (!has_barriers_) return;
+  if (!has_barriers_ || !needs(job_.target, Workaround::reread_local_arrays)) return;
   for (const Value array : local_arrays_) {
     instruction(spv::OpLoad, writer_.type(op(array).type),
                 {pointer(array, op(array).type), spv::MemoryAccessVolatileMask});
@@ -143,15 +141,15 @@ void Assembler::begin_loop(Value v) {
                                                 .after = writer_.new_id(),
                                                 .head = writer_.new_id(),
                                                 .next_round = writer_.new_id()});
-  if (loop.code == Code::for_) {
+  if (loop.code == Opcode::for_) {
     region.counter = variable(writer_.type(loop.type));
     append(body_, spv::OpStore, {region.counter, ids_[loop.args[0]]});
   }
   jump(spv::OpBranch, {region.head}, region.head);
-  if (loop.code != Code::for_) return;
+  if (loop.code != Opcode::for_) return;
   ids_[v] = instruction(spv::OpLoad, writer_.type(loop.type), {region.counter});
   const Id goes_on = compute({.type = Scalar::boolean,
-                              .operation = loop.downward ? ir::Operation::gt : ir::Operation::lt,
+                              .operation = loop.downward ? ir::ScalarOp::gt : ir::ScalarOp::lt,
                               .args = {v, loop.args[1]}});
   const Id body = writer_.new_id();
   jump(spv::OpBranchConditional, {goes_on, body, region.after}, body);
@@ -166,7 +164,7 @@ void Assembler::end_region() {
     return jump(spv::OpBranch, {region.after}, region.after);
   }
   jump(spv::OpBranch, {region.next_round}, region.next_round);
-  if (opener.code == Code::for_) {
+  if (opener.code == Opcode::for_) {
     const Id next = compute({.type = opener.type, .args = {region.opener, opener.args[2]}});
     append(body_, spv::OpStore, {region.counter, next});
   }
@@ -176,19 +174,19 @@ void Assembler::end_region() {
 void Assembler::control(Value v) {
   const ir::Op& each = op(v);
   switch (each.code) {
-    case Code::if_: {
+    case Opcode::if_: {
       const Id body = writer_.new_id();
       regions_.push_back({v, writer_.new_id(), writer_.new_id()});
       return jump(spv::OpBranchConditional, {ids_[each.args[0]], body, regions_.back().otherwise},
                   body);
     }
-    case Code::else_:
+    case Opcode::else_:
       return jump(spv::OpBranch, {regions_.back().after},
                   std::exchange(regions_.back().otherwise, 0));
-    case Code::loop:
-    case Code::for_: return begin_loop(v);
-    case Code::end: return end_region();
-    case Code::return_: {
+    case Opcode::loop:
+    case Opcode::for_: return begin_loop(v);
+    case Opcode::end: return end_region();
+    case Opcode::return_: {
       touch_local_arrays();
       if (each.args.empty()) return jump(spv::OpReturn, {}, writer_.new_id());
       const Id result = each.args.size() == 1 ? ids_[each.args[0]]
@@ -196,9 +194,10 @@ void Assembler::control(Value v) {
       return jump(spv::OpReturnValue, {result}, writer_.new_id());
     }
     default: {
+      if (!each.is_jump()) ir::internal_error("operation {} was not lowered for SPIR-V", v);
       auto loop = regions_.rbegin();
       while (!op(loop->opener).is_loop()) ++loop;
-      jump(spv::OpBranch, {each.code == Code::break_ ? loop->after : loop->next_round},
+      jump(spv::OpBranch, {each.code == Opcode::break_ ? loop->after : loop->next_round},
            writer_.new_id());
     }
   }

@@ -59,7 +59,7 @@ class Assembler {
   const Job job_;
   const ir::Module& module_;
   const bool has_barriers_ =
-      module_.any_operation([](const ir::Op& each) { return each.code == ir::Code::barrier; });
+      module_.any_operation([](const ir::Op& each) { return each.code == ir::Opcode::barrier; });
   Writer writer_;
   Source source_;
   Id opencl_functions_ = writer_.new_id();

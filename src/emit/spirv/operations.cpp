@@ -3,13 +3,13 @@
 
 #include "emit/spirv/assembler.hpp"
 #include "ir/evaluate.hpp"
-#include "passes/limits.hpp"
+#include "passes/prepare/check_limits.hpp"
 
 namespace knap::emitter::spirv {
 
-using ir::Code;
-using ir::Operation;
+using ir::Opcode;
 using ir::Scalar;
+using ir::ScalarOp;
 using ir::Space;
 
 namespace {
@@ -18,45 +18,57 @@ constexpr uint32_t all_memory = uint32_t{spv::MemorySemanticsWorkgroupMemoryMask
                                 spv::MemorySemanticsCrossWorkgroupMemoryMask;
 
 /// For unsigned integers, signed ones, floats and bools; or nothing, if it is a library function.
-std::array<spv::Op, 4> opcodes_of(Operation operation) {
+std::array<spv::Op, 4> opcodes_of(ScalarOp operation) {
   using namespace spv;
   switch (operation) {
-    case Operation::add: return {OpIAdd, OpIAdd, OpFAdd};
-    case Operation::sub: return {OpISub, OpISub, OpFSub};
-    case Operation::mul: return {OpIMul, OpIMul, OpFMul};
-    case Operation::div: return {OpUDiv, OpSDiv, OpFDiv};
-    case Operation::rem: return {OpUMod, OpSRem};
-    case Operation::bit_and: return {OpBitwiseAnd, OpBitwiseAnd, OpNop, OpLogicalAnd};
-    case Operation::bit_or: return {OpBitwiseOr, OpBitwiseOr, OpNop, OpLogicalOr};
-    case Operation::bit_xor: return {OpBitwiseXor, OpBitwiseXor, OpNop, OpLogicalNotEqual};
-    case Operation::bit_not: return {OpNot, OpNot, OpNop, OpLogicalNot};
-    case Operation::shl: return {OpShiftLeftLogical, OpShiftLeftLogical};
-    case Operation::shr: return {OpShiftRightLogical, OpShiftRightArithmetic};
-    case Operation::eq: return {OpIEqual, OpIEqual, OpFOrdEqual};
-    case Operation::ne: return {OpINotEqual, OpINotEqual, OpFUnordNotEqual};
-    case Operation::lt: return {OpULessThan, OpSLessThan, OpFOrdLessThan};
-    case Operation::le: return {OpULessThanEqual, OpSLessThanEqual, OpFOrdLessThanEqual};
-    case Operation::gt: return {OpUGreaterThan, OpSGreaterThan, OpFOrdGreaterThan};
-    case Operation::ge: return {OpUGreaterThanEqual, OpSGreaterThanEqual, OpFOrdGreaterThanEqual};
-    case Operation::neg: return {OpSNegate, OpSNegate, OpFNegate};
-    case Operation::popcount: return {OpBitCount, OpBitCount};
-    case Operation::bit_cast: return {OpBitcast, OpBitcast, OpBitcast};
-    case Operation::select: return {OpNop, OpNop, OpNop, OpSelect};
-    default: return {};
+    case ScalarOp::add: return {OpIAdd, OpIAdd, OpFAdd};
+    case ScalarOp::sub: return {OpISub, OpISub, OpFSub};
+    case ScalarOp::mul: return {OpIMul, OpIMul, OpFMul};
+    case ScalarOp::div: return {OpUDiv, OpSDiv, OpFDiv};
+    case ScalarOp::rem: return {OpUMod, OpSRem};
+    case ScalarOp::bit_and: return {OpBitwiseAnd, OpBitwiseAnd, OpNop, OpLogicalAnd};
+    case ScalarOp::bit_or: return {OpBitwiseOr, OpBitwiseOr, OpNop, OpLogicalOr};
+    case ScalarOp::bit_xor: return {OpBitwiseXor, OpBitwiseXor, OpNop, OpLogicalNotEqual};
+    case ScalarOp::bit_not: return {OpNot, OpNot, OpNop, OpLogicalNot};
+    case ScalarOp::shl: return {OpShiftLeftLogical, OpShiftLeftLogical};
+    case ScalarOp::shr: return {OpShiftRightLogical, OpShiftRightArithmetic};
+    case ScalarOp::eq: return {OpIEqual, OpIEqual, OpFOrdEqual};
+    case ScalarOp::ne: return {OpINotEqual, OpINotEqual, OpFUnordNotEqual};
+    case ScalarOp::lt: return {OpULessThan, OpSLessThan, OpFOrdLessThan};
+    case ScalarOp::le: return {OpULessThanEqual, OpSLessThanEqual, OpFOrdLessThanEqual};
+    case ScalarOp::gt: return {OpUGreaterThan, OpSGreaterThan, OpFOrdGreaterThan};
+    case ScalarOp::ge: return {OpUGreaterThanEqual, OpSGreaterThanEqual, OpFOrdGreaterThanEqual};
+    case ScalarOp::neg: return {OpSNegate, OpSNegate, OpFNegate};
+    case ScalarOp::popcount: return {OpBitCount, OpBitCount};
+    case ScalarOp::bit_cast: return {OpBitcast, OpBitcast, OpBitcast};
+    case ScalarOp::select: return {OpNop, OpNop, OpNop, OpSelect};
+    case ScalarOp::min:
+    case ScalarOp::max:
+    case ScalarOp::abs:
+    case ScalarOp::sqrt:
+    case ScalarOp::floor:
+    case ScalarOp::ceil:
+    case ScalarOp::trunc:
+    case ScalarOp::rint:
+    case ScalarOp::countl_zero:
+    case ScalarOp::countr_zero:
+    case ScalarOp::convert:
+    case ScalarOp::fma: break;
   }
+  return {};
 }
 
-uint32_t library_function_of(Operation operation) {
+uint32_t library_function_of(ScalarOp operation) {
   switch (operation) {
-    case Operation::abs: return OpenCLLIB::Fabs;
-    case Operation::sqrt: return OpenCLLIB::Sqrt;
-    case Operation::floor: return OpenCLLIB::Floor;
-    case Operation::ceil: return OpenCLLIB::Ceil;
-    case Operation::trunc: return OpenCLLIB::Trunc;
-    case Operation::rint: return OpenCLLIB::Rint;
-    case Operation::fma: return OpenCLLIB::Fma;
-    case Operation::countl_zero: return OpenCLLIB::Clz;
-    case Operation::countr_zero: return OpenCLLIB::Ctz;
+    case ScalarOp::abs: return OpenCLLIB::Fabs;
+    case ScalarOp::sqrt: return OpenCLLIB::Sqrt;
+    case ScalarOp::floor: return OpenCLLIB::Floor;
+    case ScalarOp::ceil: return OpenCLLIB::Ceil;
+    case ScalarOp::trunc: return OpenCLLIB::Trunc;
+    case ScalarOp::rint: return OpenCLLIB::Rint;
+    case ScalarOp::fma: return OpenCLLIB::Fma;
+    case ScalarOp::countl_zero: return OpenCLLIB::Clz;
+    case ScalarOp::countr_zero: return OpenCLLIB::Ctz;
     default: ir::internal_error("{} was not legalised for SPIR-V", ir::name_of(operation));
   }
 }
@@ -109,7 +121,7 @@ Id Assembler::convert(Id value, Scalar from, Scalar to) {
 
 Id Assembler::compute(const ir::Op& computed) {
   const Scalar from = op(computed.args[0]).type;
-  if (computed.operation == Operation::convert)
+  if (computed.operation == ScalarOp::convert)
     return convert(ids_[computed.args[0]], from, computed.type);
   const size_t kind = from == Scalar::boolean ? 3
                       : ir::is_float(from)    ? 2
@@ -162,7 +174,7 @@ Id Assembler::allocate(const ir::Op& array) {
 }
 
 Id Assembler::pointer(Value array, Scalar type) {
-  if (op(array).code == Code::parameter && writer_.type(type) == writer_.type(op(array).type))
+  if (op(array).code == Opcode::parameter && writer_.type(type) == writer_.type(op(array).type))
     return ids_[array];
   return instruction(spv::OpBitcast, pointer_type(op(array).space, writer_.type(type)),
                      {ids_[array]});
@@ -175,7 +187,7 @@ Id Assembler::address(const ir::Op& access) {
     return pointer_type(array.space, writer_.type(type));
   };
   Id index = ids_[access.args[1]];
-  if (array.code == Code::parameter) {
+  if (array.code == Opcode::parameter) {
     return instruction(spv::OpInBoundsPtrAccessChain, pointer_to(access.type),
                        {pointer(access.args[0], access.type), index});
   }
@@ -197,7 +209,7 @@ Id Assembler::access(const ir::Op& access) {
     type = writer_.type(spv::OpTypeVector, {type, count});
     place = instruction(spv::OpBitcast, pointer_type(op(access.args[0]).space, type), {place});
   }
-  if (access.code == Code::load)
+  if (access.code == Opcode::load)
     return instruction(spv::OpLoad, type, {place, spv::MemoryAccessAlignedMask, alignment});
   const Id stored = count > 1 ? composite(type, values) : ids_[values[0]];
   append(body_, spv::OpStore, {place, stored, spv::MemoryAccessAlignedMask, alignment});
@@ -235,44 +247,72 @@ Id Assembler::call(const ir::Op& called) {
 Id Assembler::operation(Value v) {
   const ir::Op& each = op(v);
   switch (each.code) {
-    case Code::constant: return writer_.constant(each.type, each.bits);
-    case Code::parameter: return parameters_[each.index];
-    case Code::compute: return compute(each);
-    case Code::intrinsic: {
+    case Opcode::constant: return writer_.constant(each.type, each.bits);
+    case Opcode::parameter: return parameters_[each.index];
+    case Opcode::compute: return compute(each);
+    case Opcode::intrinsic: {
       using namespace OpenCLLIB;
       constexpr std::array functions{Native_exp2, Native_log2,  Native_sin,
                                      Native_cos,  Native_rsqrt, Native_recip};
       return instruction(spv::OpExtInst, writer_.type(each.type),
                          {opencl_functions_, functions.at(each.index), ids_[each.args[0]]});
     }
-    case Code::result: {
+    case Opcode::result: {
       const ir::Op& whole = op(each.args[0]);
-      if (whole.code == Code::call && module_.functions[whole.index].results.size() == 1)
+      if (whole.code == Opcode::call && module_.functions[whole.index].results.size() == 1)
         return ids_[each.args[0]];
       return instruction(spv::OpCompositeExtract, writer_.type(each.type),
                          {ids_[each.args[0]], each.index});
     }
-    case Code::grid_id: return built_in(spv::BuiltInWorkgroupId, each.index);
-    case Code::flat_local_id: return built_in(spv::BuiltInLocalInvocationId, 0);
-    case Code::slot: {
+    case Opcode::grid_id: return built_in(spv::BuiltInWorkgroupId, each.index);
+    case Opcode::flat_local_id: return built_in(spv::BuiltInLocalInvocationId, 0);
+    case Opcode::slot: {
       const Id slot = variable(writer_.type(each.type));
       if (!each.args.empty()) append(body_, spv::OpStore, {slot, ids_[each.args[0]]});
       return slot;
     }
-    case Code::get: return instruction(spv::OpLoad, writer_.type(each.type), {ids_[each.args[0]]});
-    case Code::set: append(body_, spv::OpStore, {ids_[each.args[0]], ids_[each.args[1]]}); return 0;
-    case Code::allocate: return allocate(each);
-    case Code::load:
-    case Code::store: return access(each);
-    case Code::atomic: return atomic(each);
-    case Code::barrier:
+    case Opcode::get:
+      return instruction(spv::OpLoad, writer_.type(each.type), {ids_[each.args[0]]});
+    case Opcode::set:
+      append(body_, spv::OpStore, {ids_[each.args[0]], ids_[each.args[1]]});
+      return 0;
+    case Opcode::allocate: return allocate(each);
+    case Opcode::load:
+    case Opcode::store: return access(each);
+    case Opcode::atomic: return atomic(each);
+    case Opcode::barrier:
       append(body_, spv::OpControlBarrier,
              {word(spv::ScopeWorkgroup), word(spv::ScopeWorkgroup),
               word(semantics_of(std::memory_order_seq_cst))});
       return 0;
-    case Code::call: return call(each);
-    default: ir::internal_error("operation {} was not lowered for SPIR-V", v);
+    case Opcode::call: return call(each);
+    case Opcode::address:
+    case Opcode::bounds:
+    case Opcode::hidden_zero:
+    case Opcode::views_overlap:
+    case Opcode::launch_id:
+    case Opcode::launch_count:
+    case Opcode::subgroup_id:
+    case Opcode::lane:
+    case Opcode::assume_uniform:
+    case Opcode::shuffle:
+    case Opcode::ballot:
+    case Opcode::any:
+    case Opcode::raw:
+    case Opcode::print:
+    case Opcode::assertion:
+    case Opcode::probe:
+    case Opcode::if_:
+    case Opcode::else_:
+    case Opcode::loop:
+    case Opcode::for_:
+    case Opcode::each_subgroup:
+    case Opcode::end:
+    case Opcode::break_:
+    case Opcode::continue_:
+    case Opcode::return_: break;
   }
+  ir::internal_error("operation {} was not lowered for SPIR-V", v);
 }
 
 }  // namespace knap::emitter::spirv

@@ -16,7 +16,7 @@ using LongNumber = std::vector<Var<uint32_t>>;
 
 /// `count` words of a table, from bit `first` on. A kernel has no constant memory, so each bit of
 /// the position chooses whether to shift.
-inline LongNumber window_on(std::span<const uint32_t> table, const Var<int>& first, size_t count) {
+inline LongNumber span_on(std::span<const uint32_t> table, const Var<int>& first, size_t count) {
   LongNumber words(table.begin(), table.end());
   for (size_t step = std::bit_floor(table.size() - count - 1); step > 0; step /= 2) {
     const Var<bool> shifts = (first & static_cast<int>(32 * step)) != 0;
@@ -24,20 +24,20 @@ inline LongNumber window_on(std::span<const uint32_t> table, const Var<int>& fir
       words[i] = select(shifts, words[i + step], words[i]);
   }
   const Var<int> shift = first & 31;
-  LongNumber window;
+  LongNumber span;
   for (size_t i = 0; i < count; ++i)
-    window.push_back((words[i] << shift) | (words[i + 1] >> 1 >> (31 - shift)));
-  return window;
+    span.push_back((words[i] << shift) | (words[i + 1] >> 1 >> (31 - shift)));
+  return span;
 }
 
 /// With as many words as `a`; the higher ones are dropped.
 inline LongNumber low_product(const LongNumber& a, const LongNumber& b) {
   LongNumber product(a.size());
-  for (size_t place = 0; place < b.size(); ++place) {
+  for (size_t ref = 0; ref < b.size(); ++ref) {
     Var<uint64_t> carry;
-    for (size_t i = a.size(); i-- > place;) {
-      carry += cast<uint64_t>(a[i]) * b[b.size() - 1 - place] + product[i - place];
-      product[i - place] = cast<uint32_t>(carry);
+    for (size_t i = a.size(); i-- > ref;) {
+      carry += cast<uint64_t>(a[i]) * b[b.size() - 1 - ref] + product[i - ref];
+      product[i - ref] = cast<uint32_t>(carry);
       carry >>= 32;
     }
   }
@@ -60,7 +60,7 @@ Var<std::tuple<T, T, int>> split_huge_angle(Var<T> x) {
   LongNumber mantissa;
   for (int shift = 8 * sizeof(T) - 32; shift >= 0; shift -= 32)
     mantissa.push_back(cast<uint32_t>(((bits & (unit - 1)) | unit) >> shift));
-  LongNumber turn = low_product(window_on(table, last_bit + (leading_zeros - 2), words), mantissa);
+  LongNumber turn = low_product(span_on(table, last_bit + (leading_zeros - 2), words), mantissa);
 
   const Var<uint32_t> is_past_half = cast<uint32_t>(cast<int>(turn[0] << 2) >> 31);
   const Var<int> quadrant = cast<int>((turn[0] >> 30) - is_past_half);

@@ -6,6 +6,7 @@
 
 #include "library/math/coefficients.hpp"
 #include "library/values.hpp"
+#include "target/target_info.hpp"
 
 namespace knap::library::math {
 
@@ -32,24 +33,26 @@ constexpr T two_to(int power) {
   return std::bit_cast<T>(static_cast<Bits<T>>(power + bias<T>) << fraction_bits<T>);
 }
 
-inline bool uses_fma() { return math_mode() == Math::reproducible || target().knap_traits.has_fma; }
+inline bool uses_fma() {
+  return math_mode() == Math::reproducible || features_of(target()).has_fma;
+}
 
 /// Whether to settle for a GPU's special function units.
 template <class T>
-bool is_rough() {
-  return sizeof(T) == 4 && math_mode() == Math::fast && target().knap_traits.has_special_functions;
+bool uses_approximations() {
+  return sizeof(T) == 4 && math_mode() == Math::fast && features_of(target()).has_special_functions;
 }
 
 /// The same where full precision is wanted, since only PTX says how good those units are.
 template <class T>
-bool trusts_hardware() {
-  return is_rough<T>() ||
-         (sizeof(T) == 4 && math_mode() == Math::precise && target().knap_traits.has_inline_ptx);
+bool hardware_is_precise() {
+  return uses_approximations<T>() ||
+         (sizeof(T) == 4 && math_mode() == Math::precise && takes_ptx(target()));
 }
 
 template <class T>
-Var<T> by_hardware(Intrinsic which, const Var<T>& x) {
-  return as<T>(intrinsic(which, {x.knap_place()}));
+Var<T> hardware_approximation(Intrinsic which, const Var<T>& x) {
+  return as<T>(intrinsic(which, {x.knap_ref()}));
 }
 
 inline Var<bool> both(const Var<bool>& a, const Var<bool>& b) { return select(a, b, false); }
@@ -124,7 +127,7 @@ Whole<T> nearest_whole(const Var<T>& x, std::type_identity_t<T> factor) {
   constexpr T shift = T{1.5} * two_to<T>(fraction_bits<T>);
   const Var<T> shifted = mad(x, factor, shift);
   const Var<int> integer = cast<int>(bit_cast<Bits<T>>(shifted) - std::bit_cast<Bits<T>>(shift));
-  const bool may_cancel_shift = target().knap_traits.fuses_only_with_reassociation;
+  const bool may_cancel_shift = needs(target(), Workaround::rounding_without_shift);
   return {may_cancel_shift ? cast<T>(integer) : shifted - shift, integer};
 }
 
@@ -205,7 +208,7 @@ Var<T> residue(const Var<T>& x, const Var<T>& a, const Var<T>& b) {
 /// Good to an ulp or two, for a normal `x` with a normal reciprocal.
 template <class T>
 Var<T> reciprocal(const Var<T>& x) {
-  return trusts_hardware<T>() ? by_hardware(Intrinsic::reciprocal, x) : 1 / x;
+  return hardware_is_precise<T>() ? hardware_approximation(Intrinsic::reciprocal, x) : 1 / x;
 }
 
 }  // namespace knap::library::math

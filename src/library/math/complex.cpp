@@ -27,10 +27,10 @@ const detail::SharedFunction& complex_body_of(detail::ComplexFunction which) {
 
 namespace knap::detail {
 
-Places call_complex(ComplexFunction which, Scalar type, const Places& arguments) {
+Scalars call_complex(ComplexFunction which, Scalar type, const Scalars& arguments) {
   using library::math::complex_body_of;
-  std::vector<Passed> passed;
-  for (const Place place : arguments) passed.push_back({.place = place});
+  std::vector<CallArgument> passed;
+  for (const ScalarRef ref : arguments) passed.push_back({.ref = ref});
   return call(type == Scalar::f64 ? complex_body_of<double>(which) : complex_body_of<float>(which),
               passed);
 }

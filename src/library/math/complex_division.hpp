@@ -73,7 +73,7 @@ Complex<T> rough_quotient(const Complex<T>& z, const Complex<T>& w) {
 
 template <class T>
 Complex<T> complex_quotient(Complex<T> z, Complex<T> w) {
-  if (is_rough<T>()) return rough_quotient(z, w);
+  if (uses_approximations<T>()) return rough_quotient(z, w);
   const Var<T> a = z.real();
   const Var<T> b = z.imag();
   const Var<T> c = w.real();

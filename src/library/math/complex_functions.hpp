@@ -22,7 +22,7 @@ Complex<T> turned(const Complex<T>& z, const Var<int>& quadrant) {
 /// cos(x) + i sin(x)
 template <class T>
 Complex<T> cis(const Var<T>& x) {
-  if (is_rough<T>()) return {cos_of(x), sin_of(x)};
+  if (uses_approximations<T>()) return {cos_of(x), sin_of(x)};
   const Angle<T> angle = split_angle<T>(abs(x));
   const Complex<T> unit = turned<T>({small_cos(angle.rest), small_sin(angle.rest)}, angle.quadrant);
   return {unit.real(), flipped_by(unit.imag(), x)};
@@ -40,7 +40,7 @@ template <class T>
 Complex<T> complex_exp(Complex<T> z) {
   const Var<T> x = z.real();
   const Var<T> y = z.imag();
-  if (is_rough<T>()) return cis(y) * exp_of(x);
+  if (uses_approximations<T>()) return cis(y) * exp_of(x);
   const Exponential<T> e = exponential(within(x, farthest_complex_exponent<T>));
   const Parts<T> size{1 + e.excess, e.exponent};
   const Complex<T> unit = select(isfinite(y), cis(y), unknown_direction(x));
@@ -51,7 +51,7 @@ Complex<T> complex_exp(Complex<T> z) {
 template <class T>
 std::array<Var<T>, 2> hyperbolic_products(const Var<T>& y, const Var<T>& for_cosh,
                                           const Var<T>& for_sinh) {
-  if (is_rough<T>()) return {cosh_of(y) * for_cosh, sinh_of(y) * for_sinh};
+  if (uses_approximations<T>()) return {cosh_of(y) * for_cosh, sinh_of(y) * for_sinh};
   const Var<T> size = abs(y);
   const Exponential<T> e = exponential(at_most(size, farthest_complex_exponent<T>));
   const Var<T> rising = 1 + e.excess;

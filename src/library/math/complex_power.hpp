@@ -6,7 +6,7 @@
 namespace knap::library::math {
 
 /// Up to this power of a scaled base, the digits of a `Wide` norm stay in a float's range.
-inline constexpr int most_squared_power = 64;
+inline constexpr int max_squared_power = 64;
 
 template <class T>
 struct WideComplex {
@@ -30,7 +30,7 @@ Complex<T> power_by_squaring(const Complex<T>& z, const Var<int>& n) {
   const auto scaled_part = [&](const Var<T>& x) -> Wide<T> {
     const Parts<T> parts = signed_parts(x);
     const Var<int> power = max(parts.exponent - top, -Limits<T>::digits);
-    raised_by += select(x == 0, 2 * most_squared_power * bias<T>, power - (parts.exponent - top));
+    raised_by += select(x == 0, 2 * max_squared_power * bias<T>, power - (parts.exponent - top));
     return {select(x == 0, flipped_by<T>(1, x), parts.mantissa) * power_of_two<T>(power), 0};
   };
   const WideComplex<T> base{scaled_part(z.real()), scaled_part(z.imag())};
@@ -175,7 +175,7 @@ Complex<T> complex_pow(Complex<T> z, Complex<T> w) {
   const Complex<T> base{z.real(), abs(z.imag())};
   const Var<T> c = w.real();
   const Var<bool> is_small_and_whole =
-      both(w.imag() == 0, both(trunc(c) == c, abs(c) <= most_squared_power));
+      both(w.imag() == 0, both(trunc(c) == c, abs(c) <= max_squared_power));
   const auto& general =
       library_function<power_by_logarithm<T>>("power_by_logarithm", detail::Origin::library);
   Complex<T> power = 1;

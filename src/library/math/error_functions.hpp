@@ -19,7 +19,7 @@ Var<T> erfc_of(Var<T> x) {
   const Var<T> size = at_most<T>(abs(x), sizeof(T) == 4 ? T{10.1F} : T{27.3F});
   const Var<T> inverse = reciprocal<T>(size + 2);
   Var<T> tail;
-  if (is_rough<T>()) {
+  if (uses_approximations<T>()) {
     tail = inverse * scaled_exp(mad(size, -size, polynomial(mad(inverse, -4, 1), D::erfc)), 0);
   } else {
     const Var<T> error = residue(mad(inverse, -2, 1), inverse, size);

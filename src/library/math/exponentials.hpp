@@ -42,19 +42,20 @@ Exponential<T> exponential(const Var<T>& x) {
 /// exp(x) * 2^power
 template <class T>
 Var<T> scaled_exp(const Var<T>& x, int power) {
-  if (is_rough<T>()) return by_hardware(Intrinsic::exp2, mad(x, Derived<T>::log2_e[0], power));
+  if (uses_approximations<T>())
+    return hardware_approximation(Intrinsic::exp2, mad(x, Derived<T>::log2_e[0], power));
   const Exponential<T> e = exponential(x);
   return scaled<T>(1 + e.excess, e.exponent + power);
 }
 
 template <class T>
 Var<T> exp_of(Var<T> x) {
-  return scaled_exp(is_rough<T>() ? x : within(x, farthest_exponent<T>), 0);
+  return scaled_exp(uses_approximations<T>() ? x : within(x, farthest_exponent<T>), 0);
 }
 
 template <class T>
 Var<T> exp2_of(Var<T> x) {
-  if (is_rough<T>()) return by_hardware(Intrinsic::exp2, x);
+  if (uses_approximations<T>()) return hardware_approximation(Intrinsic::exp2, x);
   x = within(x, farthest_power<T>);
   const Whole<T> n = nearest_whole(x, 1);
   return scaled<T>(1 + small_expm1<T>((x - n.value) * std::numbers::ln2_v<T>), n.integer);

@@ -7,18 +7,52 @@
 namespace knap::library::math {
 namespace {
 
+/// `Body` as a function that the IR knows to be `Which`.
+template <detail::MathFunction Which, auto Body>
+const detail::SharedFunction& builtin(const char* name) {
+  static const auto& body = *new detail::SharedFunction([&] {
+    auto marked = std::make_shared<detail::FunctionBody>(*library_function<Body>(name).knap_body());
+    marked->builtin = Which;
+    return marked;
+  }());
+  return body;
+}
+
 template <class T>
 const detail::SharedFunction& body_of(detail::MathFunction which) {
+  using F = detail::MathFunction;
   switch (which) {
-#define KNAP_CASE(name) \
-  case detail::MathFunction::name: return library_function<name##_of<T>>(#name).knap_body();
-    KNAP_DETAIL_UNARY_FUNCTIONS(KNAP_CASE)
-    KNAP_DETAIL_BINARY_FUNCTIONS(KNAP_CASE)
-    KNAP_CASE(frexp)
-    KNAP_CASE(ldexp)
-#undef KNAP_CASE
-    default: return library_function<normal_quantile<T>>("normal_quantile").knap_body();
+    case F::exp: return builtin<F::exp, exp_of<T>>("exp");
+    case F::exp2: return builtin<F::exp2, exp2_of<T>>("exp2");
+    case F::expm1: return builtin<F::expm1, expm1_of<T>>("expm1");
+    case F::log: return builtin<F::log, log_of<T>>("log");
+    case F::log2: return builtin<F::log2, log2_of<T>>("log2");
+    case F::log10: return builtin<F::log10, log10_of<T>>("log10");
+    case F::log1p: return builtin<F::log1p, log1p_of<T>>("log1p");
+    case F::sin: return builtin<F::sin, sin_of<T>>("sin");
+    case F::cos: return builtin<F::cos, cos_of<T>>("cos");
+    case F::tan: return builtin<F::tan, tan_of<T>>("tan");
+    case F::asin: return builtin<F::asin, asin_of<T>>("asin");
+    case F::acos: return builtin<F::acos, acos_of<T>>("acos");
+    case F::atan: return builtin<F::atan, atan_of<T>>("atan");
+    case F::sinh: return builtin<F::sinh, sinh_of<T>>("sinh");
+    case F::cosh: return builtin<F::cosh, cosh_of<T>>("cosh");
+    case F::tanh: return builtin<F::tanh, tanh_of<T>>("tanh");
+    case F::erf: return builtin<F::erf, erf_of<T>>("erf");
+    case F::erfc: return builtin<F::erfc, erfc_of<T>>("erfc");
+    case F::cbrt: return builtin<F::cbrt, cbrt_of<T>>("cbrt");
+    case F::rsqrt: return builtin<F::rsqrt, rsqrt_of<T>>("rsqrt");
+    case F::round: return builtin<F::round, round_of<T>>("round");
+    case F::pow: return builtin<F::pow, pow_of<T>>("pow");
+    case F::atan2: return builtin<F::atan2, atan2_of<T>>("atan2");
+    case F::hypot: return builtin<F::hypot, hypot_of<T>>("hypot");
+    case F::fmod: return builtin<F::fmod, fmod_of<T>>("fmod");
+    case F::copysign: return builtin<F::copysign, copysign_of<T>>("copysign");
+    case F::frexp: return builtin<F::frexp, frexp_of<T>>("frexp");
+    case F::ldexp: return builtin<F::ldexp, ldexp_of<T>>("ldexp");
+    case F::normal_quantile: break;
   }
+  return builtin<F::normal_quantile, normal_quantile<T>>("normal_quantile");
 }
 
 }  // namespace
@@ -26,10 +60,10 @@ const detail::SharedFunction& body_of(detail::MathFunction which) {
 
 namespace knap::detail {
 
-Places call_math(MathFunction which, Scalar type, const Places& arguments) {
+Scalars call_math(MathFunction which, Scalar type, const Scalars& arguments) {
   using library::math::body_of;
-  std::vector<Passed> passed;
-  for (const Place place : arguments) passed.push_back({.place = place});
+  std::vector<CallArgument> passed;
+  for (const ScalarRef ref : arguments) passed.push_back({.ref = ref});
   return call(type == Scalar::f64 ? body_of<double>(which) : body_of<float>(which), passed);
 }
 

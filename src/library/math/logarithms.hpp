@@ -26,7 +26,8 @@ Var<T> with_log_limits(const Var<T>& x, const Var<T>& regular) {
 
 template <class T>
 Var<T> log_of(Var<T> x) {
-  if (is_rough<T>()) return by_hardware(Intrinsic::log2, x) * std::numbers::ln2_v<T>;
+  if (uses_approximations<T>())
+    return hardware_approximation(Intrinsic::log2, x) * std::numbers::ln2_v<T>;
   const Parts<T> parts = parts_of(x, sqrt_half<T>);
   return with_log_limits(x, natural_log<T>(parts.mantissa - 1, parts.exponent));
 }
@@ -34,7 +35,8 @@ Var<T> log_of(Var<T> x) {
 /// In the base in which 2 and e have these logarithms.
 template <class T>
 Var<T> log_in_base(const Var<T>& x, std::array<T, 2> of_two, std::array<T, 2> of_e) {
-  if (is_rough<T>()) return by_hardware(Intrinsic::log2, x) * (of_two[0] + of_two[1]);
+  if (uses_approximations<T>())
+    return hardware_approximation(Intrinsic::log2, x) * (of_two[0] + of_two[1]);
   const Parts<T> parts = parts_of(x, sqrt_half<T>);
   const Var<T> f = parts.mantissa - 1;
   const Var<T> k = cast<T>(parts.exponent);
@@ -98,7 +100,9 @@ Parts<T> exp_of_wide(const Wide<T>& x) {
 /// For an `x` that is not negative.
 template <class T>
 Var<T> positive_power(const Var<T>& x, const Var<T>& y) {
-  if (is_rough<T>()) return by_hardware<T>(Intrinsic::exp2, y * by_hardware(Intrinsic::log2, x));
+  if (uses_approximations<T>())
+    return hardware_approximation<T>(Intrinsic::exp2,
+                                     y * hardware_approximation(Intrinsic::log2, x));
   const Parts<T> parts = parts_of(x, sqrt_half<T>);
   const Wide<T> log = wide_log<T>(parts.mantissa - 1, parts.exponent);
   const Wide<T> product = wide_product(log.high, y);

@@ -6,7 +6,7 @@ namespace knap::library::math {
 
 template <class T>
 Var<T> rsqrt_of(Var<T> x) {
-  return trusts_hardware<T>() ? by_hardware(Intrinsic::rsqrt, x) : 1 / sqrt(x);
+  return hardware_is_precise<T>() ? hardware_approximation(Intrinsic::rsqrt, x) : 1 / sqrt(x);
 }
 
 /// Newton's method for the reciprocal needs no division.

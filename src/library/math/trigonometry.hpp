@@ -28,17 +28,18 @@ Var<T> turned_sin(const Var<T>& x, int quarters) {
 
 template <class T>
 Var<T> sin_of(Var<T> x) {
-  return is_rough<T>() ? by_hardware(Intrinsic::sin, x) : flipped_by(turned_sin(x, 0), x);
+  return uses_approximations<T>() ? hardware_approximation(Intrinsic::sin, x)
+                                  : flipped_by(turned_sin(x, 0), x);
 }
 
 template <class T>
 Var<T> cos_of(Var<T> x) {
-  return is_rough<T>() ? by_hardware(Intrinsic::cos, x) : turned_sin(x, 1);
+  return uses_approximations<T>() ? hardware_approximation(Intrinsic::cos, x) : turned_sin(x, 1);
 }
 
 template <class T>
 Var<T> tan_of(Var<T> x) {
-  if (is_rough<T>()) return sin_of(x) / cos_of(x);
+  if (uses_approximations<T>()) return sin_of(x) / cos_of(x);
   const Angle<T> angle = split_angle<T>(abs(x));
   const Var<T> sine = small_sin(angle.rest);
   const Var<T> cosine = small_cos(angle.rest);

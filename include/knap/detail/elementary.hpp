@@ -1,0 +1,32 @@
+#pragma once
+
+#include "knap/detail/math_function.hpp"
+#include "knap/math.hpp"
+
+namespace knap::detail {
+
+/// The arguments that are floats have `type`, which is f32 or f64.
+Scalars call_math(MathFunction which, Scalar type, const Scalars& arguments);
+
+template <class T>
+inline constexpr Scalar computed_as = sizeof(T) == 8 ? Scalar::f64 : Scalar::f32;
+
+template <class T>
+Var<T> as_real(ScalarRef result) {
+  static_assert(Real<T>, "knap: this function takes a float or a double; write cast<float>(v)");
+  return Var<T>(Adopt(copy(result, scalar<T>)));
+}
+
+template <class A, class... B>
+auto elementary(MathFunction which, SourceLocation here, const A& a, const B&... b) {
+  at(here);
+  if constexpr ((VecOperand<A> || ... || VecOperand<B>)) {
+    return by_element([=](const auto&... x) { return elementary(which, here, x...); }, a, b...);
+  } else {
+    using T = typename Common<A, std::tuple_element_t<0, std::tuple<B..., A>>>::type;
+    constexpr Scalar type = computed_as<T>;
+    return as_real<T>(call_math(which, type, {copy(ref_of(a), type), copy(ref_of(b), type)...})[0]);
+  }
+}
+
+}  // namespace knap::detail

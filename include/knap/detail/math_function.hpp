@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+
+namespace knap::detail {
+
+/// The math functions that knap implements in its own language, in src/library/math.
+enum class MathFunction : uint8_t {
+  exp,
+  exp2,
+  expm1,
+  log,
+  log2,
+  log10,
+  log1p,
+  sin,
+  cos,
+  tan,
+  asin,
+  acos,
+  atan,
+  sinh,
+  cosh,
+  tanh,
+  erf,
+  erfc,
+  cbrt,
+  rsqrt,
+  round,
+  pow,
+  atan2,
+  hypot,
+  fmod,
+  copysign,
+  frexp,
+  ldexp,
+  normal_quantile,
+};
+
+}  // namespace knap::detail

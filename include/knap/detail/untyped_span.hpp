@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <ranges>
+#include <vector>
+
+#include "knap/detail/layout.hpp"
+#include "knap/shape.hpp"
+
+namespace knap::detail {
+
+struct Allocation;
+
+/// A `Span` without its type. The offset and strides count elements.
+struct UntypedSpan {
+  std::shared_ptr<Allocation> memory;
+  int64_t element_size = 1;
+  int rank = 1;
+  int64_t offset = 0;
+  std::array<int64_t, 3> extents{0, 1, 1};  // 1 past the rank
+  std::array<int64_t, 3> strides{1, 1, 1};
+
+  bool operator==(const UntypedSpan&) const = default;
+
+  int64_t size() const { return extents[0] * extents[1] * extents[2]; }
+  /// The distance between all neighbours in row-major order, if there is just one.
+  std::optional<int64_t> spacing() const;
+  /// From its lowest byte to past its highest, as offsets in the memory. It must not be empty.
+  std::pair<int64_t, int64_t> bytes() const;
+  int64_t extent(int dimension, SourceLocation here) const;
+  UntypedSpan slice(int64_t begin, int64_t end, int64_t step, SourceLocation here) const;
+  UntypedSpan reversed() const;
+  UntypedSpan transposed() const;
+  UntypedSpan reshape(Extents shape, SourceLocation here) const;
+  UntypedSpan fix(int dimension, int64_t index, SourceLocation here) const;
+  UntypedSpan tile(Extents origin, Extents shape, SourceLocation here) const;
+  UntypedSpan element(int64_t flat, SourceLocation here) const;
+};
+
+/// Makes every stream wait for the work that has made a new array, before it first uses it.
+UntypedSpan published(UntypedSpan span);
+
+void download(const UntypedSpan& span, const Layout& layout, void* host, SourceLocation here);
+void upload(const UntypedSpan& span, const Layout& layout, const void* host, int64_t count,
+            SourceLocation here);
+
+/// Calls `use(data, count)` with the range as an array of `T`, copying it only if it is not one.
+template <class T, class R, class Use>
+auto with_array(R& range, Use use) {
+  static_assert(std::same_as<std::ranges::range_value_t<R>, T>,
+                "knap: the range's elements have another type than the array's");
+  if constexpr (std::ranges::contiguous_range<R> && std::ranges::sized_range<R>) {
+    return use(std::ranges::data(range), std::ranges::ssize(range));
+  } else {
+    std::vector<std::conditional_t<std::same_as<T, bool>, uint8_t, T>> array;
+    for (auto&& element : range) array.push_back(element);
+    return use(array.data(), std::ssize(array));
+  }
+}
+
+}  // namespace knap::detail

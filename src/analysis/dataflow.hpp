@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "ir/regions.hpp"
+
+namespace knap::analysis {
+
+/// Carries a set along every path through a function. `step(value, set)` changes it at each
+/// operation but those of control flow, and is called again until what comes back round each loop
+/// has settled.
+template <class Fact, class Step>
+void follow_paths(const ir::Function& function, Step step) {
+  using ir::Opcode;
+  using Set = std::set<Fact>;
+  const ir::Regions regions(function);
+  std::map<ir::Value, Set> round_again;
+  for (bool has_grown = true; std::exchange(has_grown, false);) {
+    std::map<ir::Value, Set> after;  // what reaches a region's end by another way than through it
+    Set now;
+    const auto go_round = [&](ir::Value loop) {
+      if (function[loop].code == Opcode::for_) after[loop].insert(now.begin(), now.end());
+      const size_t before = round_again[loop].size();
+      round_again[loop].merge(std::exchange(now, {}));
+      has_grown = has_grown || round_again[loop].size() > before;
+    };
+    for (ir::Value v = 0; v < function.size(); ++v) {
+      const Opcode code = function[v].code;
+      if (code == Opcode::if_ || code == Opcode::for_) after[v] = now;
+      if (function[v].is_loop()) now.merge(Set(round_again[v]));
+      if (code == Opcode::else_) now.swap(after[regions.opener(v)]);
+      if (code == Opcode::continue_) go_round(regions.loop_of(v));
+      if (code == Opcode::break_) after[regions.loop_of(v)].merge(std::exchange(now, {}));
+      if (code == Opcode::end) {
+        if (function[regions.opener(v)].is_loop()) go_round(regions.opener(v));
+        now.merge(std::exchange(after[regions.opener(v)], {}));
+      }
+      if (!function[v].is_control_flow()) step(v, now);
+    }
+  }
+}
+
+}  // namespace knap::analysis

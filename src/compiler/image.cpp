@@ -1,0 +1,107 @@
+#include "compiler/image.hpp"
+
+#include <algorithm>
+
+#include "compiler/dump.hpp"
+#include "passes/prepare/check_limits.hpp"
+#include "platform/float_environment.hpp"
+#include "target/target_info.hpp"
+
+namespace knap::compiler {
+namespace {
+
+void check_argument_count(const ir::Module& module, const Target& target,
+                          std::span<const emitter::Argument> arguments) {
+  // OpenCL takes an array as a buffer and an offset.
+  const bool has_offsets = target.dialect == Dialect::opencl || target.dialect == Dialect::spirv;
+  const int64_t words =
+      std::ssize(arguments) +
+      (has_offsets ? std::ranges::count(arguments, true, &emitter::Argument::is_array) : 0);
+  if (const int64_t most = limits_of(target).max_argument_bytes / 8; words > most) {
+    ir::fail_to_fit(
+        module.location,
+        "kernel {:?} needs {} scalars and addresses as arguments, but {} takes {}; put some "
+        "in a Buffer",
+        module.name(), words, target.name, most);
+  }
+}
+
+}  // namespace
+
+Image make_image(const ir::Module& module, const Target& target, const passes::Variant& variant,
+                 const Compile& compile) {
+  const platform::DefaultFloatEnvironment defaults;
+  const passes::Lowered lowered = passes::lower(module, target, variant);
+  const emitter::Source source = emitter::emit(lowered, target, module.debug);
+  check_argument_count(module, target, source.arguments);
+  dump_variant(module, target, lowered, source);
+  Image image{.variant = variant,
+              .items_per_thread = lowered.items_per_thread,
+              .entry = source.entry,
+              .arguments = source.arguments,
+              .shared_bytes = passes::shared_bytes(lowered.module.kernel()),
+              .dynamic_shared_bytes = source.dynamic_shared_bytes,
+              .frame_bytes = source.stack_bytes,
+              .is_optimised = !emitter::is_too_long_to_optimise(lowered.module),
+              .bytes = {}};
+  // Beside its arrays, a frame holds what is spilled, which unoptimised is every vector.
+  for (const ir::Function& function : lowered.module.functions)
+    image.frame_bytes += int64_t{image.is_optimised ? 16 : 512} * function.size();
+  try {
+    image.bytes = compile(source.text, lowered.module);
+    return image;
+  } catch (const Rejected& rejected) {
+    std::string log = rejected.what();
+    try {
+      compile(emitter::emit(lowered, target, true).text, lowered.module);
+    } catch (const Rejected& at_users_lines) {
+      log = at_users_lines.what();
+    }
+    ir::fail(module.location, "the compiler for {} rejected kernel {:?}{}:\n{}", target.name,
+             module.name(), module.has_raw_text() ? "; check its raw text" : "", log);
+  }
+}
+
+void write(Writer& out, const Image& image) {
+  const passes::Variant& v = image.variant;
+  for (const int64_t each : std::initializer_list<int64_t>{
+           v.unit_stride, v.aligned, v.disjoint, v.small, v.folded, v.threads[0], v.threads[1],
+           v.threads[2], image.items_per_thread, image.is_optimised, image.shared_bytes,
+           image.dynamic_shared_bytes, image.frame_bytes, std::ssize(image.arguments)})
+    out.number(static_cast<uint64_t>(each));
+  for (const auto [word, type, is_array] : image.arguments) {
+    out.number(word);
+    out.number(is_array ? 1 : 0);
+    out.text(ir::name_of(type));
+  }
+  out.text(image.entry);
+  out.text(image.bytes);
+}
+
+Image read_image(Reader& in) {
+  Image image;
+  passes::Variant& v = image.variant;
+  for (bool* each : {&v.unit_stride, &v.aligned, &v.disjoint, &v.small, &v.folded})
+    *each = in.number(1) == 1;
+  for (int16_t& each : v.threads) each = static_cast<int16_t>(in.number(1024, 1));
+  image.items_per_thread = static_cast<int>(in.number(ir::wide_bytes, 1));
+  image.is_optimised = in.number(1) == 1;
+  image.shared_bytes = static_cast<int64_t>(in.number(INT32_MAX));
+  image.dynamic_shared_bytes = static_cast<int64_t>(in.number(INT32_MAX));
+  image.frame_bytes = static_cast<int64_t>(in.number(INT64_MAX));
+  for (uint64_t left = in.number(4096); left > 0; --left) {
+    emitter::Argument& each = image.arguments.emplace_back();
+    each.word = static_cast<int>(in.number(INT32_MAX));
+    each.is_array = in.number(1) == 1;
+    const std::string_view name = in.text();
+    for (each.type = ir::Scalar::f64; ir::name_of(each.type) != name;) {
+      each.type = static_cast<ir::Scalar>(static_cast<int>(each.type) - 1);
+      if (each.type == ir::Scalar::none) throw Malformed();
+    }
+  }
+  image.entry = in.text();
+  image.bytes = in.text();
+  return image;
+}
+
+}  // namespace knap::compiler

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "compiler/bytes.hpp"
+#include "emit/emit.hpp"
+
+namespace knap::compiler {
+
+/// A compiler's log for source that it would not take.
+class Rejected : public SystemError {
+ public:
+  using SystemError::SystemError;
+};
+
+/// One variant of a kernel, compiled. With the traced module, it is all that a driver needs.
+struct Image {
+  passes::Variant variant;
+  int items_per_thread = 1;
+  std::string entry;
+  std::vector<emitter::Argument> arguments;
+  int64_t shared_bytes = 0;
+  /// The part of those that the launch must provide.
+  int64_t dynamic_shared_bytes = 0;
+  /// On a CPU, a bound on the stack that a call takes.
+  int64_t frame_bytes = 0;
+  bool is_optimised = true;
+  std::string bytes;
+};
+
+/// This is part of the bundle format.
+void write(Writer& out, const Image& image);
+Image read_image(Reader& in);
+
+using Compile = std::function<std::string(const std::string& text, const ir::Module& lowered)>;
+
+/// Lowers, emits and compiles. If `compile` throws `Rejected`, the error shows the compiler's log
+/// in terms of the user's own lines.
+Image make_image(const ir::Module& module, const Target& target, const passes::Variant& variant,
+                 const Compile& compile);
+
+}  // namespace knap::compiler

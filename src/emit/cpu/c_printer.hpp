@@ -1,0 +1,30 @@
+#pragma once
+
+#include "emit/printer.hpp"
+
+namespace knap::emitter {
+
+/// Plain sequential C11.
+class CPrinter : public Printer {
+ public:
+  explicit CPrinter(const Job& job) : CPrinter(job, false) {}
+
+ protected:
+  CPrinter(const Job& job, bool signed_overflow_wraps);
+
+  std::string preamble() override;
+  std::string compiler_flags() const override;
+  std::string kernel_head() override;
+  Expr hardware(Value v) override;
+  Expr reinterpret(Scalar from, Scalar to, const Expr& value) override;
+  Expr count_bits(ScalarOp operation, Scalar type, const Expr& value) override;
+
+  /// A function that makes one atomic update through a pointer, `p`, with operands `a` and `b`.
+  /// Unless it is `concurrent`, no other thread can be looking.
+  std::string atomic_helper(const Op& atomic, bool concurrent);
+
+ private:
+  std::string updated_value(const Op& atomic);
+};
+
+}  // namespace knap::emitter

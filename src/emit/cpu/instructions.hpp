@@ -1,0 +1,54 @@
+// How each of the CPU's instruction sets spells what portable vector C cannot. An empty entry
+// means that the printer writes a loop over the lanes instead.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "ir/errors.hpp"
+#include "target/instruction_sets.hpp"
+
+namespace knap::emitter {
+
+struct Instructions {
+  std::array<std::string_view, 2> compiler_flags = {};
+  /// The constraint of a vector register in inline assembly.
+  std::string_view vector_register = {};
+  /// A bit for each lane of the mask `a`. `{0}` is the type of a vector of floats.
+  std::string_view mask_bits = "(a[0] & 1) | (a[1] & 2) | (a[2] & 4) | (a[3] & 8)";
+  /// Fused multiply-add of `{0}`, `{1}` and `{2}`.
+  std::string_view fma_f32 = {};
+  std::string_view fma_f64 = {};
+  /// Loads bytes or 16-bit values into 32-bit lanes. `{0}` is s or z, and `{1}` is b or w.
+  std::string_view widening_load = {};
+  /// The reverse, where `{0}` is b or w.
+  std::string_view narrowing_store = {};
+  /// A masked store of 32-bit lanes is as fast as a plain one.
+  bool has_fast_masked_store = false;
+};
+
+inline Instructions instructions_of(Isa isa) {
+  switch (isa) {
+    case Isa::unknown: return {};
+    case Isa::x86_64_v3:
+      return {.compiler_flags = {"-march=x86-64-v3"},
+              .vector_register = "v",
+              .mask_bits = "__builtin_ia32_movmskps256(({0})a)",
+              .fma_f32 = "__builtin_ia32_vfmaddps256({0}, {1}, {2})",
+              .fma_f64 = "__builtin_ia32_vfmaddpd256({0}, {1}, {2})",
+              .widening_load = "vpmov{0}x{1}d"};
+    case Isa::x86_64_v4:
+      return {.compiler_flags = {"-march=x86-64-v4", "-mprefer-vector-width=512"},
+              .vector_register = "v",
+              .mask_bits = "__builtin_ia32_cvtd2mask512(a)",
+              .fma_f32 = "__builtin_ia32_vfmaddps512_mask({0}, {1}, {2}, -1, 4)",
+              .fma_f64 = "__builtin_ia32_vfmaddpd512_mask({0}, {1}, {2}, -1, 4)",
+              .widening_load = "vpmov{0}x{1}d",
+              .narrowing_store = "vpmovd{0}",
+              .has_fast_masked_store = true};
+    case Isa::ptx: break;
+  }
+  ir::internal_error("instruction set {} is not a CPU's", static_cast<int>(isa));
+}
+
+}  // namespace knap::emitter

@@ -1,0 +1,290 @@
+// The types and small functions that vector code is written in. Most are a loop over the lanes,
+// which GCC and Clang turn into the one instruction that it spells out, on any architecture. That
+// needs no intrinsics, whose header alone would treble the time to build a kernel.
+#include <numeric>
+
+#include "emit/cpu/simd_printer.hpp"
+
+namespace knap::emitter {
+namespace {
+
+/// What a lane of a vector of `type` holds.
+Scalar lane_type(Scalar type) {
+  if (ir::size_of(type) >= 4) return type;
+  return type == Scalar::u8 || type == Scalar::u16 ? Scalar::u32 : Scalar::i32;
+}
+
+/// A masked access may overhang its array, which GCC takes for impossible if it can see the array.
+constexpr std::string_view hide_array = "  __asm__(\"\" : \"+r\"(p));\n";
+
+std::string tagged(std::string_view stem, Scalar type, bool masked = false) {
+  return fmt::format("{}_{}{}", stem, ir::name_of(type), masked ? "_if" : "");
+}
+
+}  // namespace
+
+std::string SimdPrinter::vector_type(Scalar type) {
+  const Scalar lane = lane_type(type);
+  std::string name = type == Scalar::boolean ? "vbool" : fmt::format("v{}", ir::name_of(lane));
+  if (is_declared(name)) return name;
+  const std::string attribute = fmt::format("__attribute__((vector_size({})))", 4 * lanes_);
+  if (ir::size_of(type) < 8)
+    return declare_once(name, fmt::format("typedef {} {} {};", type_name(lane), name, attribute));
+  return declare_once(name, fmt::format("typedef struct {{ {} {} low, high; }} {};",
+                                        type_name(lane), attribute, name));
+}
+
+std::string SimdPrinter::lanes_type(Scalar type) {
+  std::string name = tagged("lanes", lane_type(type));
+  if (is_declared(name)) return name;
+  return declare_once(
+      name, fmt::format("typedef union {{ {} all; {} lane[{}]; }} {};",
+                        vector_type(lane_type(type)), type_name(lane_type(type)), lanes_, name));
+}
+
+std::string SimdPrinter::lane_bits() {
+  const bool names_floats = instructions_.mask_bits.find("{0}") != std::string_view::npos;
+  const std::string bits = fmt::format(fmt::runtime(instructions_.mask_bits),
+                                       names_floats ? vector_type(Scalar::f32) : "");
+  return helper("lane_bits", "unsigned",
+                fmt::format("({} a) {{ return {}; }}", vector_type(Scalar::boolean), bits));
+}
+
+std::string SimdPrinter::lane_loop(std::string name, Scalar result,
+                                   std::span<const Operand> operands, std::string_view lane_value) {
+  if (is_declared(name)) return name;
+  std::vector<std::string> parameters;
+  std::string unpacked;
+  std::string picked;
+  for (const auto [type, is_vector] : operands) {
+    const char letter = static_cast<char>('a' + parameters.size());
+    parameters.push_back(is_vector ? fmt::format("{} v{}", vector_type(type), letter)
+                                   : fmt::format("{} {}", type_name(type), letter));
+    if (!is_vector) continue;
+    unpacked += fmt::format("  const {0} l{1} = {{v{1}}};\n", lanes_type(type), letter);
+    const Scalar read_as = type == Scalar::boolean ? type : lane_type(type);
+    picked += fmt::format("const {0} {1} = l{1}.lane[l]; ", type_name(read_as), letter);
+  }
+  const std::string value = result == Scalar::boolean ? fmt::format("({}) ? -1 : 0", lane_value)
+                                                      : std::string(lane_value);
+  return helper(
+      std::move(name), vector_type(result),
+      fmt::format("({}) {{\n{}  {} r;\n  EACH_LANE {{ {}r.lane[l] = {}; }}\n  return r.all;\n}}",
+                  fmt::join(parameters, ", "), unpacked, lanes_type(result), picked, value));
+}
+
+std::string SimdPrinter::splat(Scalar type) {
+  std::string name = tagged("splat", type);
+  if (is_declared(name)) return name;
+  const std::string vector = vector_type(type);
+  std::string value = fmt::format("({}){{0}} + ({})a", vector, type_name(lane_type(type)));
+  if (type == Scalar::boolean) value = fmt::format("({}){{0}} - (int32_t)a", vector);
+  if (type == Scalar::f32 || ir::size_of(type) == 8) {  // adding it to zero would lose -0.0
+    const std::vector copies(static_cast<size_t>(4 * lanes_ / ir::size_of(type)), 'a');
+    const std::string all = fmt::format("{{{}}}", fmt::join(copies, ", "));
+    value = type == Scalar::f32 ? fmt::format("({}){}", vector, all)
+                                : fmt::format("({0}){{{1}, {1}}}", vector, all);
+  }
+  return helper(name, vector, fmt::format("({} a) {{ return {}; }}", type_name(type), value));
+}
+
+std::string SimdPrinter::ramp(Scalar type) {
+  std::string name = tagged("ramp", type);
+  if (is_declared(name)) return name;
+  std::vector<int> numbers(static_cast<size_t>(lanes_));
+  std::iota(numbers.begin(), numbers.end(), 0);
+  const bool is_split = ir::size_of(type) == 8;
+  const std::span all(numbers);
+  const std::string lanes =
+      is_split ? fmt::format("{{{}}}, {{{}}}", fmt::join(all.first(all.size() / 2), ", "),
+                             fmt::join(all.last(all.size() / 2), ", "))
+               : fmt::to_string(fmt::join(all, ", "));
+  std::string hidden;
+  if (needs(job_.target, Workaround::hidden_lane_numbers) &&
+      !instructions_.vector_register.empty()) {
+    hidden =
+        fmt::format(fmt::runtime(is_split ? "  __asm__(\"\" : \"+{0}\"(l.low), \"+{0}\"(l.high));\n"
+                                          : "  __asm__(\"\" : \"+{0}\"(l));\n"),
+                    instructions_.vector_register);
+  }
+  const std::string vector = vector_type(type);
+  const std::string value =
+      is_split ? fmt::format("({}){{first + step * l.low, first + step * l.high}}", vector)
+               : "first + step * l";
+  return helper(name, vector,
+                fmt::format("({0} first, {0} step) {{\n  {1} l = {{{2}}};\n{3}  return {4};\n}}",
+                            type_name(type), vector, lanes, hidden, value));
+}
+
+std::string SimdPrinter::blend(Scalar type) {
+  std::string name = tagged("blend", lane_type(type));
+  if (is_declared(name)) return name;
+  const std::string vector = vector_type(type);
+  return helper(
+      name, vector,
+      fmt::format("({0} m, {1} a, {1} b) {{ return ({1})((m & ({0})a) | (~m & ({0})b)); }}",
+                  vector_type(Scalar::boolean), vector));
+}
+
+std::string SimdPrinter::lane_of(Scalar type) {
+  return helper(tagged("lane", type), type_name(type),
+                fmt::format("({} a, int l) {{ return ({}){{a}}.lane[l]; }}", vector_type(type),
+                            lanes_type(type)));
+}
+
+std::string SimdPrinter::shuffle(Scalar type) {
+  const std::string head =
+      fmt::format("({} a, {} from) {{\n", vector_type(type), vector_type(Scalar::i32));
+  const std::string loop = fmt::format(
+      "  const {0} la = {{a}};\n  {0} r;\n  for (int l = 0; l < {1}; ++l) r.lane[l] = "
+      "la.lane[from[l]];\n  return r.all;\n",
+      lanes_type(type), lanes_);
+  const std::string body =
+      ir::size_of(type) == 8
+          ? loop
+          : "#ifdef __clang__\n" + loop + "#else\n  return __builtin_shuffle(a, from);\n#endif\n";
+  return helper(tagged("shuffle", type), vector_type(type), head + body + "}");
+}
+
+std::string SimdPrinter::float16_conversion(bool widens) {
+  const std::string halves = declare_once(
+      "vu16", fmt::format("typedef uint16_t vu16 __attribute__((vector_size({})));", 2 * lanes_));
+  const std::string words = vector_type(Scalar::u32);
+  const std::string floats = vector_type(Scalar::f32);
+  if (widens) {
+    return helper("f16_to_f32", floats,
+                  fmt::format("({} a) {{\n  {} r;\n  __asm__(\"vcvtph2ps %1, %0\" : \"=v\"(r) : "
+                              "\"v\"(__builtin_convertvector(a, {})));\n  return r;\n}}",
+                              words, floats, halves));
+  }
+  return helper(
+      "f32_to_f16", words,
+      fmt::format("({0} a) {{\n  {1} h;\n  {2} r;\n  __asm__(\"vcvtps2ph $0, %1, %0\" : \"=v\"(h) "
+                  ": \"v\"(a));\n"
+                  "  __asm__(\"vpmovzxwd %1, %0\" : \"=v\"(r) : \"v\"(h));\n  return r;\n}}",
+                  floats, halves, words));
+}
+
+// The even lanes, and then the odd ones, are multiplied where they are.
+std::string SimdPrinter::high_product() {
+  const std::string words = vector_type(Scalar::u32);
+  return helper(
+      "high_product_u32", words,
+      fmt::format(
+          "({0} a, uint32_t b) {{\n  typedef uint64_t Pairs __attribute__((vector_size({1})));\n"
+          "  const Pairs even = ((Pairs)a & 0xFFFFFFFF) * b, odd = ((Pairs)a >> 32) * b;\n"
+          "  return ({0})(even >> 32 | (odd & ~0xFFFFFFFFull));\n}}",
+          words, 4 * lanes_));
+}
+
+std::string SimdPrinter::load(Scalar type, bool masked) {
+  const std::string vector = vector_type(type);
+  std::string name = tagged("load", type, masked);
+  if (is_declared(name)) return name;
+  const std::string head = fmt::format("(const {}* p{}) {{", type_name(type),
+                                       masked ? ", " + vector_type(Scalar::boolean) + " m" : "");
+  const bool is_narrow = ir::size_of(type) < 4;
+  if (!masked && !is_narrow)
+    return helper(name, vector,
+                  fmt::format("{} {} r; memcpy(&r, p, sizeof r); return r; }}", head, vector));
+  if (!masked && !instructions_.widening_load.empty()) {  // GCC would widen in four steps
+    const std::string instruction =
+        fmt::format(fmt::runtime(instructions_.widening_load), ir::is_signed(type) ? 's' : 'z',
+                    ir::size_of(type) == 1 ? 'b' : 'w');
+    return helper(name, vector,
+                  fmt::format("{}\n  {} r;\n  __asm__(\"{} %1, %0\" : \"=v\"(r) : "
+                              "\"m\"(*(const {}(*)[{}])p));\n  return r;\n}}",
+                              head, vector, instruction, type_name(type), lanes_));
+  }
+  const std::string whole = masked && is_narrow
+                                ? fmt::format("  if ({}(m) == {:#x}) return {}(p);\n", lane_bits(),
+                                              (1 << lanes_) - 1, load(type, false))
+                                : "";
+  const std::string mask =
+      masked ? fmt::format("{}  const {} lm = {{m}};\n", hide_array, lanes_type(Scalar::boolean))
+             : "";
+  return helper(
+      name, vector,
+      fmt::format("{}\n{}{}  {} r;\n  EACH_LANE r.lane[l] = {};\n  return r.all;\n}}", head, whole,
+                  mask, lanes_type(type), masked ? "lm.lane[l] ? p[l] : 0" : "p[l]"));
+}
+
+std::string SimdPrinter::store(Scalar type, bool masked) {
+  std::string name = tagged("store", type, masked);
+  if (is_declared(name)) return name;
+  const std::string head = fmt::format("({}* p, {} a{}) {{", type_name(type), vector_type(type),
+                                       masked ? ", " + vector_type(Scalar::boolean) + " m" : "");
+  const bool is_narrow = ir::size_of(type) < 4;
+  if (!masked && !is_narrow) return helper(name, "void", head + " memcpy(p, &a, sizeof a); }");
+  if (!masked && !instructions_.narrowing_store.empty()) {
+    const std::string instruction = fmt::format(fmt::runtime(instructions_.narrowing_store),
+                                                ir::size_of(type) == 1 ? 'b' : 'w');
+    return helper(
+        name, "void",
+        fmt::format("{}\n  __asm__(\"{} %1, %0\" : \"=m\"(*({}(*)[{}])p) : \"v\"(a));\n}}", head,
+                    instruction, type_name(type), lanes_));
+  }
+
+  const std::string whole = masked && (is_narrow || !instructions_.has_fast_masked_store)
+                                ? fmt::format("  if ({}(m) == {:#x}) {{ {}(p, a); return; }}\n",
+                                              lane_bits(), (1 << lanes_) - 1, store(type, false))
+                                : "";
+  const std::string mask =
+      masked ? fmt::format("{}  const {} lm = {{m}};\n", hide_array, lanes_type(Scalar::boolean))
+             : "";
+  return helper(name, "void",
+                fmt::format("{}\n{}{}  const {} la = {{a}};\n  EACH_LANE {}p[l] = la.lane[l];\n}}",
+                            head, whole, mask, lanes_type(type), masked ? "if (lm.lane[l]) " : ""));
+}
+
+std::string SimdPrinter::strided(Scalar type, bool is_load) {
+  std::string name = tagged(is_load ? "load_strided" : "store_strided", type);
+  if (is_declared(name)) return name;
+  if (is_load) {
+    return helper(name, vector_type(type),
+                  fmt::format("(const {}* p, int step) {{\n  {} r;\n  EACH_LANE r.lane[l] = "
+                              "p[l * step];\n  return r.all;\n}}",
+                              type_name(type), lanes_type(type)));
+  }
+  return helper(name, "void",
+                fmt::format("({}* p, int step, {} a) {{\n  const {} la = {{a}};\n  for (int l = 0; "
+                            "l < {}; ++l) p[l * step] = la.lane[l];\n}}",
+                            type_name(type), vector_type(type), lanes_type(type), lanes_));
+}
+
+// An inactive lane repeats an active one's load, which costs less than a branch for each.
+std::string SimdPrinter::gather(Scalar type, Scalar index, bool masked) {
+  std::string name = tagged(tagged("gather", type), index, masked);
+  if (is_declared(name)) return name;
+  const std::string safe =
+      masked ? fmt::format(
+                   "  const {} lm = {{m}};\n  const {} safe = li.lane[__builtin_ctz({}(m))];\n"
+                   "  EACH_LANE li.lane[l] = lm.lane[l] ? li.lane[l] : safe;\n",
+                   lanes_type(Scalar::boolean), type_name(index), lane_bits())
+             : "";
+  return helper(name, vector_type(type),
+                fmt::format("(const {}* p, {} i{}) {{\n  {} li = {{i}};\n{}  {} r;\n  EACH_LANE "
+                            "r.lane[l] = p[li.lane[l]];\n  return r.all;\n}}",
+                            type_name(type), vector_type(index),
+                            masked ? ", " + vector_type(Scalar::boolean) + " m" : "",
+                            lanes_type(index), safe, lanes_type(type)));
+}
+
+std::string SimdPrinter::scatter(Scalar type, Scalar index, bool masked) {
+  std::string name = tagged(tagged("scatter", type), index, masked);
+  if (is_declared(name)) return name;
+  const std::string loop = masked
+                               ? fmt::format(
+                                     "for (unsigned lanes = {}(m); lanes; lanes &= lanes - 1) {{\n"
+                                     "    const int l = __builtin_ctz(lanes);",
+                                     lane_bits())
+                               : fmt::format("for (int l = 0; l < {}; ++l) {{", lanes_);
+  return helper(name, "void",
+                fmt::format("({}* p, {} i, {} a{}) {{\n  const {} li = {{i}};\n  const {} la = "
+                            "{{a}};\n  {}\n    p[li.lane[l]] = la.lane[l];\n  }}\n}}",
+                            type_name(type), vector_type(index), vector_type(type),
+                            masked ? ", " + vector_type(Scalar::boolean) + " m" : "",
+                            lanes_type(index), lanes_type(type), loop));
+}
+
+}  // namespace knap::emitter

@@ -1,0 +1,247 @@
+#include "emit/cpu/simd_printer.hpp"
+
+namespace knap::emitter {
+namespace {
+
+std::string vector_name(const Op& computed, Scalar from) {
+  const std::string name =
+      fmt::format("{}_v{}", ir::name_of(computed.operation),
+                  ir::name_of(computed.is(ScalarOp::select) ? computed.type : from));
+  const bool changes_type = computed.is(ScalarOp::convert) || computed.is(ScalarOp::bit_cast);
+  return changes_type ? fmt::format("{}_to_{}", name, ir::name_of(computed.type)) : name;
+}
+
+}  // namespace
+
+std::vector<std::string> simd_flags(const Target& target, const ir::Module& lowered) {
+  std::vector<std::string> flags{is_too_long_to_optimise(lowered) ? "-O0" : "-O2",
+                                 "-fwrapv",
+                                 "-fno-strict-aliasing",
+                                 "-fopenmp-simd",
+                                 "-fno-math-errno",
+                                 "-fno-trapping-math",
+                                 "-ffp-contract=off"};
+  for (const std::string_view flag : instructions_of(info_of(target).isa).compiler_flags) {
+    if (!flag.empty()) flags.emplace_back(flag);
+  }
+  if (lowered.debug) flags.emplace_back("-g");
+  return flags;
+}
+
+SimdPrinter::SimdPrinter(const Job& job) : CPrinter(job, true), lanes_(job.target.subgroup_size) {}
+
+std::string SimdPrinter::preamble() {
+  return CPrinter::preamble() +
+         fmt::format(
+             "\n#define HELPER static inline __attribute__((always_inline))\n"
+             "#define EACH_LANE _Pragma(\"omp simd\") for (int l = 0; l < {}; ++l)\n",
+             lanes_);
+}
+
+std::string SimdPrinter::compiler_flags() const {
+  return fmt::to_string(fmt::join(simd_flags(job_.target, module_), " "));
+}
+
+std::string SimdPrinter::kernel_head() { return "static void " + source_.entry + "_jobs"; }
+
+std::string SimdPrinter::kernel_tail() {
+  std::vector<std::string> arguments;
+  for (const Declared& declared : signature_) {
+    const ir::Parameter& p = declared.parameter;
+    if (p.role == ir::Role::first_job || p.role == ir::Role::end_job) {
+      arguments.emplace_back(p.role == ir::Role::first_job ? "first" : "end");
+    } else if (p.role == ir::Role::array) {
+      arguments.push_back(fmt::format("({}*)words[{}]", type_name(p.type), p.word));
+    } else {
+      arguments.push_back(fmt::format("*(const {}*)&words[{}]", type_name(p.type), p.word));
+    }
+  }
+  return fmt::format(
+      "\nvoid {0}(const uint64_t* words, int64_t first, int64_t end) {{\n  {0}_jobs(\n      "
+      "{1});\n}}\n",
+      source_.entry, fmt::join(arguments, ",\n      "));
+}
+
+void SimdPrinter::begin_function() {
+  strides_ = analysis::find_lane_strides(module_, *function_, ranges_, lanes_);
+  const ir::Regions regions(*function_);
+  const bool runs_groups = module_.form.grouped && function_ == &module_.kernel();
+  group_strides_ = analysis::find_strides(*function_, ranges_, 2, [&](Value v) -> analysis::Stride {
+    const Opcode code = op(v).code;
+    if (runs_groups && code == Opcode::for_ && regions.parent(v) == no_value) return 1;
+    const bool is_fixed = code == Opcode::constant || code == Opcode::parameter ||
+                          code == Opcode::lane || code == Opcode::subgroup_id;
+    return is_fixed ? analysis::Stride{0} : std::nullopt;
+  });
+}
+
+std::string SimdPrinter::type_of(Value v) {
+  return is_vector(v) ? vector_type(op(v).type) : type_name(op(v).type);
+}
+
+Expr SimdPrinter::stored_in(Value slot, Value value) {
+  return slot == no_value || is_vector(slot) ? vector(value) : use(value);
+}
+
+Expr SimdPrinter::vector(Value v) {
+  const analysis::Stride step = strides_[v];
+  if (!step) return use(v);
+  if (*step == 0) return call(splat(op(v).type), {use(v)});
+  return call(ramp(op(v).type), {use(v), {fmt::to_string(*step)}});
+}
+
+Expr SimdPrinter::by_lane_loop(const Op& computed, Scalar from) {
+  std::vector<Operand> operands;
+  std::vector<Expr> arguments;
+  std::vector<Expr> in_lane;
+  std::string forms;
+  for (const Value arg : computed.args) {
+    operands.push_back({op(arg).type, strides_[arg] != 0});
+    arguments.push_back(operands.back().is_vector ? vector(arg) : use(arg));
+    in_lane.push_back({std::string(1, static_cast<char>('a' + in_lane.size()))});
+    forms += operands.back().is_vector ? 'v' : 's';
+  }
+  std::string name = vector_name(computed, from);
+  if (forms.find('s') != std::string::npos) name += "_" + forms;
+  return call(lane_loop(name, computed.type, operands, compute(computed, from, in_lane, true).text),
+              arguments);
+}
+
+// These could be lane loops too, but those take ten times as long to compile.
+std::string SimdPrinter::whole_register_form(const Op& computed) const {
+  const Scalar from = op(computed.args[0]).type;
+  const bool is_wide = ir::size_of(from) == 8;
+  if (computed.is(ScalarOp::fma))
+    return std::string(is_wide ? instructions_.fma_f64 : instructions_.fma_f32);
+  if (!is_wide || ir::size_of(computed.type) != 8) return "";
+  if (!symbol_of(computed.operation).empty())
+    return fmt::format("{{0}} {} {{1}}", symbol_of(computed.operation));
+  if (computed.is(ScalarOp::neg)) return "-{0}";
+  const bool keeps_bits =
+      computed.is(ScalarOp::bit_cast) ||
+      (computed.is(ScalarOp::convert) && !ir::is_float(from) && !ir::is_float(computed.type));
+  return keeps_bits ? "(__typeof__(r.low)){0}" : "";
+}
+
+Expr SimdPrinter::by_registers(const Op& computed, std::string_view format) {
+  const Scalar from = op(computed.args[0]).type;
+  const std::string result = vector_type(computed.type);
+  std::vector<Expr> arguments;
+  std::vector<std::string> parameters;
+  for (const Value arg : computed.args) {
+    parameters.push_back(fmt::format("{} {}", vector_type(from), "abc"[arguments.size()]));
+    arguments.push_back(vector(arg));
+  }
+  const auto on = [&](const std::string& part) {
+    return fmt::format("r{} = {};", part,
+                       fmt::format(fmt::runtime(format), "a" + part, "b" + part, "c" + part));
+  };
+  const std::string work = ir::size_of(from) == 8 ? on(".low") + " " + on(".high") : on("");
+  return call(helper(vector_name(computed, from), result,
+                     fmt::format("({}) {{ {} r; {} return r; }}", fmt::join(parameters, ", "),
+                                 result, work)),
+              arguments);
+}
+
+Expr SimdPrinter::intrinsic(const Op& intrinsic) {
+  if (intrinsic.intrinsic() == ir::Intrinsic::high_product)
+    return call(high_product(), {vector(intrinsic.args[0]), use(intrinsic.args[1])});
+  return call(float16_conversion(intrinsic.type == Scalar::f32), {vector(intrinsic.args[0])});
+}
+
+Expr SimdPrinter::vector_compute(const Op& computed) {
+  const Scalar from = op(computed.args[0]).type;
+  const ScalarOp operation = computed.operation;
+  if (const std::string form = whole_register_form(computed); !form.empty())
+    return by_registers(computed, form);
+  if (ir::size_of(from) == 8 || ir::size_of(computed.type) == 8)
+    return by_lane_loop(computed, from);
+
+  if (!symbol_of(operation).empty()) {
+    // C spreads a scalar operand by itself, but knows nothing of masks or of evenly spaced values.
+    const auto operand = [&](Value arg) {
+      return strides_[arg] == 0 && from != Scalar::boolean ? use(arg) : vector(arg);
+    };
+    const Expr left = operand(computed.args[0]);
+    return infix(operation, left, operand(computed.args[1]));
+  }
+  switch (operation) {
+    case ScalarOp::neg: return prefix("-", vector(computed.args[0]));
+    case ScalarOp::bit_not: return prefix("~", vector(computed.args[0]));
+    case ScalarOp::bit_cast: return cast(vector_type(computed.type), vector(computed.args[0]));
+    case ScalarOp::select:
+      return call(blend(computed.type),
+                  {vector(computed.args[0]), vector(computed.args[1]), vector(computed.args[2])});
+    case ScalarOp::convert:
+      if (ir::is_integer(from) && ir::is_integer(computed.type) &&
+          (ir::size_of(computed.type) == 4 || ranges_[computed.args[0]].fits(computed.type))) {
+        const std::string type = vector_type(computed.type);
+        return type == vector_type(from) ? vector(computed.args[0])
+                                         : cast(type, vector(computed.args[0]));
+      }
+      [[fallthrough]];
+    default: return by_lane_loop(computed, from);
+  }
+}
+
+Expr SimdPrinter::hardware(Value v) {
+  const Op& each = op(v);
+  switch (each.code) {
+    case Opcode::lane: return {"0"};
+    case Opcode::intrinsic:
+      return is_vector(v) ? intrinsic(each) : call(lane_of(each.type), {intrinsic(each), {"0"}});
+    case Opcode::any:
+      if (!is_vector(each.args[0])) return use(each.args[0]);
+      return call(helper("any_lane", "bool",
+                         fmt::format("({} a) {{ return {}(a) != 0; }}", vector_type(each.type),
+                                     lane_bits())),
+                  {use(each.args[0])});
+    case Opcode::ballot:
+      return cast(type_name(each.type), call(lane_bits(), {vector(each.args[0])}));
+    case Opcode::assume_uniform: {
+      if (strides_[each.args[0]] == 0) return use(each.args[0]);
+      const Expr first = is_masked(each)
+                             ? call("__builtin_ctz", {call(lane_bits(), {use(each.guard)})})
+                             : Expr{"0"};
+      return call(lane_of(each.type), {vector(each.args[0]), first});
+    }
+    case Opcode::shuffle:
+      if (!is_vector(v)) return call(lane_of(each.type), {vector(each.args[0]), use(each.args[1])});
+      return call(shuffle(each.type), {vector(each.args[0]), vector(each.args[1])});
+    default: return CPrinter::hardware(v);
+  }
+}
+
+Expr SimdPrinter::expression(Value v) {
+  const Op& each = op(v);
+  if (each.code == Opcode::result && !is_vector(v)) {  // functions return vectors
+    return call(lane_of(each.type), {Printer::expression(v), {"0"}});
+  }
+  if (is_vector(v) && each.code == Opcode::compute) return vector_compute(each);
+  if (each.is(ScalarOp::convert) && ir::is_float(op(each.args[0]).type) &&
+      !ir::is_float(each.type) && needs(job_.target, Workaround::hidden_truncations)) {
+    const std::string type = type_name(each.type);
+    const std::string rest = fmt::format("({} a) {{ __asm__(\"\" : \"+r\"(a)); return a; }}", type);
+    return call(helper(fmt::format("hide_{}", ir::name_of(each.type)), type, rest),
+                {Printer::expression(v)});
+  }
+  return is_vector(v) && each.code == Opcode::load ? access(v) : Printer::expression(v);
+}
+
+void SimdPrinter::statement(Value v) {
+  const Op& each = op(v);
+  if (each.code == Opcode::raw && each.per_subgroup) {
+    const Op& address = op(each.args[0]);
+    if (is_vector(address.args[1])) return;  // it is only a hint
+    const std::array first{prefix(
+        "&", {fmt::format("{}[{}]", pointer(address.args[0], address.type).within(Binding::primary),
+                          use(address.args[1]).text)})};
+    return line(raw_text(each, first));
+  }
+  if (each.code == Opcode::atomic || each.code == Opcode::raw) return lane_by_lane(v);
+  if (each.is_wide()) return access_wide(v);
+  if (each.code == Opcode::store && is_vector(v)) return line(access(v).text + ";");
+  Printer::statement(v);
+}
+
+}  // namespace knap::emitter

@@ -1,0 +1,125 @@
+// Wide accesses in vector code, as to an array of structs. Each lane's row of 2 to 4 scalars is
+// moved whole, and shuffles turn the rows into one vector for each scalar.
+#include "emit/cpu/simd_printer.hpp"
+
+namespace knap::emitter {
+namespace {
+
+/// A vector whose lane `l` is element `source_of(l)` of `a.v[0]`, `a.v[1]` and so on in a row.
+template <class SourceOf>
+std::string picked(int count, int lanes, SourceOf source_of) {
+  std::string so_far = "a.v[0]";
+  for (int next = 1; next < count; ++next) {
+    std::vector<int> choices;
+    for (int l = 0; l < lanes; ++l) {
+      const int from = source_of(l) / lanes;
+      const int lane = source_of(l) % lanes;
+      choices.push_back(from > next ? -1 : from == next ? lanes + lane : next == 1 ? lane : l);
+    }
+    so_far = fmt::format("__builtin_shufflevector({}, a.v[{}], {})", so_far, next,
+                         fmt::join(choices, ", "));
+  }
+  return so_far;
+}
+
+std::string rows_name(std::string_view stem, Scalar type, int count) {
+  return fmt::format("{}_{}x{}", stem, ir::name_of(type), count);
+}
+
+}  // namespace
+
+std::string SimdPrinter::rows_type(Scalar type, int count) {
+  const std::string name = rows_name("rows", type, count);
+  return declare_once(
+      name, fmt::format("typedef struct {{ {} v[{}]; }} {};", vector_type(type), count, name));
+}
+
+std::string SimdPrinter::transposition(Scalar type, int count, bool is_load) {
+  std::string name = rows_name(is_load ? "unzip" : "zip", type, count);
+  if (is_declared(name)) return name;
+  std::vector<std::string> vectors;
+  for (int k = 0; k < count; ++k) {
+    vectors.push_back(picked(count, lanes_, [&](int l) {
+      const int position = k * lanes_ + l;
+      return is_load ? l * count + k : position % count * lanes_ + position / count;
+    }));
+  }
+  const std::string rows = rows_type(type, count);
+  return helper(name, rows,
+                fmt::format("({0} a) {{\n  return ({0}){{{{\n      {1}}}}};\n}}", rows,
+                            fmt::join(vectors, ",\n      ")));
+}
+
+// One copy of all the vectors would go by way of the stack.
+std::string SimdPrinter::dense_rows(Scalar type, int count, bool is_load) {
+  const std::string rows = rows_type(type, count);
+  std::string moves;
+  for (int k = 0; k < count; ++k) {
+    moves += is_load ? fmt::format("  a.v[{}] = {}(p + {});\n", k, load(type, false), k * lanes_)
+                     : fmt::format("  {}(p + {}, a.v[{}]);\n", store(type, false), k * lanes_, k);
+  }
+  const std::string turn = transposition(type, count, is_load);
+  if (is_load) {
+    return helper(rows_name("load", type, count), rows,
+                  fmt::format("(const {}* p) {{\n  {} a;\n{}  return {}(a);\n}}", type_name(type),
+                              rows, moves, turn));
+  }
+  return helper(
+      rows_name("store", type, count), "void",
+      fmt::format("({}* p, {} a) {{\n  a = {}(a);\n{}}}", type_name(type), rows, turn, moves));
+}
+
+std::string SimdPrinter::scattered_rows(Scalar type, int count, bool is_load, Scalar index) {
+  std::string name = fmt::format("{}_{}", rows_name(is_load ? "gather" : "scatter", type, count),
+                                 ir::name_of(index));
+  if (is_declared(name)) return name;
+  const std::string rows = rows_type(type, count);
+  const std::string own = fmt::format("(char*)&a + {} * l", 4 * count);
+  const std::string loop = fmt::format(
+      "  const {} li = {{i}};\n  for (; lanes; lanes &= lanes - 1) {{\n    const int l = "
+      "__builtin_ctz(lanes);\n    memcpy({}, {}, {});\n  }}\n",
+      lanes_type(index), is_load ? own : "p + li.lane[l]", is_load ? "p + li.lane[l]" : own,
+      4 * count);
+  const std::string head = fmt::format("({}{}* p, {} i, unsigned lanes", is_load ? "const " : "",
+                                       type_name(type), vector_type(index));
+  const std::string turn = transposition(type, count, is_load);
+  if (is_load)
+    return helper(
+        name, rows,
+        fmt::format("{}) {{\n  {} a = {{0}};\n{}  return {}(a);\n}}", head, rows, loop, turn));
+  return helper(name, "void",
+                fmt::format("{}, {} a) {{\n  a = {}(a);\n{}}}", head, rows, turn, loop));
+}
+
+void SimdPrinter::access_wide(Value v) {
+  const Op& accessed = op(v);
+  const bool is_load = accessed.code == Opcode::load;
+  const int count =
+      is_load ? static_cast<int>(accessed.index) : static_cast<int>(accessed.args.size()) - 2;
+  const Value index = accessed.args[1];
+  const bool is_dense = strides_[index] == count && !is_masked(accessed);
+  std::vector<Expr> arguments;
+  if (is_dense) {
+    arguments = {dense_address(v, count)};
+  } else {
+    arguments = {pointer(accessed.args[0], accessed.type), vector(index),
+                 is_masked(accessed) ? call(lane_bits(), {use(accessed.guard)})
+                                     : Expr{fmt::format("{:#x}", (1 << lanes_) - 1)}};
+  }
+  const std::string rows = rows_type(accessed.type, count);
+  const std::string function = is_dense
+                                   ? dense_rows(accessed.type, count, is_load)
+                                   : scattered_rows(accessed.type, count, is_load, op(index).type);
+  if (is_load) {
+    const std::string name = names_.numbered("t");
+    line(fmt::format("const {} {} = {};", rows, name, call(function, arguments).text));
+    for (int k = 0; k < count; ++k) results_of(v).push_back(fmt::format("{}.v[{}]", name, k));
+    return;
+  }
+  std::vector<std::string> values;
+  for (int k = 0; k < count; ++k) values.push_back(vector(accessed.args[2 + k]).text);
+  arguments.push_back({fmt::format("({}){{{{{}}}}}", rows, fmt::join(values, ", "))});
+  line(call(function, arguments).text + ";");
+}
+
+}  // namespace knap::emitter

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "emit/printer.hpp"
+
+namespace knap::emitter {
+
+/// How a dialect reaches a GPU's hardware. Each is a format over what its comment lists.
+struct GpuSpelling {
+  std::string_view group_id;  // the axis as a letter, and as a number
+  std::string_view local_id;
+  std::string_view barrier;
+  std::string_view subgroup_barrier;
+  std::string_view any;     // the condition
+  std::string_view ballot;  // the condition
+  /// In the order of `Shuffle`, over the value and the amount. Only the first is required.
+  std::array<std::string_view, 4> shuffles;
+  /// Vector types without their length, for i32, u32, i64, u64, f32 and f64.
+  std::array<std::string_view, 6> vector_stems;
+  std::string_view make_vector;  // the type and the values
+  /// In the order of `Intrinsic`, for a target without PTX.
+  std::array<std::string_view, 8> intrinsics = {};
+};
+
+/// What the dialects for GPUs share.
+class GpuPrinter : public Printer {
+ protected:
+  GpuPrinter(const Job& job, const Spelling& spelling, const GpuSpelling& gpu)
+      : Printer(job, spelling), gpu_(gpu) {}
+
+  /// `arguments` are the element's address and then the operands.
+  virtual Expr atomic(Value v, std::vector<Expr> arguments) = 0;
+  /// The declaration of a shared array. By default it is a part of `shared_memory`.
+  virtual std::string declare_shared(const Op& array, const std::string& name);
+  /// The neighbours that an access starts at, as one vector.
+  virtual std::string wide_element(Value access, const std::string& vector);
+
+  /// Some dialects declare shared arrays only at the top of a kernel, so all do.
+  void begin_kernel_body() override;
+  Expr element(Value access) override;
+  Expr hardware(Value v) override;
+  void statement(Value v) override;
+
+  /// A helper's parameters for an atomic: `p`, and then `a` and `b` as it needs them.
+  std::string atomic_parameters(const Op& atomic);
+  /// A helper's name, which tells all that its body may depend on.
+  std::string atomic_name(const Op& atomic) const;
+  /// A helper that makes an atomic update in PTX. `address` is the assembly operand for `p`.
+  std::string ptx_atomic(Value v, std::string_view address);
+  /// Whether the update is a `red` instruction, which returns no value.
+  bool is_ptx_reduction(Value atomic) const;
+  /// The members of a struct that holds all arguments, which the body reads through `block`.
+  std::string argument_block(std::string_view block);
+
+  ir::Space space_of(const Op& access) const { return op(access.args[0]).space; }
+  bool uses(bool (*test)(const Op&)) const;
+
+ private:
+  void access_wide(Value v);
+  Expr ptx_intrinsic(const Op& intrinsic);
+
+  const GpuSpelling& gpu_;
+};
+
+}  // namespace knap::emitter

@@ -1,0 +1,107 @@
+// `copy`, `evaluate` and `fill`.
+#include "library/algorithms/filter.hpp"
+#include "library/graph/kernel_plan.hpp"
+#include "library/graph/output.hpp"
+#include "library/unlisted.hpp"
+
+namespace knap::library {
+namespace {
+
+void copy_one(const Array& from, const Array& to, int rank) {
+  Position position;
+  for (int d = 0; d < rank; ++d) position.push_back(item_id(d).knap_ref());
+  to.write(position, from.read({position})[0].value);
+}
+
+int64_t read_count(const HostArray& count, CallOptions options) {
+  return detail::only_element<int64_t>(count->span, options);
+}
+
+int64_t count_kept(const HostArray& a, CallOptions options) {
+  const Layout& count = detail::layout_of<int64_t>();
+  const HostArray ones = detail::transformed(
+      {a}, {[](const Scalars&) { return detail::scalars_of(int64_t{1}); }, &count}, options);
+  const int64_t zero = 0;
+  return detail::only_element<int64_t>(
+      detail::reduce_array(ones, {&zero, true}, {by_scalar(ScalarOp::add), &count, true}, nullptr,
+                           options),
+      options);
+}
+
+int64_t copy_kept(const ArrayCall& call, const HostArray& from, const HostArray& to,
+                  const HostArray& count) {
+  const HostArray out = flat(checked_destination(to, *from->layout, call.options), call.options);
+  if (may_clobber(out, {from}) || (count != nullptr && may_clobber(count, {from})))
+    return detail::copy_array(call.evaluated(from), flat(to, call.options), count, call.options);
+  if (out->size() < from->size()) {
+    const Output must_fit(call, out, *from->layout, count_kept(from, call.options));
+  }
+  const HostArray total = count != nullptr ? count : call.allocate(detail::layout_of<int64_t>(), 1);
+  compact(call, from, out, total);
+  return count != nullptr ? 0 : read_count(total, call.options);
+}
+
+}  // namespace
+
+void copy_elements(const ArrayCall& call, const HostArray& from, const HostArray& to) {
+  if (from->span.rank != to->span.rank || (to->span.rank > 1 && from->is_flat && to->is_flat))
+    return copy_elements(call, flat(from, call.options), flat(to, call.options));
+  launch(call, {"copy", Items(extents_of(to))}, copy_one, In{from}, Out{to},
+         CompileTime{to->span.rank});
+}
+
+}  // namespace knap::library
+
+namespace knap::detail {
+
+using namespace library;
+
+// Counting a filter's elements first costs a pass, and saves memory for those that it drops.
+UntypedSpan evaluate_array(const HostArray& array, CallOptions options) {
+  const ArrayCall call({array}, options);
+  const HostArray a = call.copyable(array, std::nullopt);
+  if (a->kind().must_be_stored) return a->stored(call)->span;
+  const HostArray out =
+      call.allocate(*a->layout, a->is_sparse ? count_kept(a, options) : extents_of(a));
+  if (a->is_sparse) {
+    compact(call, a, out, call.allocate(layout_of<int64_t>(), 1));
+  } else {
+    copy_elements(call, a, out);
+  }
+  return out->span;
+}
+
+int64_t copy_array(const HostArray& array, const HostArray& to, const HostArray& count,
+                   CallOptions options) {
+  const ArrayCall call({array, to, count}, options);
+  const HostArray counted =
+      count == nullptr ? nullptr : Output(call, count, layout_of<int64_t>(), 1).array();
+  const HostArray moved =
+      have_same_unlisted(*array->layout, *to->layout) || array->layout->whole == nullptr
+          ? array
+          : converted(array, with_no_unlisted(*array->layout), options);
+  const HostArray from = call.copyable(moved, to->size());
+  if (from->is_sparse) return copy_kept(call, from, to, counted);
+  const Output out(call, to, *from->layout, extents_of(from));
+  if (from->kind().must_be_stored) {
+    from->push(call, flat(out.array(), options));
+  } else {
+    out.write({from, true}, [&](const HostArray& result) { copy_elements(call, from, result); });
+  }
+  const int64_t size = out.array()->size();
+  if (counted != nullptr) {
+    launch(
+        call, {"store_count", Items{1}},
+        [](const Array& ref, const Index& n) { ref.store(0, scalars_of(n)); }, Out{counted}, size);
+  }
+  return size;
+}
+
+void fill_array(const HostArray& to, const void* value, CallOptions options) {
+  checked_destination(to, *to->layout, options);
+  const auto store = [](const Array& out, const Scalars& each) { out.store(item_id(), each); };
+  launch(ArrayCall({to}, options), {"fill", Items{to->size()}}, store, Out{flat(to, options)},
+         HostValue{*to->layout, value});
+}
+
+}  // namespace knap::detail

@@ -1,0 +1,170 @@
+// Each subgroup packs what it keeps in shared memory while the tile's place is being found, and
+// then writes it out in whole rows.
+#include "library/algorithms/filter.hpp"
+
+#include "library/group/collectives.hpp"
+#include "library/group/lookback.hpp"
+#include "library/group/tiles.hpp"
+#include "target/target_info.hpp"
+
+namespace knap::library {
+namespace {
+
+/// Writes out the elements that a subgroup has packed from `run` on, in aligned rows. It never
+/// passes `room`, even if a lambda reads memory that has changed since the elements were counted.
+void write_packed(const Array& out, const Index& room, const Index& first,
+                  const ScratchArray& packed, const Var<int>& run, const Var<int>& packed_count) {
+  const Var<int> total = cast<int>(clamp(room - first, 0, cast<int64_t>(packed_count)));
+  const Var<int> head = min(-cast<int>(first) & (subgroup::size() - 1), total);
+  const auto write = [&](const Var<int>& i) { out.store(first + i, packed.load(run + i)); };
+  subgroup::barrier();
+  if_(subgroup::lane() < head, [&] { write(subgroup::lane()); });
+  each_lane_below(total - head, [&](const Var<int>& i) { write(head + i); });
+}
+
+/// Where a subgroup's survivors start. The very last item also stores where they end.
+Index first_place(const Index& tile, const Maybe& before, const Var<int>& total,
+                  const Array& count) {
+  const Index first = select(as<bool>(before.is_present),
+                             as<int64_t>(detail::copy(before.value[0], Scalar::i64)), 0);
+  if_(tile == group_count() - 1 && local_id() == group_size() - 1,
+      [&] { count.store(0, detail::scalars_of(first + total)); });
+  return first;
+}
+
+Var<bool> is_kept(const Element& element) {
+  return element.is_kept ? as<bool>(*element.is_kept) : Var<bool>(true);
+}
+
+struct Ranks {
+  /// For each row: how many of the subgroup's run are kept before this lane's part of it.
+  std::vector<Var<int>> before;
+  /// The same for whole rows, and last for all of them.
+  std::vector<Var<int>> before_row;
+  Var<int> total;
+};
+
+// The counts of several rows share a word, and so one scan.
+Ranks rank_rows(const Var<uint32_t>& kept, const Tiling& tiling) {
+  const int bits = std::bit_width(static_cast<unsigned>(tiling.lanes * tiling.neighbours));
+  const uint32_t mask = (1U << bits) - 1;
+  Ranks ranks;
+  for (int first = 0; first < tiling.rows; first += 32 / bits) {
+    const int rows = std::min(32 / bits, tiling.rows - first);
+    Var<uint32_t> mine;
+    for (int row = 0; row < rows; ++row)
+      mine += cast<uint32_t>(popcount(
+                  kept & (((1U << tiling.neighbours) - 1) << ((first + row) * tiling.neighbours))))
+              << (row * bits);
+    const Var<uint32_t> so_far = subgroup::inclusive_scan(mine);
+    const Var<uint32_t> all = subgroup::shuffle(so_far, tiling.lanes - 1);
+    for (int row = 0; row < rows; ++row) {
+      ranks.before_row.push_back(ranks.total);
+      ranks.before.emplace_back(ranks.total + cast<int>((so_far - mine) >> (row * bits) & mask));
+      ranks.total += cast<int>(all >> (row * bits) & mask);
+    }
+  }
+  ranks.before_row.push_back(ranks.total);
+  return ranks;
+}
+
+void compact_tile(const Array& in, const Array& out, const Array& count, const Array& tile_status,
+                  const Index& size, const Index& out_size, const Tiling& tiling, int parts,
+                  Scalar counter, ScanPhase phase) {
+  const Apply add = by_scalar(ScalarOp::add);
+  const Index number = claim_tile(phase, tile_status, layout_for({counter}));
+  const ItemValues tile = read_tile(in, tiling, number * tiling.size(), size);
+  const Ranks ranks = rank_rows(tile.kept, tiling);
+  const Prefix in_tile = across_subgroups({detail::copy(ranks.total.knap_ref(), counter)}, add);
+  const DecoupledLookback lookback(phase, tile_status, number, in_tile.total, add);
+  if (phase == ScanPhase::reduce) return;
+
+  const int at_a_time = std::max(tiling.rows / parts, 1);
+  const int room = at_a_time * tiling.lanes * tiling.neighbours;
+  const ScratchArray packed(detail::Space::shared, in.layout(), tiling.subgroups * room, "packed");
+  const Var<int> run = subgroup::id() * room;
+  Index first;
+  for (int row = 0; row < tiling.rows; row += at_a_time) {
+    const int end = std::min(row + at_a_time, tiling.rows);
+    const Var<int>& done = ranks.before_row[row];
+    if (row > 0) subgroup::barrier();
+    Var<int> next;
+    for (int k = row * tiling.neighbours; k < end * tiling.neighbours; ++k) {
+      if (k % tiling.neighbours == 0) next = run + ranks.before[k / tiling.neighbours] - done;
+      const Var<bool> is_kept = (tile.kept & (1U << k)) != 0;
+      if_(is_kept, [&] { packed.store(next, tile.values[k]); });
+      next += cast<int>(is_kept);
+    }
+    if (row == 0)
+      first = first_place(number, combine_present(add, lookback.exclusive_prefix(), in_tile.before),
+                          ranks.total, count);
+    write_packed(out, out_size, first + done, packed, run, ranks.before_row[end] - done);
+  }
+}
+
+/// For each byte: the numbers of its set bits, lowest first, at four bits each.
+Shared<uint32_t> lists_of_set_bits() {
+  Shared<uint32_t> lists(256, "lists");
+  each_lane_below(256, [&](const Var<int>& byte) {
+    Var<uint32_t> list;
+    for (uint32_t bit = 8; bit-- > 0;) list = select((byte >> bit & 1) != 0, list << 4 | bit, list);
+    lists[byte] = list;
+  });
+  subgroup::barrier();
+  return lists;
+}
+
+/// For a CPU, whose group is one subgroup of up to 16 lanes. It packs a row by a shuffle, and
+/// stores all of it.
+void compact_rows(const Array& in, const Array& out, const Array& count, const Array& tile_status,
+                  const Index& size, const Index& out_size, const Tiling& chunk, int /*parts*/,
+                  Scalar counter, ScanPhase phase) {
+  const ScratchArray packed(detail::Space::shared, in.layout(), chunk.size(), "packed");
+  const Shared<uint32_t> lists = lists_of_set_bits();
+  Var<int> total;
+  const Index number = claim_tile(phase, tile_status, layout_for({counter}));
+  each_row(in, chunk, number * chunk.size(), size, [&](const Var<int>&, const Element& element) {
+    const Var<uint32_t> kept = cast<uint32_t>(subgroup::ballot(is_kept(element)));
+    const Var<uint64_t> high = cast<uint64_t>(lists[kept >> 8] | 0x88888888U);
+    const Var<uint64_t> list =
+        cast<uint64_t>(lists[kept & 255]) | high << (4 * popcount(kept & 255));
+    const Var<uint32_t> half =
+        select(subgroup::lane() < 8, cast<uint32_t>(list), cast<uint32_t>(list >> 32));
+    const Var<int> source = cast<int>(half >> (4 * subgroup::lane()));
+    packed.store(total + subgroup::lane(),
+                 shuffle_each(detail::Shuffle::index, element.value, source));
+    subgroup::barrier();
+    total += popcount(kept);
+  });
+  const DecoupledLookback lookback(phase, tile_status, number,
+                                   {detail::copy(total.knap_ref(), counter)},
+                                   by_scalar(ScalarOp::add));
+  if (phase != ScanPhase::reduce)
+    write_packed(out, out_size, first_place(number, lookback.exclusive_prefix(), total, count),
+                 packed, 0, total);
+}
+
+}  // namespace
+
+void compact(const ArrayCall& call, const HostArray& in, const HostArray& out,
+             const HostArray& count) {
+  if (in->size() == 0)
+    return detail::fill_array(count, std::array<int64_t, 1>{}.data(), call.options);
+  const FilterPolicy policy = filter_policy(call.target(), *in->layout, in->size());
+  const Tiling tiling =
+      call.is_on_gpu() ? Tiling::of(call, in, 0, policy.tile) : Tiling::for_core(policy.tile);
+  const int64_t tiles = tiling.tiles_in(in->size());
+  const Layout& counter =
+      in->size() <= UINT32_MAX ? detail::layout_of<uint32_t>() : detail::layout_of<int64_t>();
+  const auto add =
+      can_look_back(call.target()) ? nullptr : call.trace({by_scalar(ScalarOp::add), &counter});
+  launch_with_lookback(
+      call, tiles, counter, add, [&](ScanPhase phase, const HostArray& tile_status) {
+        launch(call, {"filter", Groups{tiles, tiling.items()}},
+               call.is_on_gpu() ? compact_tile : compact_rows, In{in}, Out{out}, Out{count},
+               Out{tile_status}, in->size(), out->size(), CompileTime{tiling},
+               CompileTime{policy.parts}, CompileTime{counter.fields[0].type}, CompileTime{phase});
+      });
+}
+
+}  // namespace knap::library

@@ -1,0 +1,22 @@
+// Reductions and scans for `Math::reproducible`. Each item folds a set of elements that only the
+// size decides, and the totals are folded in the same way, so no group, subgroup or core can show.
+// Programs rely on the resulting bits: the order must never change.
+#pragma once
+
+#include "library/algorithms/fold.hpp"
+
+namespace knap::library {
+
+inline bool needs_fixed_order(const ArrayCall& call, const Layout& layout) {
+  return call.options.math == Math::reproducible && has_floats(layout);
+}
+
+/// Each element of `out` gets the total of `length` elements.
+void reduce_in_fixed_order(const Reduction& reduction, const HostArray& in, const HostArray& out,
+                           int64_t length);
+
+/// It is inclusive if the identity has no scalars.
+void scan_in_fixed_order(const ArrayCall& call, const HostArray& in, const HostArray& out,
+                         const HostValue& start, const std::shared_ptr<const trace::Lambda>& op);
+
+}  // namespace knap::library

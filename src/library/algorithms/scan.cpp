@@ -1,0 +1,124 @@
+// Scans. A tile is read once, and waits in registers for the total of the tiles before it.
+#include "library/algorithms/scan.hpp"
+#include "library/algorithms/fixed_order.hpp"
+#include "library/graph/output.hpp"
+#include "library/group/collectives.hpp"
+#include "library/group/lookback.hpp"
+#include "library/group/tiles.hpp"
+
+namespace knap::library {
+namespace {
+
+struct ScannedRun {
+  /// For each of this item's elements: its result, were the subgroup's run the whole array.
+  std::vector<Maybe> results;
+  Scalars total;
+};
+
+ScannedRun scan_run(const std::vector<Scalars>& elements, const Tiling& tiling, const Apply& op,
+                    bool is_exclusive) {
+  using detail::Shuffle;
+  std::vector<Maybe> results;
+  Maybe before_row = maybe(elements[0], false);
+  for (auto next = elements.begin(); next != elements.end();) {
+    std::vector<Scalars> mine{*next++};
+    while (std::ssize(mine) < tiling.neighbours) mine.push_back(combine(op, mine.back(), *next++));
+    const Scalars in_row = detail::scan_lanes(mine.back(), op);
+    const Maybe before_me = combine_present(
+        op, before_row, maybe(shuffle_each(Shuffle::up, in_row, 1), subgroup::lane() > 0));
+    if (is_exclusive) results.push_back(before_me);
+    mine.pop_back();
+    for (const Scalars& each : mine)
+      results.push_back(maybe(combine_present(op, before_me, each), true));
+    if (!is_exclusive) results.push_back(maybe(combine_present(op, before_row, in_row), true));
+    before_row = maybe(
+        combine_present(op, before_row, shuffle_each(Shuffle::index, in_row, tiling.lanes - 1)),
+        true);
+  }
+  return {results, before_row.value};
+}
+
+Maybe from_start(const Scalars& start, const Maybe& before, const Apply& op) {
+  return start.empty() ? before
+                       : maybe(combine_present(op, maybe(start, true), before).value, true);
+}
+
+void scan_tile(const Array& in, const Array& out, const Array& tile_status, const Apply& op,
+               const Scalars& start, const Index& size, const Tiling& tiling, ScanPhase phase) {
+  const Index tile = claim_tile(phase, tile_status, in.layout());
+  const Index first = tile * tiling.size();
+  const ScannedRun run =
+      scan_run(read_tile(in, tiling, first, size).values, tiling, op, !start.empty());
+  const Prefix in_tile = across_subgroups(run.total, op);
+  const DecoupledLookback lookback(phase, tile_status, tile, in_tile.total, op);
+  if (phase == ScanPhase::reduce) return;
+  const Maybe before =
+      from_start(start, combine_present(op, lookback.exclusive_prefix(), in_tile.before), op);
+  std::vector<Scalars> results;
+  for (const Maybe& each : run.results) results.push_back(combine_present(op, before, each).value);
+  write_tile(out, tiling, first, size, results);
+}
+
+/// For a CPU, whose group is one subgroup. The chunk waits in the core's cache.
+void scan_rows(const Array& in, const Array& out, const Array& tile_status, const Apply& op,
+               const Scalars& start, const Index& size, const Tiling& chunk, ScanPhase phase) {
+  const ScratchArray scanned(detail::Space::shared, in.layout(), chunk.size(), "scanned");
+  const Index tile = claim_tile(phase, tile_status, in.layout());
+  const Index first = tile * chunk.size();
+  const Scalars total = detail::copy(in.load(first));  // so that the operator sees only real values
+  each_row(in, chunk, first, size, [&](const Var<int>& row, const Element& element) {
+    const Maybe before_row = maybe(total, row > 0);
+    const Scalars in_row = detail::scan_lanes(element.value, op);
+    scanned.store(row + subgroup::lane(), combine_present(op, before_row, in_row));
+    if (phase != ScanPhase::reduce) out.prefetch(first + row, 0);  // while the input streams
+    detail::assign_each(
+        total, combine_present(op, before_row,
+                               shuffle_each(detail::Shuffle::index, in_row, chunk.lanes - 1)));
+  });
+  const DecoupledLookback lookback(phase, tile_status, tile, total, op);
+  if (phase == ScanPhase::reduce) return;
+  const Maybe before = from_start(start, lookback.exclusive_prefix(), op);
+  const int shift = start.empty() ? 0 : 1;
+  subgroup::barrier();
+  if (shift > 0) if_(subgroup::lane() == 0, [&] { out.store(first, before.value); });
+  each_lane_below(cast<int>(min(size - first, chunk.size())) - shift, [&](const Var<int>& i) {
+    out.store(first + i + shift, combine_present(op, before, scanned.load(i)));
+  });
+}
+
+}  // namespace
+
+void scan_into(const ArrayCall& call, const HostArray& in, const HostArray& out, const void* start,
+               const std::shared_ptr<const trace::Lambda>& op) {
+  const Layout& layout = *in->layout;
+  const TilePolicy policy = scan_policy(call.target(), layout, in->size());
+  const Tiling tiling = call.is_on_gpu() ? Tiling::of(call, in, out->widest_element, policy)
+                                         : Tiling::for_core(policy);
+  const int64_t tiles = tiling.tiles_in(in->size());
+  const HostValue first{start != nullptr ? layout : layout_for(std::vector<Scalar>()), start};
+  if (needs_fixed_order(call, layout)) return scan_in_fixed_order(call, in, out, first, op);
+  launch_with_lookback(call, tiles, layout, op, [&](ScanPhase phase, const HostArray& tile_status) {
+    launch(call, {"scan", Groups{tiles, tiling.items()}}, call.is_on_gpu() ? scan_tile : scan_rows,
+           In{in}, Out{out}, Out{tile_status}, op, first, in->size(), CompileTime{tiling},
+           CompileTime{phase});
+  });
+}
+
+}  // namespace knap::library
+
+namespace knap::detail {
+
+using namespace library;
+
+UntypedSpan scan_array(const HostArray& a, const void* start, const Callable& op,
+                       const HostArray& to, CallOptions options) {
+  const ArrayCall call({a, to}, options);
+  const HostArray in = converted(call.dense(call.readable(a)), *op.result, options);
+  Output out(call, to, *op.result, in->size());
+  out.flatten();
+  const auto traced = call.trace(op);
+  return out.write({in, true, traced.get()},
+                   [&](const HostArray& result) { scan_into(call, in, result, start, traced); });
+}
+
+}  // namespace knap::detail

@@ -1,0 +1,70 @@
+#include "library/graph/array_call.hpp"
+
+#include <mutex>
+
+#include "runtime/memory/memory.hpp"
+#include "trace/recorder.hpp"
+
+namespace knap::library {
+namespace {
+
+thread_local const ArrayCall* outermost_call = nullptr;
+
+}  // namespace
+
+ArrayCall::ArrayCall(std::initializer_list<HostArray> arrays, CallOptions asked)
+    : options(outermost_call != nullptr ? outermost_call->options : asked),
+      outermost_(outermost_call != nullptr ? *outermost_call : *this) {
+  for (const HostArray& each : arrays)
+    note_device(device, each == nullptr ? nullptr : each->device, asked);
+  if (const trace::Recorder* outer = trace::Recorder::current_or_null()) {
+    ir::fail(asked,
+             "an array call cannot be made while {:?} is traced; make it on the host, and pass its "
+             "result",
+             outer->kernel.definition.name);
+  }
+  if (device == nullptr && outermost_call != nullptr) device = outermost_call->device;
+  if (device == nullptr)
+    device = options.stream != nullptr ? device_of(*options.stream)
+                                       : &Device::open(options).knap_state();
+  check_stream({*device, options.stream}, options);
+  outermost_call = &outermost_;
+}
+
+ArrayCall::~ArrayCall() {
+  if (&outermost_ == this) outermost_call = nullptr;
+}
+
+HostArray ArrayCall::allocate(const Layout& layout, Extents shape, bool zeroed) const {
+  // Bytes that nothing will write must not show what the memory held before.
+  zeroed = zeroed || layout.fields.size() < with_all_unlisted(layout).fields.size();
+  const UntypedSpan span = allocate_scratch({*device, options.stream}, layout.size, shape, options);
+  if (zeroed) clear({*device, options.stream}, span, options);
+  return span_of(span, layout);
+}
+
+std::shared_ptr<const trace::Lambda> ArrayCall::trace(
+    std::initializer_list<const Layout*> parameters, const Layout& result,
+    const Apply& apply) const {
+  return trace::trace_lambda(target(), parameters, result, apply, options);
+}
+
+std::shared_ptr<const trace::Lambda> ArrayCall::trace(const Callable& op) const {
+  if (op.type == nullptr) return trace({op.result, op.result}, *op.result, op.apply);
+  using Site = std::tuple<const void*, const char*, uint32_t>;
+  static auto* const mutex = new std::mutex;
+  static auto* const traced = new std::map<Site, std::shared_ptr<const trace::Lambda>>;
+  const std::lock_guard lock(*mutex);
+  auto& known = (*traced)[{op.type, options.file_name(), options.line()}];
+  return known != nullptr ? known : known = trace({op.result, op.result}, *op.result, op.apply);
+}
+
+HostArray ArrayCall::evaluated(const HostArray& a) const {
+  return span_of(detail::evaluate_array(a, options), *a->layout);
+}
+
+HostArray ArrayCall::dense(const HostArray& a) const {
+  return a->is_sparse ? evaluated(a) : flat(a, options);
+}
+
+}  // namespace knap::library

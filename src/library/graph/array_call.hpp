@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+
+#include "library/graph/nodes.hpp"
+
+namespace knap::library {
+
+/// One array call in progress: its device, math mode and stream, and the user's line. Every
+/// algorithm makes one first. If an algorithm calls another, the inner call takes the options of
+/// the outermost one and shares what that has stored, so no option can be lost on the way.
+class ArrayCall {
+ public:
+  /// Throws unless the arrays, of which any may be null, are on one device.
+  ArrayCall(std::initializer_list<HostArray> arrays, CallOptions asked);
+  ArrayCall(const ArrayCall&) = delete;
+  ArrayCall& operator=(const ArrayCall&) = delete;
+  ~ArrayCall();
+
+  const Target& target() const { return Device(*device).target(); }
+  bool is_on_gpu() const { return execution_of(target()) == Execution::gpu; }
+
+  HostArray allocate(const Layout& layout, Extents shape, bool zeroed = false) const;
+
+  std::shared_ptr<const trace::Lambda> trace(std::initializer_list<const Layout*> parameters,
+                                             const Layout& result, const Apply& apply) const;
+  /// Traces a binary operator on the type `op.result`.
+  std::shared_ptr<const trace::Lambda> trace(const Callable& op) const;
+
+  /// Stores the elements in a new array. For a filter, this waits for their number.
+  HostArray evaluated(const HostArray& a) const;
+  /// The elements in an array of rank 1 that drops none.
+  HostArray dense(const HostArray& a) const;
+
+  // A kernel may read an element several times: in several passes, and in place of elements past
+  // the end. Some steps cannot bear that, such as a scatter or a lambda with a side effect, so a
+  // call stores those first. These are defined in materialise.cpp.
+
+  /// The same elements, in an array that any kernel can read. Null stays null.
+  HostArray readable(const HostArray& a) const;
+  /// The same for `copy`, which can run the last step itself. `room` is the destination's size.
+  HostArray copyable(const HostArray& a, std::optional<int64_t> room) const;
+
+  detail::DeviceState* device = nullptr;
+  const CallOptions options;
+
+ private:
+  const ArrayCall& outermost_;
+  /// For the outermost call: what each stored step has become, so that a shared step runs once.
+  mutable std::map<HostArray, HostArray> stored_;
+};
+
+}  // namespace knap::library

@@ -1,0 +1,216 @@
+#include "library/graph/kernel_plan.hpp"
+
+#include <deque>
+#include <mutex>
+#include <set>
+#include <unordered_map>
+
+#include "library/graph/reader.hpp"
+
+namespace knap::library {
+namespace {
+
+/// A kept kernel is traced once, by the call that made it, and must not keep that call's arrays.
+thread_local const std::function<void()>* body_to_trace = nullptr;
+
+/// The latest kernels, by their keys.
+class KernelCache {
+ public:
+  static KernelCache& get() {
+    static auto* const cache = new KernelCache;
+    return *cache;
+  }
+
+  template <class Make>
+  std::shared_ptr<detail::KernelState> find(const std::string& key, Make make) {
+    const std::lock_guard lock(mutex_);
+    if (const auto known = kernels_.find(key); known != kernels_.end()) return known->second;
+    constexpr size_t capacity = 1024;
+    if (oldest_first_.size() == capacity) {
+      kernels_.erase(oldest_first_.front());
+      oldest_first_.pop_front();
+    }
+    return kernels_[oldest_first_.emplace_back(key)] = make();
+  }
+
+  /// Called from `make`. Lambdas at one line that differ in nothing but their hash differ in a
+  /// constant.
+  void warn_if_recompiled(const trace::Lambda& lambda) {
+    constexpr size_t too_many = 8;
+    const ir::Location where = lambda.module.location;
+    std::string site = ir::to_string(where);
+    for (const ir::Op& op : lambda.module.kernel().ops)
+      site +=
+          {static_cast<char>(op.code), static_cast<char>(op.type), static_cast<char>(op.operation)};
+    for (const std::string& text : lambda.module.texts) site += text;
+    std::set<ir::Hash>& seen = versions_[site];
+    if (seen.size() == too_many || !seen.insert(lambda.hash).second || seen.size() < too_many)
+      return;
+    ir::warn(
+        "{}: warning: this lambda has been compiled {} times, since a number that it captures is "
+        "a constant of its kernel; write param(k) for one that changes\n",
+        ir::to_string(where), too_many);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::unordered_map<std::string, std::shared_ptr<detail::KernelState>> kernels_;
+  std::deque<std::string> oldest_first_;
+  std::map<std::string, std::set<ir::Hash>> versions_;
+};
+
+uint64_t word_of(const void* pointer) { return std::bit_cast<uint64_t>(pointer); }
+
+}  // namespace
+
+KernelPlan::KernelPlan(const ArrayCall& call, std::string_view name, const void* body,
+                       int max_registers)
+    : call_(call), name_(name), max_registers_(max_registers) {
+  key_.reserve(512);
+  arguments_.reserve(8);
+  visited_.reserve(8);
+  key_ = name;
+  add_to_key({word_of(body), word_of(call.device), static_cast<uint64_t>(max_registers),
+              static_cast<uint64_t>(call.options.math)});
+  add_to_key(call.options);
+}
+
+void KernelPlan::add_to_key(std::initializer_list<uint64_t> words) {
+  key_.append(reinterpret_cast<const char*>(words.begin()), words.size() * sizeof(uint64_t));
+}
+
+void KernelPlan::add_to_key(SourceLocation line) {
+  add_to_key({word_of(line.file_name()), line.line()});
+}
+
+void KernelPlan::add_span(const UntypedSpan& span, const Layout& layout, bool is_output) {
+  arguments_.push_back({.layout = &layout,
+                        .span = &span,
+                        .is_writable = is_output,
+                        .name = is_output ? "output" : "input"});
+}
+
+size_t KernelPlan::add_value(const Layout& layout, const void* bytes) {
+  add_to_key({word_of(&layout)});
+  arguments_.push_back({.layout = &layout, .bytes = bytes, .name = "value"});
+  return arguments_.size() - 1;
+}
+
+size_t KernelPlan::add_size(int64_t size) {
+  arguments_.push_back({.layout = &detail::layout_of<int64_t>(),
+                        .word = static_cast<uint64_t>(size),
+                        .name = "size"});
+  return arguments_.size() - 1;
+}
+
+size_t KernelPlan::add_lambda(const trace::Lambda& lambda) {
+  const size_t first = arguments_.size();
+  lambdas_.push_back(&lambda);
+  add_to_key({lambda.hash.low, lambda.hash.high});
+  add_to_key(lambda.module.location);
+  for (const trace::Capture& each : lambda.captures) {
+    if (each.layout != nullptr) {
+      arguments_.push_back({.layout = each.layout,
+                            .span = &each.span,
+                            .is_writable = each.is_written,
+                            .name = "captured"});
+    } else {
+      const Layout& layout = layout_for({trace::type_of_host_parameter(each.scalar)});
+      arguments_.push_back({.layout = &layout, .word = each.scalar.bits, .name = "param"});
+    }
+  }
+  return first;
+}
+
+size_t KernelPlan::add_node(const ArrayNode& node, bool is_output) {
+  for (size_t i = 0; i < visited_.size(); ++i) {
+    if (visited_[i].node == &node && visited_[i].is_output == is_output) return i;
+  }
+  const size_t number = visited_.size();
+  visited_.push_back({&node, is_output, arguments_.size()});
+  add_to_key({word_of(&node.kind()), word_of(node.layout), static_cast<uint64_t>(node.span.rank),
+              is_output ? 1U : 0U, node.inputs.size(), node.lambda != nullptr ? 1U : 0U});
+  if (node.lambda != nullptr) add_lambda(*node.lambda);
+  node.add_to(*this, is_output);
+  for (const HostArray& input : node.inputs) add_to_key({add_node(*input, is_output)});
+  return number;
+}
+
+std::function<Array()> KernelPlan::add_array(const ArrayNode& node, bool is_output) {
+  const size_t number = add_node(node, is_output);
+  add_to_key({number});
+  return
+      [this, number] { return Array(*this, *visited_[number].node, visited_[number].is_output); };
+}
+
+NodeArguments KernelPlan::arguments_of(const ArrayNode& node, bool is_output) const {
+  const auto visited = std::ranges::find_if(visited_, [&](const Visited& each) {
+    return each.node == &node && each.is_output == is_output;
+  });
+  return {*this, visited->first_argument};
+}
+
+Scalars KernelPlan::call_lambda(const trace::Lambda& lambda, size_t first,
+                                const Scalars& given) const {
+  std::vector<detail::CallArgument> captures;
+  for (const Argument& each : std::span(arguments_).subspan(first, lambda.captures.size()))
+    captures.push_back(each.span != nullptr ? detail::CallArgument{.view = each.view}
+                                            : detail::CallArgument{.ref = each.scalars[0]});
+  return trace::call_lambda(lambda, given, captures);
+}
+
+void KernelPlan::make_parameters() {
+  for (Argument& each : arguments_) {
+    trace::Recorder::current().parameter_name = each.name;
+    if (each.span != nullptr) {
+      each.view = detail::view_parameter(*each.layout, each.span->rank, each.is_writable);
+    } else {
+      each.scalars = detail::value_parameter(*each.layout);
+    }
+  }
+}
+
+void KernelPlan::run(const detail::Shape& shape, const std::function<void()>& body) {
+  if (std::ranges::min(shape.count.sizes) == 0) return;
+  const auto kernel = KernelCache::get().find(key_, [&] {
+    for (const trace::Lambda* each : lambdas_) KernelCache::get().warn_if_recompiled(*each);
+    return detail::make_kernel(
+        std::string(name_), [] { (*body_to_trace)(); },
+        {.math = call_.options.math, .max_registers = max_registers_}, 0, call_.options);
+  });
+  const std::function<void()> whole = [&] {
+    make_parameters();
+    body();
+  };
+  body_to_trace = &whole;
+  detail::Shape located = shape;
+  located.here = call_.options;
+  detail::launch_with(
+      {*call_.device, call_.options.stream}, *kernel, located, [&](detail::Arguments& all) {
+        for (const Argument& each : arguments_) {
+          if (each.span != nullptr) {
+            add_view(all, *each.layout, *each.span, each.is_writable);
+          } else {
+            detail::add_value(all, *each.layout, each.bytes != nullptr ? each.bytes : &each.word);
+          }
+        }
+      });
+}
+
+Elements Array::read(const std::vector<Position>& positions) const {
+  return NodeReader(plan_, is_output_, positions).read(node_);
+}
+
+Scalars Array::element(detail::IndexArgument i) const {
+  return detail::element(plan_.arguments_of(node_, is_output_).view(), std::span(&i.ref, 1));
+}
+
+detail::ViewId NodeArguments::view() const { return plan_.arguments_[first_].view; }
+
+Index NodeArguments::size(size_t n) const { return plan_.size_at(first_ + n); }
+
+Scalars NodeArguments::call(const trace::Lambda& lambda, const Scalars& given) const {
+  return plan_.call_lambda(lambda, first_, given);
+}
+
+}  // namespace knap::library

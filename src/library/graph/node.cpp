@@ -1,0 +1,104 @@
+#include "library/graph/node.hpp"
+
+#include <fmt/format.h>
+
+#include "runtime/memory/memory.hpp"
+
+namespace knap {
+
+void detail::ArrayNode::write(const library::KernelPlan&, const library::Position&,
+                              const Scalars&) const {
+  ir::internal_error("a {} node is written to", kind().name);
+}
+
+detail::HostArray detail::ArrayNode::stored(const library::ArrayCall&) const {
+  ir::internal_error("a {} node cannot store itself", kind().name);
+}
+
+void detail::ArrayNode::push(const library::ArrayCall&, const HostArray&) const {
+  ir::internal_error("a {} node cannot push its elements", kind().name);
+}
+
+detail::HostArray detail::ArrayNode::with_inputs(std::vector<HostArray> others,
+                                                 SourceLocation here) const {
+  const std::shared_ptr<ArrayNode> node = clone();
+  node->inputs = std::move(others);
+  if (kind().takes_shape_of_input) node->span = shape_of(node->inputs.back());
+  return library::finished(node, here);
+}
+
+detail::HostArray detail::ArrayNode::sized_for(int64_t size, SourceLocation here) const {
+  const HostArray input =
+      kind().is_elementwise && inputs.size() == 1 ? inputs[0]->sized_for(size, here) : nullptr;
+  return input == nullptr ? nullptr : with_inputs({input}, here);
+}
+
+detail::UntypedSpan detail::shape_of(const HostArray& a) {
+  return {.memory = nullptr, .rank = a->span.rank, .extents = a->span.extents};
+}
+
+}  // namespace knap
+
+namespace knap::library {
+
+HostArray finished(std::shared_ptr<ArrayNode> made, SourceLocation here) {
+  ArrayNode& node = *made;
+  const NodeKind& kind = node.kind();
+  node.is_sparse = kind.drops_elements;
+  node.needs_storing = has_effect(node) || kind.must_be_stored;
+  // Flattening copies a node, and a copy would have its effect a second time.
+  node.is_flat = kind.flattens_through && !has_effect(node);
+  node.depth = 0;
+  node.cost = 0;
+  node.widest_element = 1;
+  for (const HostArray& input : node.inputs) {
+    note_device(node.device, input->device, here);
+    node.needs_storing =
+        node.needs_storing || input->needs_storing || (kind.needs_dense_inputs && input->is_sparse);
+    node.is_sparse = node.is_sparse || input->is_sparse;
+    node.is_flat = node.is_flat && input->is_flat;
+    node.depth = std::max(node.depth, input->depth + 1);
+    node.cost = std::min<int64_t>(node.cost + input->cost, INT32_MAX);
+    node.widest_element = std::max(node.widest_element, input->widest_element);
+  }
+  node.is_flat = node.is_flat || node.span.rank == 1;
+  if (node.lambda != nullptr) {
+    node.cost += node.lambda->cost;
+    for (const trace::Capture& each : node.lambda->captures)
+      note_device(node.device, device_of(each.span), here);
+  }
+  constexpr int max_depth = 256;
+  if (node.depth > max_depth)
+    ir::fail(here, "an array is made in more than {} steps; evaluate it on the way", max_depth);
+  if (node.size() > ir::size_limit / 4) ir::fail(here, "an array has more than 2^45 elements");
+  return made;
+}
+
+void note_device(detail::DeviceState*& device, detail::DeviceState* other, SourceLocation here) {
+  if (device != nullptr && other != nullptr && device != other) {
+    ir::fail(here, "these arrays are on {} and on {}; download one and upload it to the other",
+             Device(*device).name(), Device(*other).name());
+  }
+  if (other != nullptr) device = other;
+}
+
+Extents common_shape(std::span<const HostArray> arrays, SourceLocation here) {
+  for (const HostArray& each : arrays) {
+    if (each->span.extents == arrays[0]->span.extents) continue;
+    ir::fail(here, "these arrays have {} and {} elements; slice the larger one",
+             describe_shape(arrays[0]), describe_shape(each));
+  }
+  return extents_of(arrays[0]);
+}
+
+Extents extents_of(const HostArray& a) {
+  Extents shape(a->span.extents[0], a->span.extents[1], a->span.extents[2]);
+  shape.rank = a->span.rank;
+  return shape;
+}
+
+std::string describe_shape(const HostArray& a) {
+  return fmt::to_string(fmt::join(std::span(a->span.extents).first(a->span.rank), " x "));
+}
+
+}  // namespace knap::library

@@ -1,0 +1,156 @@
+// A lazy array on the host is a graph of nodes, whose leaves are spans. Each kind of node is one
+// class, which holds all that the library knows about that kind.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "knap/detail/library.hpp"
+#include "library/unlisted.hpp"
+#include "library/values.hpp"
+#include "trace/lambdas.hpp"
+
+namespace knap::library {
+
+using detail::ArrayNode;
+using detail::HostArray;
+using detail::UntypedSpan;
+
+class ArrayCall;
+class KernelPlan;
+class NodeReader;
+
+/// An element inside a kernel. A filter does not move elements; it marks those that it drops.
+struct Element {
+  Scalars value;
+  /// Absent if the element is certainly kept.
+  std::optional<ScalarRef> is_kept = {};
+};
+using Elements = std::vector<Element>;
+
+/// An `Index` for each dimension.
+using Position = std::vector<ScalarRef>;
+
+/// The properties of a kind of node. Each default is the answer that is always safe.
+struct NodeKind {
+  /// For messages.
+  std::string_view name;
+  /// The node is memory: its `span` has an address and strides.
+  bool is_memory = false;
+  /// Element `i` depends only on element `i` of each input, and stays at position `i`.
+  bool is_elementwise = false;
+  /// The shape is that of the last input, and changes when that input is replaced.
+  bool takes_shape_of_input = false;
+  /// The node can be flattened by flattening its inputs, without index arithmetic.
+  bool flattens_through = false;
+  bool drops_elements = false;
+  /// No kernel can read the node, so `stored` has to compute it first.
+  bool must_be_stored = false;
+  /// Inputs that drop elements must be stored before the node can be read.
+  bool needs_dense_inputs = false;
+};
+
+}  // namespace knap::library
+
+struct knap::detail::ArrayNode {
+  ArrayNode() = default;
+  ArrayNode(const ArrayNode&) = default;
+  ArrayNode& operator=(const ArrayNode&) = delete;
+  virtual ~ArrayNode() = default;
+
+  virtual const library::NodeKind& kind() const = 0;
+  virtual std::shared_ptr<ArrayNode> clone() const = 0;
+
+  /// Adds to the plan the node's own kernel arguments, and whatever else decides its code. The plan
+  /// itself adds the kind, the layout, the lambda and the inputs.
+  virtual void add_to(library::KernelPlan& /*plan*/, bool /*is_output*/) const {}
+
+  // These trace code into a kernel.
+
+  /// The elements at all of the reader's positions.
+  virtual library::Elements read(library::NodeReader& reader) const = 0;
+  /// Only for a node that `is_writable`, or that flattens one.
+  virtual void write(const library::KernelPlan& plan, const library::Position& position,
+                     const Scalars& value) const;
+  /// On a CPU, prefetches the memory that lies `bytes_ahead` past element `i`.
+  virtual void prefetch(const library::KernelPlan& /*plan*/, bool /*is_output*/, const Index& /*i*/,
+                        int /*bytes_ahead*/) const {}
+
+  /// The same step on other inputs, whose sizes may differ from those of the old ones.
+  virtual HostArray with_inputs(std::vector<HostArray> others, SourceLocation here) const;
+  /// The same array for a destination of `size` elements, or null if that changes nothing.
+  virtual HostArray sized_for(int64_t size, SourceLocation here) const;
+
+  // For a kind that `must_be_stored`. Its inputs can be read by then.
+
+  /// Computes the elements, and returns an array that kernels can read.
+  virtual HostArray stored(const library::ArrayCall& call) const;
+  /// Writes the elements to `out`, which has rank 1, and leaves any holes as they are.
+  virtual void push(const library::ArrayCall& call, const HostArray& out) const;
+
+  int64_t size() const { return span.size(); }
+
+  const Layout* layout = nullptr;
+  /// The shape, which counts dropped elements too.
+  UntypedSpan span;
+  std::vector<HostArray> inputs;
+  std::shared_ptr<const trace::Lambda> lambda;
+  bool is_writable = false;
+  DeviceState* device = nullptr;
+
+  // `finished` derives the rest from the inputs.
+
+  /// Some elements may be dropped.
+  bool is_sparse = false;
+  /// This node or one below it must be stored before a kernel can read it; see
+  /// `ArrayCall::readable`.
+  bool needs_storing = false;
+  /// The node can be flattened without index arithmetic.
+  bool is_flat = true;
+  int depth = 0;
+  /// Roughly how many operations compute one element.
+  int64_t cost = 0;
+  /// The largest element of any span below, in bytes.
+  int64_t widest_element = 1;
+};
+
+namespace knap::library {
+
+/// The base of a kind of node. `Derived` must have a `static constexpr NodeKind properties`.
+template <class Derived>
+struct Node : ArrayNode {
+  const NodeKind& kind() const final { return Derived::properties; }
+  std::shared_ptr<ArrayNode> clone() const final {
+    return std::make_shared<Derived>(static_cast<const Derived&>(*this));
+  }
+};
+
+/// A new node, which its maker goes on to fill in and then passes to `finished`.
+template <class Derived>
+std::shared_ptr<Derived> new_node(const Layout& layout, Extents shape,
+                                  std::vector<HostArray> inputs = {}) {
+  auto node = std::make_shared<Derived>();
+  node->layout = &layout;
+  node->span = {.memory = nullptr, .rank = shape.rank, .extents = shape.sizes};
+  node->inputs = std::move(inputs);
+  return node;
+}
+
+/// Derives the node's remaining fields. Throws if its inputs are on different devices, or if it is
+/// past the limit of size or of depth.
+HostArray finished(std::shared_ptr<ArrayNode> node, SourceLocation here);
+
+/// Sets `device` to `other` unless that is null, and throws if it already is another device.
+void note_device(detail::DeviceState*& device, detail::DeviceState* other, SourceLocation here);
+
+/// Returns the shape that all the arrays have, or throws if they differ.
+Extents common_shape(std::span<const HostArray> arrays, SourceLocation here);
+Extents extents_of(const HostArray& a);
+std::string describe_shape(const HostArray& a);
+
+inline bool has_effect(const ArrayNode& node) {
+  return node.lambda != nullptr && node.lambda->has_effect;
+}
+
+}  // namespace knap::library

@@ -1,0 +1,138 @@
+#include "library/group/tiles.hpp"
+
+namespace knap::library {
+
+Tiling Tiling::of(const ArrayCall& call, const HostArray& in, int64_t stored_bytes,
+                  TilePolicy policy) {
+  constexpr int64_t max_operations = 6000;
+  const Target& target = call.target();
+  const auto per_item =
+      static_cast<int>(std::clamp<int64_t>(max_operations / (in->cost + 1), 1, policy.per_item));
+  const auto widest = static_cast<uint64_t>(std::max({in->widest_element, stored_bytes}));
+  const int neighbours = call.is_on_gpu() ? std::clamp<int>(ir::wide_bytes / std::bit_ceil(widest),
+                                                            1, std::bit_floor<unsigned>(per_item))
+                                          : 1;
+  const int lanes = target.subgroup_size;
+  return {lanes, policy.items / lanes, per_item / neighbours, neighbours};
+}
+
+std::vector<Var<int>> Tiling::offsets() const {
+  const Var<int> first = subgroup::id() * run() + subgroup::lane() * neighbours;
+  std::vector<Var<int>> all;
+  for (int k = 0; k < per_item(); ++k)
+    all.emplace_back(first + (k / neighbours * lanes * neighbours + k % neighbours));
+  return all;
+}
+
+namespace {
+
+Elements read_whole(const Array& in, const Tiling& tiling, const Index& first) {
+  std::vector<Position> positions;
+  for (const Var<int>& offset : tiling.offsets())
+    positions.push_back({(first + offset).knap_ref()});
+  return in.read(positions);
+}
+
+/// `last` is the offset of the last element that there is.
+Element read_clamped(const Array& in, const Index& first, const Var<int>& offset,
+                     const Var<int>& last) {
+  const auto [value, is_kept] = in.read({{(first + min(offset, last)).knap_ref()}})[0];
+  const ScalarRef is_inside = (offset <= last).knap_ref();
+  return {value, detail::apply(ScalarOp::bit_and, Scalar::boolean,
+                               {is_inside, is_kept.value_or(is_inside)})};
+}
+
+// Only the last tile comes here, so a loop through local memory saves code and registers.
+Elements read_part(const Array& in, const Tiling& tiling, const Index& first, const Index& end) {
+  const Var<int> last = cast<int>(end - first) - 1;
+  const std::vector<Var<int>> offsets = tiling.offsets();
+  Elements elements;
+  if (tiling.per_item() <= 4) {
+    for (const Var<int>& offset : offsets)
+      elements.push_back(read_clamped(in, first, offset, last));
+    return elements;
+  }
+  const ScratchArray values(detail::Space::local, in.layout(), tiling.per_item(), "part");
+  const Local<int> are_kept(tiling.per_item());
+  // It is `per_item`, but written so that no compiler unrolls the loop.
+  for (const auto& k : range(cast<int>(cast<uint32_t>(last) >> 20) + tiling.per_item())) {
+    const int apart = tiling.lanes * tiling.neighbours;
+    const auto [value, is_kept] = read_clamped(
+        in, first, offsets[0] + k / tiling.neighbours * apart + k % tiling.neighbours, last);
+    values.store(k, value);
+    are_kept[k] = as<bool>(is_kept.value_or(ScalarRef{}));
+  }
+  for (int k = 0; k < tiling.per_item(); ++k)
+    elements.push_back({values.load(k), (are_kept[k] != 0).knap_ref()});
+  return elements;
+}
+
+}  // namespace
+
+void with_tile(const Array& in, const Tiling& tiling, const Index& first, const Index& end,
+               const std::function<void(const Elements&)>& use) {
+  if_(first + tiling.size() <= end, [&] { use(read_whole(in, tiling, first)); }).else_([&] {
+    use(read_part(in, tiling, first, end));
+  });
+}
+
+void each_tile(const Array& in, const Tiling& tiling, const Index& begin, const Index& end,
+               const std::function<void(const Elements&)>& use) {
+  const Index whole = (end - begin) / tiling.size();
+  for (const auto& tile : range(whole)) use(read_whole(in, tiling, begin + tile * tiling.size()));
+  const Tiling small{tiling.lanes, tiling.subgroups, 1, std::min(tiling.neighbours, 4)};
+  for (const auto& first : range(begin + whole * tiling.size(), end, small.size()))
+    with_tile(in, small, first, end, use);
+}
+
+ItemValues read_tile(const Array& in, const Tiling& tiling, const Index& first, const Index& end) {
+  ItemValues tile{std::vector<Scalars>(static_cast<size_t>(tiling.per_item())), 0};
+  for (Scalars& each : tile.values) each = detail::constants(in.layout(), nullptr);
+  with_tile(in, tiling, first, end, [&](const Elements& read) {
+    Var<uint32_t> kept;
+    for (size_t k = 0; k < read.size(); ++k) {
+      const auto& [value, is_kept] = read[k];
+      detail::assign_each(tile.values[k], value);
+      if (k < 32)
+        kept |= is_kept ? select(as<bool>(*is_kept), 1U << k, 0U) : Var<uint32_t>(1U << k);
+    }
+    tile.kept = kept;
+  });
+  return tile;
+}
+
+void each_row(const Array& in, const Tiling& chunk, const Index& first, const Index& end,
+              const std::function<void(const Var<int>&, const Element&)>& use) {
+  const Tiling row{chunk.lanes, 1, 1, 1};
+  const Var<int> length = cast<int>(min(end - first, chunk.size()));
+  for (const auto& number : range(length / row.lanes)) {
+    in.prefetch(first + number * row.lanes, 1024);
+    use(number * row.lanes, read_whole(in, row, first + number * row.lanes)[0]);
+  }
+  const Var<int> rest = length & -row.lanes;
+  if_(rest < length, [&] { use(rest, read_part(in, row, first + rest, end)[0]); });
+}
+
+void each_lane_below(const Var<int>& count, const std::function<void(const Var<int>&)>& use) {
+  const int lanes = subgroup::size();
+  // An unsigned shift spares the bound from hide_loop_bounds, which costs a filter 7%.
+  const Var<int> rows =
+      cast<int>(cast<uint32_t>(count & INT32_MAX) >> std::countr_zero<unsigned>(lanes));
+  for (const auto& row : range(rows)) use(row * lanes + subgroup::lane());
+  const Var<int> last = (count & -lanes) + subgroup::lane();
+  if_(last < count, [&] { use(last); });
+}
+
+void write_tile(const Array& out, const Tiling& tiling, const Index& first, const Index& end,
+                const std::vector<Scalars>& values) {
+  const std::vector<Var<int>> offsets = tiling.offsets();
+  if_(first + tiling.size() <= end, [&] {
+    for (size_t k = 0; k < values.size(); ++k) out.store(first + offsets[k], values[k]);
+  }).else_([&] {
+    const Var<int> count = cast<int>(end - first);
+    for (size_t k = 0; k < values.size(); ++k)
+      if_(offsets[k] < count, [&] { out.store(first + offsets[k], values[k]); });
+  });
+}
+
+}  // namespace knap::library

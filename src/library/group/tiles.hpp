@@ -1,0 +1,63 @@
+// How a group reads a stretch of an array. Each subgroup takes one unbroken run of it, row by row,
+// and in a row each lane takes a few neighbours, which become one wide access.
+#pragma once
+
+#include "library/graph/kernel_plan.hpp"
+#include "library/policies/policies.hpp"
+
+namespace knap::library {
+
+struct Tiling {
+  /// For a tile that is held in registers. `stored_bytes` is the size of the elements that are
+  /// written in place of those read, or 0.
+  static Tiling of(const ArrayCall& call, const HostArray& in, int64_t stored_bytes,
+                   TilePolicy policy);
+  /// For a chunk that one CPU core loops over, row by row.
+  static Tiling for_core(TilePolicy policy) { return {policy.items, 1, policy.per_item, 1}; }
+
+  int items() const { return lanes * subgroups; }
+  int per_item() const { return rows * neighbours; }
+  int run() const { return lanes * per_item(); }
+  int size() const { return subgroups * run(); }
+  int64_t tiles_in(int64_t elements) const { return divide_up(elements, size()); }
+
+  /// Where in the tile this item's elements are, in order.
+  std::vector<Var<int>> offsets() const;
+
+  int lanes;
+  int subgroups;
+  int rows;
+  int neighbours;
+};
+
+/// Traces `use` twice: for a whole tile, and for one that reaches `end`. There the last element
+/// stands in for those that are missing, and is not kept.
+void with_tile(const Array& in, const Tiling& tiling, const Index& first, const Index& end,
+               const std::function<void(const Elements&)>& use);
+
+/// A loop over the tiles from `begin` to `end`. What is left over goes in small ones, since a large
+/// tile that is not whole would take many more registers.
+void each_tile(const Array& in, const Tiling& tiling, const Index& begin, const Index& end,
+               const std::function<void(const Elements&)>& use);
+
+/// An item's part of a tile.
+struct ItemValues {
+  std::vector<Scalars> values;
+  /// A bit for each of the first 32, which spares registers.
+  Var<uint32_t> kept;
+};
+
+ItemValues read_tile(const Array& in, const Tiling& tiling, const Index& first, const Index& end);
+
+/// For a chunk: a loop over the group's rows, which gives `use` the row's offset and the lane's
+/// element.
+void each_row(const Array& in, const Tiling& chunk, const Index& first, const Index& end,
+              const std::function<void(const Var<int>&, const Element&)>& use);
+
+/// As `subgroup::parallel`, but only the last row needs a mask. `count` is not negative.
+void each_lane_below(const Var<int>& count, const std::function<void(const Var<int>&)>& use);
+
+void write_tile(const Array& out, const Tiling& tiling, const Index& first, const Index& end,
+                const std::vector<Scalars>& values);
+
+}  // namespace knap::library

@@ -1,0 +1,122 @@
+// A merge sort for any comparison. Each pass merges neighbouring runs, and each item writes one
+// segment of the result, whose start in the two runs a binary search finds.
+#include "library/graph/kernel_plan.hpp"
+#include "library/policies/policies.hpp"
+#include "library/sort/sort.hpp"
+
+namespace knap::library {
+namespace {
+
+/// The two runs that a position's element comes from.
+struct RunPair {
+  RunPair(const Index& position, const Index& width, const Index& size)
+      : begin(position & (-2 * width)),
+        middle(min(begin + width, size)),
+        end(min(middle + width, size)) {}
+
+  Index begin, middle, end;
+};
+
+Var<bool> precedes(const Apply& comes_before, const Scalars& a, const Scalars& b) {
+  return as<bool>(combine(comes_before, a, b)[0]);
+}
+
+/// Where in the first run the segment starts.
+void find_split(const Array& from, const Array& splits, const Apply& comes_before,
+                const Index& size, const Index& width, int segment) {
+  const Index first = item_id() * segment;
+  const RunPair runs(first, width, size);
+  Index low = max(runs.begin, first - (runs.end - runs.middle));
+  Index high = min(first, runs.middle);
+  while_([&] { return low < high; },
+         [&] {
+           const Index left = (low + high) >> 1;
+           const Scalars right = from.load(runs.middle + first - left - 1);
+           if_(precedes(comes_before, right, from.load(left)), [&] { high = left; }).else_([&] {
+             low = left + 1;
+           });
+         });
+  splits.at<int64_t>(item_id()) = low;
+}
+
+/// A comparison that is no strict weak order can give splits that cross, and elements would be
+/// lost.
+void check_split(const Array& splits, const Array& crossed, const Index& size, const Index& width,
+                 int segment) {
+  const RunPair runs(item_id() * segment, width, size);
+  if_((item_id() + 1) * segment < runs.end, [&] {
+    const Index taken = splits.at<int64_t>(item_id() + 1) - splits.at<int64_t>(item_id());
+    if_(taken < 0 || taken > segment,
+        [&] { atomic_store(crossed.at<int>(runs.begin / (2 * segment)), popcount(width - 1)); });
+  });
+}
+
+void merge(const Array& from, const Array& to, const Apply& comes_before, Index left,
+           const Index& left_end, Index right, const Index& right_end, const Index& first) {
+  for (const auto& i : range(first, first + (left_end - left) + (right_end - right))) {
+    Var<bool> takes_right = left == left_end;
+    if_(!takes_right && right < right_end, [&] {
+      const Scalars candidate = from.load(right);
+      takes_right = precedes(comes_before, candidate, from.load(left));
+    });
+    to.store(i, from.load(select(takes_right, right, left)));
+    left += cast<int>(!takes_right);
+    right += cast<int>(takes_right);
+  }
+}
+
+void merge_short_runs(const Array& from, const Array& to, const Apply& comes_before,
+                      const Index& size, const Index& width, int segment) {
+  const Index first = item_id() * segment;
+  for (const auto& begin : range(first, min(first + segment, size), 2 * width)) {
+    const RunPair runs(begin, width, size);
+    merge(from, to, comes_before, runs.begin, runs.middle, runs.middle, runs.end, begin);
+  }
+}
+
+// Runs whose splits crossed are only put one after the other.
+void merge_segment(const Array& from, const Array& to, const Array& splits, const Array& crossed,
+                   const Apply& comes_before, const Index& size, const Index& width, int segment) {
+  const Index first = item_id() * segment;
+  const RunPair runs(first, width, size);
+  const Index end = min(first + segment, runs.end);
+  Index left = min(first, runs.middle);
+  Index left_end = min(end, runs.middle);
+  if_(crossed.at<int>(runs.begin / (2 * segment)) != popcount(width - 1), [&] {
+    left = splits.at<int64_t>(item_id());
+    left_end = select(
+        end < runs.end, [&] { return Index(splits.at<int64_t>(item_id() + 1)); }, runs.middle);
+  });
+  merge(from, to, comes_before, left, left_end, runs.middle + first - left,
+        runs.middle + end - left_end, first);
+}
+
+}  // namespace
+
+void merge_sort(const ArrayCall& call, DoubleBuffer& buffers,
+                const std::shared_ptr<const trace::Lambda>& comes_before) {
+  const int64_t size = buffers.from->size();
+  const CompileTime segment{merge_segment_policy(call.target())};
+  const int64_t segments = divide_up(size, segment.value);
+  const detail::Shape shape = one_by_one(call, segments);
+  const HostArray splits = call.allocate(detail::layout_of<int64_t>(), segments);
+  // It holds the number of the latest pass in which a pair's splits crossed.
+  const HostArray crossed = call.allocate(detail::layout_of<int>(), segments / 2 + 1, true);
+  for (int64_t width = 1; width < size; width *= 2, buffers.swap()) {
+    const In from{buffers.from};
+    const Out to{buffers.to};
+    if (width < segment.value) {
+      launch(call, {"merge_short_runs", shape}, merge_short_runs, from, to, comes_before, size,
+             width, segment);
+      continue;
+    }
+    launch(call, {"find_splits", shape}, find_split, from, Out{splits}, comes_before, size, width,
+           segment);
+    launch(call, {"check_splits", shape}, check_split, In{splits}, Out{crossed}, size, width,
+           segment);
+    launch(call, {"merge", shape}, merge_segment, from, to, In{splits}, In{crossed}, comes_before,
+           size, width, segment);
+  }
+}
+
+}  // namespace knap::library

@@ -1,0 +1,46 @@
+#include "passes/lower/count_rounds.hpp"
+
+#include "passes/builder.hpp"
+
+namespace knap::passes {
+namespace {
+
+bool may_overflow(const Op& op) { return ir::rounds_of(op).has_value(); }
+
+// It folds nothing, because `check` runs the result and reports at the user's operations.
+Function with_counted_rounds(const Function& source) {
+  Function out = source.header();
+  ir::PerValue<Value> map(source);
+  for (Value v = 0; v < source.size(); ++v) {
+    Op op = source[v];
+    ir::for_each_input(op, [&](Value& input) { input = map[input]; });
+    const std::optional<ir::Rounds> rounds = ir::rounds_of(op);
+    if (!rounds) {
+      map[v] = out.append(std::move(op));
+      continue;
+    }
+    const auto append = [&](Op added) {
+      added.type = Scalar::i64;
+      added.location = op.location;
+      return out.append(std::move(added));
+    };
+    op.args = {append({.code = Opcode::constant}), rounds->end, rounds->step};
+    op.downward = false;
+    const Value round = out.append(op);
+    const Value moved = append(
+        {.code = Opcode::compute, .operation = ScalarOp::mul, .args = {round, rounds->unit}});
+    map[v] = append(
+        {.code = Opcode::compute, .operation = ScalarOp::add, .args = {rounds->begin, moved}});
+  }
+  return out;
+}
+
+}  // namespace
+
+void count_rounds(ir::Module& module) {
+  for (Function& function : module.functions) {
+    if (std::ranges::any_of(function.ops, may_overflow)) function = with_counted_rounds(function);
+  }
+}
+
+}  // namespace knap::passes

@@ -1,0 +1,49 @@
+#include "passes/optimise/specialise.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace knap::passes {
+
+using ir::Role;
+
+namespace {
+
+void tighten(ir::Parameter& parameter, bool is_kernel, const Variant& variant) {
+  if (parameter.role == Role::value || parameter.role == Role::array) return;
+  // In a function, a view may be any tile that its caller cut, so little is known of it.
+  if (!is_kernel) return;
+  parameter.highest = variant.small ? small_limit : size_limit;
+  parameter.lowest = parameter.role == Role::extent ? 0 : -parameter.highest;
+  if (variant.small) parameter.type = Scalar::i32;
+  if (parameter.role == Role::last_stride && variant.unit_stride)
+    parameter.lowest = parameter.highest = 1;
+  if (parameter.role == Role::outer_stride && variant.aligned) {
+    const int missing = std::countr_zero<unsigned>(wide_bytes) -
+                        std::countr_zero(static_cast<uint64_t>(parameter.element_size));
+    parameter.zero_bits = std::max(missing, 0);
+  }
+}
+
+}  // namespace
+
+Function specialise(const Function& function, bool is_kernel, const Variant& variant) {
+  Function header = function.header();
+  for (ir::Parameter& parameter : header.parameters) tighten(parameter, is_kernel, variant);
+  Rewriter out(function, header);
+  for (Value v = 0; v < function.size(); ++v) {
+    if (function[v].code == Opcode::bounds || function[v].code == Opcode::probe) continue;
+    Op op = out.mapped(v);  // a guard maps to no value
+    if (op.code == Opcode::parameter && !op.is_array()) {
+      op.type = header.parameters[op.index].type;
+      out.map[v] = out.convert(out.add(std::move(op)), function[v].type);
+    } else if (op.code == Opcode::views_overlap) {
+      out.map[v] = out.constant(Scalar::boolean, variant.disjoint ? 0 : 1);
+    } else {
+      out.map[v] = out.add(std::move(op));
+    }
+  }
+  return out.finish();
+}
+
+}  // namespace knap::passes

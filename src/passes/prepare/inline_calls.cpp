@@ -1,0 +1,90 @@
+#include "passes/prepare/inline_calls.hpp"
+
+#include <algorithm>
+
+#include "ir/regions.hpp"
+#include "passes/optimise/dead_code.hpp"
+#include "passes/prepare/single_exit.hpp"
+#include "target/target_info.hpp"
+
+namespace knap::passes {
+
+using namespace ir;
+using ir::Function;  // not the public one
+
+namespace {
+
+bool needs_its_group(const Op& op) {
+  return op.is_collective() || info_of(op.code).effects == Effects::reports || op.managed ||
+         op.category() == Category::position || op.code == Opcode::assume_uniform ||
+         (op.code == Opcode::allocate && op.space == Space::shared);
+}
+
+/// Appends a single-exit function's body and gives its results.
+Operands splice(Function& out, const Function& callee, const Operands& arguments) {
+  PerValue<Value> map(callee);
+  for (Value v = 0; v < callee.size(); ++v) {
+    Op op = callee[v];
+    for_each_input(op, [&](Value& input) { input = map[input]; });
+    if (op.code == Opcode::return_) return op.args;
+    map[v] = op.code == Opcode::parameter ? arguments[op.index] : out.append(std::move(op));
+  }
+  return {};
+}
+
+Function inline_into(const Function& caller, const Module& module,
+                     const std::vector<bool>& inlined) {
+  Function out = caller.header();
+  PerValue<Value> map(caller);
+  Operands results;  // of the latest call, which its `result` operations follow
+  for (Value v = 0; v < caller.size(); ++v) {
+    Op op = caller[v];
+    if (op.code == Opcode::result && caller[op.args[0]].code == Opcode::call &&
+        inlined[caller[op.args[0]].index]) {
+      map[v] = results[op.index];
+      continue;
+    }
+    for_each_input(op, [&](Value& input) { input = map[input]; });
+    if (op.code != Opcode::call || !inlined[op.index]) {
+      map[v] = out.append(std::move(op));
+      continue;
+    }
+    const Function& callee = module.functions[op.index];
+    if (out.ops.size() + callee.ops.size() > max_operations) {
+      fail(op.location,
+           "in kernel {:?}: with {:?} inlined, since it uses ids or group features, there "
+           "are more than {} operations",
+           module.name(), module.texts[callee.name], max_operations);
+    }
+    results = splice(out, callee, op.args);
+  }
+  return out;
+}
+
+}  // namespace
+
+void inline_calls(Module& module, const Target& target) {
+  // A report names an item and an array, which only the kernel knows.
+  const bool inline_all = module.checked || target.dialect == Dialect::interpreted;
+  const auto must_be_inlined = [&](const Op& op) {
+    if (op.code != Opcode::parameter) return needs_its_group(op);
+    return (op.space == Space::shared || op.space == Space::local) &&
+           (!features_of(target).has_pointers ||
+            needs(target, Workaround::inlined_array_parameters));
+  };
+  std::vector<bool> inlined;
+  for (Function& function : module.functions) {
+    const auto calls_inlined = [&](const Op& op) {
+      return op.code == Opcode::call && inlined[op.index];
+    };
+    const bool is_wanted_inline = inline_all || function.always_inline;
+    if (std::ranges::any_of(function.ops, calls_inlined))
+      function = inline_into(function, module, inlined);
+    inlined.push_back(&function != &module.kernel() &&
+                      (is_wanted_inline || std::ranges::any_of(function.ops, must_be_inlined)));
+    if (inlined.back()) function = with_single_exit(std::move(function));
+  }
+  remove_dead_functions(module);
+}
+
+}  // namespace knap::passes

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cfenv>
+#include <cstdint>
+#include <optional>
+
+namespace knap::platform {
+
+/// Gives this thread IEEE 754's defaults while it lives: rounding to nearest, denormals and no
+/// traps. A program may have changed them, as linking with -ffast-math does, and neither a kernel's
+/// results nor its constants may depend on that. Threads that start meanwhile inherit the defaults.
+class DefaultFloatEnvironment {
+ public:
+  DefaultFloatEnvironment() {
+    if (is_known_default()) return;
+    std::fegetenv(&saved_.emplace());
+
+    std::fesetenv(FE_DFL_ENV);
+  }
+  DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
+  DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
+  ~DefaultFloatEnvironment() {
+    if (saved_) std::fesetenv(&*saved_);
+  }
+
+ private:
+  /// On x86, saving and setting the environment would add a tenth to the cost of an array call.
+  static bool is_known_default() {
+#ifdef __x86_64__
+    constexpr unsigned raised_exceptions = 0x3F;
+    uint16_t x87_control = 0;
+    asm volatile("fnstcw %0" : "=m"(x87_control));
+    return x87_control == 0x37F && (__builtin_ia32_stmxcsr() & ~raised_exceptions) == 0x1F80;
+#else
+    return false;
+#endif
+  }
+
+  std::optional<std::fenv_t> saved_;
+};
+
+}  // namespace knap::platform

@@ -1,0 +1,50 @@
+#include "platform/threads.hpp"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <system_error>
+#include <utility>
+
+#include "platform/system_error.hpp"
+
+namespace knap::platform {
+
+BigStackThread::BigStackThread(std::function<void()> work) : work_(std::move(work)) {
+  const auto run = [](void* self) -> void* {
+    static_cast<BigStackThread*>(self)->work_();
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stack_bytes);
+  const int error = pthread_create(&thread_, &attributes, run, this);
+  pthread_attr_destroy(&attributes);
+  if (error != 0)
+    throw SystemError("cannot start a thread: " + std::generic_category().message(error));
+}
+
+BigStackThread::~BigStackThread() { pthread_join(thread_, nullptr); }
+
+int usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+int64_t stack_left() {
+  thread_local const std::pair<uintptr_t, size_t> stack = [] {
+    void* lowest = nullptr;
+    size_t bytes = 0;
+    if (pthread_attr_t attributes; pthread_getattr_np(pthread_self(), &attributes) == 0) {
+      pthread_attr_getstack(&attributes, &lowest, &bytes);
+      pthread_attr_destroy(&attributes);
+    }
+    return std::pair(reinterpret_cast<uintptr_t>(lowest), bytes);
+  }();
+  const uintptr_t left = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - stack.first;
+  return left < stack.second ? static_cast<int64_t>(left) : 0;
+}
+
+int64_t thread_id() { return gettid(); }
+
+}  // namespace knap::platform

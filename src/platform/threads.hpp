@@ -1,0 +1,35 @@
+#pragma once
+
+#include <pthread.h>
+
+#include <cstdint>
+#include <functional>
+
+namespace knap::platform {
+
+/// A thread with room for a kernel's arrays or a compiler's recursion, whatever stack the user's
+/// own threads have. Only the pages that it touches cost memory.
+class BigStackThread {
+ public:
+  static constexpr int64_t stack_bytes = int64_t{256} << 20;
+
+  explicit BigStackThread(std::function<void()> work);
+  BigStackThread(const BigStackThread&) = delete;
+  BigStackThread& operator=(const BigStackThread&) = delete;
+  /// Waits for the work, which must not throw.
+  ~BigStackThread();
+
+ private:
+  std::function<void()> work_;
+  pthread_t thread_{};
+};
+
+/// How many cores this process is allowed to run on.
+int usable_cores();
+
+/// The bytes left on the calling thread's stack; 0 on any other stack, such as a fibre's.
+int64_t stack_left();
+
+int64_t thread_id();
+
+}  // namespace knap::platform

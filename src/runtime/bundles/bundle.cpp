@@ -1,0 +1,220 @@
+// Opens a device whose programs come from a bundle.
+#include "knap/bundle.hpp"
+
+#include "compiler/bundle_format.hpp"
+#include "compiler/bundle_targets.hpp"
+#include "passes/prepare/check_features.hpp"
+#include "passes/prepare/check_limits.hpp"
+#include "passes/workarounds/detect_capped_loops.hpp"
+#include "platform/environment.hpp"
+#include "platform/files.hpp"
+#include "platform/float_environment.hpp"
+#include "runtime/devices/device_state.hpp"
+#include "runtime/devices/discovery.hpp"
+#include "target/target_info.hpp"
+
+struct knap::detail::BundleState {
+  std::string path;
+  ir::Hash checksum;
+  compiler::BundleContents contents;
+};
+
+namespace knap {
+namespace runtime {
+namespace {
+
+/// How much an image gains from what a launch has, or -1 if it takes for granted what is not so.
+int merit(const passes::Variant& built, const passes::Variant& launch) {
+  if (!built.folded && (launch.folded || built.threads != launch.threads)) return -1;
+  int assumptions = built.folded ? 0 : 1;
+  for (const auto each : {&passes::Variant::unit_stride, &passes::Variant::aligned,
+                          &passes::Variant::disjoint, &passes::Variant::small}) {
+    if (built.*each && !(launch.*each)) return -1;
+    assumptions += built.*each ? 1 : 0;
+  }
+  return assumptions;
+}
+
+const compiler::Image* best_image(const compiler::BundledTarget& bundled, const ir::Module& module,
+                                  const passes::Variant& variant) {
+  const auto kernel = bundled.kernels.find(compiler::identity_of(module));
+  if (kernel == bundled.kernels.end()) return nullptr;
+  const auto merit_of = [&](const compiler::Image& image) { return merit(image.variant, variant); };
+  const auto best = std::ranges::max_element(kernel->second.variants, {}, merit_of);
+  return best != kernel->second.variants.end() && merit_of(*best) >= 0 ? &*best : nullptr;
+}
+
+/// A device with one of the bundles' targets. All bundles that give it that target share it, so
+/// that they share buffers too. Like any device it is never destroyed.
+class BundledDevice {
+ public:
+  BundledDevice(const std::string& name, std::unique_ptr<Driver> driver, const Target& bundled)
+      : native_(std::exchange(driver->target, bundled)),
+        state_(make_state(name, std::move(driver), native_)) {
+    state_.programs.from_bundle = [this](const ir::Module& module, const passes::Variant& variant) {
+      return find(module, variant);
+    };
+  }
+  BundledDevice(const BundledDevice&) = delete;
+  BundledDevice& operator=(const BundledDevice&) = delete;
+  ~BundledDevice() = default;
+
+  detail::DeviceState& with(const std::shared_ptr<detail::BundleState>& bundle,
+                            const compiler::BundledTarget& kernels) {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(sources_,
+                  [&](const Source& each) { return each.bundle->checksum == bundle->checksum; });
+    sources_.insert(sources_.begin(), {bundle, &kernels});
+    return state_;
+  }
+
+ private:
+  struct Source {
+    std::shared_ptr<detail::BundleState> bundle;
+    const compiler::BundledTarget* kernels;
+  };
+
+  static detail::DeviceState& make_state(const std::string& name, std::unique_ptr<Driver> driver,
+                                         const Target& native) {
+    // A bundle's code lacks the workarounds that would slow other drivers; see `needs_own_code`.
+    edit_info(driver->target).workarounds |= info_of(native).workarounds;
+    return detail::DeviceState::make(name, std::move(driver));
+  }
+
+  bool needs_own_code(const ir::Module& module) const {
+    const auto is_ordered = [](const ir::Op& op) { return op.acquires() || op.releases(); };
+    return (needs(native_, Workaround::loop_cap_check) && passes::may_loop(module)) ||
+           (needs(native_, Workaround::relaxed_atomics) && module.any_operation(is_ordered));
+  }
+
+  std::vector<Source> sources() const {
+    const std::lock_guard lock(mutex_);
+    return sources_;
+  }
+
+  std::shared_ptr<Program> find(const ir::Module& module, const passes::Variant& variant) const {
+    Driver& driver = *state_.driver;
+    const Target& native = native_;
+    passes::check_features(module, native);
+    passes::check_memory_limits(module, native);
+    if (module.form.items_per_group() > native.max_group_size)
+      ir::fail_to_fit(
+          module.location, "kernel {:?} has groups of {} items, but a group on {} has 1 to {}",
+          module.name(), module.form.items_per_group(), native.name, native.max_group_size);
+    if (needs_own_code(module)) return driver.build(module, variant);
+    const std::vector<Source> all = sources();
+    for (const auto& [bundle, kernels] : all) {
+      const compiler::Image* image = best_image(*kernels, module, variant);
+      if (image == nullptr) continue;
+      const auto words = static_cast<int>(ir::first_user_word + module.kernel().parameters.size());
+      if (std::ranges::any_of(image->arguments,
+                              [&](emitter::Argument each) { return each.word >= words; }))
+        throw SystemError(fmt::format("the bundle {} is corrupt: kernel {:?} has other arguments",
+                                      bundle->path, module.name()));
+      return driver.load(module, *image);
+    }
+    const std::string missing =
+        fmt::format("the bundle {} does not have kernel {:?} for {} as it is traced here",
+                    all[0].bundle->path, module.name(), all[0].kernels->name);
+    try {
+      std::shared_ptr<Program> program = driver.build(module, variant);
+      ir::warn("{}: warning: {}, so it was compiled\n", ir::to_string(module.location), missing);
+      return program;
+    } catch (const SystemError& error) {
+      throw SystemError(fmt::format(
+          "{}; build the bundle again with this call in it. It cannot be compiled either: {}",
+          missing, error.what()));
+    }
+  }
+
+  /// The device's own target, which may lack what the bundle's has.
+  const Target native_;
+  detail::DeviceState& state_;
+  mutable std::mutex mutex_;
+  /// The last to be opened comes first.
+  std::vector<Source> sources_;
+};
+
+/// Null if no target suits the device.
+detail::DeviceState* open_with(const std::shared_ptr<detail::BundleState>& bundle,
+                               std::string_view name, detail::SourceLocation here) {
+  static auto* const mutex = new std::mutex;
+  static auto* const native_targets = new std::map<std::string, Target>;
+  static auto* const devices = new std::map<std::pair<std::string, std::string>, BundledDevice>;
+  const NamedDevice named = name_device(name, here);
+  const platform::DefaultFloatEnvironment defaults;
+  const std::lock_guard lock(*mutex);
+  std::unique_ptr<Driver> driver;
+  if (!native_targets->contains(named.name)) {
+    driver = named.backend.open(named.which);
+    native_targets->emplace(named.name, driver->target);
+  }
+
+  const auto fitness = [&](const compiler::BundledTarget& each) {
+    const std::optional<compiler::BundleTarget> known = compiler::BundleTarget::parse(each.name);
+    return known ? known->fitness_for(native_targets->at(named.name)) : 0;
+  };
+  const auto best = std::ranges::max_element(bundle->contents, {}, fitness);
+  const std::optional<compiler::BundleTarget> chosen =
+      best == bundle->contents.end() ? std::nullopt : compiler::BundleTarget::parse(best->name);
+  if (!chosen || fitness(*best) == 0) return nullptr;
+  const std::pair key(named.name, best->name);
+  if (!devices->contains(key))
+    devices->try_emplace(key, named.name,
+                         driver != nullptr ? std::move(driver) : named.backend.open(named.which),
+                         chosen->target);
+  return &devices->at(key).with(bundle, *best);
+}
+
+[[noreturn]] void fail_to_match(const detail::BundleState& bundle, std::string_view device,
+                                detail::SourceLocation here) {
+  std::vector<std::string_view> names;
+  for (const compiler::BundledTarget& each : bundle.contents) names.push_back(each.name);
+  ir::fail(here, "the bundle {} has no match for {}; its targets are: {}", bundle.path, device,
+           fmt::join(names, ", "));
+}
+
+}  // namespace
+}  // namespace runtime
+
+Bundle::Bundle(const std::string& path, detail::SourceLocation here) {
+  try {
+    const std::string bytes = platform::read_file(path, compiler::max_bundle_bytes);
+    state_.reset(
+        new detail::BundleState{path, ir::hash_of_bytes(bytes), compiler::decode_bundle(bytes)});
+  } catch (const SystemError& error) {
+    ir::fail(here, "cannot use the bundle {}: {}", path, error.what());
+  }
+}
+
+Device Bundle::open(std::string_view name, detail::SourceLocation here) const {
+  try {
+    if (detail::DeviceState* device = runtime::open_with(state_, name, here))
+      return Device(*device);
+  } catch (const SystemError& error) {
+    ir::fail(here, "cannot open the device {:?}: {}", name, error.what());
+  }
+  runtime::fail_to_match(*state_, name, here);
+}
+
+Device Bundle::open(detail::SourceLocation here) const {
+  using namespace runtime;
+  if (const std::string chosen = platform::environment_variable("KNAP_DEVICE"); !chosen.empty())
+    return open(chosen, here);
+  std::vector<std::string_view> wanted;
+  for (const compiler::BundledTarget& each : state_->contents) {
+    if (const std::optional<compiler::BundleTarget> known =
+            compiler::BundleTarget::parse(each.name))
+      wanted.push_back(known->backend);
+  }
+  for (const DeviceInfo& each : enumerate_devices(wanted)) {
+    try {
+      if (detail::DeviceState* device = open_with(state_, each.name, here)) return Device(*device);
+    } catch (const SystemError&) {
+      continue;  // `knap devices` says why
+    }
+  }
+  fail_to_match(*state_, "any device here", here);
+}
+
+}  // namespace knap

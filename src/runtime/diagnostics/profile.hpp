@@ -1,0 +1,69 @@
+// With KNAP_PROFILE, a file of trace events in the JSON form that Perfetto and Chrome open.
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "runtime/queue.hpp"
+
+namespace knap::runtime {
+
+/// Opens the file the first time, and throws a `SystemError` if it cannot.
+bool is_profiling();
+
+/// A slice on the calling thread's track, for as long as it lives.
+class ProfileScope {
+ public:
+  ProfileScope(std::string_view doing, std::string_view subject);
+  ProfileScope(const ProfileScope&) = delete;
+  ProfileScope& operator=(const ProfileScope&) = delete;
+  ~ProfileScope();
+
+ private:
+  std::string name_;
+  double start_ = 0;
+};
+
+/// A stream's track, with the device's own times.
+class Timeline {
+ public:
+  Timeline(Queue& queue, std::string device, int stream)
+      : queue_(queue), device_(std::move(device)), stream_(stream) {}
+
+  template <class Work>
+  void measure(std::string_view name, int64_t bytes, const Work& queue_work) {
+    if (!is_on_) return queue_work();
+    const std::lock_guard lock(mutex_);
+    std::shared_ptr<QueueEvent> start = begin();
+    queue_work();
+    pending_.push_back({std::string(name), bytes, std::move(start), queue_.mark(true)});
+  }
+
+  /// Waits for what has been measured, and writes it.
+  void flush();
+
+ private:
+  struct Slice {
+    std::string name;
+    int64_t bytes;
+    std::shared_ptr<QueueEvent> start;
+    std::shared_ptr<QueueEvent> end;
+  };
+
+  std::shared_ptr<QueueEvent> begin();
+
+  Queue& queue_;
+  std::string device_;
+  int stream_;
+  int track_ = 0;
+  bool is_on_ = is_profiling();
+  std::recursive_mutex mutex_;
+  std::vector<Slice> pending_;
+  /// A marker, and the host's time at it.
+  std::shared_ptr<QueueEvent> origin_;
+  double origin_time_ = 0;
+  double latest_end_ = 0;
+};
+
+}  // namespace knap::runtime

@@ -1,0 +1,87 @@
+#include "runtime/launch/kernel_state.hpp"
+
+#include "ir/fingerprint.hpp"
+#include "passes/lower/lower_reports.hpp"
+#include "passes/pipeline.hpp"
+#include "platform/environment.hpp"
+#include "platform/float_environment.hpp"
+
+namespace knap::detail {
+
+std::shared_ptr<KernelState> make_kernel(std::string name, std::function<void()> trace,
+                                         Options options, int parameter_count,
+                                         SourceLocation here) {
+  if (std::ssize(options.parameter_names) > parameter_count) {
+    ir::fail(here, "kernel {:?} has {} parameters, but {} names for them", name, parameter_count,
+             options.parameter_names.size());
+  }
+  if (options.max_registers != 0 && (options.max_registers < 24 || options.max_registers > 255)) {
+    ir::fail(here, "kernel {:?} asks for at most {} registers; give 24 to 255, or 0 for no bound",
+             name, options.max_registers);
+  }
+  return std::make_shared<KernelState>(
+      trace::Definition{std::move(name), std::move(trace), std::move(options), here});
+}
+
+const std::shared_ptr<const ir::Module>& KernelState::module_for(const Target& target,
+                                                                 const ir::LaunchForm& form,
+                                                                 SourceLocation here) {
+  const std::lock_guard lock(mutex_);
+  for (const Prepared& each : prepared_) {
+    if (each.target == target && each.module->form == form) return each.module;
+  }
+  if (is_tracing_) ir::fail(here, "kernel {:?} is launched from its own lambda", definition_.name);
+  const platform::DefaultFloatEnvironment defaults;
+  is_tracing_ = true;
+  const runtime::ProfileScope slice("trace", definition_.name);
+  ir::Module module;
+  try {
+    module = trace::trace_kernel(definition_, target, form);
+  } catch (...) {
+    is_tracing_ = false;
+    throw;
+  }
+  is_tracing_ = false;
+  module.checked = definition_.options.checked || platform::environment_flag("KNAP_CHECKED");
+  module.debug = platform::environment_flag("KNAP_DEBUG") || target.dialect == Dialect::interpreted;
+  static std::atomic<uint32_t> serial = 0;
+  module.serial = ++serial;
+  module.fingerprint = ir::fingerprint(module);
+  module = passes::prepare(std::make_shared<const ir::Module>(std::move(module)), target);
+  return prepared_
+      .emplace_back(Prepared{target, std::make_shared<const ir::Module>(std::move(module))})
+      .module;
+}
+
+const KernelState::Built* KernelState::find(const DeviceState& device, const ir::LaunchForm& form,
+                                            const passes::Variant& variant) const {
+  const Built* each = latest_.load(std::memory_order_acquire);
+  while (each != nullptr &&
+         (each->device != &device || each->variant != variant || each->form != form)) {
+    each = each->earlier;
+  }
+  return each;
+}
+
+const KernelState::Built& KernelState::built_for(DeviceState& device, const ir::LaunchForm& form,
+                                                 const passes::Variant& variant,
+                                                 SourceLocation here) {
+  if (const Built* warm = find(device, form, variant)) return *warm;
+  const std::lock_guard lock(mutex_);
+  if (const Built* just_built = find(device, form, variant)) return *just_built;
+
+  const auto& module = module_for(device.driver->target, form, here);
+  auto program =
+      device.at(here, [&](runtime::Driver&) { return device.programs.get(*module, variant); });
+  const bool uses_log = passes::uses_log(*module);
+  // Other APIs than CUDA may crash if the program ends while they work.
+  const Dialect dialect = device.driver->target.dialect;
+  if (uses_log || runtime::is_profiling() || (dialect != Dialect::c && dialect != Dialect::cuda))
+    device.wait_at_exit();
+  const Built& built = built_.emplace_back(
+      Built{&device, form, variant, {module, uses_log, std::move(program)}, latest_.load()});
+  latest_.store(&built, std::memory_order_release);
+  return built;
+}
+
+}  // namespace knap::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+
+#include "runtime/devices/device_state.hpp"
+#include "trace/trace.hpp"
+
+namespace knap::detail {
+
+/// What the copies of a `Kernel` share: its lambda, and all that has been traced and built from it.
+class KernelState {
+ public:
+  /// One variant on one device.
+  struct Built {
+    const DeviceState* device;
+    ir::LaunchForm form;
+    passes::Variant variant;
+    runtime::BuiltKernel kernel;
+    const Built* earlier;
+  };
+
+  explicit KernelState(trace::Definition definition) : definition_(std::move(definition)) {}
+
+  const trace::Definition& definition() const { return definition_; }
+  /// The kernel in the prepared stage. It is traced the first time that a target and form need it.
+  const std::shared_ptr<const ir::Module>& module_for(const Target& target,
+                                                      const ir::LaunchForm& form,
+                                                      SourceLocation here);
+  /// Takes no lock if it has been built.
+  const Built& built_for(DeviceState& device, const ir::LaunchForm& form,
+                         const passes::Variant& variant, SourceLocation here);
+
+ private:
+  struct Prepared {
+    Target target;
+    std::shared_ptr<const ir::Module> module;
+  };
+
+  const Built* find(const DeviceState& device, const ir::LaunchForm& form,
+                    const passes::Variant& variant) const;
+
+  const trace::Definition definition_;
+  std::recursive_mutex mutex_;
+  bool is_tracing_ = false;
+  std::deque<Prepared> prepared_;
+  std::deque<Built> built_;
+  std::atomic<const Built*> latest_ = nullptr;
+};
+
+}  // namespace knap::detail

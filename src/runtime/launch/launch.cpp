@@ -1,0 +1,215 @@
+// From a launch's arguments to the words and the variant that a program takes.
+#include <algorithm>
+#include <cstring>
+#include <memory_resource>
+
+#include "emit/emit.hpp"
+#include "ir/print.hpp"
+#include "platform/float_environment.hpp"
+#include "runtime/launch/kernel_state.hpp"
+#include "runtime/launch/launch_shape.hpp"
+#include "runtime/streams/command.hpp"
+
+namespace knap::detail {
+
+/// It lives on the stack, and reaches the heap only for a launch of very many arguments.
+class Arguments {
+ public:
+  Arguments(StreamState& on, const KernelState& of, const Shape& over)
+      : stream(on),
+        device(on.device),
+        kernel(of),
+        shape(over),
+        variant(runtime::variant_for(over, on.device.driver->target)) {
+    words.reserve(usual_words);
+    footprints.reserve(usual_views);
+    words.resize(ir::first_user_word);
+    std::ranges::copy(shape.count.sizes, words.begin() + ir::count_word);
+  }
+
+  /// The bytes from a view's lowest address to its highest.
+  struct Footprint {
+    runtime::Address begin;
+    runtime::Address end;
+    bool writable;
+  };
+
+  StreamState& stream;
+  DeviceState& device;
+  const KernelState& kernel;
+  const Shape& shape;
+  passes::Variant variant;
+
+ private:
+  static constexpr size_t usual_words = 192;
+  static constexpr size_t usual_views = 32;
+  alignas(8) std::array<std::byte, usual_words * 8 + usual_views * sizeof(Footprint)> storage_;
+  std::pmr::monotonic_buffer_resource arena_{storage_.data(), storage_.size()};
+
+ public:
+  std::pmr::vector<uint64_t> words{&arena_};
+  std::pmr::vector<Footprint> footprints{&arena_};
+};
+
+namespace {
+
+bool written_views_are_disjoint(std::span<Arguments::Footprint> footprints) {
+  std::ranges::sort(footprints, {}, &Arguments::Footprint::begin);
+  runtime::Address end_of_any = 0;
+  runtime::Address end_of_written = 0;
+  for (const auto [begin, end, writable] : footprints) {
+    if (begin < (writable ? end_of_any : end_of_written)) return false;
+    end_of_any = std::max(end_of_any, end);
+    if (writable) end_of_written = std::max(end_of_written, end);
+  }
+  return true;
+}
+
+/// Passes the scratch views that `stage_copies` has added, each aligned as its original is. The
+/// memory must outlive the launch's submission.
+std::vector<UntypedSpan> add_shadows(Arguments& arguments, const ir::Module& module) {
+  std::vector<UntypedSpan> memory;
+  std::pmr::vector<uint64_t>& words = arguments.words;
+  for (const auto [first, rank, element_size, is_always_needed] : module.shadows) {
+    UntypedSpan shape{.memory = nullptr, .element_size = element_size, .rank = rank};
+    for (int d = 0; d < rank; ++d) {
+      shape.extents[d] = static_cast<int64_t>(words[first + 1 + 2 * d]);
+      shape.strides[d] = static_cast<int64_t>(words[first + 2 + 2 * d]);
+    }
+    runtime::Address address = 0;
+    const bool is_used = shape.size() > 0 && (is_always_needed || !arguments.variant.disjoint);
+    if (is_used) {
+      const auto [begin, end] = shape.bytes();
+      const int64_t lead = ir::divide_up(-begin, ir::wide_bytes) * ir::wide_bytes +
+                           static_cast<int64_t>(words[first] % ir::wide_bytes);
+      const UntypedSpan& scratch = memory.emplace_back(allocate_scratch(
+          {arguments.device, &arguments.stream}, 1, lead + end, arguments.shape.here));
+      runtime::note_use(arguments.stream, scratch.memory, true);
+      address = address_of(scratch) + lead;
+    }
+    words.push_back(address);
+    for (int d = 0; d < rank; ++d)
+      words.insert(words.end(), {is_used ? uint64_t{words[first + 1 + 2 * d]} : 0,
+                                 uint64_t{words[first + 2 + 2 * d]}});
+  }
+  return memory;
+}
+
+void check_even_spacings(const ir::Module& module, std::span<const uint64_t> words,
+                         SourceLocation here) {
+  for (const ir::EvenSpacing& needed : module.even_spacings) {
+    if (words[needed.outer_stride] == words[needed.extent] * words[needed.stride]) continue;
+    ir::fail(here,
+             "kernel {:?} reshapes an argument at {}, but the span given has gaps or is "
+             "transposed; pass one whose elements are evenly spaced",
+             module.name(), ir::to_string(needed.location));
+  }
+}
+
+}  // namespace
+
+void add_value(Arguments& arguments, const Layout& layout, const void* value) {
+  for (const Field& field : layout.fields) {
+    uint64_t word = 0;
+    std::memcpy(&word, static_cast<const char*>(value) + field.offset,
+                static_cast<size_t>(ir::size_of(field.type)));
+    arguments.words.push_back(word);
+  }
+}
+
+void argument_out_of_range(const Arguments& arguments, Scalar type) {
+  ir::fail(arguments.shape.here, "an argument of kernel {:?} does not fit its parameter's type, {}",
+           arguments.kernel.definition().name, ir::name_of(type));
+}
+
+void add_view(Arguments& arguments, const Layout& layout, const UntypedSpan& span, bool writable) {
+  if (span.memory != nullptr && &span.memory->device != &arguments.device) {
+    ir::fail(arguments.shape.here,
+             "kernel {:?} is launched on {} with a buffer that was made on {} at {}; download it "
+             "and upload it there",
+             arguments.kernel.definition().name, arguments.device.name, span.memory->device.name,
+             ir::to_string(span.memory->made));
+  }
+  const runtime::Address first = address_of(span);
+  const bool is_empty = span.size() == 0;
+  passes::Variant& variant = arguments.variant;
+  variant.aligned = variant.aligned && first % ir::wide_bytes == 0;
+
+  // A stride that leads to no second element is free to be the one that a dense array has.
+  std::array<int64_t, 3> strides = span.strides;
+  int64_t below = 0;
+  int64_t above = 0;
+  int64_t dense = 1;
+  for (int d = span.rank - 1; d >= 0; --d) {
+    const bool is_free = is_empty || span.extents[d] == 1;
+    if (is_free) strides[d] = dense;
+    dense = strides[d] * span.extents[d];
+    (strides[d] < 0 ? below : above) += is_free ? 0 : std::abs(strides[d]) * (span.extents[d] - 1);
+    if (d < span.rank - 1)
+      variant.aligned = variant.aligned && strides[d] * layout.size % ir::wide_bytes == 0;
+    variant.small =
+        variant.small && std::max(span.extents[d], std::abs(strides[d])) <= ir::small_limit;
+  }
+  variant.unit_stride = variant.unit_stride && strides[span.rank - 1] == 1;
+  int smallest_scalar = 8;
+  for (const Field& field : layout.fields)
+    smallest_scalar = std::min(smallest_scalar, ir::size_of(field.type));
+  variant.small =
+      variant.small && (below + above + 1) * layout.size <= ir::small_limit * smallest_scalar;
+
+  arguments.words.push_back(first);
+  for (int d = 0; d < span.rank; ++d) {
+    arguments.words.push_back(static_cast<uint64_t>(span.extents[d]));
+    arguments.words.push_back(static_cast<uint64_t>(strides[d]));
+  }
+  if (is_empty) return;
+  arguments.device.at(arguments.shape.here, [&](runtime::Driver&) {
+    runtime::note_use(arguments.stream, span.memory, writable);
+  });
+  arguments.footprints.push_back({first - static_cast<uint64_t>(below * layout.size),
+                                  first + static_cast<uint64_t>((above + 1) * layout.size),
+                                  writable});
+}
+
+void launch(StreamRef where, KernelState& kernel, const Shape& shape,
+            void (*add)(Arguments&, const void*), const void* context) {
+  DeviceState& device = where.device;
+  const ir::LaunchForm form =
+      runtime::checked_form(shape, device.driver->target, kernel.definition().name);
+  Arguments arguments(device.own_stream(where.stream, shape.here), kernel, shape);
+  add(arguments, context);
+  if (std::ranges::min(shape.count.sizes) == 0) {
+    kernel.module_for(device.driver->target, form,
+                      shape.here);  // its mistakes show whatever the size
+    return;
+  }
+  arguments.variant.disjoint = written_views_are_disjoint(arguments.footprints);
+  const runtime::BuiltKernel& built =
+      kernel.built_for(device, form, arguments.variant, shape.here).kernel;
+  check_even_spacings(*built.module, arguments.words, shape.here);
+  device.at(shape.here, [&](runtime::Driver&) {
+    const std::vector<UntypedSpan> shadows = add_shadows(arguments, *built.module);
+    runtime::submit(
+        arguments.stream,
+        {.kind = runtime::Command::Kind::launch, .kernel = &built, .words = arguments.words});
+  });
+}
+
+KernelInfo compile(DeviceState& device, KernelState& kernel, const Shape& shape) {
+  const Target& target = device.driver->target;
+  const ir::LaunchForm form = runtime::checked_form(shape, target, kernel.definition().name);
+  return kernel.built_for(device, form, runtime::variant_for(shape, target), shape.here)
+      .kernel.program->info;
+}
+
+std::string emit(KernelState& kernel, const Target& target, const Shape& shape, bool any_views) {
+  const ir::LaunchForm form = runtime::checked_form(shape, target, kernel.definition().name);
+  passes::Variant variant = runtime::variant_for(shape, target);
+  if (any_views) variant = {.folded = variant.folded, .threads = variant.threads};
+  const ir::Module& module = *kernel.module_for(target, form, shape.here);
+  const platform::DefaultFloatEnvironment defaults;
+  if (target.dialect == Dialect::interpreted) return ir::to_string(module);
+  return emitter::emit(passes::lower(module, target, variant), target, module.debug).text;
+}
+
+}  // namespace knap::detail

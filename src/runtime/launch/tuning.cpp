@@ -1,0 +1,210 @@
+// Times candidates on a device, and remembers the winner in a file.
+#include "knap/tune.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "platform/files.hpp"
+#include "platform/process.hpp"
+#include "runtime/streams/recording.hpp"
+
+namespace knap::detail {
+namespace {
+
+using nlohmann::json;
+using runtime::Command;
+
+constexpr int tuning_version = 1;
+
+/// The result for one name, list of candidates and kind of device.
+class TuningRecord {
+ public:
+  TuningRecord(const DeviceState& device, const std::string& name, const Layout& layout,
+               std::span<const void* const> candidates) {
+    for (const void* each : candidates) {
+      json& scalars = question_["candidates"].emplace_back();
+      for (const Field& field : layout.fields) {
+        ir::with_type(field.type, [&]<class T>(T value) {
+          std::memcpy(&value, static_cast<const char*>(each) + field.offset, sizeof(T));
+          scalars.push_back(value);
+        });
+      }
+    }
+    question_["name"] = name;
+    question_["device"] = device.driver->description;
+    question_["target"] = device.driver->target.name;
+  }
+
+  std::string label(size_t candidate) const { return question_["candidates"][candidate].dump(); }
+
+  std::optional<size_t> recall() const {
+    try {
+      const json stored = json::parse(platform::read_file(path(), 1 << 26), nullptr, false);
+      if (!stored.is_object() || stored.value("version", 0) != tuning_version) return std::nullopt;
+      const auto winner = stored.at("winner").get<size_t>();
+      return winner < question_["candidates"].size() ? std::optional(winner) : std::nullopt;
+    } catch (const SystemError&) {
+      return std::nullopt;
+    } catch (const json::exception&) {
+      return std::nullopt;
+    }
+  }
+
+  void store(size_t winner, const std::vector<double>& milliseconds) const {
+    json all = question_;
+    all.update({{"version", tuning_version}, {"winner", winner}, {"milliseconds", milliseconds}});
+    try {
+      std::error_code ignored;  // the write reports it
+      std::filesystem::create_directories(path().parent_path(), ignored);
+      platform::replace_file(path(), text_of(all) + "\n",
+                             static_cast<std::filesystem::perms>(0644));
+    } catch (const SystemError& error) {
+      ir::warn("knap: warning: a tuning result is not kept: {}; set KNAP_TUNING_DIR\n",
+               error.what());
+    }
+  }
+
+ private:
+  static std::string text_of(const json& value) {
+    return value.dump(-1, ' ', false, json::error_handler_t::replace);
+  }
+
+  platform::Path path() const {
+    return platform::user_folder("KNAP_TUNING_DIR", "XDG_DATA_HOME", ".local/share") /
+           (ir::to_string(ir::hash_of_bytes(text_of(question_))) + ".json");
+  }
+
+  json question_;
+};
+
+/// Copies of the memory that a recording writes, but for what had no contents before.
+class Backup {
+ public:
+  Backup(const RecordingState& recording, SourceLocation here)
+      : stream_(recording.device.streams.main()) {
+    for (const auto& [memory, is_written] : recording.memory) {
+      if (!is_written || recording.is_new(memory) || memory->bytes == 0) continue;
+      pairs_.emplace_back(memory, allocate(stream_.device, 1, memory->bytes, false, here).memory);
+    }
+    for (const auto& [own, kept] : pairs_) copy(kept, own);
+  }
+
+  void restore() const {
+    for (const auto& [own, kept] : pairs_) copy(own, kept);
+  }
+
+ private:
+  using Memory = std::shared_ptr<Allocation>;
+
+  void copy(const Memory& to, const Memory& from) const {
+    runtime::note_use(stream_, to, true);
+    runtime::note_use(stream_, from, false);
+    runtime::submit(stream_, {Command::Kind::copy, to->address, from->address, to->bytes});
+  }
+
+  StreamState& stream_;
+  std::vector<std::pair<Memory, Memory>> pairs_;
+};
+
+/// Runs a recording on the user's data, and puts that back.
+class Trial {
+ public:
+  Trial(RecordingState& recording, SourceLocation here)
+      : recording_(recording), backup_(recording, here), here_(here) {
+    std::erase_if(recording.commands,
+                  [](const Command& each) { return each.kind == Command::Kind::download; });
+    recording.prepare();
+  }
+
+  /// Gives the time in milliseconds.
+  double run() const {
+    try {
+      const auto taken =
+          Device(recording_.device)
+              .time([&] { recording_.replay(recording_.device.streams.main()); }, here_);
+      backup_.restore();
+      return taken.count();
+    } catch (const Error&) {
+      backup_.restore();
+      throw;
+    }
+  }
+
+ private:
+  RecordingState& recording_;
+  Backup backup_;
+  SourceLocation here_;
+};
+
+/// Whether the user has kept a new buffer, such as one from `evaluate`, that only a run can fill.
+bool fills_a_kept_buffer(const RecordingState& recording) {
+  return std::ranges::any_of(recording.memory, [&](const auto& each) {
+    return each.second && each.first.use_count() > 1 && recording.is_new(each.first);
+  });
+}
+
+/// The median of up to 15 runs.
+double milliseconds_of(const Trial& trial) {
+  trial.run();  // warms up
+  std::vector<double> times;
+  constexpr double enough_milliseconds = 50;
+  for (double spent = 0; times.size() < 3 || (times.size() < 15 && spent < enough_milliseconds);)
+    spent += times.emplace_back(trial.run());
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
+}  // namespace
+
+size_t tune(DeviceState& device, const std::string& name, const Layout& layout,
+            std::span<const void* const> candidates, const std::function<void(size_t)>& queue_work,
+            SourceLocation here) {
+  if (candidates.empty()) ir::fail(here, "tuning {:?} needs at least one candidate", name);
+  const TuningRecord stored_result(device, name, layout, candidates);
+  std::string last_refusal;
+  const auto record = [&](size_t candidate) -> std::unique_ptr<RecordingState> {
+    try {
+      return std::make_unique<RecordingState>(
+          device, RecordingState::Purpose::tuning, [&] { queue_work(candidate); }, here);
+    } catch (const ir::DoesNotFit& refusal) {
+      last_refusal = refusal.what();
+      return nullptr;
+    }
+  };
+  if (device.driver->runs_nothing) {  // a bundle needs every candidate that could win
+    size_t first_to_fit = 0;
+    for (size_t i = candidates.size(); i-- > 0;)
+      first_to_fit = record(i) != nullptr ? i : first_to_fit;
+    return first_to_fit;
+  }
+  const std::optional<size_t> known = stored_result.recall();
+  if (const auto recording = known ? record(*known) : nullptr; known && recording != nullptr) {
+    if (fills_a_kept_buffer(*recording)) {
+      Device(device).synchronize(here);
+      device.at(here, [&](runtime::Driver&) { Trial(*recording, here).run(); });
+      device.wait(runtime::main_stream, here);
+    }
+    return *known;
+  }
+
+  Device(device).synchronize(here);
+  std::vector<double> times;
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    const std::unique_ptr<RecordingState> recording = record(i);
+    times.push_back(recording == nullptr ? INFINITY : device.at(here, [&](runtime::Driver&) {
+      return milliseconds_of(Trial(*recording, here));
+    }));
+    if (!platform::errors_go_to_terminal()) continue;
+    ir::warn("knap: tuning {:?}, {} of {}: {} {}\n", name, i + 1, candidates.size(),
+             stored_result.label(i),
+             recording == nullptr ? "does not fit" : fmt::format("takes {:.4g} ms", times[i]));
+  }
+  device.wait(runtime::main_stream, here);
+  const auto winner = static_cast<size_t>(std::ranges::min_element(times) - times.begin());
+  if (std::isinf(times[winner]))
+    ir::fail(here, "no candidate for {:?} fits {}; the last was refused so:\n{}", name, device.name,
+             last_refusal);
+  stored_result.store(winner, times);
+  return winner;
+}
+
+}  // namespace knap::detail

@@ -1,0 +1,117 @@
+#include "runtime/memory/memory.hpp"
+
+#include <algorithm>
+
+#include "runtime/streams/command.hpp"
+#include "runtime/streams/recording.hpp"
+
+namespace knap::detail {
+
+namespace {
+
+UntypedSpan new_array(StreamRef where, int64_t element_size, Extents extents, bool is_scratch,
+                      SourceLocation here) {
+  DeviceState& device = where.device;
+  StreamState& stream = device.own_stream(where.stream, here);
+  UntypedSpan span{.memory = nullptr,
+                   .element_size = element_size,
+                   .rank = extents.rank,
+                   .extents = extents.sizes};
+  const auto shape = [&] {
+    return fmt::to_string(fmt::join(std::span(extents.sizes).first(extents.rank), " x "));
+  };
+  int64_t reach = element_size;  // the size, were no extent 0
+  for (int d = extents.rank - 1; d >= 0; --d) {
+    span.strides[d] = reach / element_size;
+    if (extents[d] < 0) ir::fail(here, "an array cannot have the extents {}", shape());
+    if (__builtin_mul_overflow(reach, std::max<int64_t>(extents[d], 1), &reach) ||
+        reach > ir::size_limit) {
+      ir::fail(here, "out of memory on {}: an array of {} elements is past the limit of 2^47 bytes",
+               device.name, shape());
+    }
+  }
+
+  const int64_t bytes = span.size() * element_size;
+  RecordingState* recording = bytes > 0 ? runtime::recording_for(device) : nullptr;
+  if (recording != nullptr && is_scratch) span.memory = recording->dropped_block(bytes);
+  if (span.memory != nullptr) return span;
+  device.at(here, [&](runtime::Driver& driver) {
+    if (bytes > driver.max_allocation_bytes) {
+      ir::fail(here,
+               "out of memory on {}: {} bytes were asked for, and its allocation limit is {}; use "
+               "several buffers",
+               device.name, bytes, driver.max_allocation_bytes);
+    }
+    const auto block =
+        bytes == 0 ? runtime::Pool::Block{} : device.pool.allocate(bytes, stream.bit);
+    if (bytes > 0 && block.address == 0) {
+      ir::fail(
+          here,
+          "out of memory on {}: {} bytes were asked for, and knap's buffers hold {} of its {}; "
+          "drop some, or work in parts",
+          device.name, bytes, device.pool.used_bytes(), driver.memory_bytes);
+    }
+    span.memory = std::make_shared<Allocation>(device, block, bytes, here);
+  });
+  if (recording != nullptr) recording->note_new(span.memory);
+  return span;
+}
+
+}  // namespace
+
+UntypedSpan allocate(StreamRef where, int64_t element_size, Extents extents, bool zeroed,
+                     SourceLocation here) {
+  UntypedSpan span = new_array(where, element_size, extents, false, here);
+  if (!zeroed) return span;
+  const runtime::FirstContents first_contents(span);
+  clear(where, span, here);
+  return span;
+}
+
+UntypedSpan allocate_scratch(StreamRef where, int64_t element_size, Extents extents,
+                             SourceLocation here) {
+  return new_array(where, element_size, extents, true, here);
+}
+
+UntypedSpan published(UntypedSpan span) {
+  Allocation* memory = span.memory.get();
+  if (memory != nullptr && memory->users != 0)
+    memory->earlier = memory->device.streams.pending_on(memory->users);
+  return span;
+}
+
+DeviceState* device_of(const UntypedSpan& span) {
+  return span.memory == nullptr ? nullptr : &span.memory->device;
+}
+
+DeviceState* device_of(const StreamState& stream) { return &stream.device; }
+
+uint64_t address_of(const UntypedSpan& span) {
+  if (span.memory == nullptr) return 0;
+  return span.memory->address + static_cast<uint64_t>(span.offset * span.element_size);
+}
+
+bool may_overlap(const UntypedSpan& a, const UntypedSpan& b) {
+  if (a.size() == 0 || b.size() == 0) return false;
+  const auto starts_before_end = [](const UntypedSpan& one, const UntypedSpan& other) {
+    return one.memory->address + one.bytes().first < other.memory->address + other.bytes().second;
+  };
+  return starts_before_end(a, b) && starts_before_end(b, a);
+}
+
+void check_stream(StreamRef where, SourceLocation here) {
+  where.device.own_stream(where.stream, here);
+}
+
+void clear(StreamRef where, const UntypedSpan& span, SourceLocation here) {
+  if (span.size() == 0) return;
+  StreamState& stream = where.device.own_stream(where.stream, here);
+  where.device.at(here, [&](runtime::Driver&) {
+    runtime::note_use(stream, span.memory, true);
+    runtime::submit(stream, {.kind = runtime::Command::Kind::zero,
+                             .to = address_of(span),
+                             .bytes = span.size() * span.element_size});
+  });
+}
+
+}  // namespace knap::detail

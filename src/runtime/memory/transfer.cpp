@@ -1,0 +1,231 @@
+// Copies of spans: with the host, with pinned memory and with each other. A span with gaps goes
+// through a dense array on the device, so that only its own elements are read, written or sent.
+#include <map>
+#include <mutex>
+
+#include "knap/item.hpp"
+#include "knap/stream.hpp"
+#include "runtime/streams/command.hpp"
+#include "runtime/streams/recording.hpp"
+#include "trace/recorder.hpp"
+
+namespace knap::detail {
+namespace {
+
+using runtime::Command;
+
+/// Copies one rank-3 view of `layout` to another.
+KernelState& copy_kernel(const Layout& layout, SourceLocation here) {
+  static auto* const mutex = new std::mutex;
+  static auto* const kernels = new std::map<const Layout*, std::shared_ptr<KernelState>>;
+  const auto body = [&layout] {
+    begin_parameter(0);
+    const ViewId from = view_parameter(layout, 3, false);
+    begin_parameter(1);
+    const ViewId to = view_parameter(layout, 3, true);
+    const std::array position{item_id(0).knap_ref(), item_id(1).knap_ref(), item_id(2).knap_ref()};
+    const Scalars values = copy(element(from, position));
+    assign_each(element(to, position), values);
+    // `read_densely` reports what is unwritten, and at the line of each call.
+    for (ir::Op& op : trace::Recorder::current().function.ops)
+      op.may_be_unwritten = op.code == ir::Opcode::load;
+  };
+  const std::lock_guard lock(*mutex);
+  std::shared_ptr<KernelState>& kernel = (*kernels)[&layout];
+  if (kernel == nullptr)
+    kernel = make_kernel("copy", body, {.parameter_names = {"from", "to"}}, 2, here);
+  return *kernel;
+}
+
+/// The same elements with leading extents of 1, so that the last dimension stays the fastest.
+UntypedSpan as_rank_three(UntypedSpan span) {
+  for (; span.rank < 3; ++span.rank) {
+    span.extents = {1, span.extents[0], span.extents[1]};
+    span.strides = {0, span.strides[0], span.strides[1]};
+  }
+  return span;
+}
+
+int64_t bytes_in(const UntypedSpan& span) { return span.size() * span.element_size; }
+
+/// Between windows of one shape.
+void copy_elements(StreamState& stream, const UntypedSpan& from, const UntypedSpan& to,
+                   const Layout& type, SourceLocation here) {
+  const Layout& layout = type.whole != nullptr ? *type.whole : type;
+  const UntypedSpan source = as_rank_three(from);
+  const UntypedSpan destination = as_rank_three(to);
+  const Items items(source.extents[0], source.extents[1], source.extents[2]);
+  launch_with({stream.device, &stream}, copy_kernel(layout, here), {items, here},
+              [&](Arguments& arguments) {
+                add_view(arguments, layout, source, false);
+                add_view(arguments, layout, destination, true);
+              });
+}
+
+UntypedSpan dense_like(StreamState& stream, const UntypedSpan& span, bool zeroed,
+                       SourceLocation here) {
+  Extents extents(span.extents[0], span.extents[1], span.extents[2]);
+  extents.rank = span.rank;
+  UntypedSpan dense = allocate_scratch({stream.device, &stream}, span.element_size, extents, here);
+  if (zeroed) clear({stream.device, &stream}, dense, here);
+  return dense;
+}
+
+/// Calls `use` with the address of the window's elements, side by side.
+template <class Use>
+void read_densely(StreamState& stream, const UntypedSpan& span, const Layout& layout,
+                  SourceLocation here, Use use) {
+  if (stream.device.driver->tracks_writes) {
+    stream.device.wait_at_exit();
+    runtime::submit(stream,
+                    {.kind = Command::Kind::inspect,
+                     .read = std::make_shared<runtime::Read>(runtime::Read{span, &layout, here})});
+  }
+  UntypedSpan dense = span;
+  if (span.spacing() != 1) {
+    dense = dense_like(stream, span, true, here);  // zeroed for the padding between members
+    copy_elements(stream, span, dense, layout, here);
+  }
+  stream.device.at(here, [&](runtime::Driver&) {
+    runtime::note_use(stream, dense.memory, false);
+    use(address_of(dense));
+  });
+}
+
+/// Calls `fill` with an address, from which the elements then reach the window.
+template <class Fill>
+void write_densely(StreamState& stream, const UntypedSpan& span, const Layout& layout,
+                   SourceLocation here, Fill fill) {
+  const bool has_gaps = span.spacing() != 1;
+  const UntypedSpan dense = has_gaps ? dense_like(stream, span, false, here) : span;
+  stream.device.at(here, [&](runtime::Driver&) {
+    runtime::note_use(stream, dense.memory, true);
+    fill(address_of(dense));
+  });
+  if (has_gaps) copy_elements(stream, dense, span, layout, here);
+}
+
+/// For a copy that waits: a stream that the memory's work is on, once any others have finished.
+StreamState& stream_of(const Allocation& memory, SourceLocation here) {
+  const runtime::StreamSet users = memory.users == 0 ? runtime::main_stream : memory.users.load();
+  StreamState& first = memory.device.streams.first_of(users);
+  memory.device.wait(users & ~first.bit, here);
+  return first;
+}
+
+/// Gives whether there is anything to copy.
+bool check_pinned_copy(StreamState& stream, const PinnedSlice& host, const UntypedSpan& span,
+                       SourceLocation here) {
+  if (host.count != span.size())
+    ir::fail(here, "the pinned array has {} elements, and the span {}", host.count, span.size());
+  if (host.count == 0) return false;
+  span.memory->device.own_stream(&stream, here);
+  host.memory->device.own_stream(&stream, here);
+  return true;
+}
+
+/// In pieces, so that the host needs little memory.
+void copy_through_host(StreamState& source, const UntypedSpan& from, StreamState& destination,
+                       const UntypedSpan& to, const Layout& layout, SourceLocation here) {
+  constexpr int64_t piece = 16 << 20;
+  const int64_t bytes = bytes_in(from);
+  std::vector<std::byte> bounce(static_cast<size_t>(std::min(bytes, piece)));
+  read_densely(source, from, layout, here, [&](runtime::Address first) {
+    source.wait(here);
+    write_densely(destination, to, layout, here, [&](runtime::Address room) {
+      for (int64_t done = 0; done < bytes; done += piece) {
+        const int64_t size = std::min(piece, bytes - done);
+        source.timeline.measure("download", size,
+                                [&] { source.queue->download(bounce.data(), first + done, size); });
+        destination.timeline.measure(
+            "upload", size, [&] { destination.queue->upload(room + done, bounce.data(), size); });
+      }
+    });
+  });
+  destination.wait(here);
+}
+
+}  // namespace
+
+void download(const UntypedSpan& span, const Layout& layout, void* host, SourceLocation here) {
+  if (span.memory == nullptr) return;
+  runtime::refuse_while_recording(span.memory->device, here);
+  StreamState& stream = stream_of(*span.memory, here);
+  if (span.size() == 0) return stream.wait(here);
+  read_densely(stream, span, layout, here, [&](runtime::Address first) {
+    stream.wait(here);
+    const int64_t bytes = bytes_in(span);
+    stream.timeline.measure("download", bytes, [&] { stream.queue->download(host, first, bytes); });
+  });
+}
+
+void upload(const UntypedSpan& span, const Layout& layout, const void* host, int64_t count,
+            SourceLocation here) {
+  if (count != span.size())
+    ir::fail(here, "{} elements are uploaded to an array of {}", count, span.size());
+  if (count == 0) return;
+  DeviceState& device = span.memory->device;
+  const int64_t bytes = bytes_in(span);
+  const runtime::FirstContents first_contents(span);
+  if (runtime::recording_for(device) != nullptr) {
+    const PinnedSlice kept = pin(device, layout.size, count, here);
+    std::memcpy(kept.data, host, static_cast<size_t>(bytes));
+    return upload_later(device.streams.main(), kept, span, layout, here);
+  }
+  StreamState& stream = stream_of(*span.memory, here);
+  write_densely(stream, span, layout, here, [&](runtime::Address room) {
+    stream.timeline.measure("upload", bytes, [&] { stream.queue->upload(room, host, bytes); });
+  });
+  if (span.spacing() != 1) device.at(here, [&](runtime::Driver&) { stream.synchronize(); });
+}
+
+void upload_later(StreamState& stream, const PinnedSlice& from, const UntypedSpan& to,
+                  const Layout& layout, SourceLocation here) {
+  if (!check_pinned_copy(stream, from, to, here)) return;
+  const auto offset = static_cast<uint64_t>(from.data - from.memory->block->data);
+  write_densely(stream, to, layout, here, [&](runtime::Address room) {
+    runtime::submit(stream, {Command::Kind::upload, room, offset, bytes_in(to), from.memory});
+  });
+}
+
+void download_later(StreamState& stream, const UntypedSpan& from, const PinnedSlice& to,
+                    const Layout& layout, SourceLocation here) {
+  if (!check_pinned_copy(stream, to, from, here)) return;
+  const auto offset = static_cast<uint64_t>(to.data - to.memory->block->data);
+  read_densely(stream, from, layout, here, [&](runtime::Address first) {
+    runtime::submit(stream, {Command::Kind::download, offset, first, bytes_in(from), to.memory});
+  });
+}
+
+void copy_span(StreamState& stream, const UntypedSpan& from, const UntypedSpan& to,
+               const Layout& layout, SourceLocation here) {
+  if (from.size() != to.size())
+    ir::fail(here, "{} elements are copied to an array of {}", from.size(), to.size());
+  if (to.size() == 0) return;
+  DeviceState& source = from.memory->device;
+  DeviceState& destination = to.memory->device;
+  if (&stream.device != &source) destination.own_stream(&stream, here);
+  if (&source != &destination) {
+    for (const DeviceState* each : {&source, &destination})
+      runtime::refuse_while_recording(*each, here);
+    const auto side = [&](const Allocation& memory) -> StreamState& {
+      return &memory.device == &stream.device ? stream : stream_of(memory, here);
+    };
+    return copy_through_host(side(*from.memory), from, side(*to.memory), to, layout, here);
+  }
+  read_densely(stream, from, layout, here, [&](runtime::Address first) {
+    const int64_t bytes = bytes_in(from);
+    const bool overlaps = may_overlap(from, to);
+    const UntypedSpan apart = overlaps ? dense_like(stream, from, false, here) : UntypedSpan{};
+    if (overlaps) {
+      runtime::note_use(stream, apart.memory, true);
+      runtime::submit(stream, {Command::Kind::copy, address_of(apart),
+                               std::exchange(first, address_of(apart)), bytes});
+    }
+    write_densely(stream, to, layout, here, [&](runtime::Address room) {
+      runtime::submit(stream, {Command::Kind::copy, room, first, bytes});
+    });
+  });
+}
+
+}  // namespace knap::detail

@@ -1,0 +1,134 @@
+#include "runtime/streams/recording.hpp"
+
+#include "knap/stream.hpp"
+
+namespace knap {
+namespace {
+
+thread_local detail::RecordingState* being_recorded = nullptr;
+
+}  // namespace
+
+detail::RecordingState* runtime::recording_for(const detail::DeviceState& device) {
+  return being_recorded != nullptr && &being_recorded->device == &device ? being_recorded : nullptr;
+}
+
+runtime::FirstContents::FirstContents(const detail::UntypedSpan& span) {
+  detail::RecordingState* recording = being_recorded;
+  if (recording == nullptr || recording->purpose != detail::RecordingState::Purpose::tuning ||
+      span.size() == 0 || !recording->is_new(span.memory) ||
+      recording->memory.contains(span.memory))
+    return;
+  std::erase_if(recording->new_by_size_,
+                [&](const auto& each) { return each.second.lock() == span.memory; });
+  paused_ = std::exchange(being_recorded, nullptr);
+}
+
+runtime::FirstContents::~FirstContents() {
+  if (paused_ != nullptr) being_recorded = paused_;
+}
+
+namespace detail {
+
+RecordingState::RecordingState(DeviceState& owner, Purpose why,
+                               const std::function<void()>& queue_work, SourceLocation here)
+    : device(owner), purpose(why) {
+  if (being_recorded != nullptr)
+    ir::fail(here,
+             "this thread is already recording; make this recording first, and replay it there");
+  const auto stop = [](RecordingState*) { being_recorded = nullptr; };
+  const std::unique_ptr<RecordingState, decltype(stop)> until_the_end(being_recorded = this);
+  queue_work();
+}
+
+void RecordingState::add(runtime::Command command) {
+  if (command.kernel != nullptr) {
+    command.kernel = &kernels_.emplace_back(*command.kernel);
+    command.words = words_.emplace_back(command.words.begin(), command.words.end());
+  }
+  if (command.read != nullptr) {
+    // It is kept below, where `dropped_block` can count the references.
+    runtime::Read read = *command.read;
+    keep(read.span.memory, false);
+    read.span.memory = {std::shared_ptr<void>(), read.span.memory.get()};
+    command.read = std::make_shared<runtime::Read>(std::move(read));
+  }
+  commands.push_back(std::move(command));
+}
+
+void RecordingState::note_new(const std::shared_ptr<Allocation>& allocation) {
+  new_by_size_.emplace(allocation->bytes, allocation);
+}
+
+bool RecordingState::is_new(const std::shared_ptr<Allocation>& allocation) const {
+  const auto [first, end] = new_by_size_.equal_range(allocation->bytes);
+  return std::any_of(first, end,
+                     [&](const auto& each) { return each.second.lock() == allocation; });
+}
+
+// The commands run in order, so a later one can have what an earlier one has finished with.
+std::shared_ptr<Allocation> RecordingState::dropped_block(int64_t bytes) const {
+  for (auto each = new_by_size_.lower_bound(bytes);
+       each != new_by_size_.end() && each->first / 2 <= bytes; ++each) {
+    if (each->second.use_count() != 1) continue;
+    if (auto allocation = each->second.lock(); memory.contains(allocation)) return allocation;
+  }
+  return nullptr;
+}
+
+// Each launch that prints gets its own number in the log, which a graph could not give it.
+void RecordingState::prepare() {
+  const auto prints = [](const runtime::Command& each) {
+    return each.uses_log() && each.kernel->module->any_operation(
+                                  [](const ir::Op& op) { return op.code == ir::Opcode::print; });
+  };
+  if (commands.empty() || std::ranges::any_of(commands, prints)) return;
+  for (const runtime::Command& each : commands) {
+    if (!each.uses_log()) continue;
+    device.streams.main().log.bind(*each.kernel->module, each.words);
+    if (std::ranges::count(logged_, each.kernel->module) == 0)
+      logged_.push_back(each.kernel->module);
+  }
+  prepared_ = device.driver->prepare([&](runtime::Queue& queue) {
+    for (const runtime::Command& each : commands) each.issue(queue);
+  });
+}
+
+void RecordingState::replay(StreamState& stream) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [allocation, is_written] : memory)
+    runtime::note_use(stream, allocation, is_written);
+  const bool is_recorded = runtime::recording_for(device) != nullptr;
+  if (!is_recorded) stream.order_after(last_replay_);  // the two would share their scratch memory
+  const bool has_its_log = logged_.empty() || &stream == &device.streams.main();
+  if (prepared_ == nullptr || is_recorded || !has_its_log) {
+    for (const runtime::Command& each : commands) runtime::submit(stream, each);
+  } else {
+    for (const runtime::Command& each : commands) {
+      if (each.pinned != nullptr) each.pinned->users |= stream.bit;
+    }
+    stream.timeline.measure(
+        "replay", 0, [&] { stream.log.replay(logged_, [&] { prepared_->run(*stream.queue); }); });
+  }
+  if (!is_recorded) last_replay_ = device.streams.pending_on(stream.bit);
+}
+
+}  // namespace detail
+
+Recording Device::record(const std::function<void()>& queue_work, SourceLocation here) const {
+  auto state = std::make_shared<detail::RecordingState>(
+      *state_, detail::RecordingState::Purpose::replay, queue_work, here);
+  state_->at(here, [&](runtime::Driver&) { state->prepare(); });
+  return Recording(std::move(state));
+}
+
+void Recording::replay(detail::SourceLocation here) const {
+  replay(Device(state_->device).main_stream(), here);
+}
+
+void Recording::replay(const Stream& stream, detail::SourceLocation here) const {
+  detail::StreamState& chosen = state_->device.own_stream(&stream.knap_state(), here);
+  state_->device.at(here, [&](runtime::Driver&) { state_->replay(chosen); });
+}
+
+}  // namespace knap

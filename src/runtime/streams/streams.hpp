@@ -1,0 +1,105 @@
+// A device's streams, and what keeps them from using memory that another has not finished with.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <mutex>
+
+#include "runtime/diagnostics/log.hpp"
+#include "runtime/diagnostics/profile.hpp"
+
+namespace knap::runtime {
+
+/// A bit for each stream, by its number.
+using StreamSet = uint64_t;
+inline constexpr StreamSet main_stream = 1;
+inline constexpr StreamSet all_streams = UINT64_MAX;
+
+/// The work that these streams had been given at this time on the device's clock.
+struct PendingWork {
+  StreamSet streams = 0;
+  uint64_t time = 0;
+};
+
+class Streams;
+
+}  // namespace knap::runtime
+
+namespace knap::detail {
+
+class DeviceState;
+
+/// It is never destroyed. Once its `Stream` is gone the next one takes it over, work and all.
+class StreamState {
+ public:
+  StreamState(DeviceState& owner, runtime::Streams& all, int number);
+
+  /// Waits for the work, writes what it printed, and throws its first fault.
+  void wait(SourceLocation here);
+  /// Only waits.
+  void synchronize();
+  /// Later work comes after the backlog.
+  void order_after(runtime::PendingWork pending);
+
+  DeviceState& device;
+  const runtime::StreamSet bit;
+  const std::unique_ptr<runtime::Queue> queue;
+  runtime::Log log;
+  runtime::Timeline timeline;
+  /// All work from before this time is done.
+  std::atomic<uint64_t> synchronized_at = 0;
+
+ private:
+  runtime::Streams& all_;
+};
+
+}  // namespace knap::detail
+
+namespace knap::runtime {
+
+class Streams {
+ public:
+  static constexpr int max_streams = 64;
+
+  explicit Streams(detail::DeviceState& device);
+
+  detail::StreamState& main() const { return *states_[0]; }
+  detail::StreamState& first_of(StreamSet chosen) const {
+    return *states_[std::countr_zero(chosen)];
+  }
+  int count() const { return std::popcount(made_.load()); }
+  /// One that nobody holds, or null if there is none. Given a caller's stream, it works on that
+  /// until it is dropped, and is shared by all who ask meanwhile.
+  std::shared_ptr<detail::StreamState> take(void* borrowed);
+
+  PendingWork pending_on(StreamSet streams) { return {streams, ++clock_}; }
+  /// Those of its streams that may not have got through it.
+  StreamSet busy_with(PendingWork pending) const;
+  /// Waits for it, unless the device is lost.
+  void wait_for(PendingWork pending) const noexcept;
+
+  template <class Visit>
+  void each(StreamSet chosen, Visit visit) const {
+    for (chosen &= made_.load(); chosen != 0; chosen &= chosen - 1) visit(first_of(chosen));
+  }
+
+ private:
+  struct Borrower {
+    void* stream = nullptr;
+    std::weak_ptr<detail::StreamState> holders;
+  };
+
+  int free_number_for(void* borrowed) const;
+  void give_back(detail::StreamState& state) noexcept;
+
+  detail::DeviceState& device_;
+  /// The last that each has had.
+  std::array<Borrower, max_streams> borrowers_;
+  std::array<std::unique_ptr<detail::StreamState>, max_streams> states_;
+  std::atomic<StreamSet> made_ = main_stream;
+  std::atomic<StreamSet> held_ = main_stream;
+  std::atomic<uint64_t> clock_ = 0;
+  std::mutex mutex_;
+};
+
+}  // namespace knap::runtime

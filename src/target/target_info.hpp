@@ -1,0 +1,49 @@
+// Everything that knap knows about a target beyond the public `Target`.
+#pragma once
+
+#include "knap/target.hpp"
+#include "target/features.hpp"
+#include "target/instruction_sets.hpp"
+#include "target/workarounds.hpp"
+
+namespace knap {
+
+/// How the items of a launch are mapped to the hardware.
+enum class Execution : uint8_t {
+  sequential,  ///< one item after another
+  simd,        ///< a subgroup is one vector register, and a group runs on one core
+  gpu,         ///< each item is a hardware thread
+};
+
+struct detail::TargetInfo {
+  Execution execution = Execution::sequential;
+  Vendor vendor = Vendor::unknown;
+  Isa isa = Isa::unknown;
+  Features features;
+  TargetLimits limits;
+  WorkaroundSet workarounds;
+
+  bool operator==(const TargetInfo&) const = default;
+};
+
+inline const detail::TargetInfo& info_of(const Target& target) {
+  static constexpr detail::TargetInfo of_a_default_target{};
+  return target.knap_info != nullptr ? *target.knap_info : of_a_default_target;
+}
+
+/// The target's own copy of its information, which can be changed until `target` is next copied.
+detail::TargetInfo& edit_info(Target& target);
+
+inline Execution execution_of(const Target& target) { return info_of(target).execution; }
+inline const Features& features_of(const Target& target) { return info_of(target).features; }
+inline const TargetLimits& limits_of(const Target& target) { return info_of(target).limits; }
+inline bool takes_ptx(const Target& target) { return info_of(target).isa == Isa::ptx; }
+
+inline bool needs(const Target& target, Workaround workaround) {
+  return info_of(target).workarounds[static_cast<size_t>(workaround)];
+}
+
+/// Records whose driver runs the target's code, and turns on the workarounds for that version.
+void set_driver(Target& target, Vendor vendor, Version version = {});
+
+}  // namespace knap

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+#include "target/target_info.hpp"
+
+namespace knap::targets {
+
+/// What any device that takes OpenCL C, SPIR-V, GLSL or Metal may be taken to have.
+Target portable_target(Dialect dialect, std::string name);
+Target cuda_target(int arch);
+Target check_target(int subgroup_size);
+
+/// The widest of the CPU targets that this machine runs, such as "cpu:x86-64-v4".
+std::string_view native_cpu_name();
+
+}  // namespace knap::targets

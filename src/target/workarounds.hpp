@@ -1,0 +1,71 @@
+// The faults of drivers and compilers that knap avoids. workarounds.cpp has a row for each.
+#pragma once
+
+#include <bitset>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "knap/target.hpp"
+
+namespace knap {
+
+/// Whose driver and compiler run a target's code. Only those that knap treats specially are named.
+enum class Vendor : uint8_t { unknown, nvidia, lavapipe, pocl };
+
+/// A driver's major and minor version.
+using Version = std::pair<int, int>;
+
+/// Each is named for what knap does instead of the code that would meet the fault.
+enum class Workaround : uint8_t {
+  hidden_loop_bounds,
+  guarded_calls,
+  unread_atomics_as_reductions,
+  hidden_narrow_values,
+  selected_tiny_floats,
+  loop_cap_check,
+  relaxed_atomics,
+  widening_by_packing,
+  hidden_atomic_doubles,
+  emulated_double_rounding,
+  emulated_rounding,
+  hidden_float_zeros,
+  separated_conversions,
+  rounding_without_shift,
+  closing_barriers,
+  pocl_work_group_method,
+  inlined_array_parameters,
+  reread_local_arrays,
+  subtraction_from_zero,
+  hidden_truncations,
+  hidden_lane_numbers,
+};
+using WorkaroundSet = std::bitset<64>;
+
+struct WorkaroundInfo {
+  Workaround workaround;
+  /// If this is `unknown`, every driver of these dialects gets the workaround, because knap cannot
+  /// tell which have the fault or because avoiding it costs nothing.
+  Vendor vendor;
+  std::vector<Dialect> dialects;
+  /// The affected versions: from `first` to before `fixed_in`.
+  Version first = {0, 0};
+  Version fixed_in = {INT32_MAX, 0};
+  /// False if it would slow down, or break, the other drivers that may load the same bundle.
+  bool is_in_bundles = true;
+  std::string_view fault;
+  /// The file under src/ that applies it, and the conformance test that covers it.
+  std::string_view rewrite;
+  std::string_view test;
+};
+
+std::span<const WorkaroundInfo> all_workarounds();
+
+WorkaroundSet workarounds_for(Dialect dialect, Vendor vendor, Version version);
+
+/// The union over all drivers and versions, for a bundle's code, which may meet any of them.
+WorkaroundSet workarounds_for_bundles(Dialect dialect);
+
+}  // namespace knap
