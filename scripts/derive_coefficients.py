@@ -120,6 +120,15 @@ def quantile_ratio(w: mpf) -> mpf:
     return mp.sqrt(2) * mp.erfinv(x) / x
 
 
+def log_gamma_rest(t: mpf) -> mpf:
+    return (mp.loggamma(2 + t) / t - (1 - mp.euler)) / t
+
+
+def stirling_rest(z: mpf) -> mpf:
+    x = 1 / mp.sqrt(z)
+    return x * (mp.loggamma(x) - (x - 0.5) * mp.log(x) + x - mp.log(2 * mp.pi) / 2)
+
+
 def fits(form: Format) -> list[Fit]:
     erf_is_one, erfc_is_zero, last_quantile = (4, 10.1, 4.7) if form.digits == 24 else (6, 27.3, 6.7)
     return [
@@ -150,6 +159,12 @@ def fits(form: Format) -> list[Fit]:
         Fit("quantile_tail", "sqrt(2) erfinv(x) = x P(sqrt(w) - 4)",
             lambda v: quantile_ratio((v + 4) ** 2), lambda v: 1 / quantile_ratio((v + 4) ** 2),
             -1.5, last_quantile - 4, 2),
+        Fit("log_gamma", "lgamma(2 + x) = x (1 - euler) + x^2 P(x)", log_gamma_rest,
+            lambda x: x**2 / mp.loggamma(1 + x), -0.5, 0.5, 0.5),
+        Fit("stirling", "lgamma(x) = (x - 1/2) log(x) - x + log(2 pi) / 2 + P(1 / x^2) / x",
+            stirling_rest, mp.sqrt, 0, 1 / 4.5**2, 0.05),
+        Fit("log_sinc", "log(sin(pi x) / (pi x)) = x^2 P(x^2)",
+            lambda z: mp.log(mp.sincpi(mp.sqrt(z))) / z, lambda z: z, 0, 0.25, 0.2),
     ]
 
 
@@ -164,7 +179,8 @@ def struct_for(form: Format) -> str:
         for name, value, count, spare in [
             ("ln_2", mp.ln2, 2, form.exponent_bits), ("log10_2", mp.log10(2), 2, form.exponent_bits),
             ("log2_e", 1 / mp.ln2, 2, 0), ("log10_e", 1 / mp.ln10, 2, 0),
-            ("half_pi", mp.pi / 2, 3, 0), ("two_thirds", mpf(2) / 3, 2, 0)]]
+            ("half_pi", mp.pi / 2, 3, 0), ("two_thirds", mpf(2) / 3, 2, 0),
+            ("one_less_euler", 1 - mp.euler, 2, 0), ("half_log_2_pi", mp.log(2 * mp.pi) / 2, 2, 0)]]
     for fit in fits(form):
         coefficients, error = derive(fit, form)
         members.append(declared(f"{fit.meaning}, to 2^{float(mp.log(error, 2)) - form.digits:.1f}.",

@@ -106,6 +106,24 @@ Var<T> tanh(const Var<T>& x, detail::SourceLocation here = detail::SourceLocatio
   return detail::elementary(detail::MathFunction::tanh, here, x);
 }
 
+/// The inverse hyperbolic sine.
+template <detail::Operand T>
+Var<T> asinh(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::asinh, here, x);
+}
+
+/// The inverse hyperbolic cosine.
+template <detail::Operand T>
+Var<T> acosh(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::acosh, here, x);
+}
+
+/// The inverse hyperbolic tangent.
+template <detail::Operand T>
+Var<T> atanh(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::atanh, here, x);
+}
+
 /// The error function.
 template <detail::Operand T>
 Var<T> erf(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
@@ -116,6 +134,18 @@ Var<T> erf(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation
 template <detail::Operand T>
 Var<T> erfc(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
   return detail::elementary(detail::MathFunction::erfc, here, x);
+}
+
+/// The natural logarithm of `abs(tgamma(x))`.
+template <detail::Operand T>
+Var<T> lgamma(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::lgamma, here, x);
+}
+
+/// The gamma function. `tgamma(n + 1)` is the factorial of `n`.
+template <detail::Operand T>
+Var<T> tgamma(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::tgamma, here, x);
 }
 
 /// The cube root.
@@ -162,6 +192,13 @@ template <detail::Operand A, detail::Operand B>
   requires detail::AnySymbolic<A, B>
 auto fmod(A a, B b, detail::SourceLocation here = detail::SourceLocation::current()) {
   return detail::elementary(detail::MathFunction::fmod, here, a, b);
+}
+
+/// The exact remainder of `a / b`, with the quotient rounded to the nearest, and ties to even.
+template <detail::Operand A, detail::Operand B>
+  requires detail::AnySymbolic<A, B>
+auto remainder(A a, B b, detail::SourceLocation here = detail::SourceLocation::current()) {
+  return detail::elementary(detail::MathFunction::remainder, here, a, b);
 }
 
 /// The magnitude of `a` with the sign of `b`.

@@ -12,11 +12,12 @@ namespace knap::test {
 namespace {
 
 /// `ulps_between`, on the device.
-Var<double> symbolic_ulps(const Var<float>& got, const Var<double>& wanted) {
+Var<double> symbolic_ulps(const Var<float>& got, const Var<double>& wanted,
+                          const Var<double>& min_binade) {
   constexpr double beyond = 0x1p128;
   const Var<double> capped = clamp(wanted, -beyond, beyond);
   const Var<double> binade = bit_cast<double>(bit_cast<int64_t>(capped) & int64_t{0x7FF} << 52);
-  const Var<double> ulp = clamp(binade, 0x1p-126, 0x1p127) * 0x1p-23;
+  const Var<double> ulp = clamp(binade, min_binade, 0x1p127) * 0x1p-23;
   const Var<bool> must_be_exact = wanted == 0 || !isfinite(wanted) || isnan(got);
   const Var<bool> is_exact =
       (isnan(got) && isnan(wanted)) || (got == wanted && signbit(got) == signbit(wanted));
@@ -35,7 +36,9 @@ WorstError<float> worst_of_every_float(const Device& dev, const MathCase<float>&
   for (int64_t first = 0; first < int64_t{1} << 32; first += batch) {
     const auto error_at = [&](const Index& i) {
       const Var<float> x = bit_cast<float>(cast<uint32_t>(i + param(first)));
-      return symbolic_ulps(f.symbolic(x, x), raw<double>(reference, cast<double>(x)));
+      const Var<double> min_binade =
+          select(x < -2, f.has_absolute_error(-3, 0) ? 1 : 0x1p-126, 0x1p-126);
+      return symbolic_ulps(f.symbolic(x, x), raw<double>(reference, cast<double>(x)), min_binade);
     };
     copy(generate(dev, batch, error_at), errors, mode);
     const int64_t at = argmax(errors);
@@ -45,7 +48,7 @@ WorstError<float> worst_of_every_float(const Device& dev, const MathCase<float>&
   }
   const auto result =
       transform(dev.upload({input}), [&](const Var<float>& x) { return f.symbolic(x, x); });
-  const double again = ulps_between(evaluate(result, mode).read(0), f.exact(input, 0));
+  const double again = f.ulps(input, evaluate(result, mode).read(0), f.exact(input, 0));
   return {std::max(worst, again), {input, 0}};
 }
 

@@ -56,6 +56,21 @@ TEST_P(Conformance, ExactResultsAreExactFromMemoryAndFromConstants) {
 }
 
 template <class T>
+void expect_exact_factorials(Conformance& test, int last) {
+  const auto values = test.dev.upload(counting<T>(last + 1, 1));
+  test.launch(Kernel{"factorial", [](View<T> x) { x[item_id()] = tgamma(x[item_id()]); }},
+              Items{last + 1}, values);
+  T factorial = 1;
+  for (int n = 0; n <= last; factorial *= static_cast<T>(++n))
+    EXPECT_EQ(values.read(n), factorial) << n;
+}
+
+TEST_P(Conformance, EveryFactorialThatATypeHoldsIsExact) {
+  expect_exact_factorials<float>(*this, 13);
+  expect_exact_factorials<double>(*this, 22);
+}
+
+template <class T>
 void expect_parts_as_on_the_host(Conformance& test) {
   const auto inputs = math_inputs<T>(500, 3);
   const std::vector<int> powers = tabulate<int>(std::ssize(inputs), [](int i) {

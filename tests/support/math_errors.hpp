@@ -22,11 +22,18 @@ struct MathCase {
 
   /// In ulp, in every mode but `fast`.
   double bound() const {
-    for (const char* each : {"round", "fmod", "copysign"}) {
+    for (const char* each : {"round", "fmod", "remainder", "copysign"}) {
       if (name == each) return 0;
     }
     return name == "exp" || name == "log" || name == "sin" || name == "cos" ? 1.5 : 4;
   }
+
+  /// Below -2, lgamma has zeros at which only its absolute error is small. There the error counts
+  /// in ulp of 1.
+  bool has_absolute_error(T x, long double wanted) const {
+    return name == "lgamma" && x < -2 && std::abs(wanted) < 1;
+  }
+  double ulps(T x, T got, long double wanted) const;
 };
 
 namespace exact {
@@ -43,9 +50,10 @@ std::vector<MathCase<T>> math_cases() {
   // clang-format off
   return {UNARY(exp) UNARY(exp2) UNARY(expm1) UNARY(log) UNARY(log2) UNARY(log10) UNARY(log1p)
           UNARY(sin) UNARY(cos) UNARY(tan) UNARY(asin) UNARY(acos) UNARY(atan)
-          UNARY(sinh) UNARY(cosh) UNARY(tanh) UNARY(erf) UNARY(erfc)
+          UNARY(sinh) UNARY(cosh) UNARY(tanh) UNARY(asinh) UNARY(acosh) UNARY(atanh)
+          UNARY(erf) UNARY(erfc) UNARY(lgamma) UNARY(tgamma)
           UNARY(cbrt) UNARY(rsqrt) UNARY(round)
-          BINARY(pow) BINARY(atan2) BINARY(hypot) BINARY(fmod) BINARY(copysign)};
+          BINARY(pow) BINARY(atan2) BINARY(hypot) BINARY(fmod) BINARY(remainder) BINARY(copysign)};
   // clang-format on
 #undef UNARY
 #undef BINARY
@@ -65,6 +73,12 @@ double ulps_between(T got, long double wanted) {
       std::clamp(std::ilogb(wanted) + 1, Limits::min_exponent, Limits::max_exponent);
   const long double distance = std::abs(std::clamp<long double>(got, -beyond, beyond) - wanted);
   return static_cast<double>(std::ldexp(distance, Limits::digits - exponent));
+}
+
+template <class T>
+double MathCase<T>::ulps(T x, T got, long double wanted) const {
+  if (!has_absolute_error(x, wanted) || std::isnan(got)) return ulps_between(got, wanted);
+  return static_cast<double>(std::abs(got - wanted) / std::numeric_limits<T>::epsilon());
 }
 
 template <class T>
@@ -145,7 +159,7 @@ WorstError<T> worst_error(const MathCase<T>& f, const std::vector<std::array<T, 
     if (may_flush && (is_denormal(x) || (f.arity == 2 && is_denormal(y)) ||
                       (results[i] == 0 && is_denormal(wanted * (1 - 1e-6L)))))
       continue;
-    const double ulps = ulps_between(results[i], wanted);
+    const double ulps = f.ulps(x, results[i], wanted);
     if (ulps > worst.ulps) worst = {ulps, inputs[i]};
   }
   return worst;

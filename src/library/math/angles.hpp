@@ -16,7 +16,7 @@ using LongNumber = std::vector<Var<uint32_t>>;
 
 /// `count` words of a table, from bit `first` on. A kernel has no constant memory, so each bit of
 /// the position chooses whether to shift.
-inline LongNumber span_on(std::span<const uint32_t> table, const Var<int>& first, size_t count) {
+inline LongNumber bits_from(std::span<const uint32_t> table, const Var<int>& first, size_t count) {
   LongNumber words(table.begin(), table.end());
   for (size_t step = std::bit_floor(table.size() - count - 1); step > 0; step /= 2) {
     const Var<bool> shifts = (first & static_cast<int>(32 * step)) != 0;
@@ -24,10 +24,10 @@ inline LongNumber span_on(std::span<const uint32_t> table, const Var<int>& first
       words[i] = select(shifts, words[i + step], words[i]);
   }
   const Var<int> shift = first & 31;
-  LongNumber span;
+  LongNumber bits;
   for (size_t i = 0; i < count; ++i)
-    span.push_back((words[i] << shift) | (words[i + 1] >> 1 >> (31 - shift)));
-  return span;
+    bits.push_back((words[i] << shift) | (words[i + 1] >> 1 >> (31 - shift)));
+  return bits;
 }
 
 /// With as many words as `a`; the higher ones are dropped.
@@ -60,7 +60,7 @@ Var<std::tuple<T, T, int>> split_huge_angle(Var<T> x) {
   LongNumber mantissa;
   for (int shift = 8 * sizeof(T) - 32; shift >= 0; shift -= 32)
     mantissa.push_back(cast<uint32_t>(((bits & (unit - 1)) | unit) >> shift));
-  LongNumber turn = low_product(span_on(table, last_bit + (leading_zeros - 2), words), mantissa);
+  LongNumber turn = low_product(bits_from(table, last_bit + (leading_zeros - 2), words), mantissa);
 
   const Var<uint32_t> is_past_half = cast<uint32_t>(cast<int>(turn[0] << 2) >> 31);
   const Var<int> quadrant = cast<int>((turn[0] >> 30) - is_past_half);

@@ -30,6 +30,12 @@ struct Derived<float> {
   /// In parts.
   static constexpr std::array two_thirds{
       0x1.555556p-1F, -0x1.555556p-26F};
+  /// In parts.
+  static constexpr std::array one_less_euler{
+      0x1.b0ee6p-2F, 0x1.c824f4p-28F};
+  /// In parts.
+  static constexpr std::array half_log_2_pi{
+      0x1.d67f1cp-1F, 0x1.0c97d6p-26F};
   /// exp(x) = 1 + x + x^2 P(x), to 2^-26.1.
   static constexpr std::array exp{
       0x1.fffffep-2F, 0x1.5554bp-3F, 0x1.555716p-5F, 0x1.12279ep-7F, 0x1.6b7372p-10F};
@@ -84,6 +90,17 @@ struct Derived<float> {
   static constexpr std::array quantile_tail{
       0x1.5b899ep+2F, 0x1.6d79bep+0F, 0x1.d15748p-10F, -0x1.4249dp-10F, 0x1.0142e4p-11F,
       -0x1.3cfcb6p-13F, 0x1.2d9d18p-16F, -0x1.5b8b9p-14F, 0x1.ae011ep-15F};
+  /// lgamma(2 + x) = x (1 - euler) + x^2 P(x), to 2^-25.9.
+  static constexpr std::array log_gamma{
+      0x1.4a34dp-2F, -0x1.13e0b4p-4F, 0x1.512b9ap-6F, -0x1.e2f118p-8F, 0x1.7be68p-9F,
+      -0x1.565bb8p-10F, 0x1.1334bp-11F};
+  /// lgamma(x) = (x - 1/2) log(x) - x + log(2 pi) / 2 + P(1 / x^2) / x, to 2^-31.9.
+  static constexpr std::array stirling{
+      0x1.555554p-4F, -0x1.6bf4ecp-9F, 0x1.8844cp-11F};
+  /// log(sin(pi x) / (pi x)) = x^2 P(x^2), to 2^-28.3.
+  static constexpr std::array log_sinc{
+      -0x1.a51a5ap+0F, -0x1.151a4ap-1F, -0x1.59dc94p-2F, -0x1.10bd8ap-2F, -0x1.d8895ap-4F,
+      -0x1.856762p-2F};
   /// The bits of 2 / pi after the point.
   static constexpr std::array two_over_pi{
       0xa2f9836eU, 0x4e441529U, 0xfc2757d1U, 0xf534ddc0U, 0xdb629599U, 0x3c439041U, 0xfe5163abU};
@@ -109,6 +126,12 @@ struct Derived<double> {
   /// In parts.
   static constexpr std::array two_thirds{
       0x1.5555555555555p-1, 0x1.5555555555555p-55};
+  /// In parts.
+  static constexpr std::array one_less_euler{
+      0x1.b0ee6072093cep-2, 0x1.6cb90701fbfabp-58};
+  /// In parts.
+  static constexpr std::array half_log_2_pi{
+      0x1.d67f1c864beb5p-1, -0x1.65b5a1b7ff5dfp-55};
   /// exp(x) = 1 + x + x^2 P(x), to 2^-55.5.
   static constexpr std::array exp{
       0x1.0000000000005p-1, 0x1.555555555553fp-3, 0x1.5555555552109p-5, 0x1.11111111177e4p-7,
@@ -199,6 +222,23 @@ struct Derived<double> {
       -0x1.2ab0990604c84p-33, 0x1.65bfbd2bbf526p-34, -0x1.6bb8b6cf30b43p-36,
       0x1.2886cb99d7ff2p-40, 0x1.51e6509dd2d86p-40, -0x1.10678548d1a58p-41, 0x1.a6de382d13be1p-44,
       -0x1.611696e71211ap-47, 0x1.fc77614c5b276p-52};
+  /// lgamma(2 + x) = x (1 - euler) + x^2 P(x), to 2^-56.7.
+  static constexpr std::array log_gamma{
+      0x1.4a34cc4a60fa5p-2, -0x1.13e001a557599p-4, 0x1.51322ac7d92d3p-6, -0x1.e404fc21c7c3dp-8,
+      0x1.7add6eac463f3p-9, -0x1.38ac5c046fae3p-10, 0x1.0b36b0064ca9cp-11, -0x1.d3fd67271fd4ap-13,
+      0x1.a127854ead1dep-14, -0x1.78d9667c3d1f7p-15, 0x1.581140299c7adp-16,
+      -0x1.3d4518540da79p-17, 0x1.258cd6dec5b1dp-18, -0x1.09474cb808a9ep-19,
+      0x1.fad2837df790cp-21, -0x1.36dabe51bdb86p-21, 0x1.1303d9669ca7dp-22};
+  /// lgamma(x) = (x - 1/2) log(x) - x + log(2 pi) / 2 + P(1 / x^2) / x, to 2^-57.3.
+  static constexpr std::array stirling{
+      0x1.5555555555537p-4, -0x1.6c16c16b27eap-9, 0x1.a019fd563a65cp-11, -0x1.381147217d253p-11,
+      0x1.b8b2ccef702ddp-11, -0x1.e9beebf2a21b3p-10, 0x1.53490c04f9e6bp-8, -0x1.62980b5e10d15p-7};
+  /// log(sin(pi x) / (pi x)) = x^2 P(x^2), to 2^-55.9.
+  static constexpr std::array log_sinc{
+      -0x1.a51a662530813p+0, -0x1.151322ac73d9fp-1, -0x1.5b40cb183b07cp-2, -0x1.010b34f1636fp-2,
+      -0x1.9a02536452518p-3, -0x1.5561d9d8edc8ep-3, -0x1.251322d8a49eap-3, -0x1.f6bdba5c1b1bep-4,
+      -0x1.025892040ec6bp-3, -0x1.fd0f8f217c359p-6, -0x1.35437304f7734p-2, 0x1.44e5b2d5cc545p-2,
+      -0x1.dd5989c8f1931p-2};
   /// The bits of 2 / pi after the point.
   static constexpr std::array two_over_pi{
       0xa2f9836eU, 0x4e441529U, 0xfc2757d1U, 0xf534ddc0U, 0xdb629599U, 0x3c439041U, 0xfe5163abU,

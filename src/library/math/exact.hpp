@@ -65,4 +65,14 @@ Var<T> fmod_of(Var<T> x, Var<T> y) {
   return result;
 }
 
+/// The remainder modulo `2 * y` tells whether the quotient is odd, which decides a tie.
+template <class T>
+Var<T> remainder_of(Var<T> x, Var<T> y) {
+  const Var<T> divisor = abs(y);
+  const Var<T> rest = fmod_of<T>(abs(x), 2 * divisor);
+  const Var<T> less_one = rest - divisor;
+  const Var<T> nearer = select(2 * less_one >= divisor, less_one - divisor, less_one);
+  return flipped_by<T>(select(2 * rest > divisor, nearer, rest), x);
+}
+
 }  // namespace knap::library::math

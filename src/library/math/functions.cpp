@@ -1,6 +1,8 @@
 // The math functions by name and type.
 #include "library/math/error_functions.hpp"
 #include "library/math/exact.hpp"
+#include "library/math/gamma.hpp"
+#include "library/math/inverse_hyperbolic.hpp"
 #include "library/math/roots.hpp"
 #include "library/math/trigonometry.hpp"
 
@@ -38,8 +40,13 @@ const detail::SharedFunction& body_of(detail::MathFunction which) {
     case F::sinh: return builtin<F::sinh, sinh_of<T>>("sinh");
     case F::cosh: return builtin<F::cosh, cosh_of<T>>("cosh");
     case F::tanh: return builtin<F::tanh, tanh_of<T>>("tanh");
+    case F::asinh: return builtin<F::asinh, asinh_of<T>>("asinh");
+    case F::acosh: return builtin<F::acosh, acosh_of<T>>("acosh");
+    case F::atanh: return builtin<F::atanh, atanh_of<T>>("atanh");
     case F::erf: return builtin<F::erf, erf_of<T>>("erf");
     case F::erfc: return builtin<F::erfc, erfc_of<T>>("erfc");
+    case F::lgamma: return builtin<F::lgamma, lgamma_of<T>>("lgamma");
+    case F::tgamma: return builtin<F::tgamma, tgamma_of<T>>("tgamma");
     case F::cbrt: return builtin<F::cbrt, cbrt_of<T>>("cbrt");
     case F::rsqrt: return builtin<F::rsqrt, rsqrt_of<T>>("rsqrt");
     case F::round: return builtin<F::round, round_of<T>>("round");
@@ -47,6 +54,7 @@ const detail::SharedFunction& body_of(detail::MathFunction which) {
     case F::atan2: return builtin<F::atan2, atan2_of<T>>("atan2");
     case F::hypot: return builtin<F::hypot, hypot_of<T>>("hypot");
     case F::fmod: return builtin<F::fmod, fmod_of<T>>("fmod");
+    case F::remainder: return builtin<F::remainder, remainder_of<T>>("remainder");
     case F::copysign: return builtin<F::copysign, copysign_of<T>>("copysign");
     case F::frexp: return builtin<F::frexp, frexp_of<T>>("frexp");
     case F::ldexp: return builtin<F::ldexp, ldexp_of<T>>("ldexp");
