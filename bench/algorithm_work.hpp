@@ -2,6 +2,8 @@
 // once and checks the result; calling it queues the work again.
 #pragma once
 
+#include <knap/unique.hpp>
+
 #include <algorithm>
 
 #include "harness.hpp"
@@ -104,6 +106,23 @@ struct Filter {
   Device dev;
   Buffer<T> in;
   Buffer<T> out = dev.alloc<T>(in.size());
+  Buffer<int64_t> count = dev.alloc<int64_t>(1);
+};
+
+/// Half of the elements repeat the one before.
+struct Unique {
+  Unique(const Device& device, int64_t size) : dev(device), in(random_array<uint32_t>(dev, size)) {
+    copy(transform(in, [](auto v) { return v & 1U; }), in);
+    (*this)();
+    std::vector<uint32_t> wanted = in.download();
+    wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
+    require(out.slice(0, count.read(0)).download() == wanted, "unique");
+  }
+  void operator()() const { copy(unique(in), out, count); }
+
+  Device dev;
+  Buffer<uint32_t> in;
+  Buffer<uint32_t> out = dev.alloc<uint32_t>(in.size());
   Buffer<int64_t> count = dev.alloc<int64_t>(1);
 };
 

@@ -39,6 +39,17 @@ int64_t keep_below(bool in_parallel, uint32_t limit, const uint32_t* in, uint32_
   return kept;
 }
 
+int64_t unique(bool in_parallel, const uint32_t* in, uint32_t* out, int64_t size) {
+  if (in_parallel) return std::unique_copy(std::execution::par, in, in + size, out) - out;
+  out[0] = in[0];
+  int64_t kept = 1;
+  for (int64_t i = 1; i < size; ++i) {
+    out[kept] = in[i];
+    kept += in[i] != in[i - 1] ? 1 : 0;
+  }
+  return kept;
+}
+
 void vqsort(uint32_t* keys, int64_t size) {
   static const hwy::Sorter sorter;
   sorter(keys, static_cast<size_t>(size), hwy::SortAscending());

@@ -9,6 +9,7 @@ float sum(const float* in, int64_t size);
 void scan(bool in_parallel, const uint32_t* in, uint32_t* out, int64_t size);
 int64_t keep_below(bool in_parallel, uint32_t limit, const uint32_t* in, uint32_t* out,
                    int64_t size);
+int64_t unique(bool in_parallel, const uint32_t* in, uint32_t* out, int64_t size);
 void vqsort(uint32_t* keys, int64_t size);
 
 }  // namespace knap::bench::host

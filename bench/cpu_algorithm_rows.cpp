@@ -37,6 +37,13 @@ Result filter_on_cpu(const Device& dev) {
   });
 }
 
+Result unique_on_cpu(const Device& dev) {
+  const Unique work(dev, cpu_elements);
+  return against_the_faster(timed(work), [&](bool in_parallel) {
+    host::unique(in_parallel, native::pointer(work.in), native::pointer(work.out), cpu_elements);
+  });
+}
+
 Result sort_on_cpu(const Device& dev) {
   const Sort<uint32_t> work(dev, 1 << 24);
   const Timed theirs = on_host([&] { host::vqsort(native::pointer(work.keys), work.keys.size()); });
@@ -52,6 +59,7 @@ std::vector<Row> cpu_algorithm_rows() {
   return {{"reduce", reduce_on_cpu},
           {"scan", scan_on_cpu},
           {"filter", filter_on_cpu},
+          {"unique", unique_on_cpu},
           {"sort", sort_on_cpu}};
 }
 

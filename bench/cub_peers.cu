@@ -103,6 +103,12 @@ template struct Cub<uint64_t>;
 template struct Cub<float>;
 template struct Cub<double>;
 
+double cub_unique(const uint32_t* in, uint32_t* out, int64_t* count, int64_t size) {
+  return with_scratch([&](void* memory, size_t& bytes) {
+    return cub::DeviceSelect::Unique(memory, bytes, in, out, count, size, stream);
+  });
+}
+
 double cub_histogram(const uint8_t* in, uint32_t* counts, int64_t size) {
   return with_scratch([&](void* memory, size_t& bytes) {
     return cub::DeviceHistogram::HistogramEven(memory, bytes, in, counts, 257, 0, 256,

@@ -14,6 +14,7 @@ struct Cub {
   static double sort(const T* in, T* out, int64_t size);
 };
 
+double cub_unique(const uint32_t* in, uint32_t* out, int64_t* count, int64_t size);
 double cub_histogram(const uint8_t* in, uint32_t* counts, int64_t size);
 double cub_sort_pairs(const uint32_t* keys, uint32_t* keys_out, const uint32_t* values,
                       uint32_t* values_out, int64_t size);

@@ -28,6 +28,13 @@ Result against_cub(const Filter<T>& work) {
   });
 }
 
+Result against_cub(const Unique& work) {
+  return race(timed(work), "cub::DeviceSelect", [&] {
+    return nvcc::cub_unique(native::pointer(work.in), native::pointer(work.out),
+                            native::pointer(work.count), work.in.size());
+  });
+}
+
 template <bool IsOneBin>
 Result against_cub(const Histogram<IsOneBin>& work) {
   return race(timed(work), "cub::DeviceHistogram", [&] {
@@ -104,6 +111,7 @@ std::vector<Row> cub_rows() {
     rows.push_back(row<Histogram<false>>("histogram" + suffix, size == large ? 4 * large : size));
   }
   rows.insert(rows.end(), {row<Histogram<true>>("histogram_one_bin", 4 * large),
+                           row<Unique>("unique", large),
                            {"pipeline", against_thrust},
                            row<Pipeline>("pipeline_fused", large)});
   add_four<float, uint32_t>(rows, "_odd", 100'000'007);

@@ -24,7 +24,7 @@ class QueueEvent;
 #pragma GCC visibility pop
 
 #pragma GCC visibility push(default)
-#include "knap/knap.hpp"
+#include "knap/all.hpp"
 #ifdef KNAP_BUILDING_MPI
 #include "knap/mpi.hpp"
 #endif

@@ -1,3 +1,5 @@
+#include <knap/unique.hpp>
+
 #include <algorithm>
 #include <numeric>
 
@@ -51,7 +53,7 @@ class ChainRun {
       if (failure_.empty()) failure_ = error.what();
     }
     return failure_.empty() ? ""
-                            : fmt::format("{} elements{}\n{}", source_.size(), strides_, failure_);
+                            : fmt::format("{} elements{}\n{}", source_.size(), steps_, failure_);
   }
 
  private:
@@ -83,7 +85,7 @@ class ChainRun {
   /// `make` gives the next array from a pull array; or from a push array too, if it can.
   template <class Make>
   void apply(const char* name, Make make, std::optional<std::vector<T>> model) {
-    strides_ += fmt::format(", {}", name);
+    steps_ += fmt::format(", {}", name);
     const auto take = [&](const auto& next) {
       chain_ = detail::erased(next);
       is_pull_ = detail::PullArray<std::remove_cvref_t<decltype(next)>>;
@@ -130,6 +132,12 @@ class ChainRun {
           return filter(a, [&](const Var<T>& v) { return number_in(v) - param(least) >= 0; });
         },
         model);
+  }
+
+  void drop_repeats() {
+    std::vector<T> model;
+    std::ranges::unique_copy(model_, std::back_inserter(model), {}, number_in<T>);
+    apply("unique", [](const auto& a) { return unique(a); }, model);
   }
 
   void take_at_indices() {
@@ -179,7 +187,8 @@ class ChainRun {
 
   void step(Dice dice) {
     const bool floats_are_exact = mode_ != Math::fast;
-    switch (dice.below(14)) {
+    switch (dice.below(15)) {
+      case 14: return drop_repeats();
       case 0:
       case 1:
         return map("scale", static_cast<Number>(data_.below(9) * 0.3F + 0.7F), floats_are_exact,
@@ -224,7 +233,7 @@ class ChainRun {
     switch (dice.below(8)) {
       case 0: {
         // A computed element leaves the destination's unlisted member alone.
-        if (size() > source_.size() || std::same_as<T, Tagged> || strides_.ends_with("scatter"))
+        if (size() > source_.size() || std::same_as<T, Tagged> || steps_.ends_with("scatter"))
           break;
         copy(a, source_, mode_);
         return expect(source_.slice(0, size()).download(), model_, "copy onto the source");
@@ -284,7 +293,7 @@ class ChainRun {
   Buffer<int> effects_;
   bool has_effect_ = false;
   int wanted_effects_ = 0;
-  std::string strides_;
+  std::string steps_;
   std::string failure_;
 };
 

@@ -60,8 +60,7 @@ struct TruncateNode final : Node<TruncateNode> {
 
 /// Stands for a compaction that runs when the array is used.
 struct PackNode final : Node<PackNode> {
-  static constexpr NodeKind properties{
-      .name = "pack", .takes_shape_of_input = true, .must_be_stored = true};
+  static constexpr NodeKind properties{.name = "pack", .must_be_stored = true};
 
   Elements read(NodeReader& /*reader*/) const override {
     ir::internal_error("a pack node was not stored");

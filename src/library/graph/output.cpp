@@ -3,6 +3,7 @@
 #include <set>
 
 #include "library/unlisted.hpp"
+#include "runtime/memory/memory.hpp"
 
 namespace knap::library {
 namespace {

@@ -24,7 +24,8 @@ class NodeReader {
     return plan.arguments_of(node, is_output);
   }
 
-  /// The scalars of all the node's inputs, side by side.
+  /// The scalars of all the node's inputs, side by side. Of the inputs that drop elements, the last
+  /// decides which are kept.
   Elements read_inputs(const ArrayNode& node, bool with_unlisted) {
     Elements all(positions.size());
     for (const HostArray& input : node.inputs) {

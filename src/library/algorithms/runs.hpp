@@ -1,0 +1,16 @@
+// Runs of equal neighbours, for `unique` and `reduce_by_key`.
+#pragma once
+
+#include "library/graph/array_call.hpp"
+
+namespace knap::library {
+
+enum class Side : uint8_t { before, after };
+
+/// For each key, whether it differs from its neighbour on one side, or has none there. `equal`
+/// takes that neighbour and then the key. If it is empty, keys are equal when all their scalars
+/// are.
+HostArray run_edges(const ArrayCall& call, const HostArray& keys, Side side,
+                    const Apply& equal = {});
+
+}  // namespace knap::library
