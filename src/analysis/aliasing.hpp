@@ -1,14 +1,14 @@
-// Whether two arrays of a kernel can share memory.
+// Alias analysis: whether two arrays of a kernel can share memory.
 #pragma once
 
 #include "ir/ir.hpp"
 
 namespace knap::analysis {
 
-/// From the weakest to the strongest.
+/// Ordered from the least aliasing to the most.
 enum class Overlap : uint8_t {
   never,
-  if_views_overlap,  // only the launch can tell
+  if_views_overlap,  // depends on the launch's arguments
   possible,
 };
 
@@ -22,7 +22,7 @@ inline Overlap overlap_of(const ir::Function& kernel, ir::Value a, ir::Value b) 
   return is_argument(a) && is_argument(b) ? Overlap::if_views_overlap : Overlap::never;
 }
 
-/// Arrays in different classes never overlap.
+/// An array's alias class. Arrays in different classes never overlap.
 inline ir::Value alias_class(const ir::Function& function, ir::Value array,
                              bool disjoint_parameters) {
   return function[array].code == ir::Opcode::allocate || disjoint_parameters ? array : ir::no_value;

@@ -4,7 +4,7 @@
 
 namespace knap::analysis {
 
-/// The branches and loops that hold a group's barrier, by the operation that begins each.
+/// Marks the opening operation of each branch or loop that contains a group barrier.
 inline ir::PerValue<bool> find_regions_with_barriers(const ir::Function& function,
                                                      const ir::Regions& regions) {
   ir::PerValue<bool> holds(function);

@@ -7,9 +7,9 @@
 
 namespace knap::analysis {
 
-/// Carries a set along every path through a function. `step(value, set)` changes it at each
-/// operation but those of control flow, and is called again until what comes back round each loop
-/// has settled.
+/// Forward dataflow analysis over sets, which are united where paths join. `step(value, set)` is
+/// the transfer function, and is called for every operation except control flow. The analysis
+/// repeats until the set on each loop's back edge reaches a fixed point.
 template <class Fact, class Step>
 void follow_paths(const ir::Function& function, Step step) {
   using ir::Opcode;
@@ -17,7 +17,8 @@ void follow_paths(const ir::Function& function, Step step) {
   const ir::Regions regions(function);
   std::map<ir::Value, Set> round_again;
   for (bool has_grown = true; std::exchange(has_grown, false);) {
-    std::map<ir::Value, Set> after;  // what reaches a region's end by another way than through it
+    // `after` holds the facts that reach a region's end without falling through its body.
+    std::map<ir::Value, Set> after;
     Set now;
     const auto go_round = [&](ir::Value loop) {
       if (function[loop].code == Opcode::for_) after[loop].insert(now.begin(), now.end());

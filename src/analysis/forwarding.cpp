@@ -9,14 +9,15 @@ using ir::Function;  // not the public one
 
 namespace {
 
-/// A slot's content, which holds from `since` until that region closes or the next assignment.
+/// A slot's known value. It is valid from position `since` until the region around that position
+/// closes or the slot is next assigned.
 struct SlotContent {
   Value value = no_value;
   Value since = 0;
   Value next_assignment = 0;
 };
 
-/// For each slot and each assignment, the slot's next assignment.
+/// Maps each slot to its first assignment, and each assignment to the next one of the same slot.
 PerValue<Value> find_next_assignments(const Function& function) {
   PerValue<Value> next(function, function.size());
   for (Value v = function.size() - 1; v >= 0; --v) {
@@ -38,7 +39,7 @@ PerValue<Value> find_forwarded_values(const Function& function) {
     if (content.value == no_value) return false;
     const Value region = regions.parent(content.since);
     if (region != no_value && regions.close(region) < v) return false;
-    // A later assignment comes back round any loop that has been entered since.
+    // In a loop that was entered after `since`, a later assignment arrives through the back edge.
     const auto entered = std::ranges::upper_bound(loops, content.since);
     return entered == loops.end() || content.next_assignment > regions.end(*entered);
   };

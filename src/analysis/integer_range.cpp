@@ -13,20 +13,20 @@ namespace {
 
 constexpr int all_bits = 64;
 
-IntegerRange spanning(std::initializer_list<Int128> values, int zero_bits = 0) {
+IntegerRange hull(std::initializer_list<Int128> values, int zero_bits = 0) {
   return {std::min(values), std::max(values), std::min(zero_bits, all_bits)};
 }
 
 IntegerRange product(const IntegerRange& a, const IntegerRange& b) {
   constexpr Int128 large = Int128{1} << 63;
   const int zero_bits = a.zero_bits + b.zero_bits;
-  if (a.highest > large && b.highest >= large) return spanning({-4 * large, 4 * large}, zero_bits);
-  return spanning(
+  if (a.highest > large && b.highest >= large) return hull({-4 * large, 4 * large}, zero_bits);
+  return hull(
       {a.lowest * b.lowest, a.lowest * b.highest, a.highest * b.lowest, a.highest * b.highest},
       zero_bits);
 }
 
-/// The result before it wraps, for the operations that can.
+/// The exact range of the result before wrapping, for the operations that can wrap.
 std::optional<IntegerRange> unwrapped(const Op& op, const RangeTable& known) {
   const IntegerRange a = known[op.args[0]];
   const IntegerRange b = known[op.args.back()];
@@ -62,7 +62,7 @@ IntegerRange compared(ScalarOp operation, const IntegerRange& a, const IntegerRa
   }
 }
 
-IntegerRange extreme(bool is_min, const IntegerRange& a, const IntegerRange& b) {
+IntegerRange min_or_max(bool is_min, const IntegerRange& a, const IntegerRange& b) {
   const auto pick = [&](Int128 x, Int128 y) { return is_min ? std::min(x, y) : std::max(x, y); };
   return {pick(a.lowest, b.lowest), pick(a.highest, b.highest), std::min(a.zero_bits, b.zero_bits)};
 }
@@ -70,13 +70,13 @@ IntegerRange extreme(bool is_min, const IntegerRange& a, const IntegerRange& b) 
 IntegerRange selected(const Op& op, const Function& function, const RangeTable& known) {
   const IntegerRange yes = known[op.args[1]];
   const IntegerRange no = known[op.args[2]];
-  // That is what `min` and `max` become for a target that lacks them.
+  // Recognise the compare-and-select that replaces `min` and `max` on a target that lacks them.
   const Op& test = function[op.args[0]];
   if ((test.is(ScalarOp::lt) || test.is(ScalarOp::gt)) && test.args[0] == op.args[1] &&
       test.args[1] == op.args[2])
-    return extreme(test.is(ScalarOp::lt), yes, no);
-  return spanning({yes.lowest, yes.highest, no.lowest, no.highest},
-                  std::min(yes.zero_bits, no.zero_bits));
+    return min_or_max(test.is(ScalarOp::lt), yes, no);
+  return hull({yes.lowest, yes.highest, no.lowest, no.highest},
+              std::min(yes.zero_bits, no.zero_bits));
 }
 
 IntegerRange computed(const Op& op, const Function& function, const RangeTable& known) {
@@ -94,14 +94,14 @@ IntegerRange computed(const Op& op, const Function& function, const RangeTable& 
     case ScalarOp::convert: return a;
     case ScalarOp::select: return selected(op, function, known);
     case ScalarOp::min:
-    case ScalarOp::max: return extreme(op.is(ScalarOp::min), a, b);
+    case ScalarOp::max: return min_or_max(op.is(ScalarOp::min), a, b);
     case ScalarOp::div:
       if (b.lowest < 0) return any;
-      if (b.lowest == 0) return spanning({0, a.lowest, a.highest});
-      return spanning(
+      if (b.lowest == 0) return hull({0, a.lowest, a.highest});
+      return hull(
           {a.lowest / b.lowest, a.lowest / b.highest, a.highest / b.lowest, a.highest / b.highest});
     case ScalarOp::rem: {
-      const IntegerRange up_to_a = spanning({0, a.lowest, a.highest}, common_zeros);
+      const IntegerRange up_to_a = hull({0, a.lowest, a.highest}, common_zeros);
       if (b.lowest <= 0) return up_to_a;
       return {std::max(up_to_a.lowest, 1 - b.highest), std::min(up_to_a.highest, b.highest - 1),
               common_zeros};
@@ -120,9 +120,9 @@ IntegerRange computed(const Op& op, const Function& function, const RangeTable& 
       return {0, (Int128{1} << std::bit_width(static_cast<uint64_t>(a.highest | b.highest))) - 1,
               common_zeros};
     case ScalarOp::shr:
-      if (!b.within(0, bits_of(op.type) - 1)) return spanning({0, a.lowest, a.highest});
-      return spanning({a.lowest >> b.lowest, a.lowest >> b.highest, a.highest >> b.lowest,
-                       a.highest >> b.highest});
+      if (!b.within(0, bits_of(op.type) - 1)) return hull({0, a.lowest, a.highest});
+      return hull({a.lowest >> b.lowest, a.lowest >> b.highest, a.highest >> b.lowest,
+                   a.highest >> b.highest});
     case ScalarOp::abs: return {0, std::max(-a.lowest, a.highest)};
     case ScalarOp::popcount:
     case ScalarOp::countl_zero:

@@ -1,5 +1,6 @@
-// What is known of each integer: its range and its alignment. These decide which comparisons fold,
-// what can be computed in 32 bits, which accesses can be wide and which guards a division needs.
+// Integer range analysis: the range and the alignment of each integer. The results decide which
+// comparisons fold, what can be computed in 32 bits, which accesses can be wide and which guards a
+// division needs.
 #pragma once
 
 #include "ir/ir.hpp"
@@ -22,7 +23,7 @@ struct IntegerRange {
 
 using RangeTable = ir::PerValue<IntegerRange>;
 
-/// The facts of an operation whose operands are in `function` and `known`.
+/// The range of `op`, whose operands are in `function` and have their ranges in `known`.
 IntegerRange range_of(const ir::Op& op, const ir::Function& function, const RangeTable& known);
 RangeTable find_ranges(const ir::Function& function);
 

@@ -30,7 +30,7 @@ Stride derive(const Op& op, const Function& function, const RangeTable& ranges, 
     case ScalarOp::shl:
       return last.within(0, 20) && by_constant ? Stride{*a * (1 << constant)} : std::nullopt;
     case ScalarOp::convert: {
-      // Widening keeps the step unless the narrow value can wrap between two of the lanes.
+      // Widening keeps the stride unless the narrow value can wrap between two of the lanes.
       const Scalar from = function[op.args[0]].type;
       const Int128 reach = last.highest - last.lowest + Int128{std::abs(*a)} * neighbours;
       return size_of(from) >= size_of(op.type) || reach < (Int128{1} << bits_of(from))

@@ -1,5 +1,5 @@
-// Which integers grow by a fixed step from one lane, or one item, to the next. An index with a step
-// of 1 is a plain vector access.
+// Stride analysis: finds the integers that grow by a constant stride from one lane, or one item, to
+// the next. An access whose index has a stride of 1 is a plain vector access.
 #pragma once
 
 #include <functional>
@@ -12,12 +12,12 @@ namespace knap::analysis {
 
 using Stride = std::optional<int64_t>;
 
-/// `seed` gives the steps that are known outright, such as 0 for a uniform value; the rest are
-/// derived. A step holds, modulo its type's range, over `neighbours` lanes.
+/// `seed` supplies the strides that are known directly, such as 0 for a uniform value, and the rest
+/// are derived. A stride is valid across `neighbours` lanes, modulo the range of the value's type.
 ir::PerValue<Stride> find_strides(const ir::Function& function, const RangeTable& ranges,
                                   int neighbours, const std::function<Stride(ir::Value)>& seed);
 
-/// Over the lanes of a CPU's vector, once control flow is masks.
+/// The strides across the lanes of a CPU's vector. Control flow must already be converted to masks.
 ir::PerValue<Stride> find_lane_strides(const ir::Module& module, const ir::Function& function,
                                        const RangeTable& ranges, int lanes);
 

@@ -9,7 +9,7 @@ namespace knap::analysis {
 using namespace ir;
 using ir::Function;  // not the public one
 
-/// A graph in which a node is no more uniform than any node with an edge to it.
+/// The dependence graph. A node is no more uniform than any of its predecessors.
 class UniformityGraph {
  public:
   explicit UniformityGraph(Uniformity& result)
@@ -18,8 +18,8 @@ class UniformityGraph {
     first_edge_.resize(function_.ops.size(), none);
     for (const Function& callee : module_.functions) {
       if (&callee == &function_) break;
-      unpredictable_.push_back(
-          std::ranges::any_of(callee.ops, [&](const Op& op) { return is_unpredictable(op); }));
+      has_divergence_source_.push_back(
+          std::ranges::any_of(callee.ops, [&](const Op& op) { return is_divergence_source(op); }));
     }
     frames_.push_back({node(), node(), false});
     for (Value v = 0; v < function_.size(); ++v) describe(v, function_[v]);
@@ -54,8 +54,9 @@ class UniformityGraph {
     int next;
   };
 
-  /// An open region. `entry` is for who is in it: a branch's condition, or who stays in a loop.
-  /// `skip` is for who has jumped past the current point, by a continue or a return.
+  /// An open region. The node `entry` tracks which items are inside: those that took the branch, or
+  /// are still in the loop. The node `skip` tracks which have jumped past the current point with a
+  /// continue or a return.
   struct Frame {
     int entry;
     int skip;
@@ -74,7 +75,7 @@ class UniformityGraph {
     first_edge_[from] = static_cast<int>(edges_.size()) - 1;
   }
 
-  /// Makes `to` depend on who, of those in frame `outer`, gets to the current point.
+  /// Makes `to` control-dependent on which of the items in frame `outer` reach the current point.
   void connect_control(size_t outer, int to) {
     for (size_t f = outer + 1; f < frames_.size(); ++f) {
       connect(frames_[f].entry, to);
@@ -82,13 +83,13 @@ class UniformityGraph {
     }
   }
 
-  bool is_unpredictable(const Op& op) const {
+  bool is_divergence_source(const Op& op) const {
     return op.code == Opcode::atomic || op.code == Opcode::raw ||
-           (op.code == Opcode::call && unpredictable_[op.index]);
+           (op.code == Opcode::call && has_divergence_source_[op.index]);
   }
 
   Uniform own_level(const Op& op) const {
-    if (is_unpredictable(op)) return Uniform::none;
+    if (is_divergence_source(op)) return Uniform::none;
     switch (op.code) {
       case Opcode::flat_local_id:
       case Opcode::lane: return Uniform::none;
@@ -164,7 +165,8 @@ class UniformityGraph {
     connect(condition, entry);
     frames_.push_back({entry, node(), op.is_loop()});
     if (op.code != Opcode::for_) return;
-    connect(op.args[0], v);  // those still in the loop agree on the counter, wherever each ends
+    // Items that are still in the loop agree on the counter, even if their end bounds differ.
+    connect(op.args[0], v);
     connect(op.args[2], v);
   }
 
@@ -202,7 +204,7 @@ class UniformityGraph {
   const Module& module_;
   const Function& function_;
   PerValue<size_t> depth_;
-  std::vector<bool> unpredictable_;
+  std::vector<bool> has_divergence_source_;
   std::vector<bool> is_blamed_;
   std::vector<int> first_edge_;
   std::vector<Edge> edges_;

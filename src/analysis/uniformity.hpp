@@ -1,5 +1,6 @@
-// Which values are the same across a group or a subgroup, and which operations all of its items
-// reach together. Barriers are checked against this, and a CPU keeps uniform values in scalars.
+// Uniformity (divergence) analysis: which values are the same across a group or a subgroup, and
+// which operations all of its items reach together. The results are used to check barriers, and on
+// a CPU to keep uniform values in scalars.
 #pragma once
 
 #include <vector>
@@ -8,19 +9,20 @@
 
 namespace knap::analysis {
 
-/// The widest set of items that agree, among those that reach an operation.
+/// The widest scope whose items agree, counting only the items that reach the operation.
 enum class Uniform : uint8_t { group, subgroup, none };
 
 class Uniformity {
  public:
   Uniformity(const ir::Module& module, const ir::Function& function);
 
-  /// For a value, a slot or a local array: who agrees on its content. For a jump: who, of those in
-  /// its loop or function, takes it together.
+  /// For a value, a slot or a local array: the scope that agrees on its contents. For a jump: the
+  /// scope that takes it together, counting only the items in its loop or function.
   Uniform of(ir::Value value) const { return nodes_[static_cast<size_t>(value)].level; }
   bool varies(ir::Value value) const { return of(value) == Uniform::none; }
 
-  /// Throws if part of a group can skip a barrier, or part of a subgroup a subgroup operation.
+  /// Throws if part of a group can skip a barrier, or part of a subgroup can skip a subgroup
+  /// operation.
   void check_collectives() const;
 
  private:
@@ -28,15 +30,15 @@ class Uniformity {
 
   struct Node {
     Uniform level = Uniform::group;
-    /// The branch, loop or jump that makes control differ.
+    /// The branch, loop or jump that makes control flow diverge.
     ir::Value cause = ir::no_value;
   };
 
   const ir::Module& module_;
   const ir::Function& function_;
-  /// One for each operation, then more for control.
+  /// One node for each operation, followed by the nodes for control dependences.
   std::vector<Node> nodes_;
-  /// Each collective operation, and the node for reaching it.
+  /// Each collective operation, with the node that tells how uniformly it is reached.
   std::vector<std::pair<ir::Value, int>> collectives_;
 };
 

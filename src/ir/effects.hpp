@@ -1,5 +1,5 @@
-// What an operation does besides giving a result. Every pass that moves, merges or removes memory
-// accesses asks here, so a new opcode needs only its row in opcodes.hpp.
+// The side effects of an operation. Every pass that moves, merges or removes memory accesses uses
+// these functions, so a new opcode needs only its row in opcodes.hpp.
 #pragma once
 
 #include "ir/ir.hpp"
@@ -13,7 +13,7 @@ struct Effect {
     escape,       ///< raw text gets the array's address, and may read or write through it
     synchronise,  ///< other items' writes may become visible
     report,
-    anything,  ///< not known, so it may be all of the above on any memory
+    anything,  ///< unknown, so any of the above may happen to any memory
   };
 
   Kind kind;
@@ -52,7 +52,7 @@ void for_each_effect(const Function& function, const Op& op, Visit&& visit) {
       }
       return visit(Effect{synchronise});
     case Effects::anything:
-      // A prefetch changes no memory, but it has to be kept, and kept in its place.
+      // A prefetch (`per_subgroup`) changes no memory, but must be neither removed nor moved.
       if (!op.pure) visit(Effect{op.per_subgroup ? synchronise : anything});
       return;
   }
@@ -65,7 +65,7 @@ bool any_effect(const Function& function, const Op& op, Test&& test) {
   return found;
 }
 
-/// Whether memory may hold other values after `op` than before it.
+/// Whether the contents of memory may differ after `op`.
 inline bool may_change_memory(const Function& function, const Op& op) {
   return any_effect(function, op, [](Effect effect) {
     using enum Effect::Kind;

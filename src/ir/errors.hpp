@@ -23,7 +23,7 @@ template <class... Args>
       fmt::format("{}: {}", to_string(where), fmt::format(text, std::forward<Args>(args)...)));
 }
 
-/// A kernel is past a limit of this device, which another might not have.
+/// Thrown when a kernel exceeds a limit of this device. The kernel might fit another device.
 class DoesNotFit : public Error {
  public:
   using Error::Error;
@@ -35,13 +35,13 @@ template <class... Args>
       fmt::format("{}: {}", to_string(where), fmt::format(text, std::forward<Args>(args)...)));
 }
 
-/// Writes to standard error. A program may have closed that, so a failure is ignored.
+/// Writes to standard error. A failure is ignored, because the program may have closed the stream.
 template <class... Args>
 void warn(fmt::format_string<Args...> text, Args&&... args) {
   std::fputs(fmt::format(text, std::forward<Args>(args)...).c_str(), stderr);
 }
 
-/// Reports knap's own mistake.
+/// Reports a bug in knap itself.
 template <class... Args>
 [[noreturn]] void internal_error(fmt::format_string<Args...> text, Args&&... args) {
   throw Error(fmt::format("internal error in knap, please report it: {}",

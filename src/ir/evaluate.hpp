@@ -4,7 +4,8 @@
 
 namespace knap::ir {
 
-/// One operation on constants' bits. `from` is the first operand's type, `to` the result's.
+/// Evaluates `op` on the bit patterns of constants. `from` is the first operand's type, and `to` is
+/// the result's type.
 uint64_t evaluate(ScalarOp op, Scalar from, Scalar to, uint64_t a, uint64_t b = 0, uint64_t c = 0);
 
 /// The bits of `value` converted to `type`.

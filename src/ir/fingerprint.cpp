@@ -22,7 +22,7 @@ class Digest {
     bytes_ += text;
   }
 
-  /// Starts afresh.
+  /// Returns the hash and resets the digest.
   Hash take() {
     const Hash hash = hash_of_bytes(bytes_);
     bytes_.clear();
@@ -82,7 +82,7 @@ Hash of_function(const Function& function, const Module& module, const std::vect
   PerValue<Hash> values(function);
   for (Value v = 0; v < function.size(); ++v) {
     Op op = function[v];
-    if (rounds_of(op)) op.args.truncate(plain_for_operands);  // the others say the same again
+    if (rounds_of(op)) op.args.truncate(plain_for_operands);  // the `Rounds` operands are redundant
     if (op.implicit) {
       if (op.is_loop()) v = regions.end(v);
       continue;

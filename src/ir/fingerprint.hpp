@@ -4,9 +4,10 @@
 
 namespace knap::ir {
 
-/// Tells a traced kernel from all that mean something else. Bundles store it, so it must stay as it
-/// is: it goes by the names of operations and not their numbers, and by what each effect depends
-/// on and not by the order in which a C++ compiler happened to evaluate that.
+/// A hash that distinguishes a traced kernel from every kernel with another meaning. Bundles store
+/// fingerprints, so they must stay stable. The hash therefore uses the names of operations rather
+/// than their numbers, and the data dependences of each effect rather than the order in which the
+/// C++ compiler happened to evaluate the operands.
 Hash fingerprint(const Module& module);
 
 }  // namespace knap::ir

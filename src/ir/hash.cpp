@@ -36,7 +36,7 @@ class Hasher {
   }
 
  private:
-  /// Most fields are one byte, so they are collected here to spare a call to the hash for each.
+  /// Buffers the bytes. Most fields are one byte, and calling the hash function for each is slow.
   void append(const void* bytes, size_t count) {
     if (pending_ + count > buffer_.size()) flush();
     if (count > buffer_.size()) {

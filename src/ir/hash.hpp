@@ -4,8 +4,8 @@
 
 namespace knap::ir {
 
-/// Covers all of a module that decides its generated code; source locations only if it is to be
-/// debugged.
+/// Hashes everything in a module that determines its generated code. Source locations count only if
+/// `Module::debug` is set.
 Hash hash(const Module& module);
 
 Hash hash_of_bytes(std::string_view bytes);

@@ -1,6 +1,7 @@
 // The IR. A function is one flat list of operations, and a value is the position of the operation
-// that gives it. Regions are bracketed in that list, and a value is visible from its position to
-// the end of its region. Only slots and memory change.
+// that defines it. A region (a branch or a loop body) is a bracketed range of that list, and a
+// value is visible from its definition to the end of its region. Values are immutable. Only slots,
+// which hold mutable variables, and memory change.
 #pragma once
 
 #include <algorithm>
@@ -32,37 +33,38 @@ using Text = uint32_t;
 
 struct Op {
   Opcode code = Opcode::constant;
-  /// Of the result, of a slot's value, or of the scalars that an array mostly holds.
+  /// The type of the result, of a slot's value, or of the scalars that an array mostly holds.
   Scalar type = Scalar::none;
   ScalarOp operation = ScalarOp::add;
   Atomic atomic = Atomic::load;
   Shuffle shuffle = Shuffle::index;
   Space space = Space::none;
   Scope scope = Scope::device;
-  /// Arithmetic on an index: if the access that it leads to is in range, it does not overflow.
+  /// Marks index arithmetic, which cannot overflow if the access that uses the index is in range.
   bool addressing = false;
   bool downward = false;
-  /// Raw text or a call that only computes, or a slot that only carries one value across a barrier.
+  /// Marks raw text or a call that has no side effects, or a slot that only carries one value
+  /// across a barrier.
   bool pure = false;
-  /// A barrier that is only offered, or a shared array whose memory others may have when it is
-  /// dead.
+  /// Marks an optional barrier, or a shared array whose memory may be reused while it is dead.
   bool managed = false;
-  /// A slot or a local array with a copy for each subgroup, since it lives across a barrier; or
-  /// raw text that is only a hint about one address, and runs for lane 0 alone.
+  /// Marks a slot or a local array that lives across a barrier, and so has a copy for each
+  /// subgroup. On raw text, marks a hint about one address (a prefetch), which runs for lane 0
+  /// only.
   bool per_subgroup = false;
-  /// The user did not write it, so the fingerprint leaves it out: an assertion of knap's own, or a
-  /// loop that `stage_copies` may need.
+  /// Marks an operation that the user did not write, which the fingerprint leaves out: one of
+  /// knap's own assertions, or a loop that `stage_copies` may need.
   bool implicit = false;
-  /// A store of `workgroup::copy`.
+  /// Marks a store that belongs to a `workgroup::copy`.
   bool staged = false;
-  /// A load that only moves bytes, which need not have been written.
+  /// Marks a load that only copies bytes, and so may read uninitialised memory.
   bool may_be_unwritten = false;
   std::memory_order order = std::memory_order_relaxed;
   uint32_t index = 0;
   uint64_t bits = 0;
   Operands args = {};
-  /// If set, the operation takes effect only where this is true: the bounds of an access as
-  /// traced, or the active lanes on a CPU.
+  /// If set, the operation takes effect only where this value is true. In traced IR the guard is an
+  /// access's bounds check, and on a CPU it is the mask of active lanes.
   Value guard = no_value;
   Text name = 0;
   Location location = {};
@@ -105,9 +107,12 @@ struct Op {
   }
 };
 
-/// A traced `for_` whose 64-bit arithmetic might overflow has these as further operands. They give
-/// the same loop as `for (k = 0; k < end; k += step) counter = begin + k * unit`, which cannot.
-/// `count_rounds` takes that form unless `is_unneeded` has folded to true.
+/// The extra operands of a traced `for_` whose 64-bit arithmetic might overflow. They describe the
+/// same loop by its trip count, in a form that cannot overflow:
+///
+///     for (k = 0; k < end; k += step) counter = begin + k * unit
+///
+/// `count_rounds` switches to that form unless `is_unneeded` has folded to true.
 struct Rounds {
   Value is_unneeded = no_value;
   Value begin = no_value;
@@ -124,9 +129,9 @@ inline std::optional<Rounds> rounds_of(const Op& op) {
 
 /// How a field of `Op` takes part in a fingerprint, which must stay the same between releases.
 enum class Fingerprinted : uint8_t {
-  no,        ///< it does not change what the user's kernel means
-  format_1,  ///< fingerprint.cpp hashes it in the fixed order of bundle format 1
-  if_set,    ///< it was added later, so it counts only where it differs from its default
+  no,        ///< the field does not change what the user's kernel means
+  format_1,  ///< fingerprint.cpp hashes the field in the fixed order of bundle format 1
+  if_set,    ///< the field was added later, so it counts only where it differs from its default
 };
 
 /// Calls `visit(name, fingerprinted, field...)` with the same field of each of `ops`, for every
@@ -169,17 +174,17 @@ void for_each_input(O& op, Visit&& visit) {
 enum class Role : uint8_t {
   value = 0,
   array = 1,
-  offset = 2,  // of a view that a function takes; a kernel's arrays start at their first element
+  offset = 2,  // of a view passed to a function; a kernel's arrays start at their first element
   extent = 3,
   outer_stride = 4,
   last_stride = 5,
   launch_count = 6,
   run_length = 7,  // on a CPU, how many items of a row one job takes
-  first_job = 8,   // on a CPU, the jobs that one call runs
+  first_job = 8,   // on a CPU, this and `end_job` give the range of jobs that one call runs
   end_job = 9,
 };
 
-/// A launch passes one 64-bit word for each parameter. These come before the user's.
+/// A launch passes one 64-bit word for each parameter. These words come before the user's.
 enum LaunchWord : uint8_t {
   count_word = 0,
   run_length_word = 3,
@@ -193,13 +198,13 @@ struct Parameter {
   Scalar type = Scalar::none;
   Space space = Space::none;
   bool writable = false;
-  /// An array that the launch provides; see `Shadow`.
+  /// Marks a scratch array that the launch provides; see `Shadow`.
   bool is_shadow = false;
   Text name = 0;
   int word = 0;
   /// For a stride: the bytes in one element of its view.
   int64_t element_size = 0;
-  /// What is known of an integer: its range and its low bits that are zero.
+  /// What is known about an integer parameter: its range, and how many low bits are zero.
   int64_t lowest = INT64_MIN;
   int64_t highest = INT64_MAX;
   int zero_bits = 0;
@@ -241,8 +246,8 @@ struct LaunchForm {
   bool operator==(const LaunchForm&) const = default;
 };
 
-/// A kernel reshapes an argument, so a launch must find `outer_stride == extent * stride`. Each is
-/// the number of a launch word.
+/// A condition that each launch must check, because the kernel reshapes an argument: `outer_stride
+/// == extent * stride`. Each of the three fields is the index of a launch word.
 struct EvenSpacing {
   int outer_stride;
   int extent;
@@ -250,13 +255,13 @@ struct EvenSpacing {
   Location location;
 };
 
-/// Scratch memory with the shape of a view argument, which a launch passes as a further view.
+/// Scratch memory with the shape of a view argument. A launch passes it as an extra view.
 struct Shadow {
   /// The launch word of the argument's address.
   int word;
   int rank;
   int64_t element_size;
-  /// Or else only a launch whose views overlap needs it.
+  /// If false, only a launch whose views overlap needs the shadow.
   bool is_always_needed;
 };
 
@@ -269,7 +274,7 @@ struct Hash {
 
 /// A kernel and the functions that it calls.
 struct Module {
-  /// Each comes before its callers, so the kernel is last.
+  /// Callees come before their callers, so the kernel is last.
   std::vector<Function> functions = {};
   std::vector<std::string> texts = {""};
   std::vector<Text> declarations = {};
@@ -280,16 +285,16 @@ struct Module {
   int max_registers = 0;
   /// Accesses are checked against their bounds.
   bool checked = false;
-  /// Source locations reach what is built, and so are part of the hash.
+  /// Source locations are compiled into the kernel, and so are part of the hash.
   bool debug = false;
 
   Stage stage = Stage::traced;
   /// In the later stages: the module as it was traced.
   std::shared_ptr<const Module> traced = {};
 
-  /// Tells it from all others in this process.
+  /// Distinguishes this module from all others in the process.
   uint32_t serial = 0;
-  /// Of the module as it was traced.
+  /// The fingerprint of the module as it was traced.
   Hash fingerprint = {};
   Location location = {};
 

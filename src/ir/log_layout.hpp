@@ -1,5 +1,5 @@
-// The buffer through which a kernel prints and reports faults, as 32-bit words. A 64-bit value is
-// two words, low first.
+// The layout of the log: the buffer of 32-bit words through which a kernel prints and reports
+// faults. A 64-bit value takes two words, low word first.
 #pragma once
 
 #include <cstddef>
@@ -10,20 +10,21 @@ namespace knap::ir::log {
 /// A record is these words, then the launch id in each of three dimensions, then its values.
 enum RecordWord : uint8_t {
   operation_word,  // the traced operation's position plus 1; 0 ends the records
-  kernel_word,     // this and the next are the launch's tag
+  kernel_word,     // this word and the next are the launch's tag
   launch_word,
   local_id_word,
   first_id_word,
   first_value_word = first_id_word + 6,
 };
 
-/// Set in the operation word of an implicit assertion, which is then numbered among those alone. A
-/// bundle's code can outlive the positions that its own release gave to the operations.
+/// Set in the operation word of an implicit assertion. The rest of the word then counts implicit
+/// assertions only, because a later release that loads a bundle's code may give the operations
+/// other positions.
 inline constexpr uint32_t implicit_mark = 1U << 31;
 
-/// The values of a bounds fault: then come the view's own indices and extents, in pairs.
+/// The values of a bounds fault. The view's own (index, extent) pairs start at `first_own_value`.
 enum BoundsValue : uint8_t {
-  failed_pair,  // of the `bounds` operation; one past them is the whole array
+  failed_pair,  // among the pairs of `bounds`; one past the last means the whole array
   failed_index,
   failed_extent,
   first_own_value,
@@ -31,7 +32,7 @@ enum BoundsValue : uint8_t {
 
 inline constexpr size_t fault_values = first_own_value + 6;
 
-/// The first fault has a place of its own, so that no amount of printing can crowd it out.
+/// The words of the log. The first fault has reserved space, so printing cannot crowd it out.
 enum Word : uint8_t {
   fault_count,
   printed_words,

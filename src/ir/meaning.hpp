@@ -1,5 +1,5 @@
-// What each pure operation gives, for every input. All that computes on the host uses this, and
-// the legaliser makes each target agree with it.
+// The reference semantics of each pure operation, for every input. All evaluation on the host uses
+// these functions, and the legaliser makes each target agree with them.
 #pragma once
 
 #include <bit>
@@ -26,8 +26,8 @@ To convert(From x) {
 template <ScalarOp>
 inline constexpr bool has_a_meaning = false;
 
-// Each of these is instantiated for every operation in its type's `Domain`, so an operation that
-// has no line here fails to compile.
+// These templates are instantiated for every operation whose `Domain` includes the type, so an
+// operation that has no line here fails to compile.
 template <ScalarOp Op, std::floating_point T>
 T arithmetic(T a, [[maybe_unused]] T b, [[maybe_unused]] T c) {
   using enum ScalarOp;

@@ -16,20 +16,20 @@ enum class Stage : uint8_t {
 };
 
 enum class Opcode : uint8_t {
-  // Pure.
+  // Pure operations. A comment lists the operands in parentheses, then the fields of `Op` in use.
   constant,       // `bits`
   parameter,      // number `index`; an array if `space` is set
   compute,        // `operation` on the operands
   intrinsic,      // `Intrinsic` number `index` on the operands
   result,         // (op): result number `index` of a wide load, a call or raw text
   address,        // (array, index): for raw text
-  bounds,         // (index, extent)...: whether each is in range; the first `index` are the view's
-  hidden_zero,    // 0, which a vendor's compiler cannot know, nor relate to that of another `index`
+  bounds,         // (index, extent)...: whether all are in range; `index` pairs of the view first
+  hidden_zero,    // a 0 that is opaque to the vendor's compiler; each `index` is an unrelated value
   views_overlap,  // whether a written argument of this launch may overlap another
   launch_id,      // of the item in `Items`, of the group in `Groups`; dimension `index`
-  launch_count,   // dimension `index`
-  grid_id,        // the hardware's group id on axis `index`, x first; below `bits`
-  flat_local_id,  // this and the next two are below `bits`
+  launch_count,   // the launch's count in dimension `index`
+  grid_id,        // the hardware's group id on axis `index`, x first; less than `bits`
+  flat_local_id,  // this id and the next two are less than `bits`
   subgroup_id,
   lane,
   assume_uniform,  // (value)
@@ -41,11 +41,11 @@ enum class Opcode : uint8_t {
 
   // Memory. An index counts scalars of the operation's own type from the start of the array.
   allocate,  // `bits` bytes in `space`, for elements of `index` bytes
-  load,      // (array, index): `index` neighbours if that is above 1
+  load,      // (array, index): loads `index` consecutive scalars if that field is above 1
   store,     // (array, index, values...)
   atomic,    // (array, index, operands...): `atomic`, `order`, `scope`
 
-  // Between items.
+  // Collectives: communication between items.
   barrier,  // `scope`
   shuffle,  // (value, amount below the subgroup size): `shuffle`
   ballot,   // (condition)
@@ -56,14 +56,14 @@ enum class Opcode : uint8_t {
 
   // Reports, which lower_reports turns into accesses to the log.
   print,      // (values...): format text `index`; bit k of `bits` joins value k to the one before
-  assertion,  // (condition, values...): text `index`, which is a format if it is `implicit`
-  probe,      // does nothing, but has the guard of an index into a variable
+  assertion,  // (condition, values...): text `index`, a format string if `implicit` is set
+  probe,      // does nothing, but carries the bounds check of an index into a variable
 
   // Regions, each closed by `end`. An `else_` closes its `if_` and opens a region of its own.
   if_,            // (condition)
   else_,          //
-  loop,           // until a jump
-  for_,           // (begin, end, step): gives the counter; the step is negative if `downward`
+  loop,           // repeats until a jump leaves it
+  for_,           // (begin, end, step): yields the counter; the step is negative if `downward`
   each_subgroup,  // on a CPU, the part of a group's work between two barriers
   end,
 
@@ -75,8 +75,8 @@ enum class Opcode : uint8_t {
 
 enum class Category : uint8_t {
   // The first three are pure: the result depends only on the operands and on the item.
-  value,       ///< may also be speculated: computed where its result is not wanted
-  position,    ///< where the item is in its launch
+  value,       ///< may also be speculated: computed even where its result is not needed
+  position,    ///< the item's position in its launch
   annotation,  ///< a fact for a later pass or for a driver's compiler
   variable,
   allocation,
@@ -93,9 +93,9 @@ enum class Category : uint8_t {
 enum class Effects : uint8_t {
   none,
   reads,          ///< the array in operand 0
-  writes,         ///< the same array
-  atomic,         ///< reads or writes that array as its `Atomic` does, and synchronises
-  takes_address,  ///< lets raw text reach that array
+  writes,         ///< the array in operand 0
+  atomic,         ///< reads or writes operand 0, depending on the `Atomic`, and synchronises
+  takes_address,  ///< lets the address of operand 0 escape to raw text
   synchronises,   ///< other items' writes may become visible
   reports,        ///< writes to the log
   calls,          ///< whatever the callee does, unless the operation is marked `pure`
@@ -106,7 +106,7 @@ enum class Effects : uint8_t {
 enum class Immediate : uint8_t { none, number, intrinsic, function, text };
 
 struct OpcodeInfo {
-  // A constructor, so that no column can be left out.
+  // The constructor makes it a compile error to leave out a column.
   constexpr OpcodeInfo(std::string_view name, Category category, Effects effects,
                        Immediate immediate, Stage first_stage, Stage last_stage)
       : name(name),
@@ -116,7 +116,7 @@ struct OpcodeInfo {
         first_stage(first_stage),
         last_stage(last_stage) {}
 
-  /// Fingerprints hash this, so changing it would orphan stored bundles.
+  /// Fingerprints hash the name, so changing it would invalidate stored bundles.
   std::string_view name;
   Category category;
   Effects effects;

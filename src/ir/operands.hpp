@@ -13,7 +13,8 @@ namespace knap::ir {
 
 using Value = int32_t;
 
-/// An operation's operands. Nearly all have at most three, and those stay off the heap.
+/// An operation's operands, as a small vector. Nearly all operations have at most three operands,
+/// and need no heap allocation.
 class Operands {
  public:
   Operands() = default;
@@ -42,7 +43,7 @@ class Operands {
   bool operator==(const Operands& other) const { return std::ranges::equal(*this, other); }
 
   void push_back(Value value) {
-    // The room doubles: 3, 7, 15 and so on.
+    // The capacity grows to 3, 7, 15 and so on.
     if (count_ >= few_.size() && std::has_single_bit(count_ + 1)) {
       auto larger = std::make_unique<Value[]>(2 * size() + 1);
       std::copy(begin(), end(), larger.get());

@@ -32,7 +32,7 @@ std::string_view role_name(Role role) {
   return "end_job";
 }
 
-/// The opcode with what qualifies it. The attributes that this shows are added to `shown`.
+/// The opcode and its qualifiers. Adds the names of the attributes that it prints to `shown`.
 std::string head(const Module& module, const Op& op, std::set<std::string_view>& shown) {
   const std::string_view code = ir::name_of(op.code);
   const auto showing = [&](std::string_view attribute, std::string text) {
@@ -51,7 +51,7 @@ std::string head(const Module& module, const Op& op, std::set<std::string_view>&
     return showing("shuffle", fmt::format("shuffle.{}", ir::name_of(op.shuffle)));
   switch (info_of(op.code).immediate) {
     case Immediate::intrinsic:
-      shown.insert("operation");  // a `mad` keeps that of the `fma` which it was made from
+      shown.insert("operation");  // a `mad` keeps the `operation` of the `fma` that it replaced
       return showing("index", fmt::format("intrinsic.{}", ir::name_of(op.intrinsic())));
     case Immediate::function: return showing("index", fmt::format("{} @{}", code, op.index));
     case Immediate::text:

@@ -9,8 +9,8 @@ namespace knap::ir {
 /// One operation, such as `%3: f32 = add %1 %2`.
 std::string to_string(const Module& module, const Function& function, Value value);
 
-/// Every function with its parameters, and then one operation to a line, indented by region. It
-/// shows all that a pass can depend on, except source locations.
+/// Prints every function with its parameters, and then one operation to a line, indented by region.
+/// The text shows all that a pass can depend on, except source locations.
 std::string to_string(const Module& module);
 
 }  // namespace knap::ir

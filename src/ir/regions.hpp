@@ -23,13 +23,13 @@ class PerValue {
   std::vector<T> entries_;
 };
 
-/// How a function's regions nest. A region is named by the operation that opens it.
+/// How a function's regions nest. A region is identified by the operation that opens it.
 class Regions {
  public:
   explicit Regions(const Function& function);
 
-  /// The region that an operation is in, or `no_value` at the top. An `if_`, its `else_` and their
-  /// `end` are all in the region around them.
+  /// The region that contains an operation, or `no_value` at the top level. An `if_`, its `else_`
+  /// and their `end` all belong to the enclosing region.
   Value parent(Value value) const { return parent_[value]; }
   /// The `else_` or `end` that closes a region.
   Value close(Value region) const { return partner_[region]; }

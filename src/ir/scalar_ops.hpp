@@ -18,7 +18,7 @@ enum class Outcome : uint8_t {
 };
 
 struct ScalarOpInfo {
-  /// Fingerprints hash this, so changing it would orphan stored bundles.
+  /// Fingerprints hash the name, so changing it would invalidate stored bundles.
   std::string_view name;
   int operand_count;
   Domain domain;
@@ -115,8 +115,8 @@ enum class Intrinsic : uint8_t {
   add_float16,
   sub_float16,
   mul_float16,
-  high_product,  // of a u32 and a constant; for a CPU, whose 64-bit vectors take two registers
-  mad,           // a * b + c, which the target may round once or twice, but always in one way
+  high_product,  // of a u32 and a constant; for CPUs, where a 64-bit vector takes two registers
+  mad,           // a * b + c, which the target may round once or twice, but does so consistently
 };
 
 struct IntrinsicInfo {
@@ -153,11 +153,11 @@ constexpr std::string_view name_of(Intrinsic which) { return info_of(which).name
 
 struct AtomicInfo {
   std::string_view name;
-  /// How many values it takes after the array and the index.
+  /// How many operands the atomic takes after the array and the index.
   int operand_count;
   bool reads;
   bool writes;
-  /// The operation that it applies to the old value and its operand, if it computes one.
+  /// The operation that combines the old value with the operand, if the atomic does arithmetic.
   std::optional<ScalarOp> arithmetic;
 };
 
@@ -183,7 +183,7 @@ inline constexpr auto atomic_table = make_table<Atomic, describe_atomic>();
 constexpr const AtomicInfo& info_of(Atomic kind) { return atomic_table[static_cast<size_t>(kind)]; }
 constexpr std::string_view name_of(Atomic kind) { return info_of(kind).name; }
 constexpr bool is_arithmetic(Atomic kind) { return info_of(kind).arithmetic.has_value(); }
-/// For an atomic that `is_arithmetic`.
+/// Requires `is_arithmetic(kind)`.
 constexpr ScalarOp operation_of(Atomic kind) {
   return info_of(kind).arithmetic.value_or(ScalarOp::add);
 }

@@ -23,7 +23,7 @@ using detail::to_bits;
 enum class ScalarKind : uint8_t { none, boolean, signed_integer, unsigned_integer, real };
 
 struct ScalarInfo {
-  /// Bundles store this and fingerprints hash it, so it must not change.
+  /// Bundles store the name and fingerprints hash it, so it must not change.
   std::string_view name;
   ScalarKind kind;
   int size;
@@ -68,16 +68,17 @@ constexpr Scalar unsigned_of_size(int bytes) {
   return bytes == 4 ? Scalar::u32 : Scalar::u64;
 }
 
-/// A bool is one byte in memory and in arguments, since few targets can store their own.
+/// A bool is stored as one byte in memory and in arguments, because few targets can store their
+/// native bool type.
 constexpr Scalar stored(Scalar type) { return type == Scalar::boolean ? Scalar::u8 : type; }
 
-/// The type that an operation on this one is done in.
+/// The type in which arithmetic on `type` is done.
 constexpr Scalar promoted(Scalar type) {
   if (size_of(type) >= 4) return type;
   return is_half(type) ? Scalar::f32 : Scalar::i32;
 }
 
-/// Calls `visit` with a zero of the host type that `type` stands for; for a half, of its bits.
+/// Calls `visit` with a zero of the host type for `type`. A 16-bit float is passed as its bits.
 template <class Visit>
 decltype(auto) with_type(Scalar type, Visit&& visit) {
   switch (type) {

@@ -48,7 +48,7 @@ class Verifier {
            op.code != Opcode::store;
   }
 
-  /// Operands from `first` on number `count` and are scalars of `type`.
+  /// Requires exactly `count` operands from position `first` on, all scalars of `type`.
   void require_operands(const Op& op, size_t first, size_t count, Scalar type) const {
     require(op.args.size() == first + count, "the number of operands is wrong");
     for (size_t i = first; i < op.args.size(); ++i) {

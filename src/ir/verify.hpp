@@ -5,7 +5,8 @@
 namespace knap::ir {
 
 /// Throws an internal error unless regions nest, operands are visible, types agree, and each
-/// operation belongs in the module's stage. Part way to `next_stage`, it may belong in either.
+/// operation is allowed in the module's stage. For a module that is part way to `next_stage`,
+/// operations of either stage are allowed.
 void verify(const Module& module, std::optional<Stage> next_stage = std::nullopt);
 
 }  // namespace knap::ir

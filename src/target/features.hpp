@@ -20,7 +20,7 @@ enum class DeviceFence : uint8_t {
   opencl_3,  ///< the same function in OpenCL C 3.0
 };
 
-/// What a target's specification promises. Faults of one driver belong in workarounds.hpp instead.
+/// What a target's specification promises. Bugs of one driver belong in workarounds.hpp instead.
 struct Features {
   // Scheduling.
 

@@ -1,4 +1,4 @@
-// The instruction sets that generated code can name directly.
+// The instruction sets whose instructions generated code can use directly.
 #pragma once
 
 #include <array>

@@ -17,7 +17,7 @@ bool Target::operator==(const Target& other) const {
 detail::TargetInfo& edit_info(Target& target) {
   if (target.knap_info.use_count() != 1)
     target.knap_info = std::make_shared<detail::TargetInfo>(info_of(target));
-  return const_cast<detail::TargetInfo&>(*target.knap_info);  // it was made without const, above
+  return const_cast<detail::TargetInfo&>(*target.knap_info);  // safe: it was created non-const
 }
 
 void set_driver(Target& target, Vendor vendor, Version version) {

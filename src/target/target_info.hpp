@@ -31,7 +31,8 @@ inline const detail::TargetInfo& info_of(const Target& target) {
   return target.knap_info != nullptr ? *target.knap_info : of_a_default_target;
 }
 
-/// The target's own copy of its information, which can be changed until `target` is next copied.
+/// Copy-on-write access to a target's information. The reference may be written through until
+/// `target` is next copied.
 detail::TargetInfo& edit_info(Target& target);
 
 inline Execution execution_of(const Target& target) { return info_of(target).execution; }
@@ -43,7 +44,7 @@ inline bool needs(const Target& target, Workaround workaround) {
   return info_of(target).workarounds[static_cast<size_t>(workaround)];
 }
 
-/// Records whose driver runs the target's code, and turns on the workarounds for that version.
+/// Records the vendor of the target's driver, and turns on the workarounds for that version.
 void set_driver(Target& target, Vendor vendor, Version version = {});
 
 }  // namespace knap

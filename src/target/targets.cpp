@@ -9,7 +9,8 @@ namespace {
 
 constexpr int64_t kibibyte = 1024;
 
-/// What a group may opt in to, from the CUDA programming guide's table of compute capabilities.
+/// The most shared memory that a group may opt in to, from the CUDA programming guide's table of
+/// compute capabilities.
 int64_t cuda_shared_bytes(int arch) {
   if (arch < 80) return 64 * kibibyte;
   if (arch == 80 || arch == 87) return 163 * kibibyte;
@@ -86,7 +87,7 @@ Target targets::cuda_target(int arch) {
 }
 
 Target targets::check_target(int subgroup_size) {
-  // As a GPU, so that kernels take the same paths as they would on one.
+  // The check device poses as a GPU, so that kernels take the same paths as on a real GPU.
   Target target = c_target(fmt::format("check:{}", subgroup_size), Execution::gpu, subgroup_size);
   target.dialect = Dialect::interpreted;
   set_driver(target, Vendor::unknown);

@@ -6,7 +6,7 @@
 
 namespace knap::targets {
 
-/// What any device that takes OpenCL C, SPIR-V, GLSL or Metal may be taken to have.
+/// A target with only the features that every OpenCL C, SPIR-V, GLSL or Metal device has.
 Target portable_target(Dialect dialect, std::string name);
 Target cuda_target(int arch);
 Target check_target(int subgroup_size);

@@ -1,4 +1,4 @@
-// The faults of drivers and compilers that knap avoids. workarounds.cpp has a row for each.
+// The driver and compiler bugs that knap works around. workarounds.cpp has a row for each.
 #pragma once
 
 #include <bitset>
@@ -12,13 +12,13 @@
 
 namespace knap {
 
-/// Whose driver and compiler run a target's code. Only those that knap treats specially are named.
+/// The vendor of a target's driver and compiler. Only those that need special handling are listed.
 enum class Vendor : uint8_t { unknown, nvidia, lavapipe, pocl };
 
 /// A driver's major and minor version.
 using Version = std::pair<int, int>;
 
-/// Each is named for what knap does instead of the code that would meet the fault.
+/// Each workaround is named for what knap does in place of the code that would trigger the bug.
 enum class Workaround : uint8_t {
   hidden_loop_bounds,
   guarded_calls,
@@ -46,17 +46,17 @@ using WorkaroundSet = std::bitset<64>;
 
 struct WorkaroundInfo {
   Workaround workaround;
-  /// If this is `unknown`, every driver of these dialects gets the workaround, because knap cannot
-  /// tell which have the fault or because avoiding it costs nothing.
+  /// If the vendor is `unknown`, every driver of these dialects gets the workaround, because knap
+  /// cannot tell which drivers have the bug or because avoiding it costs nothing.
   Vendor vendor;
   std::vector<Dialect> dialects;
   /// The affected versions: from `first` to before `fixed_in`.
   Version first = {0, 0};
   Version fixed_in = {INT32_MAX, 0};
-  /// False if it would slow down, or break, the other drivers that may load the same bundle.
+  /// False if the workaround would slow down, or break, other drivers that load the same bundle.
   bool is_in_bundles = true;
   std::string_view fault;
-  /// The file under src/ that applies it, and the conformance test that covers it.
+  /// The file under src/ that applies the workaround, and the conformance test that covers it.
   std::string_view rewrite;
   std::string_view test;
 };
@@ -65,7 +65,7 @@ std::span<const WorkaroundInfo> all_workarounds();
 
 WorkaroundSet workarounds_for(Dialect dialect, Vendor vendor, Version version);
 
-/// The union over all drivers and versions, for a bundle's code, which may meet any of them.
+/// The union over all drivers and versions, because any of them may load a bundle's code.
 WorkaroundSet workarounds_for_bundles(Dialect dialect);
 
 }  // namespace knap
