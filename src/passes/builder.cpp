@@ -90,7 +90,7 @@ Value Builder::append(Op op, IntegerRange range) {
     scopes_.push_back(static_cast<uint32_t>(open_.size()));
     open_.push_back(true);
   }
-  if (op.is_pure() && op.code != Opcode::address) {  // which stays beside its raw text
+  if (op.is_pure() && op.code != Opcode::address) {  // an address stays beside its raw text
     if (4 * table_entries_ > 3 * table_.size()) grow_table();
     const uint32_t hash = hash_of(op);
     Available& entry = find(op, hash);

@@ -1,5 +1,5 @@
-// How a pass builds a function. Whatever it adds is folded and merged with an equal operation on
-// the way in, so no pass leaves work of that kind for the next.
+// The IR builder that passes use. It applies constant folding and common-subexpression elimination
+// to each operation as it is added, so no pass leaves that work for the next.
 #pragma once
 
 #include <optional>
@@ -34,14 +34,14 @@ class Builder {
   Builder& operator=(const Builder&) = delete;
   ~Builder() = default;
 
-  /// Gives a value equal to `op`'s, which may be an earlier one.
+  /// Adds `op` and returns its value, which may be an earlier, equivalent value.
   Value add(Op op);
 
   Value constant(Scalar type, uint64_t bits);
   Value integer(Scalar type, int64_t value);
   Value unary(ScalarOp operation, Value a);
   Value binary(ScalarOp operation, Value a, Value b, bool addressing = false);
-  /// With a constant of `a`'s type.
+  /// As `binary`, where `b` becomes a constant of `a`'s type.
   Value with_constant(ScalarOp operation, Value a, int64_t b, bool addressing = false);
   Value select(Value condition, Value yes, Value no);
   Value convert(Value value, Scalar type);
@@ -55,10 +55,10 @@ class Builder {
   void jump_if(Value condition, Opcode jump);
   /// Names a computed value that has no name yet.
   void suggest_name(Value value, ir::Text name);
-  /// A new parameter of the function.
+  /// Adds a parameter to the function.
   Value parameter(const ir::Parameter& parameter);
 
-  /// The reference lasts until the next addition.
+  /// The reference is valid until the next operation is added.
   const Op& operator[](Value value) const { return function_[value]; }
   const Function& function() const { return function_; }
   Scalar type_of(Value value) const { return function_[value].type; }
@@ -66,17 +66,18 @@ class Builder {
   const RangeTable& ranges() const { return ranges_; }
   std::optional<uint64_t> bits(Value value) const;
 
-  /// A number for the region being built, and whether an earlier one still encloses it.
+  /// `region` identifies the region being built. `is_open` tells whether a region that was
+  /// identified earlier still encloses the insertion point.
   size_t region() const { return scopes_.back(); }
   bool is_open(size_t region) const { return open_[region]; }
 
   Function finish() { return std::move(function_); }
 
-  /// Given to operations that come with none.
+  /// The location for added operations that have none of their own.
   ir::Location location;
 
  private:
-  /// A pure operation in the hash table. It can be reused while its region is open.
+  /// An available expression: a pure operation that can be reused while its region is open.
   struct Available {
     Value value = no_value;
     uint32_t hash = 0;
@@ -102,7 +103,7 @@ class Rewriter : public Builder {
   Rewriter(const Function& from, Function header)
       : Builder(std::move(header), from.ops.size()), source(from), map(from, no_value) {}
 
-  /// The source's operation, with its inputs replaced by what they became.
+  /// The source's operation, with its inputs replaced by their values in the new function.
   Op mapped(Value old);
   void copy(Value old) { map[old] = add(mapped(old)); }
 

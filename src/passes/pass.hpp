@@ -14,7 +14,7 @@ namespace knap::passes {
 struct PassContext {
   ir::Module& module;
   const Target& target;
-  /// Only the passes that lower a module use these two.
+  /// Only the lowering passes use `variant` and `items_per_thread`.
   Variant variant = {};
   int items_per_thread = 1;
 };

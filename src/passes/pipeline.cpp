@@ -132,7 +132,7 @@ constexpr Pass lowering[]{
          widen_for_gpu(c.module.kernel(), c.variant, features_of(c.target).has_pointers);
    }, is_on_gpu},
   {"predicate", [](PassContext& c) {
-     // From the kernel down, because each function's analysis reads its callees as they were.
+     // Callers go first, because each function's analysis needs its callees unconverted.
      for (Function& f : c.module.functions | std::views::reverse)
        f = predicate(c.module, f, c.target.subgroup_size);
    }, is_on_cpu},

@@ -22,7 +22,7 @@ struct Lowered {
   Variant variant;
   int items_per_thread = 1;
 
-  /// In a GPU's group.
+  /// The number of threads in a group on a GPU.
   int threads() const {
     return module.form.items_per_group() * variant.threads[0] * variant.threads[1] *
            variant.threads[2];

@@ -12,7 +12,8 @@ using ir::size_limit;
 using ir::small_limit;
 using ir::wide_bytes;
 
-/// What a launch found to hold for all its arguments. Each combination is compiled apart.
+/// The properties that a launch found to hold for all its arguments. Each combination is compiled
+/// separately.
 struct Variant {
   /// Every view's last stride is 1.
   bool unit_stride = false;
@@ -21,7 +22,7 @@ struct Variant {
   /// No view that may be written overlaps another.
   bool disjoint = false;
   bool small = false;
-  /// The groups do not fit a GPU's grid, so they are numbered through it.
+  /// The groups do not fit a GPU's grid, so a group's position is computed from a flat index.
   bool folded = false;
   /// For `Items` on a GPU: a group's threads in each dimension.
   std::array<int16_t, 3> threads{1, 1, 1};

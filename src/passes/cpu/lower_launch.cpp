@@ -16,8 +16,8 @@ Value begin_for(LaunchRewriter& out, Value begin, Value end, int step, std::stri
   return out.named(out.add(loop), std::move(name));
 }
 
-/// The barrier after a group's body lets the next group have its shared memory, and so makes the
-/// loops around it run once for the group rather than once for each subgroup.
+/// The barrier after a group's body lets the next group reuse the shared memory. It also makes the
+/// enclosing loops run once for the group rather than once for each subgroup.
 void copy_group(LaunchRewriter& out, const Position& group) {
   out.copy_body(group);
   out.add({.code = Opcode::barrier, .scope = Scope::workgroup});
@@ -46,7 +46,8 @@ void lower_run(LaunchRewriter& out, Value job, Value run_length, int lanes) {
       out.add({.code = Opcode::lane, .type = Scalar::i32, .bits = static_cast<uint64_t>(lanes)}),
       Scalar::i64);
 
-  // A short body gets a copy for whole vectors, which needs no mask.
+  // A short body is duplicated: one loop runs whole vectors with no mask, and another runs the
+  // remainder.
   constexpr Value longest_to_copy = 150;
   Value rest = begin;
   if (out.source.size() <= longest_to_copy) {

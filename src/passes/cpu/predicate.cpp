@@ -11,7 +11,7 @@ namespace {
 
 using O = ScalarOp;
 
-/// Which jumps only part of a subgroup may take, and which regions they leave.
+/// Finds the divergent jumps, which must become mask updates, and the regions that they leave.
 struct MaskedJumps {
   MaskedJumps(const Function& function, const ir::Regions& regions, const Uniformity& uniformity,
               int lanes)
@@ -21,7 +21,8 @@ struct MaskedJumps {
       const Op& op = function[v];
       if (!op.is_jump()) continue;
       const Value target = op.code == Opcode::return_ ? no_value : regions.loop_of(v);
-      // A loop with a barrier runs once for the whole group, so not even a subgroup may jump in it.
+      // A loop with a barrier runs once for the whole group, so a jump in it needs a mask even if a
+      // whole subgroup takes the jump.
       const bool group_runs_it = target != no_value && has_barrier[target];
       masked[v] =
           group_runs_it ? uniformity.of(v) != Uniform::group : lanes > 1 && uniformity.varies(v);
@@ -39,9 +40,9 @@ struct MaskedJumps {
   }
 
   ir::PerValue<bool> masked;
-  /// A branch or loop that a masked jump goes beyond.
+  /// Marks each branch or loop that a masked jump leaves on its way to an outer target.
   ir::PerValue<bool> escapes;
-  /// A loop that some lanes leave, or skip the rest of a round of, while others go on.
+  /// Mark each loop that some lanes leave, or skip the rest of an iteration of, while others go on.
   ir::PerValue<bool> exits;
   ir::PerValue<bool> continues;
   bool returns = false;
@@ -79,19 +80,20 @@ class Predicator : public Rewriter {
   struct Frame {
     Value opener = no_value;
     Value entry_mask;
-    /// The mask outside any branch of this frame's own.
+    /// The mask at the frame's top level, outside any nested branch.
     Value top_mask = no_value;
-    /// Slots: the lanes that have not left the loop or function, and those still in this round.
+    /// Slots that hold masks: the lanes that have not left the loop or function, and the lanes that
+    /// are still in the current iteration.
     Value staying = no_value;
-    Value in_round = no_value;
-    /// For a branch that lanes disagree on.
+    Value in_iteration = no_value;
+    /// Set for a divergent branch.
     Value condition = no_value;
     bool has_end = true;
-    /// Tests that some lane is left, which close with the frame.
+    /// How many `if (any(mask))` branches are open. They close with the frame.
     int extra_branches = 0;
   };
 
-  /// Where a slot was declared.
+  /// The mask and the loop under which a slot was declared.
   struct Home {
     Value mask;
     Value loop;
@@ -128,7 +130,7 @@ class Predicator : public Rewriter {
     for (int& open = frames_.back().extra_branches; open > 0; --open) end();
   }
 
-  /// Whether running a side of a branch with no lanes is harmless, and cheaper than testing.
+  /// Whether running a side of a branch with an empty mask is harmless, and cheaper than a test.
   bool is_trivial(Value side) const {
     constexpr Value max_operations = 8;
     if (regions_.close(side) - side > max_operations) return false;
@@ -154,7 +156,7 @@ class Predicator : public Rewriter {
     Frame frame{.opener = v, .entry_mask = mask_};
     if (bounds_vary || jumps_.exits[v]) frame.staying = slot(mask_, mask_name_);
     if (bounds_vary) {
-      // Counting from 0 keeps the count uniform and the counter as evenly spaced as its start.
+      // Counting from 0 keeps the count uniform, and gives the counter the stride of its start.
       const Value count = slot(integer(op.type, 0));
       add({.code = Opcode::loop});
       const Value counted = get(count);
@@ -170,18 +172,18 @@ class Predicator : public Rewriter {
       if (jumps_.exits[v] && jumps_.continues[v])
         jump_if(unary(O::bit_not, any(mask_)), Opcode::break_);
     }
-    if (jumps_.continues[v]) frame.in_round = slot(mask_, mask_name_);
+    if (jumps_.continues[v]) frame.in_iteration = slot(mask_, mask_name_);
     frame.top_mask = mask_;
     frames_.push_back(frame);
   }
 
-  /// Goes on with the lanes that the statement just closed has not sent elsewhere.
+  /// Removes from the mask the lanes that jumped out of the statement that has just closed.
   void drop_jumped_lanes() {
     Frame& here = frames_.back();
     const Frame& target = frames_[jump_frame(frames_.size())];
-    const Value left = get(target.in_round != no_value ? target.in_round : target.staying);
+    const Value left = get(target.in_iteration != no_value ? target.in_iteration : target.staying);
     mask_ = here.top_mask = &here == &target ? left : both(mask_, left);
-    if (&here == &target && frames_.size() > 1 && here.in_round == no_value) {
+    if (&here == &target && frames_.size() > 1 && here.in_iteration == no_value) {
       jump_if(unary(O::bit_not, any(mask_)), Opcode::break_);
     } else {
       begin_if(any(mask_));
@@ -204,25 +206,26 @@ class Predicator : public Rewriter {
       if (lanes != no_value) set(lanes, both(get(lanes), unary(O::bit_not, mask_)));
     };
     for (size_t f = target; f < frames_.size(); ++f) {
-      remove_lanes(frames_[f].in_round);
+      remove_lanes(frames_[f].in_iteration);
       if (jump.code != Opcode::continue_) remove_lanes(frames_[f].staying);
     }
     for (size_t i = 0; i < jump.args.size(); ++i)
       set(results_[i], select(mask_, jump.args[i], get(results_[i])));
-    // With no branch to close, nothing else would notice that the loop has emptied.
+    // A jump at a loop's top level is in no branch whose end would test for an empty mask, so the
+    // loop must end here.
     const Frame& here = frames_.back();
-    if (frames_.size() > 1 && source[here.opener].is_loop() && here.in_round == no_value)
+    if (frames_.size() > 1 && source[here.opener].is_loop() && here.in_iteration == no_value)
       add({.code = Opcode::break_});
   }
 
-  /// Whether the inactive lanes can still read the slot.
+  /// Whether an assignment must blend, because inactive lanes can still read the slot.
   bool needs_blend(Value slot) const {
     const Home home = homes_[slot];
     if (!varies(slot) || home.mask == mask_) return false;
     const size_t f = jump_frame(frames_.size());
     const Frame& loop = frames_[f];
     const bool inactive_have_left_for_good =
-        f > 0 && loop.in_round == no_value && loop.top_mask == mask_ &&
+        f > 0 && loop.in_iteration == no_value && loop.top_mask == mask_ &&
         loop.entry_mask == home.mask && frames_[jump_frame(f)].opener == home.loop &&
         last_read_[slot] < regions_.end(loop.opener);
     return !inactive_have_left_for_good;
@@ -239,7 +242,7 @@ class Predicator : public Rewriter {
     return add(std::move(op));
   }
 
-  /// A vector unit has one kind of shuffle: by a vector of lane numbers.
+  /// A vector unit has only one kind of shuffle: a permutation by a vector of lane numbers.
   Value shuffle(Value v, Op op) {
     if (!varies(source[v].args[0])) return op.args[0];
     op.args[1] = source_lane(*this, op, lane(), lanes_);
@@ -256,7 +259,7 @@ class Predicator : public Rewriter {
         if (needs_blend(source[v].args[0])) op.args[1] = select(mask_, op.args[1], get(op.args[0]));
         break;
       case Opcode::allocate:
-        if (varies(v)) op.bits *= static_cast<uint64_t>(lanes_);  // scalar by scalar, lane by lane
+        if (varies(v)) op.bits *= static_cast<uint64_t>(lanes_);  // the lanes' copies interleave
         break;
       case Opcode::shuffle: return shuffle(v, std::move(op));
       case Opcode::ballot:

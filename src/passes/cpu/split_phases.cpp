@@ -21,7 +21,7 @@ class PhaseSplitter {
         phase_(kernel, once),
         crosses_(kernel),
         map_(kernel, no_value),
-        carrier_(kernel, no_value),
+        spill_slot_(kernel, no_value),
         fetched_in_(kernel, once),
         out_(kernel.header()) {
     find_boundaries();
@@ -44,7 +44,8 @@ class PhaseSplitter {
   }
 
  private:
-  /// The phase of what runs once for the whole group. Others are named by their first operation.
+  /// The phase of operations that run once for the whole group. Every other phase is identified by
+  /// its first operation.
   static constexpr Value once = no_value;
 
   void find_boundaries() {
@@ -95,14 +96,14 @@ class PhaseSplitter {
     return kernel_[v].code == Opcode::slot || kernel_[v].code == Opcode::allocate;
   }
 
-  /// What a value is called in a phase, fetching it there first if it was made in another.
+  /// Makes `v` available in `phase`, by reloading or recomputing it if another phase defined it.
   void fetch(Value v, Value phase) {
     if (phase_[v] == once || phase_[v] == phase || is_storage(v)) return;
     if (phase != once && fetched_in_[v] == phase) return;
     fetched_in_[v] = phase;
     map_[v] = out_.append(
         is_id(v) ? kernel_[v]
-                 : Op{.code = Opcode::get, .type = kernel_[v].type, .args = {carrier_[v]}});
+                 : Op{.code = Opcode::get, .type = kernel_[v].type, .args = {spill_slot_[v]}});
   }
 
   void copy(Value v, Value phase) {
@@ -119,7 +120,7 @@ class PhaseSplitter {
     if (!is_storage(v)) op = {.code = Opcode::slot, .type = op.type, .pure = true, .name = op.name};
     op.args = {};
     op.per_subgroup = true;
-    (is_storage(v) ? map_ : carrier_)[v] = out_.append(std::move(op));
+    (is_storage(v) ? map_ : spill_slot_)[v] = out_.append(std::move(op));
   }
 
   void emit_phase(Value begin, Value end) {
@@ -132,7 +133,7 @@ class PhaseSplitter {
     if (!has_work) return;
 
     out_.append({.code = Opcode::each_subgroup, .bits = static_cast<uint64_t>(subgroups_)});
-    // Fetched at the top, a value is visible to every branch of the phase.
+    // Fetch values at the top of the phase, where they are visible to all of its branches.
     for (Value v = begin; v < end; ++v) {
       if (phase_[v] != once) for_each_input(kernel_[v], [&](Value input) { fetch(input, begin); });
     }
@@ -141,7 +142,7 @@ class PhaseSplitter {
       if (phase_[v] == once || op.code == Opcode::barrier) continue;
       if (!crosses_[v] || !is_storage(v)) copy(v, begin);
       if (crosses_[v] && !is_storage(v))
-        out_.append({.code = Opcode::set, .args = {carrier_[v], map_[v]}});
+        out_.append({.code = Opcode::set, .args = {spill_slot_[v], map_[v]}});
       if (crosses_[v] && op.code == Opcode::slot)
         out_.append({.code = Opcode::set, .args = {map_[v], map_[op.args[0]]}});
     }
@@ -155,7 +156,7 @@ class PhaseSplitter {
   PerValue<Value> phase_;
   PerValue<bool> crosses_;
   PerValue<Value> map_;
-  PerValue<Value> carrier_;
+  PerValue<Value> spill_slot_;
   PerValue<Value> fetched_in_;
   Function out_;
 };

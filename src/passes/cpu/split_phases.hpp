@@ -1,6 +1,6 @@
-// A CPU runs a group's subgroups one after another, so the code between two barriers, a phase,
-// becomes a loop over them. Branches and loops that hold barriers stay outside those loops, and
-// whatever lives from one phase to another gets a copy for each subgroup.
+// Loop fission at barriers. A CPU runs a group's subgroups one after another, so the code between
+// two barriers, a phase, becomes a loop over the subgroups. Branches and loops that contain
+// barriers stay outside those loops. Whatever is live across phases gets a copy for each subgroup.
 #pragma once
 
 #include "ir/ir.hpp"

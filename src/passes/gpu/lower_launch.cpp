@@ -16,7 +16,7 @@ Value grid_id(Builder& out, int axis, int64_t bound) {
   return out.convert(out.add(id), Scalar::i64);
 }
 
-/// The position of this hardware group, each of which covers `tile` of the launch's counts.
+/// The position of this hardware group. Each group covers `tile` of the launch's counts.
 Position group_position(LaunchRewriter& out, const TargetLimits& limits, bool folded,
                         const Tile& tile) {
   Position group{};

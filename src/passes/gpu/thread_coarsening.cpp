@@ -10,7 +10,7 @@ namespace knap::passes {
 using namespace analysis;
 
 int choose_items_per_thread(const Function& kernel, int rank) {
-  // A kernel with a loop or a call is bound by arithmetic, and is better off with more threads.
+  // A kernel with a loop or a call is compute-bound, and runs better with more threads.
   const auto rules_out = [](const Op& op) {
     return op.is_loop() || op.is_jump() || (op.code == Opcode::call && !op.pure) ||
            op.code == Opcode::raw || op.code == Opcode::allocate;
@@ -26,7 +26,7 @@ int choose_items_per_thread(const Function& kernel, int rank) {
         return is_fixed ? Stride{0} : std::nullopt;
       });
 
-  // Enough items that the widest of the evenly spaced accesses fill whole wide ones.
+  // Take enough items for the widest of the constant-stride accesses to fill whole wide accesses.
   const ir::Regions regions(kernel);
   int64_t widest = 0;
   for (Value v = 0; v < kernel.size(); ++v) {

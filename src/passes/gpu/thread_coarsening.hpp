@@ -1,5 +1,6 @@
-// One item per GPU thread cannot reach the memory's speed, since each thread then has only one
-// narrow load in flight. A thread that takes neighbouring items can use wide accesses instead.
+// Thread coarsening. With one item per GPU thread, each thread has only one narrow load in flight,
+// which cannot saturate memory bandwidth. A thread that takes neighbouring items can use wide
+// accesses instead.
 #pragma once
 
 #include "passes/lower/launch_rewriter.hpp"
@@ -9,8 +10,8 @@ namespace knap::passes {
 /// How many of an `Items` kernel's items one thread should take, if its views are aligned.
 int choose_items_per_thread(const Function& kernel, int rank);
 
-/// Copies the body for `count` items from `first` on, statement by statement, so that their
-/// accesses sit side by side. Items are independent, so any interleaving is right.
+/// Copies the body for `count` items starting at `first`, statement by statement, so that their
+/// accesses are adjacent. Items are independent, so any interleaving is correct.
 void copy_interleaved(LaunchRewriter& out, const Position& first, int count);
 
 }  // namespace knap::passes

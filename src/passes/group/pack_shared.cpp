@@ -10,15 +10,17 @@ namespace {
 struct LiveRange {
   Value first = INT32_MAX;
   Value last = 0;
-  /// Arrays that may still be in use, by other items, when this one is; or the other way round.
-  std::set<Value> neighbours = {};
+  /// The arrays that interfere with this one: no barrier separates their uses, so other items may
+  /// still be using one array when the other is used.
+  std::set<Value> interferences = {};
 };
 
 std::map<Value, LiveRange> find_live_ranges(const Function& kernel) {
   const ir::Regions regions(kernel);
   std::map<Value, LiveRange> live_ranges;
   const auto note_use = [&](Value array, Value v, std::set<Value>& in_use) {
-    Value outermost = v;  // an array lives through all of a loop that it was made before
+    // An array that is declared before a loop and used inside it is live throughout the loop.
+    Value outermost = v;
     for (Value r = regions.parent(v); r > array; r = regions.parent(r)) {
       if (kernel[r].is_loop()) outermost = r;
     }
@@ -26,8 +28,8 @@ std::map<Value, LiveRange> find_live_ranges(const Function& kernel) {
     live.first = std::min(live.first, outermost);
     live.last = std::max(live.last, outermost == v ? v : regions.end(outermost));
     for (const Value other : in_use) {
-      live.neighbours.insert(other);
-      live_ranges[other].neighbours.insert(array);
+      live.interferences.insert(other);
+      live_ranges[other].interferences.insert(array);
     }
     in_use.insert(array);
   };
@@ -55,7 +57,7 @@ std::vector<SharedSlot> assign_slots(const Function& kernel) {
     const LiveRange& live = live_ranges.at(array);
     const auto is_apart = [&](Value other) {
       const LiveRange& others = live_ranges.at(other);
-      return !live.neighbours.contains(other) &&
+      return !live.interferences.contains(other) &&
              (others.last < live.first || live.last < others.first);
     };
     const auto slot = std::ranges::find_if(

@@ -1,5 +1,6 @@
-// Lets the shared arrays that knap makes take over each other's memory. Two may if their lives do
-// not overlap and every path from one to the other has a barrier already, so this adds none.
+// Lets the shared arrays that knap allocates reuse each other's memory. Two arrays may share memory
+// if their live ranges are disjoint and every path between them already has a barrier, so this pass
+// adds no barriers.
 #pragma once
 
 #include "ir/ir.hpp"

@@ -17,7 +17,7 @@ struct Affine {
   int64_t period = 0;
 
   bool is_constant() const { return per_item == 0 && period == 0; }
-  bool is_slight() const {
+  bool is_small() const {
     return std::ranges::all_of(std::array{per_item, constant, period},
                                [](int64_t k) { return k > -(1 << 24) && k < (1 << 24); });
   }
@@ -53,19 +53,19 @@ AffineForms find_affine_forms(const Function& kernel) {
   AffineForms forms(kernel);
   for (Value v = 0; v < kernel.size(); ++v) {
     const std::optional<Affine> form = affine_form(kernel[v], forms);
-    if (form && form->is_slight() && !is_assigned[v]) forms[v] = form;
+    if (form && form->is_small() && !is_assigned[v]) forms[v] = form;
   }
   return forms;
 }
 
 /// An access that no barrier has followed yet.
 struct PendingAccess {
-  /// An acquire counts as a write of all memory, which later accesses must follow.
+  /// An acquire counts as a write to all memory, so every later access must be ordered after it.
   static constexpr Value all_memory = no_value;
 
   Value array;
   bool writes = false;
-  /// Its element's number is the item's, modulo the group's size.
+  /// Whether the element's index equals the item's local id, modulo the group's size.
   bool is_own = false;
   Value last_barrier = no_value;
 
@@ -91,10 +91,10 @@ class BarrierPlacer {
         group_size_(module.form.items_per_group()),
         forms_(find_affine_forms(kernel_)),
         need_(kernel_) {
-    // Those that every launch needs come first, since they may make the others needless.
+    // First place the barriers that every launch needs, because they may make the others redundant.
     for (const Overlap each : {Overlap::possible, Overlap::if_views_overlap}) {
       assumed_ = each;
-      follow_paths<PendingAccess>(kernel_, [this](Value v, Pending& open) { step(v, open); });
+      follow_paths<PendingAccess>(kernel_, [this](Value v, Pending& pending) { step(v, pending); });
     }
   }
 
@@ -126,9 +126,9 @@ class BarrierPlacer {
     const std::optional<Affine>& index = forms_[access.args[1]];
     if (array.code != Opcode::allocate || !index) return false;
     const Affine bytes = index->times(ir::size_of(access.type));
-    const int64_t round = int64_t{array.index} * group_size_;
-    return bytes.per_item == array.index && bytes.period % round == 0 && bytes.constant >= 0 &&
-           bytes.constant % round < array.index;
+    const int64_t group_bytes = int64_t{array.index} * group_size_;
+    return bytes.per_item == array.index && bytes.period % group_bytes == 0 &&
+           bytes.constant >= 0 && bytes.constant % group_bytes < array.index;
   }
 
   bool conflict(const PendingAccess& a, const PendingAccess& b) const {
@@ -141,36 +141,36 @@ class BarrierPlacer {
     return barrier != no_value && need_[barrier] != Overlap::never;
   }
 
-  /// Keeps the last offer since each pending access that `now` conflicts with.
-  void order_before(const PendingAccess& now, Pending& open) {
+  /// For each pending access that conflicts with `now`, keeps the last optional barrier after it.
+  void order_before(const PendingAccess& now, Pending& pending) {
     bool keeps_any = false;
-    for (const PendingAccess& each : open) {
+    for (const PendingAccess& each : pending) {
       if (each.last_barrier == no_value || !conflict(each, now)) continue;
       keeps_any = true;
       if (!is_kept(each.last_barrier)) need_[each.last_barrier] = assumed_;
     }
     if (keeps_any)
-      std::erase_if(open, [&](const PendingAccess& each) { return is_kept(each.last_barrier); });
+      std::erase_if(pending, [&](const PendingAccess& each) { return is_kept(each.last_barrier); });
   }
 
-  void access(const PendingAccess& now, Pending& open) {
+  void access(const PendingAccess& now, Pending& pending) {
     if (kernel_[now.array].space == ir::Space::local) return;
-    order_before(now, open);
-    open.insert(now);
+    order_before(now, pending);
+    pending.insert(now);
   }
 
-  void step(Value v, Pending& open) {
+  void step(Value v, Pending& pending) {
     const Op& op = kernel_[v];
     if (op.code == Opcode::barrier && op.scope == Scope::workgroup) {
-      for (PendingAccess each : std::exchange(open, {})) {
+      for (PendingAccess each : std::exchange(pending, {})) {
         each.last_barrier = v;
-        if (op.managed && !is_kept(v)) open.insert(each);
+        if (op.managed && !is_kept(v)) pending.insert(each);
       }
       return;
     }
     const auto acts_on_all_memory = [&](bool releases, bool acquires) {
-      if (releases) order_before({PendingAccess::all_memory}, open);
-      if (acquires) open.insert({PendingAccess::all_memory});
+      if (releases) order_before({PendingAccess::all_memory}, pending);
+      if (acquires) pending.insert({PendingAccess::all_memory});
     };
     if (op.code == Opcode::call && !op.pure) acts_on_all_memory(calls_order_, calls_order_);
     acts_on_all_memory(op.releases(), false);
@@ -179,19 +179,19 @@ class BarrierPlacer {
       if (effect.kind == anything) acts_on_all_memory(true, true);
       if (effect.array == no_value) return;
       const bool writes = effect.kind != read && ir::is_writable(kernel_, effect.array);
-      access({effect.array, writes, op.is_access() && is_own(op)}, open);
+      access({effect.array, writes, op.is_access() && is_own(op)}, pending);
     });
     acts_on_all_memory(false, op.acquires());
   }
 
   const Function& kernel_;
-  /// Whether a function that was not inlined may order memory that it was not given.
+  /// Whether a function that was not inlined may order accesses to memory that it was not passed.
   bool calls_order_;
   int group_size_;
   AffineForms forms_;
-  /// The least overlap that counts as a conflict in this round.
+  /// The least overlap that counts as a conflict in the current run of the analysis.
   Overlap assumed_ = Overlap::possible;
-  /// For each offer, the overlap that makes it needed.
+  /// For each optional barrier, the overlap that makes it necessary.
   ir::PerValue<Overlap> need_;
 };
 

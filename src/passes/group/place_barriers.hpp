@@ -1,6 +1,7 @@
-// Each of a group's array operations offers a barrier before itself and one after. This keeps an
-// offer only where it is the last one between two accesses that are not proved to be
-// independent. If they are to different arguments, only a launch whose views overlap has it.
+// Barrier elimination. Each of a group's array operations records an optional barrier before and
+// after itself. This pass keeps an optional barrier only if it is the last one between two accesses
+// that are not proved independent. If the accesses are to different arguments, the barrier is kept
+// only for launches whose views overlap.
 #pragma once
 
 #include "ir/ir.hpp"

@@ -39,11 +39,11 @@ class CopyHazards {
     }
   }
 
-  /// For the operations from `begin` to before `end`, whose staged stores go to `destination`.
+  /// The hazard among the operations in [begin, end), whose staged stores go to `destination`.
   Overlap of(Value begin, Value end, Value destination) const {
     std::map<std::pair<Value, Scalar>, Value> last_stores;
     IntegerRange written{INT64_MAX, INT64_MIN};
-    bool has_barrier = false;  // and so may write an element twice
+    bool has_barrier = false;  // a copy with a barrier may write an element twice
     for (Value v = begin; v < end; ++v) {
       has_barrier = has_barrier || kernel_[v].code == Opcode::barrier;
       if (!kernel_[v].staged) continue;
@@ -56,7 +56,7 @@ class CopyHazards {
       const Op& op = kernel_[v];
       if (op.staged) continue;
       if (op.is_access() && op.args[0] == destination) {
-        // An item that goes on to write this very element is the only one that writes it.
+        // Reading is safe if this item later writes the same element: no other item writes it.
         const auto store = last_stores.find(element_of(v));
         if (!has_barrier && store != last_stores.end() && store->second > v) continue;
         if (bytes_of(v).highest < written.lowest || bytes_of(v).lowest > written.highest) continue;
@@ -81,7 +81,7 @@ class CopyHazards {
 
   const Function& kernel_;
   RangeTable ranges_;
-  /// Value numbers: integers with the same one are equal.
+  /// Value numbering: integers with the same number are equal.
   PerValue<Value> numbers_;
 };
 
@@ -115,7 +115,7 @@ class CopyStager {
     Value shadow;
   };
 
-  /// It also declares the shadows, at the top where every copy can see them.
+  /// Plans each copy, and declares the shadows at the top of the kernel, where all can see them.
   std::map<Value, Plan> plan() {
     const CopyHazards hazards(source_);
     std::map<Value, Plan> plans;
@@ -126,7 +126,8 @@ class CopyStager {
         fill = v;
         continue;
       }
-      const Value destination = source_[regions_.end(v) - 1].args[0];  // of the loop's last store
+      // The destination is the array of the loop's last store.
+      const Value destination = source_[regions_.end(v) - 1].args[0];
       const Overlap overlap = source_[destination].space == Space::local
                                   ? Overlap::never
                                   : hazards.of(regions_.end(fill), v, destination);
@@ -167,7 +168,7 @@ class CopyStager {
     return out_.parameters.emplace_back(parameter);
   }
 
-  /// An access goes to `array` if that is given.
+  /// Copies an operation. If `array` is given, the access is redirected to that array.
   void copy(Value v, Value array = no_value) {
     Op op = source_[v];
     for_each_input(op, [&](Value& input) { input = map_[input]; });
@@ -175,7 +176,7 @@ class CopyStager {
     map_[v] = out_.append(std::move(op));
   }
 
-  /// With its accesses of one kind going to the shadow.
+  /// Copies a loop, and redirects its accesses with the opcode `redirected` to the shadow.
   void copy_loop(Value loop, Opcode redirected, Value shadow) {
     for (Value v = loop; v <= regions_.end(loop); ++v)
       copy(v, source_[v].code == redirected ? shadow : no_value);
@@ -227,7 +228,7 @@ class CopyStager {
   Regions regions_;
   Function out_;
   PerValue<Value> map_;
-  /// For an argument's parameter: its shadow, and that one's place in the module's list.
+  /// Maps an argument's parameter to its shadow array and to an index into `Module::shadows`.
   std::map<uint32_t, std::pair<Value, size_t>> shadows_;
 };
 

@@ -1,9 +1,10 @@
-// A `workgroup::copy` whose source reads its destination must give the result of reading first.
-// Such a copy writes to a shadow of the destination, and after a barrier moves that into place.
+// A `workgroup::copy` whose source reads its destination must behave as if all reads came first.
+// Such a copy writes to a shadow (a scratch copy) of the destination, and after a barrier copies
+// the shadow back.
 //
-// The tracer brackets each copy's stores by two implicit loops, which assign the destination's
-// elements to themselves. This pass turns the first into one that fills the shadow and the second
-// into the one that empties it, or else removes both.
+// The tracer puts an implicit loop before and after each copy's stores. Both loops assign the
+// destination's elements to themselves. This pass makes the first loop fill the shadow and the
+// second copy it back, or removes both if no shadow is needed.
 #pragma once
 
 #include "ir/ir.hpp"

@@ -21,7 +21,7 @@ class WordRewriter : public Rewriter {
  private:
   using O = ScalarOp;
 
-  /// 32 bits, unless there are atomics on 64.
+  /// A word has 32 bits, or 64 if the array has 64-bit atomics.
   void choose_words() {
     ir::PerValue<bool> has_long_atomics(source);
     for (const Op& op : source.ops) {
@@ -64,7 +64,7 @@ class WordRewriter : public Rewriter {
     return retype(binary(O::bit_or, low_bits, with_constant(O::shl, high_bits, 32)), op.type);
   }
 
-  // Other items may be at work on the rest of a shared word, so all accesses to it are atomic.
+  // Other items may be writing the rest of a word in shared memory, so all accesses are atomic.
   Value in_part_of_word(const Op& op, Scalar word) {
     const int parts = ir::size_of(word) / ir::size_of(op.type);
     const Value index = with_constant(O::shr, op.args[1], std::countr_zero<unsigned>(parts));
@@ -84,7 +84,8 @@ class WordRewriter : public Rewriter {
     const Value difference = convert(binary(O::bit_xor, old_part, retype(op.args[2], word)), bits);
     const Value flips = binary(O::shl, convert(difference, word), shift);
     if (is_shared) return on_word(atomic(ir::Atomic::bit_xor), word, index, {flips});
-    // Flipping bits would not do here: what was never written may read differently each time.
+    // The xor above is unsafe in a local array: uninitialised memory may read differently each
+    // time.
     const Value mask = binary(O::shl, integer(word, (1LL << ir::bits_of(op.type)) - 1), shift);
     const Value kept = binary(O::bit_and, old, unary(O::bit_not, mask));
     const Value given = binary(O::shl, retype(op.args[2], word), shift);

@@ -1,6 +1,7 @@
-// Without pointers, a shared or local array can be read as one type only. Each that is accessed as
-// several becomes an array of words, which its accesses take apart and put together. It
-// follows the legaliser, which leaves only atomics that do not mind a word's type.
+// On a target without pointers, a shared or local array can be accessed as one type only. This pass
+// turns each array that is accessed as several types into an array of words, which its accesses
+// pack and unpack. It runs after the legaliser, which leaves only atomics that work on a word of
+// any type.
 #pragma once
 
 #include "passes/builder.hpp"

@@ -7,8 +7,9 @@ namespace {
 
 bool may_overflow(const Op& op) { return ir::rounds_of(op).has_value(); }
 
-// It folds nothing, because `check` runs the result and reports at the user's operations.
-Function with_counted_rounds(const Function& source) {
+// Nothing is folded here, because the check device runs the result and reports faults at the user's
+// operations.
+Function with_trip_counts(const Function& source) {
   Function out = source.header();
   ir::PerValue<Value> map(source);
   for (Value v = 0; v < source.size(); ++v) {
@@ -26,9 +27,9 @@ Function with_counted_rounds(const Function& source) {
     };
     op.args = {append({.code = Opcode::constant}), rounds->end, rounds->step};
     op.downward = false;
-    const Value round = out.append(op);
+    const Value iteration = out.append(op);
     const Value moved = append(
-        {.code = Opcode::compute, .operation = ScalarOp::mul, .args = {round, rounds->unit}});
+        {.code = Opcode::compute, .operation = ScalarOp::mul, .args = {iteration, rounds->unit}});
     map[v] = append(
         {.code = Opcode::compute, .operation = ScalarOp::add, .args = {rounds->begin, moved}});
   }
@@ -39,7 +40,7 @@ Function with_counted_rounds(const Function& source) {
 
 void count_rounds(ir::Module& module) {
   for (Function& function : module.functions) {
-    if (std::ranges::any_of(function.ops, may_overflow)) function = with_counted_rounds(function);
+    if (std::ranges::any_of(function.ops, may_overflow)) function = with_trip_counts(function);
   }
 }
 

@@ -4,7 +4,7 @@
 
 namespace knap::passes {
 
-/// Rewrites each loop whose counter might still overflow so that it counts its rounds instead.
+/// Rewrites each loop whose counter might still overflow so that it counts its iterations instead.
 void count_rounds(ir::Module& module);
 
 }  // namespace knap::passes

@@ -26,7 +26,7 @@ class ExactArithmetic {
   Value times(Value x, Value y) const { return b_.binary(O::mul, x, y); }
 
   /// Dekker's product.
-  Pair product(Value x, Value y) const {
+  Pair two_product(Value x, Value y) const {
     const Pair a = split(x);
     const Pair b = split(y);
     const Value high = times(x, y);
@@ -36,16 +36,16 @@ class ExactArithmetic {
     return {high, low};
   }
 
-  // The work is done on mantissas, where nothing can overflow or underflow.
+  // Works on the mantissas alone, so that nothing can overflow or underflow.
   Value fma(Value a, Value b, Value c) const {
     const Value power = b_.with_constant(O::sub, plus(exponent(a), exponent(b)), 2 * bias_);
     const Value excess = minus(b_.with_constant(O::sub, exponent(c), bias_), power);
     const Value lowest = b_.integer(Scalar::i32, -2 * digits_ - 4);
     const Value zero = b_.integer(Scalar::i32, 0);
     const Value addend = with_power(c, b_.select(b_.binary(O::lt, excess, lowest), lowest, excess));
-    const Pair exact = product(with_power(a, zero), with_power(b, zero));
-    const Pair main = sum(addend, exact.high);
-    const Value rounded = plus(main.high, rounded_to_odd(sum(main.low, exact.low)));
+    const Pair exact = two_product(with_power(a, zero), with_power(b, zero));
+    const Pair main = two_sum(addend, exact.high);
+    const Value rounded = plus(main.high, rounded_to_odd(two_sum(main.low, exact.low)));
     const Value half = b_.with_constant(O::shr, power, 1);
     const Value one = b_.constant(type_, static_cast<uint64_t>(bias_) << (digits_ - 1));
     const Value scaled =
@@ -68,7 +68,7 @@ class ExactArithmetic {
   Value both(Value x, Value y) const { return b_.binary(O::bit_and, x, y); }
   Value bits(Value x) const { return b_.bit_cast(x, word_); }
 
-  /// With its bias.
+  /// The biased exponent.
   Value exponent(Value x) const {
     const Value field = b_.convert(b_.with_constant(O::shr, bits(x), digits_ - 1), Scalar::i32);
     return b_.with_constant(O::bit_and, field, 2 * bias_ + 1);
@@ -87,7 +87,7 @@ class ExactArithmetic {
                        type_);
   }
 
-  /// Two halves, of which any two have an exact product.
+  /// Splits `x` into high and low halves, such that the product of any two halves is exact.
   Pair split(Value x) const {
     const int64_t unit = int64_t{1} << (digits_ + 1) / 2;
     const Value raised = b_.with_constant(O::add, bits(x), unit / 2);
@@ -96,7 +96,7 @@ class ExactArithmetic {
   }
 
   /// Knuth's two-sum.
-  Pair sum(Value x, Value y) const {
+  Pair two_sum(Value x, Value y) const {
     const Value high = plus(x, y);
     const Value of_y = minus(high, x);
     const Value lost_of_x = minus(x, minus(high, of_y));
@@ -126,7 +126,7 @@ Value emulated_fma(Builder& builder, Value a, Value b, Value c) {
 
 Value emulated_residual(Builder& builder, Value x, Value a, Value b) {
   const ExactArithmetic exact(builder, builder.type_of(x));
-  const auto [high, low] = exact.product(a, b);
+  const auto [high, low] = exact.two_product(a, b);
   return exact.minus(exact.minus(x, high), low);
 }
 

@@ -61,7 +61,8 @@ Position LaunchRewriter::unflatten(Value flat, const Position& extents) {
   return position;
 }
 
-// A GPU has the flat id and a CPU has the other two.
+// A GPU provides the flat local id, and a CPU provides the subgroup id and the lane. The missing
+// ids are computed.
 Value LaunchRewriter::id_in_group(Opcode code) {
   const int lanes = target_.subgroup_size;
   const auto hardware = [&](Opcode id, int bound) {

@@ -82,7 +82,7 @@ class Legaliser : public Rewriter {
     return select(by_zero, integer(type, 0), select(overflows, unary(O::neg, a), safe));
   }
 
-  Value extreme(O operation, Value a, Value b) {
+  Value min_or_max(O operation, Value a, Value b) {
     const Scalar type = type_of(a);
     if (features_of(target_).has_min_max) return binary(operation, a, b);
     if (bits(a)) std::swap(a, b);
@@ -90,7 +90,7 @@ class Legaliser : public Rewriter {
     if (!ir::is_float(type)) return select(a_wins, a, b);
 
     const Value chosen = select(binary(O::bit_or, a_wins, binary(O::ne, b, b)), a, b);
-    // A tie gives `b`, which is wrong only if it is the losing one of two zeros.
+    // A tie gives `b`, which is wrong only if `b` is the zero whose sign should lose.
     const std::optional<uint64_t> known = bits(b);
     const uint64_t losing_zero =
         ir::evaluate(O::convert, Scalar::f64, type, ir::to_bits(operation == O::min ? 0.0 : -0.0));
@@ -103,7 +103,8 @@ class Legaliser : public Rewriter {
   Value convert_in_range(Value x, Scalar type) {
     if (ir::size_of(type) < 8 || !needs(target_, Workaround::emulated_rounding))
       return convert(x, type);
-    // By halves, since a driver that needs only the low one converts to that and saturates.
+    // Convert each 32-bit half separately. If only the low half is used, a driver may convert
+    // straight to 32 bits, which saturates.
     const Scalar from = type_of(x);
     const Value size = unary(O::abs, x);
     const Value high = convert(binary(O::mul, size, real(from, 0x1p-32)), Scalar::u32);
@@ -121,8 +122,9 @@ class Legaliser : public Rewriter {
     return add(features_of(target_).may_split_fma ? as_mad(op) : op);
   }
 
-  /// A quotient or a square root after Newton's method, so that an exact one is exact. Vulkan
-  /// promises only a float's precision even for a double, which therefore takes two steps.
+  /// Refines a quotient or a square root by Newton's method, so that a representable result is
+  /// exact. Vulkan promises only a float's precision even for a double, which therefore takes two
+  /// steps.
   Value refined(const Op& op) {
     const Features& features = features_of(target_);
     const bool is_double = op.type == Scalar::f64;
@@ -152,15 +154,15 @@ class Legaliser : public Rewriter {
     if (ir::size_of(type) < 4) {
       const Value wide = float_to_integer(x, Scalar::i32);
       const Value low =
-          extreme(O::max, wide, integer(Scalar::i32, static_cast<int64_t>(range.lowest)));
+          min_or_max(O::max, wide, integer(Scalar::i32, static_cast<int64_t>(range.lowest)));
       return convert(
-          extreme(O::min, low, integer(Scalar::i32, static_cast<int64_t>(range.highest))), type);
+          min_or_max(O::min, low, integer(Scalar::i32, static_cast<int64_t>(range.highest))), type);
     }
     if (features_of(target_).saturates_float_to_int32 && from == Scalar::f32 &&
         ir::size_of(type) == 4) {
       return convert(x, type);
     }
-    if (is_choice_of_constants(*this, x)) return convert(x, type);  // which folds
+    if (is_choice_of_constants(*this, x)) return convert(x, type);  // this conversion folds
     // Both bounds are powers of two, or zero, and so exact.
     const Value too_high = binary(O::ge, x, real(from, static_cast<double>(range.highest + 1)));
     const Value lowest = real(from, static_cast<double>(range.lowest));
@@ -206,13 +208,13 @@ class Legaliser : public Rewriter {
       case O::shr:
         return binary(op.operation, a, with_constant(O::bit_and, b, ir::bits_of(op.type) - 1));
       case O::min:
-      case O::max: return extreme(op.operation, a, b);
+      case O::max: return min_or_max(op.operation, a, b);
       case O::abs:
         return on_integers ? select(with_constant(O::lt, a, 0), unary(O::neg, a), a)
                            : add(std::move(op));
       case O::convert: return conversion(a, op.type);
       case O::bit_cast:
-        // A choice of two constants is converted by `fold`, and not by the driver.
+        // Use a select of two constants, so that `fold` does any later conversion, not the driver.
         if (!needs(target_, Workaround::selected_tiny_floats) || !ir::is_float(op.type) ||
             !integer_range(a).within(0, 1))
           return add(std::move(op));
@@ -244,7 +246,7 @@ class Legaliser : public Rewriter {
 
   bool lacks(const Op& update) const {
     const Features& features = features_of(target_);
-    // Such an array may become one of unsigned words.
+    // `make_arrays_of_words` may later turn such an array into unsigned words.
     const bool may_lose_type =
         !features.has_pointers && (*this)[update.args[0]].space == ir::Space::shared;
     if (update.atomic == ir::Atomic::min || update.atomic == ir::Atomic::max) {
@@ -257,7 +259,7 @@ class Legaliser : public Rewriter {
            (math_ == Math::reproducible && features.atomic_add_flushes_denormals);
   }
 
-  /// One that the target has, or that only moves a float's bits.
+  /// Adds an atomic that the target has, or one that only moves a float's bits.
   Value atomic(Op op) {
     const Scalar type = op.type;
     if (!ir::is_float(type) || features_of(target_).has_float_atomics ||

@@ -1,5 +1,6 @@
-// Rewrites what a target lacks, or leaves undefined, into what it has, so that every operation
-// means there what ir/meaning.hpp says. Guards that the facts make needless fold away.
+// Legalisation: rewrites the operations that a target lacks or leaves undefined, so that every
+// operation behaves as ir/meaning.hpp defines. Guards that the integer ranges prove unnecessary are
+// folded away.
 #pragma once
 
 #include "knap/target.hpp"

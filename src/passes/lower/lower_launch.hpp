@@ -1,5 +1,5 @@
-// Turns a kernel that knows its place in a launch into one that works it out: on a GPU from the
-// hardware's ids, on a CPU from loops over the jobs that it is handed.
+// Replaces a kernel's abstract launch ids by code that computes them: on a GPU from the hardware's
+// ids, and on a CPU from loops over the jobs that the call is given.
 #pragma once
 
 #include "knap/target.hpp"
@@ -12,7 +12,8 @@ namespace knap::passes {
 void lower_launch_for_gpu(ir::Module& module, const Target& target, const Variant& variant,
                           int items_per_thread);
 
-/// The most items in a run. Its length is also a multiple of the subgroup size.
+/// The most items in a run, the consecutive items of one job. A run's length is a multiple of the
+/// subgroup size.
 inline constexpr int64_t longest_run = 1 << 15;
 
 /// A job is one group of `Groups`, or a run within one row of `Items`.

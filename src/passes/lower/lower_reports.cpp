@@ -20,7 +20,7 @@ class ReportLowering {
         map_(source_, no_value),
         log_name_(module.add_text("log")) {}
 
-  /// One function records all faults of bounds, or a checked kernel would be mostly copies of it.
+  /// One function records all bounds faults. Inlined, its copies would make up most of the kernel.
   Function fault_function() {
     begin({.name = module_.add_text("record_fault")});
     Operands fields;
@@ -111,7 +111,7 @@ class ReportLowering {
     store_word(record, word + 1, compute(O::shr, {value, number(32, Scalar::u64)}));
   }
 
-  /// The operation, the launch's tag, the local id and the launch ids.
+  /// A record's header: the operation, the launch's tag, the local id and the launch ids.
   Operands header() {
     const LaunchForm& form = module_.form;
     const Op local_id{.code = Opcode::flat_local_id,
@@ -140,7 +140,7 @@ class ReportLowering {
   void print(const Op& op) {
     const int64_t words = log::first_value_word + 2 * std::ssize(op.args);
     const Value capacity = number(log::print_capacity);
-    // Once the log is full its counter stays put, so that it cannot wrap round.
+    // A full log's counter is no longer incremented, so that it cannot wrap around.
     const Value start = add({.code = Opcode::slot, .type = Scalar::i64, .args = {capacity}});
     add({.code = Opcode::if_,
          .args = {compute(
@@ -176,8 +176,8 @@ class ReportLowering {
     add({.code = Opcode::end});
   }
 
-  /// An access's place among the scalars of its whole array, and their number. It matters where a
-  /// view's own bounds cannot tell, as when a tile that overhangs is passed to a function.
+  /// An access's index among the scalars of its whole array, and the number of those scalars. This
+  /// catches what a view's own bounds cannot, as when an overhanging tile is passed to a function.
   std::array<Value, 2> within_array(const Op& access) {
     const Op array = out_[access.args[0]];
     const int size = size_of(access.type);
@@ -202,7 +202,7 @@ class ReportLowering {
             compute(O::mul, {reach, scalars})};
   }
 
-  /// A bad load gives zero, and a bad store or atomic does nothing.
+  /// An out-of-range load returns zero, and an out-of-range store or atomic does nothing.
   Value checked_access(Op access) {
     Operands pairs = out_[access.guard].args;
     const size_t own = 2 * size_t{out_[access.guard].index};
@@ -275,7 +275,7 @@ void lower_reports(Module& module) {
     module.kernel() = lowering.kernel();
     return;
   }
-  // A checked kernel has had its own functions inlined.
+  // All of a checked kernel's own functions have been inlined, so none is lost here.
   module.functions = {lowering.fault_function(), lowering.kernel()};
 }
 

@@ -10,18 +10,18 @@ using ir::Function;  // not the public one
 
 namespace {
 
-/// Assignments that the same stretch of straight code assigns over before anything reads them.
+/// Dead stores: assignments that are overwritten in the same basic block before any read.
 PerValue<bool> find_overwritten(const Function& function) {
   PerValue<bool> overwritten(function);
   PerValue<Value> unread(function, no_value);
-  Value stretch = 0;
+  Value block_start = 0;
   for (Value v = 0; v < function.size(); ++v) {
     const Op& op = function[v];
-    if (op.is_control_flow()) stretch = v;
+    if (op.is_control_flow()) block_start = v;
     if (op.code == Opcode::get) unread[op.args[0]] = no_value;
     if (op.code != Opcode::set) continue;
     const Value earlier = std::exchange(unread[op.args[0]], v);
-    if (earlier > stretch) overwritten[earlier] = true;
+    if (earlier > block_start) overwritten[earlier] = true;
   }
   return overwritten;
 }
@@ -29,7 +29,7 @@ PerValue<bool> find_overwritten(const Function& function) {
 PerValue<bool> find_live(const Function& function) {
   const Regions regions(function);
   const PerValue<bool> overwritten = find_overwritten(function);
-  // Each slot heads a list of its assignments, and each loop a list of its jumps.
+  // Linked lists: each slot heads the list of its assignments, and each loop the list of its jumps.
   PerValue<Value> next_dependent(function, no_value);
   PerValue<bool> live(function);
   std::vector<Value> work;

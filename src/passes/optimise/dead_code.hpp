@@ -1,5 +1,5 @@
-// Removes what no effect depends on: values, slots, assignments, whole branches and loops, and
-// functions that nothing calls.
+// Dead-code elimination. Removes the values, slots, assignments, branches and loops that no side
+// effect depends on, and the functions that nothing calls.
 #pragma once
 
 #include "ir/ir.hpp"

@@ -13,7 +13,7 @@ using enum ScalarOp;
 using Folded = std::optional<Value>;
 
 /// Moving a constant this small across addressing arithmetic cannot make it overflow.
-bool is_slight(int64_t constant) { return constant > -(1 << 20) && constant < (1 << 20); }
+bool is_small_constant(int64_t constant) { return constant > -(1 << 20) && constant < (1 << 20); }
 
 int64_t wrapped(ScalarOp operation, Scalar type, int64_t a, int64_t b) {
   return static_cast<int64_t>(ir::evaluate(operation, type, type, ir::to_bits(a), ir::to_bits(b)));
@@ -30,7 +30,8 @@ Folded fold_sum(Builder& b, const Op& op) {
       x.constant == 0 && (y.base == no_value ? op.operation == add : y.constant == 0);
   if (is_normal) return std::nullopt;
 
-  const bool addressing = op.addressing && is_slight(x.constant) && is_slight(y.constant);
+  const bool addressing =
+      op.addressing && is_small_constant(x.constant) && is_small_constant(y.constant);
   const Value base =
       y.base == no_value ? x.base : b.binary(op.operation, x.base, y.base, addressing);
   return b.with_constant(add, base, wrapped(op.operation, op.type, x.constant, y.constant),
@@ -42,13 +43,14 @@ Folded distribute(Builder& b, const Op& op, int64_t k) {
   const Offset x = split_offset(b.function(), op.args[0]);
   if (x.constant == 0) return std::nullopt;
   const int64_t scaled = wrapped(op.operation, op.type, x.constant, k);
-  const bool addressing = op.addressing && is_slight(x.constant) && is_slight(scaled);
+  const bool addressing =
+      op.addressing && is_small_constant(x.constant) && is_small_constant(scaled);
   return b.with_constant(add, b.with_constant(op.operation, x.base, k, addressing), scaled,
                          addressing);
 }
 
 /// `(coarse + fine) / k` and `% k`, where `fine` cannot carry into a multiple of `k`. On a CPU this
-/// turns a lane's share of a local id back into something that is uniform or evenly spaced.
+/// makes the quotient or remainder of a local id uniform or strided across the lanes again.
 Folded divide_sum(Builder& b, const Op& op, int64_t k) {
   const Op sum = b[op.args[0]];
   if (!sum.is(add) || k <= 0 || !is_exact(sum, b.ranges())) return std::nullopt;
@@ -93,7 +95,7 @@ Folded fold_with_constant(Builder& b, const Op& op, int64_t k) {
   }
 }
 
-Folded fold_extreme(const Builder& b, const Op& op) {
+Folded fold_min_max(const Builder& b, const Op& op) {
   const Value x = op.args[0];
   const Value y = op.args[1];
   if (x == y || b.integer_range(x).highest <= b.integer_range(y).lowest)
@@ -107,7 +109,8 @@ Folded fold_not(Builder& b, const Op& op) {
   if (inner.is(bit_not)) return inner.args[0];
   if (inner.code != Opcode::compute || !ir::is_comparison(inner.operation)) return std::nullopt;
   if (ir::is_float(b.type_of(inner.args[0])) && !inner.is(eq) && !inner.is(ne))
-    return std::nullopt;  // NaN
+    // With NaN, `!(a < b)` differs from `a >= b`.
+    return std::nullopt;
   return b.binary(ir::negated(inner.operation), inner.args[0], inner.args[1]);
 }
 
@@ -126,7 +129,8 @@ Folded fold_select(Builder& b, const Op& op) {
 Folded fold_conversion(Builder& b, const Op& op) {
   const Op inner = b[op.args[0]];
   if (inner.type == op.type) return op.args[0];
-  // NVIDIA's compiler gets this one wrong for the smallest denormal.
+  // Convert each constant of the select. NVIDIA's compiler gets the conversion wrong for the
+  // smallest denormal.
   if (ir::is_float(inner.type) && is_choice_of_constants(b, op.args[0])) {
     const auto of = [&](Value arm) {
       return op.operation == convert ? b.convert(arm, op.type) : b.bit_cast(arm, op.type);
@@ -187,9 +191,9 @@ Folded fold(Builder& b, Op& op) {
     op.operation = *mirror;
     std::swap(op.args[0], op.args[1]);
   }
-  if (ir::is_comparison(op.operation)) return std::nullopt;  // the facts decide these
+  if (ir::is_comparison(op.operation)) return std::nullopt;  // integer ranges fold comparisons
   if (op.operation == add || op.operation == sub) return fold_sum(b, op);
-  if (op.operation == min || op.operation == max) return fold_extreme(b, op);
+  if (op.operation == min || op.operation == max) return fold_min_max(b, op);
   if ((op.operation == bit_and || op.operation == bit_or) && op.args[0] == op.args[1])
     return op.args[0];
   if (const std::optional<uint64_t> k = b.bits(op.args[1])) {

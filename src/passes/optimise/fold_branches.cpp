@@ -3,7 +3,7 @@
 namespace knap::passes {
 namespace {
 
-bool has_no_rounds(const RangeTable& ranges, const Op& loop) {
+bool has_no_iterations(const RangeTable& ranges, const Op& loop) {
   if (ir::rounds_of(loop)) return false;
   const IntegerRange begin = ranges[loop.args[0]];
   const IntegerRange end = ranges[loop.args[1]];
@@ -20,7 +20,7 @@ bool has_foldable_branches(const Function& function) {
     if (op.code == Opcode::if_ &&
         (function[op.args[0]].code == Opcode::constant || next.code == Opcode::else_))
       return true;
-    if ((op.code == Opcode::for_ && has_no_rounds(ranges, op)) ||
+    if ((op.code == Opcode::for_ && has_no_iterations(ranges, op)) ||
         (op.is_jump() && !next.closes_region()))
       return true;
   }
@@ -32,7 +32,7 @@ Function fold_branches(const Function& function) {
   ir::PerValue<bool> spliced(function);  // an `if_` that is replaced by one of its sides
   Rewriter out(function);
 
-  // Each case moves `v` to the last operation to leave out.
+  // A case that drops operations moves `v` to the last one that it drops.
   for (Value v = 0; v < function.size(); ++v) {
     Op op = out.mapped(v);
     if (op.closes_region() && spliced[regions.opener(v)]) {
@@ -44,7 +44,7 @@ Function fold_branches(const Function& function) {
                function[v + 1].code == Opcode::else_) {
       out.begin_if(out.unary(ScalarOp::bit_not, op.args[0]));
       ++v;
-    } else if (op.code == Opcode::for_ && has_no_rounds(out.ranges(), op)) {
+    } else if (op.code == Opcode::for_ && has_no_iterations(out.ranges(), op)) {
       v = regions.end(v);
     } else if (op.is_jump()) {
       out.add(std::move(op));

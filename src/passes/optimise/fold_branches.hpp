@@ -1,4 +1,4 @@
-// Removes what can never run: the untaken side of a constant branch, a loop with no rounds, and
+// Removes unreachable code: the untaken side of a constant branch, a loop with no iterations, and
 // whatever follows a jump.
 #pragma once
 

@@ -44,7 +44,7 @@ class Narrower : public Rewriter {
     }
   }
 
-  /// A GPU divides 64 bits by a long routine, so even unsigned ones are worth narrowing.
+  /// 64-bit division is a long routine on a GPU, so even narrowing to unsigned 32 bits pays off.
   bool is_small_division(const Op& op) const {
     return (op.is(ScalarOp::div) || op.is(ScalarOp::rem)) && ir::is_integer(op.type) &&
            ir::size_of(op.type) == 8 && std::ranges::all_of(op.args, [&](Value arg) {
@@ -52,7 +52,7 @@ class Narrower : public Rewriter {
            });
   }
 
-  /// The low half of part of an index. In an access that is in range, that is all of it.
+  /// The low 32 bits of a term of an index. They are enough for any access that is in range.
   Value as_address(Value old) {
     if (address_[old] != no_value) return address_[old];
     const Offset index = split_offset(function(), map[old]);

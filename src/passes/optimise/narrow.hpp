@@ -1,5 +1,6 @@
-// Indices mean 64 bits, which cost a GPU two registers and a CPU half its lanes. This computes in
-// 32 bits whatever is proved to fit, and the address arithmetic of small arrays.
+// Integer narrowing. Indices have 64 bits, which costs a GPU two registers and a CPU half its
+// lanes. This pass uses 32 bits for whatever is proved to fit, and for the address arithmetic of
+// small arrays.
 #pragma once
 
 #include "passes/builder.hpp"

@@ -1,4 +1,5 @@
-// Merges a load with an equal earlier one, unless something between may have changed that memory.
+// Redundant-load elimination: reuses an earlier equal load, unless an operation between the two may
+// have changed that memory.
 #pragma once
 
 #include "passes/builder.hpp"

@@ -11,7 +11,7 @@ namespace {
 
 void tighten(ir::Parameter& parameter, bool is_kernel, const Variant& variant) {
   if (parameter.role == Role::value || parameter.role == Role::array) return;
-  // In a function, a view may be any tile that its caller cut, so little is known of it.
+  // Little is known about a function's view, which may be any tile that the caller made.
   if (!is_kernel) return;
   parameter.highest = variant.small ? small_limit : size_limit;
   parameter.lowest = parameter.role == Role::extent ? 0 : -parameter.highest;
@@ -33,7 +33,7 @@ Function specialise(const Function& function, bool is_kernel, const Variant& var
   Rewriter out(function, header);
   for (Value v = 0; v < function.size(); ++v) {
     if (function[v].code == Opcode::bounds || function[v].code == Opcode::probe) continue;
-    Op op = out.mapped(v);  // a guard maps to no value
+    Op op = out.mapped(v);  // this clears the guard, since `bounds` maps to `no_value`
     if (op.code == Opcode::parameter && !op.is_array()) {
       op.type = header.parameters[op.index].type;
       out.map[v] = out.convert(out.add(std::move(op)), function[v].type);

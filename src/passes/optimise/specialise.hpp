@@ -1,4 +1,4 @@
-// Puts what a variant promises into a kernel's parameters, and drops the bounds of accesses.
+// Applies a variant's guarantees to the kernel's parameters, and drops the bounds checks.
 #pragma once
 
 #include "passes/builder.hpp"

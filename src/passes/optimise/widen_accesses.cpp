@@ -10,14 +10,14 @@
 namespace knap::passes {
 namespace {
 
-/// Accesses in order of address, which become one at the position of `leader`.
+/// Accesses in address order. They become one wide access at the position of `leader`.
 struct AccessGroup {
   std::vector<Value> members;
   Value leader;
 };
 
-/// How many scalars to join, from the best count to the worst, and whether the first must be at a
-/// multiple of that.
+/// The numbers of scalars that may be joined, best first, and whether the first scalar's index must
+/// be a multiple of that number.
 struct Widths {
   std::vector<int> counts;
   bool is_aligned = true;
@@ -25,15 +25,16 @@ struct Widths {
 
 struct Rule {
   bool disjoint_parameters;
-  /// Scalars of one size may join. A GPU's compiler would take their types to mean that they never
-  /// overlap.
+  /// Whether scalars of different types but the same size may be joined. A GPU compiler's
+  /// type-based alias analysis would assume that such accesses never overlap.
   bool mixes_types;
-  /// For accesses like this one, whose indices are the base plus constants.
+  /// The widths for accesses like `access`, whose indices are `base` plus constants.
   std::function<Widths(const Op& access, Value base)> widths_for;
 };
 
-/// Gathers the accesses of each stretch of straight code into bundles. A load moves up to the first
-/// of its bundle and a store down to the last, so a bundle ends at whatever it may not cross.
+/// Gathers the accesses of each basic block into access groups. Loads move up to the first load of
+/// their group and stores move down to the last, so a group ends at any operation that its accesses
+/// may not cross.
 class AccessGrouper {
  public:
   AccessGrouper(const Function& kernel, const Rule& rule) : kernel_(kernel), rule_(rule) {
@@ -53,7 +54,7 @@ class AccessGrouper {
  private:
   using Family = std::tuple<Value, Value, Scalar, Value>;  // array, base of the index, type, mask
   using ByOffset = std::map<int64_t, Value>;
-  /// The open accesses of one alias class: any loads, or the stores of one family.
+  /// The ungrouped accesses of one alias class: loads of any family, or stores of a single family.
   struct Pending {
     Opcode code = Opcode::load;
     std::map<Family, ByOffset> families;
@@ -112,7 +113,7 @@ class AccessGrouper {
   std::map<Value, Pending> pending_;
 };
 
-/// Scalars under 32 bits travel packed into words.
+/// Emits a group as one wide access. Scalars under 32 bits are packed into words.
 void emit(Rewriter& out, const AccessGroup& group) {
   using enum ScalarOp;
   Op wide = out.mapped(group.leader);
@@ -166,9 +167,9 @@ void emit(Rewriter& out, const AccessGroup& group) {
 }
 
 Function widen(const Function& kernel, const Rule& rule) {
-  const AccessGrouper finder(kernel, rule);
+  const AccessGrouper grouper(kernel, rule);
   ir::PerValue<const AccessGroup*> group_of(kernel);
-  for (const AccessGroup& group : finder.groups) {
+  for (const AccessGroup& group : grouper.groups) {
     for (const Value member : group.members) group_of[member] = &group;
   }
   Rewriter out(kernel);
@@ -204,9 +205,9 @@ Function widen_for_cpu(const ir::Module& module, const Function& function, bool 
                        int lanes) {
   const auto strides = find_lane_strides(module, function, find_ranges(function), lanes);
   const auto widths_for = [&](const Op& access, Value) -> Widths {
-    const Stride step = strides[access.args[1]];
-    if (ir::size_of(access.type) != 4 || step == 0 || step == 1) return {};
-    if (step == 2 || step == 3) return {{static_cast<int>(step.value_or(0))}, false};
+    const Stride stride = strides[access.args[1]];
+    if (ir::size_of(access.type) != 4 || stride == 0 || stride == 1) return {};
+    if (stride == 2 || stride == 3) return {{static_cast<int>(stride.value_or(0))}, false};
     return {{4, 3, 2}, false};
   };
   return widen(function, {disjoint_parameters, true, widths_for});

@@ -9,7 +9,7 @@ using ir::Function;  // not the public one
 
 namespace {
 
-/// What an operation needs of the float type that it reads or gives, to be reproducible.
+/// The exactness that an operation needs of its float operands or result to be reproducible.
 Exactness needed_exactness(const Op& op) {
   if (op.code == Opcode::atomic)
     return ir::is_arithmetic(op.atomic) ? Exactness::basic : Exactness::none;
@@ -19,7 +19,7 @@ Exactness needed_exactness(const Op& op) {
                                                                                : Exactness::basic;
 }
 
-/// What the target lacks for an operation, and what to do; or nothing.
+/// Names the feature that the target lacks for `op`, with advice. Empty if nothing is missing.
 std::string missing_for(const Op& op, const Function& function, Math math, const Target& target) {
   if (op.type == Scalar::f64 && op.code != Opcode::constant && !target.has_double)
     return "double; use float where target().has_double is false";

@@ -1,4 +1,5 @@
-// Refuses a kernel that needs what its target neither has nor can emulate, at the line that does.
+// Rejects a kernel that needs a feature which its target neither has nor can emulate. The error
+// names the line that needs the feature.
 #pragma once
 
 #include "ir/ir.hpp"

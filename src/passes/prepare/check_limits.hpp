@@ -1,4 +1,5 @@
-// Refuses a kernel that asks for more memory than its target has, at the line that asks.
+// Rejects a kernel that allocates more memory than its target has. The error names the line of the
+// allocation.
 #pragma once
 
 #include "ir/ir.hpp"
@@ -8,7 +9,7 @@ namespace knap::passes {
 
 inline constexpr int64_t max_local_bytes = int64_t{64} * 1024;
 
-/// The room that an `allocate` takes: each array starts on a boundary that suits wide accesses.
+/// The bytes that an `allocate` takes, padded so that each array is aligned for wide accesses.
 int64_t padded_bytes(const ir::Op& allocate);
 int64_t shared_bytes(const ir::Function& kernel);
 

@@ -43,14 +43,14 @@ class FusionCandidates {
     }
   }
 
-  /// The product that is operand `side` of the sum, if all its uses are sums. Fusing any other
-  /// would save nothing, and would give `t - floor(t)` two different values of `t`.
+  /// The product that is operand `side` of the sum, or null unless all its uses are sums. Fusing
+  /// any other product would save nothing, and would give `t - floor(t)` two values of `t`.
   const Op* product(const Op& sum, size_t side) const {
     const Value v = forwarded_[sum.args[side]];
     return function_[v].is(ScalarOp::mul) && !is_needed_rounded_[v] ? &function_[v] : nullptr;
   }
 
-  /// Of two products, the one with fewer uses is likelier to vanish.
+  /// If both operands are products, fuse the one with fewer uses, which is likelier to become dead.
   size_t better_side(const Op& sum) const {
     if (product(sum, 0) == nullptr || product(sum, 1) == nullptr)
       return product(sum, 0) == nullptr ? 1 : 0;
@@ -64,7 +64,7 @@ class FusionCandidates {
   PerValue<bool> is_needed_rounded_;
 };
 
-// It appends directly, since a `Builder` cannot yet be given 16-bit floats.
+// Appends operations directly, because a `Builder` cannot yet be given 16-bit floats.
 Function contract(const Function& function, bool has_fma) {
   const FusionCandidates candidates(function);
   Function out = function.header();

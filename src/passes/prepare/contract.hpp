@@ -1,6 +1,7 @@
 // Contraction: turns `a * b + c` into one fused multiply-add. The vendors' compilers are told not
-// to, since what they fuse depends on the code around it, and two kernels that share a lambda would
-// then disagree. This pass runs before inlining, so a function has the same bits in every kernel.
+// to contract, because their choices depend on the surrounding code, and two kernels that share a
+// lambda would then disagree. This pass runs before inlining, so a function gives the same bits in
+// every kernel.
 #pragma once
 
 #include "ir/ir.hpp"
@@ -10,7 +11,7 @@ namespace knap::passes {
 
 void contract(ir::Module& module, const Target& target);
 
-/// The same operands in `Intrinsic::mad`, for a target that may split an `fma`.
+/// Turns an `fma` into `Intrinsic::mad` with the same operands, for a target that may split it.
 ir::Op as_mad(ir::Op fma);
 
 }  // namespace knap::passes

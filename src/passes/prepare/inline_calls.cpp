@@ -20,7 +20,7 @@ bool needs_its_group(const Op& op) {
          (op.code == Opcode::allocate && op.space == Space::shared);
 }
 
-/// Appends a single-exit function's body and gives its results.
+/// Appends the body of a single-exit function and returns its results.
 Operands splice(Function& out, const Function& callee, const Operands& arguments) {
   PerValue<Value> map(callee);
   for (Value v = 0; v < callee.size(); ++v) {
@@ -36,7 +36,7 @@ Function inline_into(const Function& caller, const Module& module,
                      const std::vector<bool>& inlined) {
   Function out = caller.header();
   PerValue<Value> map(caller);
-  Operands results;  // of the latest call, which its `result` operations follow
+  Operands results;  // of the latest call; its `result` operations come straight after it
   for (Value v = 0; v < caller.size(); ++v) {
     Op op = caller[v];
     if (op.code == Opcode::result && caller[op.args[0]].code == Opcode::call &&
@@ -64,7 +64,7 @@ Function inline_into(const Function& caller, const Module& module,
 }  // namespace
 
 void inline_calls(Module& module, const Target& target) {
-  // A report names an item and an array, which only the kernel knows.
+  // A fault report names an item and an array, which only the kernel knows.
   const bool inline_all = module.checked || target.dialect == Dialect::interpreted;
   const auto must_be_inlined = [&](const Op& op) {
     if (op.code != Opcode::parameter) return needs_its_group(op);

@@ -1,5 +1,6 @@
-// Inlines the functions that use ids, shared arrays, barriers, subgroups or the log. Those that
-// remain see only their arguments and memory, so no later pass has to look through a call.
+// Inlines the functions that use ids, shared arrays, barriers, subgroups or the log. The remaining
+// functions depend only on their arguments and on memory, so no later pass has to look through a
+// call.
 #pragma once
 
 #include "ir/ir.hpp"

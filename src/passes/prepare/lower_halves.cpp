@@ -33,7 +33,7 @@ class HalfLowerer : public Rewriter {
   using O = ScalarOp;
   using Intrinsic = ir::Intrinsic;
 
-  /// What the exponents of float and float16 differ by, in a float's bits.
+  /// The difference between the exponent biases of float and float16, in a float's exponent field.
   static constexpr int64_t rebias = (127 - 15) << 23;
   static constexpr int64_t infinity = 0x7F800000;
 
@@ -76,7 +76,7 @@ class HalfLowerer : public Rewriter {
     const Value size = with_constant(O::bit_and, all, INT32_MAX);
     Value result = shifted_to_nearest_even(size, is_brain ? 16 : 13);
     if (!is_brain) {
-      // The last bit of 0.5 is that of a denormal float16, so the sum does the rounding.
+      // The ulp of 0.5F equals that of a denormal float16, so adding 0.5 does the rounding.
       const Value sum = binary(O::add, bit_cast(size, Scalar::f32), real(0.5F));
       const Value denormal = with_constant(O::bit_and, bit_cast(sum, Scalar::u32), 0x7FF);
       const Value normal =
@@ -88,7 +88,7 @@ class HalfLowerer : public Rewriter {
     return convert(binary(O::bit_or, result, sign), Scalar::u16);
   }
 
-  // These two round to odd, after which rounding again is as good as rounding once.
+  // The next two functions round to odd, so that a second rounding causes no double-rounding error.
 
   Value odd_float_of_double(Value x) {
     const Value nearest = convert(x, Scalar::f32);
@@ -111,7 +111,8 @@ class HalfLowerer : public Rewriter {
     return select(with_constant(O::lt, x, 0), unary(O::neg, real), real);
   }
 
-  /// A float has enough digits that rounding its sum or product gives the same.
+  /// Uses a float16 instruction if there is one. A float has enough digits that rounding its sum or
+  /// product to float16 gives the same result.
   Value native_arithmetic(const Op& op) {
     const auto is_float16 = [&](Value arg) {
       return source[arg].is(O::convert) && source[source[arg].args[0]].type == Scalar::f16;

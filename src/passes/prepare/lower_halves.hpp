@@ -1,5 +1,6 @@
-// The tracer only moves and converts 16-bit floats. Here they become their bits, and conversions
-// become the target's instructions or integer arithmetic, so no later pass knows the types.
+// Removes the 16-bit float types, which traced IR only moves and converts. Values become their bit
+// patterns, and conversions become the target's instructions or integer arithmetic, so no later
+// pass sees these types.
 #pragma once
 
 #include "ir/ir.hpp"

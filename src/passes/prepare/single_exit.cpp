@@ -9,9 +9,9 @@ namespace knap::passes {
 using namespace ir;
 using ir::Function;  // not the public one
 
-// The body becomes a loop of one round, and a return continues it. A break would do as well, but
-// would make a barrier before the return look as if part of the group could skip it. A return
-// inside the body's own loops sets a flag and breaks out of each in turn.
+// The body becomes a loop of one iteration, and each return becomes a continue. A break would work
+// too, but would make a barrier before the return look as if part of the group could skip it. A
+// return inside the body's own loops sets a flag and breaks out of each in turn.
 Function with_single_exit(Function function) {
   const auto is_return = [](const Op& op) { return op.code == Opcode::return_; };
   const auto first_return = std::ranges::find_if(function.ops, is_return);

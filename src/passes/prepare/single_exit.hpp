@@ -1,4 +1,4 @@
-// Lets a function's body be put inside other code, by turning its returns into structured jumps.
+// Turns a function's returns into structured jumps, so that its body can be inlined in other code.
 #pragma once
 
 #include "ir/ir.hpp"

@@ -16,8 +16,7 @@ bool has_nested_barrier(const Function& kernel) {
   return false;
 }
 
-/// Gives each loop that has no barrier an exit which seems to depend on the item, and is never
-/// taken.
+/// Gives each loop without a barrier an exit that looks divergent but is never taken.
 Function with_varying_loops(const Function& kernel) {
   const ir::PerValue<bool> holds = find_regions_with_barriers(kernel, ir::Regions(kernel));
   Rewriter out(kernel);

@@ -1,7 +1,8 @@
-// PoCL lets one item branch for all if the two ways meet only outside a branch or loop that holds a
-// barrier. So items' own jumps out of those become flags, and each has a barrier at its end and
-// after. In a kernel with barriers, PoCL also puts its own into any loop that all items seem to run
-// alike, with the same risk. So no other loop may seem so.
+// Works around two PoCL bugs. First, one item may branch for the whole group if the two paths
+// rejoin only outside a branch or loop that contains a barrier. So divergent jumps out of such
+// regions become flags, and each such region gets a barrier at its end and another after it.
+// Second, in a kernel with barriers PoCL adds its own to any loop that looks uniform, with the same
+// risk. So every other loop is made to look divergent.
 #pragma once
 
 #include "ir/ir.hpp"

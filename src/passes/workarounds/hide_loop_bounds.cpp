@@ -28,7 +28,7 @@ class BoundHider : public Rewriter {
   }
 
  private:
-  /// A negation has to come from somewhere, and a variable may hold anything.
+  /// Whether the value may derive from a negation. A variable may hold anything, so a read counts.
   bool may_be_negation(const Op& op) const {
     if (op.code == Opcode::constant) return (op.bits >> (ir::bits_of(op.type) - 1) & 1) != 0;
     if (op.code == Opcode::load) return source[op.args[0]].space == ir::Space::local;
@@ -46,7 +46,7 @@ class BoundHider : public Rewriter {
                   add({.code = Opcode::hidden_zero, .type = source[bound].type}));
   }
 
-  /// For `if (a < b) break;` and its like.
+  /// Hides the loop-invariant operands of the condition in `if (a < b) break;` and similar exits.
   Value hidden_test(Value condition, Value loop) {
     const Op& old = source[condition];
     if (old.code != Opcode::compute || !ir::is_comparison(old.operation) ||
@@ -60,8 +60,8 @@ class BoundHider : public Rewriter {
   }
 
   ir::PerValue<bool> may_be_negation_{source};
-  /// The latest read of a variable that a value depends on. If that is before a loop, the value
-  /// can be moved out of it.
+  /// The latest read of a variable that each value depends on. If that read comes before a loop,
+  /// the value is loop-invariant.
   ir::PerValue<Value> last_variable_{source};
 };
 

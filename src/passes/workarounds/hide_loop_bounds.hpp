@@ -1,6 +1,6 @@
 // When NVIDIA's compilers unroll a loop, they drop the sign from a bound that they have reduced to
-// `-x`, and the loop ends early or never. So a bound that could be one gets a zero added, which
-// they cannot see through. Other bounds are left, since their ranges help to count the rounds.
+// `-x`, and the loop ends early or never. So this pass adds an opaque zero to each bound that could
+// be a negation. Other bounds are left alone, because their ranges help to find the trip count.
 #pragma once
 
 #include "passes/builder.hpp"
