@@ -20,14 +20,14 @@ struct Source {
   std::string text;
   std::string entry;
   std::vector<Argument> arguments;
-  /// What the launch must provide, if the source does not declare its shared arrays itself.
+  /// The shared memory that the launch must provide, if the source does not declare its own arrays.
   int64_t dynamic_shared_bytes = 0;
   /// On a CPU, a bound on the arrays that a call keeps on its stack.
   int64_t stack_bytes = 0;
 };
 
-/// Vendors' optimisers take quadratic time, or crash, on a function this long, so they are turned
-/// down.
+/// Whether a function is so long that vendors' optimisers would take quadratic time or crash. If
+/// so, optimisation is reduced.
 bool is_too_long_to_optimise(const ir::Module& lowered);
 
 /// With `line_directives`, a compiler's messages name the user's C++ lines.

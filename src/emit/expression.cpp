@@ -60,8 +60,8 @@ Expr signed_text(std::string text) {
 
 template <class T>
 Expr real_literal(T value, std::string_view suffix) {
-  std::string digits = fmt::to_string(value);  // the shortest that reads back exactly
-  double through_double = 0;                   // which is how glslang reads a float
+  std::string digits = fmt::to_string(value);  // the shortest text that round-trips
+  double through_double = 0;                   // glslang parses a float literal as a double
   std::from_chars(digits.data(), digits.data() + digits.size(), through_double);
   if (static_cast<T>(through_double) != value) digits = fmt::to_string(double{value});
   const bool looks_real = digits.find_first_of(".e") != std::string::npos;
@@ -117,7 +117,7 @@ Expr literal(Scalar type, uint64_t bits, std::string_view suffix) {
     case Scalar::f64: return real_literal(ir::from_bits<double>(bits), suffix);
     case Scalar::u32: return unsigned_literal("");
     case Scalar::u64: return unsigned_literal(suffix);
-    // The lowest integers have no literal: their digits alone would need a wider type.
+    // The most negative integers have no literal: their digits alone would need a wider type.
     case Scalar::i64:
       return value == INT64_MIN ? Expr{fmt::format("(-9223372036854775807{} - 1)", suffix)}
                                 : signed_text(fmt::format("{}{}", value, suffix));

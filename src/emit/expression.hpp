@@ -1,4 +1,4 @@
-// C-family expressions with only the parentheses that a careful person would write.
+// Builds C-family expressions, with only the parentheses that a careful programmer would write.
 #pragma once
 
 #include <cstdint>
@@ -44,10 +44,10 @@ inline Expr call(std::string_view function, std::initializer_list<Expr> argument
   return call(function, std::span(arguments));
 }
 
-/// The symbol of an operation that C writes between its operands, or nothing.
+/// The symbol of C's infix operator for `operation`, or an empty string if there is none.
 std::string_view symbol_of(ir::ScalarOp operation);
 
-/// A finite constant, with exactly its value in any locale. The suffix is for 64-bit types.
+/// An exact, locale-independent literal for a finite constant. `suffix` is for 64-bit types.
 Expr literal(ir::Scalar type, uint64_t bits, std::string_view suffix);
 
 /// A string literal that holds exactly `text`.

@@ -34,7 +34,7 @@ bool is_reserved(std::string_view name) {
   const bool is_sized_type =
       is_digit(name.back()) && ((stem.size() > 2 && is_listed(stem)) || stem.ends_with("vec") ||
                                 stem.ends_with("mat") || stem == "half" || stem == "bfloat");
-  // Helpers and types such as add_i32 and vf32, and the many names of GLSL's pictures.
+  // Helpers and types such as add_i32 and vf32, and GLSL's many image and sampler names.
   constexpr std::array parts{"i32",     "u32",     "f32",     "i64",   "u64", "f64", "i16",
                              "u16",     "i8",      "u8",      "_bool", "1D",  "2D",  "3D",
                              "sampler", "subpass", "eBuffer", "eCube", "EXT", "NV"};
@@ -45,7 +45,8 @@ bool is_reserved(std::string_view name) {
          std::ranges::any_of(prefixes, [&](const char* s) { return name.starts_with(s); });
 }
 
-/// Letters, digits and single underscores. Macros are upper case, so it starts in lower case.
+/// Keeps letters, digits and single underscores. The first letter is made lower case, to avoid
+/// macros.
 std::string identifier(std::string_view wanted) {
   constexpr size_t longest = 64;
   std::string name;

@@ -11,13 +11,13 @@ namespace knap::emitter {
 
 class Names {
  public:
-  /// An identifier like `wanted` that is not in use. It stays so until its scope closes.
+  /// Returns an unused identifier like `wanted`, and reserves it until the current scope closes.
   std::string take(std::string_view wanted);
   /// `stem1`, `stem2` and so on.
   std::string numbered(std::string_view stem);
   /// The first of `i`, `j` and `k` that is free.
   std::string counter();
-  /// Keeps clear of every word in a user's raw text.
+  /// Reserves every word of a user's raw text.
   void avoid_words_in(std::string_view text);
 
   void open_scope() { scopes_.push_back(in_order_.size()); }

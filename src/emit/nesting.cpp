@@ -11,8 +11,9 @@ using ir::Function;  // not the public one
 
 namespace {
 
-/// Operations in one expression. It keeps lines readable and the printer's recursion shallow.
-constexpr int heaviest_expression = 7;
+/// The most operations in one expression. The limit keeps lines readable and the printer's
+/// recursion shallow.
+constexpr int max_expression_weight = 7;
 
 bool is_leaf(const Op& op) {
   return op.code == Opcode::constant || op.code == Opcode::parameter || op.code == Opcode::result ||
@@ -20,8 +21,9 @@ bool is_leaf(const Op& op) {
          op.code == Opcode::subgroup_id || op.code == Opcode::lane;
 }
 
-/// It reads memory or other lanes, so it may move only a little and must not become conditional.
-bool is_anchored(const Op& op) {
+/// Whether `op` reads memory or other lanes. If so, it may not move past a side effect or become
+/// conditional.
+bool is_pinned(const Op& op) {
   return (op.code == Opcode::load && op.index <= 1) ||
          (op.is_collective() && op.code != Opcode::barrier) || op.code == Opcode::assume_uniform;
 }
@@ -32,7 +34,7 @@ bool evaluates_lazily(const Op& user, Value operand) {
   return (is_logical || user.is(ScalarOp::select)) && operand != user.args[0];
 }
 
-/// Those that could be nested in their only user, without making any expression too long.
+/// The values that could be nested in their only user, without making any expression too long.
 PerValue<bool> find_candidates(const Function& function, const Regions& regions,
                                const PerValue<int>& uses) {
   PerValue<bool> candidate(function);
@@ -40,24 +42,24 @@ PerValue<bool> find_candidates(const Function& function, const Regions& regions,
   for (Value v = 0; v < function.size(); ++v) {
     const Op& op = function[v];
     const bool takes_only_names = op.code == Opcode::raw || op.code == Opcode::address;
-    int room = takes_only_names ? 0 : heaviest_expression;
+    int budget = takes_only_names ? 0 : max_expression_weight;
     for_each_input(op, [&](Value input) {
       if (!candidate[input]) return;
-      const int allowed = op.args.size() > 3 ? std::min(room, 1) : room;
+      const int allowed = op.args.size() > 3 ? std::min(budget, 1) : budget;
       candidate[input] = weight[input] <= allowed && regions.parent(input) == regions.parent(v);
-      if (candidate[input]) room -= weight[input];
+      if (candidate[input]) budget -= weight[input];
     });
     const bool is_id = op.code == Opcode::grid_id || op.code == Opcode::flat_local_id;
-    candidate[v] = (op.is_arithmetic() || is_id || is_anchored(op)) && uses[v] == 1 && op.name == 0;
-    weight[v] = 1 + heaviest_expression - room;
+    candidate[v] = (op.is_arithmetic() || is_id || is_pinned(op)) && uses[v] == 1 && op.name == 0;
+    weight[v] = 1 + max_expression_weight - budget;
   }
   return candidate;
 }
 
 }  // namespace
 
-// Nesting moves an operation to the statement that uses it. Going backward, each value's users are
-// settled before it is, so it is known how far that would be.
+// Nesting moves an operation to the statement that uses it. The loop runs backward, so a value's
+// users are decided first, and the distance of the move is known.
 Nesting::Nesting(const Function& function, const Regions& regions, bool loads_apart)
     : is_nested(function), uses(function) {
   for (const Op& op : function.ops) for_each_input(op, [&](Value input) { ++uses[input]; });
@@ -71,7 +73,7 @@ Nesting::Nesting(const Function& function, const Regions& regions, bool loads_ap
     const Op& op = function[v];
     if (op.code == Opcode::get) {
       is_nested[v] = last_evaluated[v] <= next_assignment[op.args[0]];
-    } else if (is_anchored(op)) {
+    } else if (is_pinned(op)) {
       is_nested[v] =
           candidate[v] && last_evaluated[v] <= next_effect && !is_conditional[v] && !loads_apart;
     } else {
@@ -82,7 +84,8 @@ Nesting::Nesting(const Function& function, const Regions& regions, bool loads_ap
 
     const Value evaluated = is_nested[v] ? std::max(last_evaluated[v], v) : v;
     for_each_input(op, [&](Value input) {
-      // What is evaluated inside a loop, or in its header, is evaluated again after all of it.
+      // An operand in a loop's header, or a variable that is read in a loop, is evaluated again in
+      // later iterations, so it counts as evaluated at the loop's end.
       const bool in_header =
           op.code == Opcode::for_ && (input == op.args[1] || input == op.args[2]);
       Value until = in_header ? regions.end(v) : evaluated;

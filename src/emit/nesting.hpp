@@ -1,4 +1,4 @@
-// Decides which values are written where they are used, and which get a variable of their own.
+// Decides which values are nested in the expression that uses them, and which get a variable.
 #pragma once
 
 #include "ir/regions.hpp"
@@ -6,7 +6,7 @@
 namespace knap::emitter {
 
 struct Nesting {
-  /// With `loads_apart`, each load is a statement, and so can have a line of its own.
+  /// With `loads_apart`, each load is a statement, so that it can have its own `#line` directive.
   Nesting(const ir::Function& function, const ir::Regions& regions, bool loads_apart);
 
   ir::PerValue<bool> is_nested;

@@ -1,4 +1,4 @@
-// The printer: the file, and the frame of each function.
+// The printer: the structure of the file, and each function's signature.
 #include "emit/printer.hpp"
 
 #include <algorithm>
@@ -21,7 +21,7 @@ Source Printer::print() {
       if (each.code == Opcode::raw) names_.avoid_words_in(module_.texts[each.index]);
     }
   }
-  // The suffixes keep these clear of every function that a dialect's headers declare.
+  // The suffixes avoid clashes with every function that a dialect's headers declare.
   source_.entry = names_.take(names_.take(module_.name()) + "_kernel");
   for (const ir::Function& function : module_.functions) {
     if (&function == &module_.kernel()) break;

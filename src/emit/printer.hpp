@@ -1,5 +1,5 @@
-// The printer for all languages of the C family. A dialect supplies its type names, its ways to
-// reach the hardware, and the frame around a kernel.
+// The printer for all languages of the C family. A dialect supplies its type names, its hardware
+// operations, and the text around a kernel.
 #pragma once
 
 #include <array>
@@ -28,13 +28,13 @@ struct Spelling {
   std::string_view helper_prefix;
   std::string_view function_prefix;
   std::string_view restrict_keyword;
-  /// What a pointer's type begins with, in the order of `Space`.
+  /// The address-space qualifiers of pointers, in the order of `Space`.
   std::array<std::string_view, 4> spaces = {};
-  /// What ends a 64-bit integer literal, a double literal, and a math function's name for floats.
+  /// The suffixes of a 64-bit integer literal, a double literal, and a math function for floats.
   std::string_view long_suffix = "ll";
   std::string_view double_suffix = {};
   std::string_view float_function_suffix = "f";
-  /// How an array of bytes is aligned for the wider members of the structs that it holds.
+  /// The qualifier that aligns a byte array for the wider members of the structs that it holds.
   std::string_view aligned_bytes = "alignas(8) ";
   /// Keywords and built-in names beyond those of C and C++.
   std::string_view reserved_words = {};
@@ -47,7 +47,7 @@ struct Declared {
   ir::Parameter parameter;
   std::string type;
   std::string name;
-  /// How the body reads it, if not by its name.
+  /// The expression by which the body reads the parameter, if that is not just its name.
   std::string use = {};
 };
 
@@ -69,15 +69,15 @@ class Printer {
   /// The text before the kernel's parameter list, and any text after its body.
   virtual std::string kernel_head() = 0;
   virtual std::string kernel_tail() { return ""; }
-  /// An id, a collective or an atomic.
+  /// The expression for an id, a collective or an atomic.
   virtual Expr hardware(Value v) = 0;
   virtual Expr reinterpret(Scalar from, Scalar to, const Expr& value) = 0;
   virtual Expr count_bits(ScalarOp operation, Scalar type, const Expr& value) = 0;
 
-  // What it may change.
+  // What a dialect may override.
 
   virtual void begin_function() {}
-  /// What goes in the kernel's parentheses, and the first lines of its body.
+  /// The kernel's parameter declarations, and the first lines of its body.
   virtual std::vector<std::string> kernel_parameters();
   virtual void begin_kernel_body() {}
   virtual std::string pointer_type(const ir::Parameter& array);
@@ -91,13 +91,13 @@ class Printer {
                        bool is_exact);
   virtual Expr expression(Value v);
   virtual void statement(Value v);
-  /// The type of a value, a slot, or the function's parameters and results of a scalar type.
+  /// The printed type of a value or slot, and of a function's scalar parameter or result.
   virtual std::string type_of(Value v) { return type_name((*function_)[v].type); }
   virtual std::string passed_type(Scalar type) { return type_name(type); }
-  /// A value in the form that `slot` holds, or that functions pass if there is no slot.
+  /// A value in the form that `slot` holds. With no slot, the form in which functions pass values.
   virtual Expr stored_in(Value /*slot*/, Value value) { return use(value); }
 
-  // What it can use.
+  // What a dialect can use.
 
   const Op& op(Value v) const { return (*function_)[v]; }
   bool in_kernel() const { return function_ == &module_.kernel(); }
@@ -111,10 +111,10 @@ class Printer {
   Expr pointer(Value array, Scalar type);
   bool is_writable(Value array) const;
   std::string raw_text(const Op& raw, std::span<const Expr> arguments) const;
-  /// Adds text for file scope, once for each name, and gives that name.
+  /// Adds `text` at file scope, once for each name, and returns the name.
   std::string declare_once(std::string name, std::string_view text);
   bool is_declared(const std::string& name) const { return declared_.contains(name); }
-  /// The same for a small function. `rest` starts at its parameter list.
+  /// As `declare_once`, for a small function. `rest` starts at the parameter list.
   std::string helper(std::string name, std::string_view result, std::string_view rest);
 
   /// Text that goes before the function being printed.
@@ -122,11 +122,11 @@ class Printer {
   void line(std::string_view text);
   void open_block(std::string_view head);
   void close_block();
-  /// Chooses what to call a value.
+  /// Chooses and records a value's identifier.
   const std::string& name_value(Value v, std::string_view stem = "t");
   /// `const T name = value;`, or the bare expression if nothing uses it.
   void define(Value v, const Expr& value);
-  /// Names the results of a call or of raw text.
+  /// The names of the results of a call or of raw text.
   std::vector<std::string>& results_of(Value v) { return result_names_[v]; }
 
   const Job job_;
@@ -148,7 +148,7 @@ class Printer {
   Expr arithmetic(const Op& computed, Scalar from, std::span<const Expr> operands, bool is_exact);
   Expr slot_name(Value slot) const;
 
-  /// Each gives the last operation that it printed.
+  /// Each of these returns the last operation that it printed.
   Value print_from(Value v);
   Value print_if(Value v);
   Value print_else(Value v);

@@ -27,7 +27,7 @@ Expr Printer::constant(Scalar type, uint64_t bits) {
 }
 
 Expr Printer::slot_name(Value slot) const {
-  // Outside a phase, only what all subgroups agree on is read.
+  // Code outside a phase reads only values that all subgroups agree on, so any copy will do.
   const std::string_view copy = in_phase_ ? "[sub]" : "[0]";
   return {value_names_[slot] + std::string(op(slot).per_subgroup ? copy : "")};
 }
@@ -61,7 +61,7 @@ Expr Printer::arithmetic(const Op& computed, Scalar from, std::span<const Expr> 
   const ScalarOp operation = computed.operation;
   const bool may_overflow = ir::is_signed(from) && !is_exact && !spelling_.signed_overflow_wraps &&
                             ir::may_wrap(operation);
-  if (may_overflow) {  // which C leaves undefined, unless it is done on unsigned types
+  if (may_overflow) {  // signed overflow is undefined in C, so compute with unsigned types
     const std::string type = type_name(from);
     const std::string word = type_name(ir::unsigned_of_size(ir::size_of(from)));
     const std::string rest =

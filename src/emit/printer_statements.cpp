@@ -8,7 +8,7 @@ namespace knap::emitter {
 
 void Printer::define(Value v, const Expr& value) {
   if (nesting_->uses[v] == 0) return line(value.text + ";");
-  // On a CPU, `first + lane` is kept as just `first`, and needs no second name.
+  // On a CPU, `first + lane` is represented by just `first`, and needs no second name.
   if (op(v).is(ScalarOp::add) && value.text == value_names_[op(v).args[0]]) {
     value_names_[v] = value.text;
     return;

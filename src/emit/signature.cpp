@@ -26,8 +26,8 @@ std::vector<bool> declared_parameters(const ir::Function& function, bool is_kern
   return declared;
 }
 
-// Another item's write may reach this one through a barrier or an atomic, which `restrict` would
-// let the compiler ignore.
+// Another item's write may become visible through a barrier or an atomic, and `restrict` would let
+// the compiler ignore that write.
 bool may_restrict(const passes::Lowered& lowered, const Target& target, bool writable) {
   if (!lowered.variant.disjoint) return false;
   const bool on_gpu = execution_of(target) == Execution::gpu;

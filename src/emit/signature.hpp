@@ -1,4 +1,4 @@
-// What a kernel's entry takes, in any dialect.
+// The parameters of a kernel's entry point, in any dialect.
 #pragma once
 
 #include <algorithm>
@@ -9,13 +9,13 @@
 
 namespace knap::emitter {
 
-/// One of the entry's parameters, and the launch word that it takes.
+/// A parameter of the entry point, and the launch word that supplies it.
 struct Argument {
   int word;
   ir::Scalar type;
   bool is_array;
 
-  /// In a block of arguments, where each is aligned to its size.
+  /// The size in a packed block of arguments, where each argument is aligned to its size.
   int packed_size() const { return is_array ? 8 : std::max(4, ir::size_of(type)); }
 };
 
@@ -25,7 +25,7 @@ std::vector<int> packed_offsets(std::span<const Argument> arguments);
 /// Which parameters are declared: a kernel leaves out the sizes and strides that it does not use.
 std::vector<bool> declared_parameters(const ir::Function& function, bool is_kernel);
 
-/// Whether the kernel's arrays that can, or cannot, be written may be marked as having no alias.
+/// Whether the kernel's writable arrays, or its read-only arrays, may be declared `restrict`.
 bool may_restrict(const passes::Lowered& lowered, const Target& target, bool writable);
 
 }  // namespace knap::emitter

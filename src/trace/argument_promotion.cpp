@@ -13,14 +13,14 @@ using ir::Value;
 
 namespace {
 
-/// A view's array is followed by its offset, and a reference's by its index.
+/// A view's array parameter is followed by an offset, and a reference's by an index.
 bool is_reference(const ir::Function& function, Value array) {
   const ir::Op& op = function[array];
   return op.code == Opcode::parameter && op.is_array() &&
          function.parameters[op.index + 1].role == ir::Role::value;
 }
 
-/// For each function: whether it may touch memory that is not its own, or wait for other items.
+/// For each function: whether it may access memory that it does not own, or wait for other items.
 std::vector<bool> find_effects(const ir::Module& module) {
   std::vector<bool> has_effect;
   for (const ir::Function& function : module.functions) {
@@ -35,7 +35,8 @@ std::vector<bool> find_effects(const ir::Module& module) {
 
 }  // namespace
 
-// The function must read first, and then write its references in their order and on every path.
+// The function must do all its reads first, and then write its references in parameter order and on
+// every path.
 bool can_promote_elements(const ir::Module& module, const ir::Function& function) {
   const ir::Regions regions(function);
   const std::vector<bool> has_effect = find_effects(module);
@@ -46,7 +47,8 @@ bool can_promote_elements(const ir::Module& module, const ir::Function& function
   }
 
   Value last_written = no_value;
-  // The statement in which other memory was first written. In a loop, reads come round after it.
+  // The outermost statement that first writes other memory. If that is a loop, all the reads inside
+  // it can follow the write.
   Value first_effect = function.size();
   Value last_read = no_value;
   for (Value v = 0; v < function.size(); ++v) {

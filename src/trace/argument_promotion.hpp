@@ -4,8 +4,9 @@
 
 namespace knap::trace {
 
-/// For a function that takes references to elements: whether it would do the same if those were
-/// copied in at the call, and the writable ones out at the return. That is cheaper.
+/// Argument promotion. Whether a function that takes references to elements behaves the same if the
+/// elements are copied in at the call and the writable ones are copied out at the return, which is
+/// cheaper.
 bool can_promote_elements(const ir::Module& module, const ir::Function& function);
 
 }  // namespace knap::trace

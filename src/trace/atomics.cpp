@@ -25,7 +25,7 @@ Value as_bits(Recorder& r, Value value) {
                 .args = {value}});
 }
 
-/// No other item can see a `Local`, so plain accesses serve.
+/// No other item can see a `Local`, so plain accesses are enough.
 Value plain_update(Recorder& r, Atomic kind, ScalarRef element, std::span<const Value> operands) {
   const Value old = kind == Atomic::store ? operands[0] : r.read(element);
   if (kind == Atomic::load) return old;

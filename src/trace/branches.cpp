@@ -22,7 +22,7 @@ void require_loop(const Recorder& r, std::string_view jump) {
          jump);
 }
 
-/// Whether what the open branch holds costs less than a branch and is safe to run regardless.
+/// Whether the open branch's body is safe to speculate, and cheaper than the branch itself.
 bool is_cheap_and_pure(const Recorder& r) {
   constexpr size_t max_operations = 32;
   const auto body = std::span(r.function.ops).subspan(r.regions[r.region].opener + 1);

@@ -35,7 +35,7 @@ Scalars value_parameter(const Layout& layout) {
   return scalars;
 }
 
-// The order of a view's parameters is that in which call() and a launch pass them.
+// A view's parameters are declared in the order in which call() and a launch pass them.
 ViewId view_parameter(const Layout& layout, int rank, bool writable) {
   Recorder& r = Recorder::current();
   Space space = Space::global;
@@ -116,7 +116,7 @@ Scalars call(const SharedFunction& function, std::span<const CallArgument> argum
   const trace::CallArguments by_address(r, arguments, true);
   if (by_address.has_elements || by_address.has_aliases) {
     const uint32_t number = traced_for(by_address);
-    // The check device would report the copy of an element that is only going to be written.
+    // The check device would report copying in a write-only element as an uninitialised read.
     if (by_address.has_aliases || r.kernel.target.dialect == Dialect::interpreted ||
         !trace::can_promote_elements(r.kernel.module, r.kernel.module.functions[number]))
       return trace::record_call(r, number, by_address, only_computes);

@@ -26,8 +26,8 @@ bool fits_in_half(const Recorder& r, Value operand, Scalar half) {
   return ir::is_signed(type) ? survives(*known) : survives(ir::to_bits(*known));
 }
 
-/// Rounds an integer to the digits of `wide`, and to odd, so that it stays on its own side of every
-/// 16-bit float and of every tie between two.
+/// Rounds an integer to odd at the precision of `wide`. The result stays on the same side of every
+/// 16-bit float, and of every midpoint between two, so rounding it again is correct.
 Value rounded_to_odd(Recorder& r, Value operand, Scalar wide) {
   using enum ScalarOp;
   const Scalar type = r.type_of(operand);
@@ -42,7 +42,7 @@ Value rounded_to_odd(Recorder& r, Value operand, Scalar wide) {
   return r.compute(bit_and, {marked, r.compute(bit_not, {lost})});
 }
 
-/// Raises a nonzero `term` to a size that survives being added to `whole`, which may be a tie.
+/// Enlarges a tiny nonzero `term` until adding it changes `whole`, which may be a rounding tie.
 Value noticeable(Recorder& r, Value term, Value whole) {
   using enum ScalarOp;
   const Scalar type = r.type_of(term);
@@ -75,7 +75,7 @@ Value sum_with_integer(Recorder& r, ScalarOp operation, Scalar wide, const ir::O
   const Value rounded = r.convert(sum, half);
   if (half == Scalar::f16 || odd == integer) return rounded;
 
-  // What the integer lost matters only if the terms cancel, and their sum is then a whole number.
+  // The bits that the integer lost matter only if the terms cancel. Their sum is then an integer.
   const Scalar plain = ir::size_of(r.type_of(integer)) == 8 ? Scalar::i64 : Scalar::i32;
   const Value rest = r.convert(r.compute(sub, {integer, odd}), plain);
   const Value zero = r.integer(0, plain);
@@ -93,7 +93,7 @@ Value compute_with_halves(Recorder& r, ScalarOp operation, Scalar half, ir::Oper
   const bool is_arithmetic = is_sum || operation == ScalarOp::mul || operation == ScalarOp::div ||
                              operation == ScalarOp::fma;
   const auto fits = [&](Value operand) { return fits_in_half(r, operand, half); };
-  // The other operations choose an operand, which may as well be rounded first.
+  // The remaining operations return one of their operands, so the operands can be rounded first.
   if (!(is_arithmetic || ir::is_comparison(operation)) || std::ranges::all_of(operands, fits)) {
     for (Value& operand : operands) operand = r.convert(operand, half);
     return r.compute(operation, std::move(operands));

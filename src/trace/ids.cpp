@@ -1,4 +1,4 @@
-// Where an item is in its launch, and what it does together with others.
+// An item's ids in its launch, and the collective operations: barriers, votes and shuffles.
 #include "trace/ids.hpp"
 
 #include "knap/item.hpp"

@@ -9,7 +9,7 @@
 namespace knap::trace {
 namespace {
 
-constexpr uint32_t type_bits = 4;  // a param's index is its serial number and its type
+constexpr uint32_t type_bits = 4;  // a param's index packs its serial number and its type
 
 Lambda& lambda_of(const Recorder& r, std::string_view what, std::string_view instead) {
   if (r.lambda != nullptr) return *r.lambda;
@@ -17,7 +17,7 @@ Lambda& lambda_of(const Recorder& r, std::string_view what, std::string_view ins
          what, instead);
 }
 
-/// A parameter is read afresh wherever it is used, since the last use's branch may have closed.
+/// Each use reads the parameter again, because the branch of the previous use may have closed.
 Value read_parameter(Recorder& r, uint32_t index) {
   const ir::Parameter& p = r.function.parameters[index];
   return r.add({.code = Opcode::parameter, .type = p.type, .space = p.space, .index = index});
@@ -59,7 +59,7 @@ void inspect(Lambda& lambda) {
   }
 }
 
-/// Adds the lambda's functions to the kernel's, and gives the number of the last.
+/// Adds the lambda's functions to the kernel's module, and returns the index of the last.
 uint32_t import(Recorder& r, const Lambda& lambda) {
   ir::Module& to = r.kernel.module;
   const ir::Module& from = lambda.module;
@@ -138,7 +138,7 @@ bool has_effect(const ir::Module& module, const ir::Function& function, Value fi
   const auto any_in = [&](const ir::Function& each, Value from) {
     return std::any_of(each.ops.begin() + from, each.ops.end(), [&](const ir::Op& op) -> bool {
       if (op.code == Opcode::call) return of_callees[op.index];
-      if (op.code == Opcode::assertion) return false;  // failing twice does no more harm
+      if (op.code == Opcode::assertion) return false;  // repeating an assertion is harmless
       return ir::any_effect(each, op, [&](ir::Effect effect) {
         using enum ir::Effect::Kind;
         return effect.kind == write ? each[effect.array].space != Space::local
@@ -180,7 +180,7 @@ Scalars host_parameter(const Layout& layout, const void* bytes) {
         trace::host_trace, serial++ << trace::type_bits | static_cast<uint32_t>(field.type)});
     std::memcpy(&ref.bits, static_cast<const char*>(bytes) + field.offset, ir::size_of(field.type));
   }
-  return copy(scalars);  // which on the host changes nothing
+  return copy(scalars);  // on the host, the copy changes nothing
 }
 
 ViewId capture(const UntypedSpan& span, const Layout& layout) {

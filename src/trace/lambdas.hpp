@@ -1,5 +1,5 @@
-// The lambdas of array calls. Each is traced alone, when it is given, and is later called from
-// whichever kernels come to need it.
+// The lambdas of array calls. Each is traced on its own when it is passed to the call, and is later
+// called from whichever kernels need it.
 #pragma once
 
 #include "ir/hash.hpp"
@@ -19,17 +19,18 @@ struct Capture {
 };
 
 struct Lambda {
-  /// Its last function takes the lambda's arguments and then the captures.
+  /// The module's last function takes the lambda's arguments and then the captures.
   ir::Module module;
   ir::Hash hash;
   std::vector<Capture> captures;
-  /// It only computes, so it may run on values that are then dropped.
+  /// The lambda only computes, so it may run on values that are then dropped.
   bool is_speculatable = false;
-  /// It writes memory or prints, so it must run exactly once for each element.
+  /// The lambda writes memory or prints, so it must run exactly once for each element.
   bool has_effect = false;
-  /// Roughly how many operations it takes.
+  /// Roughly how many operations the lambda executes.
   int64_t cost = 0;
-  /// knap's own functions, by the numbers of the empty ones that stand for them in `module`.
+  /// knap's own functions, whose tracing is deferred, keyed by the index of their empty stubs in
+  /// `module`.
   std::map<uint32_t, std::pair<detail::SharedFunction, Location>> deferred;
 };
 
@@ -38,22 +39,22 @@ std::shared_ptr<const Lambda> trace_lambda(const Target& target,
                                            const detail::Layout& result, const detail::Apply& apply,
                                            Location here);
 
-/// `captures` stand in this kernel for the lambda's.
+/// `captures` are this kernel's arguments for the lambda's captures.
 Scalars call_lambda(const Lambda& lambda, const Scalars& arguments,
                     std::span<const detail::CallArgument> captures);
 
-/// Whether these operations of a function, or the functions that they call, write memory that
-/// outlives them or print.
+/// Whether the operations from `first` on, or the functions that they call, print or write memory
+/// other than local arrays.
 bool has_effect(const ir::Module& module, const ir::Function& function, Value first = 0);
 
 Scalar type_of_host_parameter(ScalarRef ref);
 Value read_host_parameter(Recorder& r, ScalarRef ref);
 
-/// Gives its number in the kernel's module.
+/// Returns the function's index in the kernel's module.
 uint32_t trace_function(Recorder& caller, const detail::SharedFunction& body,
                         const std::vector<Space>& spaces, const Bindings& bindings);
 
-/// Calls a function of the kernel's module, and gives its results.
+/// Records a call to a function of the kernel's module, and returns its results.
 Scalars record_call(Recorder& r, uint32_t function, const CallArguments& arguments,
                     bool only_computes = false);
 

@@ -14,8 +14,8 @@ using trace::Recorder;
 
 namespace {
 
-/// A range in 64 bits, where a step cannot carry a narrower counter round past its end. The user's
-/// counter is `base + counter * sign`; either may be absent.
+/// A range widened to 64 bits, so that a step past the end cannot wrap a narrower counter. The
+/// user's counter is `base + counter * sign`, where `base` and `sign` are both optional.
 struct WideRange {
   Value begin;
   Value end;
@@ -38,8 +38,8 @@ Value is_within(Recorder& r, Value value, int64_t limit) {
                                        r.compute(ScalarOp::le, {wide, r.integer(limit, type)})});
 }
 
-/// Unsigned arithmetic holds the distance between any two bounds.
-Value count_rounds(Recorder& r, Value begin, Value end, Value step) {
+/// The trip count. Unsigned arithmetic can hold the distance between any two bounds.
+Value trip_count(Recorder& r, Value begin, Value end, Value step) {
   using enum ScalarOp;
   const auto compute = [&](ScalarOp op, Value a, Value b) { return r.compute(op, {a, b}); };
   const auto as_unsigned = [&](Value value) { return r.convert(value, Scalar::u64); };
@@ -54,10 +54,10 @@ Value count_rounds(Recorder& r, Value begin, Value end, Value step) {
   const Value size =
       r.compute(select, {is_downward, compute(sub, zero, as_unsigned(step)), as_unsigned(step)});
   const Value last = compute(sub, compute(sub, as_unsigned(high), as_unsigned(low)), one);
-  const Value later_rounds = compute(min, compute(div, last, compute(max, size, one)),
-                                     r.integer(far_from_overflow, Scalar::u64));
-  const Value has_rounds = compute(bit_and, compute(lt, low, high), compute(ne, size, zero));
-  return r.convert(r.compute(select, {has_rounds, compute(add, later_rounds, one), zero}),
+  const Value later_iterations = compute(min, compute(div, last, compute(max, size, one)),
+                                         r.integer(far_from_overflow, Scalar::u64));
+  const Value has_iterations = compute(bit_and, compute(lt, low, high), compute(ne, size, zero));
+  return r.convert(r.compute(select, {has_iterations, compute(add, later_iterations, one), zero}),
                    Scalar::i64);
 }
 
@@ -81,7 +81,7 @@ WideRange widen(Recorder& r, Value begin, Value end, Value step) {
                                                             is_within(r, end, far_from_overflow)}),
                               is_within(r, step, far_from_overflow)}),
 
-      .end = count_rounds(r, begin, end, step),
+      .end = trip_count(r, begin, end, step),
       .step = r.integer(1),
       .unit = step};
   if (r.type_of(begin) == Scalar::u64) {
@@ -100,7 +100,7 @@ WideRange widen(Recorder& r, Value begin, Value end, Value step) {
   for (Value* each : {&range.begin, &range.end, &range.step}) {
     *each = r.compute(ScalarOp::mul, {*each, range.sign});
   }
-  // Older LLVM, which NVIDIA's OpenCL has, divides by the step even where there are no rounds.
+  // Older LLVM, which NVIDIA's OpenCL uses, divides by the step even if the loop never runs.
   range.step = r.compute(ScalarOp::select,
                          {r.compute(ScalarOp::eq, {step, r.integer(0)}), r.integer(1), range.step});
   range.rounds.unit = range.step;
@@ -142,7 +142,7 @@ FlatId item_in(Recorder& r, Scope scope) {
                 form.items_per_group());
 }
 
-/// Neighbouring items take neighbouring rounds, so that a GPU's accesses coalesce.
+/// Neighbouring items take neighbouring iterations, so that a GPU's accesses coalesce.
 void interleave(Recorder& r, WideRange& range, Scope scope) {
   const FlatId item = item_in(r, scope);
   const std::optional<int64_t> step = r.known(range.step);
@@ -162,7 +162,8 @@ void interleave(Recorder& r, WideRange& range, Scope scope) {
   range.step = r.compute(ScalarOp::mul, {item.count, range.step});
 }
 
-/// Each subgroup takes one unbroken run, since a CPU runs its whole loop before the next one's.
+/// Each subgroup takes one contiguous run of iterations, because a CPU finishes one subgroup's loop
+/// before it starts the next.
 void cut_into_runs(Recorder& r, WideRange& range, Scope scope) {
   const int lanes = r.kernel.target.subgroup_size;
   const FlatId subgroup = nested(r, group_in(r, scope), trace::id_in_group(r, Opcode::subgroup_id),
@@ -172,7 +173,7 @@ void cut_into_runs(Recorder& r, WideRange& range, Scope scope) {
   const Value width = r.integer(lanes);
   const Value items = compute(mul, subgroup.count, width);
   const Value lane = r.convert(trace::id_in_group(r, Opcode::lane), Scalar::i64);
-  // Gives this lane's part of [begin, end).
+  // Returns this lane's part of [begin, end).
   const auto share = [&](Value begin, Value end) {
     const Value rounds = compute(sub, compute(max, end, begin), begin);
     const Value rounded_up = compute(add, rounds, compute(sub, items, r.integer(1)));
@@ -181,9 +182,9 @@ void cut_into_runs(Recorder& r, WideRange& range, Scope scope) {
     const Value last = compute(min, compute(add, first, run), end);
     return std::pair(compute(add, first, lane), last);
   };
-  const auto [first_round, end_round] = share(r.integer(0), range.rounds.end);
-  range.rounds.begin = compute(add, range.begin, first_round);
-  range.rounds.end = compute(sub, end_round, first_round);
+  const auto [first_iteration, end_iteration] = share(r.integer(0), range.rounds.end);
+  range.rounds.begin = compute(add, range.begin, first_iteration);
+  range.rounds.end = compute(sub, end_iteration, first_iteration);
   range.rounds.step = width;
   std::tie(range.begin, range.end) = share(range.begin, range.end);
   range.step = width;

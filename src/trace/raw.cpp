@@ -1,3 +1,4 @@
+// Raw text: source in the target's own language, which a kernel embeds.
 #include "knap/raw.hpp"
 
 #include <fmt/args.h>
@@ -53,7 +54,7 @@ Value address_of(Recorder& r, detail::ViewId id) {
 
 }  // namespace
 
-// An assigned argument's new value is the result of its number.
+// The new value of assigned argument k is result number k of the `raw` operation.
 detail::ScalarRef detail::raw_text(std::string_view text, Scalar result, bool pure,
                                    std::span<const CallArgument> arguments) {
   Recorder& r = Recorder::current();

@@ -17,7 +17,7 @@ thread_local Recorder* active = nullptr;
 thread_local Location last_user_line;  // for a mistake made outside any trace
 std::atomic<uint32_t> next_id = 1;
 
-/// knap's and the standard library's templates pass on their own lines, which tell a user nothing.
+/// Templates in knap and in the standard library report their own lines, which tell a user nothing.
 bool is_users_file(std::string_view file) {
   constexpr std::string_view this_file = __FILE__;
   constexpr std::string_view sources = this_file.substr(0, this_file.rfind("trace/"));
@@ -27,7 +27,7 @@ bool is_users_file(std::string_view file) {
   return file.find("include/knap/") == file.npos && file.find("/c++/") == file.npos;
 }
 
-// Every operation asks this, and about the same few files.
+// Cached, because every operation asks about the same few files.
 bool is_users(Location where) {
   thread_local std::array<std::pair<const char*, bool>, 7> recent{};
   auto& [file, answer] = recent[std::hash<const char*>{}(where.file_name()) % recent.size()];
@@ -268,7 +268,7 @@ ir::Function Recorder::finish() {
     fail("this branch or loop was never closed; an exception must not be caught inside a kernel");
   }
 
-  // Slots were recorded when first needed. Each belongs where its variable was declared.
+  // Slots were recorded when first needed. Move each to where its variable was declared.
   const auto position = [&](Value v) {
     const bool is_slot = function[v].code == Opcode::slot;
     return std::pair(is_slot ? static_cast<Value>(function[v].bits) : v, !is_slot);

@@ -1,3 +1,4 @@
+// The tracer's state, which records the operations of a running C++ lambda as IR.
 #pragma once
 
 #include <map>
@@ -40,11 +41,10 @@ struct ScalarState {
 
   Kind kind = Kind::variable;
   Scalar type = Scalar::none;
-  bool assigned_inside = false;  // in a region nested in its own
+  bool assigned_inside = false;  // assigned in a region nested inside its own
   uint32_t region = 0;
   ir::Text name = 0;
-  // A variable is just `value` until a nested region needs it; then it gets a slot at
-  // `declared_at`.
+  // A variable is just `value` until a nested region uses it. It then gets a slot at `declared_at`.
   Value value = no_value;
   Value slot = no_value;
   Value declared_at = 0;
@@ -52,12 +52,12 @@ struct ScalarState {
   Value array = no_value;
   Value bounds = no_value;
   bool is_listed = true;
-  // The variable that this one was last moved to, while that may yet take over its slot.
+  // The variable that this one was last moved to, while that variable may still take over the slot.
   std::optional<uint32_t> moved_to = {};
   uint32_t moved_in_epoch = 0;
 };
 
-/// An index of a view stands for `first + index * step` of a view that it was cut from.
+/// Index `i` of a view is index `first + i * step` of a parent view, whose extent also bounds it.
 struct ParentBound {
   Value first;
   Value step;
@@ -76,7 +76,7 @@ struct ViewState {
   const detail::Layout* layout;
   Value offset;
   std::vector<Dimension> dimensions;
-  /// Pairs of an index and an extent that every access depends on, such as that of `row(i)`.
+  /// (index, extent) pairs that every access must also check, such as the `i` of `row(i)`.
   ir::Operands conditions = {};
   uint32_t region = 0;
 };
@@ -85,9 +85,9 @@ struct ViewState {
 struct Binding {
   enum class Kind : uint8_t {
     variable,  // copied in, and out again if it is assigned
-    alias,     // the same as variable number `count`
-    element,   // with `count` operands of its bounds
-    choice,    // among the next `count`
+    alias,     // an alias of variable number `count`
+    element,   // followed by `count` operands of its bounds check
+    choice,    // chooses among the next `count` bindings
   };
 
   Kind kind = Kind::variable;
@@ -103,7 +103,7 @@ using Bindings = std::vector<Binding>;
 
 struct Lambda;
 
-/// The `trace` of the places that `param` makes.
+/// The `ScalarRef::trace` of the scalars that `param` makes on the host.
 inline constexpr uint32_t host_trace = UINT32_MAX;
 
 /// What the recorders of a kernel and of its functions share.
@@ -113,17 +113,18 @@ struct KernelTrace {
   const Definition& definition;
   const Target& target;
   ir::Module module = {};
-  /// Empty while the function is being traced.
+  /// Each traced function's index in the module. The index is empty while tracing is in progress.
   std::map<FunctionKey, std::optional<uint32_t>> functions = {};
   std::map<const Lambda*, uint32_t> imported = {};
   Location location = {};
-  /// If this is the lambda of an array call, whose math mode is not yet known.
+  /// Set when tracing the lambda of an array call, whose math mode is not yet known.
   Lambda* lambda = nullptr;
-  /// The lines whose arrays must be stored before use. A trace that adds one is made again.
+  /// The source lines whose arrays must be stored before use. If a trace adds a line, the kernel is
+  /// traced again.
   std::set<std::string> must_store = {};
 };
 
-/// Records one function. Making one directs this thread's recording to it until it is destroyed.
+/// Records one function. While a `Recorder` exists, this thread's operations are recorded into it.
 class Recorder {
  public:
   Recorder(KernelTrace& kernel, const std::string& name);
@@ -142,7 +143,8 @@ class Recorder {
   }
 
   Value add(ir::Op op);
-  /// An assertion of knap's own. The next wait throws `format`, filled in with the values.
+  /// Records one of knap's own assertions. If it fails, the next wait throws `format`, filled in
+  /// with `values`.
   void require(Value condition, std::string format, std::initializer_list<Value> values);
   Value constant(Scalar type, uint64_t bits);
   Value integer(int64_t value, Scalar type = Scalar::i64);
@@ -153,7 +155,7 @@ class Recorder {
 
   ScalarRef new_scalar(ScalarState state);
   ScalarRef new_variable(Value value);
-  /// The state of a place that may be used here.
+  /// Checks that `ref` may be used here, and returns its state.
   ScalarState& use(ScalarRef ref);
   Value read(ScalarRef ref);
   Value read(ScalarRef ref, Scalar type) { return convert(read(ref), type); }
@@ -164,12 +166,12 @@ class Recorder {
 
   /// Records an `if_`, `else_` or loop and enters it.
   Value open(ir::Op opener);
-  /// Leaves the innermost region, with an `end` unless told otherwise.
+  /// Leaves the innermost region, and records an `end` if `record_end` is set.
   void close(bool record_end = true);
-  /// Grows with everything that is recorded.
+  /// A count that grows whenever anything is recorded.
   size_t progress() const { return function.ops.size() + scalars.size() + views.size(); }
 
-  /// Whether this function, or one whose call led to it, has that body.
+  /// Whether this function, or one of the callers that are being traced, has the body `wanted`.
   bool is_within(const detail::FunctionBody& wanted) const {
     return body == &wanted ||
            (outer_ != nullptr && &outer_->kernel == &kernel && outer_->is_within(wanted));
@@ -188,25 +190,27 @@ class Recorder {
   std::vector<ScalarState> scalars;
   std::vector<Scalars> choices;
   std::vector<ViewState> views;
-  /// For a `Shared` array: the layout with the unlisted bytes that `workgroup::copy` has put there.
+  /// For each `Shared` array that `workgroup::copy` has filled: the layout that includes the
+  /// unlisted bytes which the copy put there.
   std::map<Value, const detail::Layout*> copied_layouts;
   std::pmr::monotonic_buffer_resource arena;
-  /// A mistake found where nothing may be thrown.
+  /// A user's error that was found where throwing is not allowed, such as in a destructor.
   std::optional<Error> deferred_error;
 
-  /// For a `Function`: its body, the address spaces of the views still to be made parameters, and
-  /// how its scalars are passed, and the variables among those.
+  /// For a `Function`: its body, the address spaces of the view parameters that are still to be
+  /// declared, how its scalars are passed, and which of those scalars are variables.
   const detail::FunctionBody* body = nullptr;
   std::span<const Space> view_spaces;
   std::span<const Binding> bindings;
   Scalars variable_parameters;
-  /// Those that a return hands back.
+  /// The assigned variable parameters, which each return copies back to the caller.
   Scalars outputs;
-  /// A parameter stays the caller's place while it is moved to where the lambda finds it.
+  /// While this is set, moving a parameter keeps its `ScalarRef`, so that it still refers to the
+  /// caller's scalar when it reaches the lambda.
   bool is_making_parameters = false;
-  /// For the lambda of an array call.
+  /// Set when recording the lambda of an array call.
   Lambda* lambda = nullptr;
-  /// What the next parameters are called.
+  /// The base name for the next parameters.
   std::string parameter_name;
 
  private:

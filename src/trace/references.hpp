@@ -1,31 +1,32 @@
 // How the arguments of a `Function` reach its parameters. A reference to a variable is copied in
-// and out, which nothing can tell from the real thing once aliases share one parameter. A reference
-// to an element is passed as its array and index. The function is traced once for each such
-// pattern.
+// and out. That is indistinguishable from a real reference, because aliases share one parameter. A
+// reference to an element is passed as its array and index. The function is traced once for each
+// such pattern.
 #pragma once
 
 #include "trace/recorder.hpp"
 
 namespace knap::trace {
 
-/// A call's arguments, as the callee is to take them.
+/// A call's arguments, in the form that the callee takes them.
 struct CallArguments {
   /// Without `by_address`, an element or a choice is copied in and out as a variable is.
   CallArguments(Recorder& caller, std::span<const detail::CallArgument> arguments, bool by_address);
 
-  /// Records the reads that the call needs, and gives its operands.
+  /// Records the reads that the call needs, and returns the call's operands.
   ir::Operands read(Recorder& caller) const;
 
-  /// Some reference is to an element, or to a variable that another may assign to.
+  /// Whether some reference is to an element, and whether two references alias an assigned
+  /// variable.
   bool has_elements = false;
   bool has_aliases = false;
   Bindings bindings;
   std::vector<Space> view_spaces;
-  /// The places that receive the results which follow the function's own.
+  /// The scalars that receive the copied-out results, which follow the function's own results.
   Scalars outputs;
 
  private:
-  /// One of these is set.
+  /// Exactly one of the fields is set.
   struct Operand {
     std::optional<detail::ViewId> view = {};
     std::optional<ScalarRef> ref = {};
@@ -37,12 +38,13 @@ struct CallArguments {
 
   bool by_address_;
   std::vector<Operand> operands_;
-  /// For a variable that is referred to: its binding, and its number among the variables.
+  /// For each variable passed by reference: the index of its binding, and its index in
+  /// `variables_`.
   std::map<uint32_t, std::pair<size_t, uint32_t>> referred_;
   Scalars variables_;
 };
 
-/// In the callee: the next scalar parameter, as `Recorder::bindings` describes it.
+/// Declares the callee's next scalar parameter, as `Recorder::bindings` describes it.
 ScalarRef bind_parameter(Recorder& callee, Scalar type, const std::string& suffix);
 
 Value add_parameter(Recorder& r, ir::Parameter parameter, std::string_view suffix = {});

@@ -17,7 +17,7 @@ struct Definition {
   ir::Location location;
 };
 
-/// Runs the kernel's lambda and gives what it recorded.
+/// Runs the kernel's lambda and returns the recorded module.
 ir::Module trace_kernel(const Definition& definition, const Target& target, ir::LaunchForm form);
 
 }  // namespace knap::trace

@@ -14,7 +14,7 @@ using trace::ScalarState;
 
 namespace {
 
-/// A lambda that captures a `param` by value copies it before it is traced.
+/// A lambda that captures a `param` by value copies the `param` on the host, before tracing starts.
 bool is_param_on_host(ScalarRef ref) {
   return ref.trace == trace::host_trace && Recorder::current_or_null() == nullptr;
 }
@@ -77,9 +77,9 @@ Scalars copy(const Scalars& from) {
   return copies;
 }
 
-// A move is a copy, since stealing the variable would break std::swap. But a container that grows
+// A move is a copy, because stealing the variable would break swap. But a container that grows
 // inside a branch moves its elements and destroys the originals, and the copies must outlive the
-// branch. So release() lets a copy take over an original that dies straight after the move.
+// branch. So release() lets a copy take over an original that is destroyed straight after the move.
 ScalarRef move(ScalarRef from) noexcept {
   if (from.trace == trace::host_trace) return from;
   try {
@@ -94,7 +94,7 @@ ScalarRef move(ScalarRef from) noexcept {
     }
     return to;
   } catch (const Error&) {
-    return from;  // moving a dead Var is no mistake; using it will be reported
+    return from;  // moving a dead Var is allowed; a later use reports the error
   }
 }
 
@@ -146,7 +146,7 @@ ScalarRef apply(ScalarOp operation, Scalar type, std::initializer_list<ScalarRef
 ScalarRef reinterpret(ScalarRef from, Scalar type) {
   Recorder& r = Recorder::current();
   const ir::Value value = r.read(from);
-  // Between integers of one size a conversion keeps the bits, and the passes know more about it.
+  // Between integers of one size a conversion keeps the bits, and the passes optimise it better.
   if (r.type_of(value) == type || (!ir::is_float(r.type_of(value)) && !ir::is_float(type)))
     return r.new_variable(r.convert(value, type));
   return r.new_variable(r.add({.code = ir::Opcode::compute,

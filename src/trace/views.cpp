@@ -28,7 +28,7 @@ using trace::ViewState;
 
 namespace {
 
-/// Index arithmetic that keeps constants constant, so that a view's shape is known while tracing.
+/// Index arithmetic with constant folding, so that a view's shape is known while tracing.
 class Indexing {
  public:
   explicit Indexing(Recorder& r) : r_(r) {}
@@ -64,7 +64,7 @@ class Indexing {
     return product;
   }
 
-  /// Adds what must hold for `index` to be in range in the views that `dimension` was cut from.
+  /// Adds the conditions for `index` to be in range in the parent views of `dimension`.
   void add_limits(const Dimension& dimension, Value index, ir::Operands& conditions) const {
     for (const ParentBound& limit : dimension.limits) {
       conditions.push_back(add(limit.first, mul(index, limit.step, false), false));
@@ -72,7 +72,7 @@ class Indexing {
     }
   }
 
-  /// Makes index `i` of a dimension mean its old index `first + i * step`.
+  /// Makes index `i` of a dimension refer to its old index `first + i * step`.
   void restrict(ViewState& view, size_t d, Value first, Value step, Value extent) const {
     Dimension& dimension = view.dimensions[d];
     view.offset = add(view.offset, mul(first, dimension.stride));
@@ -80,7 +80,8 @@ class Indexing {
       limit.first = add(limit.first, mul(first, limit.step, false), false);
       limit.step = mul(limit.step, step, false);
     }
-    constexpr size_t max_limits = 4;  // the first is the whole array's; keep it and the latest
+    // The first limit is the whole array's. Keep that limit and the most recent ones.
+    constexpr size_t max_limits = 4;
     if (dimension.limits.size() == max_limits) dimension.limits.erase(dimension.limits.begin() + 1);
     dimension.limits.push_back({first, step, dimension.extent});
     dimension.stride = mul(dimension.stride, step);
@@ -146,7 +147,8 @@ std::vector<Dimension> dense_dimensions(Recorder& r, std::span<const Value> exte
   return dimensions;
 }
 
-/// Throws unless `outer` steps over exactly the whole of `inner`, now or at each launch.
+/// Requires `outer.stride == inner.extent * inner.stride`. If that is not known while tracing, each
+/// launch checks it.
 void require_even_spacing(Recorder& r, const Dimension& outer, const Dimension& inner) {
   const ir::Op& stride = r.function[outer.stride];
   const bool made_so =

@@ -4,11 +4,11 @@
 
 namespace knap::trace {
 
-/// The type to declare an array of `layout` with: that of its fields, or bytes if they differ.
+/// The scalar type of an array of `layout`: the type of its fields, or bytes if their types differ.
 Scalar array_type(const detail::Layout& layout);
 
-/// On a CPU: asks for the memory so far past a view's first element in lane 0. It may be out of
-/// range.
+/// On a CPU, prefetches the memory `bytes_ahead` past the first element of lane 0's view. The
+/// address may be out of range.
 void prefetch(detail::ViewId view, int bytes_ahead, bool is_for_writing);
 
 }  // namespace knap::trace

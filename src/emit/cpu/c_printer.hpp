@@ -19,8 +19,8 @@ class CPrinter : public Printer {
   Expr reinterpret(Scalar from, Scalar to, const Expr& value) override;
   Expr count_bits(ScalarOp operation, Scalar type, const Expr& value) override;
 
-  /// A function that makes one atomic update through a pointer, `p`, with operands `a` and `b`.
-  /// Unless it is `concurrent`, no other thread can be looking.
+  /// Declares a function that does one atomic update through the pointer `p`, with operands `a` and
+  /// `b`. If `concurrent` is false, no other thread can access the element, and plain accesses do.
   std::string atomic_helper(const Op& atomic, bool concurrent);
 
  private:

@@ -1,5 +1,5 @@
-// How each of the CPU's instruction sets spells what portable vector C cannot. An empty entry
-// means that the printer writes a loop over the lanes instead.
+// How each CPU instruction set spells the operations that portable vector C cannot express. An
+// empty entry means that the printer writes a loop over the lanes instead.
 #pragma once
 
 #include <array>
@@ -14,14 +14,14 @@ struct Instructions {
   std::array<std::string_view, 2> compiler_flags = {};
   /// The constraint of a vector register in inline assembly.
   std::string_view vector_register = {};
-  /// A bit for each lane of the mask `a`. `{0}` is the type of a vector of floats.
+  /// An expression with one bit for each lane of the mask `a`. `{0}` is the float vector type.
   std::string_view mask_bits = "(a[0] & 1) | (a[1] & 2) | (a[2] & 4) | (a[3] & 8)";
   /// Fused multiply-add of `{0}`, `{1}` and `{2}`.
   std::string_view fma_f32 = {};
   std::string_view fma_f64 = {};
   /// Loads bytes or 16-bit values into 32-bit lanes. `{0}` is s or z, and `{1}` is b or w.
   std::string_view widening_load = {};
-  /// The reverse, where `{0}` is b or w.
+  /// Stores 32-bit lanes as bytes or 16-bit values. `{0}` is b or w.
   std::string_view narrowing_store = {};
   /// A masked store of 32-bit lanes is as fast as a plain one.
   bool has_fast_masked_store = false;

@@ -2,8 +2,8 @@
 
 namespace knap::emitter {
 
-// A GPU hides a group's loads behind other groups. The CPU's own prefetcher cannot, since it loses
-// track of the short runs that a group reads; so each load asks for the next group's.
+// A GPU hides a group's load latency by running other groups. A CPU's hardware prefetcher loses
+// track of the short runs that a group reads, so each load prefetches the next group's data.
 Expr SimdPrinter::dense_address(Value v, int vectors) {
   constexpr int64_t farthest = 128 << 10;
   const Op& accessed = op(v);
@@ -44,7 +44,7 @@ Expr SimdPrinter::access(Value v) {
   return call(function, arguments);
 }
 
-// Atomics and raw text work on scalars, so each active lane takes its turn.
+// Atomics and raw text work on scalars, so they are scalarised into a loop over the active lanes.
 void SimdPrinter::lane_by_lane(Value v) {
   const Op& each = op(v);
   std::vector<Expr> arguments;

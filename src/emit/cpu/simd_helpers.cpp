@@ -1,6 +1,6 @@
-// The types and small functions that vector code is written in. Most are a loop over the lanes,
-// which GCC and Clang turn into the one instruction that it spells out, on any architecture. That
-// needs no intrinsics, whose header alone would treble the time to build a kernel.
+// The types and helper functions of the generated vector code. Most helpers are a loop over the
+// lanes, which GCC and Clang compile to a single instruction on any architecture. This avoids
+// intrinsics, whose header alone would treble the time to build a kernel.
 #include <numeric>
 
 #include "emit/cpu/simd_printer.hpp"
@@ -14,7 +14,8 @@ Scalar lane_type(Scalar type) {
   return type == Scalar::u8 || type == Scalar::u16 ? Scalar::u32 : Scalar::i32;
 }
 
-/// A masked access may overhang its array, which GCC takes for impossible if it can see the array.
+/// A masked access may extend past the end of its array. GCC assumes that it cannot if the array is
+/// visible, so an empty `asm` hides the pointer.
 constexpr std::string_view hide_array = "  __asm__(\"\" : \"+r\"(p));\n";
 
 std::string tagged(std::string_view stem, Scalar type, bool masked = false) {
@@ -79,7 +80,8 @@ std::string SimdPrinter::splat(Scalar type) {
   const std::string vector = vector_type(type);
   std::string value = fmt::format("({}){{0}} + ({})a", vector, type_name(lane_type(type)));
   if (type == Scalar::boolean) value = fmt::format("({}){{0}} - (int32_t)a", vector);
-  if (type == Scalar::f32 || ir::size_of(type) == 8) {  // adding it to zero would lose -0.0
+  // Adding the value to a zero vector would lose -0.0.
+  if (type == Scalar::f32 || ir::size_of(type) == 8) {
     const std::vector copies(static_cast<size_t>(4 * lanes_ / ir::size_of(type)), 'a');
     const std::string all = fmt::format("{{{}}}", fmt::join(copies, ", "));
     value = type == Scalar::f32 ? fmt::format("({}){}", vector, all)
@@ -165,7 +167,7 @@ std::string SimdPrinter::float16_conversion(bool widens) {
                   floats, halves, words));
 }
 
-// The even lanes, and then the odd ones, are multiplied where they are.
+// The even lanes, and then the odd lanes, are multiplied in place as 64-bit values.
 std::string SimdPrinter::high_product() {
   const std::string words = vector_type(Scalar::u32);
   return helper(
@@ -252,7 +254,7 @@ std::string SimdPrinter::strided(Scalar type, bool is_load) {
                             type_name(type), vector_type(type), lanes_type(type), lanes_));
 }
 
-// An inactive lane repeats an active one's load, which costs less than a branch for each.
+// An inactive lane repeats an active lane's load, which costs less than a branch for each lane.
 std::string SimdPrinter::gather(Scalar type, Scalar index, bool masked) {
   std::string name = tagged(tagged("gather", type), index, masked);
   if (is_declared(name)) return name;

@@ -84,10 +84,10 @@ Expr SimdPrinter::stored_in(Value slot, Value value) {
 }
 
 Expr SimdPrinter::vector(Value v) {
-  const analysis::Stride step = strides_[v];
-  if (!step) return use(v);
-  if (*step == 0) return call(splat(op(v).type), {use(v)});
-  return call(ramp(op(v).type), {use(v), {fmt::to_string(*step)}});
+  const analysis::Stride stride = strides_[v];
+  if (!stride) return use(v);
+  if (*stride == 0) return call(splat(op(v).type), {use(v)});
+  return call(ramp(op(v).type), {use(v), {fmt::to_string(*stride)}});
 }
 
 Expr SimdPrinter::by_lane_loop(const Op& computed, Scalar from) {
@@ -107,7 +107,7 @@ Expr SimdPrinter::by_lane_loop(const Op& computed, Scalar from) {
               arguments);
 }
 
-// These could be lane loops too, but those take ten times as long to compile.
+// These operations could be lane loops too, but lane loops take ten times as long to compile.
 std::string SimdPrinter::whole_register_form(const Op& computed) const {
   const Scalar from = op(computed.args[0]).type;
   const bool is_wide = ir::size_of(from) == 8;
@@ -158,7 +158,7 @@ Expr SimdPrinter::vector_compute(const Op& computed) {
     return by_lane_loop(computed, from);
 
   if (!symbol_of(operation).empty()) {
-    // C spreads a scalar operand by itself, but knows nothing of masks or of evenly spaced values.
+    // C broadcasts a scalar operand itself, but masks and strided values need explicit vectors.
     const auto operand = [&](Value arg) {
       return strides_[arg] == 0 && from != Scalar::boolean ? use(arg) : vector(arg);
     };
@@ -232,7 +232,7 @@ void SimdPrinter::statement(Value v) {
   const Op& each = op(v);
   if (each.code == Opcode::raw && each.per_subgroup) {
     const Op& address = op(each.args[0]);
-    if (is_vector(address.args[1])) return;  // it is only a hint
+    if (is_vector(address.args[1])) return;  // a prefetch is only a hint
     const std::array first{prefix(
         "&", {fmt::format("{}[{}]", pointer(address.args[0], address.type).within(Binding::primary),
                           use(address.args[1]).text)})};

@@ -9,11 +9,13 @@ namespace knap::emitter {
 /// The flags that GCC and Clang need.
 std::vector<std::string> simd_flags(const Target& target, const ir::Module& lowered);
 
-/// C with the vector types of GCC and Clang, for IR whose control flow is already masks.
+/// Prints C with the vector extensions of GCC and Clang, for IR whose divergent control flow has
+/// already been converted to masks.
 ///
-/// A value that is uniform, or evenly spaced over the lanes, is a scalar that holds lane 0's value.
-/// Any other is a vector: of 32-bit lanes for narrower types too, of all-ones or zero for a bool,
-/// and two registers in a struct for 64-bit types, since compilers split wider vectors badly.
+/// A value that is uniform, or has a constant stride across the lanes, is a scalar that holds lane
+/// 0's value. Any other value is a vector. Narrow types use 32-bit lanes, and a bool's lanes are
+/// all ones or zero. A 64-bit type is a struct of two registers, because compilers split wider
+/// vectors badly.
 class SimdPrinter final : public CPrinter {
  public:
   explicit SimdPrinter(const Job& job);
@@ -44,14 +46,14 @@ class SimdPrinter final : public CPrinter {
   /// A value as a vector, whatever form it is kept in.
   Expr vector(Value v);
   Expr vector_compute(const Op& computed);
-  /// In one register, or in each of a pair. `format` is over the operands.
+  /// Applies `format`, a format string over the operands, to the register or to each of a pair.
   Expr by_registers(const Op& computed, std::string_view format);
   std::string whole_register_form(const Op& computed) const;
   Expr intrinsic(const Op& intrinsic);
   Expr by_lane_loop(const Op& computed, Scalar from);
 
   // In simd_accesses.cpp.
-  /// Of lane 0's element, for an access to as many whole vectors.
+  /// The address of lane 0's element, for an access to `vectors` whole vectors.
   Expr dense_address(Value v, int vectors);
   Expr access(Value v);
   void lane_by_lane(Value v);
@@ -63,7 +65,7 @@ class SimdPrinter final : public CPrinter {
   std::string dense_rows(Scalar type, int count, bool is_load);
   std::string scattered_rows(Scalar type, int count, bool is_load, Scalar index);
 
-  // The types and helper functions, in simd_helpers.cpp. Each declares what it gives the name of.
+  // In simd_helpers.cpp. Each function declares a type or a helper, and returns its name.
   std::string vector_type(Scalar type);
   std::string lanes_type(Scalar type);
   std::string lane_bits();
@@ -74,7 +76,8 @@ class SimdPrinter final : public CPrinter {
   std::string shuffle(Scalar type);
   std::string float16_conversion(bool widens);
   std::string high_product();
-  /// A function whose lane `l` is `lane_value`, which reads its operands as `a`, `b` and `c`.
+  /// Declares a function whose lane `l` is `lane_value`, an expression over the operands `a`, `b`
+  /// and `c`.
   std::string lane_loop(std::string name, Scalar result, std::span<const Operand> operands,
                         std::string_view lane_value);
   std::string load(Scalar type, bool masked);
@@ -86,7 +89,7 @@ class SimdPrinter final : public CPrinter {
   const int lanes_;
   const Instructions instructions_ = instructions_of(info_of(job_.target).isa);
   ir::PerValue<analysis::Stride> strides_;
-  /// From one group to the next.
+  /// The stride of each value from one group to the next.
   ir::PerValue<analysis::Stride> group_strides_;
 };
 

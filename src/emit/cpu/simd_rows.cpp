@@ -1,11 +1,11 @@
-// Wide accesses in vector code, as to an array of structs. Each lane's row of 2 to 4 scalars is
-// moved whole, and shuffles turn the rows into one vector for each scalar.
+// Wide accesses in vector code, such as those to an array of structs. Each lane's row of 2 to 4
+// scalars is moved whole, and shuffles transpose the rows into one vector for each scalar.
 #include "emit/cpu/simd_printer.hpp"
 
 namespace knap::emitter {
 namespace {
 
-/// A vector whose lane `l` is element `source_of(l)` of `a.v[0]`, `a.v[1]` and so on in a row.
+/// A vector whose lane `l` is element `source_of(l)` of the concatenation of `a.v[0]`, `a.v[1]`...
 template <class SourceOf>
 std::string picked(int count, int lanes, SourceOf source_of) {
   std::string so_far = "a.v[0]";
@@ -50,7 +50,7 @@ std::string SimdPrinter::transposition(Scalar type, int count, bool is_load) {
                             fmt::join(vectors, ",\n      ")));
 }
 
-// One copy of all the vectors would go by way of the stack.
+// Each vector is moved separately, because one copy of them all would go through the stack.
 std::string SimdPrinter::dense_rows(Scalar type, int count, bool is_load) {
   const std::string rows = rows_type(type, count);
   std::string moves;

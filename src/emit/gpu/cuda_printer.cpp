@@ -6,8 +6,8 @@
 namespace knap::emitter {
 namespace {
 
-/// Unless it is told that one group at a time will do, ptxas saves registers so that more can run.
-/// A long loop of arithmetic gains more from overlapping its own instructions.
+/// ptxas limits register use to raise occupancy, unless it is told that one resident group is
+/// enough. A long loop of arithmetic gains more from instruction-level parallelism.
 bool is_arithmetic_heavy(const ir::Function& function) {
   constexpr int long_loop = 128;
   const ir::Regions regions(function);
@@ -60,7 +60,7 @@ class CudaPrinter final : public GpuPrinter {
   }
 
   std::string kernel_head() override {
-    // CUDA takes one bound or the other.
+    // CUDA accepts `__maxnreg__` or `__launch_bounds__`, but not both.
     const std::string bound = module_.max_registers > 0
                                   ? fmt::format("__maxnreg__({})", module_.max_registers)
                                   : fmt::format("__launch_bounds__({}{})", job_.lowered.threads(),
@@ -119,7 +119,7 @@ Source print_cuda(const Job& job) { return CudaPrinter(job).print(); }
 std::vector<std::string> cuda_flags(const ir::Module& lowered) {
   std::vector<std::string> flags;
   if (lowered.math == Math::fast) flags.emplace_back("--use_fast_math");
-  flags.emplace_back("--fmad=false");  // knap has done the fusing
+  flags.emplace_back("--fmad=false");  // knap does its own contraction
   if (is_too_long_to_optimise(lowered)) flags.emplace_back("--Ofast-compile=mid");
   if (lowered.debug) flags.emplace_back("--generate-line-info");
   return flags;

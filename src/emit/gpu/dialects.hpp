@@ -11,7 +11,7 @@ Source print_glsl(const Job& job);
 Source print_metal(const Job& job);
 
 std::vector<std::string> cuda_flags(const ir::Module& lowered);
-/// For SPIR-V too.
+/// These flags also apply to SPIR-V.
 std::string opencl_flags(const Target& target, const ir::Module& module, bool is_optimised);
 
 }  // namespace knap::emitter

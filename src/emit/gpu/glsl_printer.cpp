@@ -76,7 +76,7 @@ class GlslPrinter final : public GpuPrinter {
           "#define BOTH_WAYS (gl_SemanticsAcquireRelease | gl_SemanticsMakeVisible | "
           "gl_SemanticsMakeAvailable)\n";
     }
-    // A lane's number has no fixed relation to the local id, so one is made from the other.
+    // Vulkan does not fix how lanes map to local ids, so the local id is computed from the lane.
     text += uses_subgroups_
                 ? fmt::format("#define LOCAL_ID (gl_SubgroupID * {} + gl_SubgroupInvocationID)\n",
                               job_.target.subgroup_size)
@@ -91,7 +91,8 @@ class GlslPrinter final : public GpuPrinter {
   std::string compiler_flags() const override { return "--target-env vulkan1.2"; }
   std::string kernel_head() override { return "void " + source_.entry; }
   std::string kernel_tail() override {
-    // Lanes past the end of a group would go round its loops too, and could use up their rounds.
+    // Lanes past the end of a group would run its loops too, and could use up lavapipe's limit on
+    // iterations.
     const std::string guard = needs(job_.target, Workaround::loop_cap_check)
                                   ? fmt::format("if (LOCAL_ID < {} + {}) ", job_.lowered.threads(),
                                                 hidden_zero(Scalar::u32, false).text)
@@ -101,7 +102,8 @@ class GlslPrinter final : public GpuPrinter {
                        source_.entry);
   }
 
-  /// A reference to one `type` of `bytes`. Its index or a sum steps by that size.
+  /// Declares a buffer reference to one `type` of size `bytes`. Indexing or adding to the reference
+  /// advances by that size.
   std::string reference(std::string_view type, int bytes, bool writable) {
     const bool is_constant = !writable && job_.lowered.variant.disjoint;
     const std::string name = fmt::format("{}_{}", is_constant ? "Constant" : "Global", type);
@@ -112,7 +114,7 @@ class GlslPrinter final : public GpuPrinter {
                           bytes, access, name, type));
   }
 
-  // A function's view may be one that its caller writes.
+  // A function's view counts as writable, because the caller may write to it.
   std::string pointer_type(const ir::Parameter& array) override {
     return reference(type_name(array.type), ir::size_of(array.type),
                      array.writable || !in_kernel());
@@ -145,7 +147,8 @@ class GlslPrinter final : public GpuPrinter {
                 {use(array)});
   }
 
-  /// glslang crashes on a reference plus 64 bits, and on a sum that is indexed; not on this.
+  /// Computes the address as an integer, because glslang crashes on a reference plus a 64-bit
+  /// offset, and on indexing such a sum.
   Expr advanced(const Op& accessed) {
     const int size = ir::size_of(accessed.type);
     const Expr start = converted("uint64_t", pointer(accessed.args[0], op(accessed.args[0]).type));
@@ -175,7 +178,7 @@ class GlslPrinter final : public GpuPrinter {
            ".value";
   }
 
-  /// A zero that the driver cannot know while it compiles.
+  /// A zero that is opaque to the driver's compiler.
   Expr hidden_zero(Scalar type, bool negative, uint32_t index = 0) {
     const Expr zero =
         converted(type_name(type), {fmt::format("gl_NumWorkGroups.{} >> 31", "zy"[index])});
@@ -214,7 +217,7 @@ class GlslPrinter final : public GpuPrinter {
     return shown;
   }
 
-  /// Only what is assigned to a `precise` variable is kept from being reassociated.
+  /// GLSL may reassociate any expression that is not assigned to a `precise` variable.
   Expr precisely(ScalarOp operation, Scalar type, std::span<const Expr> operands) {
     const std::string name = type_name(type);
     if (is_too_long_) {
@@ -298,7 +301,7 @@ class GlslPrinter final : public GpuPrinter {
     return converted(type_name(type), call(function, {bits}));
   }
 
-  // There is no sequential order in Vulkan's model, so a fence before the access stands for it.
+  // Vulkan's memory model has no sequential consistency, so a fence before the access emulates it.
   Expr atomic(Value v, std::vector<Expr> arguments) override {
     const Op& update = op(v);
     if (needs(job_.target, Workaround::hidden_atomic_doubles) && update.type == Scalar::u64) {
@@ -327,7 +330,7 @@ class GlslPrinter final : public GpuPrinter {
     GpuPrinter::statement(v);
   }
 
-  /// A driver takes minutes to inline so many calls.
+  /// If set, `precisely` uses no helpers, because a driver takes minutes to inline so many calls.
   bool is_too_long_ = is_too_long_to_optimise(module_);
   bool uses_subgroups_ = uses([](const Op& op) { return op.is_subgroup_operation(); });
   bool synchronises_ =

@@ -149,7 +149,8 @@ Expr GpuPrinter::ptx_intrinsic(const Op& intrinsic) {
               operands);
 }
 
-// Pairs of these may also be accessed as words, which a compiler would take for other memory.
+// Pairs of 16-bit scalars may also be accessed as words, so `may_alias` must turn off type-based
+// alias analysis.
 Expr GpuPrinter::element(Value access) {
   const Op& accessed = op(access);
   if (ir::size_of(accessed.type) != 2 || !features_of(job_.target).has_pointers ||
@@ -206,15 +207,15 @@ void GpuPrinter::access_wide(Value v) {
   const size_t count = access.code == Opcode::load ? access.index : access.args.size() - 2;
   const auto stem = static_cast<size_t>(access.type) - static_cast<size_t>(Scalar::i32);
   const std::string vector = fmt::format("{}{}", gpu_.vector_stems[stem], count);
-  const std::string place = wide_element(v, vector);
+  const std::string lvalue = wide_element(v, vector);
   if (access.code == Opcode::store) {
     std::vector<std::string> values;
     for (size_t i = 0; i < count; ++i) values.push_back(use(access.args[2 + i]).text);
     const std::string list = fmt::to_string(fmt::join(values, ", "));
-    return line(fmt::format("{} = {};", place, spelled(gpu_.make_vector, vector, list).text));
+    return line(fmt::format("{} = {};", lvalue, spelled(gpu_.make_vector, vector, list).text));
   }
   const std::string& name = name_value(v);
-  line(fmt::format("const {} {} = {};", vector, name, place));
+  line(fmt::format("const {} {} = {};", vector, name, lvalue));
   for (size_t i = 0; i < count; ++i) results_of(v).push_back(fmt::format("{}.{}", name, "xyzw"[i]));
 }
 

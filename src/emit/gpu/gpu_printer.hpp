@@ -4,7 +4,8 @@
 
 namespace knap::emitter {
 
-/// How a dialect reaches a GPU's hardware. Each is a format over what its comment lists.
+/// How a dialect spells a GPU's hardware operations. Each field is a format string, whose arguments
+/// its comment lists.
 struct GpuSpelling {
   std::string_view group_id;  // the axis as a letter, and as a number
   std::string_view local_id;
@@ -12,7 +13,7 @@ struct GpuSpelling {
   std::string_view subgroup_barrier;
   std::string_view any;     // the condition
   std::string_view ballot;  // the condition
-  /// In the order of `Shuffle`, over the value and the amount. Only the first is required.
+  /// In the order of `Shuffle`. Each takes the value and the amount. Only the first is required.
   std::array<std::string_view, 4> shuffles;
   /// Vector types without their length, for i32, u32, i64, u64, f32 and f64.
   std::array<std::string_view, 6> vector_stems;
@@ -21,7 +22,7 @@ struct GpuSpelling {
   std::array<std::string_view, 8> intrinsics = {};
 };
 
-/// What the dialects for GPUs share.
+/// The base class of the printers for GPU dialects.
 class GpuPrinter : public Printer {
  protected:
   GpuPrinter(const Job& job, const Spelling& spelling, const GpuSpelling& gpu)
@@ -31,18 +32,18 @@ class GpuPrinter : public Printer {
   virtual Expr atomic(Value v, std::vector<Expr> arguments) = 0;
   /// The declaration of a shared array. By default it is a part of `shared_memory`.
   virtual std::string declare_shared(const Op& array, const std::string& name);
-  /// The neighbours that an access starts at, as one vector.
+  /// An lvalue of type `vector` for the consecutive scalars that start at the access's element.
   virtual std::string wide_element(Value access, const std::string& vector);
 
-  /// Some dialects declare shared arrays only at the top of a kernel, so all do.
+  /// Declares the shared arrays. Some dialects allow that only at the top of a kernel.
   void begin_kernel_body() override;
   Expr element(Value access) override;
   Expr hardware(Value v) override;
   void statement(Value v) override;
 
-  /// A helper's parameters for an atomic: `p`, and then `a` and `b` as it needs them.
+  /// An atomic helper's parameters: `p`, and then `a` and `b` if the atomic needs them.
   std::string atomic_parameters(const Op& atomic);
-  /// A helper's name, which tells all that its body may depend on.
+  /// An atomic helper's name, which encodes everything that its body may depend on.
   std::string atomic_name(const Op& atomic) const;
   /// A helper that makes an atomic update in PTX. `address` is the assembly operand for `p`.
   std::string ptx_atomic(Value v, std::string_view address);

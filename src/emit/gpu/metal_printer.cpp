@@ -38,7 +38,7 @@ constexpr GpuSpelling metal_hardware{
                    "as_type<ushort>(half({}))"},
 };
 
-/// Other groups see a plain write, however it is ordered, only through a coherent pointer.
+/// Other groups see a plain write only through a coherent pointer, however the write is ordered.
 Spelling metal_spelling(const ir::Module& module) {
   Spelling spelling = metal;
   if (module.any_operation([](const Op& op) { return op.acquires() || op.releases(); }))
@@ -89,7 +89,7 @@ class MetalPrinter final : public GpuPrinter {
                 {value});
   }
 
-  // Metal's atomics are relaxed, and its comparing exchange may fail for no reason.
+  // Metal's atomics are all relaxed, and its compare-exchange may fail spuriously.
   Expr atomic(Value v, std::vector<Expr> arguments) override {
     using ir::Atomic;
     const Op& update = op(v);

@@ -1,4 +1,4 @@
-// OpenCL C 1.2. It has no subgroups, so they come from PTX or from Intel's extension.
+// OpenCL C 1.2. That version has no subgroups, so they come from PTX or from Intel's extension.
 #include "emit/gpu/dialects.hpp"
 #include "emit/gpu/gpu_printer.hpp"
 #include "passes/prepare/check_limits.hpp"
@@ -66,7 +66,7 @@ static inline float native_from_half(ushort a) { return vload_half(0, (const hal
 static inline ushort native_to_half(float a) { ushort r; vstore_half_rte(a, 0, (half*)&r); return r; }
 )";
 
-// GPUs give mem_fence the scope of a group, so a wider one is used wherever there is one.
+// On GPUs, mem_fence has only the scope of a group, so a device-wide fence is used where available.
 constexpr std::string_view device_fence = R"(
 static inline void device_fence(void) {
 #if defined(__AMDGCN__)
@@ -124,7 +124,8 @@ class OpenClPrinter final : public GpuPrinter {
                        job_.lowered.threads(), lanes, source_.entry);
   }
 
-  // A sub-buffer must be aligned, so a view is its whole buffer and an offset in scalars.
+  // An OpenCL sub-buffer must be aligned, so a view is passed as its whole buffer and an offset in
+  // scalars.
   std::vector<std::string> kernel_parameters() override {
     std::vector<std::string> declarations;
     for (const Declared& each : signature_) {
@@ -160,7 +161,8 @@ class OpenClPrinter final : public GpuPrinter {
                 {value});
   }
 
-  // OpenCL 1.2 has only relaxed updates, so a load is one too and an order is a fence on each side.
+  // OpenCL 1.2 has only relaxed read-modify-writes. A load is therefore an `or` with 0, and an
+  // ordered atomic has a fence on each side.
   Expr atomic(Value v, std::vector<Expr> arguments) override {
     const Op& update = op(v);
     const bool is_shared = space_of(update) == ir::Space::shared;

@@ -1,4 +1,4 @@
-// SPIR-V for OpenCL, straight from the IR. It takes the same arguments as the OpenCL C does.
+// Emits SPIR-V for OpenCL directly from the IR. The kernel takes the same arguments as in OpenCL C.
 #pragma once
 
 #include "emit/emit.hpp"
@@ -16,7 +16,7 @@ class Assembler {
  private:
   using Value = ir::Value;
 
-  /// An open branch or loop, and the blocks that it will go to.
+  /// An open branch or loop, and the labels of its basic blocks.
   struct Region {
     Value opener;
     Id after;

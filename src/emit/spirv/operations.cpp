@@ -17,7 +17,8 @@ namespace {
 constexpr uint32_t all_memory = uint32_t{spv::MemorySemanticsWorkgroupMemoryMask} |
                                 spv::MemorySemanticsCrossWorkgroupMemoryMask;
 
-/// For unsigned integers, signed ones, floats and bools; or nothing, if it is a library function.
+/// The opcodes for unsigned integers, signed integers, floats and bools. All are `OpNop` if the
+/// operation is a library function.
 std::array<spv::Op, 4> opcodes_of(ScalarOp operation) {
   using namespace spv;
   switch (operation) {
@@ -165,7 +166,7 @@ Id Assembler::allocate(const ir::Op& array) {
   if (array.space == Space::shared) {
     writer_.add(Writer::globals, spv::OpVariable,
                 {pointer_type(array.space, type), id, spv::StorageClassWorkgroup});
-    // Compilers that go through LLVM tell which kernel an array belongs to by its name.
+    // LLVM-based compilers use an array's name to find the kernel that it belongs to.
     const std::string name = fmt::format("{}.shared{}", source_.entry, id);
     writer_.add(Writer::names, spv::OpName, with_text({id}, name));
   }
@@ -180,7 +181,7 @@ Id Assembler::pointer(Value array, Scalar type) {
                      {ids_[array]});
 }
 
-// An item's or a group's array is indexed before it is cast, or PoCL takes it for uniform.
+// A local or shared array is indexed before it is cast. Otherwise PoCL treats it as uniform.
 Id Assembler::address(const ir::Op& access) {
   const ir::Op& array = op(access.args[0]);
   const auto pointer_to = [&](Scalar type) {
@@ -193,10 +194,10 @@ Id Assembler::address(const ir::Op& access) {
   }
   if (const int parts = ir::size_of(access.type) / ir::size_of(array.type); parts > 1)
     index = instruction(spv::OpIMul, writer_.type(Scalar::i32), {index, word(parts)});
-  const Id place = instruction(spv::OpInBoundsAccessChain, pointer_to(array.type),
-                               {ids_[access.args[0]], index});
-  if (pointer_to(access.type) == pointer_to(array.type)) return place;
-  return instruction(spv::OpBitcast, pointer_to(access.type), {place});
+  const Id element_pointer = instruction(spv::OpInBoundsAccessChain, pointer_to(array.type),
+                                         {ids_[access.args[0]], index});
+  if (pointer_to(access.type) == pointer_to(array.type)) return element_pointer;
+  return instruction(spv::OpBitcast, pointer_to(access.type), {element_pointer});
 }
 
 Id Assembler::access(const ir::Op& access) {
@@ -204,15 +205,17 @@ Id Assembler::access(const ir::Op& access) {
   const auto count = std::max<uint32_t>({1, access.index, static_cast<uint32_t>(values.size())});
   const uint32_t alignment = count * ir::size_of(access.type);
   Id type = writer_.type(access.type);
-  Id place = address(access);
+  Id element_pointer = address(access);
   if (count > 1) {
     type = writer_.type(spv::OpTypeVector, {type, count});
-    place = instruction(spv::OpBitcast, pointer_type(op(access.args[0]).space, type), {place});
+    element_pointer = instruction(spv::OpBitcast, pointer_type(op(access.args[0]).space, type),
+                                  {element_pointer});
   }
   if (access.code == Opcode::load)
-    return instruction(spv::OpLoad, type, {place, spv::MemoryAccessAlignedMask, alignment});
+    return instruction(spv::OpLoad, type,
+                       {element_pointer, spv::MemoryAccessAlignedMask, alignment});
   const Id stored = count > 1 ? composite(type, values) : ids_[values[0]];
-  append(body_, spv::OpStore, {place, stored, spv::MemoryAccessAlignedMask, alignment});
+  append(body_, spv::OpStore, {element_pointer, stored, spv::MemoryAccessAlignedMask, alignment});
   return 0;
 }
 

@@ -16,7 +16,7 @@ using Id = uint32_t;
 using Words = std::vector<uint32_t>;
 
 void append(Words& section, spv::Op opcode, const Words& operands);
-/// `operands`, and then a string.
+/// Returns `operands` followed by `text` as a SPIR-V string literal.
 Words with_text(Words operands, std::string_view text);
 
 class Writer {
@@ -31,7 +31,7 @@ class Writer {
   void add_code(const Words& words);
   void require(spv::Capability capability) { capabilities_.insert(capability); }
 
-  /// These are declared once each. Integers have no sign; their operations do.
+  /// Types, constants and strings are declared once. Integers have no sign; their operations do.
   Id type(spv::Op opcode, const Words& operands);
   Id type(ir::Scalar scalar);
   Id pointer_type(spv::StorageClass storage, Id pointee) {
