@@ -1,8 +1,8 @@
-// A shared build reads this before each source file, and hides all else. So it exports what the
-// public headers declare, and those need no macro to say so.
+// A shared build includes this header before each source file, and hides every other symbol. The
+// library thus exports what the public headers declare, and those headers need no export macro.
 #pragma once
 
-// The public headers name these, and do not define them.
+// The public headers declare these types but do not define them, so they stay hidden.
 #pragma GCC visibility push(hidden)
 namespace knap::detail {
 class Arguments;

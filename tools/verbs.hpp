@@ -1,3 +1,4 @@
+// The subcommands of the `knap` command.
 #pragma once
 
 #include <string>

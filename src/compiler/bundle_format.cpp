@@ -70,7 +70,8 @@ BundleContents decode_bundle(std::string_view bytes) {
   }
 }
 
-// The log names operations by their places after the first passes, so those must match too.
+// The log identifies operations by their positions in the prepared module, so a kernel that reports
+// must match in those positions too.
 ir::Hash identity_of(const ir::Module& module) {
   return passes::has_users_reports(module) ? ir::hash(module) : module.fingerprint;
 }

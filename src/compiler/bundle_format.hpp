@@ -1,5 +1,5 @@
-// A bundle's file, which docs/compiling.md describes. Every version ever written must stay
-// readable.
+// The file format of a bundle, which docs/compiling.md describes. Every version ever written must
+// stay readable.
 #pragma once
 
 #include <map>
@@ -18,17 +18,17 @@ struct BundledKernel {
 
 struct BundledTarget {
   std::string name;
-  /// By `identity_of` their code.
+  /// Keyed by `identity_of` the kernel's module.
   std::map<ir::Hash, BundledKernel> kernels;
 };
 
 using BundleContents = std::vector<BundledTarget>;
 
 std::string encode(const BundleContents& contents);
-/// Throws a `SystemError` that says what is wrong with it.
+/// Throws a `SystemError` that says what is wrong if the bytes are not a valid bundle.
 BundleContents decode_bundle(std::string_view bytes);
 
-/// What tells a kernel from all others, in this release and later ones.
+/// The hash that identifies a kernel, in this release and in later ones.
 ir::Hash identity_of(const ir::Module& module);
 
 }  // namespace knap::compiler

@@ -13,7 +13,8 @@ namespace knap::compiler {
 struct BundleTarget {
   static std::optional<BundleTarget> parse(std::string_view name);
 
-  /// Higher is better, and 0 if a device with this target of its own cannot run the code.
+  /// How well the code suits a device with the target `device`. Higher is better, and 0 means that
+  /// the device cannot run the code.
   int fitness_for(const Target& device) const;
 
   std::string_view backend;

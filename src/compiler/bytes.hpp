@@ -1,4 +1,4 @@
-// Stored data: little-endian integers, and strings after their length.
+// Serialisation: little-endian integers and length-prefixed strings.
 #pragma once
 
 #include <bit>

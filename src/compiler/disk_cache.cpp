@@ -27,7 +27,8 @@ void warn_once(const SystemError& error) {
       error.what());
 }
 
-/// Listing the folder is slow, so it is done at a process's first store and then now and then.
+/// Listing the folder is slow, so the cache is trimmed at a process's first store, and again after
+/// each sixteenth of the limit has been stored.
 void trim_if_due(int64_t stored_bytes) {
   static std::atomic<int64_t> allowance = 0;
   if (allowance.fetch_sub(stored_bytes) > stored_bytes) return;
@@ -54,7 +55,7 @@ int64_t limit_bytes() {
 bool is_on() {
   try {
     if (limit_bytes() == 0) return false;
-    platform::require_private_folder(folder());  // what is in it gets to run
+    platform::require_private_folder(folder());  // the cache's contents get executed
     return true;
   } catch (const SystemError& error) {
     warn_once(error);
@@ -67,7 +68,7 @@ ir::Hash key_of(const ir::Module& module, const passes::Variant& variant, const 
   Writer all;
   all.hash(ir::hash(module));
   write(all, {.variant = variant, .entry = {}, .arguments = {}, .bytes = {}});
-  // A target's traits follow from its name, the toolchain and knap's own source.
+  // A target's properties follow from its name, the toolchain and knap's own source.
   for (const std::string_view each : {std::string_view(target.name), toolchain, source_digest()})
     all.text(each);
   return ir::hash_of_bytes(all.bytes);
@@ -80,7 +81,7 @@ std::optional<Image> find(ir::Hash key) {
     Reader in(bytes);
     const ir::Hash checksum = in.hash();
     if (checksum != ir::hash_of_bytes(in.rest) || in.hash() != key) return std::nullopt;
-    std::error_code ignored;  // it then seems older than it is
+    std::error_code ignored;  // on failure, the entry only looks older than it is
     fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
     return read_image(in);
   } catch (const SystemError&) {

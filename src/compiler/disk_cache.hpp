@@ -1,5 +1,5 @@
-// Compiled kernels that outlast the process, one to a file. Nothing depends on it: a failure costs
-// a warning and a compilation.
+// The disk cache of compiled kernels, one to a file. The cache is optional: a failure costs only a
+// warning and a compilation.
 #pragma once
 
 #include <optional>
@@ -9,7 +9,7 @@
 
 namespace knap::compiler::disk_cache {
 
-/// `toolchain` tells the compiler and the driver apart from any other.
+/// `toolchain` identifies the compiler and the driver.
 ir::Hash key_of(const ir::Module& module, const passes::Variant& variant, const Target& target,
                 std::string_view toolchain);
 
@@ -27,7 +27,7 @@ struct Contents {
   int64_t bytes = 0;
 };
 
-/// Removes the entries that were used longest ago until the rest fit, and tells what is left.
+/// Evicts the least recently used entries until the rest fit, and returns what is left.
 Contents trim(int64_t max_bytes);
 
 }  // namespace knap::compiler::disk_cache

@@ -12,14 +12,14 @@
 namespace knap::compiler {
 namespace {
 
-/// The kernel's name as an identifier, so that it stays inside the folder, and a hash to tell apart
-/// kernels and variants of one name.
+/// The file's name is the kernel's name, made an identifier so that the path stays inside the
+/// folder, and a hash that tells apart kernels and variants with the same name.
 void write_dump(const ir::Module& module, std::string_view ending, const std::string& text) {
   const std::filesystem::path folder = platform::environment_variable("KNAP_DUMP");
   const std::filesystem::path path =
       folder / fmt::format("{}-{:08x}{}", emitter::Names().take(module.name()),
                            static_cast<uint32_t>(ir::hash(module).low), ending);
-  std::error_code ignored;  // the write reports it
+  std::error_code ignored;  // the write below reports a failure
   std::filesystem::create_directories(folder, ignored);
   if (!(std::ofstream(path) << text << std::flush)) {
     throw SystemError(fmt::format("KNAP_DUMP: cannot write {} ({})", path.string(),

@@ -8,7 +8,8 @@ namespace knap::compiler {
 
 void dump_traced(const ir::Module& prepared);
 
-/// Writes the traced IR too, and with KNAP_DUMP_PASSES the IR after every pass.
+/// Writes a variant's lowered IR and source, and the traced IR. With KNAP_DUMP_PASSES, also writes
+/// the IR after every pass.
 void dump_variant(const ir::Module& prepared, const Target& target, const passes::Lowered& lowered,
                   const emitter::Source& source);
 

@@ -44,7 +44,7 @@ Image make_image(const ir::Module& module, const Target& target, const passes::V
               .frame_bytes = source.stack_bytes,
               .is_optimised = !emitter::is_too_long_to_optimise(lowered.module),
               .bytes = {}};
-  // Beside its arrays, a frame holds what is spilled, which unoptimised is every vector.
+  // A stack frame holds spilled values as well as arrays. Unoptimised code spills every vector.
   for (const ir::Function& function : lowered.module.functions)
     image.frame_bytes += int64_t{image.is_optimised ? 16 : 512} * function.size();
   try {

@@ -8,20 +8,20 @@
 
 namespace knap::compiler {
 
-/// A compiler's log for source that it would not take.
+/// Thrown when a vendor's compiler rejects the source. The message is the compiler's log.
 class Rejected : public SystemError {
  public:
   using SystemError::SystemError;
 };
 
-/// One variant of a kernel, compiled. With the traced module, it is all that a driver needs.
+/// One compiled variant of a kernel. A driver needs only an image and the traced module.
 struct Image {
   passes::Variant variant;
   int items_per_thread = 1;
   std::string entry;
   std::vector<emitter::Argument> arguments;
   int64_t shared_bytes = 0;
-  /// The part of those that the launch must provide.
+  /// The part of `shared_bytes` that the launch must provide.
   int64_t dynamic_shared_bytes = 0;
   /// On a CPU, a bound on the stack that a call takes.
   int64_t frame_bytes = 0;
@@ -29,7 +29,7 @@ struct Image {
   std::string bytes;
 };
 
-/// This is part of the bundle format.
+/// This encoding is part of the bundle format.
 void write(Writer& out, const Image& image);
 Image read_image(Reader& in);
 

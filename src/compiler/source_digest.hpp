@@ -4,8 +4,7 @@
 
 namespace knap::compiler {
 
-/// A hash of all of knap's source, which the build works out. Unlike a version number, it cannot
-/// be left as it was.
+/// A hash of all of knap's source, computed by the build. Unlike a version, it cannot go stale.
 std::string_view source_digest();
 
 }  // namespace knap::compiler

@@ -32,7 +32,7 @@ void require_private_folder(const Path& folder) {
   struct stat status{};
   if (stat(folder.c_str(), &status) != 0) {
     const Path own = folder.has_filename() ? folder : folder.parent_path();
-    std::error_code ignored;  // mkdir reports it
+    std::error_code ignored;  // mkdir below reports a failure
     std::filesystem::create_directories(own.parent_path(), ignored);
     if ((mkdir(own.c_str(), S_IRWXU) != 0 && errno != EEXIST) || stat(own.c_str(), &status) != 0)
       throw cannot("make", folder, errno);

@@ -9,23 +9,25 @@ namespace knap::platform {
 
 using Path = std::filesystem::path;
 
-/// The folder that `own_setting` names; or else knap's in the one that `xdg_setting` names, or in
-/// `in_home`.
+/// The folder that the environment variable `own_setting` names. Failing that, `knap` inside the
+/// folder that `xdg_setting` names, or else `$HOME/<in_home>/knap`.
 Path user_folder(const char* own_setting, const char* xdg_setting, std::string_view in_home);
 
-/// Makes it if need be, and throws if anyone but this user can write in it.
+/// Creates the folder if necessary, and throws if anyone but this user can write to it.
 void require_private_folder(const Path& folder);
 
-/// Its real path, size and time, which change when it is upgraded; or nothing, if there is none.
+/// The file's real path, size and modification time, which change when it is upgraded. Empty if the
+/// file does not exist.
 std::string identity_of_file(const Path& path);
 
-/// Throws if it is no regular file, or longer than that.
+/// Throws if the path is not a regular file, or if the file is longer than `max_bytes`.
 std::string read_file(const Path& path, uintmax_t max_bytes);
 
-/// A reader sees the old file or the whole new one, even if this process is killed.
+/// Replaces a file atomically: a reader sees the old file or the whole new one, even if this
+/// process is killed.
 void replace_file(const Path& path, std::string_view bytes, std::filesystem::perms permissions);
 
-/// What the name of a file that is still being written has in it.
+/// Appears in the name of a file that is still being written.
 inline constexpr std::string_view unfinished_mark = ".unfinished-";
 
 }  // namespace knap::platform

@@ -6,9 +6,10 @@
 
 namespace knap::platform {
 
-/// Gives this thread IEEE 754's defaults while it lives: rounding to nearest, denormals and no
-/// traps. A program may have changed them, as linking with -ffast-math does, and neither a kernel's
-/// results nor its constants may depend on that. Threads that start meanwhile inherit the defaults.
+/// Sets IEEE 754's defaults on this thread for the object's lifetime: rounding to nearest,
+/// denormals and no traps. A program may have changed them, as linking with -ffast-math does, and
+/// neither a kernel's results nor its constants may depend on that. Threads that start meanwhile
+/// inherit the defaults.
 class DefaultFloatEnvironment {
  public:
   DefaultFloatEnvironment() {
@@ -24,7 +25,8 @@ class DefaultFloatEnvironment {
   }
 
  private:
-  /// On x86, saving and setting the environment would add a tenth to the cost of an array call.
+  /// A fast path for x86, where saving and setting the environment would add a tenth to the cost of
+  /// an array call.
   static bool is_known_default() {
 #ifdef __x86_64__
     constexpr unsigned raised_exceptions = 0x3F;

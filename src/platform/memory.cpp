@@ -12,7 +12,7 @@
 namespace knap::platform {
 namespace {
 
-/// The lowest limit of a control group and those above it. "max" is no number, and so no limit.
+/// The lowest limit of a cgroup and its ancestors. "max" fails to parse, and so sets no limit.
 int64_t lowest_limit(const std::filesystem::path& root, std::filesystem::path group,
                      const char* file) {
   int64_t lowest = INT64_MAX;

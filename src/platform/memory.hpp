@@ -11,11 +11,11 @@ int64_t physical_memory_bytes();
 /// The memory limit of this process's container, or `INT64_MAX` if there is none.
 int64_t container_memory_bytes();
 
-/// Memory aligned to at least 256 bytes, in huge pages if it is large. Null if there is no room.
+/// Memory aligned to at least 256 bytes, in huge pages if it is large. Null if allocation fails.
 void* allocate_aligned(size_t bytes);
 void free_aligned(void* memory) noexcept;
 
-/// Zeroed memory whose pages cost nothing until they are written. Null if there is no room.
+/// Zeroed memory whose pages cost nothing until they are written. Null if allocation fails.
 void* reserve_zero_pages(size_t bytes);
 void release_zero_pages(void* pages, size_t bytes) noexcept;
 

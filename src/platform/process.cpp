@@ -26,7 +26,8 @@ namespace {
 std::atomic<int> forks = 0;
 std::atomic<bool> has_failed = false;
 
-// An exit handler cannot change the status. This runs after all of them, so little is cut short.
+// An exit handler cannot change the exit status. This destructor runs after all exit handlers, so
+// its `_Exit` skips little.
 __attribute__((destructor(101))) void exit_if_failed() {
   if (!has_failed) return;
   std::cout.flush();

@@ -7,7 +7,7 @@
 
 namespace knap::platform {
 
-/// It is higher in the child of a `fork`, which must not report its parent's work again.
+/// A count that is higher in the child of a `fork`, which must not report its parent's work again.
 int fork_count();
 
 /// Makes the process end with a failing status, once its own exit handlers have run.

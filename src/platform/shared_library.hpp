@@ -9,7 +9,7 @@
 
 namespace knap::platform {
 
-/// A library loaded at run time. Failures are `SystemError`s with the loader's own words.
+/// A library loaded at run time. Failures are `SystemError`s with the loader's message.
 class SharedLibrary {
  public:
   explicit SharedLibrary(const std::string& path)

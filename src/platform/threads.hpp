@@ -7,8 +7,8 @@
 
 namespace knap::platform {
 
-/// A thread with room for a kernel's arrays or a compiler's recursion, whatever stack the user's
-/// own threads have. Only the pages that it touches cost memory.
+/// A thread whose stack is large enough for a kernel's arrays or a compiler's recursion, however
+/// small the stacks of the user's threads are. Only the pages that it touches cost memory.
 class BigStackThread {
  public:
   static constexpr int64_t stack_bytes = int64_t{256} << 20;

@@ -1,4 +1,4 @@
-// What a back end implements. A `Driver` is one device, and any thread may call it.
+// The interface that a back end implements. A `Driver` is one device, and any thread may call it.
 #pragma once
 
 #include <bit>
@@ -14,7 +14,8 @@
 
 namespace knap::runtime {
 
-/// One variant of a kernel, built for a device. It may be dropped while launches are in flight.
+/// One variant of a kernel, built for a device. A program may be destroyed while its launches are
+/// in flight.
 class Program {
  public:
   Program() = default;
@@ -22,23 +23,23 @@ class Program {
   Program& operator=(const Program&) = delete;
   virtual ~Program() = default;
 
-  /// The words are those that `ir::LaunchWord` lays out; no count is 0. The program may fill in
-  /// those that are its own business.
+  /// `words` are laid out as in `ir::LaunchWord`, and no count is 0. The program may fill in the
+  /// words that only it uses, such as the run length.
   virtual void launch(Queue& queue, std::span<uint64_t> words) = 0;
 
   KernelInfo info;
 };
 
-/// What turns a target's source into an image's bytes.
+/// The compiler that turns a target's source into an image's bytes.
 struct Toolchain {
-  /// It differs if the compiler or the driver does.
+  /// Changes whenever the compiler or the driver does.
   std::string identity;
   compiler::Compile compile;
 };
 
 enum class Api : uint8_t { host, cuda, opencl, vulkan };
 
-/// Someone else's memory, which has this address for as long as the claim is held.
+/// Memory that knap does not own. `address` is valid for as long as `claim` is held.
 struct Adopted {
   Address address = 0;
   std::shared_ptr<const void> claim = {};
@@ -51,22 +52,23 @@ class Driver {
   Driver& operator=(const Driver&) = delete;
   virtual ~Driver() = default;
 
-  /// Aligned to at least 256 bytes, or 0 if there is no room.
+  /// Returns memory aligned to at least 256 bytes, or 0 if the device is out of memory.
   virtual Address allocate(int64_t bytes) = 0;
-  /// No work uses it any more.
+  /// Called only when no work uses the memory any more.
   virtual void release(Address address, int64_t bytes) noexcept = 0;
-  /// The pool has handed a released block out again.
+  /// Tells the driver that the pool has handed out a freed block again.
   virtual void reuse(Address /*address*/, int64_t /*bytes*/) {}
-  /// Null if there is no room.
+  /// Allocates pinned host memory. Returns null if there is not enough.
   virtual std::unique_ptr<PinnedBlock> pin(int64_t bytes) = 0;
-  /// It is never destroyed once it has been given work.
+  /// A queue is never destroyed once it has been given work.
   virtual std::unique_ptr<Queue> make_queue() = 0;
-  /// Null if the device has no quicker way to run them than one by one. `issue` does not wait.
+  /// Prepares for replay the commands that `issue` queues, which never wait. Returns null if the
+  /// device has no faster way to run them than one by one.
   virtual std::unique_ptr<Replay> prepare(const std::function<void(Queue&)>& /*issue*/) {
     return nullptr;
   }
 
-  /// The module is as traced and checked. Most drivers load what `cached_image` gives.
+  /// `module` is in the prepared stage. Most drivers load the image that `cached_image` returns.
   virtual std::shared_ptr<Program> build(const ir::Module& module,
                                          const passes::Variant& variant) = 0;
   virtual std::shared_ptr<Program> load(const ir::Module& /*module*/,
@@ -74,35 +76,34 @@ class Driver {
     throw SystemError("it runs no compiled code");
   }
 
-  /// Bytes that are `offset` past a pointer, or that far into a buffer.
+  /// Wraps external memory that starts `offset` bytes past a pointer, or that far into a buffer.
   virtual Adopted adopt(const void* /*handle*/, int64_t /*offset*/, int64_t /*bytes*/) {
     throw SystemError("it takes no memory from others");
   }
-  /// In bytes, where memory is in buffers.
+  /// A buffer's size in bytes, for an API whose memory is in buffer objects.
   virtual int64_t size_of(const void* /*buffer*/) { return 0; }
-  /// Someone else has been given the address.
+  /// Tells the driver that the address was given to external code, which may write to the memory.
   virtual void assume_written(Address /*address*/, int64_t /*bytes*/) {}
-  /// What `knap::native` gives for the device, and for memory.
+  /// The handles that `knap::native` returns for the device, and for memory.
   virtual std::any handles() { return {}; }
   virtual std::any handles_at(Address address) { return std::bit_cast<void*>(address); }
 
   Api api = Api::host;
-  /// Among the API's devices.
+  /// The device's number within its API.
   int number = 0;
   std::string description;
   Target target;
   int64_t memory_bytes = 0;
   int64_t max_allocation_bytes = INT64_MAX;
-  /// Its memory is the host's, and so counts against a container's limit.
+  /// The device's memory is the host's, and so counts against a container's limit.
   bool uses_host_memory = false;
-  /// It knows which memory has been written, and wants to hear of each copy through
-  /// `Queue::inspect`.
+  /// The driver tracks which memory has been written, and needs `Queue::inspect` for each copy.
   bool tracks_writes = false;
-  /// It stands in for a device while a bundle is written.
+  /// Set for the compile-only driver, which replaces a device while a bundle is written.
   bool runs_nothing = false;
 };
 
-/// From the disk cache, or else compiled and stored there.
+/// Returns the image from the disk cache, or else compiles the image and stores it there.
 compiler::Image cached_image(const ir::Module& module, const Target& target,
                              const passes::Variant& variant, const Toolchain& toolchain);
 
@@ -111,32 +112,33 @@ struct Candidate {
   /// From the best choice to the worst.
   enum class Kind : uint8_t { gpu, integrated_gpu, cpu, software, interpreter };
 
-  /// What follows the back end's name and a colon.
+  /// The part of the device's name after the colon.
   std::string which;
   Kind kind;
-  /// Why it cannot be used, if it cannot.
+  /// Why the device cannot be used. Empty if it can.
   std::string problem = {};
-  /// The problem is only that it has no compiler, which a bundle does without.
+  /// The only problem is a missing compiler, so the device can still load a bundle.
   bool can_load = false;
 };
 
 /// One API, such as CUDA.
 struct Backend {
   std::string_view name;
-  /// Best first. Throws a `SystemError` that says why if there are none.
+  /// Lists the devices, best first. If there are none, throws a `SystemError` that says why.
   std::vector<Candidate> (*list)();
-  /// Takes one of those, or anything else that the back end understands.
+  /// Opens a device. `which` is from `list`, or is any other name that the back end understands.
   std::unique_ptr<Driver> (*open)(const std::string& which);
-  /// For the targets that a bundle can have. It needs no device.
+  /// Set for the targets that a bundle can have. A toolchain needs no device.
   Toolchain (*toolchain)(const Target& target) = nullptr;
-  /// Where a caller can have a context of its own.
+  /// Set if the API lets a caller supply its own context.
   std::unique_ptr<Driver> (*open_in_context)(void* context, void* device) = nullptr;
 };
 
-/// Those that were built in, the fastest way to reach any one GPU first.
+/// The back ends in this build. Of those that can reach the same GPU, the fastest comes first.
 std::span<const Backend> backends();
 
-/// For a back end that numbers its devices: the number that `which` is, if that one can be used.
+/// For a back end that numbers its devices: the index of device `which`. Throws if that device does
+/// not exist or cannot be used.
 size_t number_among(std::span<const Candidate> candidates, const std::string& which);
 
 }  // namespace knap::runtime

@@ -4,7 +4,7 @@
 
 namespace knap::runtime {
 
-/// A queue whose work is done when the call for it returns.
+/// A synchronous queue: each call finishes its work before it returns.
 class HostQueue : public Queue {
  public:
   void upload(Address to, const void* from, int64_t bytes) override;

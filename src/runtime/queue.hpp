@@ -1,4 +1,4 @@
-// What a back end implements for each stream.
+// The interface that a back end implements for each stream.
 #pragma once
 
 #include <any>
@@ -22,11 +22,11 @@ class QueueEvent {
 
   virtual bool is_reached() = 0;
   virtual void wait() = 0;
-  /// Both are timed, of one queue, and reached.
+  /// Both events must be timed, on the same queue, and already reached.
   virtual double milliseconds_since(QueueEvent& earlier) = 0;
 };
 
-/// Host memory that the device can copy while the host goes on.
+/// Host memory that the device can copy asynchronously.
 class PinnedBlock {
  public:
   PinnedBlock() = default;
@@ -44,7 +44,7 @@ struct Read {
   detail::SourceLocation here;
 };
 
-/// Any thread may call it, and what it is asked to do happens in order.
+/// An in-order queue of work. Any thread may call it.
 class Queue {
  public:
   Queue() = default;
@@ -52,35 +52,36 @@ class Queue {
   Queue& operator=(const Queue&) = delete;
   virtual ~Queue() = default;
 
-  /// These two have finished when they return.
+  /// `upload` and `download` block until the copy is done.
   virtual void upload(Address to, const void* from, int64_t bytes) = 0;
   virtual void download(void* to, Address from, int64_t bytes) = 0;
   virtual void upload_later(Address to, const PinnedBlock& from, int64_t offset, int64_t bytes) = 0;
   virtual void download_later(PinnedBlock& to, int64_t offset, Address from, int64_t bytes) = 0;
-  /// The two do not overlap.
+  /// The source and the destination must not overlap.
   virtual void copy(Address to, Address from, int64_t bytes) = 0;
-  /// From a multiple of 4, and perhaps on to the next one.
+  /// `address` is a multiple of 4. The queue may round `bytes` up to a multiple of 4.
   virtual void zero(Address address, int64_t bytes) = 0;
 
   virtual std::shared_ptr<QueueEvent> mark(bool is_timed) = 0;
-  /// Later work waits for a marker of the same device.
+  /// Makes later work wait for an event of the same device.
   virtual void await(QueueEvent& event) = 0;
   virtual void synchronize() = 0;
-  /// If the driver `tracks_writes`, an element that has not been written is a fault.
+  /// If the driver `tracks_writes`, reading an element that was never written is a fault.
   virtual void inspect(const Read& /*read*/) {}
-  /// Throws, once, a mistake that the device itself found in a kernel.
+  /// Throws a fault that the device itself found in a kernel. Each fault is thrown once.
   virtual void report_fault() {}
-  /// While the changes add up to more than 0, work that is being timed may be held back, so that
-  /// the host's pace does not show.
+  /// Adds `change` to a hold count. While the count is positive, the queue may delay submitting
+  /// work that is being timed, so that the host's speed does not affect the measurement.
   virtual void hold(int /*change*/) {}
 
-  /// What `knap::native` gives for a stream.
+  /// The handles that `knap::native` returns for a stream.
   virtual std::any handles() { return {}; }
-  /// Later work goes to the caller's stream, or for null to its own again, and stays in order.
+  /// Sends later work to the caller's native stream, or back to the queue's own if `stream` is
+  /// null. The work stays in order across the switch.
   virtual void borrow(void* /*stream*/) {}
 };
 
-/// Commands that a driver has prepared to run many times. It may be dropped while it runs.
+/// Commands that a driver has prepared to run many times. A replay may be destroyed while it runs.
 class Replay {
  public:
   Replay() = default;

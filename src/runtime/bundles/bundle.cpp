@@ -23,8 +23,9 @@ namespace knap {
 namespace runtime {
 namespace {
 
-/// How much an image gains from what a launch has, or -1 if it takes for granted what is not so.
-int merit(const passes::Variant& built, const passes::Variant& launch) {
+/// How many of the launch's properties an image exploits, or -1 if the image assumes a property
+/// that the launch lacks.
+int match_score(const passes::Variant& built, const passes::Variant& launch) {
   if (!built.folded && (launch.folded || built.threads != launch.threads)) return -1;
   int assumptions = built.folded ? 0 : 1;
   for (const auto each : {&passes::Variant::unit_stride, &passes::Variant::aligned,
@@ -39,13 +40,15 @@ const compiler::Image* best_image(const compiler::BundledTarget& bundled, const 
                                   const passes::Variant& variant) {
   const auto kernel = bundled.kernels.find(compiler::identity_of(module));
   if (kernel == bundled.kernels.end()) return nullptr;
-  const auto merit_of = [&](const compiler::Image& image) { return merit(image.variant, variant); };
-  const auto best = std::ranges::max_element(kernel->second.variants, {}, merit_of);
-  return best != kernel->second.variants.end() && merit_of(*best) >= 0 ? &*best : nullptr;
+  const auto score_of = [&](const compiler::Image& image) {
+    return match_score(image.variant, variant);
+  };
+  const auto best = std::ranges::max_element(kernel->second.variants, {}, score_of);
+  return best != kernel->second.variants.end() && score_of(*best) >= 0 ? &*best : nullptr;
 }
 
-/// A device with one of the bundles' targets. All bundles that give it that target share it, so
-/// that they share buffers too. Like any device it is never destroyed.
+/// A device opened with a bundle's target. All bundles that open the device with that target share
+/// this object, so that they share buffers too. Like any device it is never destroyed.
 class BundledDevice {
  public:
   BundledDevice(const std::string& name, std::unique_ptr<Driver> driver, const Target& bundled)
@@ -127,11 +130,11 @@ class BundledDevice {
     }
   }
 
-  /// The device's own target, which may lack what the bundle's has.
+  /// The device's own target, which may lack features that the bundle's target has.
   const Target native_;
   detail::DeviceState& state_;
   mutable std::mutex mutex_;
-  /// The last to be opened comes first.
+  /// The most recently opened bundle comes first.
   std::vector<Source> sources_;
 };
 
@@ -211,7 +214,7 @@ Device Bundle::open(detail::SourceLocation here) const {
     try {
       if (detail::DeviceState* device = open_with(state_, each.name, here)) return Device(*device);
     } catch (const SystemError&) {
-      continue;  // `knap devices` says why
+      continue;  // `knap devices` shows the reason
     }
   }
   fail_to_match(*state_, "any device here", here);

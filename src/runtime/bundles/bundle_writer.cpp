@@ -1,4 +1,4 @@
-// Makes a bundle by running the user's work on a stand-in for each target, which only compiles.
+// Writes a bundle by running the user's work on a compile-only driver for each target.
 #include <set>
 #include <thread>
 
@@ -41,7 +41,7 @@ class CompileOnlyDriver final : public HostDriver {
     runs_nothing = true;
   }
 
-  // Launches tell alignment and overlap from addresses, which need not be real.
+  // Launches derive alignment and overlap from addresses, which need not be real.
   Address allocate(int64_t bytes) override {
     return next_address_.fetch_add((bytes + 255) / 256 * 256);
   }

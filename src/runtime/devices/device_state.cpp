@@ -30,8 +30,9 @@ void wait_for_newest_device() {
   watched_devices().pop_back();
 }
 
-/// A driver may compile a kernel on its own thread as it runs it, and its compiler then adds exit
-/// handlers that come before knap's. A thread's own objects are destroyed before any of them.
+/// Waits for all devices before any exit handler runs. A driver may compile a kernel on its own
+/// thread at launch, and its compiler then registers exit handlers that run before knap's.
+/// Thread-local objects are destroyed before any of those handlers run.
 struct FinishAtExit {
   FinishAtExit() = default;
   FinishAtExit(const FinishAtExit&) = delete;
@@ -94,7 +95,7 @@ void DeviceState::wait_at_exit() {
   if (waits_at_exit_.exchange(true)) return;
   const std::lock_guard lock(watched_mutex());
   watched_devices().push_back(this);
-  std::atexit(wait_for_newest_device);  // so it runs before this device's own API shuts down
+  std::atexit(wait_for_newest_device);  // runs before this device's own API shuts down
 }
 
 }  // namespace knap::detail

@@ -43,13 +43,14 @@ class DeviceState {
     }
   }
 
-  /// The main one for null. It throws for another device's.
+  /// Returns `stream`, or the main stream if it is null. Throws if the stream is another device's.
   StreamState& own_stream(StreamState* stream, SourceLocation here) const;
-  /// One that nobody holds, or one that works on the caller's if that is not null.
+  /// Returns a stream that is not in use. If `borrowed` is not null, the stream wraps that native
+  /// stream of the caller's.
   std::shared_ptr<StreamState> take_stream(void* borrowed, SourceLocation here);
   /// Waits for these streams, writes what they printed, and throws the first fault.
   void wait(runtime::StreamSet chosen, SourceLocation here);
-  /// Makes sure that what has not been waited for is reported when the program ends.
+  /// Arranges to wait for the device at exit, so that unreported output and faults are not lost.
   void wait_at_exit();
   /// A vendor's driver does not survive a `fork`.
   bool is_usable() const;
@@ -85,11 +86,11 @@ struct Allocation {
   const runtime::Address address;  // 0 if it is empty
   const int64_t bytes;
   const SourceLocation made;
-  /// What a stream's first use must come after: the block's last owner, or the work that made the
-  /// array.
+  /// The work that a stream must wait for before its first use of the memory: that of the block's
+  /// previous owner, or the work that made the array.
   runtime::PendingWork earlier;
   std::atomic<runtime::StreamSet> users = 0;
-  /// If the memory is someone else's.
+  /// Set if knap does not own the memory.
   std::unique_ptr<runtime::ForeignMemory> foreign;
 };
 

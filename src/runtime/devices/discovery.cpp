@@ -44,7 +44,7 @@ const Backend& backend_named(std::string_view device, detail::SourceLocation her
            fmt::join(known, ", "));
 }
 
-/// It loads no more drivers than it must, since each takes up to a second.
+/// Loads no more drivers than necessary, because each takes up to a second.
 std::string best_device() {
   std::optional<DeviceInfo> best;
   for (const Backend& backend : backends()) {
@@ -139,7 +139,7 @@ Device detail::device_in_turn(int turn, SourceLocation here) {
   std::vector<runtime::DeviceInfo> alike =
       runtime::enumerate_devices(std::array{std::string_view(backend)});
   std::erase_if(alike, [](const runtime::DeviceInfo& each) { return !each.problem.empty(); });
-  if (alike.empty()) return Device::open(name, here);  // which says why
+  if (alike.empty()) return Device::open(name, here);  // throws with the reason
   const auto count = std::ranges::count(alike, alike[0].kind, &runtime::DeviceInfo::kind);
   return Device::open(alike[turn % count].name, here);
 }

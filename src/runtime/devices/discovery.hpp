@@ -5,28 +5,28 @@
 
 namespace knap::runtime {
 
-/// A device, or a whole back end that has none.
+/// Describes a device, or a back end that has no devices.
 struct DeviceInfo {
   std::string name;
   Candidate::Kind kind;
-  /// Why it cannot be used, if it cannot.
+  /// Why the device cannot be used. Empty if it can.
   std::string problem;
 };
 
-/// What every back end finds, best first.
+/// The devices of every back end, or of those named in `only`, best first.
 std::vector<DeviceInfo> enumerate_devices(std::span<const std::string_view> only = {});
 
 struct NamedDevice {
   const Backend& backend;
   std::string which;
-  /// In full, such as "cuda:0".
+  /// The full name, such as "cuda:0".
   std::string name;
 };
 
 /// Throws a `SystemError` if the back end has no devices.
 NamedDevice name_device(std::string_view name, detail::SourceLocation here);
 
-/// The same two handles give the same device.
+/// Opening the same context and device again returns the same state.
 detail::DeviceState& open_in_context(std::string_view backend, void* context, void* device,
                                      detail::SourceLocation here);
 

@@ -14,8 +14,8 @@ namespace {
 
 using Uuid = std::array<uint8_t, 16>;
 
-/// Only CUDA's driver knows what the variable's numbers stand for. It is asked here, since knap may
-/// have been built without its CUDA back end.
+/// Only CUDA's driver knows which GPUs the variable's numbers mean. The driver is loaded directly,
+/// because knap may have been built without its CUDA back end.
 std::vector<Uuid> visible_uuids() {
   std::vector<Uuid> visible;
   try {
@@ -31,7 +31,7 @@ std::vector<Uuid> visible_uuids() {
         visible.push_back(uuid);
     }
   } catch (const SystemError&) {
-    return {};  // nothing shows that a GPU is this program's
+    return {};  // without CUDA, no GPU is known to be visible
   }
   return visible;
 }

@@ -1,4 +1,4 @@
-// The words for what goes wrong inside a kernel, which every device shares.
+// The messages for faults inside a kernel, which all devices share.
 #pragma once
 
 #include <array>
@@ -31,7 +31,7 @@ std::string describe_element(const ir::Module& module, const ir::Op& access,
 std::string describe_out_of_range(const ir::Module& module, const ir::Op& access,
                                   std::span<const int64_t> values);
 
-/// The whole message for what an item did at an operation.
+/// The complete error for a fault. `what` says what `item` did at `op`.
 Error fault_at(const ir::Module& module, const ir::Op& op, const ItemId& item,
                std::string_view what);
 

@@ -16,7 +16,7 @@ namespace {
 
 constexpr int64_t word_bytes = 4;
 
-/// Null if there is none.
+/// The operation that a record's operation word refers to, or null if there is none.
 const ir::Op* operation_named(const ir::Function& kernel, uint32_t word) {
   if (word < layout::implicit_mark)
     return word - 1 < kernel.ops.size() ? &kernel.ops[word - 1] : nullptr;

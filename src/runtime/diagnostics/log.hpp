@@ -20,13 +20,13 @@ class Log {
   void launch(Program& program, const std::shared_ptr<const ir::Module>& module,
               std::span<uint64_t> words);
 
-  /// Points a launch's words at the log. They stay valid, so a graph can hold them.
+  /// Points a launch's words at the log. The words stay valid, so a recorded graph can keep them.
   void bind(const ir::Module& module, std::span<uint64_t> words);
   /// Runs `queue_work`, which queues launches of these modules with words from `bind`.
   void replay(std::span<const std::shared_ptr<const ir::Module>> modules,
               const std::function<void()>& queue_work);
 
-  /// Writes out what has been printed, in order of launch and item, and gives the first fault.
+  /// Writes out what has been printed, ordered by launch and item, and returns the first fault.
   std::optional<Error> drain();
 
  private:
@@ -37,7 +37,7 @@ class Log {
   Queue& queue_;
   std::mutex mutex_;
   Address address_ = 0;
-  /// Those launched since the last drain, by the `serial` with which a record names one.
+  /// The modules launched since the last drain, keyed by the `serial` that their records carry.
   LoggedModules modules_;
   int forks_ = 0;
   uint32_t launches_ = 0;

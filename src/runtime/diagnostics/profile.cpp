@@ -16,7 +16,7 @@ namespace {
 
 class TraceFile {
  public:
-  /// Null if there is to be none.
+  /// Null if profiling is off.
   static TraceFile* get() {
     static auto* const file = platform::environment_variable("KNAP_PROFILE").empty()
                                   ? nullptr
@@ -50,7 +50,7 @@ class TraceFile {
     add({{"ph", "M"}, {"name", "process_name"}, {"args", {{"name", "knap"}}}});
   }
 
-  // Each event overwrites the closing bracket, so the file is whole however the program ends.
+  // Each event overwrites the closing bracket, so the file is valid JSON however the program ends.
   void add(nlohmann::json event) {
     event["pid"] = platform::process_id();
     const std::lock_guard lock(mutex_);
@@ -91,7 +91,8 @@ std::shared_ptr<QueueEvent> Timeline::begin() {
   if (pending_.empty()) {
     origin_ = queue_.mark(true);
     origin_->wait();
-    // The host learns of it a little late, and earlier slices may have been placed later still.
+    // The host sees the event a little late, and that delay may have been longer for earlier
+    // slices. Taking the maximum keeps the slices from overlapping.
     origin_time_ = std::max(TraceFile::get()->microseconds(), latest_end_);
   }
   return queue_.mark(true);

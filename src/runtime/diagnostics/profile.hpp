@@ -1,4 +1,5 @@
-// With KNAP_PROFILE, a file of trace events in the JSON form that Perfetto and Chrome open.
+// Profiling. With KNAP_PROFILE set, knap writes a file of trace events in the JSON format that
+// Perfetto and Chrome open.
 #pragma once
 
 #include <mutex>
@@ -9,10 +10,10 @@
 
 namespace knap::runtime {
 
-/// Opens the file the first time, and throws a `SystemError` if it cannot.
+/// Opens the trace file on the first call, and throws a `SystemError` if that fails.
 bool is_profiling();
 
-/// A slice on the calling thread's track, for as long as it lives.
+/// Records a slice on the calling thread's track that covers this object's lifetime.
 class ProfileScope {
  public:
   ProfileScope(std::string_view doing, std::string_view subject);
@@ -25,7 +26,7 @@ class ProfileScope {
   double start_ = 0;
 };
 
-/// A stream's track, with the device's own times.
+/// A stream's track in the trace, timed by the device's own clock.
 class Timeline {
  public:
   Timeline(Queue& queue, std::string device, int stream)
@@ -40,7 +41,7 @@ class Timeline {
     pending_.push_back({std::string(name), bytes, std::move(start), queue_.mark(true)});
   }
 
-  /// Waits for what has been measured, and writes it.
+  /// Waits for the measured work, and writes its slices.
   void flush();
 
  private:
@@ -60,7 +61,7 @@ class Timeline {
   bool is_on_ = is_profiling();
   std::recursive_mutex mutex_;
   std::vector<Slice> pending_;
-  /// A marker, and the host's time at it.
+  /// A reference event, and the host's time when the event was reached.
   std::shared_ptr<QueueEvent> origin_;
   double origin_time_ = 0;
   double latest_end_ = 0;

@@ -22,7 +22,7 @@ dlpack::Type tensor_type_of(const Layout& layout) {
   return {code, static_cast<uint8_t>(8 * layout.size), 1};
 }
 
-/// As NumPy and PyTorch name it.
+/// The type's name in NumPy and PyTorch.
 std::string name_of(dlpack::Type type) {
   constexpr std::array names{"int", "uint", "float", "handle", "bfloat", "complex", "bool"};
   const auto code = static_cast<size_t>(type.code);
@@ -61,7 +61,7 @@ bool can_reach(const runtime::Driver& driver, const dlpack::Tensor& tensor) {
 UntypedSpan span_on(DeviceState& device, const dlpack::Tensor& tensor, TensorKind kind,
                     SourceLocation here) {
   const dlpack::Type wanted = tensor_type_of(kind.layout);
-  const bool is_scalar = tensor.rank == 0;  // which arrives as one element
+  const bool is_scalar = tensor.rank == 0;  // a scalar becomes a span of one element
   if (tensor.type != wanted || (tensor.rank != kind.rank && !is_scalar) ||
       !can_reach(*device.driver, tensor)) {
     ir::fail(here, "the tensor is {} of rank {} on {}, and the span is {} of rank {} on {}",
@@ -71,7 +71,7 @@ UntypedSpan span_on(DeviceState& device, const dlpack::Tensor& tensor, TensorKin
   if (tensor.extents == nullptr && !is_scalar) ir::fail(here, "the tensor has no shape");
   UntypedSpan shape{
       .memory = nullptr, .element_size = kind.layout.size, .rank = kind.rank, .extents = {1, 1, 1}};
-  uint64_t dense = 1;  // it wraps only for extents that are then refused
+  uint64_t dense = 1;  // wraps only for extents that are rejected below
   for (int d = tensor.rank - 1; d >= 0; --d) {
     shape.extents[d] = tensor.extents[d];
     shape.strides[d] = tensor.strides == nullptr ? static_cast<int64_t>(dense) : tensor.strides[d];

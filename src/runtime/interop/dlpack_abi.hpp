@@ -1,4 +1,5 @@
-// DLPack's structures. They are here, and not from its header, since Debian 12's has no version 1.
+// DLPack's structures. They are declared here because the DLPack header in Debian 12 predates
+// version 1.
 #pragma once
 
 #include <cstdint>

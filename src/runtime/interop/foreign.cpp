@@ -23,7 +23,7 @@ bool has_passed(const std::shared_ptr<QueueEvent>& event) noexcept {
   try {
     return event->is_reached();
   } catch (const SystemError&) {
-    return true;  // the device is lost, as the next wait reports
+    return true;  // the device is lost, and the next wait reports that
   }
 }
 
@@ -45,9 +45,10 @@ void DeferredReleases::drop_after(StreamSet users, native::Owner owner) noexcept
   drop_finished();
 }
 
-// The newest is tried too, since it may be on a stream that is not behind.
+// The newest entries are checked as well as the oldest, because their streams may be further ahead.
 void DeferredReleases::drop_finished() noexcept {
-  std::list<Kept> finished;  // a deleter may call knap, so it runs once the lock is gone
+  // A deleter may call knap, so `finished` is destroyed after the lock is released.
+  std::list<Kept> finished;
   const std::lock_guard lock(mutex_);
   const auto is_done = [](const Kept& each) { return std::ranges::all_of(each.after, has_passed); };
   while (!kept_.empty() && is_done(kept_.front()))

@@ -1,4 +1,4 @@
-// Memory that someone else owns.
+// Memory that knap uses but does not own.
 #pragma once
 
 #include <list>
@@ -8,14 +8,15 @@
 
 namespace knap::runtime {
 
-/// What an allocation holds in place of a block of the pool.
+/// What an `Allocation` of foreign memory holds instead of a block from the pool.
 struct ForeignMemory {
-  /// The driver's.
+  /// The driver's claim on the memory; see `Adopted`.
   std::shared_ptr<const void> claim;
   native::Owner owner;
 };
 
-/// Keeps owners until the work on their memory is done, so that dropping a span need not wait.
+/// Keeps the owner of foreign memory alive until the work on that memory is done, so that
+/// destroying a span need not wait.
 class DeferredReleases {
  public:
   explicit DeferredReleases(Streams& streams) : streams_(streams) {}
@@ -34,7 +35,8 @@ class DeferredReleases {
   std::list<Kept> kept_;
 };
 
-/// Memory of this shape, whose first element is `offset` bytes past a pointer or into a `cl_mem`.
+/// Wraps foreign memory as a span of this shape. The first element is `offset` bytes past a
+/// pointer, or that far into a `cl_mem`.
 detail::UntypedSpan foreign_span(detail::DeviceState& device, const void* handle, uint64_t offset,
                                  detail::UntypedSpan shape, const detail::Layout& layout,
                                  detail::SourceLocation here);

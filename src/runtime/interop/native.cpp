@@ -1,3 +1,4 @@
+// `knap::native`: exposes the APIs' own handles, and wraps a caller's memory, streams and contexts.
 #include "knap/native.hpp"
 
 #include "runtime/devices/discovery.hpp"
@@ -8,7 +9,7 @@ namespace {
 
 using runtime::Api;
 
-/// The driver, if it has what the caller asks for.
+/// Returns the device's driver, or throws if its API is not among `apis`.
 runtime::Driver& driver_with(std::initializer_list<Api> apis, std::string_view what,
                              const detail::DeviceState& device, detail::SourceLocation here) {
   if (std::ranges::count(apis, device.driver->api) == 0)
@@ -30,7 +31,7 @@ Handles handles_of(const Stream& stream, Api api, std::string_view what,
       here, [&](runtime::Driver&) { return std::any_cast<Handles>(state.queue->handles()); });
 }
 
-/// The caller's own work counts as the stream's, so that the memory is not reused beneath it.
+/// The caller's own work counts as the stream's, so that the memory is not reused while in use.
 template <class Handles>
 Handles handles_of(const detail::UntypedSpan& span, std::initializer_list<Api> apis,
                    std::string_view what, detail::UsedOn on) {

@@ -51,8 +51,9 @@ class Compilers {
   unsigned threads_ = 0;
 };
 
-/// A compiler must not be at work while its own library shuts down. Exit handlers run newest first,
-/// and compilers add theirs as they work. A thread's own objects are destroyed before any of them.
+/// Stops the compiler threads before any exit handler runs, because a compiler must not be running
+/// while its library shuts down. An exit handler would be too late: handlers run newest first, and
+/// compilers register theirs as they work. Thread-local objects are destroyed before any handler.
 struct StopAtExit {
   StopAtExit() = default;
   StopAtExit(const StopAtExit&) = delete;
@@ -78,7 +79,7 @@ void compile_ahead(DeviceState& device, const std::shared_ptr<KernelState>& kern
         try {
           kernel->built_for(device, form, variant, here);
         } catch (const Error&) {
-          return;  // the launch tries again, and throws where it can be caught
+          return;  // the launch tries again, and throws where the user can catch the error
         }
       });
 }

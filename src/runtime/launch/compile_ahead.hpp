@@ -2,7 +2,7 @@
 
 namespace knap::runtime {
 
-/// Waits for all that `Device::compile_ahead` has been asked for.
+/// Waits for every compilation that `Device::compile_ahead` has queued.
 void finish_compiling_ahead();
 
 }  // namespace knap::runtime

@@ -74,7 +74,7 @@ const KernelState::Built& KernelState::built_for(DeviceState& device, const ir::
   auto program =
       device.at(here, [&](runtime::Driver&) { return device.programs.get(*module, variant); });
   const bool uses_log = passes::uses_log(*module);
-  // Other APIs than CUDA may crash if the program ends while they work.
+  // APIs other than CUDA may crash if the program exits while they have work in flight.
   const Dialect dialect = device.driver->target.dialect;
   if (uses_log || runtime::is_profiling() || (dialect != Dialect::c && dialect != Dialect::cuda))
     device.wait_at_exit();

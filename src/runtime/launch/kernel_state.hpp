@@ -24,11 +24,11 @@ class KernelState {
   explicit KernelState(trace::Definition definition) : definition_(std::move(definition)) {}
 
   const trace::Definition& definition() const { return definition_; }
-  /// The kernel in the prepared stage. It is traced the first time that a target and form need it.
+  /// The kernel in the prepared stage, traced the first time that a target and form need it.
   const std::shared_ptr<const ir::Module>& module_for(const Target& target,
                                                       const ir::LaunchForm& form,
                                                       SourceLocation here);
-  /// Takes no lock if it has been built.
+  /// Builds the variant on first use. Later calls take no lock.
   const Built& built_for(DeviceState& device, const ir::LaunchForm& form,
                          const passes::Variant& variant, SourceLocation here);
 

@@ -1,4 +1,4 @@
-// From a launch's arguments to the words and the variant that a program takes.
+// Turns a launch's arguments into the words and the variant that a program takes.
 #include <algorithm>
 #include <cstring>
 #include <memory_resource>
@@ -12,7 +12,8 @@
 
 namespace knap::detail {
 
-/// It lives on the stack, and reaches the heap only for a launch of very many arguments.
+/// A launch's arguments. The storage is inline, so only a launch with very many arguments
+/// allocates.
 class Arguments {
  public:
   Arguments(StreamState& on, const KernelState& of, const Shape& over)
@@ -65,8 +66,8 @@ bool written_views_are_disjoint(std::span<Arguments::Footprint> footprints) {
   return true;
 }
 
-/// Passes the scratch views that `stage_copies` has added, each aligned as its original is. The
-/// memory must outlive the launch's submission.
+/// Passes the scratch views that `stage_copies` has added, each aligned like its original. The
+/// returned memory must outlive the launch's submission.
 std::vector<UntypedSpan> add_shadows(Arguments& arguments, const ir::Module& module) {
   std::vector<UntypedSpan> memory;
   std::pmr::vector<uint64_t>& words = arguments.words;
@@ -135,7 +136,7 @@ void add_view(Arguments& arguments, const Layout& layout, const UntypedSpan& spa
   passes::Variant& variant = arguments.variant;
   variant.aligned = variant.aligned && first % ir::wide_bytes == 0;
 
-  // A stride that leads to no second element is free to be the one that a dense array has.
+  // A stride that never reaches a second element is arbitrary, so use a dense array's stride.
   std::array<int64_t, 3> strides = span.strides;
   int64_t below = 0;
   int64_t above = 0;
@@ -180,7 +181,9 @@ void launch(StreamRef where, KernelState& kernel, const Shape& shape,
   add(arguments, context);
   if (std::ranges::min(shape.count.sizes) == 0) {
     kernel.module_for(device.driver->target, form,
-                      shape.here);  // its mistakes show whatever the size
+                      // Trace even an empty launch, so that errors in the kernel are reported for
+                      // every size.
+                      shape.here);
     return;
   }
   arguments.variant.disjoint = written_views_are_disjoint(arguments.footprints);

@@ -13,7 +13,7 @@ std::string to_string(const Extents& extents) {
   return fmt::to_string(fmt::join(std::span(extents.sizes).first(extents.rank), " x "));
 }
 
-/// The product, with an extent of 0 taken as 1, or anything above the limit if it is.
+/// The product of `times` and the extents, with an extent of 0 taken as 1. Saturates on overflow.
 int64_t reach(const Extents& extents, int64_t times = 1) {
   for (const int64_t each : extents.sizes) {
     if (__builtin_mul_overflow(times, std::max<int64_t>(each, 1), &times)) return INT64_MAX;
@@ -21,9 +21,9 @@ int64_t reach(const Extents& extents, int64_t times = 1) {
   return times;
 }
 
-/// Up to 256 threads: a warp along a row and 8 rows where the shape has them, else whatever it has.
-/// In a volume whose rows allow wide accesses they make a brick, in which a stencil finds most of
-/// its neighbours in the cache.
+/// The shape of a group of up to 256 threads: a warp along a row, by 8 rows, or the nearest that
+/// the launch's shape allows. A 3D launch whose rows allow wide accesses gets a 3D block, in which
+/// a stencil finds most of its neighbours in the cache.
 std::array<int16_t, 3> threads_for(const Extents& items, const Target& target) {
   const int total = std::min<int>(256, std::bit_floor<unsigned>(target.max_group_size));
   const int last = items.rank - 1;
@@ -81,7 +81,7 @@ ir::LaunchForm checked_form(const detail::Shape& shape, const Target& target,
 
 passes::Variant variant_for(const detail::Shape& shape, const Target& target) {
   const bool on_gpu = execution_of(target) == Execution::gpu;
-  // Only a GPU's accesses need alignment, so a CPU is spared that variant.
+  // Only a GPU's accesses need alignment, so a CPU has no aligned variant.
   passes::Variant variant{.unit_stride = true,
                           .aligned = on_gpu,
                           .disjoint = true,

@@ -11,7 +11,7 @@ namespace knap::runtime {
 ir::LaunchForm checked_form(const detail::Shape& shape, const Target& target,
                             std::string_view kernel);
 
-/// The best variant that the shape allows, before the arguments have had their say.
+/// The best variant that the shape allows. The arguments may then rule out some of its properties.
 passes::Variant variant_for(const detail::Shape& shape, const Target& target);
 
 /// How a lowered kernel covers a launch with a GPU's groups.
@@ -19,7 +19,7 @@ class Grid {
  public:
   Grid(const ir::LaunchForm& form, const compiler::Image& image, const Target& target);
 
-  /// Along each axis, x first, for a launch's words.
+  /// The number of groups along each axis, x first, for the launch with these words.
   std::array<int64_t, 3> groups_for(std::span<const uint64_t> words) const;
 
   const int threads;

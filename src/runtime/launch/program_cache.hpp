@@ -9,16 +9,16 @@
 
 namespace knap::runtime {
 
-/// Finds a device's programs: among the latest, so that a `Kernel` made afresh with the same body
-/// is not loaded again; or in its bundle; or else from its driver. A `Kernel` keeps its own
-/// programs for as long as it lives.
+/// A device's least-recently-used cache of programs, so that a new `Kernel` with the same body is
+/// not loaded again. On a miss, the program comes from the device's bundle or from its driver. A
+/// `Kernel` also keeps its own programs for as long as it lives.
 class ProgramCache {
  public:
   explicit ProgramCache(Driver& driver) : driver_(driver) {}
 
   std::shared_ptr<Program> get(const ir::Module& module, const passes::Variant& variant);
 
-  /// For a device that a bundle opened. It takes the place of `Driver::build`.
+  /// Set for a device that a bundle opened, and then called instead of `Driver::build`.
   std::function<std::shared_ptr<Program>(const ir::Module&, const passes::Variant&)> from_bundle;
 
  private:

@@ -21,7 +21,7 @@ class TuningRecord {
   TuningRecord(const DeviceState& device, const std::string& name, const Layout& layout,
                std::span<const void* const> candidates) {
     for (const void* each : candidates) {
-      json& scalars = question_["candidates"].emplace_back();
+      json& scalars = key_["candidates"].emplace_back();
       for (const Field& field : layout.fields) {
         ir::with_type(field.type, [&]<class T>(T value) {
           std::memcpy(&value, static_cast<const char*>(each) + field.offset, sizeof(T));
@@ -29,19 +29,19 @@ class TuningRecord {
         });
       }
     }
-    question_["name"] = name;
-    question_["device"] = device.driver->description;
-    question_["target"] = device.driver->target.name;
+    key_["name"] = name;
+    key_["device"] = device.driver->description;
+    key_["target"] = device.driver->target.name;
   }
 
-  std::string label(size_t candidate) const { return question_["candidates"][candidate].dump(); }
+  std::string label(size_t candidate) const { return key_["candidates"][candidate].dump(); }
 
   std::optional<size_t> recall() const {
     try {
       const json stored = json::parse(platform::read_file(path(), 1 << 26), nullptr, false);
       if (!stored.is_object() || stored.value("version", 0) != tuning_version) return std::nullopt;
       const auto winner = stored.at("winner").get<size_t>();
-      return winner < question_["candidates"].size() ? std::optional(winner) : std::nullopt;
+      return winner < key_["candidates"].size() ? std::optional(winner) : std::nullopt;
     } catch (const SystemError&) {
       return std::nullopt;
     } catch (const json::exception&) {
@@ -50,10 +50,10 @@ class TuningRecord {
   }
 
   void store(size_t winner, const std::vector<double>& milliseconds) const {
-    json all = question_;
+    json all = key_;
     all.update({{"version", tuning_version}, {"winner", winner}, {"milliseconds", milliseconds}});
     try {
-      std::error_code ignored;  // the write reports it
+      std::error_code ignored;  // the write below reports a failure
       std::filesystem::create_directories(path().parent_path(), ignored);
       platform::replace_file(path(), text_of(all) + "\n",
                              static_cast<std::filesystem::perms>(0644));
@@ -70,13 +70,13 @@ class TuningRecord {
 
   platform::Path path() const {
     return platform::user_folder("KNAP_TUNING_DIR", "XDG_DATA_HOME", ".local/share") /
-           (ir::to_string(ir::hash_of_bytes(text_of(question_))) + ".json");
+           (ir::to_string(ir::hash_of_bytes(text_of(key_))) + ".json");
   }
 
-  json question_;
+  json key_;
 };
 
-/// Copies of the memory that a recording writes, but for what had no contents before.
+/// A backup of the memory that a recording writes, except new memory that had no contents before.
 class Backup {
  public:
   Backup(const RecordingState& recording, SourceLocation here)
@@ -105,7 +105,7 @@ class Backup {
   std::vector<std::pair<Memory, Memory>> pairs_;
 };
 
-/// Runs a recording on the user's data, and puts that back.
+/// Runs a recording on the user's data, and restores the data afterwards.
 class Trial {
  public:
   Trial(RecordingState& recording, SourceLocation here)
@@ -115,7 +115,7 @@ class Trial {
     recording.prepare();
   }
 
-  /// Gives the time in milliseconds.
+  /// Returns the time in milliseconds.
   double run() const {
     try {
       const auto taken =

@@ -20,7 +20,7 @@ UntypedSpan new_array(StreamRef where, int64_t element_size, Extents extents, bo
   const auto shape = [&] {
     return fmt::to_string(fmt::join(std::span(extents.sizes).first(extents.rank), " x "));
   };
-  int64_t reach = element_size;  // the size, were no extent 0
+  int64_t reach = element_size;  // the size in bytes, counting an extent of 0 as 1
   for (int d = extents.rank - 1; d >= 0; --d) {
     span.strides[d] = reach / element_size;
     if (extents[d] < 0) ir::fail(here, "an array cannot have the extents {}", shape());

@@ -10,7 +10,7 @@
 namespace knap::runtime {
 namespace {
 
-/// Eight sizes to each doubling, so that a block wastes at most an eighth, or 2 MiB.
+/// Size classes: eight for each power of two, so that a block wastes at most an eighth, or 2 MiB.
 int64_t block_size(int64_t bytes) {
   const auto step = static_cast<int64_t>(
       std::clamp<uint64_t>(std::bit_floor(static_cast<uint64_t>(bytes)) / 8, 256, 2 << 20));
@@ -26,15 +26,15 @@ Pool::Pool(Driver& driver, Streams& streams)
                                                       ? platform::container_memory_bytes()
                                                       : INT64_MAX)) {}
 
-// Other programs share the device, so spare blocks never have more than a quarter of it.
+// Other programs share the device, so spare blocks never take more than a quarter of its memory.
 int64_t Pool::max_spare_bytes(int64_t used) const {
   constexpr int64_t always_worth_keeping = 32 << 20;
   const int64_t by_use = std::max(2 * std::max(max_used_bytes_, used) - used, always_worth_keeping);
   return std::clamp<int64_t>(budget_bytes_ - used, 0, std::min(by_use, budget_bytes_ / 4));
 }
 
-// Taking a block that another stream is busy with would make the two take turns, so there may be
-// one for each stream first.
+// Taking a block that another stream is still using would serialise the two streams. So a busy
+// block is taken only if there are as many spare blocks of its size as streams.
 Pool::Block Pool::take_spare(int64_t size, StreamSet stream) {
   const auto found = spare_.find(size);
   if (found == spare_.end()) return {};

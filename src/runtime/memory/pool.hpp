@@ -9,10 +9,10 @@
 
 namespace knap::runtime {
 
-/// Keeps freed blocks for the next allocation of about their size, since a driver's own allocation
-/// is slow and its release waits for the device. A block remembers who may still be using it. With
-/// the spare blocks, the pool holds at most twice what the program has used at once, or 32 MiB more
-/// than it uses if that is larger.
+/// A caching allocator. It keeps freed blocks for later allocations of about their size, because a
+/// driver's allocation is slow and its release waits for the device. A block remembers which
+/// streams may still be using it. With the spare blocks, the pool holds at most twice the program's
+/// peak use, or 32 MiB more than its current use if that is larger.
 class Pool {
  public:
   struct Block {
@@ -22,19 +22,19 @@ class Pool {
 
   Pool(Driver& driver, Streams& streams);
 
-  /// At address 0 if there is no room even with the spare blocks given back. It prefers a block
-  /// that this stream need not wait for.
+  /// Prefers a block that `stream` need not wait for. The address is 0 if the device is out of
+  /// memory even after the spare blocks have been released.
   Block allocate(int64_t bytes, StreamSet stream);
   void release(Block block, int64_t bytes) noexcept;
   int64_t used_bytes() const;
   int64_t spare_bytes() const;
-  /// The most that has been in use since this was last asked.
+  /// The peak use in bytes since the previous call.
   int64_t take_peak();
 
  private:
   struct Spare {
     Block block;
-    /// When it was freed, as a count of releases.
+    /// When the block was freed, as a count of releases.
     uint64_t freed_at;
   };
 
@@ -47,7 +47,7 @@ class Pool {
   mutable std::mutex mutex_;
   /// The device's memory, or the container's if that is less.
   const int64_t budget_bytes_;
-  /// By size, and the oldest first.
+  /// The spare blocks by size, oldest first.
   std::map<int64_t, std::deque<Spare>> spare_;
   uint64_t releases_ = 0;
   int64_t max_used_bytes_ = 0;

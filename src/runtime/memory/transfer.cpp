@@ -1,5 +1,5 @@
-// Copies of spans: with the host, with pinned memory and with each other. A span with gaps goes
-// through a dense array on the device, so that only its own elements are read, written or sent.
+// Copies between spans and host memory, pinned memory or other spans. A span with gaps is staged in
+// a dense array on the device, so that only its own elements are read, written or sent.
 #include <map>
 #include <mutex>
 
@@ -26,7 +26,7 @@ KernelState& copy_kernel(const Layout& layout, SourceLocation here) {
     const std::array position{item_id(0).knap_ref(), item_id(1).knap_ref(), item_id(2).knap_ref()};
     const Scalars values = copy(element(from, position));
     assign_each(element(to, position), values);
-    // `read_densely` reports what is unwritten, and at the line of each call.
+    // `read_densely` reports uninitialised elements instead, at the line of each call.
     for (ir::Op& op : trace::Recorder::current().function.ops)
       op.may_be_unwritten = op.code == ir::Opcode::load;
   };
@@ -48,7 +48,7 @@ UntypedSpan as_rank_three(UntypedSpan span) {
 
 int64_t bytes_in(const UntypedSpan& span) { return span.size() * span.element_size; }
 
-/// Between windows of one shape.
+/// The two spans must have the same shape.
 void copy_elements(StreamState& stream, const UntypedSpan& from, const UntypedSpan& to,
                    const Layout& type, SourceLocation here) {
   const Layout& layout = type.whole != nullptr ? *type.whole : type;
@@ -71,7 +71,7 @@ UntypedSpan dense_like(StreamState& stream, const UntypedSpan& span, bool zeroed
   return dense;
 }
 
-/// Calls `use` with the address of the window's elements, side by side.
+/// Calls `use` with the address of the span's elements, packed first if the span has gaps.
 template <class Use>
 void read_densely(StreamState& stream, const UntypedSpan& span, const Layout& layout,
                   SourceLocation here, Use use) {
@@ -92,7 +92,7 @@ void read_densely(StreamState& stream, const UntypedSpan& span, const Layout& la
   });
 }
 
-/// Calls `fill` with an address, from which the elements then reach the window.
+/// Calls `fill` with an address for packed elements, and unpacks them if the span has gaps.
 template <class Fill>
 void write_densely(StreamState& stream, const UntypedSpan& span, const Layout& layout,
                    SourceLocation here, Fill fill) {
@@ -105,7 +105,7 @@ void write_densely(StreamState& stream, const UntypedSpan& span, const Layout& l
   if (has_gaps) copy_elements(stream, dense, span, layout, here);
 }
 
-/// For a copy that waits: a stream that the memory's work is on, once any others have finished.
+/// For a blocking copy: returns one of the streams that use the memory, after waiting for the rest.
 StreamState& stream_of(const Allocation& memory, SourceLocation here) {
   const runtime::StreamSet users = memory.users == 0 ? runtime::main_stream : memory.users.load();
   StreamState& first = memory.device.streams.first_of(users);
@@ -113,7 +113,7 @@ StreamState& stream_of(const Allocation& memory, SourceLocation here) {
   return first;
 }
 
-/// Gives whether there is anything to copy.
+/// Checks the sizes and the devices, and returns whether there is anything to copy.
 bool check_pinned_copy(StreamState& stream, const PinnedSlice& host, const UntypedSpan& span,
                        SourceLocation here) {
   if (host.count != span.size())
@@ -124,7 +124,7 @@ bool check_pinned_copy(StreamState& stream, const PinnedSlice& host, const Untyp
   return true;
 }
 
-/// In pieces, so that the host needs little memory.
+/// Copies between devices in pieces, so that the host needs little memory.
 void copy_through_host(StreamState& source, const UntypedSpan& from, StreamState& destination,
                        const UntypedSpan& to, const Layout& layout, SourceLocation here) {
   constexpr int64_t piece = 16 << 20;
@@ -132,13 +132,14 @@ void copy_through_host(StreamState& source, const UntypedSpan& from, StreamState
   std::vector<std::byte> bounce(static_cast<size_t>(std::min(bytes, piece)));
   read_densely(source, from, layout, here, [&](runtime::Address first) {
     source.wait(here);
-    write_densely(destination, to, layout, here, [&](runtime::Address room) {
+    write_densely(destination, to, layout, here, [&](runtime::Address address) {
       for (int64_t done = 0; done < bytes; done += piece) {
         const int64_t size = std::min(piece, bytes - done);
         source.timeline.measure("download", size,
                                 [&] { source.queue->download(bounce.data(), first + done, size); });
-        destination.timeline.measure(
-            "upload", size, [&] { destination.queue->upload(room + done, bounce.data(), size); });
+        destination.timeline.measure("upload", size, [&] {
+          destination.queue->upload(address + done, bounce.data(), size);
+        });
       }
     });
   });
@@ -173,8 +174,8 @@ void upload(const UntypedSpan& span, const Layout& layout, const void* host, int
     return upload_later(device.streams.main(), kept, span, layout, here);
   }
   StreamState& stream = stream_of(*span.memory, here);
-  write_densely(stream, span, layout, here, [&](runtime::Address room) {
-    stream.timeline.measure("upload", bytes, [&] { stream.queue->upload(room, host, bytes); });
+  write_densely(stream, span, layout, here, [&](runtime::Address address) {
+    stream.timeline.measure("upload", bytes, [&] { stream.queue->upload(address, host, bytes); });
   });
   if (span.spacing() != 1) device.at(here, [&](runtime::Driver&) { stream.synchronize(); });
 }
@@ -183,8 +184,8 @@ void upload_later(StreamState& stream, const PinnedSlice& from, const UntypedSpa
                   const Layout& layout, SourceLocation here) {
   if (!check_pinned_copy(stream, from, to, here)) return;
   const auto offset = static_cast<uint64_t>(from.data - from.memory->block->data);
-  write_densely(stream, to, layout, here, [&](runtime::Address room) {
-    runtime::submit(stream, {Command::Kind::upload, room, offset, bytes_in(to), from.memory});
+  write_densely(stream, to, layout, here, [&](runtime::Address address) {
+    runtime::submit(stream, {Command::Kind::upload, address, offset, bytes_in(to), from.memory});
   });
 }
 
@@ -222,8 +223,8 @@ void copy_span(StreamState& stream, const UntypedSpan& from, const UntypedSpan& 
       runtime::submit(stream, {Command::Kind::copy, address_of(apart),
                                std::exchange(first, address_of(apart)), bytes});
     }
-    write_densely(stream, to, layout, here, [&](runtime::Address room) {
-      runtime::submit(stream, {Command::Kind::copy, room, first, bytes});
+    write_densely(stream, to, layout, here, [&](runtime::Address address) {
+      runtime::submit(stream, {Command::Kind::copy, address, first, bytes});
     });
   });
 }

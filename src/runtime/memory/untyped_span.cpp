@@ -66,7 +66,7 @@ std::pair<int64_t, int64_t> UntypedSpan::bytes() const {
 }
 
 UntypedSpan UntypedSpan::reshape(Extents shape, SourceLocation here) const {
-  int64_t reach = 1;  // the count, were no extent 0
+  int64_t reach = 1;  // the element count, counting an extent of 0 as 1
   bool is_valid = true;
   for (const int64_t each : shape.sizes) {
     is_valid =

@@ -47,7 +47,7 @@ void RecordingState::add(runtime::Command command) {
     command.words = words_.emplace_back(command.words.begin(), command.words.end());
   }
   if (command.read != nullptr) {
-    // It is kept below, where `dropped_block` can count the references.
+    // Only `memory` owns the allocation, because `dropped_block` counts the references.
     runtime::Read read = *command.read;
     keep(read.span.memory, false);
     read.span.memory = {std::shared_ptr<void>(), read.span.memory.get()};
@@ -66,7 +66,7 @@ bool RecordingState::is_new(const std::shared_ptr<Allocation>& allocation) const
                      [&](const auto& each) { return each.second.lock() == allocation; });
 }
 
-// The commands run in order, so a later one can have what an earlier one has finished with.
+// The commands run in order, so a later command can reuse what an earlier one has finished with.
 std::shared_ptr<Allocation> RecordingState::dropped_block(int64_t bytes) const {
   for (auto each = new_by_size_.lower_bound(bytes);
        each != new_by_size_.end() && each->first / 2 <= bytes; ++each) {
@@ -99,7 +99,8 @@ void RecordingState::replay(StreamState& stream) {
   for (const auto& [allocation, is_written] : memory)
     runtime::note_use(stream, allocation, is_written);
   const bool is_recorded = runtime::recording_for(device) != nullptr;
-  if (!is_recorded) stream.order_after(last_replay_);  // the two would share their scratch memory
+  // Two replays share their scratch memory, so they must not overlap.
+  if (!is_recorded) stream.order_after(last_replay_);
   const bool has_its_log = logged_.empty() || &stream == &device.streams.main();
   if (prepared_ == nullptr || is_recorded || !has_its_log) {
     for (const runtime::Command& each : commands) runtime::submit(stream, each);

@@ -8,8 +8,8 @@
 
 namespace knap::runtime {
 
-/// While one lives, work is not recorded if it gives a buffer that `tune`'s lambda has made its
-/// first contents. The lambda may keep that buffer, and a recording is not always run.
+/// Pauses the recording for the work that initialises a buffer made by `tune`'s lambda, so that the
+/// work runs at once. The lambda may keep that buffer, and a recording is not always run.
 class FirstContents {
  public:
   explicit FirstContents(const detail::UntypedSpan& span);
@@ -30,7 +30,7 @@ class RecordingState {
  public:
   enum class Purpose : uint8_t { replay, tuning };
 
-  /// Runs `queue_work`, and keeps what this thread gives the device meanwhile.
+  /// Runs `queue_work`, and records the work that this thread submits to the device meanwhile.
   RecordingState(DeviceState& owner, Purpose why, const std::function<void()>& queue_work,
                  SourceLocation here);
 
@@ -39,11 +39,11 @@ class RecordingState {
     memory[allocation] |= is_written;
   }
 
-  /// Comes after an allocation that is made while this records.
+  /// Must be called after each allocation that is made during the recording.
   void note_new(const std::shared_ptr<Allocation>& allocation);
-  /// Whether it was made here, and has no contents but what the commands give it.
+  /// Whether the allocation was made during the recording, and only the commands give it contents.
   bool is_new(const std::shared_ptr<Allocation>& allocation) const;
-  /// Such an allocation of about this size that only the commands still refer to, or null.
+  /// A new allocation of about this size that only the commands still refer to, or null.
   std::shared_ptr<Allocation> dropped_block(int64_t bytes) const;
 
   /// Makes a graph or a command buffer, where the device has them.
@@ -53,7 +53,7 @@ class RecordingState {
   DeviceState& device;
   const Purpose purpose;
   std::vector<runtime::Command> commands;
-  /// With whether each is written.
+  /// The memory that the commands use, and whether they write it.
   std::map<std::shared_ptr<Allocation>, bool> memory;
 
  private:

@@ -29,7 +29,7 @@ void StreamState::wait(SourceLocation here) {
   });
 }
 
-// A marker for each freed block would cost every program time, so one is placed only when needed.
+// An event for each freed block would slow every program, so events are recorded only when needed.
 void StreamState::order_after(runtime::PendingWork pending) {
   pending.streams &= ~bit;
   all_.each(all_.busy_with(pending),
@@ -46,8 +46,8 @@ Streams::Streams(detail::DeviceState& device) : device_(device) {
   states_[0] = std::make_unique<StreamState>(device, *this, 0);
 }
 
-// A state's work stays in order, so two of the caller's streams that took turns with one state
-// would wait for each other.
+// Prefers a state that last wrapped the same native stream. A state's work stays in order, so two
+// native streams that took turns with one state would wait for each other.
 int Streams::free_number_for(void* borrowed) const {
   const StreamSet held = held_;
   for (int number = 0; number < max_streams; ++number) {
@@ -97,7 +97,7 @@ void Streams::wait_for(PendingWork pending) const noexcept {
   try {
     each(busy_with(pending), [](StreamState& stream) { stream.synchronize(); });
   } catch (const SystemError&) {
-    return;  // the next wait reports it
+    return;  // the next wait reports the error
   }
 }
 

@@ -1,4 +1,5 @@
-// A device's streams, and what keeps them from using memory that another has not finished with.
+// A device's streams, and the tracking that keeps one stream from using memory that another has not
+// finished with.
 #pragma once
 
 #include <array>
@@ -15,7 +16,7 @@ using StreamSet = uint64_t;
 inline constexpr StreamSet main_stream = 1;
 inline constexpr StreamSet all_streams = UINT64_MAX;
 
-/// The work that these streams had been given at this time on the device's clock.
+/// The work that was submitted to these streams before `time`, on the device's logical clock.
 struct PendingWork {
   StreamSet streams = 0;
   uint64_t time = 0;
@@ -29,16 +30,16 @@ namespace knap::detail {
 
 class DeviceState;
 
-/// It is never destroyed. Once its `Stream` is gone the next one takes it over, work and all.
+/// Stream states are pooled and never destroyed. A new `Stream` reuses one, with its pending work.
 class StreamState {
  public:
   StreamState(DeviceState& owner, runtime::Streams& all, int number);
 
   /// Waits for the work, writes what it printed, and throws its first fault.
   void wait(SourceLocation here);
-  /// Only waits.
+  /// Waits for the work, and reports nothing.
   void synchronize();
-  /// Later work comes after the backlog.
+  /// Makes this stream's later work wait for `pending`.
   void order_after(runtime::PendingWork pending);
 
   DeviceState& device;
@@ -46,7 +47,7 @@ class StreamState {
   const std::unique_ptr<runtime::Queue> queue;
   runtime::Log log;
   runtime::Timeline timeline;
-  /// All work from before this time is done.
+  /// All work that was submitted before this logical time is done.
   std::atomic<uint64_t> synchronized_at = 0;
 
  private:
@@ -68,14 +69,15 @@ class Streams {
     return *states_[std::countr_zero(chosen)];
   }
   int count() const { return std::popcount(made_.load()); }
-  /// One that nobody holds, or null if there is none. Given a caller's stream, it works on that
-  /// until it is dropped, and is shared by all who ask meanwhile.
+  /// Returns a stream that is not in use, or null if there is none. If `borrowed` is set, the
+  /// stream wraps that native stream until it is released, and all who ask for `borrowed` meanwhile
+  /// share it.
   std::shared_ptr<detail::StreamState> take(void* borrowed);
 
   PendingWork pending_on(StreamSet streams) { return {streams, ++clock_}; }
-  /// Those of its streams that may not have got through it.
+  /// The streams of `pending` that may not have finished that work.
   StreamSet busy_with(PendingWork pending) const;
-  /// Waits for it, unless the device is lost.
+  /// Waits for the pending work, unless the device is lost.
   void wait_for(PendingWork pending) const noexcept;
 
   template <class Visit>
@@ -93,7 +95,7 @@ class Streams {
   void give_back(detail::StreamState& state) noexcept;
 
   detail::DeviceState& device_;
-  /// The last that each has had.
+  /// The native stream that each state last wrapped.
   std::array<Borrower, max_streams> borrowers_;
   std::array<std::unique_ptr<detail::StreamState>, max_streams> states_;
   std::atomic<StreamSet> made_ = main_stream;

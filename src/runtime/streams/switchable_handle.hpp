@@ -6,8 +6,8 @@
 
 namespace knap::runtime {
 
-/// A queue's own handle, or a caller's in its place. The caller may destroy that one as soon as it
-/// has been replaced, so no thread can keep a copy.
+/// A queue's own native handle, or a caller's in its place. The caller may destroy its handle as
+/// soon as that has been replaced, so threads use the handle under a lock and keep no copy.
 template <class Handle>
 class SwitchableHandle {
  public:
@@ -19,7 +19,8 @@ class SwitchableHandle {
     return work(current_);
   }
 
-  /// Null is its own. `order(before, after)` makes the new queue wait for the old one's work.
+  /// Null selects the queue's own handle. `order(before, after)` makes the new native queue wait
+  /// for the old one's work.
   template <class Order>
   void switch_to(Handle next, const Order& order) {
     const std::unique_lock lock(mutex_);
