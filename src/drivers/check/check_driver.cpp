@@ -1,4 +1,4 @@
-// The check device: an interpreter of the IR as it was traced, which reports what is undefined.
+// The check device: an interpreter of the unoptimised IR, which reports undefined behaviour.
 #include "drivers/check/check_driver.hpp"
 
 #include <mutex>
@@ -51,7 +51,7 @@ class CheckDriver final : public runtime::HostDriver {
   std::shared_ptr<runtime::Program> build(const ir::Module& module,
                                           const passes::Variant& variant) override;
 
-  /// The first fault waits here, as it would on a device that runs behind the host.
+  /// The first fault is kept until this call, as it would be on an asynchronous device.
   void throw_fault() {
     const std::lock_guard lock(mutex_);
     const std::optional<Error> fault = std::exchange(fault_, std::nullopt);
@@ -80,7 +80,7 @@ class CheckDriver final : public runtime::HostDriver {
     const std::lock_guard lock(mutex_);
     const detail::UntypedSpan& span = read.span;
     const Block* block = block_at(span.memory->address);
-    if (block == nullptr) return;  // all of a caller's memory counts as written
+    if (block == nullptr) return;  // foreign memory counts as written
     const int64_t origin = std::bit_cast<std::byte*>(span.memory->address) - block->data();
     int64_t flat = 0;
     for (int64_t i = 0; i < span.extents[0] * span.extents[1]; ++i) {
@@ -100,7 +100,7 @@ class CheckDriver final : public runtime::HostDriver {
     }
   }
 
-  /// What has not been written is not written in its copy either.
+  /// Copies the shadow bits, so that a copy of uninitialised memory is uninitialised too.
   void copy_shadow(Address to, Address from, int64_t bytes) {
     const std::lock_guard lock(mutex_);
     Block* destination = block_at(to);
@@ -185,7 +185,7 @@ std::shared_ptr<runtime::Program> CheckDriver::build(const ir::Module& module,
     if (op.code == ir::Opcode::views_overlap)
       op = {.type = ir::Scalar::boolean, .bits = variant.disjoint ? 0U : 1U};
   }
-  runnable.checked = false;  // the interpreter does that itself
+  runnable.checked = false;  // the interpreter checks bounds itself
   passes::lower_reports(runnable);
   passes::count_rounds(runnable);
   compiler::dump_traced(module);

@@ -1,4 +1,4 @@
-// The interpreter: values, and what items do together.
+// The interpreter: values and collective operations.
 #include "drivers/check/interpreter.hpp"
 
 #include <numeric>

@@ -1,5 +1,6 @@
-// Runs one launch. Groups run in order, and the items of a group in step: each operation is done
-// for all the items that reach it. Independent items run in batches, as if in groups.
+// Runs one launch. Groups run one after another, and the items of a group in lockstep: each
+// operation is done for all the items that reach it. Independent items run in batches, as if in
+// groups.
 #pragma once
 
 #include <deque>
@@ -27,10 +28,11 @@ class Interpreter {
   /// An open branch or loop.
   struct Frame {
     Value opener = ir::no_value;
-    /// Those that go on after its end, and those that wait for its else or its next round.
+    /// The items that resume after the region's end, and those that wait for its else or its next
+    /// iteration.
     std::vector<uint16_t> finished;
     std::vector<uint16_t> waiting;
-    // To tell that a loop will never end: how things stood at the start of the round.
+    // For detecting an endless loop: the state at the start of the iteration.
     size_t lanes_in_round = 0;
     uint64_t memory_changes = 0;
     uint64_t polled_before = 0;
@@ -39,7 +41,8 @@ class Interpreter {
     int idle_rounds = 0;
   };
 
-  /// An array, whose index 0 is at `origin` in `block`. Only `begin` to `end` is its own.
+  /// An array whose index 0 is at byte `origin` of `block`. Relative to that origin, the array owns
+  /// the bytes [begin, end).
   struct Array {
     Block* block = nullptr;
     History* history = nullptr;  // null where there can be no race
@@ -59,7 +62,7 @@ class Interpreter {
   runtime::ItemId item_id(uint32_t item) const;
   [[noreturn]] void fail(Value v, uint16_t lane, std::string_view what) const;
 
-  // interpreter.cpp: values, and what items do together.
+  // interpreter.cpp: values and collective operations.
   void run_group(uint32_t lanes);
   void execute(Value v, const Op& op);
   void assign(const Op& op);
@@ -67,7 +70,7 @@ class Interpreter {
   void vote(Value v, const Op& op);
   void check_uniform(Value v, const Op& op);
 
-  // interpreter_control.cpp. Each gives the next operation.
+  // interpreter_control.cpp. A returned `Value` is the next operation to run.
   Value control(Value v, const Op& op);
   Value begin_round(Frame& loop);
   Value end_round(Frame& loop);
@@ -78,7 +81,7 @@ class Interpreter {
 
   // interpreter_memory.cpp.
   void bind_parameters(const std::function<Block*(runtime::Address)>& block_at);
-  /// For views of memory that knap did not allocate.
+  /// Makes shadow blocks for views of memory that knap did not allocate.
   void give_blocks(std::span<Array*> foreign);
   void make_own_arrays();
   void begin_group_memory();
@@ -93,7 +96,7 @@ class Interpreter {
   const ir::Function& kernel_;
   const ir::LaunchForm& form_;
   const std::span<const uint64_t> words_;
-  /// For a target whose groups may start in any order, the last goes first.
+  /// If the target's groups may start in any order, they run from last to first.
   bool runs_backwards_;
   const uint32_t subgroup_size_;
   const uint32_t group_size_;
@@ -102,7 +105,7 @@ class Interpreter {
   std::vector<uint64_t> registers_;
   std::vector<uint16_t> active_;
   std::vector<uint16_t> scratch_lanes_;
-  std::vector<Frame> frames_;  // kept, with their vectors, beyond `depth_`
+  std::vector<Frame> frames_;  // frames beyond `depth_` are kept to reuse their vectors
   size_t depth_ = 0;
 
   std::unordered_map<Value, Array> arrays_;
@@ -112,7 +115,7 @@ class Interpreter {
   Ordering ordering_;
   RaceFinder races_{ordering_};
   uint64_t memory_changes_ = 0;
-  /// A sum of the addresses that atomics have read, and the latest such read.
+  /// A checksum of the addresses that atomics have read, and the latest such read.
   uint64_t polled_ = 0;
   Value last_poll_ = ir::no_value;
 };

@@ -51,8 +51,9 @@ ir::Value Interpreter::begin_round(Frame& loop) {
   return loop.opener + 1;
 }
 
-// Nothing else runs until this group is done, so a round that changes nothing is repeated for ever.
-// One that only counts its tries gets many before it is taken for the same.
+// Nothing else runs until this group is done, so an iteration that changes nothing repeats for
+// ever. A loop that polls the same addresses and changes only variables, such as a count of tries,
+// gets many iterations before it is reported too.
 void Interpreter::check_progress(Frame& loop) {
   constexpr int max_idle_rounds = 100'000;
   const uint64_t polled = polled_ - loop.polled_before;

@@ -75,7 +75,7 @@ void Interpreter::bind_parameters(const std::function<Block*(runtime::Address)>&
   for (auto& [v, array] : arrays_) array.history = uses[array.block].history;
 }
 
-// Their origins are addresses so far. All of a caller's memory counts as written.
+// On entry, the arrays' origins are absolute addresses. All foreign memory counts as written.
 void Interpreter::give_blocks(std::span<Array*> foreign) {
   const auto lowest = [](const Array* each) { return (each->origin + each->begin) / 8 * 8; };
   std::ranges::sort(foreign, {}, lowest);
@@ -144,7 +144,7 @@ void Interpreter::access(Value v, const Op& op) {
       fresh.block->forget(l * fresh.lane_spacing, fresh.end);
     return;
   }
-  const bool is_users = op.guard != ir::no_value;  // or else it is to the log
+  const bool is_users = op.guard != ir::no_value;  // only accesses to the log have no guard
   for (const uint16_t l : is_users ? Lanes(active_) : Lanes()) {
     if (values(op.guard)[l] == 0) fail_out_of_range(v, l);
   }

@@ -86,14 +86,14 @@ bool Ordering::ordered_by_release(uint32_t earlier, uint32_t time, uint32_t item
     if (walk_.frontier.empty()) return false;
     const NodeId id = walk_.frontier.top();
     const Node& node = nodes_[id];
-    // What was made before the access cannot vouch for it.
+    // A node that was made before the access cannot cover the access.
     if (std::pair(node.item / group_size_, node.time) < std::pair(group, time)) return false;
     while (!walk_.frontier.empty() && walk_.frontier.top() == id) walk_.frontier.pop();
     for (const NodeId parent : node.parents) {
       if (parent != 0) walk_.frontier.push(parent);
     }
     if (!node.is_release) continue;
-    walk_.item_times.try_emplace(node.item, node.time + 1);  // the latest comes first
+    walk_.item_times.try_emplace(node.item, node.time + 1);  // the latest node is visited first
     walk_.group_times.try_emplace(node.item / group_size_, node.barrier_time);
     walk_.subgroup_times.try_emplace(first_in_subgroup(node.item), node.subgroup_time);
   }

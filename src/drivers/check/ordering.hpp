@@ -1,11 +1,10 @@
-// Which earlier accesses happen before an item's present one, by the language's rules and whatever
-// order the interpreter ran them in.
+// The happens-before relation between earlier accesses and an item's current access. The relation
+// follows the language's rules, whatever order the interpreter ran the accesses in.
 //
-// Each group has a clock, which ticks at barriers and releases. A release makes a node that vouches
-// for what its item has done so far, for what its group or subgroup did before its last barrier,
-// and for all that the nodes it had acquired vouch for. Nodes form a graph that is shared, where
-// vector clocks would be copied, so a look-back over n groups takes memory in proportion to n, not
-// its square.
+// Each group has a logical clock, which ticks at barriers and releases. A release makes a node that
+// covers what its item has done so far, what its group or subgroup did before its last barrier, and
+// everything covered by the nodes that the item has acquired. The nodes form a shared graph, where
+// vector clocks would be copied, so a look-back over n groups takes O(n) memory rather than O(n^2).
 #pragma once
 
 #include <array>
@@ -19,25 +18,25 @@ namespace knap::check {
 
 class Ordering {
  public:
-  /// Groups run one after another, and their items are numbered through the launch.
+  /// Groups run one after another, and items are numbered consecutively across the whole launch.
   Ordering(uint32_t group_size, uint32_t subgroup_size)
       : group_size_(group_size), subgroup_size_(subgroup_size) {}
 
   void begin_group(uint32_t first_item);
   void barrier();
-  /// `lanes` are whole subgroups.
+  /// `lanes` must consist of whole subgroups.
   void subgroup_barrier(std::span<const uint16_t> lanes);
-  /// Ends an operation that released.
+  /// Advances the clock after an operation that released.
   void tick() { ++time_; }
   uint32_t time() const { return time_; }
 
-  /// `scope` is the number of neighbouring items that an atomic is ordered for; 0 for all.
+  /// `scope` is the number of consecutive items that the atomic synchronises with, or 0 for all.
   void acquire(uint32_t item, const void* address, uint32_t scope);
-  /// A write that is an update keeps what earlier releases of the address vouched for.
+  /// A read-modify-write (`is_update`) continues the address's release sequence. A store ends it.
   void write(uint32_t item, const void* address, uint32_t scope, bool releases, bool is_update);
 
-  /// Whether what `earlier` did at its group's `time` is ordered before what `item` does now, by
-  /// being its own or by a barrier.
+  /// Whether what item `earlier` did at its group's `time` happens before what `item` does now, by
+  /// program order or through a barrier.
   bool ordered_by_barrier(uint32_t earlier, uint32_t time, uint32_t item) const {
     if (earlier == item) return true;
     if (earlier < first_item_) return false;
@@ -45,7 +44,7 @@ class Ordering {
     return time < barrier_time_ || ((earlier - first_item_) / subgroup_size_ == subgroup &&
                                     time < subgroup_times_[subgroup]);
   }
-  /// The same, through releases and acquires.
+  /// As `ordered_by_barrier`, but through releases and acquires.
   bool ordered_by_release(uint32_t earlier, uint32_t time, uint32_t item);
 
   bool share_scope(uint32_t a, uint32_t b, uint32_t scope) const {
@@ -54,14 +53,14 @@ class Ordering {
   }
 
  private:
-  using NodeId = uint32_t;  // in order of making; 0 is none
+  using NodeId = uint32_t;  // in order of creation; 0 is none
 
   struct Node {
     uint32_t item;
     uint32_t time;
     uint32_t barrier_time;
     uint32_t subgroup_time;
-    bool is_release;  // or else it only joins its parents
+    bool is_release;  // if false, the node only joins its parents
     std::array<NodeId, 2> parents;
   };
   struct Released {
@@ -69,13 +68,13 @@ class Ordering {
     uint32_t item;
     uint32_t scope;
   };
-  /// A walk back from one node, latest first, which goes only as far as a question needs.
+  /// A lazy traversal of a node's ancestors, latest first, which goes only as far as a query needs.
   struct Walk {
     NodeId root = 0;
     std::priority_queue<NodeId> frontier = {};
     std::unordered_map<uint32_t, uint32_t> item_times = {};
     std::unordered_map<uint32_t, uint32_t> group_times = {};
-    std::unordered_map<uint32_t, uint32_t> subgroup_times = {};  // by the first item
+    std::unordered_map<uint32_t, uint32_t> subgroup_times = {};  // keyed by the first item
   };
 
   NodeId add(const Node& node);

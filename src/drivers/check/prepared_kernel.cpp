@@ -54,7 +54,8 @@ void PreparedKernel::assign_registers() {
     };
     last_use[v] = at;
     ir::for_each_input(op, use);
-    if (op.guard != ir::no_value) ir::for_each_input(kernel[op.guard], use);  // for a report
+    // A fault report reads the guard's operands, so they stay live too.
+    if (op.guard != ir::no_value) ir::for_each_input(kernel[op.guard], use);
   }
 
   ir::PerValue<Value> first_freed(kernel, ir::no_value);

@@ -6,7 +6,7 @@
 
 namespace knap::check {
 
-/// The items of a group that are running, in order.
+/// The active items of a group, in ascending order.
 using Lanes = std::span<const uint16_t>;
 
 /// A kernel made ready to interpret. A register holds one value for each item of a group.
@@ -22,7 +22,7 @@ struct PreparedKernel {
   const ir::Module module;
   const ir::Function& kernel;
   const ir::Regions regions;
-  /// Values share a register if their lives do not overlap.
+  /// Values share a register if their live ranges do not overlap.
   ir::PerValue<uint32_t> register_of;
   uint32_t register_count = 0;
   ir::PerValue<Compute> compute;

@@ -19,7 +19,7 @@ bool RaceFinder::races(Access earlier, Access now) {
   return !ordering_.ordered_by_release(earlier.item, a.time, now.item);
 }
 
-// An access can stand in for one that is ordered before it, unless it is atomic and that was not.
+// An access can replace one that happens before it, but an atomic cannot replace a plain access.
 void RaceFinder::keep(Access& first, Access& second, Access now, uint32_t first_item) const {
   const bool is_atomic = sites_[now.site].is_atomic;
   const auto can_replace = [&](Access kept) {
@@ -48,7 +48,8 @@ std::optional<Access> RaceFinder::record(History& history, int64_t offset, Acces
   } else if (site.is_atomic) {
     keep(*kept[0], *kept[1], access, history.first_item);
   } else {
-    // It is ordered after all the rest, so whatever races with one of them races with it.
+    // This write happens after all the kept accesses, so whatever races with one of them also races
+    // with the write.
     for (Access* earlier : kept) {
       if (earlier->site != 0) *earlier = {};
     }

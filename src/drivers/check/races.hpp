@@ -1,6 +1,7 @@
-// Finds data races. For each scalar it keeps two writes and two reads that nothing is known to
-// order. That is enough: if two different items have read it, any later writer races with at least
-// one. Only where releases order those two, and not a third, can a race be missed.
+// The data race detector. For each scalar it keeps two writes and two reads that are not known to
+// be ordered. Two are enough: if two different items have read a scalar, any later writer races
+// with at least one of them. A race is missed only if releases order the two kept accesses but not
+// a third.
 #pragma once
 
 #include <bit>
@@ -13,13 +14,13 @@
 
 namespace knap::check {
 
-/// One operation at one time on its group's clock. Many accesses share one, which keeps them small.
+/// One operation at one time on its group's clock. Sharing sites keeps `Access` small.
 struct Site {
   ir::Value operation;
   uint32_t time;
   bool writes;
   bool is_atomic;
-  /// For an atomic, as in `Ordering`.
+  /// An atomic's scope, as `Ordering` defines it.
   uint32_t scope;
 };
 
@@ -38,7 +39,7 @@ struct History {
   int shift;
   std::array<SparseArray<Access>, 2> writes;
   std::array<SparseArray<Access>, 2> reads;
-  /// Accesses by items before this one are forgotten: each group has shared memory of its own.
+  /// Accesses by items before this one are ignored, because each group has its own shared memory.
   uint32_t first_item = 0;
 };
 
@@ -49,7 +50,7 @@ class RaceFinder {
   uint32_t number_of(const Site& site);
   const Site& site(uint32_t number) const { return sites_[number]; }
 
-  /// Records an access, unless it races with an earlier one; then it gives that.
+  /// Records an access, unless it races with an earlier access, which is then returned.
   std::optional<Access> record(History& history, int64_t offset, Access access);
 
  private:

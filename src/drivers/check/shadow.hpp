@@ -1,4 +1,4 @@
-// What the check device remembers of memory.
+// The check device's shadow memory: what it records about the memory that kernels use.
 #pragma once
 
 #include <cstdint>
@@ -31,8 +31,8 @@ class SparseArray {
   std::unique_ptr<T, Unmap> data_;
 };
 
-/// Memory, with a bit for each byte that says whether it has been written. A byte is only ever part
-/// of one scalar, so a kernel's accesses use the bit of their first byte alone.
+/// Memory, with a shadow bit for each byte that says whether the byte has been written. A byte only
+/// ever belongs to one scalar, so a kernel's access uses only the bit of its first byte.
 class Block {
  public:
   Block(std::byte* data, int64_t bytes)
@@ -55,7 +55,7 @@ class Block {
     for (offset += (end - offset) / 8 * 8; offset < end; ++offset) set_written(offset);
   }
 
-  /// The offset is a multiple of 8, and the count is rounded up to one.
+  /// Marks bytes as unwritten. `offset` must be a multiple of 8, and `count` is rounded up to one.
   void forget(int64_t offset, int64_t count) {
     std::memset(&written_[offset / 8], 0, (count + 7) / 8);
   }

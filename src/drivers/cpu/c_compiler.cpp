@@ -16,7 +16,7 @@ std::string c_compiler() {
   return chosen.empty() ? "cc" : chosen;
 }
 
-// Asking it for its version would take longer than loading the kernel.
+// Asking the compiler for its version would take longer than loading the kernel.
 std::string identity_of_c_compiler() {
   const std::string name = c_compiler();
   return name + " " + platform::identity_of_file(platform::find_program(name));
@@ -45,7 +45,7 @@ std::string compile_c(const std::string& text, const std::vector<std::string>& f
 }
 
 platform::SharedLibrary load_library(const std::string& bytes) {
-  // The loader knows a library by its path, and a removed folder's name may come round again.
+  // The loader identifies a library by its path, and a removed folder's name may be reused.
   static std::atomic<uint64_t> loaded = 0;
   const platform::TemporaryFolder scratch;
   return platform::SharedLibrary(scratch.write(fmt::format("kernel{}.so", ++loaded), bytes));

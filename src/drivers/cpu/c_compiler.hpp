@@ -9,10 +9,10 @@ namespace knap::cpu {
 
 /// The program that KNAP_CC names, or `cc`.
 std::string c_compiler();
-/// It changes when that compiler is upgraded.
+/// A string that changes when the C compiler is upgraded.
 std::string identity_of_c_compiler();
 
-/// Builds a shared library with the compiler that KNAP_CC names, or `cc`, and gives its bytes.
+/// Builds a shared library with the compiler that KNAP_CC names, or `cc`, and returns its bytes.
 std::string compile_c(const std::string& text, const std::vector<std::string>& flags,
                       const std::string& compiler = c_compiler());
 

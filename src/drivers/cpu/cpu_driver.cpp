@@ -33,7 +33,8 @@ class CpuProgram final : public runtime::Program {
     work_.one_at_a_time = form_.grouped && traced.any_operation([](const ir::Op& op) {
       return op.code == ir::Opcode::atomic && op.atomic == ir::Atomic::load;
     });
-    // An item with no loop or call takes nanoseconds, so a few thousand are not worth sharing out.
+    // An item with no loop or call takes nanoseconds, so a few thousand are not worth splitting
+    // among threads.
     const bool is_light = !traced.any_operation(
         [](const ir::Op& op) { return op.is_loop() || op.code == ir::Opcode::call; });
     shortest_run_ = is_light ? 4096 : lanes_;

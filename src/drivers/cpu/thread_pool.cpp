@@ -9,7 +9,7 @@
 namespace knap::cpu {
 namespace {
 
-/// Waking a sleeping thread takes far longer than a small kernel, so it stays awake a little.
+/// Spins briefly before sleeping, because waking a thread takes far longer than a small kernel.
 uint32_t await_change(const std::atomic<uint32_t>& counter, uint32_t from) {
   const auto give_up = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
   while (counter.load(std::memory_order_acquire) == from) {
@@ -54,7 +54,8 @@ void ThreadPool::serve(const std::atomic<uint32_t>& round) {
   }
 }
 
-// Shares shrink as the jobs run out: long stretches stream well, and short ones end together.
+// Guided self-scheduling: shares shrink as the jobs run out. Long shares stream through memory
+// well, and short ones let the threads finish together.
 void ThreadPool::take_jobs() {
   for (;;) {
     const int64_t left = work_.jobs - next_job_.load(std::memory_order_relaxed);

@@ -12,7 +12,7 @@ namespace knap::cpu {
 /// Runs jobs on all the cores that the process may use.
 class ThreadPool {
  public:
-  /// Runs the jobs from `first` to before `end`.
+  /// Runs the jobs in [first, end).
   using Entry = void (*)(const uint64_t* words, int64_t first, int64_t end);
 
   /// The process's pool, which is never destroyed.
@@ -24,9 +24,9 @@ class ThreadPool {
     Entry entry;
     const uint64_t* words;
     int64_t jobs;
-    /// Threads take single jobs, in order, as they must for a job to wait for an earlier one.
+    /// Threads take one job at a time, in order. A job that waits for an earlier job needs this.
     bool one_at_a_time = false;
-    /// The calling thread takes no part unless its stack has ample room for this.
+    /// The stack that a job needs. The calling thread runs jobs only if it has ample stack left.
     int64_t frame_bytes = 0;
   };
 
@@ -42,7 +42,8 @@ class ThreadPool {
   std::mutex one_run_;
   Work work_{};
   std::deque<platform::BigStackThread> workers_;
-  /// Counts that wake the workers, and the one that stands in for a caller.
+  /// Generation counters. The first wakes the workers, and the second wakes the spare worker that
+  /// replaces a caller whose stack is too small.
   alignas(64) std::atomic<uint32_t> round_ = 0;
   alignas(64) std::atomic<uint32_t> stand_in_round_ = 0;
   alignas(64) std::atomic<int64_t> next_job_ = 0;

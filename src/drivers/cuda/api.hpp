@@ -9,7 +9,7 @@ namespace knap::cuda {
 
 /// CUDA's driver API, loaded at run time.
 struct Api {
-  /// Loads and initialises it the first time, or throws a `SystemError` that says why not.
+  /// Loads and initialises the API on the first call, or throws a `SystemError` with the reason.
   static const Api& get();
 
   /// Throws a `SystemError` unless `result` is success.
@@ -64,7 +64,7 @@ struct Api {
   KNAP_SYMBOL(cuEventElapsedTime);
 };
 
-/// Makes a context current on this thread, and afterwards puts back any other that was.
+/// Makes a context current on this thread, and restores any previous context when destroyed.
 class Bound {
  public:
   Bound(const Api& api, CUcontext context) : api_(api) {

@@ -17,8 +17,8 @@ using runtime::Address;
 
 namespace {
 
-/// The most threads whose registers fit a multiprocessor: each of its four quarters has 16,384,
-/// and gives them to whole warps, eight for each thread at a time.
+/// The most threads whose registers fit a multiprocessor. Each of its four partitions has 16,384
+/// registers, and allocates them to whole warps in multiples of eight per thread.
 int threads_that_fit(int registers) {
   const int per_warp = (std::max(registers, 1) + 7) / 8 * 8 * 32;
   return std::min(1024, 16384 / per_warp * 4 * 32);

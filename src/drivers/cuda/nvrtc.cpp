@@ -14,7 +14,7 @@ using platform::SharedLibrary;
 
 namespace {
 
-/// From the loader's search path, or else from the toolkit that knap was built with.
+/// Loads NVRTC from the loader's search path, or else from the toolkit that knap was built with.
 SharedLibrary open_nvrtc() {
   const std::string name = fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000);
   try {
@@ -81,7 +81,7 @@ std::string compile_cuda(const std::string& text, int arch, std::vector<std::str
       api.nvrtcCreateProgram(&program, text.c_str(), "kernel.cu", 0, nullptr, nullptr);
   if (result != NVRTC_SUCCESS) throw SystemError(api.nvrtcGetErrorString(result));
   {
-    // NVRTC recurses along chains of values.
+    // NVRTC recurses along dependence chains, so it needs a large stack.
     const platform::BigStackThread thread([&] {
       result = api.nvrtcCompileProgram(program, static_cast<int>(words.size()), words.data());
     });

@@ -5,12 +5,12 @@
 
 namespace knap::cuda {
 
-/// Why NVRTC cannot be loaded, or nothing if it can.
+/// Why NVRTC cannot be loaded. Empty if it can.
 std::string nvrtc_problem();
-/// It changes when NVRTC is upgraded.
+/// A string that changes when NVRTC is upgraded.
 std::string identity_of_nvrtc();
 
-/// CUDA C++ to a cubin for one architecture, such as 90. It needs NVRTC, and no GPU.
+/// Compiles CUDA C++ to a cubin or PTX for one architecture, such as 90. Needs NVRTC but no GPU.
 std::string compile_cuda(const std::string& text, int arch, std::vector<std::string> flags,
                          bool gives_ptx = false);
 

@@ -174,7 +174,7 @@ std::unique_ptr<runtime::Queue> Context::make_queue() {
   return queue;
 }
 
-// Waiting for the whole context would spoil another thread's capture.
+// Synchronising the whole context would invalidate another thread's stream capture.
 void Context::wait_for_all_queues() noexcept {
   const Bound bound = bind();
   const std::lock_guard lock(mutex_);

@@ -14,9 +14,9 @@ class Context {
 
   std::unique_ptr<runtime::Queue> make_queue();
   std::unique_ptr<runtime::PinnedBlock> pin(int64_t bytes) const;
-  /// A graph.
+  /// Captures the commands that `issue` queues into a CUDA graph.
   std::unique_ptr<runtime::Replay> capture(const std::function<void(runtime::Queue&)>& issue) const;
-  /// After `main`, CUDA may have shut down; then this fails, harmlessly.
+  /// After `main` returns, CUDA may have shut down. The wait then fails harmlessly.
   void wait_for_all_queues() noexcept;
 
   const Api& api = Api::get();

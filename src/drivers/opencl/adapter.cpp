@@ -90,7 +90,7 @@ std::string Adapter::problem(Dialect dialect) const {
   return dialect == Dialect::spirv && !takes_spirv ? lacks("SPIR-V; open it as opencl") : "";
 }
 
-// A CPU's caches are coherent, and AMD's own compiler has a built-in function.
+// A CPU's caches are coherent, and AMD's own compiler has a built-in fence.
 DeviceFence Adapter::device_fence() const {
   using enum DeviceFence;
   if (kind() == Kind::software || has("cl_amd_device_attribute_query")) return built_in;
@@ -104,7 +104,7 @@ DeviceFence Adapter::device_fence() const {
              : none;
 }
 
-// Only PTX and Intel's extensions can fix the size before compiling.
+// Only PTX and Intel's extensions can fix the subgroup size before compiling.
 void Adapter::find_subgroups(Target& target) const {
   Features& features = edit_info(target).features;
   if (has("cl_nv_device_attribute_query") &&
@@ -133,7 +133,7 @@ Target Adapter::target(Dialect dialect, std::string name) const {
       has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics");
   TargetLimits& limits = edit_info(target).limits;
   limits.max_argument_bytes = static_cast<int64_t>(info<size_t>(CL_DEVICE_MAX_PARAMETER_SIZE));
-  if (dialect == Dialect::spirv)  // a function has at most 255 parameters
+  if (dialect == Dialect::spirv)  // SPIR-V allows at most 255 parameters
     limits.max_argument_bytes = std::min<int64_t>(limits.max_argument_bytes, int64_t{255} * 8);
   if (has("cl_nv_device_attribute_query")) set_driver(target, Vendor::nvidia);
   if (pocl_version() > 0) set_driver(target, Vendor::pocl, {pocl_version(), 0});

@@ -1,4 +1,4 @@
-// What OpenCL's devices are, and what each can do.
+// Enumerates OpenCL's devices and their capabilities.
 #pragma once
 
 #include "drivers/opencl/api.hpp"
@@ -7,7 +7,7 @@ namespace knap::opencl {
 
 class Adapter {
  public:
-  /// Those of all platforms, best first. Throws a `SystemError` if there are none.
+  /// The devices of all platforms, best first. Throws a `SystemError` if there are none.
   static const std::vector<Adapter>& all();
 
   template <class T>
@@ -16,14 +16,14 @@ class Adapter {
     check(Api::get().clGetDeviceInfo(id, what, sizeof(T), &value, nullptr), "inspecting a device");
     return value;
   }
-  /// Empty if the device does not know the question.
+  /// Empty if the device does not support the query.
   std::string text(cl_device_info what) const;
   bool has(std::string_view extension) const;
 
   runtime::Candidate::Kind kind() const;
-  /// The major version, or 0 for another driver.
+  /// PoCL's major version, or 0 for another driver.
   int pocl_version() const;
-  /// Why it cannot take kernels in a dialect, or nothing.
+  /// Why the device cannot run kernels in this dialect. Empty if it can.
   std::string problem(Dialect dialect) const;
   Target target(Dialect dialect, std::string name) const;
 

@@ -14,7 +14,7 @@ void check(cl_int result, std::string_view doing) {
   std::string_view meaning;
   if (result == CL_MEM_OBJECT_ALLOCATION_FAILURE || result == CL_OUT_OF_HOST_MEMORY)
     meaning = ": out of memory";
-  // Drivers have no code of their own for a kernel that faults.
+  // Drivers have no dedicated error code for a kernel that faults.
   if (result == CL_OUT_OF_RESOURCES || result == CL_INVALID_COMMAND_QUEUE) {
     meaning =
         ": a kernel needed too much, or one launched before this line failed; look for an "

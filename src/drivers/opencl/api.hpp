@@ -9,9 +9,9 @@
 
 namespace knap::opencl {
 
-/// OpenCL 1.2, through the loader, at run time.
+/// The OpenCL 1.2 API, loaded at run time through the ICD loader.
 struct Api {
-  /// Loads it the first time, or throws a `SystemError` that says why not.
+  /// Loads the API on the first call, or throws a `SystemError` with the reason.
   static const Api& get();
 
   platform::SharedLibrary library{"libOpenCL.so.1"};
@@ -57,7 +57,7 @@ struct Api {
 /// Throws a `SystemError` unless `result` is success.
 void check(cl_int result, std::string_view doing);
 
-/// What one of the API's clGet...Info functions says of a caller's object.
+/// Queries a caller's object with one of the API's clGet...Info functions.
 template <class T, class Function, class Handle>
 T ask(Function function, Handle handle, cl_uint what) {
   T value{};

@@ -7,8 +7,8 @@
 
 namespace knap::opencl {
 
-/// A device's context and its buffers. OpenCL gives no addresses, so one is made of a
-/// buffer's number and an offset.
+/// A device's context and its buffers. OpenCL exposes no addresses, so knap makes up an address
+/// from a buffer's number and an offset.
 class Context {
  public:
   struct ScalarRef {
@@ -17,7 +17,7 @@ class Context {
   };
   static constexpr int offset_bits = 40;
 
-  /// It makes one, unless it is given the caller's.
+  /// Uses the caller's context `given`, or creates a context if that is null.
   Context(const Adapter& device, cl_context given);
 
   cl_command_queue new_queue() const;
@@ -30,7 +30,7 @@ class Context {
   const Api& api = Api::get();
   const Adapter& adapter;
   cl_context handle = nullptr;
-  /// Mapping on a stream would wait for its work.
+  /// A separate queue for mapping, which on a stream's queue would wait for the stream's work.
   cl_command_queue mapping_queue = nullptr;
 
  private:
@@ -39,7 +39,8 @@ class Context {
     int references = 0;
   };
 
-  /// It takes over one reference. A buffer has one number, so that overlaps show in addresses.
+  /// Registers a buffer and takes over one reference to it. A buffer always gets the same number
+  /// while it is registered, so that overlapping spans have overlapping addresses.
   runtime::Address enter(cl_mem buffer);
 
   mutable std::mutex mutex_;

@@ -13,7 +13,7 @@
 namespace knap::opencl {
 namespace {
 
-/// Source, or else what the driver made of it before.
+/// Creates a program from source, or from a binary that the driver built earlier.
 cl_program create_program(const Context& context, Dialect dialect, const std::string& text,
                           bool is_binary, cl_int& result) {
   const char* start = text.data();
@@ -34,7 +34,7 @@ cl_program create_program(const Context& context, Dialect dialect, const std::st
   return create(context.handle, start, size, &result);
 }
 
-/// NVIDIA's log counts the lines of the source, whatever its `#line` directives say.
+/// Maps a build log to the user's lines. NVIDIA's log ignores the source's `#line` directives.
 std::string at_users_lines(std::string log, const std::string& text) {
   std::istringstream lines(text);
   int number = 0;
@@ -63,7 +63,7 @@ Owned<cl_program> compile(const Context& context, const Target& target, const st
   check(result, "loading a kernel");
   flags += " -w";
   {
-    // Compilers recurse along chains of values.
+    // Compilers recurse along dependence chains, so they need a large stack.
     const platform::BigStackThread thread([&] {
       result = api.clBuildProgram(program.get(), 1, &device, flags.c_str(), nullptr, nullptr);
     });
@@ -110,7 +110,8 @@ class OpenClProgram final : public runtime::Program {
     };
     info.preferred_group_size = size(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
     info.max_group_size = size(CL_KERNEL_WORK_GROUP_SIZE);
-    // NVIDIA answers 256 for every kernel, and fits its registers to the size that it declares.
+    // NVIDIA's driver reports 256 for every kernel, but limits a kernel's registers to suit the
+    // group size that the kernel declares.
     if (takes_ptx(target)) info.max_group_size = std::max(info.max_group_size, grid_.threads);
     info.shared_bytes = image.shared_bytes;
   }
@@ -123,7 +124,7 @@ class OpenClProgram final : public runtime::Program {
     const std::array<size_t, 3> local{static_cast<size_t>(grid_.threads), 1, 1};
     const std::array<size_t, 3> global{x * local[0], static_cast<size_t>(y),
                                        static_cast<size_t>(z)};
-    std::unique_lock lock(mutex_);  // the kernel holds its arguments until it is queued
+    std::unique_lock lock(mutex_);  // the arguments are shared state until the kernel is queued
     cl_uint position = 0;
     const auto pass = [&](size_t size, const void* value) {
       check(api.clSetKernelArg(kernel_.get(), position++, size, value), "passing an argument");
@@ -158,7 +159,7 @@ class OpenClProgram final : public runtime::Program {
 std::shared_ptr<OpenClProgram> build_variant(const Context& context, const Target& target,
                                              const ir::Module& module,
                                              const passes::Variant& variant) {
-  // To give out a binary, PoCL compiles everything a second time. It has a cache of its own.
+  // PoCL compiles everything a second time to produce a binary, and has its own cache anyway.
   const bool keeps_binary = context.adapter.pocl_version() == 0;
   Owned<cl_program> program(nullptr, context.api.clReleaseProgram);
   const auto from_source = [&](const std::string& text, const ir::Module& lowered) {
@@ -198,7 +199,7 @@ std::shared_ptr<runtime::Program> build_program(const Context& context, const Ta
                     "kernel {:?} runs in groups of up to {} items on {}, and not {}", module.name(),
                     most, target.name, program->threads());
   }
-  // Only a compiled kernel can tell which sizes suit it.
+  // Only a compiled kernel can tell which group sizes suit it, so it may have to be rebuilt.
   const int multiple = std::min(program->info.preferred_group_size, most);
   const int threads = std::max(std::min(program->threads(), most) / multiple, 1) * multiple;
   if (threads == program->threads()) return program;

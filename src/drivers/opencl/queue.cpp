@@ -35,7 +35,7 @@ class OpenClEvent final : public runtime::QueueEvent {
     const cl_int result =
         api_.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof(time), &time, nullptr);
     if (result != CL_PROFILING_INFO_NOT_AVAILABLE)
-      check(result, "timing");  // a caller's queue may have no clock
+      check(result, "timing");  // a caller's queue may have profiling turned off
     return static_cast<int64_t>(time);
   }
 
@@ -95,11 +95,12 @@ class OpenClQueue final : public runtime::Queue {
     });
   }
 
-  // A driver takes commands without limit, and keeps kilobytes for each until it has run.
+  // Back-pressure: a driver accepts any number of commands, and holds kilobytes for each until it
+  // has run.
   void send(std::string_view doing) {
-    constexpr uint32_t span = 1024;
+    constexpr uint32_t commands_per_window = 1024;
     check(handle.use(api_.clFlush), doing);
-    if (++sent_ % span != 0) return;
+    if (++sent_ % commands_per_window != 0) return;
     const std::lock_guard lock(mutex_);
     if (const auto earlier = std::exchange(last_window_, mark(false))) earlier->wait();
   }
@@ -156,7 +157,7 @@ class OpenClQueue final : public runtime::Queue {
   std::shared_ptr<runtime::QueueEvent> last_window_;
 };
 
-/// Drivers pin what they allocate for the host to map.
+/// Pinned memory as a mapped buffer. Drivers pin the buffers that they allocate for host mapping.
 class MappedBuffer final : public PinnedBlock {
  public:
   MappedBuffer(const Context& context, cl_mem buffer)

@@ -7,10 +7,10 @@ namespace knap::opencl {
 
 std::unique_ptr<runtime::Queue> make_queue(const Context& context);
 const runtime::SwitchableHandle<cl_command_queue>& handle_of(runtime::Queue& queue);
-/// Follows each command. It waits if the device is thousands behind.
+/// Flushes the queue after each command. Blocks if the device is thousands of commands behind.
 void send(runtime::Queue& queue, std::string_view doing);
 
-/// Null if there is no room.
+/// Returns null if there is not enough memory.
 std::unique_ptr<runtime::PinnedBlock> pin(const Context& context, int64_t bytes);
 
 }  // namespace knap::opencl

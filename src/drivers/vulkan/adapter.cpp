@@ -73,7 +73,7 @@ Adapter::Adapter(VkPhysicalDevice device) : handle(device) {
   api.vkGetPhysicalDeviceProperties2(device, &properties);
   api.vkGetPhysicalDeviceFeatures2(device, &features_);
   api.vkGetPhysicalDeviceMemoryProperties(device, &memory);
-  // The device is made with every feature that it has, but for these, which cost time.
+  // The device is created with all of its features except these, which cost time.
   features_.features.robustBufferAccess = VK_FALSE;
   features12_.bufferDeviceAddressCaptureReplay = features12_.bufferDeviceAddressMultiDevice =
       VK_FALSE;
@@ -124,13 +124,14 @@ Version Adapter::mesa_version() const {
   return version;
 }
 
-// Vulkan lets a driver split an fma. These are known not to.
+// Vulkan lets a driver split an fma. These drivers are known not to.
 bool Adapter::fuses_fma() const {
   switch (properties12.driverID) {
     case VK_DRIVER_ID_NVIDIA_PROPRIETARY:
     case VK_DRIVER_ID_INTEL_OPEN_SOURCE_MESA: return true;
     case VK_DRIVER_ID_MESA_LLVMPIPE: return mesa_version() >= Version{26, 2};
-    case VK_DRIVER_ID_MESA_RADV: return has_shading_rates_;  // both came with RDNA2
+    // Shading rates and a fused fma both came with RDNA2.
+    case VK_DRIVER_ID_MESA_RADV: return has_shading_rates_;
     default: return false;
   }
 }
@@ -178,7 +179,7 @@ Target Adapter::target(std::string name) const {
       {limits().maxComputeWorkGroupCount[1], limits().maxComputeWorkGroupCount[2], 65535U});
 
   Features& features = edit_info(target).features;
-  // The hardware is that which CUDA makes its promise for.
+  // This is the same hardware for which CUDA makes these guarantees.
   features.groups_progress = features.groups_start_in_order = is_nvidia;
 
   features.approximates_division = !is_lavapipe;

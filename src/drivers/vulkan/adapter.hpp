@@ -1,4 +1,4 @@
-// What Vulkan's devices are, and what each can do.
+// Enumerates Vulkan's devices and their capabilities.
 #pragma once
 
 #include "drivers/vulkan/api.hpp"
@@ -7,7 +7,7 @@ namespace knap::vulkan {
 
 class Adapter {
  public:
-  /// Best first. Throws a `SystemError` if there are none.
+  /// The devices, best first. Throws a `SystemError` if there are none.
   static const std::vector<std::unique_ptr<Adapter>>& all();
 
   explicit Adapter(VkPhysicalDevice device);
@@ -17,11 +17,12 @@ class Adapter {
 
   const VkPhysicalDeviceLimits& limits() const { return properties.properties.limits; }
   runtime::Candidate::Kind kind() const;
-  /// Why it cannot be used, or nothing.
+  /// Why the device cannot be used. Empty if it can.
   std::string problem() const;
 
   Target target(std::string name) const;
-  /// Whether a pipeline has to ask for the target's subgroup size, and for subgroups that are full.
+  /// Whether a pipeline must request the target's subgroup size, and whether it can request full
+  /// subgroups.
   bool can_choose_subgroup_size() const;
   bool can_fill_subgroups() const { return size_features_.computeFullSubgroups != 0; }
 
@@ -29,7 +30,7 @@ class Adapter {
 
   VkPhysicalDevice handle;
   uint32_t queue_family = UINT32_MAX;
-  /// How many of its queues knap uses.
+  /// How many of the device's queues knap uses.
   uint32_t queue_count = 1;
   uint32_t timestamp_bits = 0;
   VkPhysicalDeviceMemoryProperties memory{};

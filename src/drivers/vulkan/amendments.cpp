@@ -48,8 +48,9 @@ void add_float_controls(Words& words, const Adapter& adapter, const Target& targ
   words.insert(words.begin() + header_words, capabilities.begin(), capabilities.end());
 }
 
-/// glslang makes each access to shared memory publish itself, which older lavapipe takes for a
-/// barrier. knap's own barriers and ordered atomics publish all that is needed.
+/// glslang marks each access to shared memory as coherent (made available or visible), which older
+/// lavapipe treats as a barrier. knap's own barriers and ordered atomics give all the visibility
+/// that is needed.
 Words without_coherent_accesses(const Words& words) {
   const uint32_t coherent =
       spv::MemoryAccessMakePointerAvailableMask | spv::MemoryAccessMakePointerVisibleMask;
@@ -61,7 +62,7 @@ Words without_coherent_accesses(const Words& words) {
     const size_t mask = opcode == spv::OpLoad ? 3 : opcode == spv::OpStore ? 2 : operands.size();
     if (mask < operands.size() && (operands[mask] & coherent) != 0) {
       operands[mask] &= ~coherent;
-      operands.pop_back();  // the scope
+      operands.pop_back();  // drop the scope operand
     }
     append(plain, opcode, operands);
   }

@@ -1,4 +1,4 @@
-// What GLSL cannot say, and is put into the SPIR-V that glslang gives.
+// Patches glslang's SPIR-V with what GLSL cannot express.
 #pragma once
 
 #include "drivers/vulkan/adapter.hpp"

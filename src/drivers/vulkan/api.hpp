@@ -5,14 +5,15 @@
 #include "platform/shared_library.hpp"
 #include "runtime/driver.hpp"
 
-// A structure's first member names its type. The rest are given by name, or else are zero.
+// Vulkan's structures are initialised with their type first. The other members are set by name, or
+// are left zero.
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
 namespace knap::vulkan {
 
-/// Vulkan 1.2, through the loader, at run time.
+/// The Vulkan 1.2 API, loaded at run time through the loader.
 struct Api {
-  /// Loads it and makes the instance the first time, or throws a `SystemError` that says why not.
+  /// Loads the API and creates the instance on first use, or throws a `SystemError` that says why.
   static const Api& get();
 
   platform::SharedLibrary library{"libvulkan.so.1"};
@@ -66,7 +67,7 @@ struct Api {
 /// Throws a `SystemError` unless `result` is success.
 void check(VkResult result, std::string_view doing);
 
-/// The answers of a function that is asked first how many there are.
+/// Vulkan's two-call enumeration: asks for the count, and then for the elements.
 template <class T, class Ask, class... Subject>
 std::vector<T> enumerate(Ask ask, Subject... subject) {
   uint32_t count = 0;

@@ -107,7 +107,7 @@ void Batches::finish(uint64_t batch) {
   wait_for(batch, lock);
 }
 
-// A batch of just a barrier takes the wait, and later barriers chain on to it.
+// A batch that holds only a barrier waits for the semaphore, and later barriers chain on to it.
 void Batches::await(const Batches& other, uint64_t batch) {
   std::unique_lock lock(mutex_);
   submit();
@@ -122,7 +122,8 @@ void Batches::hold(int change) {
   if (holds_ == 0 && commands_ > 0) has_leftovers_.notify_one();
 }
 
-// A batch that was left open must not wait for the program's next call.
+// A background thread submits a batch that was left open, so that the batch does not wait for the
+// program's next call.
 void Batches::feed() {
   std::unique_lock lock(mutex_);
   try {
@@ -131,7 +132,7 @@ void Batches::feed() {
       is_hungry() ? submit() : wait_for(completed_ + 1, lock);
     }
   } catch (const SystemError&) {
-    return;  // the device is lost, as the program's next call will find
+    return;  // the device is lost, and the program's next call reports that
   }
 }
 

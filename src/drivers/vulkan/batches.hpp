@@ -9,17 +9,17 @@
 
 namespace knap::vulkan {
 
-/// One of the device's queues, of which there may be fewer than streams.
+/// One of the device's queues. Streams share queues, because there may be more streams than queues.
 struct SharedQueue {
   VkQueue handle = nullptr;
   std::mutex mutex;
 };
 
-/// Puts what has been recorded before what will be.
+/// Orders the commands that are already recorded before those that follow.
 void barrier(VkCommandBuffer commands);
 
-/// Commands in order. A submission costs as much as many of them, so those that arrive while the
-/// device has enough to do are gathered into one batch. Batches are numbered from 1.
+/// Submits commands in order, in batches. A submission costs as much as many commands, so commands
+/// that arrive while the device is busy are gathered into one batch. Batches are numbered from 1.
 class Batches {
  public:
   Batches(const Adapter& adapter, VkDevice device, SharedQueue& queue);
@@ -33,23 +33,24 @@ class Batches {
   }
 
   SharedQueue& queue() const { return queue_; }
-  /// The batch of the last command.
+  /// The number of the batch that holds the last command.
   uint64_t latest();
-  /// The same, once it has been submitted.
+  /// Submits the open batch, and returns the number of the last batch.
   uint64_t flush();
   bool has_finished(uint64_t batch);
   void finish(uint64_t batch);
-  /// Later commands wait for a batch of another's, which has been submitted.
+  /// Makes later commands wait for a batch that `other` has already submitted.
   void await(const Batches& other, uint64_t batch);
 
-  /// While the changes add up to more than 0, a batch goes only when it is full or waited for.
+  /// Adds `change` to a hold count. While the count is positive, a batch is submitted only when it
+  /// is full or waited for.
   void hold(int change);
 
  private:
   static constexpr int max_commands = 64;
   static constexpr size_t batch_count = 8;
 
-  /// With two batches under way, the device does not wait for the host between them.
+  /// With two batches in flight, the device does not wait for the host between them.
   bool is_hungry() const { return holds_ == 0 && submitted_ - completed_ < 2; }
   VkCommandBuffer& open_batch() { return batches_[submitted_ % batch_count]; }
   VkCommandBuffer begin_command(std::unique_lock<std::mutex>& lock);

@@ -5,16 +5,16 @@
 
 namespace knap::vulkan {
 
-/// What a device's queues and programs share. It is never destroyed once it has been given work.
+/// What a device's queues and programs share. A context is never destroyed once it has had work.
 class Context {
  public:
   Context(const Adapter& chosen, const Target& target);
 
-  /// On the next of the device's queues, in turn.
+  /// Assigns the device's queues in round-robin order.
   Batches& new_batches();
 
-  /// Has `destroy` called at a later wait, when all work given so far is done. A destructor that
-  /// runs after `main` may call this, and must not call Vulkan.
+  /// Defers `destroy` to a later wait, when all work submitted so far is done. A destructor that
+  /// runs after `main` may call this function, but must not call Vulkan.
   void retire(std::function<void()> destroy);
   void destroy_retired();
 
@@ -26,7 +26,7 @@ class Context {
 
  private:
   struct Retired {
-    /// The last batch of each of `batches_` that may use it.
+    /// For each of `batches_`, the last batch that may use the object.
     std::vector<uint64_t> after;
     std::function<void()> destroy;
   };

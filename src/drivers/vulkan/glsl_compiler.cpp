@@ -10,7 +10,7 @@
 namespace knap::vulkan {
 namespace {
 
-/// Gives the log, which is empty if it succeeded.
+/// Returns glslang's log, which is empty on success.
 std::string run_glslang(const char* text, bool debug, std::vector<uint32_t>& words) {
   const auto messages = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules);
   glslang::TShader shader(EShLangCompute);

@@ -4,7 +4,7 @@
 
 namespace knap::vulkan {
 
-/// GLSL to SPIR-V for Vulkan 1.2, or throws `compiler::Rejected`. It needs no device.
+/// Compiles GLSL to SPIR-V for Vulkan 1.2, or throws `compiler::Rejected`. Needs no device.
 std::string compile_glsl(const std::string& text, bool debug);
 
 std::string glslang_version();

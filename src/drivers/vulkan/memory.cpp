@@ -6,7 +6,7 @@ using runtime::Address;
 
 namespace {
 
-/// Vulkan lists the better of two types first.
+/// Vulkan lists the better of two memory types first, so the first match is the best.
 uint32_t memory_type(const Adapter& adapter, uint32_t allowed, Chunk::Home home) {
   constexpr VkMemoryPropertyFlags mappable =
       VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;

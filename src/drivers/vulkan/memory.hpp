@@ -7,12 +7,12 @@
 
 namespace knap::vulkan {
 
-/// One of Vulkan's allocations, and a buffer that covers it.
+/// One Vulkan memory allocation, and a buffer that covers it.
 class Chunk {
  public:
   enum class Home : uint8_t { device, host };
 
-  /// Null if there is no room.
+  /// Returns null if there is not enough memory.
   static std::unique_ptr<Chunk> make(const Adapter& adapter, VkDevice device, int64_t bytes,
                                      Home home);
   explicit Chunk(VkDevice device) : device_(device) {}
@@ -29,7 +29,7 @@ class Chunk {
   VkDeviceMemory memory_ = nullptr;
 };
 
-/// A device may allow only 4,096 allocations, so small arrays share chunks.
+/// A sub-allocator. A device may allow only 4,096 allocations, so small arrays share chunks.
 class Heap {
  public:
   struct ScalarRef {
@@ -40,7 +40,7 @@ class Heap {
 
   Heap(const Adapter& adapter, VkDevice device) : adapter_(adapter), device_(device) {}
 
-  /// A multiple of `alignment` bytes; 0 if there is no room.
+  /// `bytes` must be a multiple of `alignment`. Returns 0 if the device is out of memory.
   runtime::Address allocate(int64_t bytes);
   void release(runtime::Address address, int64_t bytes);
   ScalarRef locate(runtime::Address address);
@@ -49,7 +49,7 @@ class Heap {
   struct Divided {
     std::unique_ptr<Chunk> chunk;
     int64_t bytes;
-    /// The sizes of the unused ranges, by their addresses. No two touch.
+    /// The free list: the size of each unused range, by address. Adjacent ranges are merged.
     std::map<runtime::Address, int64_t> gaps;
   };
 

@@ -44,7 +44,7 @@ class VulkanEvent final : public runtime::QueueEvent {
         api_.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool_, 0);
       });
     }
-    // An event must not wait for later work that happens to join its batch.
+    // Flush, so that the event does not wait for later work that would join its batch.
     batch = is_timed ? batches.latest() : batches.flush();
   }
   ~VulkanEvent() override {

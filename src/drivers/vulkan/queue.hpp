@@ -6,7 +6,7 @@ namespace knap::vulkan {
 
 inline constexpr int64_t max_argument_bytes = int64_t{32} * 1024;
 
-/// A stream's commands, or else those of a recording, which go into one command buffer.
+/// Takes a stream's commands, or those of a recording, which go into one command buffer.
 class Queue final : public runtime::Queue {
   using Address = runtime::Address;
 
@@ -35,7 +35,7 @@ class Queue final : public runtime::Queue {
   void hold(int change) override { batches_->hold(change); }
   std::any handles() override;
 
-  /// Where a launch's arguments go, if they are too many to push.
+  /// Where a launch's arguments go if they do not fit in push constants.
   const Address argument_block;
   const Heap::ScalarRef argument_place;
 
@@ -53,7 +53,7 @@ class Queue final : public runtime::Queue {
   std::unique_ptr<runtime::PinnedBlock> staging_;
 };
 
-/// Null if there is no room.
+/// Returns null if there is not enough memory.
 std::unique_ptr<runtime::PinnedBlock> pin(Context& context, int64_t bytes);
 
 std::unique_ptr<runtime::Replay> record(Context& context,

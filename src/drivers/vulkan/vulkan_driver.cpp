@@ -27,7 +27,7 @@ class VulkanDriver final : public runtime::Driver {
       if ((heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) != 0)
         memory_bytes = std::max(memory_bytes, static_cast<int64_t>(heap.size));
     }
-    // Less what the pool and the heap may add.
+    // Leave room for the padding that the pool and the heap may add.
     max_allocation_bytes = static_cast<int64_t>(std::min<uint64_t>(
                                adapter.properties11.maxMemoryAllocationSize, memory_bytes)) -
                            (4 << 20);

@@ -39,7 +39,7 @@ VkPipeline make_pipeline(const Context& context, const Target& target, const ir:
   VkPipeline pipeline = nullptr;
   VkResult result = VK_SUCCESS;
   {
-    // Compilers recurse along chains of values.
+    // Compilers recurse along dependence chains, so they need a large stack.
     const platform::BigStackThread thread([&] {
       result = api.vkCreateShaderModule(context.device, &shader, nullptr, &info.stage.module);
       if (result != VK_SUCCESS) return;
@@ -76,7 +76,7 @@ class VulkanProgram final : public runtime::Program {
     std::array<std::byte, max_argument_bytes> packed;
     for (size_t i = 0; i < arguments_.size(); ++i) {
       uint64_t& word = words[arguments_[i].word];
-      // lavapipe may read an empty array's first element, in a loop that has no rounds.
+      // lavapipe may read an empty array's first element, even in a loop that never runs.
       if (arguments_[i].is_array && word == 0) word = queue.argument_block;
       std::memcpy(&packed[offsets_[i]], &word, arguments_[i].packed_size());
     }
