@@ -7,7 +7,7 @@ namespace {
 Var<uint32_t> low_word(const Var<uint64_t>& value) { return cast<uint32_t>(value); }
 Var<uint32_t> high_word(const Var<uint64_t>& value) { return cast<uint32_t>(value >> 32); }
 
-/// The high word and the low one.
+/// Returns the high word and the low word of the 64-bit product.
 std::array<Var<uint32_t>, 2> product(const Var<uint32_t>& a, uint32_t b) {
   if (target().dialect == Dialect::c && execution_of(target()) == Execution::simd) {
     const detail::Scalars operands{a.knap_ref(), detail::ref_of(b)};
@@ -36,7 +36,7 @@ Var<Vec4u> detail::philox(const Var<uint64_t>& key, const Var<uint64_t>& counter
   return library::library_function<philox_rounds>("philox")(key, counter_low, counter_high);
 }
 
-// The count changes outside the branch, so that in straight code it is a constant at every draw.
+// The count changes outside the branch, so in straight-line code it is a constant at each draw.
 Var<uint32_t> Random::bits(SourceLocation here) {
   const Var<int> position = cast<int>(drawn_, here) & 3;
   if_(position == 0, [&] { block_ = detail::philox(seed_, drawn_ >> 2, stream_); });

@@ -22,7 +22,7 @@ bool has_field(const Layout& layout, const Field& field) {
   return find_field(layout, field) != layout.fields.end();
 }
 
-/// With each unlisted field for which `is_carried(number among all fields)` holds.
+/// The layout with each unlisted field for which `is_carried(index among all fields)` holds.
 template <class Test>
 const Layout& with_unlisted_if(const Layout& layout, Test is_carried) {
   // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): no layout is ever destroyed
@@ -64,7 +64,7 @@ bool have_same_unlisted(const Layout& a, const Layout& b) {
 Regrouping regrouping(std::span<const Layout* const> inputs, size_t first, const Layout& layout) {
   if (std::ranges::all_of(inputs, [](const Layout* each) { return each->whole == nullptr; }))
     return {&layout, first};
-  std::vector<bool> is_carried;  // from the first scalar that is taken
+  std::vector<bool> is_carried;  // starts at the first scalar that is taken
   size_t listed = 0;
   size_t skipped = 0;
   for (const Layout* input : inputs) {

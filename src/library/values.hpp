@@ -1,4 +1,5 @@
-// The library is written in knap's own language, over values whose types it does not know.
+// Type-erased values. The library is written in knap's own language, over values whose types it
+// does not know at compile time.
 #pragma once
 
 #include "ir/scalar_ops.hpp"
@@ -18,10 +19,10 @@ using detail::ScalarOp;
 using detail::ScalarRef;
 using detail::SourceLocation;
 
-/// A value of any type. Copying one records nothing: both name the same variables.
+/// A value of any type. Copying a `Scalars` records nothing: both copies name the same variables.
 using detail::Scalars;
 
-/// The same variable, with its type.
+/// A typed `Var` for the same variable, not a copy.
 template <class T>
 Var<T> as(ScalarRef ref) {
   return Var<T>(detail::Adopt(ref));
@@ -40,7 +41,8 @@ inline Scalars combine(const Apply& op, const Scalars& a, const Scalars& b) {
   return op(detail::joined({a, b}));
 }
 
-/// A value that may not be there. Even then it is a real one, which an operator can be given.
+/// An optional value. Even when absent, `value` holds a real value that is safe to give an
+/// operator.
 struct Maybe {
   Scalars value;
   ScalarRef is_present;
@@ -50,25 +52,25 @@ inline Maybe maybe(Scalars value, const Var<bool>& is_present) {
   return {std::move(value), Var<bool>(is_present).knap_ref()};
 }
 
-/// `op(before, value)`, less whichever is not there.
+/// `op(before, value)`, skipping whichever operand is absent.
 Scalars combine_present(const Apply& op, const Maybe& before, const Scalars& value);
 Maybe combine_present(const Apply& op, const Maybe& before, const Maybe& value);
 
-/// An operator on values that end in a bool, which says whether they are there.
+/// Lifts `op` to values that end in a bool, which says whether the value is present.
 Apply skipping_absent(const Apply& op);
 
-/// A struct of these scalars. It lasts for ever.
+/// The layout of a struct of these scalars. The layout is never destroyed.
 const Layout& layout_for(const std::vector<Scalar>& types);
 const Layout& layout_for(const Scalars& value);
 std::vector<Scalar> types_of(const Layout& layout);
 bool has_floats(const Layout& layout);
 
-/// A shared array whose barriers and memory knap looks after, or a local one.
+/// A local array, or a shared array whose barriers and memory reuse knap manages.
 class ScratchArray {
  public:
   ScratchArray(detail::Space space, const Layout& layout, int64_t size, std::string_view name);
 
-  /// The element itself, and not a copy.
+  /// A reference to the element, not a copy.
   Scalars element(detail::IndexArgument i) const {
     return detail::element(view, std::span(&i.ref, 1));
   }
@@ -80,15 +82,15 @@ class ScratchArray {
   detail::ViewId view;
 };
 
-/// A place where the whole group can wait, if it turns out to need to.
+/// Records a group barrier that `place_barriers` removes unless it is needed.
 void optional_barrier();
 Var<int> flat_local_id();
 int items_in_group();
 Math math_mode();
-/// Only for a target that has it. The result has the type of the operands.
+/// The target must have the intrinsic. The result has the type of the operands.
 ScalarRef intrinsic(ir::Intrinsic which, const Scalars& operands);
 
-/// `Body` as one of knap's own functions. It lasts for ever.
+/// `Body` as one of knap's own `Function`s. The function is never destroyed.
 template <auto Body>
 const auto& library_function(const char* name,
                              detail::Origin origin = detail::Origin::library_inlined) {

@@ -56,7 +56,7 @@ ClusterState::ClusterState(MPI_Comm given, SourceLocation here) {
   int joins_two_groups = 0;
   check_mpi(MPI_Comm_test_inter(given, &joins_two_groups), here);
   if (joins_two_groups != 0) ir::fail(here, "this is an intercommunicator; merge it first");
-  check_mpi(MPI_Comm_dup(given, &ranks), here);  // so that no message meets one of the user's
+  check_mpi(MPI_Comm_dup(given, &ranks), here);  // keeps knap's messages apart from the user's
   MPI_Comm_rank(ranks, &rank);
   MPI_Comm_size(ranks, &size);
   // MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, newest first.
@@ -79,7 +79,7 @@ void ClusterState::leave() {
   try {
     while (!std::ranges::all_of(answer(Status::gone, 0, {}), is_gone)) continue;
   } catch (const Error&) {
-    return;  // MPI has failed, and has nobody left to wait for
+    return;  // MPI has failed, so there is no rank left to wait for
   }
   MPI_Comm_free(&ranks);
 }
@@ -187,7 +187,8 @@ Cluster::Cluster(MPI_Comm ranks, SourceLocation here)
 
 Cluster::Cluster(MPI_Comm ranks, const Device& dev, SourceLocation here)
     : state_(std::make_unique<detail::ClusterState>(ranks, here)) {
-  detail::rank_on_node(state_->ranks, here);  // other ranks may be choosing theirs
+  // This call is collective, and other ranks may be making it to choose their devices.
+  detail::rank_on_node(state_->ranks, here);
   together([&] { state_->use(dev, here); }, here);
 }
 

@@ -1,5 +1,6 @@
-// No rank talks to another until all have said that they will. So a rank that fails between two
-// such roll calls only has to say so at the next, and nobody is left waiting for its data.
+// Before every transfer the ranks hold a roll call, an all-gather in which each says that it is
+// ready. A rank that fails between two roll calls reports the failure at the next, so no rank is
+// left waiting for its data.
 #pragma once
 
 #include "ir/errors.hpp"
@@ -18,22 +19,22 @@ class ClusterState {
   void use(const Device& chosen, SourceLocation here);
   /// Runs this rank's part of a call, and ends with a roll call.
   void run(std::string call, const std::function<void()>& work, SourceLocation here);
-  /// Gives each rank's number. It throws on all ranks if one has failed or is in another call.
+  /// All-gathers `number`. Throws on every rank if one rank has failed or is in another call.
   std::vector<int64_t> roll_call(int64_t number, SourceLocation here);
 
   const Device& device() const { return own_->device; }
   /// For copies that overlap the main stream's work.
   const Stream& side_stream() const { return own_->side_stream; }
-  /// At least this much pinned memory, which copies on the side stream may still be reading.
+  /// At least `bytes` of pinned memory, which copies on the side stream may still be reading.
   const Pinned<uint8_t>& staging(int64_t bytes, SourceLocation here);
 
   MPI_Comm ranks = MPI_COMM_NULL;
   int rank = 0;
   int size = 1;
-  /// A launch has finished when it returns.
+  /// The device finishes a launch before the call returns.
   bool is_synchronous = false;
   bool takes_device_pointers = false;
-  /// The user's work that overlaps an exchange is running.
+  /// Set while the user's work that overlaps an exchange is running.
   bool is_mid_exchange = false;
 
  private:
@@ -54,7 +55,8 @@ class ClusterState {
   /// Answers roll calls until all ranks have left.
   void leave();
   std::vector<Answer> answer(Status status, int64_t number, SourceLocation here) const;
-  /// Empty if all is well. All ranks call it, with their own failure's text if they have one.
+  /// Describes what went wrong, or returns an empty string. Every rank must call this, passing the
+  /// text of its own failure if it has one.
   std::string trouble_in(const std::vector<Answer>& answers, const std::string& failure,
                          SourceLocation here) const;
   std::string text_of(int owner, std::string text, SourceLocation here) const;
@@ -62,11 +64,11 @@ class ClusterState {
   std::unique_ptr<OwnDevice> own_;
   int attribute_ = MPI_KEYVAL_INVALID;
   std::string call_;
-  /// What all ranks know of, and so needs no further roll call.
+  /// An error that all ranks already know about, and that so needs no further roll call.
   std::exception_ptr shared_error_;
 };
 
-/// MPI returns an error only if the user's communicator asks it to.
+/// Throws on an MPI error, which MPI returns only if the user's communicator asks for that.
 void check_mpi(int result, SourceLocation here);
 
 }  // namespace knap::detail

@@ -1,5 +1,5 @@
-// What reductions, scans and histograms need of the other ranks. It is small, so it goes by the
-// host.
+// The communication that reductions, scans and histograms need. The data is small, so it goes
+// through the host.
 #include "ir/types.hpp"
 #include "knap/control.hpp"
 #include "mpi/transport.hpp"
@@ -7,7 +7,7 @@
 namespace knap::detail {
 namespace {
 
-/// The elements of the ranks before `end`.
+/// All-gathers the ranks' elements, and returns those of the ranks before `end`.
 UntypedSpan gather_before(int end, ClusterState& cluster, const UntypedSpan& mine,
                           const Layout& layout, SourceLocation here) {
   std::vector<std::byte> own(mine.size() * layout.size);
@@ -30,7 +30,7 @@ UntypedSpan gather_before(int end, ClusterState& cluster, const UntypedSpan& min
   return gathered;
 }
 
-/// Signed sums wrap, as unsigned ones do.
+/// Signed integers are summed as unsigned ones, so that they wrap.
 MPI_Datatype datatype_of(Scalar type) {
   const bool is_wide = ir::size_of(type) == 8;
   if (ir::is_float(type)) return is_wide ? MPI_DOUBLE : MPI_FLOAT;

@@ -1,4 +1,4 @@
-// A halo may span several shards, since those can be thin or empty.
+// Halo exchange. A halo may span several shards, because shards can be thin or empty.
 #include <numeric>
 
 #include "mpi/transport.hpp"
@@ -6,7 +6,7 @@
 namespace knap::detail {
 namespace {
 
-/// Slices of one rank's halo that another owns, by their positions in the two shards.
+/// Consecutive slices of a rank's halo that one rank owns, with their positions in both shards.
 struct Run {
   int from;
   int to;
@@ -15,7 +15,7 @@ struct Run {
   int64_t count;
 };
 
-/// Those that this rank sends or receives, in an order that all ranks share.
+/// The runs that this rank sends or receives, in an order that all ranks share.
 std::vector<Run> runs_for(int rank, const std::vector<int64_t>& owned, mpi::Halo halo) {
   std::vector<int64_t> starts(owned.size() + 1);
   std::partial_sum(owned.begin(), owned.end(), starts.begin() + 1);
@@ -57,7 +57,7 @@ void fill_halos(ClusterState& cluster, const UntypedSpan& shard, const Layout& l
   const Stream main = cluster.device().main_stream();
   const Stream& side = cluster.side_stream();
   side.wait_for(main.event(here), here);
-  // A GPU can start on it now. On a CPU it would hold up the messages.
+  // A GPU can start the overlapped work now. On a CPU that work would delay the messages.
   std::function<void()> overlapped = [&] { run_mid_exchange(cluster, meanwhile); };
   if (!cluster.is_synchronous) std::exchange(overlapped, nullptr)();
 

@@ -1,6 +1,7 @@
-// Each rank sorts its shard, cuts it at splitters that all agree on, sends the parts to their
-// ranks, and sorts what it gets. Equal keys are told apart by their positions in the row of sorted
-// shards, so they are split as evenly as any others, and stay in their order.
+// Sample sort. Each rank sorts its shard, cuts it at splitters that all ranks agree on, sends the
+// parts to their ranks, and sorts what it receives. Equal keys are told apart by their positions in
+// the concatenation of the sorted shards, so they are split as evenly as other keys and keep their
+// order.
 #include <numeric>
 
 #include "knap/control.hpp"
@@ -16,13 +17,13 @@ void sort_here(std::span<const SortedArray> arrays, const Order& order, SourceLo
   sort_arrays(array(arrays[0]), arrays.size() > 1 ? array(arrays[1]) : nullptr, order, here);
 }
 
-/// A rank's count before a splitter is known to within one stride, so with 128 P^2 samples a shard
-/// is within about 1/64 of its share.
+/// A rank's count of keys before a splitter is known to within one stride. So with 128 P^2 samples
+/// for P ranks, each shard ends up within about 1/64 of an even share.
 int64_t sample_stride(int64_t total, int64_t ranks) {
   return std::max<int64_t>(1, total / std::min<int64_t>(128 * ranks * ranks, 1 << 20));
 }
 
-/// Where each rank's part of the sorted shard begins, and last its end.
+/// Where each rank's part of the sorted shard begins, followed by the shard's end.
 std::vector<int64_t> cuts_in(ClusterState& cluster, const SortedArray& keys, const Order& order,
                              SourceLocation here) {
   const int64_t size = keys.span.size();
@@ -72,7 +73,7 @@ std::vector<int64_t> cuts_in(ClusterState& cluster, const SortedArray& keys, con
   return cuts;
 }
 
-/// Where each rank's part of this one's new shard begins, and last its end.
+/// Where the part from each rank begins in this rank's new shard, followed by the shard's end.
 std::vector<int64_t> arrivals_for(ClusterState& cluster, const std::vector<int64_t>& cuts,
                                   SourceLocation here) {
   std::vector<int64_t> sent(cuts.size());

@@ -9,12 +9,12 @@ struct Piece {
   bool is_sent;
   int peer;
   Span<uint8_t> bytes;
-  /// Where MPI finds it.
+  /// The address that is given to MPI.
   uint8_t* address = nullptr;
   Pinned<uint8_t> staged = {};
 };
 
-/// A piece of each of a phase's messages.
+/// One piece of each message of a phase.
 using Round = std::vector<Piece>;
 
 std::vector<Round> rounds_of(std::span<const Phase> phases) {
@@ -36,7 +36,7 @@ std::vector<Round> rounds_of(std::span<const Phase> phases) {
   return rounds;
 }
 
-void ref(ClusterState& cluster, Round& round, SourceLocation here) {
+void assign_addresses(ClusterState& cluster, Round& round, SourceLocation here) {
   if (cluster.takes_device_pointers) {
     for (Piece& each : round)
       each.address = native::pointer(each.bytes, {cluster.side_stream(), here});
@@ -63,10 +63,11 @@ Span<uint8_t> bytes_of(const UntypedSpan& span) {
 void transport(ClusterState& cluster, std::span<const Phase> phases,
                std::function<void()> meanwhile, SourceLocation here) {
   std::vector<Round> rounds = rounds_of(phases);
-  for (Round& round : rounds) ref(cluster, round, here);
+  for (Round& round : rounds) assign_addresses(cluster, round, here);
   cluster.roll_call(0, here);
 
-  // The peers now count on every message, so a failure waits until all have gone.
+  // The peers now expect every message, so a failure is rethrown only after all have been
+  // exchanged.
   std::exception_ptr failure;
   const auto attempt = [&](const auto& work) {
     try {

@@ -1,19 +1,19 @@
-// Moving arrays between ranks' devices: by their own addresses if MPI takes those, and else through
-// pinned memory.
+// Moves arrays between the ranks' devices: directly if MPI accepts device pointers, and otherwise
+// through pinned memory.
 #pragma once
 
 #include "mpi/cluster.hpp"
 
 namespace knap::detail {
 
-/// No message is longer, so that counts fit an `int` and little memory is pinned.
+/// The longest MPI message. The limit keeps counts within an `int`, and little memory pinned.
 inline constexpr int64_t piece_bytes = 16 << 20;
 
-/// A window that has no gaps.
+/// The bytes of a contiguous span.
 Span<uint8_t> bytes_of(const UntypedSpan& span);
 
 struct Message {
-  /// Another rank, for which the messages are in the same order at both ends.
+  /// The other rank. Both ranks must list their messages to each other in the same order.
   int peer;
   Span<uint8_t> bytes;
 };
@@ -24,8 +24,8 @@ struct Phase {
   std::vector<Message> receives;
 };
 
-/// After a roll call, and in order on the side stream. It calls `meanwhile`, which may be empty,
-/// once the first messages are under way.
+/// Holds a roll call, and then moves the messages in order on the side stream. Calls `meanwhile`,
+/// which may be empty, once the first messages are in flight.
 void transport(ClusterState& cluster, std::span<const Phase> phases,
                std::function<void()> meanwhile, SourceLocation here);
 

@@ -56,7 +56,7 @@ namespace knap::detail {
 
 using namespace library;
 
-// Counting a filter's elements first costs a pass, and saves memory for those that it drops.
+// Counting a filter's elements first costs a pass, but saves the memory of the dropped elements.
 UntypedSpan evaluate_array(const HostArray& array, CallOptions options) {
   const ArrayCall call({array}, options);
   const HostArray a = call.copyable(array, std::nullopt);
@@ -92,7 +92,8 @@ int64_t copy_array(const HostArray& array, const HostArray& to, const HostArray&
   if (counted != nullptr) {
     launch(
         call, {"store_count", Items{1}},
-        [](const Array& ref, const Index& n) { ref.store(0, scalars_of(n)); }, Out{counted}, size);
+        [](const Array& destination, const Index& n) { destination.store(0, scalars_of(n)); },
+        Out{counted}, size);
   }
   return size;
 }

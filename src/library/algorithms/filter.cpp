@@ -1,5 +1,5 @@
-// Each subgroup packs what it keeps in shared memory while the tile's place is being found, and
-// then writes it out in whole rows.
+// Stream compaction. Each subgroup packs its kept elements in shared memory while the look-back
+// finds the tile's output position, and then writes them out in whole rows.
 #include "library/algorithms/filter.hpp"
 
 #include "library/group/collectives.hpp"
@@ -10,11 +10,12 @@
 namespace knap::library {
 namespace {
 
-/// Writes out the elements that a subgroup has packed from `run` on, in aligned rows. It never
-/// passes `room`, even if a lambda reads memory that has changed since the elements were counted.
-void write_packed(const Array& out, const Index& room, const Index& first,
+/// Writes out, in aligned rows, the elements that a subgroup has packed from index `run` on. Never
+/// writes past `capacity`, even if a lambda reads memory that has changed since the count was
+/// taken.
+void write_packed(const Array& out, const Index& capacity, const Index& first,
                   const ScratchArray& packed, const Var<int>& run, const Var<int>& packed_count) {
-  const Var<int> total = cast<int>(clamp(room - first, 0, cast<int64_t>(packed_count)));
+  const Var<int> total = cast<int>(clamp(capacity - first, 0, cast<int64_t>(packed_count)));
   const Var<int> head = min(-cast<int>(first) & (subgroup::size() - 1), total);
   const auto write = [&](const Var<int>& i) { out.store(first + i, packed.load(run + i)); };
   subgroup::barrier();
@@ -22,9 +23,10 @@ void write_packed(const Array& out, const Index& room, const Index& first,
   each_lane_below(total - head, [&](const Var<int>& i) { write(head + i); });
 }
 
-/// Where a subgroup's survivors start. The very last item also stores where they end.
-Index first_place(const Index& tile, const Maybe& before, const Var<int>& total,
-                  const Array& count) {
+/// The output position of a subgroup's first kept element. The launch's last item also stores the
+/// total count.
+Index first_position(const Index& tile, const Maybe& before, const Var<int>& total,
+                     const Array& count) {
   const Index first = select(as<bool>(before.is_present),
                              as<int64_t>(detail::copy(before.value[0], Scalar::i64)), 0);
   if_(tile == group_count() - 1 && local_id() == group_size() - 1,
@@ -37,14 +39,14 @@ Var<bool> is_kept(const Element& element) {
 }
 
 struct Ranks {
-  /// For each row: how many of the subgroup's run are kept before this lane's part of it.
+  /// For each row: how many of the subgroup's elements are kept before this lane's part of the row.
   std::vector<Var<int>> before;
-  /// The same for whole rows, and last for all of them.
+  /// How many are kept before each whole row, followed by the total.
   std::vector<Var<int>> before_row;
   Var<int> total;
 };
 
-// The counts of several rows share a word, and so one scan.
+// The counts of several rows are packed into one word, so that they share one scan.
 Ranks rank_rows(const Var<uint32_t>& kept, const Tiling& tiling) {
   const int bits = std::bit_width(static_cast<unsigned>(tiling.lanes * tiling.neighbours));
   const uint32_t mask = (1U << bits) - 1;
@@ -80,9 +82,10 @@ void compact_tile(const Array& in, const Array& out, const Array& count, const A
   if (phase == ScanPhase::reduce) return;
 
   const int at_a_time = std::max(tiling.rows / parts, 1);
-  const int room = at_a_time * tiling.lanes * tiling.neighbours;
-  const ScratchArray packed(detail::Space::shared, in.layout(), tiling.subgroups * room, "packed");
-  const Var<int> run = subgroup::id() * room;
+  const int capacity = at_a_time * tiling.lanes * tiling.neighbours;
+  const ScratchArray packed(detail::Space::shared, in.layout(), tiling.subgroups * capacity,
+                            "packed");
+  const Var<int> run = subgroup::id() * capacity;
   Index first;
   for (int row = 0; row < tiling.rows; row += at_a_time) {
     const int end = std::min(row + at_a_time, tiling.rows);
@@ -96,13 +99,14 @@ void compact_tile(const Array& in, const Array& out, const Array& count, const A
       next += cast<int>(is_kept);
     }
     if (row == 0)
-      first = first_place(number, combine_present(add, lookback.exclusive_prefix(), in_tile.before),
-                          ranks.total, count);
+      first =
+          first_position(number, combine_present(add, lookback.exclusive_prefix(), in_tile.before),
+                         ranks.total, count);
     write_packed(out, out_size, first + done, packed, run, ranks.before_row[end] - done);
   }
 }
 
-/// For each byte: the numbers of its set bits, lowest first, at four bits each.
+/// A table that maps each byte to the positions of its set bits, lowest first, at four bits each.
 Shared<uint32_t> lists_of_set_bits() {
   Shared<uint32_t> lists(256, "lists");
   each_lane_below(256, [&](const Var<int>& byte) {
@@ -114,8 +118,8 @@ Shared<uint32_t> lists_of_set_bits() {
   return lists;
 }
 
-/// For a CPU, whose group is one subgroup of up to 16 lanes. It packs a row by a shuffle, and
-/// stores all of it.
+/// The CPU's kernel, whose group is one subgroup of up to 16 lanes. A shuffle packs each row, and
+/// the whole row is stored.
 void compact_rows(const Array& in, const Array& out, const Array& count, const Array& tile_status,
                   const Index& size, const Index& out_size, const Tiling& chunk, int /*parts*/,
                   Scalar counter, ScanPhase phase) {
@@ -140,7 +144,7 @@ void compact_rows(const Array& in, const Array& out, const Array& count, const A
                                    {detail::copy(total.knap_ref(), counter)},
                                    by_scalar(ScalarOp::add));
   if (phase != ScanPhase::reduce)
-    write_packed(out, out_size, first_place(number, lookback.exclusive_prefix(), total, count),
+    write_packed(out, out_size, first_position(number, lookback.exclusive_prefix(), total, count),
                  packed, 0, total);
 }
 

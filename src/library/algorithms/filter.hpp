@@ -4,8 +4,8 @@
 
 namespace knap::library {
 
-/// Writes the elements that are kept to the start of `out`, which has room, and their number to
-/// `count`.
+/// Stream compaction. Writes the kept elements to the start of `out`, which must be large enough,
+/// and their number to `count`.
 void compact(const ArrayCall& call, const HostArray& in, const HostArray& out,
              const HostArray& count);
 

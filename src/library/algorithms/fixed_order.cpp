@@ -13,21 +13,22 @@ std::vector<Element> read_spaced(const Array& in, const Index& first, int64_t co
   return in.read(positions);
 }
 
-/// `width` items take turns along a chunk.
+/// `width` items fold one chunk, each taking every `width`th element.
 void fold_share(const Array& in, const Array& totals, const Scalars& start, const Apply& op,
                 const Index& length, const Index& chunks, int64_t width, InitialValue initial) {
   const Fold fold(start, op, initial);
-  const int64_t round = width * tree_size;
-  const Index skipped = item_id() % chunks * (round * trees_per_item);
-  const Index count = min(length - skipped, round * trees_per_item);
+  const int64_t tree_span = width * tree_size;
+  const Index skipped = item_id() % chunks * (tree_span * trees_per_item);
+  const Index count = min(length - skipped, tree_span * trees_per_item);
   const Index begin = item_id() / chunks * length + skipped;
   const Index turn = width > 1 ? item_id(1) : Index(0);
   const Element total = fold.empty_total();
   const auto add = [&](const Index& offset, int64_t size) {
     fold.add(total, fold.tree(read_spaced(in, begin + offset, size, width)));
   };
-  for (const auto& tree : range(count / round)) add(tree * round + turn, tree_size);
-  for (const auto& offset : range(count / round * round + turn, count, width)) add(offset, 1);
+  for (const auto& tree : range(count / tree_span)) add(tree * tree_span + turn, tree_size);
+  for (const auto& offset : range(count / tree_span * tree_span + turn, count, width))
+    add(offset, 1);
   totals.store(item_id() * width + turn, fold.finished(total));
 }
 

@@ -1,6 +1,6 @@
-// Reductions and scans for `Math::reproducible`. Each item folds a set of elements that only the
-// size decides, and the totals are folded in the same way, so no group, subgroup or core can show.
-// Programs rely on the resulting bits: the order must never change.
+// Reductions and scans for `Math::reproducible`. Each item folds a set of elements that depends
+// only on the size, and the totals are folded in the same way, so the result does not depend on
+// groups, subgroups or cores. Programs rely on the resulting bits: the order must never change.
 #pragma once
 
 #include "library/algorithms/fold.hpp"
@@ -15,7 +15,7 @@ inline bool needs_fixed_order(const ArrayCall& call, const Layout& layout) {
 void reduce_in_fixed_order(const Reduction& reduction, const HostArray& in, const HostArray& out,
                            int64_t length);
 
-/// It is inclusive if the identity has no scalars.
+/// The scan is inclusive if `start` has no scalars.
 void scan_in_fixed_order(const ArrayCall& call, const HostArray& in, const HostArray& out,
                          const HostValue& start, const std::shared_ptr<const trace::Lambda>& op);
 

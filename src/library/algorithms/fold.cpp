@@ -7,7 +7,7 @@ Element Fold::empty_total() const {
   return {detail::copy(start_), detail::ref_of(false)};
 }
 
-// The operator is never given a value that is missing, since it may use one as an index.
+// The operator is never given a missing value, because it may use its operands as indices.
 Element Fold::combined(const Element& a, const Element& b) const {
   if (!a.is_kept && !b.is_kept) return {combine(op_, a.value, b.value)};
   const auto flagged = [](const Element& each) {

@@ -1,18 +1,18 @@
-// What the reductions share: folding elements of which some may have been dropped.
+// What the reductions share: folding elements, some of which a filter may have dropped.
 #pragma once
 
 #include "library/graph/kernel_plan.hpp"
 
 namespace knap::library {
 
-/// What one kernel of a reduction does with the call's first value.
+/// How one kernel of a reduction uses the call's `start` value.
 enum class InitialValue : uint8_t {
-  identity,  // it changes nothing, so it stands in for every element that is missing
-  none,      // a total ends in a flag, which says whether it had any elements
-  start,     // it goes before each total, once
+  identity,  // `start` is an identity, so it replaces every missing element
+  none,      // `start` is unused, and a total ends in a flag that says whether it had any elements
+  start,     // `start` is combined before each total, exactly once
 };
 
-/// The kernel's side.
+/// The kernel's side of a reduction.
 class Fold {
  public:
   Fold(const Scalars& start, const Apply& op, InitialValue initial)
@@ -21,9 +21,9 @@ class Fold {
   /// Variables for the total of no elements.
   Element empty_total() const;
   void add(const Element& total, const Element& more) const;
-  /// A balanced tree over the elements, in their order.
+  /// Combines the elements in a balanced tree, keeping their order.
   Element tree(std::span<const Element> elements) const;
-  /// Of one element from each item of the group.
+  /// Reduces one element from each item of the group.
   Element across_group(const Element& mine) const;
   /// The scalars to store.
   Scalars finished(const Element& total) const;
@@ -36,7 +36,7 @@ class Fold {
   InitialValue initial_;
 };
 
-/// The host's side.
+/// The host's side of a reduction.
 struct Reduction {
   /// Memory for the totals of a kernel that is not the last.
   struct Partials {
@@ -49,7 +49,7 @@ struct Reduction {
 
   const ArrayCall& call;
   HostValue start;
-  /// For the last kernel.
+  /// How the last kernel uses `start`.
   InitialValue initial;
   std::shared_ptr<const trace::Lambda> op;
   bool commutes;

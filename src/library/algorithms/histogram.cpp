@@ -1,5 +1,5 @@
-// Histograms. A group counts its chunk in shared memory, in a copy of the bins for each lane if
-// they fit, so that however the values fall, no two lanes meet in a bank.
+// Histograms. A group counts its chunk in shared memory. Each lane gets a private copy of the bins
+// if they fit, so that no distribution of values causes bank conflicts.
 #include "library/algorithms/histogram.hpp"
 
 #include "library/algorithms/filter.hpp"
@@ -10,7 +10,7 @@
 namespace knap::library {
 namespace {
 
-/// With no copies, the group adds straight to the totals.
+/// If `copies` is 0, the group adds straight to the totals.
 struct Bins {
   int capacity;
   int copies;
@@ -67,7 +67,7 @@ void count_chunk(const Array& in, const Array& totals, const Index& size, const 
   }
 }
 
-// Floats added in whatever order they come would differ from run to run.
+// Sorts instead of using atomics, whose order would make float sums differ from run to run.
 HostArray sum_by_sorting(const ArrayCall& call, const HostArray& bins, const HostArray& weights,
                          int64_t count) {
   const Layout& key =
@@ -82,8 +82,8 @@ HostArray sum_by_sorting(const ArrayCall& call, const HostArray& bins, const Hos
   const HostArray values = call.evaluated(weights);
   detail::sort_arrays(keys, values, {}, call.options);
   const Layout& pair = *zipped(keys, values, call.options)->layout;
-  // Counting the runs would wait. There is room for one in each bin and one outside, and what is
-  // left over keeps a key that is out of range.
+  // Counting the runs would block the host. So allocate one run for each bin and one for the keys
+  // outside, and give the unused entries a key that is out of range.
   const HostArray runs = call.allocate(pair, std::min(keys->size(), count + 1));
   detail::fill_array(runs, std::vector<uint8_t>(pair.size, 0xFF).data(), call.options);
   compact(call,

@@ -1,5 +1,5 @@
-// Reductions. Each group folds one chunk of a row, and the chunks' totals are folded in turn. The
-// chunks depend only on the size, so floats come out the same on every run.
+// Reductions. Each group folds one chunk of a row, and the chunks' totals are then reduced in the
+// same way. The chunks depend only on the size, so float results are the same on every run.
 #include "library/algorithms/fixed_order.hpp"
 #include "library/graph/output.hpp"
 #include "library/group/collectives.hpp"
@@ -8,8 +8,8 @@
 namespace knap::library {
 namespace {
 
-/// A row has `row_units * unit` elements, so that the compiler can see how the rows are aligned. A
-/// unit of 0 stands for a single row.
+/// A row has `row_units * unit` elements, a form that shows the compiler how the rows are aligned.
+/// A `unit` of 0 means that there is a single row.
 void fold_chunk(const Array& in, const Array& totals, const Scalars& start, const Apply& op,
                 const Index& row_units, const Index& chunk_tiles, int unit, const Tiling& tiling,
                 bool commutes, InitialValue initial) {
@@ -61,7 +61,7 @@ void reduce_into(const Reduction& reduction, const HostArray& in, const HostArra
 
   const Tiling tiling = tiling_for_rows(reduction, policy.tile, in, rows, length);
   const int64_t tiles = tiling.tiles_in(length);
-  // Two tiles are sooner folded by one group than by a second launch.
+  // One group folds two tiles faster than a second launch would.
   const int64_t min_tiles = std::max<int64_t>(tiles == 2 ? 2 : 1, policy.min_chunk / tiling.size());
   const int64_t chunk_tiles = std::max(
       min_tiles, divide_up(tiles, divide_up(policy.max_groups, std::max<int64_t>(rows, 1))));
@@ -76,7 +76,7 @@ void reduce_into(const Reduction& reduction, const HostArray& in, const HostArra
   if (chunks > 1) reduce_into(reduction, totals.read, out, chunks);
 }
 
-/// The array, as the operator takes it.
+/// The array, flattened and converted to the operator's type.
 HostArray operands_for(const ArrayCall& call, const HostArray& a, const Callable& op) {
   return converted(flat(call.readable(a), call.options), *op.result, call.options);
 }
@@ -95,7 +95,7 @@ UntypedSpan run_reduction(const ArrayCall& call, const HostArray& a, detail::Sta
   });
 }
 
-/// On pairs of a number and its index, which is -1 for none.
+/// The operator of argmin and argmax, on pairs of a number and its index, which is -1 for none.
 Apply better_of(ScalarOp extreme) {
   return [extreme](const Scalars& both) {
     const Scalar type = ir::promoted(type_of(both[0]));

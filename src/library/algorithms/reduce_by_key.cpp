@@ -1,12 +1,12 @@
-// `reduce_by_key`: a scan that starts again at each new key, of which each run's last result is
-// kept.
+// `reduce_by_key`: a segmented scan that restarts at each new key, followed by a filter that keeps
+// the last result of each run.
 #include "library/graph/array_call.hpp"
 #include "library/unlisted.hpp"
 
 namespace knap::library {
 namespace {
 
-/// Whether each key has no equal neighbour `step` away.
+/// Flags each key whose neighbour `step` away is different or does not exist.
 HostArray run_edges(const ArrayCall& call, const HostArray& keys, int64_t step) {
   const int64_t last = keys->size() - 1;
   const HostArray here = positions(call, keys->size());
@@ -39,7 +39,8 @@ HostArray totals_by_key(const HostArray& all_keys, const HostArray& all_values, 
   const HostArray keys = flat(call.readable(all_keys), options);
   const HostArray values = converted(flat(call.readable(all_values), options), *op.result, options);
 
-  // Equal keys can differ, as -0.0 and 0.0 do. Then the scan carries each run's first one along.
+  // Keys that compare equal can differ, as -0.0 and 0.0 do. For such types, the scan carries each
+  // run's first key along.
   const bool carries_keys = has_floats(*keys->layout) || keys->layout->whole != nullptr;
   const auto key_fields = carries_keys ? std::ssize(keys->layout->fields) : 0;
   const HostArray marked = zipped(carries_keys ? zipped(keys, values, options) : values,

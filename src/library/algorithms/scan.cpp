@@ -1,4 +1,5 @@
-// Scans. A tile is read once, and waits in registers for the total of the tiles before it.
+// Single-pass scans. A tile is read once, and stays in registers while the look-back finds the
+// total of the tiles before it.
 #include "library/algorithms/scan.hpp"
 #include "library/algorithms/fixed_order.hpp"
 #include "library/graph/output.hpp"
@@ -10,7 +11,7 @@ namespace knap::library {
 namespace {
 
 struct ScannedRun {
-  /// For each of this item's elements: its result, were the subgroup's run the whole array.
+  /// The scan's result for each of this item's elements, counting only the subgroup's own run.
   std::vector<Maybe> results;
   Scalars total;
 };
@@ -59,18 +60,20 @@ void scan_tile(const Array& in, const Array& out, const Array& tile_status, cons
   write_tile(out, tiling, first, size, results);
 }
 
-/// For a CPU, whose group is one subgroup. The chunk waits in the core's cache.
+/// The CPU's kernel, whose group is one subgroup. The chunk stays in the core's cache during the
+/// look-back.
 void scan_rows(const Array& in, const Array& out, const Array& tile_status, const Apply& op,
                const Scalars& start, const Index& size, const Tiling& chunk, ScanPhase phase) {
   const ScratchArray scanned(detail::Space::shared, in.layout(), chunk.size(), "scanned");
   const Index tile = claim_tile(phase, tile_status, in.layout());
   const Index first = tile * chunk.size();
-  const Scalars total = detail::copy(in.load(first));  // so that the operator sees only real values
+  // Start from a real value, so that the operator never sees an invented one.
+  const Scalars total = detail::copy(in.load(first));
   each_row(in, chunk, first, size, [&](const Var<int>& row, const Element& element) {
     const Maybe before_row = maybe(total, row > 0);
     const Scalars in_row = detail::scan_lanes(element.value, op);
     scanned.store(row + subgroup::lane(), combine_present(op, before_row, in_row));
-    if (phase != ScanPhase::reduce) out.prefetch(first + row, 0);  // while the input streams
+    if (phase != ScanPhase::reduce) out.prefetch(first + row, 0);  // overlaps reading the input
     detail::assign_each(
         total, combine_present(op, before_row,
                                shuffle_each(detail::Shuffle::index, in_row, chunk.lanes - 1)));

@@ -36,7 +36,7 @@ ArrayCall::~ArrayCall() {
 }
 
 HostArray ArrayCall::allocate(const Layout& layout, Extents shape, bool zeroed) const {
-  // Bytes that nothing will write must not show what the memory held before.
+  // Zero any unlisted bytes that nothing will write, so that they do not expose old contents.
   zeroed = zeroed || layout.fields.size() < with_all_unlisted(layout).fields.size();
   const UntypedSpan span = allocate_scratch({*device, options.stream}, layout.size, shape, options);
   if (zeroed) clear({*device, options.stream}, span, options);

@@ -7,11 +7,11 @@
 namespace knap::library {
 
 /// One array call in progress: its device, math mode and stream, and the user's line. Every
-/// algorithm makes one first. If an algorithm calls another, the inner call takes the options of
-/// the outermost one and shares what that has stored, so no option can be lost on the way.
+/// algorithm starts by making an `ArrayCall`. If an algorithm calls another, the inner call takes
+/// the outermost call's options and shares its stored arrays, so no option can be lost on the way.
 class ArrayCall {
  public:
-  /// Throws unless the arrays, of which any may be null, are on one device.
+  /// Throws unless all the arrays are on one device. Null arrays are ignored.
   ArrayCall(std::initializer_list<HostArray> arrays, CallOptions asked);
   ArrayCall(const ArrayCall&) = delete;
   ArrayCall& operator=(const ArrayCall&) = delete;
@@ -33,12 +33,12 @@ class ArrayCall {
   HostArray dense(const HostArray& a) const;
 
   // A kernel may read an element several times: in several passes, and in place of elements past
-  // the end. Some steps cannot bear that, such as a scatter or a lambda with a side effect, so a
-  // call stores those first. These are defined in materialise.cpp.
+  // the end. Some steps do not allow that, such as a scatter or a lambda with a side effect, so a
+  // call materialises those steps first. These functions are defined in materialise.cpp.
 
   /// The same elements, in an array that any kernel can read. Null stays null.
   HostArray readable(const HostArray& a) const;
-  /// The same for `copy`, which can run the last step itself. `room` is the destination's size.
+  /// As `readable`, for `copy`, which runs the last step itself. `room` is the destination's size.
   HostArray copyable(const HostArray& a, std::optional<int64_t> room) const;
 
   detail::DeviceState* device = nullptr;
@@ -46,7 +46,7 @@ class ArrayCall {
 
  private:
   const ArrayCall& outermost_;
-  /// For the outermost call: what each stored step has become, so that a shared step runs once.
+  /// In the outermost call: the result of each stored step, so that a shared step runs only once.
   mutable std::map<HostArray, HostArray> stored_;
 };
 

@@ -29,7 +29,7 @@ struct FilterNode final : Node<FilterNode> {
   }
 };
 
-/// Its inputs are the values and a flag for each.
+/// The inputs are the values and a flag for each value.
 struct MaskNode final : Node<MaskNode> {
   static constexpr NodeKind properties{.name = "mask",
                                        .takes_shape_of_input = true,
@@ -44,7 +44,7 @@ struct MaskNode final : Node<MaskNode> {
   }
 };
 
-/// Its inputs are the values and an array of one element, which says how many of them to keep.
+/// The inputs are the values and an array of one element, which says how many values to keep.
 struct TruncateNode final : Node<TruncateNode> {
   static constexpr NodeKind properties{.name = "truncate", .drops_elements = true};
 
@@ -58,7 +58,7 @@ struct TruncateNode final : Node<TruncateNode> {
   }
 };
 
-/// Stands for a compaction that runs when the array is used.
+/// A deferred compaction, which runs when the array is used.
 struct PackNode final : Node<PackNode> {
   static constexpr NodeKind properties{
       .name = "pack", .takes_shape_of_input = true, .must_be_stored = true};

@@ -14,7 +14,7 @@ struct ElementwiseNode : Node<Derived> {
             .flattens_through = true};
   }
 
-  // A deeper graph with several inputs has too many streams for prefetching to help.
+  // A deeper graph with several inputs reads too many memory streams for prefetching to help.
   void prefetch(const KernelPlan& plan, bool is_output, const Index& i,
                 int bytes_ahead) const override {
     for (const HostArray& input : this->inputs) {
@@ -37,7 +37,8 @@ struct TransformNode final : ElementwiseNode<TransformNode> {
   }
 };
 
-/// Takes a run of its inputs' scalars as elements of another layout: zip, unzip and conversion.
+/// Treats consecutive scalars of its inputs as elements of another layout. Implements zip, unzip
+/// and conversion.
 struct RegroupNode final : ElementwiseNode<RegroupNode> {
   static constexpr NodeKind properties = named("regroup");
 

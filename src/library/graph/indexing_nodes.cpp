@@ -59,7 +59,7 @@ struct FlattenNode final : Node<FlattenNode> {
   }
 };
 
-/// Reports an index that is out of range, and puts 0 in its place. One test serves all positions.
+/// Reports an index that is out of range, and replaces it by 0. One assertion covers all positions.
 void check_indices(Elements& indices, const Index& size, SourceLocation where) {
   Var<bool> are_in_range = true;
   Index bad_index;
@@ -79,7 +79,7 @@ void check_indices(Elements& indices, const Index& size, SourceLocation where) {
   r.kernel.location = outer;
 }
 
-/// Its inputs are the values and the indices.
+/// The inputs are the values and the indices.
 struct GatherNode final : Node<GatherNode> {
   static constexpr NodeKind properties{
       .name = "gather", .takes_shape_of_input = true, .flattens_through = true};
@@ -115,7 +115,7 @@ HostArray gather_node(const HostArray& values, const HostArray& indices, bool is
   return finished(node, here);
 }
 
-/// For an array that `is_flat`. `done` keeps a node that is shared from being copied twice.
+/// Flattens an array that `is_flat`. `done` keeps a shared node from being copied twice.
 HostArray reshaped(const HostArray& a, std::map<HostArray, HostArray>& done, SourceLocation here) {
   if (a->span.rank == 1) return a;
   if (a->kind().is_memory)

@@ -62,7 +62,7 @@ struct InterleaveNode final : Node<InterleaveNode> {
     return elements;
   }
 
-  // The size of a filter is known only now, and a wrong one is reported where the node was made.
+  // A filter's size is known only now. A wrong size is reported at the line that made the node.
   HostArray with_inputs(std::vector<HostArray> others, SourceLocation /*here*/) const override {
     return detail::interleaved(others[0], others[1], made_at);
   }

@@ -10,10 +10,11 @@
 namespace knap::library {
 namespace {
 
-/// A kept kernel is traced once, by the call that made it, and must not keep that call's arrays.
+/// A cached kernel is traced once, by the call that made it, and must not keep that call's arrays
+/// alive. So the kernel reaches its body through this pointer.
 thread_local const std::function<void()>* body_to_trace = nullptr;
 
-/// The latest kernels, by their keys.
+/// The most recently created kernels, by key. The oldest is evicted first.
 class KernelCache {
  public:
   static KernelCache& get() {
@@ -33,8 +34,8 @@ class KernelCache {
     return kernels_[oldest_first_.emplace_back(key)] = make();
   }
 
-  /// Called from `make`. Lambdas at one line that differ in nothing but their hash differ in a
-  /// constant.
+  /// Called from `make`. If lambdas from one line have the same operations but different hashes,
+  /// they differ in a constant.
   void warn_if_recompiled(const trace::Lambda& lambda) {
     constexpr size_t too_many = 8;
     const ir::Location where = lambda.module.location;

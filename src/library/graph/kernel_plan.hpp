@@ -1,5 +1,5 @@
-// Launching the library's kernels. A plan gathers a launch's arguments, and a key from all that
-// decides its code; the body is traced only if that key is new.
+// Launching the library's kernels. A plan gathers a launch's arguments, and builds a cache key from
+// everything that determines the kernel's code. The body is traced only if that key is new.
 #pragma once
 
 #include "library/graph/array_call.hpp"
@@ -44,9 +44,9 @@ class NodeArguments {
  public:
   NodeArguments(const KernelPlan& plan, size_t first) : plan_(plan), first_(first) {}
 
-  /// For `add_span`.
+  /// The view that the node passed to `add_span`.
   detail::ViewId view() const;
-  /// For the node's `n`th `add_size`.
+  /// The value that the node passed to its `n`th call of `add_size`.
   Index size(size_t n) const;
   /// Calls the node's lambda with its captures.
   Scalars call(const trace::Lambda& lambda, const Scalars& given) const;
@@ -56,8 +56,9 @@ class NodeArguments {
   size_t first_;
 };
 
-// The kinds of argument. A body gets an `Array` for each of the first two, an `Apply` for a lambda,
-// an `Scalars` for a host value, an `Index` for an `int64_t`, and a `CompileTime` number as it is.
+// The kinds of argument. A kernel's body receives an `Array` for an `In` or an `Out`, an `Apply`
+// for a lambda, `Scalars` for a `HostValue`, an `Index` for an `int64_t`, and the plain value of a
+// `CompileTime`.
 struct In {
   HostArray array;
 };
@@ -80,7 +81,7 @@ class KernelPlan {
   /// `body` is an address that identifies the code of the kernel's body.
   KernelPlan(const ArrayCall& call, std::string_view name, const void* body, int max_registers);
 
-  // Each gives what makes the body's parameter.
+  // Each overload returns a function that makes the body's parameter during tracing.
   std::function<Array()> add(const In& in) { return add_array(*in.array, false); }
   std::function<Array()> add(const Out& out) { return add_array(*out.array, true); }
   auto add(const std::shared_ptr<const trace::Lambda>& lambda) {
@@ -105,7 +106,7 @@ class KernelPlan {
 
   void run(const detail::Shape& shape, const std::function<void()>& body);
 
-  // For nodes.
+  // The nodes call these.
   void add_span(const UntypedSpan& span, const Layout& layout, bool is_output);
   size_t add_size(int64_t size);
   void add_to_key(std::initializer_list<uint64_t> words);
@@ -119,11 +120,11 @@ class KernelPlan {
     const Layout* layout;
     const UntypedSpan* span = nullptr;
     bool is_writable = false;
-    /// A value that is not in `word`.
+    /// Points to the value, if the value is not in `word`.
     const void* bytes = nullptr;
     uint64_t word = 0;
     std::string_view name = {};
-    // While the body is traced.
+    // Set while the body is traced.
     detail::ViewId view = {};
     Scalars scalars = {};
   };
@@ -160,7 +161,7 @@ struct LaunchConfig {
   int max_registers = 0;
 };
 
-/// An address for each function, and for each type of lambda.
+/// A unique address for each function, and for each type of lambda.
 template <class Body>
 const void* identity_of(Body body) {
   static_assert(std::is_pointer_v<Body> || std::is_empty_v<Body>, "a kernel's body cannot capture");
@@ -178,7 +179,8 @@ void launch(const ArrayCall& call, const LaunchConfig& config, Body body, const 
            [&] { std::apply([&](const auto&... make) { body(make()...); }, makers); });
 }
 
-/// For items that each run a long loop of their own, which on a CPU is best left scalar.
+/// A launch shape for items that each run a long loop of their own. On a CPU such loops are best
+/// left scalar, so each item gets its own group.
 inline detail::Shape one_by_one(const ArrayCall& call, int64_t count) {
   return call.is_on_gpu() ? detail::Shape(Items{count}) : detail::Shape(Groups{count, 1});
 }

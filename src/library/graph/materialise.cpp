@@ -1,4 +1,4 @@
-// Stores the steps of a graph that a kernel cannot read, or may not read twice.
+// Materialisation: stores the steps of a graph that a kernel cannot read, or may not read twice.
 #include "library/graph/kernel_plan.hpp"
 #include "library/graph/output.hpp"
 
@@ -18,7 +18,8 @@ bool writes_what_is_read(const ArrayNode& node, const HostArray& input) {
   });
 }
 
-/// Stores every element. A filter's dropped elements keep their places, so the host need not wait.
+/// Stores every element. A filter's dropped elements keep their positions, so the host need not
+/// wait for a count.
 HostArray stored_in_place(const ArrayCall& call, const HostArray& a) {
   HostArray values = call.allocate(*a->layout, extents_of(a));
   if (!a->is_sparse) {

@@ -46,7 +46,7 @@ HostArray finished(std::shared_ptr<ArrayNode> made, SourceLocation here) {
   const NodeKind& kind = node.kind();
   node.is_sparse = kind.drops_elements;
   node.needs_storing = has_effect(node) || kind.must_be_stored;
-  // Flattening copies a node, and a copy would have its effect a second time.
+  // Flattening copies a node, and the copy would repeat the node's side effect.
   node.is_flat = kind.flattens_through && !has_effect(node);
   node.depth = 0;
   node.cost = 0;

@@ -34,7 +34,7 @@ using Position = std::vector<ScalarRef>;
 
 /// The properties of a kind of node. Each default is the answer that is always safe.
 struct NodeKind {
-  /// For messages.
+  /// Used in error messages.
   std::string_view name;
   /// The node is memory: its `span` has an address and strides.
   bool is_memory = false;
@@ -62,11 +62,11 @@ struct knap::detail::ArrayNode {
   virtual const library::NodeKind& kind() const = 0;
   virtual std::shared_ptr<ArrayNode> clone() const = 0;
 
-  /// Adds to the plan the node's own kernel arguments, and whatever else decides its code. The plan
-  /// itself adds the kind, the layout, the lambda and the inputs.
+  /// Adds to the plan the node's own kernel arguments, and whatever else determines its code. The
+  /// plan itself adds the kind, the layout, the lambda and the inputs.
   virtual void add_to(library::KernelPlan& /*plan*/, bool /*is_output*/) const {}
 
-  // These trace code into a kernel.
+  // These functions trace code into a kernel.
 
   /// The elements at all of the reader's positions.
   virtual library::Elements read(library::NodeReader& reader) const = 0;
@@ -82,7 +82,7 @@ struct knap::detail::ArrayNode {
   /// The same array for a destination of `size` elements, or null if that changes nothing.
   virtual HostArray sized_for(int64_t size, SourceLocation here) const;
 
-  // For a kind that `must_be_stored`. Its inputs can be read by then.
+  // These functions are for a kind that `must_be_stored`. The node's inputs are readable by then.
 
   /// Computes the elements, and returns an array that kernels can read.
   virtual HostArray stored(const library::ArrayCall& call) const;
@@ -126,7 +126,7 @@ struct Node : ArrayNode {
   }
 };
 
-/// A new node, which its maker goes on to fill in and then passes to `finished`.
+/// Creates a node. The caller fills in its own fields, and then passes the node to `finished`.
 template <class Derived>
 std::shared_ptr<Derived> new_node(const Layout& layout, Extents shape,
                                   std::vector<HostArray> inputs = {}) {
@@ -137,11 +137,11 @@ std::shared_ptr<Derived> new_node(const Layout& layout, Extents shape,
   return node;
 }
 
-/// Derives the node's remaining fields. Throws if its inputs are on different devices, or if it is
-/// past the limit of size or of depth.
+/// Derives the node's remaining fields. Throws if its inputs are on different devices, or if the
+/// node exceeds the limit on size or on depth.
 HostArray finished(std::shared_ptr<ArrayNode> node, SourceLocation here);
 
-/// Sets `device` to `other` unless that is null, and throws if it already is another device.
+/// Sets `device` to `other` unless `other` is null. Throws if `device` is already another device.
 void note_device(detail::DeviceState*& device, detail::DeviceState* other, SourceLocation here);
 
 /// Returns the shape that all the arrays have, or throws if they differ.

@@ -8,7 +8,7 @@ namespace knap::library {
 
 // source_nodes.cpp
 
-/// A span with exactly the unlisted bytes that `layout` has; `array_of` includes them all.
+/// A span node with exactly the unlisted bytes that `layout` has. `array_of` includes all of them.
 HostArray span_of(const UntypedSpan& span, const Layout& layout, bool is_writable = true);
 /// 0, 1, 2 and so on, as `int64_t`.
 HostArray positions(const ArrayCall& call, int64_t size);

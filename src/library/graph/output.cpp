@@ -12,7 +12,8 @@ void list_spans(const ArrayNode& out, std::vector<const UntypedSpan*>& spans) {
   for (const HostArray& part : out.inputs) list_spans(*part, spans);
 }
 
-/// Spans that have just the unlisted bytes which `result` has, from its listed scalar `first` on.
+/// Rebuilds the destination with only the unlisted bytes that `result` has from its listed scalar
+/// `first` on.
 HostArray with_unlisted_of(const HostArray& out, const Layout& result, size_t first,
                            SourceLocation here) {
   if (out->layout->whole == nullptr) return out;
@@ -64,9 +65,9 @@ HostArray prepare_output(const ArrayCall& call, const HostArray& to, const Layou
   const HostArray out = checked_destination(to, layout, call.options);
   const bool is_alike = out->span.rank == shape.rank;
   const int64_t size = shape[0] * shape[1] * shape[2];
-  const std::array<int64_t, 3>& room = out->span.extents;
-  if (is_alike              ? room[0] < shape[0] || room[1] != shape[1] || room[2] != shape[2]
-      : out->span.rank == 1 ? room[0] < size
+  const std::array<int64_t, 3>& capacity = out->span.extents;
+  if (is_alike ? capacity[0] < shape[0] || capacity[1] != shape[1] || capacity[2] != shape[2]
+      : out->span.rank == 1 ? capacity[0] < size
                             : shape.rank > 1 || out->size() != size) {
     ir::fail(call.options, "the result has {} elements, which do not fit a destination of {}",
              fmt::join(std::span(shape.sizes).first(shape.rank), " x "), describe_shape(out));

@@ -8,7 +8,8 @@ namespace knap::library {
 /// What a kernel reads while it writes a result.
 struct Reads {
   HostArray array;
-  /// Each element is read before the result at the same position is written, and never after.
+  /// Each element is read before the result at the same position is written, and never afterwards,
+  /// so the call can work in place.
   bool is_in_step = false;
   /// An operator, whose captured spans are read too.
   const trace::Lambda* lambda = nullptr;
@@ -21,9 +22,9 @@ class Output {
   Output(const ArrayCall& call, const HostArray& destination, const Layout& layout, Extents shape);
 
   const HostArray& array() const { return array_; }
-  /// Makes the array one of rank 1, in row-major order.
+  /// Flattens the array to rank 1, in row-major order.
   void flatten() { array_ = flat(array_, call_.options); }
-  /// Whether the result can be written directly while these are read.
+  /// Whether the result can be written directly, without changing anything in `reads`.
   bool is_safe_from(const Reads& reads) const;
   /// Calls `compute` with an array to fill, of the result's shape. If writing the destination would
   /// change what is read, that array is a temporary, which is then copied to the destination.
@@ -42,8 +43,8 @@ HostArray checked_destination(const HostArray& given, const Layout& layout, Sour
 /// Whether writing `out` could change what is read.
 bool may_clobber(const HostArray& out, const Reads& reads);
 
-/// `in` itself, or a copy if writing `out` could change it. This serves where `Output::write`
-/// cannot, because only some of the destination's elements are written.
+/// `in` itself, or a copy if writing `out` could change `in`. Use this instead of `Output::write`
+/// when only some of the destination's elements are written.
 HostArray safe_to_read(const ArrayCall& call, const HostArray& in, const HostArray& out);
 
 /// Copies between arrays of the same shape, of which neither drops elements.

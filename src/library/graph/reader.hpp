@@ -47,7 +47,7 @@ class NodeReader {
   std::map<const ArrayNode*, Elements> done_;
 };
 
-/// Returns `work()`, or zeros for a dropped element. Work that can be speculated runs regardless.
+/// Returns `work()`, or zeros for a dropped element. Speculatable work always runs.
 template <class Work>
 Scalars if_kept(const Element& element, bool is_speculatable, const Layout& layout, Work work) {
   if (!element.is_kept || is_speculatable) return work();

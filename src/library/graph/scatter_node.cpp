@@ -1,4 +1,4 @@
-// The one node that pushes its elements to their positions, and so cannot be read.
+// Scatter, the only node that pushes its elements to their positions, and so cannot be read.
 #include "library/graph/nodes.hpp"
 #include "library/graph/output.hpp"
 #include "library/graph/reader.hpp"
@@ -7,34 +7,35 @@ namespace knap::library {
 namespace {
 
 template <class Body>
-void if_in_range(const Array& indices, const Index& room, Body body) {
+void if_in_range(const Array& indices, const Index& out_size, Body body) {
   const Index to = as<int64_t>(indices.load(item_id())[0]);
-  if_(cast<uint64_t>(to) < cast<uint64_t>(room), [&] { body(to); });
+  if_(cast<uint64_t>(to) < cast<uint64_t>(out_size), [&] { body(to); });
 }
 
-void scatter_words(const Array& values, const Array& indices, const Array& out, const Index& room) {
-  if_in_range(indices, room, [&](const Index& to) {
+void scatter_words(const Array& values, const Array& indices, const Array& out,
+                   const Index& out_size) {
+  if_in_range(indices, out_size, [&](const Index& to) {
     detail::atomic(ir::Atomic::store, out.element(to)[0], {values.load(item_id())[0]},
                    std::memory_order_relaxed, Scope::device);
   });
 }
 
-void claim(const Array& indices, const Array& winners, const Index& room) {
-  if_in_range(indices, room, [&](const Index& to) {
+void claim(const Array& indices, const Array& winners, const Index& out_size) {
+  if_in_range(indices, out_size, [&](const Index& to) {
     detail::atomic(ir::Atomic::max, winners.element(to)[0], {(item_id() + 1).knap_ref()},
                    std::memory_order_relaxed, Scope::device);
   });
 }
 
 void scatter_winners(const Array& values, const Array& indices, const Array& winners,
-                     const Array& out, const Index& room) {
-  if_in_range(indices, room, [&](const Index& to) {
+                     const Array& out, const Index& out_size) {
+  if_in_range(indices, out_size, [&](const Index& to) {
     const Index winner = as<int64_t>(detail::copy(winners.load(to)[0], Scalar::i64));
     if_(winner == item_id() + 1, [&] { out.store(to, values.load(item_id())); });
   });
 }
 
-/// Its inputs are the values and their indices.
+/// The inputs are the values and their indices.
 struct ScatterNode final : Node<ScatterNode> {
   static constexpr NodeKind properties{.name = "scatter", .must_be_stored = true};
 
@@ -55,8 +56,8 @@ struct ScatterNode final : Node<ScatterNode> {
     return out;
   }
 
-  // Where indices repeat, plain stores could leave a mixture of several values. So a value of one
-  // word is stored atomically, and for any other, the items first agree on a winner.
+  // Where indices repeat, plain stores could leave a torn mixture of several values. So a value of
+  // one word is stored atomically. For any other value, the items first agree on a winner.
   void push(const ArrayCall& call, const HostArray& out) const override {
     const HostArray values = safe_to_read(call, inputs[0], out);
     const HostArray indices = safe_to_read(call, inputs[1], out);

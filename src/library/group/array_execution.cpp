@@ -1,4 +1,4 @@
-// Running arrays inside a kernel, by a group or by one item.
+// Executes arrays inside a kernel, by a whole group or by one item.
 #include "library/group/collectives.hpp"
 #include "library/group/kernel_array.hpp"
 #include "library/unlisted.hpp"
@@ -25,7 +25,7 @@ struct Run {
   Index first;
   Index end;
   int step;
-  /// How many there are, if every item has as many.
+  /// The number of elements if every item has the same number, and otherwise 0.
   int64_t count;
 };
 
@@ -49,8 +49,8 @@ void each_after(const Run& run, int skipped, const std::function<void(const Inde
   for (const auto& i : range(run.first + skipped * run.step, run.end, run.step)) body(i);
 }
 
-/// Folds a run, and shows `seen` each total so far. Unless every item has some elements, the result
-/// ends in whether this one does.
+/// Folds a run, and calls `seen` with each running total. Unless every item is known to have
+/// elements, the result ends in a flag that says whether this item has any.
 Scalars fold_run(const KernelArray& a, const Run& run, const Apply& op, const Writer& seen) {
   Scalars total = detail::constants(*a->layout, nullptr);
   const Var<bool> has_some = run.count > 0 ? Var<bool>(true) : run.first < run.end;
@@ -66,8 +66,8 @@ Scalars fold_run(const KernelArray& a, const Run& run, const Apply& op, const Wr
   return detail::copy(total);
 }
 
-/// A bitonic network in which every comparison puts the lesser first, so that it suits any size.
-/// Each element carries its index, which settles ties.
+/// Bitonic sort, in the form where every comparison puts the lesser element first, which works for
+/// any size. Each element carries its index to break ties, so the sort is stable.
 void sort_in_place(const ScratchArray& memory, const Length& size, const Apply& comes_before) {
   const int levels = std::bit_width(static_cast<uint64_t>(std::max<int64_t>(size.bound, 1) - 1));
   const auto precedes = [&](const Scalars& a, const Scalars& b) {
@@ -96,7 +96,7 @@ void sort_in_place(const ScratchArray& memory, const Length& size, const Apply& 
   }
 }
 
-/// Marks the operations of one kind that `record` adds.
+/// Sets `flag` on each operation with the opcode `code` that `record` adds.
 template <class Record>
 void mark_new(ir::Opcode code, bool ir::Op::* flag, Record record) {
   std::vector<ir::Op>& ops = trace::Recorder::current().function.ops;
@@ -107,8 +107,8 @@ void mark_new(ir::Opcode code, bool ir::Op::* flag, Record record) {
   }
 }
 
-/// One of the loops that `stage_copies` needs. It uses no `Var` from outside, since a new slot
-/// would change the kernel's fingerprint.
+/// Records one of the implicit loops that `stage_copies` needs. The loop uses no `Var` from
+/// outside, because a new slot would change the kernel's fingerprint.
 void record_staging_loop(detail::ViewId view, ir::Value count) {
   trace::Recorder& r = trace::Recorder::current();
   const ir::Value first = r.convert(trace::id_in_group(r, ir::Opcode::flat_local_id), Scalar::i64);
@@ -123,7 +123,7 @@ void record_staging_loop(detail::ViewId view, ir::Value count) {
   r.close();
 }
 
-/// Memory for as many elements as there can be.
+/// Allocates memory for the upper bound of `size`.
 ScratchArray memory_for(ExecutionScope scope, const Length& size, const Layout& layout,
                         std::string_view name) {
   if (size.bound == Length::unbounded) {
@@ -169,15 +169,15 @@ void copy_array(const KernelArray& from, ViewId view) {
   trace::Recorder& r = trace::Recorder::current();
   const ViewId to = view_as(view, *from->layout);
   if (from->layout->whole != nullptr) r.copied_layouts[r.use(to).array] = from->layout;
-  const Length room = Length::of(as<int64_t>(view_size(to)));
-  const bool are_fixed = room.is_fixed() && from->size.is_fixed();
-  if (are_fixed && room.bound < from->size.bound)
-    r.fail("{} elements are copied to a view of {}", from->size.bound, room.bound);
+  const Length capacity = Length::of(as<int64_t>(view_size(to)));
+  const bool are_fixed = capacity.is_fixed() && from->size.is_fixed();
+  if (are_fixed && capacity.bound < from->size.bound)
+    r.fail("{} elements are copied to a view of {}", from->size.bound, capacity.bound);
   optional_barrier();
-  const ir::Value count = r.read(min(from->size.get(), room.get()).knap_ref());
+  const ir::Value count = r.read(min(from->size.get(), capacity.get()).knap_ref());
   record_staging_loop(to, from->has_holes ? count : r.integer(0));
   from->push(ExecutionScope::group, [&](const Index& i, const Scalars& value) {
-    if_(are_fixed ? Var<bool>(true) : i < room.get(), [&] {
+    if_(are_fixed ? Var<bool>(true) : i < capacity.get(), [&] {
       mark_new(ir::Opcode::store, &ir::Op::staged,
                [&] { assign_each(element(to, std::array{i.knap_ref()}), value); });
     });
@@ -225,7 +225,7 @@ KernelArray scan_array(ExecutionScope scope, const KernelArray& array, const Sca
   const Scalars total = fold_run(
       a, run, op.apply, [&](const Index& i, const Scalars& so_far) { memory.store(i, so_far); });
   if (has_effect) {
-    // An exclusive scan has no use for the last element, whose lambda must run all the same.
+    // An exclusive scan does not use the last element, but its lambda must run for its side effect.
     const Var<bool> is_mine =
         scope == ExecutionScope::item ? Var<bool>(true) : flat_local_id() == 0;
     if_(is_mine && given->size.get() > 0, [&] { given->at(given->size.get() - 1); });

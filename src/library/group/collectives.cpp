@@ -6,7 +6,8 @@ using detail::Shuffle;
 
 namespace {
 
-// Up to eight neighbours at a time leave their totals in shared memory, and each reads them all.
+// A tree with a fan-in of eight. At each level, up to eight neighbouring units store their totals
+// in shared memory, and each unit reads all of them.
 Prefix across_units(const Scalars& value, const Apply& op, Var<int> unit, Var<bool> speaks,
                     int units) {
   constexpr int fan_in = 8;
@@ -32,7 +33,7 @@ Prefix across_units(const Scalars& value, const Apply& op, Var<int> unit, Var<bo
   return prefix;
 }
 
-/// The size of a subgroup would show in the rounding.
+/// With subgroups, the rounding would depend on the subgroup size.
 bool must_avoid_subgroups(const Scalars& value) {
   return math_mode() == Math::reproducible && has_floats(layout_for(value));
 }

@@ -1,4 +1,5 @@
-// What a subgroup or a group works out from one value in each item. No operator needs to commute.
+// Scans and broadcasts over one value from each item of a subgroup or group. No operator needs to
+// be commutative.
 #pragma once
 
 #include "library/values.hpp"
@@ -6,16 +7,16 @@
 namespace knap::library {
 
 struct Prefix {
-  /// What comes before this item's, or this subgroup's, own value.
+  /// The exclusive prefix: the total of the values before this item's, or this subgroup's.
   Maybe before;
   Scalars total;
 };
 
-/// From a value on which the lanes of each subgroup agree.
+/// `value` must be uniform within each subgroup.
 Prefix across_subgroups(const Scalars& value, const Apply& op);
 Prefix across_items(const Scalars& value, const Apply& op);
 
-/// The value that the one item for which `has_it` holds has, in all items of the group.
+/// Broadcasts to the whole group the value of the one item for which `has_it` is true.
 Scalars broadcast_where(const Scalars& value, const Var<bool>& has_it);
 
 }  // namespace knap::library

@@ -43,7 +43,8 @@ Length sum_of(const Length& a, const Length& b) {
   return a.is_fixed() && b.is_fixed() ? Length{bound} : Length::of(a.get() + b.get(), bound);
 }
 
-/// The next wait reports it if `a` does not have from 0 to `most_more` elements more than `b`.
+/// Asserts that `a` has from 0 to `most_more` more elements than `b`. The next wait reports a
+/// failure.
 void require_sizes(const Length& a, const Length& b, int most_more, std::string format) {
   Recorder& r = Recorder::current();
   const std::array sizes{a.get(), b.get()};
@@ -58,7 +59,7 @@ constexpr const char* cannot_interleave =
     "arrays of {} and {} elements cannot be interleaved; the first has as many as the second, or "
     "one more";
 
-/// Sizes that differ at run time are reported, and the kernel goes on with the least of them.
+/// Sizes that differ at run time are reported, and the kernel continues with the smallest.
 Length common_length(std::span<const KernelArray> arrays) {
   Length size = arrays[0]->size;
   for (const KernelArray& each : arrays.subspan(1)) {
@@ -93,7 +94,8 @@ KernelArray strided(const KernelArray& a, const Length& first, int64_t step, con
                     [=](const Index& i) { return a->at(first.get() + i * step); });
 }
 
-/// Both in one array, with element `i` of each at `step * i`, and those of `b` moved by `offset`.
+/// Merges two arrays. Element `i` of `first` goes to `step * i`, and element `i` of `second` to
+/// `step * i + offset`.
 KernelArray merged(const KernelArray& first, const KernelArray& second, int step,
                    const Length& offset) {
   const Layout& layout = with_unlisted_of_both(*first->layout, *second->layout);
@@ -161,7 +163,7 @@ namespace knap::detail {
 using namespace library;
 
 KernelArray array_of(ViewId given, const Layout& type) {
-  // An element that is assigned leaves its unlisted bytes alone, so a Shared array may lack them.
+  // Assigning an element does not write its unlisted bytes, so a Shared array may lack them.
   Recorder& r = Recorder::current();
   const ir::Value array = r.use(given).array;
   const auto copied = r.copied_layouts.find(array);
@@ -246,7 +248,7 @@ KernelArray interleaved(const KernelArray& a, const KernelArray& b, SourceLocati
 
 KernelArray filtered(const KernelArray& a, const Callable& keep, SourceLocation here) {
   at(here);
-  // Each element is read twice, so one that turns out to have an effect must be stored first.
+  // Each element is read twice, so an array that turns out to have side effects is stored first.
   Recorder& r = Recorder::current();
   const std::string site = fmt::format("{}:{}", ir::to_string(here), here.column());
   const KernelArray all = r.kernel.must_store.contains(site) ? force_array(ExecutionScope::group, a)
@@ -279,14 +281,15 @@ KernelArray scattered(const KernelArray& values, const KernelArray& indices,
   at(here);
   if (size.value_or(0) < 0) Recorder::current().fail("an array's size cannot be negative");
   const Length count = common_length(std::array{values, indices});
-  const Length room = size ? Length{*size} : count;
+  const Length out_size = size ? Length{*size} : count;
   const auto push = [=](ExecutionScope scope, const Writer& write) {
     each_index(scope, count, [&](const Index& i) {
       const Index to = as<int64_t>(copy(indices->at(i)[0], Scalar::i64));
-      if_(to >= 0 && to < room.get(), [&] { write(to, values->at(i)); });
+      if_(to >= 0 && to < out_size.get(), [&] { write(to, values->at(i)); });
     });
   };
-  return std::make_shared<KernelArrayNode>(KernelArrayNode{room, values->layout, {}, push, true});
+  return std::make_shared<KernelArrayNode>(
+      KernelArrayNode{out_size, values->layout, {}, push, true});
 }
 
 std::array<KernelArray, 2> halves_of(const KernelArray& a) {

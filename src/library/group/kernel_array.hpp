@@ -5,12 +5,12 @@
 
 namespace knap::library {
 
-/// A size, and what is known of it while tracing.
+/// An array's size, and what is known about it while tracing.
 struct Length {
   static constexpr int64_t unbounded = INT64_MAX / 4;
 
   static Length of(const Index& size);
-  /// One that is known to be at most `bound`.
+  /// A size that is known to be at most `bound`.
   static Length of(const Index& size, int64_t bound);
 
   bool is_fixed() const { return !variable; }
@@ -24,7 +24,7 @@ struct Length {
 
 using Writer = std::function<void(const Index&, const Scalars&)>;
 
-/// Calls `body` with each index below `size`, which the team shares out.
+/// Calls `body` with each index below `size`. The items of the execution scope share the indices.
 void each_index(detail::ExecutionScope scope, const Length& size,
                 const std::function<void(const Index&)>& body);
 
@@ -33,13 +33,13 @@ detail::KernelArray pull_array(Length size, const Layout& layout,
 /// The same elements, with zeros in the holes.
 detail::KernelArray filled(const detail::KernelArray& a);
 
-/// Without the bytes that `KNAP_STRUCT` does not list.
+/// The same elements, without the bytes that `KNAP_STRUCT` does not list.
 detail::KernelArray listed_only(const detail::KernelArray& a);
 
-/// The same memory, with other unlisted bytes of the same type.
+/// The same memory as `layout`, which is the same type with a different set of unlisted bytes.
 detail::ViewId view_as(detail::ViewId view, const Layout& layout);
 
-/// `a` itself if it is a pull array, or else forced.
+/// `a` itself if it is a pull array. A push array is first forced into memory.
 detail::KernelArray pulled(detail::ExecutionScope scope, const detail::KernelArray& a);
 
 }  // namespace knap::library
@@ -50,6 +50,6 @@ struct knap::detail::KernelArrayNode {
   /// Null for a push array.
   std::function<Scalars(const Index&)> at;
   std::function<void(ExecutionScope, const library::Writer&)> push;
-  /// It may leave some indices unwritten, as a scatter does.
+  /// The array may leave some indices unwritten, as a scatter does.
   bool has_holes = false;
 };

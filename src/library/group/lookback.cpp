@@ -1,5 +1,5 @@
-// A tile publishes each 32 bits of a value in a word that also holds its state. So no access needs
-// an order: words whose states agree belong together.
+// A tile publishes each 32 bits of a value in a word that also holds the tile's state. Relaxed
+// atomics are therefore enough: words whose states agree belong to the same value.
 #include "library/group/lookback.hpp"
 
 #include "library/algorithms/scan.hpp"
@@ -11,7 +11,7 @@ namespace {
 
 using detail::Shuffle;
 
-/// Tiles that share 32 bytes slow each other's atomics.
+/// Padded to 32 bytes, because tiles that share 32 bytes slow each other's atomics.
 int64_t words_per_tile(const Layout& total) {
   int64_t words = 0;
   for (const detail::Field& field : total.fields) words += ir::size_of(field.type) == 8 ? 2 : 1;
@@ -64,7 +64,7 @@ void DecoupledLookback::publish(const Scalars& value, const Var<uint32_t>& state
   }
 }
 
-// Each lane waits for one tile. The first tile stands in for those before it.
+// Each lane waits for one tile. Lanes that would fall before tile 0 read tile 0.
 DecoupledLookback::Window DecoupledLookback::poll(const Index& first_tile) const {
   const Index first_word =
       max(first_tile + subgroup::lane(), 0) * words_per_tile(layout_for(total_));
@@ -106,15 +106,17 @@ Scalars DecoupledLookback::fold_in_any_grouping() const {
              value = select_each(subgroup::lane() + distance < lanes,
                                  combine(op_, value, shuffle_each(Shuffle::down, value, distance)),
                                  value);
-           const Scalars span = shuffle_each(Shuffle::index, value, max(last_prefix, 0));
-           detail::assign_each(later.value, combine_present(op_, maybe(span, true), later).value);
+           const Scalars window_total = shuffle_each(Shuffle::index, value, max(last_prefix, 0));
+           detail::assign_each(later.value,
+                               combine_present(op_, maybe(window_total, true), later).value);
            detail::assign(later.is_present, detail::ref_of(true));
            is_done = last_prefix >= 0;
          });
   return later.value;
 }
 
-// A float sum is then the same whichever prefix it starts from, and so on every run.
+// Float prefixes are combined in tile order, so the result is the same whichever prefix the
+// look-back finds, and does not depend on scheduling.
 Scalars DecoupledLookback::fold_left_to_right() const {
   const int lanes = subgroup::size();
   Index first_tile = tile_ - lanes;

@@ -13,18 +13,18 @@ namespace knap::library {
 
 enum class ScanPhase : uint8_t { single_pass, reduce, downsweep };
 
-/// What a tile has published. It is kept in the top bits of each status word, so the word needs no
-/// memory ordering: state and value arrive together.
+/// What a tile has published. The state is kept in the top bits of each status word, so the word
+/// needs no memory ordering: state and value arrive together.
 enum class TileState : uint8_t { empty, has_total, has_prefix };
 
-/// The host's side. Calls `run` once for a single pass; or, where the target cannot look back, to
-/// reduce, then `scan_totals`, then `run` for the downsweep. One tile needs only the downsweep.
+/// The host's side. Calls `run` once for a single pass. If the target cannot look back, calls `run`
+/// to reduce, then `scan_totals`, then `run` for the downsweep. One tile needs only the downsweep.
 void run_scan_phases(const Target& target, bool has_one_tile,
                      const std::function<void(ScanPhase)>& run,
                      const std::function<void()>& scan_totals);
 
-/// The same for a kernel that uses `DecoupledLookback`. It allocates the `tile_status` that is
-/// given to `run`. `op` combines two tiles' totals.
+/// As `run_scan_phases`, for a kernel that uses `DecoupledLookback`. Allocates the `tile_status`
+/// that `run` receives. `op` combines two tiles' totals.
 void launch_with_lookback(const ArrayCall& call, int64_t tiles, const Layout& total,
                           const std::shared_ptr<const trace::Lambda>& op,
                           const std::function<void(ScanPhase, const HostArray&)>& run);
@@ -37,7 +37,7 @@ Index claim_tile(ScanPhase phase, const Array& counters, const Index& counter);
 /// The same, with the counter that `launch_with_lookback` puts after the tiles' status words.
 Index claim_tile(ScanPhase phase, const Array& tile_status, const Layout& total);
 
-/// The kernel's side, for one total of any type for each tile. The lanes of one subgroup each poll
+/// The kernel's side, where each tile has one total of any type. Each lane of one subgroup polls
 /// one earlier tile.
 class DecoupledLookback {
  public:
@@ -67,12 +67,12 @@ class DecoupledLookback {
   Apply op_;
 };
 
-/// The kernel's side, for a row of counters for each tile, of which each item looks after one. A
+/// The kernel's side, where each tile has a row of counters and each item handles one counter. A
 /// counter and its state share one `Word`.
 template <class Word>
 class CounterLookback {
  public:
-  /// How large a count can be.
+  /// The exclusive upper bound of a count. The top two bits hold the state.
   static constexpr Word limit = Word{1} << (8 * sizeof(Word) - 2);
 
   CounterLookback(const Array& tile_status, const Index& tile, int counters)
@@ -83,7 +83,7 @@ class CounterLookback {
     atomic_store(tile_status_.at<Word>(word), count | select(tile_ == 0, has_prefix, has_total));
   }
 
-  /// For every tile but the first. Each step of the wait reads `width` tiles.
+  /// For every tile but the first. Each iteration of the look-back reads `width` tiles.
   Var<Word> exclusive_prefix(const Var<Word>& count, int width) const {
     const Index own = tile_ * counters_ + local_id();
     Var<Word> before;

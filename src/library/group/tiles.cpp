@@ -33,7 +33,7 @@ Elements read_whole(const Array& in, const Tiling& tiling, const Index& first) {
   return in.read(positions);
 }
 
-/// `last` is the offset of the last element that there is.
+/// `last` is the offset of the last element that exists.
 Element read_clamped(const Array& in, const Index& first, const Var<int>& offset,
                      const Var<int>& last) {
   const auto [value, is_kept] = in.read({{(first + min(offset, last)).knap_ref()}})[0];
@@ -42,7 +42,7 @@ Element read_clamped(const Array& in, const Index& first, const Var<int>& offset
                                {is_inside, is_kept.value_or(is_inside)})};
 }
 
-// Only the last tile comes here, so a loop through local memory saves code and registers.
+// Only the last tile is partial, so a loop through local memory saves code and registers.
 Elements read_part(const Array& in, const Tiling& tiling, const Index& first, const Index& end) {
   const Var<int> last = cast<int>(end - first) - 1;
   const std::vector<Var<int>> offsets = tiling.offsets();
@@ -54,7 +54,7 @@ Elements read_part(const Array& in, const Tiling& tiling, const Index& first, co
   }
   const ScratchArray values(detail::Space::local, in.layout(), tiling.per_item(), "part");
   const Local<int> are_kept(tiling.per_item());
-  // It is `per_item`, but written so that no compiler unrolls the loop.
+  // The trip count is just `per_item`, written opaquely so that no compiler unrolls the loop.
   for (const auto& k : range(cast<int>(cast<uint32_t>(last) >> 20) + tiling.per_item())) {
     const int apart = tiling.lanes * tiling.neighbours;
     const auto [value, is_kept] = read_clamped(
@@ -115,7 +115,7 @@ void each_row(const Array& in, const Tiling& chunk, const Index& first, const In
 
 void each_lane_below(const Var<int>& count, const std::function<void(const Var<int>&)>& use) {
   const int lanes = subgroup::size();
-  // An unsigned shift spares the bound from hide_loop_bounds, which costs a filter 7%.
+  // An unsigned shift keeps hide_loop_bounds from hiding this bound, which would cost a filter 7%.
   const Var<int> rows =
       cast<int>(cast<uint32_t>(count & INT32_MAX) >> std::countr_zero<unsigned>(lanes));
   for (const auto& row : range(rows)) use(row * lanes + subgroup::lane());

@@ -1,5 +1,5 @@
-// How a group reads a stretch of an array. Each subgroup takes one unbroken run of it, row by row,
-// and in a row each lane takes a few neighbours, which become one wide access.
+// How a group reads a tile of an array. Each subgroup takes one contiguous run of the tile, row by
+// row. In a row, each lane takes a few neighbouring elements, which become one wide access.
 #pragma once
 
 #include "library/graph/kernel_plan.hpp"
@@ -21,7 +21,7 @@ struct Tiling {
   int size() const { return subgroups * run(); }
   int64_t tiles_in(int64_t elements) const { return divide_up(elements, size()); }
 
-  /// Where in the tile this item's elements are, in order.
+  /// The offsets of this item's elements within the tile, in order.
   std::vector<Var<int>> offsets() const;
 
   int lanes;
@@ -30,27 +30,26 @@ struct Tiling {
   int neighbours;
 };
 
-/// Traces `use` twice: for a whole tile, and for one that reaches `end`. There the last element
-/// stands in for those that are missing, and is not kept.
+/// Traces `use` twice: for a full tile, and for a partial tile that stops at `end`. In a partial
+/// tile, each missing element is a copy of the last one, marked as dropped.
 void with_tile(const Array& in, const Tiling& tiling, const Index& first, const Index& end,
                const std::function<void(const Elements&)>& use);
 
-/// A loop over the tiles from `begin` to `end`. What is left over goes in small ones, since a large
-/// tile that is not whole would take many more registers.
+/// A loop over the tiles from `begin` to `end`. The remainder is read in small tiles, because a
+/// large partial tile would take many more registers.
 void each_tile(const Array& in, const Tiling& tiling, const Index& begin, const Index& end,
                const std::function<void(const Elements&)>& use);
 
 /// An item's part of a tile.
 struct ItemValues {
   std::vector<Scalars> values;
-  /// A bit for each of the first 32, which spares registers.
+  /// Whether each of the first 32 values is kept. A bit mask saves registers.
   Var<uint32_t> kept;
 };
 
 ItemValues read_tile(const Array& in, const Tiling& tiling, const Index& first, const Index& end);
 
-/// For a chunk: a loop over the group's rows, which gives `use` the row's offset and the lane's
-/// element.
+/// A loop over the rows of a CPU's chunk. Calls `use` with the row's offset and the lane's element.
 void each_row(const Array& in, const Tiling& chunk, const Index& first, const Index& end,
               const std::function<void(const Var<int>&, const Element&)>& use);
 

@@ -1,4 +1,4 @@
-// Splits an angle as quadrant * pi/2 + rest, with |rest| <= pi/4, however large it is.
+// Range reduction: splits an angle of any size as quadrant * pi/2 + rest, with |rest| <= pi/4.
 #pragma once
 
 #include "library/math/arithmetic.hpp"
@@ -11,11 +11,11 @@ struct Angle {
   Var<int> quadrant;
 };
 
-/// In 32-bit words, most significant first.
+/// A multi-precision integer in 32-bit words, most significant first.
 using LongNumber = std::vector<Var<uint32_t>>;
 
-/// `count` words of a table, from bit `first` on. A kernel has no constant memory, so each bit of
-/// the position chooses whether to shift.
+/// `count` words of a table, from bit `first` on. A kernel has no constant memory, so this is a
+/// barrel shifter: each bit of `first` selects one shift.
 inline LongNumber span_on(std::span<const uint32_t> table, const Var<int>& first, size_t count) {
   LongNumber words(table.begin(), table.end());
   for (size_t step = std::bit_floor(table.size() - count - 1); step > 0; step /= 2) {
@@ -30,7 +30,7 @@ inline LongNumber span_on(std::span<const uint32_t> table, const Var<int>& first
   return span;
 }
 
-/// With as many words as `a`; the higher ones are dropped.
+/// The low words of `a * b`, as many as `a` has.
 inline LongNumber low_product(const LongNumber& a, const LongNumber& b) {
   LongNumber product(a.size());
   for (size_t ref = 0; ref < b.size(); ++ref) {
@@ -44,8 +44,8 @@ inline LongNumber low_product(const LongNumber& a, const LongNumber& b) {
   return product;
 }
 
-/// The method of Payne and Hanek: the mantissa times just those bits of 2/pi that give neither
-/// whole turns nor what is too small to matter.
+/// Payne-Hanek reduction. Multiplies the mantissa by only the bits of 2/pi that matter: higher bits
+/// would add whole turns, and lower bits are negligible.
 template <class T>
 Var<std::tuple<T, T, int>> split_huge_angle(Var<T> x) {
   using D = Derived<T>;
@@ -79,7 +79,8 @@ Var<std::tuple<T, T, int>> split_huge_angle(Var<T> x) {
   return {rest.high * sign, rest.low * sign, quadrant};
 }
 
-/// `x - n * part`, exact where it cancels. Without `fma`, `n` may have half the digits of `T`.
+/// `x - n * part`, exact where the terms cancel. Without `fma`, `n` may have at most half the
+/// digits of `T`.
 template <class T>
 Var<T> less_multiple(const Var<T>& x, const Var<T>& n, T part) {
   if (uses_fma()) return fma(n, -part, x);
@@ -87,7 +88,7 @@ Var<T> less_multiple(const Var<T>& x, const Var<T>& n, T part) {
   return mad(n, high - part, mad(n, -high, x));
 }
 
-/// For an `x` that is not negative.
+/// Cody-Waite reduction, with Payne-Hanek for huge angles. `x` must not be negative.
 template <class T>
 Angle<T> split_angle(const Var<T>& x) {
   constexpr std::array half_pi = Derived<T>::half_pi;

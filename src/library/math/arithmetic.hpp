@@ -1,5 +1,5 @@
-// What the math functions are built from. They stay within their bounds whether or not `mad` is
-// fused, and whatever else a compiler chooses to fuse.
+// The building blocks of the math functions. The functions stay within their error bounds whether
+// or not `mad` is fused, and whatever else a compiler chooses to fuse.
 #pragma once
 
 #include <limits>
@@ -37,13 +37,14 @@ inline bool uses_fma() {
   return math_mode() == Math::reproducible || features_of(target()).has_fma;
 }
 
-/// Whether to settle for a GPU's special function units.
+/// Whether to use the approximations of a GPU's special function units.
 template <class T>
 bool uses_approximations() {
   return sizeof(T) == 4 && math_mode() == Math::fast && features_of(target()).has_special_functions;
 }
 
-/// The same where full precision is wanted, since only PTX says how good those units are.
+/// Whether those units are accurate enough for the math mode. In precise mode that takes PTX,
+/// because only PTX specifies their accuracy.
 template <class T>
 bool hardware_is_precise() {
   return uses_approximations<T>() ||
@@ -63,7 +64,8 @@ Var<T> mad(const Var<T>& a, const B& b, const C& c) {
   return uses_fma() ? fma(a, b, c) : a * b + c;
 }
 
-/// Horner's rule. A long one goes as two interleaved halves, which do not wait for each other.
+/// Horner's rule. A long polynomial is split into its even and odd terms, which can be evaluated in
+/// parallel.
 template <class T, size_t N>
 Var<T> polynomial(const Var<T>& x, const std::array<T, N>& coefficients) {
   const auto every = [&](size_t step, size_t first, const Var<T>& power) {
@@ -85,7 +87,7 @@ Var<T> odd_polynomial(const Var<T>& x, const std::array<T, N>& coefficients) {
   return mad(polynomial(square, coefficients) * square, x, x);
 }
 
-/// These keep a NaN, which `min` and `max` drop.
+/// `at_most` and `at_least` propagate a NaN, which `min` and `max` drop.
 template <class T>
 Var<T> at_most(const Var<T>& x, std::type_identity_t<T> bound) {
   return select(x > bound, bound, x);
@@ -101,13 +103,13 @@ Var<T> flipped_by(const Var<T>& x, const Var<T>& sign) {
   return bit_cast<T>(bit_cast<Bits<T>>(x) ^ (bit_cast<Bits<T>>(sign) & sign_bit<T>));
 }
 
-/// It must be a normal number.
+/// 2^power, which must be a normal number.
 template <class T>
 Var<T> power_of_two(const Var<int>& power) {
   return bit_cast<T>(cast<Bits<T>>(power + bias<T>) << fraction_bits<T>);
 }
 
-/// `x * 2^power`, for an `x` near 1 and up to twice the range of exponents.
+/// `x * 2^power`, for an `x` near 1. `power` may span twice the range of exponents.
 template <class T>
 Var<T> scaled(const Var<T>& x, const Var<int>& power) {
   const Var<int> half = power >> 1;
@@ -121,7 +123,7 @@ struct Whole {
   Var<int> integer;
 };
 
-/// The whole number nearest to `x * factor`. The sum has no room for a fraction.
+/// The integer nearest to `x * factor`. Adding `shift` rounds, by leaving no fraction bits.
 template <class T>
 Whole<T> nearest_whole(const Var<T>& x, std::type_identity_t<T> factor) {
   constexpr T shift = T{1.5} * two_to<T>(fraction_bits<T>);
@@ -138,7 +140,7 @@ struct Parts {
   Var<int> exponent;
 };
 
-/// For a positive, normal `x`. The mantissa is from `lowest` to below twice that.
+/// For a positive, normal `x`. The mantissa is in [lowest, 2 * lowest).
 template <class T>
 Parts<T> parts_of_normal(const Var<T>& x, T lowest) {
   using Signed = std::make_signed_t<Bits<T>>;
@@ -147,7 +149,7 @@ Parts<T> parts_of_normal(const Var<T>& x, T lowest) {
   return {bit_cast<T>(bits - (exponent << fraction_bits<T>)), cast<int>(exponent)};
 }
 
-/// The same for a denormal too.
+/// As `parts_of_normal`, but `x` may also be denormal.
 template <class T>
 Parts<T> parts_of(const Var<T>& x, T lowest) {
   const Var<bool> is_tiny = x < Limits<T>::min();
@@ -161,25 +163,25 @@ Var<bool> is_positive_and_finite(const Var<T>& x) {
   return both(x > 0, x < infinity<T>);
 }
 
-/// A number with more digits than `T`, as a sum.
+/// A double-word number: the unevaluated sum of two `T`s, which has more digits than one `T`.
 template <class T>
 struct Wide {
   Var<T> high;
   Var<T> low;
 };
 
-/// Exact if `large` is zero, or its exponent is no less than that of `small`.
+/// Dekker's Fast2Sum. Exact if `large` is zero, or its exponent is no less than that of `small`.
 template <class T>
 Wide<T> wide_sum(const Var<T>& large, const Var<T>& small) {
   const Var<T> high = large + small;
   return {high, small - (high - large)};
 }
 
-/// The low bits to clear so that a product of two such numbers is exact.
+/// The low bits to clear from two numbers so that their product is exact.
 template <class T>
 inline constexpr Bits<T> low_half = (Bits<T>{1} << (Limits<T>::digits + 1) / 2) - 1;
 
-/// Exact with `fma`, and otherwise good to half as many digits again as `T`.
+/// Exact with `fma`. Without `fma`, accurate to one and a half times the digits of `T`.
 template <class T>
 Wide<T> wide_product(const Var<T>& a, const Var<T>& b) {
   if (uses_fma()) {
@@ -205,7 +207,7 @@ Var<T> residue(const Var<T>& x, const Var<T>& a, const Var<T>& b) {
   return (x - product.high) - product.low;
 }
 
-/// Good to an ulp or two, for a normal `x` with a normal reciprocal.
+/// Accurate to an ulp or two, for a normal `x` with a normal reciprocal.
 template <class T>
 Var<T> reciprocal(const Var<T>& x) {
   return hardware_is_precise<T>() ? hardware_approximation(Intrinsic::reciprocal, x) : 1 / x;

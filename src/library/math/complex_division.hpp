@@ -24,7 +24,7 @@ struct Aligned {
   Var<int> exponent;
 };
 
-/// The factors `a` and `b` of the terms of ac + bd.
+/// Scales the factors `a` and `b` so that the terms of ac + bd share one exponent.
 template <class T>
 Aligned<T> aligned(const Parts<T>& a, const Parts<T>& c, const Parts<T>& b, const Parts<T>& d) {
   constexpr int negligible = -2 * Limits<T>::digits;
@@ -35,7 +35,7 @@ Aligned<T> aligned(const Parts<T>& a, const Parts<T>& c, const Parts<T>& b, cons
           b.mantissa * power_of_two<T>(max(second - top, negligible)), top};
 }
 
-/// For all operands. A zero divisor or an infinity becomes a unit with an endless exponent.
+/// Handles all operands. A zero divisor or an infinity becomes a unit times 2^+/-`endless_power`.
 template <class T>
 Complex<T> scaled_quotient(Complex<T> z, Complex<T> w) {
   const Complex<T> top = without_infinity(z);

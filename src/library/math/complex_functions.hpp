@@ -28,7 +28,7 @@ Complex<T> cis(const Var<T>& x) {
   return {unit.real(), flipped_by(unit.imag(), x)};
 }
 
-/// What C takes for the direction of exp(x + iy) when y is not finite: the result is zero if x is
+/// The direction that C gives exp(x + iy) when y is not finite: the result is zero if x is
 /// -infinity, and (infinity, NaN) if x is infinity.
 template <class T>
 Complex<T> unknown_direction(const Var<T>& x) {
@@ -87,7 +87,7 @@ Complex<T> complex_cos(Complex<T> z) {
   return {with_cosh, with_sinh};
 }
 
-/// A norm as (1 + excess) * 2^exponent, with 1 + excess within a factor of sqrt 2 from 1.
+/// A norm as (1 + excess) * 2^exponent, with 1 + excess within a factor of sqrt 2 of 1.
 template <class T>
 struct Norm {
   Wide<T> excess;
@@ -107,7 +107,7 @@ Norm<T> norm_of(const Sides<T>& sides) {
   return {{excess.high * scale, excess.low * scale}, 2 * sides.exponent + power};
 }
 
-/// `regular`, or else log |z| for a `z` that is zero or not finite.
+/// Returns `regular`, except that a `z` that is zero or not finite gives its special log |z|.
 template <class T>
 Var<T> with_log_limits(const Complex<T>& z, const Var<T>& regular) {
   return select(is_finite(z), select(is_zero(z), -infinity<T>, regular),

@@ -1,5 +1,5 @@
-// What the complex functions share. They keep exponents apart as integers until the last step, so
-// that nothing overflows or underflows unless the result does.
+// What the complex functions share. They keep exponents in separate integers until the last step,
+// so that nothing overflows or underflows unless the result does.
 #pragma once
 
 #include "library/math/exact.hpp"
@@ -13,8 +13,8 @@ using Complex = Var<std::complex<T>>;
 /// An exponent that stands for infinity, and whose negative stands for zero.
 inline constexpr int endless_power = 1 << 16;
 
-/// `parts_of` for any sign, with a mantissa from 1 to below 2 in size. Zero, infinity and NaN are
-/// their own mantissas.
+/// `parts_of` for either sign, with |mantissa| in [1, 2). Zero, infinity and NaN are their own
+/// mantissas.
 template <class T>
 Parts<T> signed_parts(const Var<T>& x) {
   const Parts<T> parts = parts_of<T>(abs(x), 1);
@@ -47,7 +47,7 @@ Var<bool> is_zero(const Complex<T>& z) {
   return both(z.real() == 0, z.imag() == 0);
 }
 
-/// For an infinite `z`, a number with the same angle whose parts are 0 or 1 in size. Otherwise `z`.
+/// For an infinite `z`, a number with the same angle whose parts are +/-0 or +/-1. Otherwise `z`.
 template <class T>
 Complex<T> without_infinity(const Complex<T>& z) {
   const auto unit = [](const Var<T>& x) { return flipped_by<T>(select(isinf(x), T{1}, T{0}), x); };
@@ -60,7 +60,7 @@ Complex<T> without_zero(const Complex<T>& z) {
   return {select(is_zero(z), flipped_by<T>(1, z.real()), z.real()), z.imag()};
 }
 
-/// The sizes of a complex number's parts, divided by 2^exponent.
+/// The magnitudes of a complex number's parts, divided by 2^exponent.
 template <class T>
 struct Sides {
   Var<T> large;
@@ -68,7 +68,7 @@ struct Sides {
   Var<int> exponent;
 };
 
-/// The larger is from 5/8 to below 5/4, so a number near the unit circle is left as it is.
+/// Scales the larger part into [5/8, 5/4), so a number near the unit circle is unchanged.
 template <class T>
 Sides<T> sides_of(const Complex<T>& z) {
   const Var<T> across = abs(z.real());

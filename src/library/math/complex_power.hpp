@@ -1,11 +1,13 @@
-// z^w, by repeated squaring for a small whole w, and otherwise as exp(w log z) with extra digits.
+// z^w, by repeated squaring for a small integer w, and otherwise as exp(w log z) in extra
+// precision.
 #pragma once
 
 #include "library/math/complex_functions.hpp"
 
 namespace knap::library::math {
 
-/// Up to this power of a scaled base, the digits of a `Wide` norm stay in a float's range.
+/// The largest exponent for repeated squaring. Up to this power of a scaled base, all digits of a
+/// `Wide` norm stay in a float's range.
 inline constexpr int max_squared_power = 64;
 
 template <class T>
@@ -23,8 +25,8 @@ WideComplex<T> operator*(const WideComplex<T>& a, const WideComplex<T>& b) {
 /// For a finite, nonzero `z` and a nonzero `n`.
 template <class T>
 Complex<T> power_by_squaring(const Complex<T>& z, const Var<int>& n) {
-  // A part that is far smaller than the other, or zero, is raised so that it cannot underflow. The
-  // result's smaller part is proportional to it, and is lowered again by as much.
+  // A part that is zero, or far smaller than the other, is scaled up so that it cannot underflow.
+  // The result's smaller part is proportional to that part, and is scaled down by the same factor.
   const Var<int> top = sides_of(z).exponent;
   Var<int> raised_by = 0;
   const auto scaled_part = [&](const Var<T>& x) -> Wide<T> {
@@ -65,8 +67,9 @@ Wide<T> in_radians(const Wide<T>& quarter_turns) {
   return wide_product<T>(quarter_turns, {Derived<T>::half_pi[0], Derived<T>::half_pi[1]});
 }
 
-/// atan(small / large) in quarter turns, with as many digits as `wide_log`. It is the angle of the
-/// nearest of the slopes 0, 1/4, 1/2, 3/4 and 1, plus a rest that a short Taylor series gives.
+/// atan(small / large) in quarter turns, with as many digits as `wide_log`. The result is the angle
+/// of the nearest of the slopes 0, 1/4, 1/2, 3/4 and 1, plus a remainder from a short Taylor
+/// series.
 template <class T>
 Wide<T> wide_atan(const Sides<T>& sides) {
   constexpr std::array<std::array<double, 2>, 4> known_angles{
@@ -102,8 +105,8 @@ Wide<T> wide_log_of_modulus(const Sides<T>& sides) {
   return {twice.high * 0.5, twice.low * 0.5};
 }
 
-/// Quarter turns less whole turns, exactly. A number too large to have a fraction of a turn gives
-/// 0, and so does a product that overflowed.
+/// Reduces quarter turns modulo whole turns, exactly. A number too large to have a fraction of a
+/// turn gives 0, and so does a product that overflowed.
 template <class T>
 Var<T> less_whole_turns(const Var<T>& x) {
   return select(abs(x) < two_to<T>(Limits<T>::digits + 2), x - 4 * rint(x * 0.25), T{0});
@@ -119,8 +122,8 @@ Wide<T> less_whole_turns(const Wide<T>& x) {
 /// axes are exact.
 template <class T>
 Complex<T> power_by_logarithm(Complex<T> z, Complex<T> w) {
-  // The logarithm of 1 + yi with a tiny y is yi, whose low digits would underflow. So a factor
-  // moves from w to y.
+  // The logarithm of 1 + yi with a tiny y is yi, whose low digits would underflow. So y is scaled
+  // up, and w is scaled down by the same factor.
   constexpr int moved = Limits<T>::digits + 8;
   const Var<bool> is_near_one =
       both(z.real() == 1, z.imag() < two_to<T>(2 * Limits<T>::digits - bias<T>));

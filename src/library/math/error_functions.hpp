@@ -1,3 +1,4 @@
+// erf, erfc and the quantile of the normal distribution.
 #pragma once
 
 #include "library/math/logarithms.hpp"
@@ -12,7 +13,8 @@ Var<T> erf_of(Var<T> x) {
   return flipped_by<T>(select(size < 1, near, far), x);
 }
 
-/// The errors of the quotient and of the square go into the exponent, where they are easy to undo.
+/// The rounding errors of the quotient and of the square are corrected in the argument of exp,
+/// where that is easy.
 template <class T>
 Var<T> erfc_of(Var<T> x) {
   using D = Derived<T>;
@@ -28,14 +30,15 @@ Var<T> erfc_of(Var<T> x) {
     const Whole<T> n = nearest_whole<T>(correction - square.high, D::log2_e[0]);
     const Var<T> r = (mad(n.value, -D::ln_2[0], -square.high) + correction) +
                      mad(n.value, -D::ln_2[1], error - square.low);
-    constexpr int lift = bias<T> / 2;  // since the power is never large, one step can be fixed
+    // Scale in two steps. The exponent is never large, so one step can be a constant.
+    constexpr int lift = bias<T> / 2;
     const Var<T> lifted = mad(inverse, small_expm1(r), inverse) * power_of_two<T>(n.integer + lift);
     tail = lifted * two_to<T>(-lift);
   }
   return select(x > 0, tail, select(x == 0, T{1}, 2 - tail));
 }
 
-/// The `z` that a standard normal number exceeds in size with this probability, from 2^-64 to 1.
+/// The `z` for which a standard normal X has P(|X| > z) = `probability`, from 2^-64 to 1.
 template <class T>
 Var<T> normal_quantile(Var<T> probability) {
   const Parts<T> parts = parts_of_normal<T>(probability * (2 - probability), sqrt_half<T>);

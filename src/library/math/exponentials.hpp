@@ -1,5 +1,5 @@
-// Exponentials and hyperbolic functions. Each argument is split as n ln 2 + r, with
-// |r| <= ln 2 / 2.
+// Exponentials and hyperbolic functions.
+// Each argument is reduced to n ln 2 + r, with |r| <= ln 2 / 2.
 #pragma once
 
 #include <numbers>

@@ -7,7 +7,7 @@
 namespace knap::library::math {
 namespace {
 
-/// `Body` as a function that the IR knows to be `Which`.
+/// `Body` as a function that the IR recognises as the built-in `Which`.
 template <detail::MathFunction Which, auto Body>
 const detail::SharedFunction& builtin(const char* name) {
   static const auto& body = *new detail::SharedFunction([&] {

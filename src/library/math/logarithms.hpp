@@ -1,5 +1,5 @@
-// Logarithms and powers. Each argument is split as 2^k (1 + f), with 1 + f within a factor of
-// sqrt 2 from 1.
+// Logarithms and powers. Each argument is reduced to 2^k (1 + f), with 1 + f within a factor of
+// sqrt 2 of 1.
 #pragma once
 
 #include "library/math/exponentials.hpp"
@@ -17,7 +17,8 @@ Var<T> natural_log(const Var<T>& f, const Var<int>& exponent) {
   return mad(k, Derived<T>::ln_2[0], f + rest);
 }
 
-/// `regular`, or else the logarithm of an `x` that is not positive and finite.
+/// Returns `regular`, except that an `x` that is not positive and finite gives its special
+/// logarithm.
 template <class T>
 Var<T> with_log_limits(const Var<T>& x, const Var<T>& regular) {
   return select(x > 0, select(x < infinity<T>, regular, x),
@@ -32,7 +33,7 @@ Var<T> log_of(Var<T> x) {
   return with_log_limits(x, natural_log<T>(parts.mantissa - 1, parts.exponent));
 }
 
-/// In the base in which 2 and e have these logarithms.
+/// The logarithm in another base, given the logarithms of 2 and of e in that base.
 template <class T>
 Var<T> log_in_base(const Var<T>& x, std::array<T, 2> of_two, std::array<T, 2> of_e) {
   if (uses_approximations<T>())
@@ -59,13 +60,14 @@ template <class T>
 Var<T> log1p_of(Var<T> x) {
   const Var<T> sum = 1 + x;
   const Var<int> k = parts_of_normal(sum, sqrt_half<T>).exponent;
-  // f = x / 2^k + (1 / 2^k - 1) keeps the digits that the sum lost. The 4 avoids a denormal.
+  // f = x / 2^k + (1 / 2^k - 1) keeps the digits that the sum lost. Scaling by 4 avoids a denormal.
   const Var<T> scale = power_of_two<T>(2 - k);
   const Var<T> f = mad(x * scale, 0.25, mad(scale, 0.25, -1));
   return select(abs(x) < Limits<T>::epsilon() / 4, x, with_log_limits(sum, natural_log(f, k)));
 }
 
-/// `natural_log` with as many digits more than `T` as its exponent has bits, which a power needs.
+/// `natural_log` in the extra precision that `pow` needs: as many extra digits as `T` has exponent
+/// bits.
 template <class T>
 Wide<T> wide_log(const Var<T>& f, const Var<int>& exponent) {
   using D = Derived<T>;
@@ -85,7 +87,7 @@ Wide<T> wide_log(const Var<T>& f, const Var<int>& exponent) {
   return wide_sum(all.high, low);
 }
 
-/// Close enough to 1/2 ulp that an exact power is exact.
+/// The error is close enough to 1/2 ulp that a representable power comes out exact.
 template <class T>
 Parts<T> exp_of_wide(const Wide<T>& x) {
   using D = Derived<T>;

@@ -9,10 +9,10 @@ Var<T> rsqrt_of(Var<T> x) {
   return hardware_is_precise<T>() ? hardware_approximation(Intrinsic::rsqrt, x) : 1 / sqrt(x);
 }
 
-/// Newton's method for the reciprocal needs no division.
+/// Newton's method for the reciprocal cube root, which needs no division.
 template <class T>
 Var<T> cbrt_of(Var<T> x) {
-  constexpr int offset = 400;  // thirds, to make every exponent positive
+  constexpr int offset = 400;  // adding 3 * offset makes every exponent positive
   const Parts<T> parts = parts_of<T>(abs(x), 1);
   const Var<int> thirds = cast<int>(cast<uint32_t>(parts.exponent + 3 * offset) / 3U) - offset;
   const Var<T> cube = parts.mantissa * power_of_two<T>(parts.exponent - 3 * thirds);
@@ -29,7 +29,7 @@ Var<T> cbrt_of(Var<T> x) {
 
 template <class T>
 Var<T> hypot_of(Var<T> x, Var<T> y) {
-  // Between these, the larger square and all that can change its last bit are normal.
+  // Between these bounds, the larger square and every term that can change its last bit are normal.
   constexpr T highest = two_to<T>(bias<T> / 2 - 3);
   constexpr T lowest = two_to<T>((Limits<T>::digits - bias<T>) / 2 + 2);
   constexpr int shift = bias<T> * 4 / 5;

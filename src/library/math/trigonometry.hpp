@@ -54,7 +54,7 @@ Var<T> short_of(int quarters, const Var<T>& angle) {
   return quarters * Derived<T>::half_pi[0] - (angle - quarters * Derived<T>::half_pi[1]);
 }
 
-/// asin(size) up to 1/2, and above that acos(size) / 2.
+/// asin(size) for a size up to 1/2, and acos(size) / 2 above that.
 template <class T>
 Var<T> folded_asin(const Var<T>& size) {
   const Var<T> square = select(size > 0.5, mad(size, -0.5, 0.5), size * size);

@@ -1,5 +1,5 @@
-// More arithmetic on `Wide` numbers, for results that must survive cancellation. None of it depends
-// on whether a product is fused into a sum.
+// More double-word arithmetic on `Wide` numbers, for results that must survive cancellation. None
+// of it depends on whether a product is fused into a sum.
 #pragma once
 
 #include "library/math/arithmetic.hpp"
@@ -23,7 +23,7 @@ Wide<T> exact_sum(const Var<T>& a, const Var<T>& b) {
 template <class T>
 Wide<T> exact_product(const Var<T>& a, const Var<T>& b) {
   if (uses_fma()) return wide_product(a, b);
-  // Rounding leaves both halves short enough that every partial product is exact.
+  // Dekker's product. Rounding leaves both halves short enough that every partial product is exact.
   const auto halves = [](const Var<T>& x) -> Wide<T> {
     const Var<T> high = bit_cast<T>((bit_cast<Bits<T>>(x) + (low_half<T> / 2 + 1)) & ~low_half<T>);
     return {high, x - high};

@@ -74,22 +74,23 @@ FilterPolicy filter_policy(const Target& target, const Layout& element, int64_t 
   if (is_cpu(target)) return {cache_chunk(target, element, size), 1};
   constexpr int64_t for_collectives = 2 * kib;
   constexpr int64_t flags_in_a_word = 32;
-  const int64_t room = std::min(target.max_shared_bytes - for_collectives,
-                                features_of(target).groups_progress ? 32 * kib : 16 * kib);
-  const int64_t items = power_of_two_below(std::clamp<int64_t>(room / element.size, 1, 256));
+  const int64_t budget_bytes = std::min(target.max_shared_bytes - for_collectives,
+                                        features_of(target).groups_progress ? 32 * kib : 16 * kib);
+  const int64_t items =
+      power_of_two_below(std::clamp<int64_t>(budget_bytes / element.size, 1, 256));
   const int64_t bytes = std::max<int64_t>(element.size, register_bytes(element));
-  return {clamped(target, items, std::min(room / items / bytes, flags_in_a_word)),
+  return {clamped(target, items, std::min(budget_bytes / items / bytes, flags_in_a_word)),
           architecture_of(target) == Architecture::vulkan_gpu ? 4 : 1};
 }
 
-// With a copy for each lane, no two lanes meet in a bank of shared memory.
+// A copy of the bins for each lane avoids bank conflicts in shared memory.
 HistogramPolicy histogram_policy(const Target& target, int64_t capacity, int64_t counter_bytes,
                                  int64_t read_bytes, int64_t size) {
   const bool is_short = !is_cpu(target) && size < (1 << 24);
-  const int64_t room = std::min(target.max_shared_bytes, is_short ? 32 * kib : 128 * kib);
+  const int64_t budget_bytes = std::min(target.max_shared_bytes, is_short ? 32 * kib : 128 * kib);
   const int64_t max_copies = is_cpu(target) ? 4 : target.subgroup_size;
-  const auto copies =
-      static_cast<int>(power_of_two_below(std::min(room / (capacity * counter_bytes), max_copies)));
+  const auto copies = static_cast<int>(
+      power_of_two_below(std::min(budget_bytes / (capacity * counter_bytes), max_copies)));
   const int64_t counters = copies * capacity;
   constexpr int64_t max_groups = 4096;
   if (is_cpu(target))
@@ -104,7 +105,7 @@ OnesweepPolicy onesweep_policy(const Target& target, const Layout& element, deta
   const bool has_values = element.fields.size() > 1;
   const int bytes = register_bytes(element);
 
-  // As many elements for each item as stay in registers.
+  // Each item takes as many elements as fit in its registers.
   int per_item = 28;
   if (ir::is_float(key)) per_item = 24;
   if (bytes == 8) per_item = 20;
@@ -112,7 +113,8 @@ OnesweepPolicy onesweep_policy(const Target& target, const Layout& element, deta
   if (is_vulkan) per_item = 36;  // few groups fit a multiprocessor, so there are registers to spare
   if (!can_look_back(target)) per_item = std::min(per_item, 16);
 
-  // The speed for pairs depends on how long a run each digit writes, so they take twice the items.
+  // The speed for key-value pairs depends on the length of each digit's run of writes, so their
+  // groups have twice the items.
   const bool is_doubled = has_values && target.max_shared_bytes >= 160 * kib && size > (1 << 22);
   const auto items_for = [&](int digits) { return is_doubled ? 2 * digits : digits; };
   // Each subgroup has a row of counters in shared memory, and the elements get what is left.
@@ -126,14 +128,14 @@ OnesweepPolicy onesweep_policy(const Target& target, const Layout& element, deta
                          power_of_two_below(target.max_group_size / items_for(1))}));
   while (fitting_per_item(digits) < 1 && digits > target.subgroup_size) digits /= 2;
 
-  return {
-      .tile =
-          clamped(target, items_for(digits), std::min<int64_t>(per_item, fitting_per_item(digits))),
-      .digits = digits,
-      // With few groups on a multiprocessor, nothing hides the latency of each read.
-      .lookback_width = is_vulkan ? 4 : 1,
-      // Three groups of small keys fit a multiprocessor, and one or two groups of anything else.
-      .max_registers = element.size > 4 ? 128 : 80};
+  return {.tile = clamped(target, items_for(digits),
+                          std::min<int64_t>(per_item, fitting_per_item(digits))),
+          .digits = digits,
+          // With few groups on a multiprocessor, nothing hides the latency of each read.
+          .lookback_width = is_vulkan ? 4 : 1,
+          // Limit registers so that a multiprocessor fits three groups of small keys, and one or
+          // two groups of anything else.
+          .max_registers = element.size > 4 ? 128 : 80};
 }
 
 int64_t radix_chunk_policy(const Target& target, int64_t size) {

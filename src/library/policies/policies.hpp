@@ -25,7 +25,7 @@ inline bool can_look_back(const Target& target) {
 /// The bytes of registers that a value takes.
 int register_bytes(const Layout& layout);
 
-/// The elements that one group works on. It always fits the target.
+/// The elements that one group works on. A tile always fits the target.
 struct TilePolicy {
   /// The group's size, which is a multiple of the subgroup size.
   int items;
@@ -51,7 +51,7 @@ TilePolicy scan_policy(const Target& target, const Layout& element, int64_t size
 
 struct FilterPolicy {
   TilePolicy tile;
-  /// A tile goes through shared memory in this many parts, while the rest wait in registers.
+  /// A tile goes through shared memory in this many parts, while the other parts stay in registers.
   int parts;
 };
 FilterPolicy filter_policy(const Target& target, const Layout& element, int64_t size);
@@ -60,7 +60,7 @@ struct HistogramPolicy {
   TilePolicy tile;
   /// How many copies of the bins a group keeps in shared memory; 0 if not even one fits.
   int copies;
-  /// A group counts at least this many values, to repay the clearing and summing of its copies.
+  /// A group counts at least this many values, to amortise clearing and summing its copies.
   int64_t min_chunk;
   int64_t max_groups;
 };
@@ -70,13 +70,13 @@ HistogramPolicy histogram_policy(const Target& target, int64_t capacity, int64_t
 
 struct OnesweepPolicy {
   TilePolicy tile;
-  /// How many values a digit has.
+  /// The radix: how many values a digit can have.
   int digits;
   /// How many earlier tiles each step of the look-back reads.
   int lookback_width;
   int max_registers;
 };
-/// An element is a key, and perhaps then a value.
+/// An element is a key, optionally followed by a value.
 OnesweepPolicy onesweep_policy(const Target& target, const Layout& element, detail::Scalar key,
                                int64_t size);
 

@@ -1,5 +1,5 @@
-// A stable radix sort, lowest digit first, for a device without subgroups or for a CPU. Each item
-// counts the digits of one chunk, and when the counts have been scanned, moves its elements.
+// A stable least-significant-digit radix sort for a CPU, or for a device without subgroups. Each
+// item counts the digits of one chunk, and moves its elements once the counts have been scanned.
 #include "library/graph/kernel_plan.hpp"
 #include "library/policies/policies.hpp"
 #include "library/sort/sort.hpp"
@@ -45,8 +45,9 @@ std::pair<Index, Index> bucket_of(const Index& digit, const Array& starts, const
   return {starts.at<int64_t>(digit * chunks), select(digit < digits - 1, start_of_next, size)};
 }
 
-/// Going by the top digit first is for keys that it cuts into parts small enough to share out
-/// evenly. The way that is not taken gets a size of 0, so the host need not wait to know which.
+/// Chooses between sorting by the top digit first and by the lowest digit first. The top digit is
+/// used if its buckets are small enough to share out evenly. The method that is not chosen gets a
+/// size of 0, so the host need not wait for the choice.
 void choose_a_way(const Array& starts, const Array& sizes, const Index& size, const Index& chunks) {
   Index largest;
   for (const auto& digit : range(digits)) {
@@ -56,7 +57,7 @@ void choose_a_way(const Array& starts, const Array& sizes, const Index& size, co
   sizes.at<int64_t>(select(largest <= min(size / 32, INT32_MAX), 0, 1)) = 0;
 }
 
-/// Sorts the elements of one top digit by their other digits, going to and fro between the arrays.
+/// Sorts one bucket of the top digit by the other digits, alternating between the two arrays.
 void sort_bucket(const Array& from, const Array& to, const Array& starts, const Array& size,
                  const Index& chunks, RadixKey key, int pass_bits) {
   const int passes = (ir::bits_of(key.type) - digit_bits) / pass_bits;
@@ -68,7 +69,7 @@ void sort_bucket(const Array& from, const Array& to, const Array& starts, const 
     return next(pass, digit_of(element[0], key, pass * pass_bits, values));
   };
   for (auto& each : next.reshape(passes * values)) each = 0;
-  // With a copy in each array, both are in the cache, and the first pass can start from either.
+  // Copying the bucket brings both arrays into the cache, and lets the first pass read either.
   for (const auto& i : range(begin, end)) {
     const Scalars element = from.load(i);
     to.store(i, element);
@@ -106,8 +107,8 @@ void chunked_radix_sort(const ArrayCall& call, DoubleBuffer& buffers, RadixKey k
            Out{buffers.to}, In{counts}, In{way}, length, shift, CompileTime{key});
     buffers.swap();
   };
-  // On a CPU, going by the top digit first leaves parts that the other passes find in the cache.
-  // Either way takes an even number of turns.
+  // On a CPU, sorting by the top digit first leaves buckets that stay in the cache for the other
+  // passes. Both methods swap the buffers an even number of times.
   const int top = ir::bits_of(key.type) - digit_bits;
   if (!call.is_on_gpu() && chunks > 2 && top > 0) {
     count(top_first, top);

@@ -1,5 +1,6 @@
 // A merge sort for any comparison. Each pass merges neighbouring runs, and each item writes one
-// segment of the result, whose start in the two runs a binary search finds.
+// segment of the result. A binary search along the merge path finds where the segment starts in the
+// two runs.
 #include "library/graph/kernel_plan.hpp"
 #include "library/policies/policies.hpp"
 #include "library/sort/sort.hpp"
@@ -7,7 +8,7 @@
 namespace knap::library {
 namespace {
 
-/// The two runs that a position's element comes from.
+/// The two runs that are merged to give the element at `position`.
 struct RunPair {
   RunPair(const Index& position, const Index& width, const Index& size)
       : begin(position & (-2 * width)),
@@ -21,7 +22,7 @@ Var<bool> precedes(const Apply& comes_before, const Scalars& a, const Scalars& b
   return as<bool>(combine(comes_before, a, b)[0]);
 }
 
-/// Where in the first run the segment starts.
+/// The merge path search: finds where the item's segment starts in the first run.
 void find_split(const Array& from, const Array& splits, const Apply& comes_before,
                 const Index& size, const Index& width, int segment) {
   const Index first = item_id() * segment;
@@ -39,8 +40,8 @@ void find_split(const Array& from, const Array& splits, const Apply& comes_befor
   splits.at<int64_t>(item_id()) = low;
 }
 
-/// A comparison that is no strict weak order can give splits that cross, and elements would be
-/// lost.
+/// Flags splits that cross, which would lose elements. A comparison that is not a strict weak order
+/// can cause them.
 void check_split(const Array& splits, const Array& crossed, const Index& size, const Index& width,
                  int segment) {
   const RunPair runs(item_id() * segment, width, size);
@@ -74,7 +75,7 @@ void merge_short_runs(const Array& from, const Array& to, const Apply& comes_bef
   }
 }
 
-// Runs whose splits crossed are only put one after the other.
+// Runs whose splits crossed are concatenated instead of merged.
 void merge_segment(const Array& from, const Array& to, const Array& splits, const Array& crossed,
                    const Apply& comes_before, const Index& size, const Index& width, int segment) {
   const Index first = item_id() * segment;
@@ -100,7 +101,7 @@ void merge_sort(const ArrayCall& call, DoubleBuffer& buffers,
   const int64_t segments = divide_up(size, segment.value);
   const detail::Shape shape = one_by_one(call, segments);
   const HostArray splits = call.allocate(detail::layout_of<int64_t>(), segments);
-  // It holds the number of the latest pass in which a pair's splits crossed.
+  // For each pair of runs, the number of the latest pass in which its splits crossed.
   const HostArray crossed = call.allocate(detail::layout_of<int>(), segments / 2 + 1, true);
   for (int64_t width = 1; width < size; width *= 2, buffers.swap()) {
     const In from{buffers.from};

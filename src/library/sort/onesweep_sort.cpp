@@ -1,7 +1,7 @@
 // Onesweep (Adinets and Merrill, 2022): a stable least-significant-digit radix sort for GPUs, with
 // one pass over the data for each digit. In a pass, each group counts its tile's digits, publishes
-// the counts, ranks its keys and reorders them in shared memory. Only then does it look back to
-// learn where each digit's keys go, by when earlier tiles have usually finished.
+// the counts, ranks its keys and reorders them in shared memory. Only then does the group look back
+// to learn where each digit's keys go. By that time, earlier tiles have usually finished.
 #include "library/algorithms/histogram.hpp"
 #include "library/group/collectives.hpp"
 #include "library/group/lookback.hpp"
@@ -12,7 +12,8 @@
 namespace knap::library {
 namespace {
 
-/// One group's work. Its first items take a digit each, and `Word` holds a position and two flags.
+/// One group's work in one pass. The group's first items each handle one digit value. `Word` holds
+/// a position and two flag bits.
 template <class Word>
 class OnesweepPass {
  public:
@@ -22,9 +23,9 @@ class OnesweepPass {
                   const Index& shift, const Tiling& tiling, int digits, int lookback_width,
                   RadixKey key, ScanPhase phase) {
     const Index tile = claim_tile(phase, tickets, Index(0));
-    OnesweepPass sweep(from, tile, size, shift, tiling, digits, key);
-    sweep.read_values();
-    const Var<int> count = sweep.count_digits();
+    OnesweepPass pass(from, tile, size, shift, tiling, digits, key);
+    pass.read_values();
+    const Var<int> count = pass.count_digits();
     const Var<bool> has_digit = local_id() < digits;
     const Index by_digit = local_id() * group_count() + tile;
     const Index by_tile = tile * digits + local_id();
@@ -43,8 +44,8 @@ class OnesweepPass {
         next_status.at<Word>(by_tile) = 0;
       });
     }
-    const Var<int> start = sweep.place_digits(count);
-    sweep.reorder();
+    const Var<int> start = pass.scan_digit_counts(count);
+    pass.reorder();
 
     const Shared<Word> shifts(digits, "shifts");
     if_(has_digit, [&] {
@@ -56,7 +57,7 @@ class OnesweepPass {
     });
 
     barrier();
-    sweep.write(to, shifts);
+    pass.write(to, shifts);
   }
 
  private:
@@ -80,7 +81,7 @@ class OnesweepPass {
     });
   }
 
-  /// The bits of a key that sorts last, with which the last tile is filled up.
+  /// The bits of a key that sorts last, for padding the last tile.
   static uint64_t last_key(RadixKey key) {
     const uint64_t all = UINT64_MAX >> (64 - ir::bits_of(key.type));
     if (ir::is_float(key.type)) return all;
@@ -108,8 +109,8 @@ class OnesweepPass {
     return count;
   }
 
-  /// Sets each subgroup's counters to where in the tile its keys go.
-  Var<int> place_digits(const Var<int>& count) const {
+  /// Sets each subgroup's counters to the positions in the tile where its keys of each digit start.
+  Var<int> scan_digit_counts(const Var<int>& count) const {
     const Var<int> start = workgroup::exclusive_scan(count, 0);
     if_(local_id() < digits_, [&] {
       for (int s = 0; s < tiling_.subgroups; ++s)
@@ -120,7 +121,7 @@ class OnesweepPass {
   }
 
   template <class Mask>
-  Var<int> take_place(const Var<int>& digit) const {
+  Var<int> rank_key(const Var<int>& digit) const {
     const Var<Mask> alike =
         cast<Mask>(subgroup::match(cast<uint32_t>(digit), std::countr_zero<unsigned>(digits_)));
     const Var<Mask> own = Mask{1} << subgroup::lane();
@@ -134,8 +135,8 @@ class OnesweepPass {
 
   void reorder() const {
     for (size_t k = 0; k < keys_.size(); ++k) {
-      const Var<int> position = tiling_.lanes <= 32 ? take_place<uint32_t>(digit(keys_[k]))
-                                                    : take_place<uint64_t>(digit(keys_[k]));
+      const Var<int> position = tiling_.lanes <= 32 ? rank_key<uint32_t>(digit(keys_[k]))
+                                                    : rank_key<uint64_t>(digit(keys_[k]));
       sorted_keys_.store(position, keys_[k]);
       if (sorted_values_) sorted_values_->store(position, values_[k]);
     }
@@ -148,7 +149,7 @@ class OnesweepPass {
     sorted_values_.emplace(detail::Space::shared, layout_for(values_[0]), tiling_.size(), "values");
   }
 
-  /// `shifts` take each digit's keys from their places in the tile to those in the result.
+  /// `shifts[digit]` maps a key's position in the tile to its position in the result.
   void write(const Array& to, const View<Word>& shifts) const {
     const auto write_one = [&](const Var<int>& i) {
       const Scalars key = sorted_keys_.load(i);
@@ -180,15 +181,15 @@ class OnesweepPass {
   std::vector<Var<int>> in_earlier_subgroups_;
 };
 
-/// For each sweep in turn, how many keys have each digit.
+/// The digit histograms of all passes, from one read of the keys.
 void count_all_digits(const ArrayCall& call, const HostArray& from, RadixKey key, int digits,
                       const HostArray& totals) {
   const int bits = std::countr_zero<unsigned>(digits);
   const std::vector types(static_cast<size_t>(totals->size() / digits), Scalar::i32);
   const auto bins = [&](const Scalars& element) {
     Scalars all;
-    for (int sweep = 0; sweep < std::ssize(types); ++sweep)
-      all.push_back((digit_of(element[0], key, sweep * bits, digits) + sweep * digits).knap_ref());
+    for (int pass = 0; pass < std::ssize(types); ++pass)
+      all.push_back((digit_of(element[0], key, pass * bits, digits) + pass * digits).knap_ref());
     return all;
   };
   add_to_bins(call, detail::transformed({from}, {bins, &layout_for(types)}, call.options), false,
@@ -196,7 +197,7 @@ void count_all_digits(const ArrayCall& call, const HostArray& from, RadixKey key
 }
 
 template <class Word>
-void sweep_all(const ArrayCall& call, DoubleBuffer& buffers, RadixKey key) {
+void run_all_passes(const ArrayCall& call, DoubleBuffer& buffers, RadixKey key) {
   const Layout& word = detail::layout_of<Word>();
   const OnesweepPolicy policy =
       onesweep_policy(call.target(), *buffers.from->layout, key.type, buffers.from->size());
@@ -204,30 +205,30 @@ void sweep_all(const ArrayCall& call, DoubleBuffer& buffers, RadixKey key) {
   const Tiling tiling{lanes, policy.tile.items / lanes, policy.tile.per_item, 1};
   const int digits = policy.digits;
   const int bits = std::countr_zero<unsigned>(digits);
-  const int64_t sweeps = divide_up(ir::bits_of(key.type), bits);
+  const int64_t passes = divide_up(ir::bits_of(key.type), bits);
   const int64_t size = buffers.from->size();
   const int64_t status_words = tiling.tiles_in(size) * digits;
   const bool looks_back = can_look_back(call.target());
   const auto part = [&](const HostArray& whole, int64_t first, int64_t count) {
     return detail::sliced(whole, first, first + count, 1, call.options);
   };
-  const HostArray zeros = call.allocate(word, sweeps * digits + status_words + sweeps, looks_back);
-  const auto ticket_of = [&](int64_t sweep) {
+  const HostArray zeros = call.allocate(word, passes * digits + status_words + passes, looks_back);
+  const auto ticket_of = [&](int64_t pass) {
     const bool is_used = looks_back && !features_of(call.target()).groups_start_in_order;
-    return is_used ? part(zeros, zeros->size() - 1 - sweep, 1) : part(zeros, 0, 0);
+    return is_used ? part(zeros, zeros->size() - 1 - pass, 1) : part(zeros, 0, 0);
   };
-  // Each sweep clears the status words of the next.
-  HostArray tile_status = part(zeros, sweeps * digits, status_words);
+  // Each pass clears the status words of the next.
+  HostArray tile_status = part(zeros, passes * digits, status_words);
   HostArray next_status = call.allocate(word, looks_back ? status_words : 0);
   if (looks_back)
-    count_all_digits(call, buffers.from, key, digits, part(zeros, 0, sweeps * digits));
+    count_all_digits(call, buffers.from, key, digits, part(zeros, 0, passes * digits));
   const LaunchConfig config{"radix_sweep", Groups{tiling.tiles_in(size), tiling.items()},
                             policy.max_registers};
-  for (int64_t sweep = 0; sweep < sweeps; ++sweep, buffers.swap()) {
+  for (int64_t pass = 0; pass < passes; ++pass, buffers.swap()) {
     const auto run = [&](ScanPhase phase) {
       launch(call, config, OnesweepPass<Word>::run, In{buffers.from}, Out{buffers.to},
-             In{part(zeros, sweep * digits, digits)}, Out{tile_status}, Out{next_status},
-             Out{ticket_of(sweep)}, size, sweep * bits, CompileTime{tiling}, CompileTime{digits},
+             In{part(zeros, pass * digits, digits)}, Out{tile_status}, Out{next_status},
+             Out{ticket_of(pass)}, size, pass * bits, CompileTime{tiling}, CompileTime{digits},
              CompileTime{policy.lookback_width}, CompileTime{key}, CompileTime{phase});
     };
     run_scan_phases(call.target(), false, run, [&] { sum_counts_before(call, tile_status); });
@@ -240,8 +241,8 @@ void sweep_all(const ArrayCall& call, DoubleBuffer& buffers, RadixKey key) {
 void onesweep_sort(const ArrayCall& call, DoubleBuffer& buffers, RadixKey key) {
   // The last tile is padded, and its padding is counted too.
   constexpr int64_t max_for_32_bits = CounterLookback<uint32_t>::limit - (1 << 16);
-  buffers.from->size() <= max_for_32_bits ? sweep_all<uint32_t>(call, buffers, key)
-                                          : sweep_all<uint64_t>(call, buffers, key);
+  buffers.from->size() <= max_for_32_bits ? run_all_passes<uint32_t>(call, buffers, key)
+                                          : run_all_passes<uint64_t>(call, buffers, key);
 }
 
 }  // namespace knap::library

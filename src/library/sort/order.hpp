@@ -1,4 +1,4 @@
-// The order that sorts put numbers in.
+// The order in which numbers are sorted.
 #pragma once
 
 #include "library/values.hpp"

@@ -70,7 +70,7 @@ void sort_arrays(const HostArray& keys, const HostArray& values, const Order& or
       return combine(compare, key_at(two.begin()), key_at(second));
     };
     const auto comes_before = call.trace({home->layout, home->layout}, layout_of<bool>(), by_key);
-    // A lambda that looks at the arrays that are being sorted must see them as they were.
+    // A comparison that reads the arrays being sorted must see their original contents.
     if (may_clobber(home, {buffers.to, false, comes_before.get()}))
       buffers.from = call.evaluated(home);
     merge_sort(call, buffers, comes_before);

@@ -4,7 +4,8 @@
 
 namespace knap::library {
 
-/// Elements that are a key and then perhaps a value, in one of two arrays that take turns.
+/// Two arrays that take turns as source and destination. An element is a key, optionally followed
+/// by a value.
 struct DoubleBuffer {
   HostArray from;
   HostArray to;
@@ -12,17 +13,17 @@ struct DoubleBuffer {
   void swap() { from.swap(to); }
 };
 
-/// A number, which the elements hold as its bits.
+/// A numeric key. The elements hold its bits as an unsigned integer.
 struct RadixKey {
   Scalar type;
   bool descending;
 };
 
 Var<int> digit_of(ScalarRef bits, RadixKey key, const Var<int>& shift, int digits);
-/// An exclusive sum, in place.
+/// An exclusive prefix sum, in place.
 void sum_counts_before(const ArrayCall& call, const HostArray& counts);
 
-// Each leaves the sorted elements in `from`.
+// Each sort leaves the sorted elements in `buffers.from`.
 
 void onesweep_sort(const ArrayCall& call, DoubleBuffer& buffers, RadixKey key);
 void chunked_radix_sort(const ArrayCall& call, DoubleBuffer& buffers, RadixKey key);
