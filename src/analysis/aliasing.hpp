@@ -17,7 +17,7 @@ inline Overlap overlap_of(const ir::Function& kernel, ir::Value a, ir::Value b) 
     return a == b ? Overlap::possible : Overlap::never;
   if (kernel[a].index == kernel[b].index) return Overlap::possible;
   const auto is_argument = [&](ir::Value v) {
-    return !kernel.parameters[kernel[v].index].is_shadow;
+    return !kernel.parameters[kernel[v].index].is_staging;
   };
   return is_argument(a) && is_argument(b) ? Overlap::if_views_overlap : Overlap::never;
 }

@@ -11,7 +11,7 @@ namespace knap::analysis {
 /// the transfer function, and is called for every operation except control flow. The analysis
 /// repeats until the set on each loop's back edge reaches a fixed point.
 template <class Fact, class Step>
-void follow_paths(const ir::Function& function, Step step) {
+void solve_forward_dataflow(const ir::Function& function, Step step) {
   using ir::Opcode;
   using Set = std::set<Fact>;
   const ir::Regions regions(function);

@@ -133,7 +133,7 @@ IntegerRange computed(const Op& op, const Function& function, const RangeTable& 
 
 IntegerRange of_counter(const Op& op, const RangeTable& known) {
   IntegerRange any = IntegerRange::of_type(op.type);
-  if (rounds_of(op)) return any;
+  if (trip_count_form_of(op)) return any;
   const IntegerRange begin = known[op.args[0]];
   const IntegerRange end = known[op.args[1]];
   const IntegerRange step = known[op.args[2]];
@@ -194,7 +194,7 @@ RangeTable find_ranges(const Function& function) {
   return known;
 }
 
-bool is_exact(const Op& op, const RangeTable& known) {
+bool cannot_wrap(const Op& op, const RangeTable& known) {
   const std::optional<IntegerRange> exact = unwrapped(op, known);
   return exact && exact->fits(op.type);
 }

@@ -28,6 +28,6 @@ IntegerRange range_of(const ir::Op& op, const ir::Function& function, const Rang
 RangeTable find_ranges(const ir::Function& function);
 
 /// Whether an integer `add`, `sub`, `mul`, `neg` or `shl` is known not to wrap.
-bool is_exact(const ir::Op& op, const RangeTable& known);
+bool cannot_wrap(const ir::Op& op, const RangeTable& known);
 
 }  // namespace knap::analysis

@@ -110,7 +110,7 @@ class UniformityGraph {
       case Opcode::result:
       case Opcode::address:
       case Opcode::bounds:
-      case Opcode::hidden_zero:
+      case Opcode::opaque_zero:
       case Opcode::views_overlap:
       case Opcode::launch_count:
       case Opcode::grid_id:

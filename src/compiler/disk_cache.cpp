@@ -118,7 +118,7 @@ Contents trim(int64_t max_bytes) {
     if (rest.empty() && size >= 0) entries.emplace_back(used, size, each->path());
     const bool is_abandoned =
         max_bytes == 0 || used < fs::file_time_type::clock::now() - std::chrono::hours(1);
-    if (rest.starts_with(platform::unfinished_mark) && is_abandoned)
+    if (rest.starts_with(platform::temporary_suffix) && is_abandoned)
       fs::remove(each->path(), ignored);
   }
   std::ranges::sort(entries, std::greater{});

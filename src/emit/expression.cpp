@@ -13,49 +13,49 @@ namespace {
 
 struct Operator {
   std::string_view symbol;
-  Binding binding;
+  Precedence precedence;
 };
 
 Operator operator_of(ScalarOp operation, bool logical) {
   using enum ScalarOp;
   switch (operation) {
-    case add: return {"+", Binding::sum};
-    case sub: return {"-", Binding::sum};
-    case mul: return {"*", Binding::product};
-    case div: return {"/", Binding::product};
-    case rem: return {"%", Binding::product};
-    case shl: return {"<<", Binding::shift};
-    case shr: return {">>", Binding::shift};
-    case eq: return {"==", Binding::comparison};
-    case ne: return {"!=", Binding::comparison};
-    case lt: return {"<", Binding::comparison};
-    case le: return {"<=", Binding::comparison};
-    case gt: return {">", Binding::comparison};
-    case ge: return {">=", Binding::comparison};
+    case add: return {"+", Precedence::sum};
+    case sub: return {"-", Precedence::sum};
+    case mul: return {"*", Precedence::product};
+    case div: return {"/", Precedence::product};
+    case rem: return {"%", Precedence::product};
+    case shl: return {"<<", Precedence::shift};
+    case shr: return {">>", Precedence::shift};
+    case eq: return {"==", Precedence::comparison};
+    case ne: return {"!=", Precedence::comparison};
+    case lt: return {"<", Precedence::comparison};
+    case le: return {"<=", Precedence::comparison};
+    case gt: return {">", Precedence::comparison};
+    case ge: return {">=", Precedence::comparison};
     case bit_and:
-      return logical ? Operator{"&&", Binding::logical_and} : Operator{"&", Binding::bit_and};
+      return logical ? Operator{"&&", Precedence::logical_and} : Operator{"&", Precedence::bit_and};
     case bit_or:
-      return logical ? Operator{"||", Binding::logical_or} : Operator{"|", Binding::bit_or};
+      return logical ? Operator{"||", Precedence::logical_or} : Operator{"|", Precedence::bit_or};
     case bit_xor:
-      return logical ? Operator{"!=", Binding::comparison} : Operator{"^", Binding::bit_xor};
-    default: return {"", Binding::primary};
+      return logical ? Operator{"!=", Precedence::comparison} : Operator{"^", Precedence::bit_xor};
+    default: return {"", Precedence::primary};
   }
 }
 
 /// The loosest operand that reads clearly without parentheses, which is tighter than C requires.
-Binding clear_operand(Binding binding) {
-  switch (binding) {
-    case Binding::sum: return Binding::product;
-    case Binding::comparison: return Binding::sum;
-    case Binding::logical_and:
-    case Binding::logical_or: return Binding::comparison;
-    default: return Binding::prefix;
+Precedence clear_operand(Precedence precedence) {
+  switch (precedence) {
+    case Precedence::sum: return Precedence::product;
+    case Precedence::comparison: return Precedence::sum;
+    case Precedence::logical_and:
+    case Precedence::logical_or: return Precedence::comparison;
+    default: return Precedence::prefix;
   }
 }
 
 Expr signed_text(std::string text) {
-  const Binding binding = text[0] == '-' ? Binding::prefix : Binding::primary;
-  return {std::move(text), binding};
+  const Precedence precedence = text[0] == '-' ? Precedence::prefix : Precedence::primary;
+  return {std::move(text), precedence};
 }
 
 template <class T>
@@ -72,27 +72,28 @@ Expr real_literal(T value, std::string_view suffix) {
 
 Expr prefix(std::string_view symbol, const Expr& operand) {
   const bool would_merge = operand.text.starts_with(symbol);  // `- -x` must not become `--x`
-  return {std::string(symbol) + operand.within(would_merge ? Binding::primary : Binding::prefix),
-          Binding::prefix};
+  return {
+      std::string(symbol) + operand.within(would_merge ? Precedence::primary : Precedence::prefix),
+      Precedence::prefix};
 }
 
 Expr cast(std::string_view type, const Expr& operand) {
-  return {fmt::format("({}){}", type, operand.within(Binding::prefix)), Binding::prefix};
+  return {fmt::format("({}){}", type, operand.within(Precedence::prefix)), Precedence::prefix};
 }
 
 Expr infix(ScalarOp operation, const Expr& left, const Expr& right, bool logical) {
-  const auto [symbol, binding] = operator_of(operation, logical);
-  const bool chains =
-      left.binding == binding && binding != Binding::comparison && binding != Binding::shift;
-  return {fmt::format("{} {} {}", chains ? left.text : left.within(clear_operand(binding)), symbol,
-                      right.within(clear_operand(binding))),
-          binding};
+  const auto [symbol, precedence] = operator_of(operation, logical);
+  const bool chains = left.precedence == precedence && precedence != Precedence::comparison &&
+                      precedence != Precedence::shift;
+  return {fmt::format("{} {} {}", chains ? left.text : left.within(clear_operand(precedence)),
+                      symbol, right.within(clear_operand(precedence))),
+          precedence};
 }
 
 Expr conditional(const Expr& condition, const Expr& yes, const Expr& no) {
-  return {fmt::format("{} ? {} : {}", condition.within(Binding::logical_or),
-                      yes.within(Binding::logical_or), no.text),
-          Binding::conditional};
+  return {fmt::format("{} ? {} : {}", condition.within(Precedence::logical_or),
+                      yes.within(Precedence::logical_or), no.text),
+          Precedence::conditional};
 }
 
 Expr call(std::string_view function, std::span<const Expr> arguments) {

@@ -11,7 +11,7 @@
 
 namespace knap::emitter {
 
-enum class Binding : uint8_t {
+enum class Precedence : uint8_t {
   primary,
   prefix,
   product,
@@ -28,10 +28,12 @@ enum class Binding : uint8_t {
 
 struct Expr {
   std::string text;
-  Binding binding = Binding::primary;
+  Precedence precedence = Precedence::primary;
 
   /// The text, in parentheses if it binds more loosely than `loosest`.
-  std::string within(Binding loosest) const { return binding <= loosest ? text : "(" + text + ")"; }
+  std::string within(Precedence loosest) const {
+    return precedence <= loosest ? text : "(" + text + ")";
+  }
 };
 
 Expr prefix(std::string_view symbol, const Expr& operand);

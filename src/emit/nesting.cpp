@@ -17,7 +17,7 @@ constexpr int max_expression_weight = 7;
 
 bool is_leaf(const Op& op) {
   return op.code == Opcode::constant || op.code == Opcode::parameter || op.code == Opcode::result ||
-         op.code == Opcode::address || op.code == Opcode::hidden_zero ||
+         op.code == Opcode::address || op.code == Opcode::opaque_zero ||
          op.code == Opcode::subgroup_id || op.code == Opcode::lane;
 }
 

@@ -58,7 +58,8 @@ std::string Printer::pointer_type(const ir::Parameter& array) {
 
 std::vector<std::string> Printer::kernel_parameters() {
   std::vector<std::string> declarations;
-  for (const Declared& each : signature_) declarations.push_back(each.type + " " + each.name);
+  for (const DeclaredParameter& each : signature_)
+    declarations.push_back(each.type + " " + each.name);
   return declarations;
 }
 

@@ -43,7 +43,7 @@ struct Spelling {
 };
 
 /// A parameter as the source declares it.
-struct Declared {
+struct DeclaredParameter {
   ir::Parameter parameter;
   std::string type;
   std::string name;
@@ -70,7 +70,7 @@ class Printer {
   virtual std::string kernel_head() = 0;
   virtual std::string kernel_tail() { return ""; }
   /// The expression for an id, a collective or an atomic.
-  virtual Expr hardware(Value v) = 0;
+  virtual Expr target_operation(Value v) = 0;
   virtual Expr reinterpret(Scalar from, Scalar to, const Expr& value) = 0;
   virtual Expr count_bits(ScalarOp operation, Scalar type, const Expr& value) = 0;
 
@@ -137,7 +137,7 @@ class Printer {
   std::unique_ptr<const Nesting> nesting_;
   analysis::RangeTable ranges_;
   /// The kernel's parameters that are in its signature.
-  std::vector<Declared> signature_;
+  std::vector<DeclaredParameter> signature_;
   const Spelling spelling_;
 
  private:

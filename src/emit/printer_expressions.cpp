@@ -47,12 +47,12 @@ bool Printer::is_writable(Value array) const {
 Expr Printer::element(Value access) {
   const Op& accessed = op(access);
   const Expr array = pointer(accessed.args[0], accessed.type);
-  return {fmt::format("{}[{}]", array.within(Binding::primary), use(accessed.args[1]).text)};
+  return {fmt::format("{}[{}]", array.within(Precedence::primary), use(accessed.args[1]).text)};
 }
 
 std::string Printer::raw_text(const Op& raw, std::span<const Expr> arguments) const {
   fmt::dynamic_format_arg_store<fmt::format_context> texts;
-  for (const Expr& argument : arguments) texts.push_back(argument.within(Binding::primary));
+  for (const Expr& argument : arguments) texts.push_back(argument.within(Precedence::primary));
   return fmt::vformat(module_.texts[raw.index], texts);
 }
 
@@ -142,11 +142,11 @@ Expr Printer::expression(Value v) {
       for (const Value arg : value.args) operands.push_back(use(arg));
       // C also leaves the left shift of a negative number undefined.
       const bool is_exact =
-          value.addressing || (analysis::is_exact(value, ranges_) &&
+          value.addressing || (analysis::cannot_wrap(value, ranges_) &&
                                (!value.is(ScalarOp::shl) || ranges_[value.args[0]].lowest >= 0));
       return compute(value, op(value.args[0]).type, operands, is_exact);
     }
-    default: return hardware(v);
+    default: return target_operation(v);
   }
 }
 

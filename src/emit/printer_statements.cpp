@@ -106,7 +106,7 @@ void Printer::statement(Value v) {
     case Opcode::result:
     case Opcode::address:
     case Opcode::bounds:
-    case Opcode::hidden_zero:
+    case Opcode::opaque_zero:
     case Opcode::views_overlap:
     case Opcode::launch_id:
     case Opcode::launch_count:

@@ -19,7 +19,7 @@ std::vector<bool> declared_parameters(const ir::Function& function, bool is_kern
   std::vector<bool> declared;
   for (const ir::Parameter& p : function.parameters)
     declared.push_back(!is_kernel || p.role == ir::Role::value ||
-                       (p.role == ir::Role::array && !p.is_shadow));
+                       (p.role == ir::Role::array && !p.is_staging));
   for (const ir::Op& op : function.ops) {
     if (op.code == ir::Opcode::parameter) declared[op.index] = true;
   }

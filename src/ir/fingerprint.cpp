@@ -82,7 +82,8 @@ Hash of_function(const Function& function, const Module& module, const std::vect
   PerValue<Hash> values(function);
   for (Value v = 0; v < function.size(); ++v) {
     Op op = function[v];
-    if (rounds_of(op)) op.args.truncate(plain_for_operands);  // the `Rounds` operands are redundant
+    if (trip_count_form_of(op))
+      op.args.truncate(plain_for_operands);  // the `TripCountForm` operands are redundant
     if (op.implicit) {
       if (op.is_loop()) v = regions.end(v);
       continue;

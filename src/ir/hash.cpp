@@ -67,9 +67,9 @@ Hash hash(const Module& module) {
                function.always_inline);
     hasher.add_all(function.results);
     for (const Parameter& p : function.parameters) {
-      const auto& [role, type, space, writable, is_shadow, name, word, element_size, lowest,
+      const auto& [role, type, space, writable, is_staging, name, word, element_size, lowest,
                    highest, zero_bits] = p;
-      hasher.add(role, type, space, writable, is_shadow, name, word, element_size, lowest, highest,
+      hasher.add(role, type, space, writable, is_staging, name, word, element_size, lowest, highest,
                  zero_bits);
     }
     for (const Op& op : function.ops) {

@@ -113,7 +113,7 @@ struct Op {
 ///     for (k = 0; k < end; k += step) counter = begin + k * unit
 ///
 /// `count_rounds` switches to that form unless `is_unneeded` has folded to true.
-struct Rounds {
+struct TripCountForm {
   Value is_unneeded = no_value;
   Value begin = no_value;
   Value end = no_value;
@@ -122,9 +122,9 @@ struct Rounds {
 };
 inline constexpr uint32_t plain_for_operands = 3;
 
-inline std::optional<Rounds> rounds_of(const Op& op) {
+inline std::optional<TripCountForm> trip_count_form_of(const Op& op) {
   if (op.code != Opcode::for_ || op.args.size() == plain_for_operands) return std::nullopt;
-  return Rounds{op.args[3], op.args[4], op.args[5], op.args[6], op.args[7]};
+  return TripCountForm{op.args[3], op.args[4], op.args[5], op.args[6], op.args[7]};
 }
 
 /// How a field of `Op` takes part in a fingerprint, which must stay the same between releases.
@@ -198,8 +198,8 @@ struct Parameter {
   Scalar type = Scalar::none;
   Space space = Space::none;
   bool writable = false;
-  /// Marks a scratch array that the launch provides; see `Shadow`.
-  bool is_shadow = false;
+  /// Marks a scratch array that the launch provides; see `StagingBuffer`.
+  bool is_staging = false;
   Text name = 0;
   int word = 0;
   /// For a stride: the bytes in one element of its view.
@@ -248,7 +248,7 @@ struct LaunchForm {
 
 /// A condition that each launch must check, because the kernel reshapes an argument: `outer_stride
 /// == extent * stride`. Each of the three fields is the index of a launch word.
-struct EvenSpacing {
+struct ContiguityCheck {
   int outer_stride;
   int extent;
   int stride;
@@ -256,12 +256,12 @@ struct EvenSpacing {
 };
 
 /// Scratch memory with the shape of a view argument. A launch passes it as an extra view.
-struct Shadow {
+struct StagingBuffer {
   /// The launch word of the argument's address.
   int word;
   int rank;
   int64_t element_size;
-  /// If false, only a launch whose views overlap needs the shadow.
+  /// If false, only a launch whose views overlap needs the staging buffer.
   bool is_always_needed;
 };
 
@@ -278,8 +278,8 @@ struct Module {
   std::vector<Function> functions = {};
   std::vector<std::string> texts = {""};
   std::vector<Text> declarations = {};
-  std::vector<EvenSpacing> even_spacings = {};
-  std::vector<Shadow> shadows = {};
+  std::vector<ContiguityCheck> contiguity_checks = {};
+  std::vector<StagingBuffer> staging_buffers = {};
   LaunchForm form = {};
   Math math = Math::precise;
   int max_registers = 0;

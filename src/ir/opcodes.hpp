@@ -24,7 +24,7 @@ enum class Opcode : uint8_t {
   result,         // (op): result number `index` of a wide load, a call or raw text
   address,        // (array, index): for raw text
   bounds,         // (index, extent)...: whether all are in range; `index` pairs of the view first
-  hidden_zero,    // a 0 that is opaque to the vendor's compiler; each `index` is an unrelated value
+  opaque_zero,    // a 0 that is opaque to the vendor's compiler; each `index` is an unrelated value
   views_overlap,  // whether a written argument of this launch may overlap another
   launch_id,      // of the item in `Items`, of the group in `Groups`; dimension `index`
   launch_count,   // the launch's count in dimension `index`
@@ -141,7 +141,7 @@ constexpr std::optional<OpcodeInfo> describe_opcode(Opcode code) {
     case Opcode::result:          return Row("result",         C::value,      E::none,          I::number,    traced,   lowered);
     case Opcode::address:         return Row("address",        C::annotation, E::takes_address, I::none,      traced,   lowered);
     case Opcode::bounds:          return Row("bounds",         C::annotation, E::none,          I::number,    traced,   prepared);
-    case Opcode::hidden_zero:     return Row("hidden_zero",    C::annotation, E::none,          I::number,    prepared, lowered);
+    case Opcode::opaque_zero:     return Row("opaque_zero",    C::annotation, E::none,          I::number,    prepared, lowered);
     case Opcode::views_overlap:   return Row("views_overlap",  C::annotation, E::none,          I::none,      prepared, prepared);
     case Opcode::launch_id:       return Row("launch_id",      C::position,   E::none,          I::number,    traced,   prepared);
     case Opcode::launch_count:    return Row("launch_count",   C::position,   E::none,          I::number,    traced,   prepared);

@@ -86,7 +86,7 @@ std::string parameter_text(const Module& module, const Parameter& p) {
   };
   add("space", &Parameter::space);
   add("writable", &Parameter::writable);
-  add("is_shadow", &Parameter::is_shadow);
+  add("is_staging", &Parameter::is_staging);
   add("word", &Parameter::word);
   add("element_size", &Parameter::element_size);
   add("lowest", &Parameter::lowest);

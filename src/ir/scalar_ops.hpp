@@ -1,5 +1,5 @@
 // The tables of the operations that `Opcode::compute`, `intrinsic` and `atomic` stand for.
-// ir/meaning.hpp defines what each `ScalarOp` computes.
+// ir/semantics.hpp defines what each `ScalarOp` computes.
 #pragma once
 
 #include <atomic>

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "ir/meaning.hpp"
 #include "ir/print.hpp"
 #include "ir/regions.hpp"
+#include "ir/semantics.hpp"
 
 namespace knap::ir {
 namespace {
@@ -67,7 +67,7 @@ class Verifier {
     require_only(true, info_of(op.code).first_stage, info_of(op.code).last_stage);
     const bool is_optional_barrier = op.code == Opcode::barrier && op.managed;
     require_only(is_half(op.type) || is_optional_barrier, Stage::traced, Stage::traced);
-    require_only(rounds_of(op).has_value(), Stage::traced, Stage::prepared);
+    require_only(trip_count_form_of(op).has_value(), Stage::traced, Stage::prepared);
     require_only(op.is_wide(), Stage::lowered, Stage::lowered);
   }
 
@@ -153,7 +153,7 @@ class Verifier {
         break;
       case Opcode::for_:
         require(is_integer(op.type) && size_of(op.type) >= 4, "the counter's type is wrong");
-        if (rounds_of(op)) {
+        if (trip_count_form_of(op)) {
           require_operands(op, 4, 4, op.type);
         } else {
           require_operands(op, 0, plain_for_operands, op.type);
@@ -167,7 +167,7 @@ class Verifier {
       case Opcode::constant:
       case Opcode::intrinsic:
       case Opcode::result:
-      case Opcode::hidden_zero:
+      case Opcode::opaque_zero:
       case Opcode::views_overlap:
       case Opcode::launch_id:
       case Opcode::launch_count:

@@ -106,7 +106,7 @@ void ClusterState::run(std::string call, const std::function<void()>& work, Sour
     roll_call(0, here);
   } catch (...) {
     if (std::current_exception() != shared_error_)
-      trouble_in(answer(Status::failed, 0, here), text_of_current_exception(), here);
+      describe_failure(answer(Status::failed, 0, here), text_of_current_exception(), here);
     shared_error_ = std::current_exception();
     std::swap(call, call_);
     throw;
@@ -116,7 +116,7 @@ void ClusterState::run(std::string call, const std::function<void()>& work, Sour
 
 std::vector<int64_t> ClusterState::roll_call(int64_t number, SourceLocation here) {
   const std::vector<Answer> answers = answer(Status::ready, number, here);
-  if (const std::string trouble = trouble_in(answers, "", here); !trouble.empty()) {
+  if (const std::string trouble = describe_failure(answers, "", here); !trouble.empty()) {
     shared_error_ =
         std::make_exception_ptr(Error(fmt::format("{}: {}", ir::to_string(here), trouble)));
     std::rethrow_exception(shared_error_);
@@ -136,8 +136,8 @@ std::vector<ClusterState::Answer> ClusterState::answer(Status status, int64_t nu
   return all;
 }
 
-std::string ClusterState::trouble_in(const std::vector<Answer>& answers, const std::string& failure,
-                                     SourceLocation here) const {
+std::string ClusterState::describe_failure(const std::vector<Answer>& answers,
+                                           const std::string& failure, SourceLocation here) const {
   const auto first = [&](auto test) {
     return static_cast<int>(std::ranges::find_if(answers, test) - answers.begin());
   };

@@ -57,8 +57,8 @@ class ClusterState {
   std::vector<Answer> answer(Status status, int64_t number, SourceLocation here) const;
   /// Describes what went wrong, or returns an empty string. Every rank must call this, passing the
   /// text of its own failure if it has one.
-  std::string trouble_in(const std::vector<Answer>& answers, const std::string& failure,
-                         SourceLocation here) const;
+  std::string describe_failure(const std::vector<Answer>& answers, const std::string& failure,
+                               SourceLocation here) const;
   std::string text_of(int owner, std::string text, SourceLocation here) const;
 
   std::unique_ptr<OwnDevice> own_;

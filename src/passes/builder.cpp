@@ -61,7 +61,7 @@ void Builder::grow_table() {
 Value Builder::add(Op op) {
   if (op.location.line() == 0) op.location = location;
   if (op.guard != no_value && bits(op.guard) == 1) op.guard = no_value;
-  if (const auto rounds = ir::rounds_of(op); rounds && bits(rounds->is_unneeded) == 1)
+  if (const auto rounds = ir::trip_count_form_of(op); rounds && bits(rounds->is_unneeded) == 1)
     op.args.truncate(ir::plain_for_operands);
 
   std::optional<Value> same = op.code == Opcode::compute ? fold(*this, op) : std::nullopt;

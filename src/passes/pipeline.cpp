@@ -10,10 +10,10 @@
 #include "passes/group/place_barriers.hpp"
 #include "passes/group/stage_copies.hpp"
 #include "passes/lower/arrays_of_words.hpp"
-#include "passes/lower/count_rounds.hpp"
 #include "passes/lower/legalise.hpp"
 #include "passes/lower/lower_launch.hpp"
 #include "passes/lower/lower_reports.hpp"
+#include "passes/lower/lower_trip_counts.hpp"
 #include "passes/optimise/dead_code.hpp"
 #include "passes/optimise/fold_branches.hpp"
 #include "passes/optimise/narrow.hpp"
@@ -120,7 +120,7 @@ constexpr Pass lowering[]{
   {"lower_launch_for_cpu",
    [](PassContext& c) { lower_launch_for_cpu(c.module, c.target, c.variant); }, is_on_cpu},
   // After the launch is lowered, so that the ranges of the ids are known.
-  {"count_rounds", [](PassContext& c) { count_rounds(c.module); }},
+  {"lower_trip_counts", [](PassContext& c) { lower_trip_counts(c.module); }},
   fold_branches_pass,
   {"close_with_barriers", [](PassContext& c) { close_with_barriers(c.module); },
    needs_workaround<Workaround::closing_barriers>},

@@ -63,7 +63,7 @@ std::string read_file(const Path& path, uintmax_t max_bytes) {
 }
 
 void replace_file(const Path& path, std::string_view bytes, std::filesystem::perms permissions) {
-  std::string draft = fmt::format("{}{}XXXXXX", path.string(), unfinished_mark);
+  std::string draft = fmt::format("{}{}XXXXXX", path.string(), temporary_suffix);
   const int file = mkostemp(draft.data(), O_CLOEXEC);
   if (file < 0) throw cannot("write", path, errno);
   int error = fchmod(file, static_cast<mode_t>(permissions)) == 0 ? 0 : errno;

@@ -28,6 +28,6 @@ std::string read_file(const Path& path, uintmax_t max_bytes);
 void replace_file(const Path& path, std::string_view bytes, std::filesystem::perms permissions);
 
 /// Appears in the name of a file that is still being written.
-inline constexpr std::string_view unfinished_mark = ".unfinished-";
+inline constexpr std::string_view temporary_suffix = ".unfinished-";
 
 }  // namespace knap::platform

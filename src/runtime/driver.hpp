@@ -100,7 +100,7 @@ class Driver {
   /// The driver tracks which memory has been written, and needs `Queue::inspect` for each copy.
   bool tracks_writes = false;
   /// Set for the compile-only driver, which replaces a device while a bundle is written.
-  bool runs_nothing = false;
+  bool is_compile_only = false;
 };
 
 /// Returns the image from the disk cache, or else compiles the image and stores it there.

@@ -54,7 +54,7 @@ void HostQueue::zero(Address address, int64_t bytes) {
   std::memset(std::bit_cast<void*>(address), 0, static_cast<size_t>(bytes));
 }
 
-std::shared_ptr<QueueEvent> HostQueue::mark(bool /*is_timed*/) {
+std::shared_ptr<QueueEvent> HostQueue::record_event(bool /*is_timed*/) {
   return std::make_shared<HostEvent>();
 }
 

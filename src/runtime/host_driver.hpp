@@ -19,8 +19,8 @@ class HostQueue : public Queue {
     upload(to, std::bit_cast<const void*>(from), bytes);
   }
   void zero(Address address, int64_t bytes) override;
-  std::shared_ptr<QueueEvent> mark(bool is_timed) override;
-  void await(QueueEvent& /*event*/) override {}
+  std::shared_ptr<QueueEvent> record_event(bool is_timed) override;
+  void wait_event(QueueEvent& /*event*/) override {}
   void synchronize() override {}
 };
 

@@ -62,9 +62,9 @@ class Queue {
   /// `address` is a multiple of 4. The queue may round `bytes` up to a multiple of 4.
   virtual void zero(Address address, int64_t bytes) = 0;
 
-  virtual std::shared_ptr<QueueEvent> mark(bool is_timed) = 0;
+  virtual std::shared_ptr<QueueEvent> record_event(bool is_timed) = 0;
   /// Makes later work wait for an event of the same device.
-  virtual void await(QueueEvent& event) = 0;
+  virtual void wait_event(QueueEvent& event) = 0;
   virtual void synchronize() = 0;
   /// If the driver `tracks_writes`, reading an element that was never written is a fault.
   virtual void inspect(const Read& /*read*/) {}

@@ -23,8 +23,8 @@ struct WideRange {
   bool downward = false;
   Value sign = ir::no_value;
   Value base = ir::no_value;
-  /// The same loop in a form that cannot overflow; see `ir::Rounds`.
-  ir::Rounds rounds = {};
+  /// The same loop in a form that cannot overflow; see `ir::TripCountForm`.
+  ir::TripCountForm rounds = {};
 };
 
 /// Sums of a few numbers up to this size cannot overflow.
@@ -108,7 +108,7 @@ WideRange widen(Recorder& r, Value begin, Value end, Value step) {
 }
 
 ScalarRef open(Recorder& r, const WideRange& range, Scalar type) {
-  ir::Rounds rounds = range.rounds;
+  ir::TripCountForm rounds = range.rounds;
   if (rounds.begin == ir::no_value) rounds.begin = range.begin;
   Value counter = r.open({.code = Opcode::for_,
                           .type = Scalar::i64,
@@ -151,7 +151,7 @@ void interleave(Recorder& r, WideRange& range, Scope scope) {
   const int64_t max_items = items                ? *items
                             : step && *step == 1 ? far_from_overflow
                                                  : int64_t{1} << 42;
-  ir::Rounds& rounds = range.rounds;
+  ir::TripCountForm& rounds = range.rounds;
   for (const Value is_small : {is_within(r, item.count, max_items),
                                is_within(r, range.step, far_from_overflow / max_items)})
     rounds.is_unneeded = r.compute(ScalarOp::bit_and, {rounds.is_unneeded, is_small});

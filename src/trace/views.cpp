@@ -167,7 +167,7 @@ void require_even_spacing(Recorder& r, const Dimension& outer, const Dimension& 
         "reshape before taking a tile or transposing, or index it by row and column");
   }
   const auto word = [&](Value v) { return r.function.parameters[r.function[v].index].word; };
-  r.kernel.module.even_spacings.push_back(
+  r.kernel.module.contiguity_checks.push_back(
       {word(values[0]), word(values[1]), word(values[2]), r.kernel.location});
 }
 

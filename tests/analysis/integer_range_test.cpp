@@ -5,7 +5,7 @@
 #include <random>
 
 #include "ir/evaluate.hpp"
-#include "ir/meaning.hpp"
+#include "ir/semantics.hpp"
 #include "passes/builder.hpp"
 
 namespace knap::test {

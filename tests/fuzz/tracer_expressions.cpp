@@ -1,5 +1,5 @@
 #include "fuzz/tracer.hpp"
-#include "ir/meaning.hpp"
+#include "ir/semantics.hpp"
 #include "trace/recorder.hpp"
 
 namespace knap::fuzz {

@@ -4,7 +4,7 @@
 
 namespace knap::detail {
 
-/// The pure operations on scalars. Each is defined for all inputs, in src/ir/meaning.hpp.
+/// The pure operations on scalars. Each is defined for all inputs, in src/ir/semantics.hpp.
 enum class ScalarOp : uint8_t {
   add,
   sub,

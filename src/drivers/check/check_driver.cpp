@@ -5,8 +5,8 @@
 
 #include "compiler/dump.hpp"
 #include "drivers/check/interpreter.hpp"
-#include "passes/lower/count_rounds.hpp"
 #include "passes/lower/lower_reports.hpp"
+#include "passes/lower/lower_trip_counts.hpp"
 #include "passes/prepare/check_limits.hpp"
 #include "platform/float_environment.hpp"
 #include "platform/process.hpp"
@@ -187,7 +187,7 @@ std::shared_ptr<runtime::Program> CheckDriver::build(const ir::Module& module,
   }
   runnable.checked = false;  // the interpreter checks bounds itself
   passes::lower_reports(runnable);
-  passes::count_rounds(runnable);
+  passes::lower_trip_counts(runnable);
   compiler::dump_traced(module);
   return std::make_shared<CheckProgram>(*this, std::move(runnable));
 }

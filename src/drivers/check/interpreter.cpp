@@ -173,7 +173,7 @@ void Interpreter::execute(Value v, const Op& op) {
     case Opcode::intrinsic:
     case Opcode::result:
     case Opcode::address:
-    case Opcode::hidden_zero:
+    case Opcode::opaque_zero:
     case Opcode::views_overlap:
     case Opcode::grid_id:
     case Opcode::call:

@@ -72,8 +72,8 @@ class Interpreter {
 
   // interpreter_control.cpp. A returned `Value` is the next operation to run.
   Value control(Value v, const Op& op);
-  Value begin_round(Frame& loop);
-  Value end_round(Frame& loop);
+  Value begin_iteration(Frame& loop);
+  Value end_iteration(Frame& loop);
   void check_progress(Frame& loop);
   void move_lanes(std::vector<uint16_t>& from, std::vector<uint16_t>& to);
   template <class Test>
@@ -82,7 +82,7 @@ class Interpreter {
   // interpreter_memory.cpp.
   void bind_parameters(const std::function<Block*(runtime::Address)>& block_at);
   /// Makes shadow blocks for views of memory that knap did not allocate.
-  void give_blocks(std::span<Array*> foreign);
+  void shadow_foreign_memory(std::span<Array*> foreign);
   void make_own_arrays();
   void begin_group_memory();
   void access(Value v, const Op& op);

@@ -26,7 +26,7 @@ void Interpreter::set_aside_unless(Test test, std::vector<uint16_t>& aside) {
   std::inplace_merge(aside.begin(), aside.begin() + before, aside.end());
 }
 
-ir::Value Interpreter::begin_round(Frame& loop) {
+ir::Value Interpreter::begin_iteration(Frame& loop) {
   const Op& op = kernel_[loop.opener];
   if (op.code == Opcode::for_) {
     const uint64_t* counter = values(loop.opener);
@@ -73,7 +73,7 @@ void Interpreter::check_progress(Frame& loop) {
                    ir::to_string(kernel_[last_poll_].location)));
 }
 
-ir::Value Interpreter::end_round(Frame& loop) {
+ir::Value Interpreter::end_iteration(Frame& loop) {
   move_lanes(loop.waiting, active_);
   const Op& op = kernel_[loop.opener];
   if (op.code == Opcode::for_) {
@@ -85,7 +85,7 @@ ir::Value Interpreter::end_round(Frame& loop) {
   } else if (!active_.empty()) {
     check_progress(loop);
   }
-  return begin_round(loop);
+  return begin_iteration(loop);
 }
 
 ir::Value Interpreter::control(Value v, const Op& op) {
@@ -108,10 +108,10 @@ ir::Value Interpreter::control(Value v, const Op& op) {
     case Opcode::for_:
       define(v, [begin = values(op.args[0])](uint16_t l) { return begin[l]; });
       [[fallthrough]];
-    case Opcode::loop: next = begin_round(*frame); break;
+    case Opcode::loop: next = begin_iteration(*frame); break;
     case Opcode::end:
       if (kernel_[frame->opener].is_loop()) {
-        next = end_round(*frame);
+        next = end_iteration(*frame);
         break;
       }
       move_lanes(frame->waiting, active_);

@@ -56,7 +56,7 @@ void Interpreter::bind_parameters(const std::function<Block*(runtime::Address)>&
     views.push_back(v);
     if (array.block == nullptr) foreign.push_back(&array);
   }
-  give_blocks(foreign);
+  shadow_foreign_memory(foreign);
 
   struct Use {
     int smallest_scalar = 8;
@@ -76,7 +76,7 @@ void Interpreter::bind_parameters(const std::function<Block*(runtime::Address)>&
 }
 
 // On entry, the arrays' origins are absolute addresses. All foreign memory counts as written.
-void Interpreter::give_blocks(std::span<Array*> foreign) {
+void Interpreter::shadow_foreign_memory(std::span<Array*> foreign) {
   const auto lowest = [](const Array* each) { return (each->origin + each->begin) / 8 * 8; };
   std::ranges::sort(foreign, {}, lowest);
   while (!foreign.empty()) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ir/effects.hpp"
-#include "ir/meaning.hpp"
+#include "ir/semantics.hpp"
 
 namespace knap::check {
 
@@ -22,14 +22,14 @@ PreparedKernel::PreparedKernel(ir::Module traced)
   for (Value v = 0; v < kernel.size(); ++v) {
     const Op& op = kernel[v];
     if (op.code == Opcode::compute) {
-      compute[v] = ir::with_meaning(op.operation, kernel[op.args[0]].type, op.type,
-                                    []<class Meaning>(Meaning) -> Compute {
-                                      return [](Lanes lanes, uint64_t* result, const uint64_t* a,
-                                                const uint64_t* b, const uint64_t* c) {
-                                        for (const uint16_t l : lanes)
-                                          result[l] = Meaning{}(a[l], b[l], c[l]);
-                                      };
-                                    });
+      compute[v] = ir::with_semantics(op.operation, kernel[op.args[0]].type, op.type,
+                                      []<class Meaning>(Meaning) -> Compute {
+                                        return [](Lanes lanes, uint64_t* result, const uint64_t* a,
+                                                  const uint64_t* b, const uint64_t* c) {
+                                          for (const uint16_t l : lanes)
+                                            result[l] = Meaning{}(a[l], b[l], c[l]);
+                                        };
+                                      });
     }
     if (!op.is_access()) continue;
     smallest_scalar[op.args[0]] = std::min(smallest_scalar[op.args[0]], ir::size_of(op.type));

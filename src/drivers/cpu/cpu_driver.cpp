@@ -51,7 +51,7 @@ class CpuProgram final : public runtime::Program {
     if (!form_.grouped) {
       const auto row = static_cast<int64_t>(words[ir::count_word + form_.rank - 1]);
       const int64_t fair = work.jobs / (int64_t{32} * pool.threads()) / lanes_ * lanes_;
-      const int64_t run = std::clamp(fair, shortest_run_, passes::longest_run);
+      const int64_t run = std::clamp(fair, shortest_run_, passes::max_run_length);
       words[ir::run_length_word] = static_cast<uint64_t>(run);
       work.jobs = work.jobs / row * ir::divide_up(row, run);
     }

@@ -42,8 +42,8 @@ ThreadPool& ThreadPool::get() {
 }
 
 ThreadPool::ThreadPool() : threads_(platform::usable_cores()) {
-  workers_.emplace_back([this] { serve(stand_in_round_); });
-  for (int i = 1; i < threads_; ++i) workers_.emplace_back([this] { serve(round_); });
+  workers_.emplace_back([this] { serve(spare_generation_); });
+  for (int i = 1; i < threads_; ++i) workers_.emplace_back([this] { serve(generation_); });
 }
 
 void ThreadPool::serve(const std::atomic<uint32_t>& round) {
@@ -76,8 +76,8 @@ void ThreadPool::run(const Work& work) {
   work_ = work;
   next_job_ = 0;
   busy_workers_ = static_cast<uint32_t>(needs_big_stack ? threads_ : threads_ - 1);
-  advance(round_);
-  needs_big_stack ? advance(stand_in_round_) : take_jobs();
+  advance(generation_);
+  needs_big_stack ? advance(spare_generation_) : take_jobs();
   for (uint32_t busy = busy_workers_; busy != 0;) busy = await_change(busy_workers_, busy);
 }
 

@@ -44,8 +44,8 @@ class ThreadPool {
   std::deque<platform::BigStackThread> workers_;
   /// Generation counters. The first wakes the workers, and the second wakes the spare worker that
   /// replaces a caller whose stack is too small.
-  alignas(64) std::atomic<uint32_t> round_ = 0;
-  alignas(64) std::atomic<uint32_t> stand_in_round_ = 0;
+  alignas(64) std::atomic<uint32_t> generation_ = 0;
+  alignas(64) std::atomic<uint32_t> spare_generation_ = 0;
   alignas(64) std::atomic<int64_t> next_job_ = 0;
   alignas(64) std::atomic<uint32_t> busy_workers_ = 0;
 };

@@ -65,9 +65,9 @@ struct Api {
 };
 
 /// Makes a context current on this thread, and restores any previous context when destroyed.
-class Bound {
+class ContextGuard {
  public:
-  Bound(const Api& api, CUcontext context) : api_(api) {
+  ContextGuard(const Api& api, CUcontext context) : api_(api) {
     api.cuCtxGetCurrent(&before_);
     if (before_ == context) {
       before_ = nullptr;
@@ -75,9 +75,9 @@ class Bound {
       api.cuCtxSetCurrent(context);
     }
   }
-  Bound(const Bound&) = delete;
-  Bound& operator=(const Bound&) = delete;
-  ~Bound() {
+  ContextGuard(const ContextGuard&) = delete;
+  ContextGuard& operator=(const ContextGuard&) = delete;
+  ~ContextGuard() {
     if (before_ != nullptr) api_.cuCtxSetCurrent(before_);
   }
 

@@ -34,7 +34,7 @@ class CudaProgram final : public runtime::Program {
         dynamic_shared_bytes_(static_cast<int>(image.dynamic_shared_bytes)),
         arguments_(image.arguments) {
     const Api& api = context.api;
-    const Bound bound = context.bind();
+    const ContextGuard bound = context.bind();
     CUmodule loaded = nullptr;
     api.check(api.cuModuleLoadData(&loaded, image.bytes.data()), "loading a kernel");
     module_.reset(loaded);
@@ -64,7 +64,7 @@ class CudaProgram final : public runtime::Program {
     for (size_t i = 0; i < arguments_.size(); ++i) parameters[i] = &words[arguments_[i].word];
 
     const auto size = grid_.groups_for(words);
-    const Bound bound = context_.bind();
+    const ContextGuard bound = context_.bind();
     stream_of(queue).use([&](CUstream stream) {
       context_.api.check(
           context_.api.cuLaunchKernel(function_, size[0], size[1], size[2], grid_.threads, 1, 1,
@@ -78,7 +78,7 @@ class CudaProgram final : public runtime::Program {
     Context* context;
     void operator()(CUmodule module) const {
       context->wait_for_all_queues();
-      const Bound bound = context->bind();
+      const ContextGuard bound = context->bind();
       context->api.cuModuleUnload(module);
     }
   };
@@ -117,7 +117,7 @@ class CudaDriver final : public runtime::Driver {
   }
 
   Address allocate(int64_t bytes) override {
-    const Bound bound = context_.bind();
+    const ContextGuard bound = context_.bind();
     CUdeviceptr address = 0;
     const CUresult result = api_.cuMemAlloc(&address, bytes);
     if (result == CUDA_ERROR_OUT_OF_MEMORY) return 0;
@@ -126,12 +126,12 @@ class CudaDriver final : public runtime::Driver {
   }
 
   void release(Address address, int64_t /*bytes*/) noexcept override {
-    const Bound bound = context_.bind();
+    const ContextGuard bound = context_.bind();
     api_.cuMemFree(address);
   }
 
   runtime::Adopted adopt(const void* handle, int64_t offset, int64_t bytes) override {
-    const Bound bound = context_.bind();
+    const ContextGuard bound = context_.bind();
     const Address first = std::bit_cast<Address>(handle) + offset;
     const auto attribute = [&](CUpointer_attribute which, Address of) -> std::optional<uint64_t> {
       uint64_t value = 0;

@@ -13,7 +13,7 @@ class CudaEvent final : public runtime::QueueEvent {
  public:
   CudaEvent(const Context& context, CUstream stream, bool is_timed)
       : event(nullptr, context.api.cuEventDestroy), context_(context) {
-    const Bound bound = context.bind();
+    const ContextGuard bound = context.bind();
     CUevent made = nullptr;
     api_.check(api_.cuEventCreate(&made, is_timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING),
                "making an event");
@@ -22,19 +22,19 @@ class CudaEvent final : public runtime::QueueEvent {
   }
 
   bool is_reached() override {
-    const Bound bound = context_.bind();
+    const ContextGuard bound = context_.bind();
     const CUresult result = api_.cuEventQuery(event.get());
     if (result != CUDA_ERROR_NOT_READY) api_.check(result, "asking after an event");
     return result == CUDA_SUCCESS;
   }
 
   void wait() override {
-    const Bound bound = context_.bind();
+    const ContextGuard bound = context_.bind();
     api_.check(api_.cuEventSynchronize(event.get()), "waiting for an event");
   }
 
   double milliseconds_since(QueueEvent& earlier) override {
-    const Bound bound = context_.bind();
+    const ContextGuard bound = context_.bind();
     float milliseconds = 0;
     api_.check(api_.cuEventElapsedTime(&milliseconds, static_cast<CudaEvent&>(earlier).event.get(),
                                        event.get()),
@@ -50,7 +50,7 @@ class CudaEvent final : public runtime::QueueEvent {
 };
 
 Owned<CUstream> new_stream(const Context& context) {
-  const Bound bound = context.bind();
+  const ContextGuard bound = context.bind();
   CUstream made = nullptr;
   context.api.check(context.api.cuStreamCreate(&made, CU_STREAM_NON_BLOCKING), "making a stream");
   return {made, context.api.cuStreamDestroy};
@@ -82,11 +82,11 @@ class CudaQueue final : public runtime::Queue {
   }
   void synchronize() override { queue("waiting for the device", api_.cuStreamSynchronize); }
 
-  std::shared_ptr<runtime::QueueEvent> mark(bool is_timed) override {
+  std::shared_ptr<runtime::QueueEvent> record_event(bool is_timed) override {
     return stream.use(
         [&](CUstream each) { return std::make_shared<CudaEvent>(context_, each, is_timed); });
   }
-  void await(runtime::QueueEvent& event) override {
+  void wait_event(runtime::QueueEvent& event) override {
     stream.use([&](CUstream each) { make_wait(each, static_cast<CudaEvent&>(event)); });
   }
 
@@ -107,19 +107,19 @@ class CudaQueue final : public runtime::Queue {
  private:
   template <class Function, class... Arguments>
   void queue(std::string_view doing, Function function, Arguments... arguments) {
-    const Bound bound = context_.bind();
+    const ContextGuard bound = context_.bind();
     stream.use([&](CUstream each) { api_.check(function(arguments..., each), doing); });
   }
 
   void make_wait(CUstream waiter, const CudaEvent& event) const {
-    const Bound bound = context_.bind();
+    const ContextGuard bound = context_.bind();
     api_.check(api_.cuStreamWaitEvent(waiter, event.event.get(), 0), "waiting for an event");
   }
 
   void check_stream(CUstream theirs) const {
     if (theirs == CU_STREAM_PER_THREAD)
       throw SystemError("cudaStreamPerThread is another stream in each thread; make one");
-    const Bound bound = context_.bind();
+    const ContextGuard bound = context_.bind();
     CUcontext home = nullptr;
     api_.check(api_.cuStreamGetCtx(theirs, &home), "inspecting the stream");
     if (home != context_.handle)
@@ -136,7 +136,7 @@ class CudaBlock final : public PinnedBlock {
     data = static_cast<std::byte*>(memory);
   }
   ~CudaBlock() override {
-    const Bound bound = context_.bind();
+    const ContextGuard bound = context_.bind();
     context_.api.cuMemFreeHost(data);
   }
 
@@ -150,7 +150,7 @@ class Graph final : public runtime::Replay {
       : context_(context), graph_(graph, context.api.cuGraphExecDestroy) {}
 
   void run(runtime::Queue& queue) override {
-    const Bound bound = context_.bind();
+    const ContextGuard bound = context_.bind();
     stream_of(queue).use([&](CUstream stream) {
       context_.api.check(context_.api.cuGraphLaunch(graph_.get(), stream), "a replay");
     });
@@ -176,13 +176,13 @@ std::unique_ptr<runtime::Queue> Context::make_queue() {
 
 // Synchronising the whole context would invalidate another thread's stream capture.
 void Context::wait_for_all_queues() noexcept {
-  const Bound bound = bind();
+  const ContextGuard bound = bind();
   const std::lock_guard lock(mutex_);
   for (runtime::Queue* each : queues_) stream_of(*each).use(api.cuStreamSynchronize);
 }
 
 std::unique_ptr<PinnedBlock> Context::pin(int64_t bytes) const {
-  const Bound bound = bind();
+  const ContextGuard bound = bind();
   void* memory = nullptr;
   const CUresult result = api.cuMemHostAlloc(&memory, bytes, 0);
   if (result == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
@@ -192,7 +192,7 @@ std::unique_ptr<PinnedBlock> Context::pin(int64_t bytes) const {
 
 std::unique_ptr<runtime::Replay> Context::capture(
     const std::function<void(runtime::Queue&)>& issue) const {
-  const Bound bound = bind();
+  const ContextGuard bound = bind();
   CudaQueue queue(*this);
   api.check(api.cuStreamBeginCapture(queue.own.get(), CU_STREAM_CAPTURE_MODE_RELAXED), "recording");
   issue(queue);

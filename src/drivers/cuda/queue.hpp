@@ -10,7 +10,7 @@ namespace knap::cuda {
 /// A device's primary context, which the CUDA runtime and its libraries share.
 class Context {
  public:
-  Bound bind() const { return {api, handle}; }
+  ContextGuard bind() const { return {api, handle}; }
 
   std::unique_ptr<runtime::Queue> make_queue();
   std::unique_ptr<runtime::PinnedBlock> pin(int64_t bytes) const;

@@ -59,7 +59,7 @@ void check(cl_int result, std::string_view doing);
 
 /// Queries a caller's object with one of the API's clGet...Info functions.
 template <class T, class Function, class Handle>
-T ask(Function function, Handle handle, cl_uint what) {
+T query(Function function, Handle handle, cl_uint what) {
   T value{};
   // NOLINTNEXTLINE(bugprone-sizeof-expression): the answer may be a handle
   check(function(handle, what, sizeof(T), static_cast<void*>(&value), nullptr),

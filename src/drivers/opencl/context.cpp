@@ -40,17 +40,17 @@ runtime::Address Context::allocate(int64_t bytes) {
 
 runtime::Adopted Context::adopt(cl_mem buffer, int64_t offset, int64_t bytes) {
   const auto get = api.clGetMemObjectInfo;
-  if (ask<cl_mem_object_type>(get, buffer, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER)
+  if (query<cl_mem_object_type>(get, buffer, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER)
     throw SystemError("this is an image or a pipe, and not a buffer");
-  if (ask<cl_context>(get, buffer, CL_MEM_CONTEXT) != handle)
+  if (query<cl_context>(get, buffer, CL_MEM_CONTEXT) != handle)
     throw SystemError(
         "the buffer is of another context; open the device with native::wrap_opencl_device");
-  const auto size = static_cast<int64_t>(ask<size_t>(get, buffer, CL_MEM_SIZE));
+  const auto size = static_cast<int64_t>(query<size_t>(get, buffer, CL_MEM_SIZE));
   if (offset < 0 || offset + bytes > size)
     throw SystemError(
         fmt::format("bytes {} to {} are not all in a buffer of {}", offset, offset + bytes, size));
-  offset += static_cast<int64_t>(ask<size_t>(get, buffer, CL_MEM_OFFSET));
-  if (auto* const whole = ask<cl_mem>(get, buffer, CL_MEM_ASSOCIATED_MEMOBJECT)) buffer = whole;
+  offset += static_cast<int64_t>(query<size_t>(get, buffer, CL_MEM_OFFSET));
+  if (auto* const whole = query<cl_mem>(get, buffer, CL_MEM_ASSOCIATED_MEMOBJECT)) buffer = whole;
   api.clRetainMemObject(buffer);
   const runtime::Address start = enter(buffer);
   return {start + offset, {buffer, [this, start](cl_mem) { release(start); }}};
@@ -81,7 +81,7 @@ void Context::release(runtime::Address address) noexcept {
   unused_numbers_.push_back(address >> offset_bits);
 }
 
-Context::ScalarRef Context::locate(runtime::Address address) const {
+Context::BufferLocation Context::locate(runtime::Address address) const {
   const size_t number = address >> offset_bits;
   const std::lock_guard lock(mutex_);
   return {number < buffers_.size() ? buffers_[number].buffer : nullptr,

@@ -11,7 +11,7 @@ namespace knap::opencl {
 /// from a buffer's number and an offset.
 class Context {
  public:
-  struct ScalarRef {
+  struct BufferLocation {
     cl_mem buffer;
     size_t offset;
   };
@@ -25,7 +25,7 @@ class Context {
   runtime::Adopted adopt(cl_mem buffer, int64_t offset, int64_t bytes);
   void release(runtime::Address address) noexcept;
   /// The buffer is null for an empty array.
-  ScalarRef locate(runtime::Address address) const;
+  BufferLocation locate(runtime::Address address) const;
 
   const Api& api = Api::get();
   const Adapter& adapter;

@@ -37,7 +37,7 @@ class OpenClDriver final : public runtime::Driver {
   }
   int64_t size_of(const void* buffer) override {
     return static_cast<int64_t>(
-        ask<size_t>(context_.api.clGetMemObjectInfo, as_buffer(buffer), CL_MEM_SIZE));
+        query<size_t>(context_.api.clGetMemObjectInfo, as_buffer(buffer), CL_MEM_SIZE));
   }
   std::any handles() override { return native::OpenClDevice{context_.handle, context_.adapter.id}; }
   std::any handles_at(Address address) override {

@@ -134,9 +134,9 @@ class OpenClProgram final : public runtime::Program {
         pass(ir::size_of(type), &words[word]);
         continue;
       }
-      const Context::ScalarRef place = context_.locate(words[word]);
-      const cl_ulong scalars = place.offset / ir::size_of(type);
-      pass(sizeof(cl_mem), static_cast<const void*>(&place.buffer));
+      const Context::BufferLocation location = context_.locate(words[word]);
+      const cl_ulong scalars = location.offset / ir::size_of(type);
+      pass(sizeof(cl_mem), static_cast<const void*>(&location.buffer));
       pass(sizeof(scalars), &scalars);
     }
     handle_of(queue).use([&](cl_command_queue handle) {

@@ -62,8 +62,8 @@ class OpenClQueue final : public runtime::Queue {
   }
 
   void copy(Address to, Address from, int64_t bytes) override {
-    const Context::ScalarRef source = context_.locate(from);
-    const Context::ScalarRef destination = context_.locate(to);
+    const Context::BufferLocation source = context_.locate(from);
+    const Context::BufferLocation destination = context_.locate(to);
     queue("a copy", api_.clEnqueueCopyBuffer, source.buffer, destination.buffer, source.offset,
           destination.offset, bytes);
   }
@@ -76,10 +76,10 @@ class OpenClQueue final : public runtime::Queue {
           std::gcd(offset | size, zeros.size()), offset, size);
   }
 
-  std::shared_ptr<runtime::QueueEvent> mark(bool /*is_timed*/) override {
+  std::shared_ptr<runtime::QueueEvent> record_event(bool /*is_timed*/) override {
     return handle.use([&](cl_command_queue each) { return mark_on(each); });
   }
-  void await(runtime::QueueEvent& event) override {
+  void wait_event(runtime::QueueEvent& event) override {
     handle.use([&](cl_command_queue each) { make_wait(each, static_cast<OpenClEvent&>(event)); });
   }
   void synchronize() override { check(handle.use(api_.clFinish), "waiting for the device"); }
@@ -102,7 +102,7 @@ class OpenClQueue final : public runtime::Queue {
     check(handle.use(api_.clFlush), doing);
     if (++sent_ % commands_per_window != 0) return;
     const std::lock_guard lock(mutex_);
-    if (const auto earlier = std::exchange(last_window_, mark(false))) earlier->wait();
+    if (const auto earlier = std::exchange(last_window_, record_event(false))) earlier->wait();
   }
 
   runtime::SwitchableHandle<cl_command_queue> handle;
@@ -111,9 +111,9 @@ class OpenClQueue final : public runtime::Queue {
   std::shared_ptr<OpenClEvent> mark_on(cl_command_queue each) const {
     cl_event event = nullptr;
     check(api_.clEnqueueMarkerWithWaitList(each, 0, nullptr, &event), "making an event");
-    auto mark = std::make_shared<OpenClEvent>(event);
+    auto made = std::make_shared<OpenClEvent>(event);
     check(api_.clFlush(each), "making an event");
-    return mark;
+    return made;
   }
 
   void make_wait(cl_command_queue waiter, const OpenClEvent& event) const {
@@ -123,12 +123,12 @@ class OpenClQueue final : public runtime::Queue {
 
   void check_queue(cl_command_queue theirs) const {
     const auto get = api_.clGetCommandQueueInfo;
-    if (ask<cl_context>(get, theirs, CL_QUEUE_CONTEXT) != context_.handle ||
-        ask<cl_device_id>(get, theirs, CL_QUEUE_DEVICE) != context_.adapter.id)
+    if (query<cl_context>(get, theirs, CL_QUEUE_CONTEXT) != context_.handle ||
+        query<cl_device_id>(get, theirs, CL_QUEUE_DEVICE) != context_.adapter.id)
       throw SystemError(
           "the queue is of another context or device; open the device with "
           "native::wrap_opencl_device");
-    if ((ask<cl_command_queue_properties>(get, theirs, CL_QUEUE_PROPERTIES) &
+    if ((query<cl_command_queue_properties>(get, theirs, CL_QUEUE_PROPERTIES) &
          CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0)
       throw SystemError("the queue runs its work out of order, and a stream must not");
   }

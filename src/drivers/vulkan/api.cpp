@@ -19,26 +19,26 @@ const Api& Api::get() {
 }
 
 void check(VkResult result, std::string_view doing) {
-  std::string_view meaning;
+  std::string_view semantics;
   switch (result) {
     case VK_SUCCESS: return;
     case VK_ERROR_OUT_OF_HOST_MEMORY:
-    case VK_ERROR_OUT_OF_DEVICE_MEMORY: meaning = ": out of memory"; break;
+    case VK_ERROR_OUT_OF_DEVICE_MEMORY: semantics = ": out of memory"; break;
     case VK_ERROR_INCOMPATIBLE_DRIVER:
-      meaning = ": there is no driver; install one, or lavapipe";
+      semantics = ": there is no driver; install one, or lavapipe";
       break;
     case VK_ERROR_DEVICE_LOST:
-      meaning =
+      semantics =
           ": a kernel launched before this line failed or ran too long, and the device cannot "
           "be used again; look for an index that is out of range, with KNAP_CHECKED=1";
       break;
     case VK_ERROR_UNKNOWN:
-      meaning = ", which names no cause; NVIDIA's driver gives it for a Local array of 16 KB";
+      semantics = ", which names no cause; NVIDIA's driver gives it for a Local array of 16 KB";
       break;
     default: break;
   }
-  throw SystemError(
-      fmt::format("{} failed with Vulkan's error {}{}", doing, static_cast<int>(result), meaning));
+  throw SystemError(fmt::format("{} failed with Vulkan's error {}{}", doing,
+                                static_cast<int>(result), semantics));
 }
 
 }  // namespace knap::vulkan

@@ -31,13 +31,13 @@ void barrier(VkCommandBuffer commands) {
 }
 
 VkCommandBuffer Batches::begin_command(std::unique_lock<std::mutex>& lock) {
-  if (!std::exchange(is_fed_, true)) std::thread([this] { feed(); }).detach();
+  if (!std::exchange(is_fed_, true)) std::thread([this] { run_submitter(); }).detach();
   while (submitted_ - completed_ >= batch_count) wait_for(completed_ + 1, lock);
   if (commands_ == 0) {
     const VkCommandBufferBeginInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                         .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
     check(api_.vkBeginCommandBuffer(open_batch(), &info), "recording work");
-    if (!is_hungry() && holds_ == 0) has_leftovers_.notify_one();
+    if (!should_submit() && holds_ == 0) has_leftovers_.notify_one();
   }
   barrier(open_batch());
   return open_batch();
@@ -108,7 +108,7 @@ void Batches::finish(uint64_t batch) {
 }
 
 // A batch that holds only a barrier waits for the semaphore, and later barriers chain on to it.
-void Batches::await(const Batches& other, uint64_t batch) {
+void Batches::wait_event(const Batches& other, uint64_t batch) {
   std::unique_lock lock(mutex_);
   submit();
   begin_command(lock);
@@ -124,12 +124,12 @@ void Batches::hold(int change) {
 
 // A background thread submits a batch that was left open, so that the batch does not wait for the
 // program's next call.
-void Batches::feed() {
+void Batches::run_submitter() {
   std::unique_lock lock(mutex_);
   try {
     for (;;) {
       has_leftovers_.wait(lock, [&] { return commands_ > 0 && holds_ == 0; });
-      is_hungry() ? submit() : wait_for(completed_ + 1, lock);
+      should_submit() ? submit() : wait_for(completed_ + 1, lock);
     }
   } catch (const SystemError&) {
     return;  // the device is lost, and the program's next call reports that

@@ -29,7 +29,7 @@ class Batches {
   void add(const Record& record) {
     std::unique_lock lock(mutex_);
     record(begin_command(lock));
-    if (++commands_ >= max_commands || is_hungry()) submit();
+    if (++commands_ >= max_commands || should_submit()) submit();
   }
 
   SharedQueue& queue() const { return queue_; }
@@ -40,7 +40,7 @@ class Batches {
   bool has_finished(uint64_t batch);
   void finish(uint64_t batch);
   /// Makes later commands wait for a batch that `other` has already submitted.
-  void await(const Batches& other, uint64_t batch);
+  void wait_event(const Batches& other, uint64_t batch);
 
   /// Adds `change` to a hold count. While the count is positive, a batch is submitted only when it
   /// is full or waited for.
@@ -51,12 +51,12 @@ class Batches {
   static constexpr size_t batch_count = 8;
 
   /// With two batches in flight, the device does not wait for the host between them.
-  bool is_hungry() const { return holds_ == 0 && submitted_ - completed_ < 2; }
+  bool should_submit() const { return holds_ == 0 && submitted_ - completed_ < 2; }
   VkCommandBuffer& open_batch() { return batches_[submitted_ % batch_count]; }
   VkCommandBuffer begin_command(std::unique_lock<std::mutex>& lock);
   void submit(VkSemaphore awaited = nullptr, uint64_t awaited_batch = 0);
   void wait_for(uint64_t batch, std::unique_lock<std::mutex>& lock);
-  void feed();
+  void run_submitter();
 
   const Api& api_ = Api::get();
   VkDevice device_;

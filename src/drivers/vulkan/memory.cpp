@@ -99,7 +99,7 @@ void Heap::release(Address address, int64_t bytes) {
   if (gap->second == owner->second.bytes) chunks_.erase(owner);
 }
 
-Heap::ScalarRef Heap::locate(Address address) {
+Heap::BufferLocation Heap::locate(Address address) {
   const std::lock_guard lock(mutex_);
   const Chunk& chunk = *std::prev(chunks_.upper_bound(address))->second.chunk;
   return {chunk.buffer, address - chunk.address};

@@ -32,7 +32,7 @@ class Chunk {
 /// A sub-allocator. A device may allow only 4,096 allocations, so small arrays share chunks.
 class Heap {
  public:
-  struct ScalarRef {
+  struct BufferLocation {
     VkBuffer buffer;
     VkDeviceSize offset;
   };
@@ -43,7 +43,7 @@ class Heap {
   /// `bytes` must be a multiple of `alignment`. Returns 0 if the device is out of memory.
   runtime::Address allocate(int64_t bytes);
   void release(runtime::Address address, int64_t bytes);
-  ScalarRef locate(runtime::Address address);
+  BufferLocation locate(runtime::Address address);
 
  private:
   struct Divided {

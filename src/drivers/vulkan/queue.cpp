@@ -25,7 +25,7 @@ class HostChunk final : public PinnedBlock {
   Context& context_;
 };
 
-Heap::ScalarRef place_in(const PinnedBlock& block, int64_t offset) {
+Heap::BufferLocation place_in(const PinnedBlock& block, int64_t offset) {
   return {static_cast<const HostChunk&>(block).chunk->buffer, static_cast<VkDeviceSize>(offset)};
 }
 
@@ -135,7 +135,7 @@ runtime::Address new_argument_block(Context& context) {
 
 Queue::Queue(Context& context, Batches* batches, VkCommandBuffer recording)
     : argument_block(new_argument_block(context)),
-      argument_place(context.heap.locate(argument_block)),
+      argument_location(context.heap.locate(argument_block)),
       context_(context),
       batches_(batches),
       recording_(recording) {}
@@ -166,7 +166,7 @@ void Queue::download(void* to, Address from, int64_t bytes) {
   });
 }
 
-void Queue::copy_between(Heap::ScalarRef to, Heap::ScalarRef from, int64_t bytes,
+void Queue::copy_between(Heap::BufferLocation to, Heap::BufferLocation from, int64_t bytes,
                          bool is_for_host) {
   const VkBufferCopy region{from.offset, to.offset, static_cast<VkDeviceSize>(bytes)};
   const VkMemoryBarrier for_host{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr,
@@ -192,9 +192,9 @@ void Queue::copy(Address to, Address from, int64_t bytes) {
 }
 
 void Queue::zero(Address address, int64_t bytes) {
-  const Heap::ScalarRef place = context_.heap.locate(address);
+  const Heap::BufferLocation location = context_.heap.locate(address);
   add([&](VkCommandBuffer commands) {
-    api_.vkCmdFillBuffer(commands, place.buffer, place.offset, (bytes + 3) / 4 * 4, 0);
+    api_.vkCmdFillBuffer(commands, location.buffer, location.offset, (bytes + 3) / 4 * 4, 0);
   });
 }
 
@@ -203,13 +203,13 @@ std::any Queue::handles() {
   return native::VulkanQueue{batches_->queue().handle, &batches_->queue().mutex};
 }
 
-std::shared_ptr<runtime::QueueEvent> Queue::mark(bool is_timed) {
+std::shared_ptr<runtime::QueueEvent> Queue::record_event(bool is_timed) {
   return std::make_shared<VulkanEvent>(context_, *batches_, is_timed);
 }
 
-void Queue::await(runtime::QueueEvent& event) {
+void Queue::wait_event(runtime::QueueEvent& event) {
   const auto& own = static_cast<VulkanEvent&>(event);
-  if (&own.batches != batches_) batches_->await(own.batches, own.batch);
+  if (&own.batches != batches_) batches_->wait_event(own.batches, own.batch);
 }
 
 void Queue::synchronize() {

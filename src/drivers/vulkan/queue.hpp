@@ -29,18 +29,19 @@ class Queue final : public runtime::Queue {
                       int64_t bytes) override;
   void copy(Address to, Address from, int64_t bytes) override;
   void zero(Address address, int64_t bytes) override;
-  std::shared_ptr<runtime::QueueEvent> mark(bool is_timed) override;
-  void await(runtime::QueueEvent& event) override;
+  std::shared_ptr<runtime::QueueEvent> record_event(bool is_timed) override;
+  void wait_event(runtime::QueueEvent& event) override;
   void synchronize() override;
   void hold(int change) override { batches_->hold(change); }
   std::any handles() override;
 
   /// Where a launch's arguments go if they do not fit in push constants.
   const Address argument_block;
-  const Heap::ScalarRef argument_place;
+  const Heap::BufferLocation argument_location;
 
  private:
-  void copy_between(Heap::ScalarRef to, Heap::ScalarRef from, int64_t bytes, bool is_for_host);
+  void copy_between(Heap::BufferLocation to, Heap::BufferLocation from, int64_t bytes,
+                    bool is_for_host);
   /// Calls `move(staging, bytes done, size)` for pieces that fit the staging buffer.
   template <class Move>
   void in_pieces(int64_t bytes, const Move& move);

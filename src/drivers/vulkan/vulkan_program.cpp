@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "compiler/image.hpp"
-#include "drivers/vulkan/amendments.hpp"
+#include "drivers/vulkan/patch_spirv.hpp"
 #include "drivers/vulkan/queue.hpp"
 #include "platform/threads.hpp"
 #include "runtime/launch/launch_shape.hpp"
@@ -15,7 +15,7 @@ namespace {
 VkPipeline make_pipeline(const Context& context, const Target& target, const ir::Module& module,
                          const compiler::Image& image) {
   const Api& api = context.api;
-  const std::vector<uint32_t> code = amended(image.bytes, context.adapter, target, module);
+  const std::vector<uint32_t> code = patch_spirv(image.bytes, context.adapter, target, module);
   const VkShaderModuleCreateInfo shader{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                         .codeSize = code.size() * sizeof(uint32_t),
                                         .pCode = code.data()};
@@ -88,8 +88,8 @@ class VulkanProgram final : public runtime::Program {
                                data);
       };
       if (!is_pushed_) {
-        api.vkCmdUpdateBuffer(commands, queue.argument_place.buffer, queue.argument_place.offset,
-                              size, packed.data());
+        api.vkCmdUpdateBuffer(commands, queue.argument_location.buffer,
+                              queue.argument_location.offset, size, packed.data());
         barrier(commands);
         push(&queue.argument_block, sizeof(queue.argument_block));
       } else if (size > 0) {

@@ -137,7 +137,7 @@ std::string CPrinter::atomic_helper(const Op& atomic, bool concurrent) {
   return helper(name, type, fmt::format("({}) {{\n  {}\n}}", parameters, body));
 }
 
-Expr CPrinter::hardware(Value v) {
+Expr CPrinter::target_operation(Value v) {
   const Op& each = op(v);
   if (each.code == Opcode::subgroup_id) return {"sub"};
   if (each.code != Opcode::atomic) ir::internal_error("operation {} was not lowered for C", v);

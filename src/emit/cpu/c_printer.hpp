@@ -15,7 +15,7 @@ class CPrinter : public Printer {
   std::string preamble() override;
   std::string compiler_flags() const override;
   std::string kernel_head() override;
-  Expr hardware(Value v) override;
+  Expr target_operation(Value v) override;
   Expr reinterpret(Scalar from, Scalar to, const Expr& value) override;
   Expr count_bits(ScalarOp operation, Scalar type, const Expr& value) override;
 

@@ -70,7 +70,7 @@ void SimdPrinter::lane_by_lane(Value v) {
     if (is_address) {
       in_lane = prefix(
           "&",
-          {fmt::format("{}[{}]", pointer(op(arg).args[0], op(arg).type).within(Binding::primary),
+          {fmt::format("{}[{}]", pointer(op(arg).args[0], op(arg).type).within(Precedence::primary),
                        in_lane.text)});
     }
     arguments.push_back(in_lane);
@@ -81,7 +81,7 @@ void SimdPrinter::lane_by_lane(Value v) {
     work = raw_text(each, arguments);
   } else {
     arguments[1] = prefix(
-        "&", {fmt::format("{}[{}]", arguments[0].within(Binding::primary), arguments[1].text)});
+        "&", {fmt::format("{}[{}]", arguments[0].within(Precedence::primary), arguments[1].text)});
     work = call(atomic_helper(each, each.scope == Scope::device), std::span(arguments).subspan(1))
                .text;
   }

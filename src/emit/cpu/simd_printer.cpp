@@ -46,7 +46,7 @@ std::string SimdPrinter::kernel_head() { return "static void " + source_.entry +
 
 std::string SimdPrinter::kernel_tail() {
   std::vector<std::string> arguments;
-  for (const Declared& declared : signature_) {
+  for (const DeclaredParameter& declared : signature_) {
     const ir::Parameter& p = declared.parameter;
     if (p.role == ir::Role::first_job || p.role == ir::Role::end_job) {
       arguments.emplace_back(p.role == ir::Role::first_job ? "first" : "end");
@@ -184,7 +184,7 @@ Expr SimdPrinter::vector_compute(const Op& computed) {
   }
 }
 
-Expr SimdPrinter::hardware(Value v) {
+Expr SimdPrinter::target_operation(Value v) {
   const Op& each = op(v);
   switch (each.code) {
     case Opcode::lane: return {"0"};
@@ -208,7 +208,7 @@ Expr SimdPrinter::hardware(Value v) {
     case Opcode::shuffle:
       if (!is_vector(v)) return call(lane_of(each.type), {vector(each.args[0]), use(each.args[1])});
       return call(shuffle(each.type), {vector(each.args[0]), vector(each.args[1])});
-    default: return CPrinter::hardware(v);
+    default: return CPrinter::target_operation(v);
   }
 }
 
@@ -234,8 +234,9 @@ void SimdPrinter::statement(Value v) {
     const Op& address = op(each.args[0]);
     if (is_vector(address.args[1])) return;  // a prefetch is only a hint
     const std::array first{prefix(
-        "&", {fmt::format("{}[{}]", pointer(address.args[0], address.type).within(Binding::primary),
-                          use(address.args[1]).text)})};
+        "&",
+        {fmt::format("{}[{}]", pointer(address.args[0], address.type).within(Precedence::primary),
+                     use(address.args[1]).text)})};
     return line(raw_text(each, first));
   }
   if (each.code == Opcode::atomic || each.code == Opcode::raw) return lane_by_lane(v);

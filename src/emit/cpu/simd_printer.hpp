@@ -31,7 +31,7 @@ class SimdPrinter final : public CPrinter {
   std::string compiler_flags() const override;
   std::string kernel_head() override;
   std::string kernel_tail() override;
-  Expr hardware(Value v) override;
+  Expr target_operation(Value v) override;
   void begin_function() override;
   Expr expression(Value v) override;
   void statement(Value v) override;

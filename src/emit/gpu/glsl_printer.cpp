@@ -95,7 +95,7 @@ class GlslPrinter final : public GpuPrinter {
     // iterations.
     const std::string guard = needs(job_.target, Workaround::loop_cap_check)
                                   ? fmt::format("if (LOCAL_ID < {} + {}) ", job_.lowered.threads(),
-                                                hidden_zero(Scalar::u32, false).text)
+                                                opaque_zero(Scalar::u32, false).text)
                                   : "";
     return fmt::format("\nvoid main(){} {{ {}{}(); }}\n",
                        asks_to_reconverge() ? " [[subgroup_uniform_control_flow]]" : "", guard,
@@ -179,20 +179,21 @@ class GlslPrinter final : public GpuPrinter {
   }
 
   /// A zero that is opaque to the driver's compiler.
-  Expr hidden_zero(Scalar type, bool negative, uint32_t index = 0) {
+  Expr opaque_zero(Scalar type, bool negative, uint32_t index = 0) {
     const Expr zero =
         converted(type_name(type), {fmt::format("gl_NumWorkGroups.{} >> 31", "zy"[index])});
     return negative ? prefix("-", zero) : zero;
   }
 
-  Expr hardware(Value v) override {
+  Expr target_operation(Value v) override {
     const Op& each = op(v);
-    if (each.code == Opcode::hidden_zero) return hidden_zero(each.type, false, each.index);
-    if (each.code != Opcode::intrinsic) return GpuPrinter::hardware(v);
+    if (each.code == Opcode::opaque_zero) return opaque_zero(each.type, false, each.index);
+    if (each.code != Opcode::intrinsic) return GpuPrinter::target_operation(v);
     if (each.intrinsic() == ir::Intrinsic::to_float16 &&
         needs(job_.target, Workaround::separated_conversions))
-      return infix(ScalarOp::bit_xor, GpuPrinter::hardware(v), hidden_zero(each.type, false));
-    if (each.intrinsic() != ir::Intrinsic::mad) return GpuPrinter::hardware(v);
+      return infix(ScalarOp::bit_xor, GpuPrinter::target_operation(v),
+                   opaque_zero(each.type, false));
+    if (each.intrinsic() != ir::Intrinsic::mad) return GpuPrinter::target_operation(v);
     const std::array operands{use(each.args[0]), use(each.args[1]), use(each.args[2])};
     return precisely(ScalarOp::fma, each.type, with_zeros_hidden(each, operands));
   }
@@ -201,7 +202,7 @@ class GlslPrinter final : public GpuPrinter {
     std::vector<Expr> shown(factors.begin(), factors.end());
     for (size_t i = 0; i < shown.size(); ++i) {
       if (ranges_[product.args[i]].within(0, 1))
-        shown[i] = infix(ScalarOp::add, shown[i], hidden_zero(product.type, false));
+        shown[i] = infix(ScalarOp::add, shown[i], opaque_zero(product.type, false));
     }
     return shown;
   }
@@ -212,7 +213,7 @@ class GlslPrinter final : public GpuPrinter {
     for (size_t i = 0; i < shown.size(); ++i) {
       const Op& operand = op(computed.args[i]);
       if (operand.code == Opcode::constant && operand.bits << (65 - ir::bits_of(operand.type)) == 0)
-        shown[i] = hidden_zero(operand.type, operand.bits != 0);
+        shown[i] = opaque_zero(operand.type, operand.bits != 0);
     }
     return shown;
   }
@@ -253,7 +254,7 @@ class GlslPrinter final : public GpuPrinter {
       return Printer::compute(computed, from, operands, is_exact);
     if (operation == ScalarOp::convert && op(computed.args[0]).is(ScalarOp::convert) &&
         needs(job_.target, Workaround::separated_conversions)) {
-      const std::array apart{operands[0], hidden_zero(from, true)};
+      const std::array apart{operands[0], opaque_zero(from, true)};
       return converted(type_name(computed.type), precisely(ScalarOp::add, from, apart));
     }
     const bool is_operator = !symbol_of(operation).empty() && !ir::is_comparison(operation);
@@ -297,7 +298,7 @@ class GlslPrinter final : public GpuPrinter {
     const Scalar word = ir::unsigned_of_size(ir::size_of(type));
     Expr bits = converted(type_name(word), value);
     if (needs(job_.target, Workaround::hidden_narrow_values))
-      bits = infix(ScalarOp::add, bits, hidden_zero(word, false));
+      bits = infix(ScalarOp::add, bits, opaque_zero(word, false));
     return converted(type_name(type), call(function, {bits}));
   }
 
@@ -306,7 +307,7 @@ class GlslPrinter final : public GpuPrinter {
     const Op& update = op(v);
     if (needs(job_.target, Workaround::hidden_atomic_doubles) && update.type == Scalar::u64) {
       for (Expr& operand : std::span(arguments).subspan(1))
-        operand = infix(ScalarOp::bit_xor, operand, hidden_zero(update.type, false));
+        operand = infix(ScalarOp::bit_xor, operand, opaque_zero(update.type, false));
     }
     const auto add_semantics = [&](bool acquires, bool releases) {
       arguments.push_back({acquires || releases ? "ALL_MEMORY" : "0"});

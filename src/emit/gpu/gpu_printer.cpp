@@ -64,12 +64,12 @@ std::string GpuPrinter::argument_block(std::string_view block) {
   const std::vector<int> offsets = packed_offsets(source_.arguments);
   std::string members;
   for (size_t i = 0; i < signature_.size(); ++i) {
-    Declared& each = signature_[i];
+    DeclaredParameter& each = signature_[i];
     const bool is_widened = !source_.arguments[i].is_array && ir::size_of(each.parameter.type) < 4;
     members += fmt::format("  {} {};  // byte {}\n",
                            is_widened ? type_name(Scalar::u32) : each.type, each.name, offsets[i]);
     each.use = std::string(block) + each.name;
-    if (is_widened) each.use = converted(each.type, {each.use}).within(Binding::primary);
+    if (is_widened) each.use = converted(each.type, {each.use}).within(Precedence::primary);
   }
   return members;
 }
@@ -164,14 +164,14 @@ Expr GpuPrinter::element(Value access) {
                       use(accessed.args[1]).text)};
 }
 
-Expr GpuPrinter::hardware(Value v) {
+Expr GpuPrinter::target_operation(Value v) {
   const Op& each = op(v);
   const auto typed = [&](const Expr& value) { return converted(type_name(each.type), value); };
   switch (each.code) {
     case Opcode::intrinsic:
       if (takes_ptx(job_.target)) return ptx_intrinsic(each);
       return spelled(gpu_.intrinsics[each.index], use(each.args[0]).text);
-    case Opcode::hidden_zero: {
+    case Opcode::opaque_zero: {
       const char axis = "zy"[each.index];
       const std::string body = fmt::format(
           "() {{\n  int r;\n  asm(\"mov.u32 %0, %%nctaid.{}; shr.u32 %0, %0, 31;\" : \"=r\"(r));\n "

@@ -38,7 +38,7 @@ class GpuPrinter : public Printer {
   /// Declares the shared arrays. Some dialects allow that only at the top of a kernel.
   void begin_kernel_body() override;
   Expr element(Value access) override;
-  Expr hardware(Value v) override;
+  Expr target_operation(Value v) override;
   void statement(Value v) override;
 
   /// An atomic helper's parameters: `p`, and then `a` and `b` if the atomic needs them.

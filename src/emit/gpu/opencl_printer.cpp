@@ -128,7 +128,7 @@ class OpenClPrinter final : public GpuPrinter {
   // scalars.
   std::vector<std::string> kernel_parameters() override {
     std::vector<std::string> declarations;
-    for (const Declared& each : signature_) {
+    for (const DeclaredParameter& each : signature_) {
       declarations.push_back(each.type + " " + each.name);
       if (each.parameter.role != ir::Role::array) continue;
       const std::string offset = names_.take(each.name + "_offset");

@@ -137,10 +137,8 @@ void Assembler::jump(spv::Op opcode, const Words& operands, Id next_block) {
 
 void Assembler::begin_loop(Value v) {
   const ir::Op& loop = op(v);
-  Region& region = regions_.emplace_back(Region{.opener = v,
-                                                .after = writer_.new_id(),
-                                                .head = writer_.new_id(),
-                                                .next_round = writer_.new_id()});
+  Region& region = regions_.emplace_back(Region{
+      .opener = v, .after = writer_.new_id(), .head = writer_.new_id(), .latch = writer_.new_id()});
   if (loop.code == Opcode::for_) {
     region.counter = variable(writer_.type(loop.type));
     append(body_, spv::OpStore, {region.counter, ids_[loop.args[0]]});
@@ -163,7 +161,7 @@ void Assembler::end_region() {
     if (region.otherwise != 0) jump(spv::OpBranch, {region.after}, region.otherwise);
     return jump(spv::OpBranch, {region.after}, region.after);
   }
-  jump(spv::OpBranch, {region.next_round}, region.next_round);
+  jump(spv::OpBranch, {region.latch}, region.latch);
   if (opener.code == Opcode::for_) {
     const Id next = compute({.type = opener.type, .args = {region.opener, opener.args[2]}});
     append(body_, spv::OpStore, {region.counter, next});
@@ -197,7 +195,7 @@ void Assembler::control(Value v) {
       if (!each.is_jump()) ir::internal_error("operation {} was not lowered for SPIR-V", v);
       auto loop = regions_.rbegin();
       while (!op(loop->opener).is_loop()) ++loop;
-      jump(spv::OpBranch, {each.code == Opcode::break_ ? loop->after : loop->next_round},
+      jump(spv::OpBranch, {each.code == Opcode::break_ ? loop->after : loop->latch},
            writer_.new_id());
     }
   }

@@ -22,7 +22,7 @@ class Assembler {
     Id after;
     Id otherwise = 0;
     Id head = 0;
-    Id next_round = 0;
+    Id latch = 0;
     Id counter = 0;
   };
 

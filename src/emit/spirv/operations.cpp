@@ -291,7 +291,7 @@ Id Assembler::operation(Value v) {
     case Opcode::call: return call(each);
     case Opcode::address:
     case Opcode::bounds:
-    case Opcode::hidden_zero:
+    case Opcode::opaque_zero:
     case Opcode::views_overlap:
     case Opcode::launch_id:
     case Opcode::launch_count:

@@ -48,15 +48,15 @@ struct Ranks {
 
 // The counts of several rows are packed into one word, so that they share one scan.
 Ranks rank_rows(const Var<uint32_t>& kept, const Tiling& tiling) {
-  const int bits = std::bit_width(static_cast<unsigned>(tiling.lanes * tiling.neighbours));
+  const int bits = std::bit_width(static_cast<unsigned>(tiling.lanes * tiling.vector_width));
   const uint32_t mask = (1U << bits) - 1;
   Ranks ranks;
   for (int first = 0; first < tiling.rows; first += 32 / bits) {
     const int rows = std::min(32 / bits, tiling.rows - first);
     Var<uint32_t> mine;
     for (int row = 0; row < rows; ++row)
-      mine += cast<uint32_t>(popcount(
-                  kept & (((1U << tiling.neighbours) - 1) << ((first + row) * tiling.neighbours))))
+      mine += cast<uint32_t>(popcount(kept & (((1U << tiling.vector_width) - 1)
+                                              << ((first + row) * tiling.vector_width))))
               << (row * bits);
     const Var<uint32_t> so_far = subgroup::inclusive_scan(mine);
     const Var<uint32_t> all = subgroup::shuffle(so_far, tiling.lanes - 1);
@@ -82,7 +82,7 @@ void compact_tile(const Array& in, const Array& out, const Array& count, const A
   if (phase == ScanPhase::reduce) return;
 
   const int at_a_time = std::max(tiling.rows / parts, 1);
-  const int capacity = at_a_time * tiling.lanes * tiling.neighbours;
+  const int capacity = at_a_time * tiling.lanes * tiling.vector_width;
   const ScratchArray packed(detail::Space::shared, in.layout(), tiling.subgroups * capacity,
                             "packed");
   const Var<int> run = subgroup::id() * capacity;
@@ -92,8 +92,8 @@ void compact_tile(const Array& in, const Array& out, const Array& count, const A
     const Var<int>& done = ranks.before_row[row];
     if (row > 0) subgroup::barrier();
     Var<int> next;
-    for (int k = row * tiling.neighbours; k < end * tiling.neighbours; ++k) {
-      if (k % tiling.neighbours == 0) next = run + ranks.before[k / tiling.neighbours] - done;
+    for (int k = row * tiling.vector_width; k < end * tiling.vector_width; ++k) {
+      if (k % tiling.vector_width == 0) next = run + ranks.before[k / tiling.vector_width] - done;
       const Var<bool> is_kept = (tile.kept & (1U << k)) != 0;
       if_(is_kept, [&] { packed.store(next, tile.values[k]); });
       next += cast<int>(is_kept);

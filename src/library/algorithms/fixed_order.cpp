@@ -87,10 +87,10 @@ void scan_in_fixed_order(const ArrayCall& call, const HostArray& in, const HostA
   if (in->size() == 0) return;
   const int64_t runs = divide_up(in->size(), run_length);
   const HostArray totals = call.allocate(*in->layout, runs - 1);
-  launch(call, {"totals_in_order", one_by_one(call, runs - 1)}, fold_whole_run, In{in}, Out{totals},
-         op);
+  launch(call, {"totals_in_order", scalar_launch(call, runs - 1)}, fold_whole_run, In{in},
+         Out{totals}, op);
   scan_in_fixed_order(call, totals, totals, {layout_for(std::vector<Scalar>()), nullptr}, op);
-  launch(call, {"scan_in_order", one_by_one(call, runs)}, scan_own_run, In{in}, Out{out},
+  launch(call, {"scan_in_order", scalar_launch(call, runs)}, scan_own_run, In{in}, Out{out},
          In{totals}, op, start, in->size());
 }
 

@@ -41,7 +41,7 @@ void fold_short_row(const Array& in, const Array& totals, const Scalars& start, 
 Tiling tiling_for_rows(const Reduction& reduction, TilePolicy policy, const HostArray& in,
                        int64_t rows, int64_t length) {
   Tiling tiling = Tiling::of(reduction.call, in, 0, policy);
-  if (!reduction.commutes) tiling.neighbours *= std::exchange(tiling.rows, 1);
+  if (!reduction.commutes) tiling.vector_width *= std::exchange(tiling.rows, 1);
   while (rows > 1 && tiling.subgroups > 1 && tiling.size() / 2 >= length) tiling.subgroups /= 2;
   return tiling;
 }
@@ -68,7 +68,7 @@ void reduce_into(const Reduction& reduction, const HostArray& in, const HostArra
   const int64_t chunks = std::max<int64_t>(divide_up(tiles, chunk_tiles), 1);
   const Reduction::Partials totals = chunks == 1 ? Reduction::Partials{out, out, reduction.initial}
                                                  : reduction.partials(rows * chunks);
-  const int unit = rows == 1 ? 0 : length % tiling.neighbours == 0 ? tiling.neighbours : 1;
+  const int unit = rows == 1 ? 0 : length % tiling.vector_width == 0 ? tiling.vector_width : 1;
   launch(call, {"reduce", Groups{{rows, chunks}, {1, tiling.items()}}}, fold_chunk, In{in},
          Out{totals.written}, reduction.start, reduction.op, length / std::max(unit, 1),
          chunk_tiles, CompileTime{unit}, CompileTime{tiling}, CompileTime{reduction.commutes},

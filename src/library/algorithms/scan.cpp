@@ -23,7 +23,8 @@ ScannedRun scan_run(const std::vector<Scalars>& elements, const Tiling& tiling, 
   Maybe before_row = maybe(elements[0], false);
   for (auto next = elements.begin(); next != elements.end();) {
     std::vector<Scalars> mine{*next++};
-    while (std::ssize(mine) < tiling.neighbours) mine.push_back(combine(op, mine.back(), *next++));
+    while (std::ssize(mine) < tiling.vector_width)
+      mine.push_back(combine(op, mine.back(), *next++));
     const Scalars in_row = detail::scan_lanes(mine.back(), op);
     const Maybe before_me = combine_present(
         op, before_row, maybe(shuffle_each(Shuffle::up, in_row, 1), subgroup::lane() > 0));

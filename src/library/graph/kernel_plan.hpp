@@ -181,7 +181,7 @@ void launch(const ArrayCall& call, const LaunchConfig& config, Body body, const 
 
 /// A launch shape for items that each run a long loop of their own. On a CPU such loops are best
 /// left scalar, so each item gets its own group.
-inline detail::Shape one_by_one(const ArrayCall& call, int64_t count) {
+inline detail::Shape scalar_launch(const ArrayCall& call, int64_t count) {
   return call.is_on_gpu() ? detail::Shape(Items{count}) : detail::Shape(Groups{count, 1});
 }
 

@@ -9,18 +9,19 @@ Tiling Tiling::of(const ArrayCall& call, const HostArray& in, int64_t stored_byt
   const auto per_item =
       static_cast<int>(std::clamp<int64_t>(max_operations / (in->cost + 1), 1, policy.per_item));
   const auto widest = static_cast<uint64_t>(std::max({in->widest_element, stored_bytes}));
-  const int neighbours = call.is_on_gpu() ? std::clamp<int>(ir::wide_bytes / std::bit_ceil(widest),
-                                                            1, std::bit_floor<unsigned>(per_item))
-                                          : 1;
+  const int vector_width = call.is_on_gpu()
+                               ? std::clamp<int>(ir::wide_bytes / std::bit_ceil(widest), 1,
+                                                 std::bit_floor<unsigned>(per_item))
+                               : 1;
   const int lanes = target.subgroup_size;
-  return {lanes, policy.items / lanes, per_item / neighbours, neighbours};
+  return {lanes, policy.items / lanes, per_item / vector_width, vector_width};
 }
 
 std::vector<Var<int>> Tiling::offsets() const {
-  const Var<int> first = subgroup::id() * run() + subgroup::lane() * neighbours;
+  const Var<int> first = subgroup::id() * run() + subgroup::lane() * vector_width;
   std::vector<Var<int>> all;
   for (int k = 0; k < per_item(); ++k)
-    all.emplace_back(first + (k / neighbours * lanes * neighbours + k % neighbours));
+    all.emplace_back(first + (k / vector_width * lanes * vector_width + k % vector_width));
   return all;
 }
 
@@ -56,9 +57,9 @@ Elements read_part(const Array& in, const Tiling& tiling, const Index& first, co
   const Local<int> are_kept(tiling.per_item());
   // The trip count is just `per_item`, written opaquely so that no compiler unrolls the loop.
   for (const auto& k : range(cast<int>(cast<uint32_t>(last) >> 20) + tiling.per_item())) {
-    const int apart = tiling.lanes * tiling.neighbours;
+    const int apart = tiling.lanes * tiling.vector_width;
     const auto [value, is_kept] = read_clamped(
-        in, first, offsets[0] + k / tiling.neighbours * apart + k % tiling.neighbours, last);
+        in, first, offsets[0] + k / tiling.vector_width * apart + k % tiling.vector_width, last);
     values.store(k, value);
     are_kept[k] = as<bool>(is_kept.value_or(ScalarRef{}));
   }
@@ -80,7 +81,7 @@ void each_tile(const Array& in, const Tiling& tiling, const Index& begin, const 
                const std::function<void(const Elements&)>& use) {
   const Index whole = (end - begin) / tiling.size();
   for (const auto& tile : range(whole)) use(read_whole(in, tiling, begin + tile * tiling.size()));
-  const Tiling small{tiling.lanes, tiling.subgroups, 1, std::min(tiling.neighbours, 4)};
+  const Tiling small{tiling.lanes, tiling.subgroups, 1, std::min(tiling.vector_width, 4)};
   for (const auto& first : range(begin + whole * tiling.size(), end, small.size()))
     with_tile(in, small, first, end, use);
 }

@@ -16,7 +16,7 @@ struct Tiling {
   static Tiling for_core(TilePolicy policy) { return {policy.items, 1, policy.per_item, 1}; }
 
   int items() const { return lanes * subgroups; }
-  int per_item() const { return rows * neighbours; }
+  int per_item() const { return rows * vector_width; }
   int run() const { return lanes * per_item(); }
   int size() const { return subgroups * run(); }
   int64_t tiles_in(int64_t elements) const { return divide_up(elements, size()); }
@@ -27,7 +27,7 @@ struct Tiling {
   int lanes;
   int subgroups;
   int rows;
-  int neighbours;
+  int vector_width;
 };
 
 /// Traces `use` twice: for a full tile, and for a partial tile that stops at `end`. In a partial

@@ -7,7 +7,7 @@ namespace knap::library::math {
 
 template <class T>
 struct Angle {
-  Wide<T> rest;
+  DoubleWord<T> rest;
   Var<int> quadrant;
 };
 
@@ -47,7 +47,7 @@ inline LongNumber low_product(const LongNumber& a, const LongNumber& b) {
 /// Payne-Hanek reduction. Multiplies the mantissa by only the bits of 2/pi that matter: higher bits
 /// would add whole turns, and lower bits are negligible.
 template <class T>
-Var<std::tuple<T, T, int>> split_huge_angle(Var<T> x) {
+Var<std::tuple<T, T, int>> payne_hanek_reduce(Var<T> x) {
   using D = Derived<T>;
   constexpr size_t words = 3 * sizeof(T) / 4;
   constexpr int leading_zeros = 64;
@@ -68,13 +68,13 @@ Var<std::tuple<T, T, int>> split_huge_angle(Var<T> x) {
   turn[0] &= (1U << 30) - 1;
 
   constexpr int piece = 4 * sizeof(T);  // bits that convert exactly
-  Wide<T> fraction;
+  DoubleWord<T> fraction;
   for (int end = piece; end <= static_cast<int>(32 * words); end += piece) {
     const Var<uint32_t> digits = (turn[(end - 1) / 32] >> end % 32) & (~0U >> (32 - piece));
-    const Wide<T> sum = wide_sum<T>(fraction.high, cast<T>(digits) * two_to<T>(2 - end));
+    const DoubleWord<T> sum = fast_two_sum<T>(fraction.high, cast<T>(digits) * two_to<T>(2 - end));
     fraction = {sum.high, fraction.low + sum.low};
   }
-  const Wide<T> rest = wide_product<T>(fraction, {D::half_pi[0], D::half_pi[1]});
+  const DoubleWord<T> rest = wide_product<T>(fraction, {D::half_pi[0], D::half_pi[1]});
   const Var<T> sign = select(x == infinity<T>, not_a_number<T>, select(is_past_half, T{-1}, T{1}));
   return {rest.high * sign, rest.low * sign, quadrant};
 }
@@ -90,16 +90,16 @@ Var<T> less_multiple(const Var<T>& x, const Var<T>& n, T part) {
 
 /// Cody-Waite reduction, with Payne-Hanek for huge angles. `x` must not be negative.
 template <class T>
-Angle<T> split_angle(const Var<T>& x) {
+Angle<T> reduce_angle(const Var<T>& x) {
   constexpr std::array half_pi = Derived<T>::half_pi;
-  const Whole<T> n = nearest_whole(x, 1 / half_pi[0]);
+  const Rounded<T> n = round_to_integer(x, 1 / half_pi[0]);
   const Var<T> first = less_multiple(x, n.value, half_pi[0]);
   const Var<T> high = first - wide_product<T>(n.value, half_pi[1]).high;
   const Var<T> lost = less_multiple<T>(first - high, n.value, half_pi[1]);
   Angle<T> angle{{high, mad(n.value, -half_pi[2], lost)}, n.integer};
 
   const auto& huge =
-      library_function<split_huge_angle<T>>("split_huge_angle", detail::Origin::library);
+      library_function<payne_hanek_reduce<T>>("split_huge_angle", detail::Origin::library);
   if_(x > two_to<T>(Limits<T>::digits / 2 + (uses_fma() ? 4 : 0)), [&] {
     const auto [rest_high, rest_low, quadrant] = huge(x);
     angle = {{rest_high, rest_low}, quadrant};

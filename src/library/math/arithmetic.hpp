@@ -99,7 +99,7 @@ Var<T> at_least(const Var<T>& x, std::type_identity_t<T> bound) {
 
 /// `x`, negated if `sign` has its sign bit set.
 template <class T>
-Var<T> flipped_by(const Var<T>& x, const Var<T>& sign) {
+Var<T> mul_sign(const Var<T>& x, const Var<T>& sign) {
   return bit_cast<T>(bit_cast<Bits<T>>(x) ^ (bit_cast<Bits<T>>(sign) & sign_bit<T>));
 }
 
@@ -118,14 +118,14 @@ Var<T> scaled(const Var<T>& x, const Var<int>& power) {
 }
 
 template <class T>
-struct Whole {
+struct Rounded {
   Var<T> value;
   Var<int> integer;
 };
 
 /// The integer nearest to `x * factor`. Adding `shift` rounds, by leaving no fraction bits.
 template <class T>
-Whole<T> nearest_whole(const Var<T>& x, std::type_identity_t<T> factor) {
+Rounded<T> round_to_integer(const Var<T>& x, std::type_identity_t<T> factor) {
   constexpr T shift = T{1.5} * two_to<T>(fraction_bits<T>);
   const Var<T> shifted = mad(x, factor, shift);
   const Var<int> integer = cast<int>(bit_cast<Bits<T>>(shifted) - std::bit_cast<Bits<T>>(shift));
@@ -165,14 +165,14 @@ Var<bool> is_positive_and_finite(const Var<T>& x) {
 
 /// A double-word number: the unevaluated sum of two `T`s, which has more digits than one `T`.
 template <class T>
-struct Wide {
+struct DoubleWord {
   Var<T> high;
   Var<T> low;
 };
 
 /// Dekker's Fast2Sum. Exact if `large` is zero, or its exponent is no less than that of `small`.
 template <class T>
-Wide<T> wide_sum(const Var<T>& large, const Var<T>& small) {
+DoubleWord<T> fast_two_sum(const Var<T>& large, const Var<T>& small) {
   const Var<T> high = large + small;
   return {high, small - (high - large)};
 }
@@ -183,27 +183,27 @@ inline constexpr Bits<T> low_half = (Bits<T>{1} << (Limits<T>::digits + 1) / 2) 
 
 /// Exact with `fma`. Without `fma`, accurate to one and a half times the digits of `T`.
 template <class T>
-Wide<T> wide_product(const Var<T>& a, const Var<T>& b) {
+DoubleWord<T> wide_product(const Var<T>& a, const Var<T>& b) {
   if (uses_fma()) {
     const Var<T> high = fma(a, b, 0);  // a plain product might be fused into its next use
     return {high, fma(a, b, -high)};
   }
   const Var<T> a_high = bit_cast<T>(bit_cast<Bits<T>>(a) & ~low_half<T>);
   const Var<T> b_high = bit_cast<T>(bit_cast<Bits<T>>(b) & ~low_half<T>);
-  return wide_sum<T>(a_high * b_high, mad(a_high, b - b_high, (a - a_high) * b));
+  return fast_two_sum<T>(a_high * b_high, mad(a_high, b - b_high, (a - a_high) * b));
 }
 
 template <class T>
-Wide<T> wide_product(const Wide<T>& a, const Wide<T>& b) {
-  const Wide<T> main = wide_product(a.high, b.high);
+DoubleWord<T> wide_product(const DoubleWord<T>& a, const DoubleWord<T>& b) {
+  const DoubleWord<T> main = wide_product(a.high, b.high);
   return {main.high, mad(a.high, b.low, mad(a.low, b.high, main.low))};
 }
 
 /// `x - a * b`, where most of the digits cancel.
 template <class T>
-Var<T> residue(const Var<T>& x, const Var<T>& a, const Var<T>& b) {
+Var<T> residual(const Var<T>& x, const Var<T>& a, const Var<T>& b) {
   if (uses_fma()) return fma(-a, b, x);
-  const Wide<T> product = wide_product(a, b);
+  const DoubleWord<T> product = wide_product(a, b);
   return (x - product.high) - product.low;
 }
 

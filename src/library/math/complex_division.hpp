@@ -9,11 +9,11 @@ namespace knap::library::math {
 /// (ac + bd) / divisor
 template <class T>
 Var<T> divided_dot(const Var<T>& a, const Var<T>& c, const Var<T>& b, const Var<T>& d,
-                   const Wide<T>& divisor) {
-  const Wide<T> dot = exact_product(a, c) + exact_product(b, d);
+                   const DoubleWord<T>& divisor) {
+  const DoubleWord<T> dot = exact_product(a, c) + exact_product(b, d);
   // As in a plain sum, a zero is negative only if both terms are.
   const Var<T> sign = bit_cast<T>(bit_cast<Bits<T>>(a * c) & bit_cast<Bits<T>>(b * d));
-  return select(dot.high == 0, flipped_by<T>(0, sign), wide_quotient(dot, divisor).high);
+  return select(dot.high == 0, mul_sign<T>(0, sign), wide_quotient(dot, divisor).high);
 }
 
 /// The mantissas of two terms, scaled to share the larger exponent.
@@ -35,7 +35,8 @@ Aligned<T> aligned(const Parts<T>& a, const Parts<T>& c, const Parts<T>& b, cons
           b.mantissa * power_of_two<T>(max(second - top, negligible)), top};
 }
 
-/// Handles all operands. A zero divisor or an infinity becomes a unit times 2^+/-`endless_power`.
+/// Handles all operands. A zero divisor or an infinity becomes a unit times
+/// 2^+/-`infinite_exponent`.
 template <class T>
 Complex<T> scaled_quotient(Complex<T> z, Complex<T> w) {
   const Complex<T> top = without_infinity(z);
@@ -46,10 +47,10 @@ Complex<T> scaled_quotient(Complex<T> z, Complex<T> w) {
   const Parts<T> d = signed_parts(bottom.imag());
 
   const Aligned<T> squares = aligned(c, c, d, d);
-  const Wide<T> norm =
+  const DoubleWord<T> norm =
       exact_product(squares.first, c.mantissa) + exact_product(squares.second, d.mantissa);
-  const Var<int> shift = select(either(is_infinite(z), is_zero(w)), endless_power,
-                                select(is_infinite(w), -endless_power, -squares.exponent));
+  const Var<int> shift = select(either(is_infinite(z), is_zero(w)), infinite_exponent,
+                                select(is_infinite(w), -infinite_exponent, -squares.exponent));
   const Var<bool> is_invalid =
       either(both(is_zero(z), is_zero(w)), both(is_infinite(z), is_infinite(w)));
   const auto part = [&](const Parts<T>& with_c, const Parts<T>& with_d) {
@@ -78,7 +79,7 @@ Complex<T> complex_quotient(Complex<T> z, Complex<T> w) {
   const Var<T> b = z.imag();
   const Var<T> c = w.real();
   const Var<T> d = w.imag();
-  const Wide<T> norm = exact_product(c, c) + exact_product(d, d);
+  const DoubleWord<T> norm = exact_product(c, c) + exact_product(d, d);
   Complex<T> quotient{divided_dot(a, c, b, d, norm), divided_dot<T>(b, c, -a, d, norm)};
 
   // Within this range, no product loses a digit and no quotient overflows.

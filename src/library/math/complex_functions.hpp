@@ -16,16 +16,16 @@ template <class T>
 Complex<T> turned(const Complex<T>& z, const Var<int>& quadrant) {
   const Complex<T> once = select(quadrant & 1, Complex<T>{-z.imag(), z.real()}, z);
   const Var<T> sign = bit_cast<T>(cast<Bits<T>>(quadrant) << (8 * sizeof(T) - 2));
-  return {flipped_by(once.real(), sign), flipped_by(once.imag(), sign)};
+  return {mul_sign(once.real(), sign), mul_sign(once.imag(), sign)};
 }
 
 /// cos(x) + i sin(x)
 template <class T>
 Complex<T> cis(const Var<T>& x) {
   if (uses_approximations<T>()) return {cos_of(x), sin_of(x)};
-  const Angle<T> angle = split_angle<T>(abs(x));
+  const Angle<T> angle = reduce_angle<T>(abs(x));
   const Complex<T> unit = turned<T>({small_cos(angle.rest), small_sin(angle.rest)}, angle.quadrant);
-  return {unit.real(), flipped_by(unit.imag(), x)};
+  return {unit.real(), mul_sign(unit.imag(), x)};
 }
 
 /// The direction that C gives exp(x + iy) when y is not finite: the result is zero if x is
@@ -59,7 +59,7 @@ std::array<Var<T>, 2> hyperbolic_products(const Var<T>& y, const Var<T>& for_cos
       reciprocal(rising) * power_of_two<T>(-2 * clamp(e.exponent, 0, Limits<T>::digits));
   const Parts<T> cosh{rising + falling, e.exponent - 1};
   const Parts<T> sinh{
-      flipped_by<T>(select(size < 1, odd_polynomial(size, Derived<T>::sinh), rising - falling), y),
+      mul_sign<T>(select(size < 1, odd_polynomial(size, Derived<T>::sinh), rising - falling), y),
       select(size < 1, 0, e.exponent - 1)};
   // A zero factor gives zero even if the other is NaN.
   return {select(for_cosh == 0, for_cosh, scaled_product(cosh, for_cosh)),
@@ -90,19 +90,20 @@ Complex<T> complex_cos(Complex<T> z) {
 /// A norm as (1 + excess) * 2^exponent, with 1 + excess within a factor of sqrt 2 of 1.
 template <class T>
 struct Norm {
-  Wide<T> excess;
+  DoubleWord<T> excess;
   Var<int> exponent;
 };
 
 /// Near the unit circle nearly all digits of x^2 + y^2 - 1 cancel, so the squares must be exact.
 template <class T>
 Norm<T> norm_of(const Sides<T>& sides) {
-  const Wide<T> large = exact_product(sides.large, sides.large);
-  const Wide<T> small = exact_product(sides.small, sides.small);
-  const Wide<T> highs = wide_sum(large.high, small.high);
+  const DoubleWord<T> large = exact_product(sides.large, sides.large);
+  const DoubleWord<T> small = exact_product(sides.small, sides.small);
+  const DoubleWord<T> highs = fast_two_sum(large.high, small.high);
   const Var<int> power = parts_of_normal(highs.high, sqrt_half<T>).exponent;
-  const Wide<T> excess = cancelling_sum(wide_sum<T>(highs.high - power_of_two<T>(power), highs.low),
-                                        exact_sum(large.low, small.low));
+  const DoubleWord<T> excess =
+      cancelling_sum(fast_two_sum<T>(highs.high - power_of_two<T>(power), highs.low),
+                     two_sum(large.low, small.low));
   const Var<T> scale = power_of_two<T>(-power);
   return {{excess.high * scale, excess.low * scale}, 2 * sides.exponent + power};
 }
@@ -133,7 +134,7 @@ Complex<T> complex_sqrt(Complex<T> z) {
   const Var<T> large = select(is_infinite(z), infinity<T>, root);
   const Var<T> small = select(either(large == 0, up == infinity<T>), up, up / (2 * large));
   return {select(z.real() < 0, small, large),
-          flipped_by<T>(select(z.real() < 0, large, small), z.imag())};
+          mul_sign<T>(select(z.real() < 0, large, small), z.imag())};
 }
 
 }  // namespace knap::library::math

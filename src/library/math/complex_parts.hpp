@@ -11,15 +11,15 @@ template <class T>
 using Complex = Var<std::complex<T>>;
 
 /// An exponent that stands for infinity, and whose negative stands for zero.
-inline constexpr int endless_power = 1 << 16;
+inline constexpr int infinite_exponent = 1 << 16;
 
 /// `parts_of` for either sign, with |mantissa| in [1, 2). Zero, infinity and NaN are their own
 /// mantissas.
 template <class T>
 Parts<T> signed_parts(const Var<T>& x) {
   const Parts<T> parts = parts_of<T>(abs(x), 1);
-  return {select(is_positive_and_finite<T>(abs(x)), flipped_by(parts.mantissa, x), x),
-          select(x == 0, -endless_power, parts.exponent)};
+  return {select(is_positive_and_finite<T>(abs(x)), mul_sign(parts.mantissa, x), x),
+          select(x == 0, -infinite_exponent, parts.exponent)};
 }
 
 /// `size * factor`, for a mantissa below 4.
@@ -50,14 +50,14 @@ Var<bool> is_zero(const Complex<T>& z) {
 /// For an infinite `z`, a number with the same angle whose parts are +/-0 or +/-1. Otherwise `z`.
 template <class T>
 Complex<T> without_infinity(const Complex<T>& z) {
-  const auto unit = [](const Var<T>& x) { return flipped_by<T>(select(isinf(x), T{1}, T{0}), x); };
+  const auto unit = [](const Var<T>& x) { return mul_sign<T>(select(isinf(x), T{1}, T{0}), x); };
   return select(is_infinite(z), Complex<T>{unit(z.real()), unit(z.imag())}, z);
 }
 
 /// For a zero `z`, 1 or -1, whichever has the same angle. Otherwise `z`.
 template <class T>
 Complex<T> without_zero(const Complex<T>& z) {
-  return {select(is_zero(z), flipped_by<T>(1, z.real()), z.real()), z.imag()};
+  return {select(is_zero(z), mul_sign<T>(1, z.real()), z.real()), z.imag()};
 }
 
 /// The magnitudes of a complex number's parts, divided by 2^exponent.

@@ -10,7 +10,7 @@ Var<T> erf_of(Var<T> x) {
   const Var<T> size = at_most<T>(abs(x), sizeof(T) == 4 ? 4 : 6);
   const Var<T> near = mad(polynomial<T>(size * size, Derived<T>::erf), size, size);
   const Var<T> far = 1 - scaled_exp(polynomial<T>(size - 1, Derived<T>::erf_tail), 0);
-  return flipped_by<T>(select(size < 1, near, far), x);
+  return mul_sign<T>(select(size < 1, near, far), x);
 }
 
 /// The rounding errors of the quotient and of the square are corrected in the argument of exp,
@@ -24,10 +24,10 @@ Var<T> erfc_of(Var<T> x) {
   if (uses_approximations<T>()) {
     tail = inverse * scaled_exp(mad(size, -size, polynomial(mad(inverse, -4, 1), D::erfc)), 0);
   } else {
-    const Var<T> error = residue(mad(inverse, -2, 1), inverse, size);
+    const Var<T> error = residual(mad(inverse, -2, 1), inverse, size);
     const Var<T> correction = polynomial(mad(inverse * -4, error, mad(inverse, -4, 1)), D::erfc);
-    const Wide<T> square = wide_product(size, size);
-    const Whole<T> n = nearest_whole<T>(correction - square.high, D::log2_e[0]);
+    const DoubleWord<T> square = wide_product(size, size);
+    const Rounded<T> n = round_to_integer<T>(correction - square.high, D::log2_e[0]);
     const Var<T> r = (mad(n.value, -D::ln_2[0], -square.high) + correction) +
                      mad(n.value, -D::ln_2[1], error - square.low);
     // Scale in two steps. The exponent is never large, so one step can be a constant.

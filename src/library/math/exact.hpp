@@ -7,20 +7,20 @@ namespace knap::library::math {
 
 template <class T>
 Var<T> copysign_of(Var<T> size, Var<T> sign) {
-  return flipped_by(bit_cast<T>(bit_cast<Bits<T>>(size) & ~sign_bit<T>), sign);
+  return mul_sign(bit_cast<T>(bit_cast<Bits<T>>(size) & ~sign_bit<T>), sign);
 }
 
 template <class T>
 Var<T> round_of(Var<T> x) {
   constexpr T below_half = T{0.5} - Limits<T>::epsilon() / 4;
-  return flipped_by<T>(trunc(abs(x) + below_half), x);
+  return mul_sign<T>(trunc(abs(x) + below_half), x);
 }
 
 template <class T>
 Var<std::pair<T, int>> frexp_of(Var<T> x) {
   const Parts<T> parts = parts_of<T>(abs(x), 0.5);
   const Var<bool> is_regular = is_positive_and_finite<T>(abs(x));
-  return {select(is_regular, flipped_by(parts.mantissa, x), x),
+  return {select(is_regular, mul_sign(parts.mantissa, x), x),
           select(is_regular, parts.exponent, 0)};
 }
 
@@ -60,7 +60,7 @@ Var<T> fmod_of(Var<T> x, Var<T> y) {
              rest += select(rest < 0, divisor, Signed{0});
              bits_left = select(bits_left > step, bits_left - step, -1);
            });
-    result = flipped_by<T>(scaled<T>(cast<T>(rest) * (1 / unit), bottom.exponent), x);
+    result = mul_sign<T>(scaled<T>(cast<T>(rest) * (1 / unit), bottom.exponent), x);
   });
   return result;
 }
@@ -72,7 +72,7 @@ Var<T> remainder_of(Var<T> x, Var<T> y) {
   const Var<T> rest = fmod_of<T>(abs(x), 2 * divisor);
   const Var<T> less_one = rest - divisor;
   const Var<T> nearer = select(2 * less_one >= divisor, less_one - divisor, less_one);
-  return flipped_by<T>(select(2 * rest > divisor, nearer, rest), x);
+  return mul_sign<T>(select(2 * rest > divisor, nearer, rest), x);
 }
 
 }  // namespace knap::library::math

@@ -34,7 +34,7 @@ struct Exponential {
 
 template <class T>
 Exponential<T> exponential(const Var<T>& x) {
-  const Whole<T> n = nearest_whole(x, Derived<T>::log2_e[0]);
+  const Rounded<T> n = round_to_integer(x, Derived<T>::log2_e[0]);
   const Var<T> r = mad(n.value, -Derived<T>::ln_2[1], mad(n.value, -Derived<T>::ln_2[0], x));
   return {small_expm1(r), n.integer};
 }
@@ -57,7 +57,7 @@ template <class T>
 Var<T> exp2_of(Var<T> x) {
   if (uses_approximations<T>()) return hardware_approximation(Intrinsic::exp2, x);
   x = within(x, farthest_power<T>);
-  const Whole<T> n = nearest_whole(x, 1);
+  const Rounded<T> n = round_to_integer(x, 1);
   return scaled<T>(1 + small_expm1<T>((x - n.value) * std::numbers::ln2_v<T>), n.integer);
 }
 
@@ -75,7 +75,7 @@ template <class T>
 Var<T> sinh_of(Var<T> x) {
   const Var<T> size = abs(x);
   const Var<T> half = scaled_exp(at_most(size, farthest_exponent<T>), -1);
-  return flipped_by<T>(
+  return mul_sign<T>(
       select(size < 1, odd_polynomial(size, Derived<T>::sinh), mad(reciprocal(half), -0.25, half)),
       x);
 }
@@ -90,9 +90,9 @@ template <class T>
 Var<T> tanh_of(Var<T> x) {
   const Var<T> size = abs(x);
   const Var<T> grown = scaled_exp(at_most<T>(2 * size, Limits<T>::digits), 0);
-  return flipped_by<T>(select(size < 0.625, odd_polynomial(size, Derived<T>::tanh),
-                              mad(reciprocal<T>(grown + 1), -2, 1)),
-                       x);
+  return mul_sign<T>(select(size < 0.625, odd_polynomial(size, Derived<T>::tanh),
+                            mad(reciprocal<T>(grown + 1), -2, 1)),
+                     x);
 }
 
 }  // namespace knap::library::math

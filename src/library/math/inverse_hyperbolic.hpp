@@ -16,7 +16,7 @@ template <class T>
 Var<T> asinh_of(Var<T> x) {
   const Var<T> size = abs(x);
   const Var<T> rest = mad(size, size / (1 + sqrt(mad(size, size, 1))), size);
-  return flipped_by(log1p_or_doubled(size, rest), x);
+  return mul_sign(log1p_or_doubled(size, rest), x);
 }
 
 template <class T>
@@ -32,8 +32,7 @@ Var<T> atanh_of(Var<T> x) {
   const Var<T> twice = 2 * size;
   const Var<T> ratio = twice / (1 - size);
   const Var<T> regular = log1p_of<T>(select(size < 0.5, mad(ratio, size, twice), ratio)) * 0.5;
-  return flipped_by<T>(select(size > 1, not_a_number<T>, select(size == 1, infinity<T>, regular)),
-                       x);
+  return mul_sign<T>(select(size > 1, not_a_number<T>, select(size == 1, infinity<T>, regular)), x);
 }
 
 }  // namespace knap::library::math

@@ -69,31 +69,32 @@ Var<T> log1p_of(Var<T> x) {
 /// `natural_log` in the extra precision that `pow` needs: as many extra digits as `T` has exponent
 /// bits.
 template <class T>
-Wide<T> wide_log(const Var<T>& f, const Var<int>& exponent) {
+DoubleWord<T> wide_log(const Var<T>& f, const Var<int>& exponent) {
   using D = Derived<T>;
   const Var<T> inverse = reciprocal<T>(2 + f);
   const Var<T> ratio = wide_product(f, inverse).high;
-  const Wide<T> s{ratio, residue<T>(f - 2 * ratio, ratio, f) * inverse};  // f / (2 + f)
+  const DoubleWord<T> s{ratio, residual<T>(f - 2 * ratio, ratio, f) * inverse};  // f / (2 + f)
 
-  const Wide<T> square = wide_product(s, s);
-  const Wide<T> series = wide_sum<T>(
+  const DoubleWord<T> square = wide_product(s, s);
+  const DoubleWord<T> series = fast_two_sum<T>(
       D::two_thirds[0], mad(polynomial(square.high, D::wide_log), square.high, D::two_thirds[1]));
-  const Wide<T> rest = wide_product(wide_product(square, s), series);
+  const DoubleWord<T> rest = wide_product(wide_product(square, s), series);
 
   const Var<T> k = cast<T>(exponent);
-  const Wide<T> fraction = wide_sum<T>(2 * s.high, rest.high);
-  const Wide<T> all = wide_sum<T>(k * D::ln_2[0], fraction.high);
+  const DoubleWord<T> fraction = fast_two_sum<T>(2 * s.high, rest.high);
+  const DoubleWord<T> all = fast_two_sum<T>(k * D::ln_2[0], fraction.high);
   const Var<T> low = mad(k, D::ln_2[1], mad(s.low, 2, rest.low) + fraction.low + all.low);
-  return wide_sum(all.high, low);
+  return fast_two_sum(all.high, low);
 }
 
 /// The error is close enough to 1/2 ulp that a representable power comes out exact.
 template <class T>
-Parts<T> exp_of_wide(const Wide<T>& x) {
+Parts<T> exp_of_wide(const DoubleWord<T>& x) {
   using D = Derived<T>;
-  const Whole<T> n = nearest_whole(x.high, D::log2_e[0]);
-  const Wide<T> r = wide_sum(mad(n.value, -D::ln_2[0], x.high), mad(n.value, -D::ln_2[1], x.low));
-  const Wide<T> linear = wide_sum<T>(1, r.high);
+  const Rounded<T> n = round_to_integer(x.high, D::log2_e[0]);
+  const DoubleWord<T> r =
+      fast_two_sum(mad(n.value, -D::ln_2[0], x.high), mad(n.value, -D::ln_2[1], x.low));
+  const DoubleWord<T> linear = fast_two_sum<T>(1, r.high);
   const Var<T> rest =
       mad(polynomial(r.high, D::exp), r.high * r.high, mad(r.low, linear.high, linear.low));
   return {linear.high + rest, n.integer};
@@ -106,8 +107,8 @@ Var<T> positive_power(const Var<T>& x, const Var<T>& y) {
     return hardware_approximation<T>(Intrinsic::exp2,
                                      y * hardware_approximation(Intrinsic::log2, x));
   const Parts<T> parts = parts_of(x, sqrt_half<T>);
-  const Wide<T> log = wide_log<T>(parts.mantissa - 1, parts.exponent);
-  const Wide<T> product = wide_product(log.high, y);
+  const DoubleWord<T> log = wide_log<T>(parts.mantissa - 1, parts.exponent);
+  const DoubleWord<T> product = wide_product(log.high, y);
   const Parts<T> power = exp_of_wide<T>({product.high, mad(log.low, y, product.low)});
   const Var<T> exponent = with_log_limits(x, log.high) * y;
   return select(abs(exponent) < farthest_exponent<T>, scaled(power.mantissa, power.exponent),
@@ -120,7 +121,7 @@ Var<T> pow_of(Var<T> x, Var<T> y) {
   const Var<bool> is_whole = trunc(y) == y;
   const Var<bool> is_odd = both(is_whole, trunc(y * 0.5) * 2 != y);
   Var<T> power = select(both(size == 1, is_whole), T{1}, positive_power(size, y));
-  power = select(is_odd, flipped_by(power, x), power);
+  power = select(is_odd, mul_sign(power, x), power);
   power = select(both(is_positive_and_finite<T>(-x), !is_whole), not_a_number<T>, power);
   return select(either(x == 1, y == 0), T{1}, power);
 }

@@ -22,9 +22,9 @@ Var<T> cbrt_of(Var<T> x) {
     inverse = mad(inverse * (T{1} / 3), mad(cube * inverse, -inverse * inverse, 1), inverse);
   const Var<T> slope = inverse * inverse;
   const Var<T> root = wide_product(cube, slope).high;
-  const Var<T> better = mad(residue<T>(cube, root * root, root), slope * (T{1} / 3), root);
-  return select(is_positive_and_finite<T>(abs(x)),
-                flipped_by<T>(better * power_of_two<T>(thirds), x), x);
+  const Var<T> better = mad(residual<T>(cube, root * root, root), slope * (T{1} / 3), root);
+  return select(is_positive_and_finite<T>(abs(x)), mul_sign<T>(better * power_of_two<T>(thirds), x),
+                x);
 }
 
 template <class T>

@@ -98,12 +98,12 @@ void chunked_radix_sort(const ArrayCall& call, DoubleBuffer& buffers, RadixKey k
   const HostArray lowest_first = detail::sliced(sizes, 0, 1, 1, call.options);
   const HostArray top_first = detail::sliced(sizes, 1, 2, 1, call.options);
   const auto count = [&](const HostArray& way, int64_t shift) {
-    launch(call, {"count_digits", one_by_one(call, chunks)}, count_digits, In{buffers.from},
+    launch(call, {"count_digits", scalar_launch(call, chunks)}, count_digits, In{buffers.from},
            Out{counts}, In{way}, length, shift, CompileTime{key});
-    sum_counts_before(call, counts);
+    exclusive_sum(call, counts);
   };
   const auto move = [&](const HostArray& way, int64_t shift) {
-    launch(call, {"move_by_digit", one_by_one(call, chunks)}, move_by_digit, In{buffers.from},
+    launch(call, {"move_by_digit", scalar_launch(call, chunks)}, move_by_digit, In{buffers.from},
            Out{buffers.to}, In{counts}, In{way}, length, shift, CompileTime{key});
     buffers.swap();
   };
@@ -112,11 +112,11 @@ void chunked_radix_sort(const ArrayCall& call, DoubleBuffer& buffers, RadixKey k
   const int top = ir::bits_of(key.type) - digit_bits;
   if (!call.is_on_gpu() && chunks > 2 && top > 0) {
     count(top_first, top);
-    launch(call, {"choose_a_way", one_by_one(call, 1)}, choose_a_way, In{counts}, Out{sizes}, size,
-           chunks);
+    launch(call, {"choose_a_way", scalar_launch(call, 1)}, choose_a_way, In{counts}, Out{sizes},
+           size, chunks);
     move(top_first, top);
     const int pass_bits = top == 24 && size >= 1 << 22 ? 12 : digit_bits;
-    launch(call, {"sort_bucket", one_by_one(call, digits)}, sort_bucket, Out{buffers.from},
+    launch(call, {"sort_bucket", scalar_launch(call, digits)}, sort_bucket, Out{buffers.from},
            Out{buffers.to}, In{counts}, In{top_first}, chunks, CompileTime{key},
            CompileTime{pass_bits});
     buffers.swap();

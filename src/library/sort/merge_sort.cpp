@@ -99,7 +99,7 @@ void merge_sort(const ArrayCall& call, DoubleBuffer& buffers,
   const int64_t size = buffers.from->size();
   const CompileTime segment{merge_segment_policy(call.target())};
   const int64_t segments = divide_up(size, segment.value);
-  const detail::Shape shape = one_by_one(call, segments);
+  const detail::Shape shape = scalar_launch(call, segments);
   const HostArray splits = call.allocate(detail::layout_of<int64_t>(), segments);
   // For each pair of runs, the number of the latest pass in which its splits crossed.
   const HostArray crossed = call.allocate(detail::layout_of<int>(), segments / 2 + 1, true);

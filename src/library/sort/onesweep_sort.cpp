@@ -231,7 +231,7 @@ void run_all_passes(const ArrayCall& call, DoubleBuffer& buffers, RadixKey key) 
              Out{ticket_of(pass)}, size, pass * bits, CompileTime{tiling}, CompileTime{digits},
              CompileTime{policy.lookback_width}, CompileTime{key}, CompileTime{phase});
     };
-    run_scan_phases(call.target(), false, run, [&] { sum_counts_before(call, tile_status); });
+    run_scan_phases(call.target(), false, run, [&] { exclusive_sum(call, tile_status); });
     if (looks_back) tile_status.swap(next_status);
   }
 }

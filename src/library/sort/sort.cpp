@@ -16,7 +16,7 @@ Var<int> digit_of(ScalarRef bits, RadixKey key, const Var<int>& shift, int digit
   return as<int>(detail::copy(shifted, Scalar::i32)) & (digits - 1);
 }
 
-void sum_counts_before(const ArrayCall& call, const HostArray& counts) {
+void exclusive_sum(const ArrayCall& call, const HostArray& counts) {
   const uint64_t zero = 0;
   scan_into(call, counts, counts, &zero, call.trace({by_scalar(ScalarOp::add), counts->layout}));
 }

@@ -21,7 +21,7 @@ struct RadixKey {
 
 Var<int> digit_of(ScalarRef bits, RadixKey key, const Var<int>& shift, int digits);
 /// An exclusive prefix sum, in place.
-void sum_counts_before(const ArrayCall& call, const HostArray& counts);
+void exclusive_sum(const ArrayCall& call, const HostArray& counts);
 
 // Each sort leaves the sorted elements in `buffers.from`.
 

@@ -64,14 +64,14 @@ void lower_run(LaunchRewriter& out, Value job, Value run_length, int lanes) {
 }
 
 void lower_jobs(LaunchRewriter& out, int lanes) {
-  const int64_t max_jobs = out.most(out.form.items_per_group());
+  const int64_t max_jobs = out.max_count(out.form.items_per_group());
   const Value first = out.size_parameter(Role::first_job, "first_job", 0, 0, max_jobs);
   const Value end = out.size_parameter(Role::end_job, "end_job", 0, 0, max_jobs);
   if (out.form.grouped) {
     copy_group(out, out.unflatten(begin_for(out, first, end, 1, "group"), out.counts));
   } else {
-    const Value run_length =
-        out.size_parameter(Role::run_length, "run_length", ir::run_length_word, lanes, longest_run);
+    const Value run_length = out.size_parameter(Role::run_length, "run_length", ir::run_length_word,
+                                                lanes, max_run_length);
     lower_run(out, begin_for(out, first, end, 1, "job"), run_length, lanes);
   }
   out.end();

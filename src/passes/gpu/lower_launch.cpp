@@ -24,7 +24,7 @@ Position group_position(LaunchRewriter& out, const TargetLimits& limits, bool fo
     for (int d = 0; d <= out.last; ++d) {
       const int64_t hardware = d == out.last ? limits.max_grid_x : limits.max_grid_yz;
       group[d] = grid_id(out, out.last - d,
-                         std::min(hardware, out.most(tile[d] * out.form.items_per_group())));
+                         std::min(hardware, out.max_count(tile[d] * out.form.items_per_group())));
     }
     return group;
   }

@@ -33,7 +33,7 @@ std::map<Value, LiveRange> find_live_ranges(const Function& kernel) {
     }
     in_use.insert(array);
   };
-  follow_paths<Value>(kernel, [&](Value v, std::set<Value>& in_use) {
+  solve_forward_dataflow<Value>(kernel, [&](Value v, std::set<Value>& in_use) {
     const Op& op = kernel[v];
     if (op.code == Opcode::barrier && op.scope == Scope::workgroup) in_use.clear();
     ir::for_each_effect(kernel, op, [&](ir::Effect effect) {

@@ -94,7 +94,8 @@ class BarrierPlacer {
     // First place the barriers that every launch needs, because they may make the others redundant.
     for (const Overlap each : {Overlap::possible, Overlap::if_views_overlap}) {
       assumed_ = each;
-      follow_paths<PendingAccess>(kernel_, [this](Value v, Pending& pending) { step(v, pending); });
+      solve_forward_dataflow<PendingAccess>(
+          kernel_, [this](Value v, Pending& pending) { step(v, pending); });
     }
   }
 

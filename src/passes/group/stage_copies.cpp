@@ -112,10 +112,11 @@ class CopyStager {
   struct Plan {
     GroupCopy copy;
     Overlap overlap;
-    Value shadow;
+    Value staging;
   };
 
-  /// Plans each copy, and declares the shadows at the top of the kernel, where all can see them.
+  /// Plans each copy, and declares the staging buffers at the top of the kernel, where all can see
+  /// them.
   std::map<Value, Plan> plan() {
     const CopyHazards hazards(source_);
     std::map<Value, Plan> plans;
@@ -131,34 +132,37 @@ class CopyStager {
       const Overlap overlap = source_[destination].space == Space::local
                                   ? Overlap::never
                                   : hazards.of(regions_.end(fill), v, destination);
-      plans[fill] = {{fill, v},
-                     overlap,
-                     overlap == Overlap::never ? no_value : shadow_of(destination, overlap)};
+      plans[fill] = {
+          {fill, v},
+          overlap,
+          overlap == Overlap::never ? no_value : staging_buffer_of(destination, overlap)};
       fill = no_value;
     }
     return plans;
   }
 
-  Value shadow_of(Value destination, Overlap overlap) {
+  Value staging_buffer_of(Value destination, Overlap overlap) {
     Op array = source_[destination];
     if (array.code == Opcode::allocate) {
       array.managed = true;
       return out_.append(std::move(array));
     }
     const uint32_t first = array.index;
-    const auto [entry, is_new] = shadows_.try_emplace(first, no_value, module_.shadows.size());
-    auto& [shadow, number] = entry->second;
+    const auto [entry, is_new] =
+        staging_buffers_.try_emplace(first, no_value, module_.staging_buffers.size());
+    auto& [staging, number] = entry->second;
     if (is_new) {
       array.index = static_cast<uint32_t>(out_.parameters.size());
-      shadow = out_.append(std::move(array));
+      staging = out_.append(std::move(array));
       uint32_t last = first;
-      add_parameter(first).is_shadow = true;
+      add_parameter(first).is_staging = true;
       while (add_parameter(++last).role != Role::last_stride) continue;
-      module_.shadows.push_back({source_.parameters[first].word, static_cast<int>(last - first) / 2,
-                                 source_.parameters[last].element_size, false});
+      module_.staging_buffers.push_back({source_.parameters[first].word,
+                                         static_cast<int>(last - first) / 2,
+                                         source_.parameters[last].element_size, false});
     }
-    module_.shadows[number].is_always_needed |= overlap == Overlap::possible;
-    return shadow;
+    module_.staging_buffers[number].is_always_needed |= overlap == Overlap::possible;
+    return staging;
   }
 
   Parameter& add_parameter(uint32_t like) {
@@ -176,10 +180,10 @@ class CopyStager {
     map_[v] = out_.append(std::move(op));
   }
 
-  /// Copies a loop, and redirects its accesses with the opcode `redirected` to the shadow.
-  void copy_loop(Value loop, Opcode redirected, Value shadow) {
+  /// Copies a loop, and redirects its accesses with the opcode `redirected` to the staging buffer.
+  void copy_loop(Value loop, Opcode redirected, Value staging) {
     for (Value v = loop; v <= regions_.end(loop); ++v)
-      copy(v, source_[v].code == redirected ? shadow : no_value);
+      copy(v, source_[v].code == redirected ? staging : no_value);
   }
 
   void begin_if_staged(const Plan& plan) {
@@ -201,7 +205,7 @@ class CopyStager {
     const Op& filled = source_[source_[fill].args[1]];
     if (is_staged && (filled.code != Opcode::constant || filled.bits != 0)) {
       begin_if_staged(plan);
-      copy_loop(fill, Opcode::store, plan.shadow);
+      copy_loop(fill, Opcode::store, plan.staging);
       barrier(plan);
       out_.append({.code = Opcode::end});
     }
@@ -211,7 +215,7 @@ class CopyStager {
         continue;
       }
       begin_if_staged(plan);
-      copy(v, plan.shadow);
+      copy(v, plan.staging);
       out_.append({.code = Opcode::else_});
       copy(v);
       out_.append({.code = Opcode::end});
@@ -219,7 +223,7 @@ class CopyStager {
     if (!is_staged) return;
     begin_if_staged(plan);
     barrier(plan);
-    copy_loop(drain, Opcode::load, plan.shadow);
+    copy_loop(drain, Opcode::load, plan.staging);
     out_.append({.code = Opcode::end});
   }
 
@@ -228,8 +232,9 @@ class CopyStager {
   Regions regions_;
   Function out_;
   PerValue<Value> map_;
-  /// Maps an argument's parameter to its shadow array and to an index into `Module::shadows`.
-  std::map<uint32_t, std::pair<Value, size_t>> shadows_;
+  /// Maps an argument's parameter to its staging buffer array and to an index into
+  /// `Module::staging_buffers`.
+  std::map<uint32_t, std::pair<Value, size_t>> staging_buffers_;
 };
 
 }  // namespace

@@ -22,7 +22,7 @@ LaunchRewriter::LaunchRewriter(ir::Module& module, const Function& kernel, const
   for (int d = 0; d < form.rank; ++d) {
     counts[d] = size_parameter(ir::Role::launch_count,
                                form.rank == 1 ? std::string(stem) : fmt::format("{}{}", stem, d),
-                               ir::count_word + d, 1, most(form.items_per_group()));
+                               ir::count_word + d, 1, max_count(form.items_per_group()));
   }
 }
 
@@ -42,7 +42,7 @@ Value LaunchRewriter::named(Value value, std::string name) {
   return value;
 }
 
-int64_t LaunchRewriter::most(int64_t items) const {
+int64_t LaunchRewriter::max_count(int64_t items) const {
   return ir::divide_up(small_ ? small_limit : size_limit, items);
 }
 

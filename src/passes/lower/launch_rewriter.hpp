@@ -25,7 +25,7 @@ class LaunchRewriter : public Rewriter {
   /// Converts a flat index to a row-major position within `extents`.
   Position unflatten(Value flat, const Position& extents);
   /// The most items or groups that the variant allows, if each stands for `items` items.
-  int64_t most(int64_t items) const;
+  int64_t max_count(int64_t items) const;
 
   /// Copies the operations in [begin, end), for the item or group at `id`.
   void copy_body(const Position& id, Value begin, Value end);

@@ -1,6 +1,6 @@
 // Legalisation: rewrites the operations that a target lacks or leaves undefined, so that every
-// operation behaves as ir/meaning.hpp defines. Guards that the integer ranges prove unnecessary are
-// folded away.
+// operation behaves as ir/semantics.hpp defines. Guards that the integer ranges prove unnecessary
+// are folded away.
 #pragma once
 
 #include "knap/target.hpp"

@@ -14,7 +14,7 @@ void lower_launch_for_gpu(ir::Module& module, const Target& target, const Varian
 
 /// The most items in a run, the consecutive items of one job. A run's length is a multiple of the
 /// subgroup size.
-inline constexpr int64_t longest_run = 1 << 15;
+inline constexpr int64_t max_run_length = 1 << 15;
 
 /// A job is one group of `Groups`, or a run within one row of `Items`.
 void lower_launch_for_cpu(ir::Module& module, const Target& target, const Variant& variant);

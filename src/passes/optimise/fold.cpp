@@ -53,7 +53,7 @@ Folded distribute(Builder& b, const Op& op, int64_t k) {
 /// makes the quotient or remainder of a local id uniform or strided across the lanes again.
 Folded divide_sum(Builder& b, const Op& op, int64_t k) {
   const Op sum = b[op.args[0]];
-  if (!sum.is(add) || k <= 0 || !is_exact(sum, b.ranges())) return std::nullopt;
+  if (!sum.is(add) || k <= 0 || !cannot_wrap(sum, b.ranges())) return std::nullopt;
   const IntegerRange coarse = b.integer_range(sum.args[0]);
   const int shared_zeros = std::min(coarse.zero_bits, std::countr_zero(static_cast<uint64_t>(k)));
   if (coarse.lowest < 0 || !b.integer_range(sum.args[1]).within(0, (Int128{1} << shared_zeros) - 1))
@@ -79,7 +79,7 @@ Folded fold_with_constant(Builder& b, const Op& op, int64_t k) {
     case div: {
       const Op product = b[x];
       if (product.is(mul) && k > 0 && product.args[1] == op.args[1] &&
-          is_exact(product, b.ranges())) {
+          cannot_wrap(product, b.ranges())) {
         return product.args[0];
       }
       return k == 1 ? x : divide_sum(b, op, k);
@@ -152,7 +152,7 @@ Folded fold_conversion(Builder& b, const Op& op) {
   }
   const Offset x = split_offset(b.function(), op.args[0]);
   const bool is_arithmetic_type = ir::is_integer(op.type) && ir::size_of(op.type) >= 4;
-  if (is_arithmetic_type && x.constant != 0 && is_exact(inner, b.ranges()) &&
+  if (is_arithmetic_type && x.constant != 0 && cannot_wrap(inner, b.ranges()) &&
       b.integer_range(x.base).fits(op.type) && b.integer_range(op.args[0]).fits(op.type) &&
       b.integer_range(inner.args[1]).fits(op.type)) {
     return b.with_constant(add, b.convert(x.base, op.type), x.constant);

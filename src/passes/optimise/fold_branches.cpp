@@ -4,7 +4,7 @@ namespace knap::passes {
 namespace {
 
 bool has_no_iterations(const RangeTable& ranges, const Op& loop) {
-  if (ir::rounds_of(loop)) return false;
+  if (ir::trip_count_form_of(loop)) return false;
   const IntegerRange begin = ranges[loop.args[0]];
   const IntegerRange end = ranges[loop.args[1]];
   return loop.downward ? begin.highest <= end.lowest : begin.lowest >= end.highest;

@@ -20,7 +20,7 @@ void append_test_loop(Function& out, Text message, Location location) {
   };
   const auto number = [&](uint64_t n) { return out.append({.type = Scalar::i32, .bits = n}); };
   const Value iterations = append(Opcode::compute, Scalar::i32,
-                                  {append(Opcode::hidden_zero, Scalar::i32, {}), number(2)});
+                                  {append(Opcode::opaque_zero, Scalar::i32, {}), number(2)});
   const Value last = append(Opcode::slot, Scalar::i32, {number(0)});
   append(Opcode::set, Scalar::none,
          {last, append(Opcode::for_, Scalar::i32, {number(0), iterations, number(1)})});

@@ -29,7 +29,7 @@ Function guard_calls(const Function& function, const ir::Module& module) {
     for (const Scalar type : divides ? std::vector{op.type} : module.functions[op.index].results)
       slots.push_back(r.slot(r.constant(type, 0)));
     // Use a separate hidden zero (index 1), because the test reveals its value to the compiler.
-    const Value zero = r.add({.code = Opcode::hidden_zero, .type = Scalar::i32, .index = 1});
+    const Value zero = r.add({.code = Opcode::opaque_zero, .type = Scalar::i32, .index = 1});
     r.begin_if(r.with_constant(ScalarOp::eq, zero, 0));
     const Value called = r.add(op);
     for (uint32_t i = 0; i < slots.size(); ++i) {

@@ -43,7 +43,7 @@ class BoundHider : public Rewriter {
   Value hidden(Value bound) {
     if (!may_be_negation_[bound] || bits(map[bound])) return map[bound];
     return binary(ScalarOp::add, map[bound],
-                  add({.code = Opcode::hidden_zero, .type = source[bound].type}));
+                  add({.code = Opcode::opaque_zero, .type = source[bound].type}));
   }
 
   /// Hides the loop-invariant operands of the condition in `if (a < b) break;` and similar exits.

@@ -38,7 +38,7 @@ class CompileOnlyDriver final : public HostDriver {
     target = chosen;
     description = "a stand-in that writes a bundle";
     memory_bytes = ir::size_limit;
-    runs_nothing = true;
+    is_compile_only = true;
   }
 
   // Launches derive alignment and overlap from addresses, which need not be real.

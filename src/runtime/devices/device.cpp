@@ -22,9 +22,9 @@ std::chrono::duration<double, std::milli> Device::time(const std::function<void(
     queue.hold(1);
     const auto let_go = [](runtime::Queue* held) { held->hold(-1); };
     const std::unique_ptr<runtime::Queue, decltype(let_go)> until_the_end(&queue);
-    const auto start = queue.mark(true);
+    const auto start = queue.record_event(true);
     queue_work();
-    const auto stop = queue.mark(true);
+    const auto stop = queue.record_event(true);
     stop->wait();
     return stop->milliseconds_since(*start);
   });

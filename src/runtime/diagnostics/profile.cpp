@@ -89,13 +89,13 @@ std::shared_ptr<QueueEvent> Timeline::begin() {
   constexpr size_t max_pending = 1024;
   if (pending_.size() >= max_pending) flush();
   if (pending_.empty()) {
-    origin_ = queue_.mark(true);
+    origin_ = queue_.record_event(true);
     origin_->wait();
     // The host sees the event a little late, and that delay may have been longer for earlier
     // slices. Taking the maximum keeps the slices from overlapping.
     origin_time_ = std::max(TraceFile::get()->microseconds(), latest_end_);
   }
-  return queue_.mark(true);
+  return queue_.record_event(true);
 }
 
 void Timeline::flush() {

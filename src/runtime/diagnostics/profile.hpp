@@ -38,7 +38,7 @@ class Timeline {
     const std::lock_guard lock(mutex_);
     std::shared_ptr<QueueEvent> start = begin();
     queue_work();
-    pending_.push_back({std::string(name), bytes, std::move(start), queue_.mark(true)});
+    pending_.push_back({std::string(name), bytes, std::move(start), queue_.record_event(true)});
   }
 
   /// Waits for the measured work, and writes its slices.

@@ -33,8 +33,9 @@ void DeferredReleases::drop_after(StreamSet users, native::Owner owner) noexcept
   if (owner == nullptr) return;
   Kept kept{std::move(owner), {}};
   try {
-    streams_.each(
-        users, [&](detail::StreamState& each) { kept.after.push_back(each.queue->mark(false)); });
+    streams_.each(users, [&](detail::StreamState& each) {
+      kept.after.push_back(each.queue->record_event(false));
+    });
   } catch (const SystemError&) {
     return;
   }

@@ -68,10 +68,10 @@ bool written_views_are_disjoint(std::span<Arguments::Footprint> footprints) {
 
 /// Passes the scratch views that `stage_copies` has added, each aligned like its original. The
 /// returned memory must outlive the launch's submission.
-std::vector<UntypedSpan> add_shadows(Arguments& arguments, const ir::Module& module) {
+std::vector<UntypedSpan> add_staging_buffers(Arguments& arguments, const ir::Module& module) {
   std::vector<UntypedSpan> memory;
   std::pmr::vector<uint64_t>& words = arguments.words;
-  for (const auto [first, rank, element_size, is_always_needed] : module.shadows) {
+  for (const auto [first, rank, element_size, is_always_needed] : module.staging_buffers) {
     UntypedSpan shape{.memory = nullptr, .element_size = element_size, .rank = rank};
     for (int d = 0; d < rank; ++d) {
       shape.extents[d] = static_cast<int64_t>(words[first + 1 + 2 * d]);
@@ -98,7 +98,7 @@ std::vector<UntypedSpan> add_shadows(Arguments& arguments, const ir::Module& mod
 
 void check_even_spacings(const ir::Module& module, std::span<const uint64_t> words,
                          SourceLocation here) {
-  for (const ir::EvenSpacing& needed : module.even_spacings) {
+  for (const ir::ContiguityCheck& needed : module.contiguity_checks) {
     if (words[needed.outer_stride] == words[needed.extent] * words[needed.stride]) continue;
     ir::fail(here,
              "kernel {:?} reshapes an argument at {}, but the span given has gaps or is "
@@ -191,7 +191,7 @@ void launch(StreamRef where, KernelState& kernel, const Shape& shape,
       kernel.built_for(device, form, arguments.variant, shape.here).kernel;
   check_even_spacings(*built.module, arguments.words, shape.here);
   device.at(shape.here, [&](runtime::Driver&) {
-    const std::vector<UntypedSpan> shadows = add_shadows(arguments, *built.module);
+    const std::vector<UntypedSpan> staging_buffers = add_staging_buffers(arguments, *built.module);
     runtime::submit(
         arguments.stream,
         {.kind = runtime::Command::Kind::launch, .kernel = &built, .words = arguments.words});

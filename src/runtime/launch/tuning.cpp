@@ -170,7 +170,7 @@ size_t tune(DeviceState& device, const std::string& name, const Layout& layout,
       return nullptr;
     }
   };
-  if (device.driver->runs_nothing) {  // a bundle needs every candidate that could win
+  if (device.driver->is_compile_only) {  // a bundle needs every candidate that could win
     size_t first_to_fit = 0;
     for (size_t i = candidates.size(); i-- > 0;)
       first_to_fit = record(i) != nullptr ? i : first_to_fit;

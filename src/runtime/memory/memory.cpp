@@ -33,7 +33,7 @@ UntypedSpan new_array(StreamRef where, int64_t element_size, Extents extents, bo
 
   const int64_t bytes = span.size() * element_size;
   RecordingState* recording = bytes > 0 ? runtime::recording_for(device) : nullptr;
-  if (recording != nullptr && is_scratch) span.memory = recording->dropped_block(bytes);
+  if (recording != nullptr && is_scratch) span.memory = recording->reusable_block(bytes);
   if (span.memory != nullptr) return span;
   device.at(here, [&](runtime::Driver& driver) {
     if (bytes > driver.max_allocation_bytes) {
@@ -63,7 +63,7 @@ UntypedSpan allocate(StreamRef where, int64_t element_size, Extents extents, boo
                      SourceLocation here) {
   UntypedSpan span = new_array(where, element_size, extents, false, here);
   if (!zeroed) return span;
-  const runtime::FirstContents first_contents(span);
+  const runtime::RecordingPause pause(span);
   clear(where, span, here);
   return span;
 }

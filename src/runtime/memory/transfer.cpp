@@ -167,7 +167,7 @@ void upload(const UntypedSpan& span, const Layout& layout, const void* host, int
   if (count == 0) return;
   DeviceState& device = span.memory->device;
   const int64_t bytes = bytes_in(span);
-  const runtime::FirstContents first_contents(span);
+  const runtime::RecordingPause pause(span);
   if (runtime::recording_for(device) != nullptr) {
     const PinnedSlice kept = pin(device, layout.size, count, here);
     std::memcpy(kept.data, host, static_cast<size_t>(bytes));

@@ -13,7 +13,7 @@ detail::RecordingState* runtime::recording_for(const detail::DeviceState& device
   return being_recorded != nullptr && &being_recorded->device == &device ? being_recorded : nullptr;
 }
 
-runtime::FirstContents::FirstContents(const detail::UntypedSpan& span) {
+runtime::RecordingPause::RecordingPause(const detail::UntypedSpan& span) {
   detail::RecordingState* recording = being_recorded;
   if (recording == nullptr || recording->purpose != detail::RecordingState::Purpose::tuning ||
       span.size() == 0 || !recording->is_new(span.memory) ||
@@ -24,7 +24,7 @@ runtime::FirstContents::FirstContents(const detail::UntypedSpan& span) {
   paused_ = std::exchange(being_recorded, nullptr);
 }
 
-runtime::FirstContents::~FirstContents() {
+runtime::RecordingPause::~RecordingPause() {
   if (paused_ != nullptr) being_recorded = paused_;
 }
 
@@ -47,7 +47,7 @@ void RecordingState::add(runtime::Command command) {
     command.words = words_.emplace_back(command.words.begin(), command.words.end());
   }
   if (command.read != nullptr) {
-    // Only `memory` owns the allocation, because `dropped_block` counts the references.
+    // Only `memory` owns the allocation, because `reusable_block` counts the references.
     runtime::Read read = *command.read;
     keep(read.span.memory, false);
     read.span.memory = {std::shared_ptr<void>(), read.span.memory.get()};
@@ -67,7 +67,7 @@ bool RecordingState::is_new(const std::shared_ptr<Allocation>& allocation) const
 }
 
 // The commands run in order, so a later command can reuse what an earlier one has finished with.
-std::shared_ptr<Allocation> RecordingState::dropped_block(int64_t bytes) const {
+std::shared_ptr<Allocation> RecordingState::reusable_block(int64_t bytes) const {
   for (auto each = new_by_size_.lower_bound(bytes);
        each != new_by_size_.end() && each->first / 2 <= bytes; ++each) {
     if (each->second.use_count() != 1) continue;

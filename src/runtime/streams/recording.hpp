@@ -10,12 +10,12 @@ namespace knap::runtime {
 
 /// Pauses the recording for the work that initialises a buffer made by `tune`'s lambda, so that the
 /// work runs at once. The lambda may keep that buffer, and a recording is not always run.
-class FirstContents {
+class RecordingPause {
  public:
-  explicit FirstContents(const detail::UntypedSpan& span);
-  FirstContents(const FirstContents&) = delete;
-  FirstContents& operator=(const FirstContents&) = delete;
-  ~FirstContents();
+  explicit RecordingPause(const detail::UntypedSpan& span);
+  RecordingPause(const RecordingPause&) = delete;
+  RecordingPause& operator=(const RecordingPause&) = delete;
+  ~RecordingPause();
 
  private:
   detail::RecordingState* paused_ = nullptr;
@@ -44,7 +44,7 @@ class RecordingState {
   /// Whether the allocation was made during the recording, and only the commands give it contents.
   bool is_new(const std::shared_ptr<Allocation>& allocation) const;
   /// A new allocation of about this size that only the commands still refer to, or null.
-  std::shared_ptr<Allocation> dropped_block(int64_t bytes) const;
+  std::shared_ptr<Allocation> reusable_block(int64_t bytes) const;
 
   /// Makes a graph or a command buffer, where the device has them.
   void prepare();
@@ -57,7 +57,7 @@ class RecordingState {
   std::map<std::shared_ptr<Allocation>, bool> memory;
 
  private:
-  friend class runtime::FirstContents;
+  friend class runtime::RecordingPause;
 
   std::multimap<int64_t, std::weak_ptr<Allocation>> new_by_size_;
   /// The modules of the prepared commands that report to the main stream's log.

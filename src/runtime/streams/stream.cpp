@@ -28,14 +28,15 @@ void Stream::synchronize(SourceLocation here) const {
 // A recording keeps the order of the calls, so inside one an event has nothing to do.
 Event Stream::event(SourceLocation here) const {
   if (runtime::recording_for(state_->device) != nullptr) return {};
-  return {state_->device,
-          state_->device.at(here, [&](runtime::Driver&) { return state_->queue->mark(false); })};
+  return {state_->device, state_->device.at(here, [&](runtime::Driver&) {
+            return state_->queue->record_event(false);
+          })};
 }
 
 void Stream::wait_for(const Event& event, SourceLocation here) const {
   if (event.device_ != &state_->device || runtime::recording_for(state_->device) != nullptr)
     return event.wait(here);
-  state_->device.at(here, [&](runtime::Driver&) { state_->queue->await(*event.event_); });
+  state_->device.at(here, [&](runtime::Driver&) { state_->queue->wait_event(*event.event_); });
 }
 
 bool Event::is_done(detail::SourceLocation here) const {

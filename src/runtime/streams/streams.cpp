@@ -33,7 +33,7 @@ void StreamState::wait(SourceLocation here) {
 void StreamState::order_after(runtime::PendingWork pending) {
   pending.streams &= ~bit;
   all_.each(all_.busy_with(pending),
-            [&](StreamState& other) { queue->await(*other.queue->mark(false)); });
+            [&](StreamState& other) { queue->wait_event(*other.queue->record_event(false)); });
 }
 
 }  // namespace knap::detail

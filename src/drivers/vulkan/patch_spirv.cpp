@@ -1,4 +1,4 @@
-#include "drivers/vulkan/amendments.hpp"
+#include "drivers/vulkan/patch_spirv.hpp"
 
 #include <cstring>
 #include <utility>
@@ -71,8 +71,8 @@ Words without_coherent_accesses(const Words& words) {
 
 }  // namespace
 
-Words amended(const std::string& spirv, const Adapter& adapter, const Target& target,
-              const ir::Module& module) {
+Words patch_spirv(const std::string& spirv, const Adapter& adapter, const Target& target,
+                  const ir::Module& module) {
   Words words(spirv.size() / sizeof(uint32_t));
   std::memcpy(words.data(), spirv.data(), words.size() * sizeof(uint32_t));
   add_float_controls(words, adapter, target, module);

@@ -1,11 +1,11 @@
-#include "passes/lower/count_rounds.hpp"
+#include "passes/lower/lower_trip_counts.hpp"
 
 #include "passes/builder.hpp"
 
 namespace knap::passes {
 namespace {
 
-bool may_overflow(const Op& op) { return ir::rounds_of(op).has_value(); }
+bool may_overflow(const Op& op) { return ir::trip_count_form_of(op).has_value(); }
 
 // Nothing is folded here, because the check device runs the result and reports faults at the user's
 // operations.
@@ -15,7 +15,7 @@ Function with_trip_counts(const Function& source) {
   for (Value v = 0; v < source.size(); ++v) {
     Op op = source[v];
     ir::for_each_input(op, [&](Value& input) { input = map[input]; });
-    const std::optional<ir::Rounds> rounds = ir::rounds_of(op);
+    const std::optional<ir::TripCountForm> rounds = ir::trip_count_form_of(op);
     if (!rounds) {
       map[v] = out.append(std::move(op));
       continue;
@@ -38,7 +38,7 @@ Function with_trip_counts(const Function& source) {
 
 }  // namespace
 
-void count_rounds(ir::Module& module) {
+void lower_trip_counts(ir::Module& module) {
   for (Function& function : module.functions) {
     if (std::ranges::any_of(function.ops, may_overflow)) function = with_trip_counts(function);
   }

@@ -6,7 +6,7 @@
 
 namespace knap::vulkan {
 
-std::vector<uint32_t> amended(const std::string& spirv, const Adapter& adapter,
-                              const Target& target, const ir::Module& module);
+std::vector<uint32_t> patch_spirv(const std::string& spirv, const Adapter& adapter,
+                                  const Target& target, const ir::Module& module);
 
 }  // namespace knap::vulkan

@@ -10,7 +10,7 @@
 #include "ir/scalar_ops.hpp"
 
 namespace knap::ir {
-namespace meaning {
+namespace semantics {
 
 template <class To, class From>
 To convert(From x) {
@@ -24,7 +24,7 @@ To convert(From x) {
 }
 
 template <ScalarOp>
-inline constexpr bool has_a_meaning = false;
+inline constexpr bool has_semantics = false;
 
 // These templates are instantiated for every operation whose `Domain` includes the type, so an
 // operation that has no line here fails to compile.
@@ -46,7 +46,7 @@ T arithmetic(T a, [[maybe_unused]] T b, [[maybe_unused]] T c) {
   else if constexpr (Op == trunc) return std::trunc(a);
   else if constexpr (Op == rint) return std::rint(a);
   else if constexpr (Op == fma) return std::fma(a, b, c);
-  else static_assert(has_a_meaning<Op>, "define this operation for floats");
+  else static_assert(has_semantics<Op>, "define this operation for floats");
   // clang-format on
 }
 
@@ -77,7 +77,7 @@ T arithmetic(T a, T b, T /*c*/) {
   else if constexpr (Op == popcount) return static_cast<T>(std::popcount(x));
   else if constexpr (Op == countl_zero) return static_cast<T>(std::countl_zero(x));
   else if constexpr (Op == countr_zero) return static_cast<T>(std::countr_zero(x));
-  else static_assert(has_a_meaning<Op>, "define this operation for integers");
+  else static_assert(has_semantics<Op>, "define this operation for integers");
   // clang-format on
 }
 
@@ -89,7 +89,7 @@ bool arithmetic(bool a, [[maybe_unused]] bool b, bool /*c*/) {
   else if constexpr (Op == bit_or) return a || b;
   else if constexpr (Op == bit_xor) return a != b;
   else if constexpr (Op == bit_not) return !a;
-  else static_assert(has_a_meaning<Op>, "define this operation for bools");
+  else static_assert(has_semantics<Op>, "define this operation for bools");
   // clang-format on
 }
 
@@ -103,7 +103,7 @@ bool compare(T a, T b) {
   else if constexpr (Op == le) return a <= b;
   else if constexpr (Op == gt) return a > b;
   else if constexpr (Op == ge) return a >= b;
-  else static_assert(has_a_meaning<Op>, "define this comparison");
+  else static_assert(has_semantics<Op>, "define this comparison");
   // clang-format on
 }
 
@@ -134,13 +134,13 @@ struct Selected {
   uint64_t operator()(uint64_t a, uint64_t b, uint64_t c) const { return a != 0 ? b : c; }
 };
 
-}  // namespace meaning
+}  // namespace semantics
 
 /// Calls `visit` with a stateless function object that computes `op` on three operands' bits.
 /// `from` is the type of the first operand and `to` that of the result.
 template <class Visit>
-auto with_meaning(ScalarOp op, Scalar from, Scalar to, Visit&& visit) {
-  using namespace meaning;
+auto with_semantics(ScalarOp op, Scalar from, Scalar to, Visit&& visit) {
+  using namespace semantics;
   if (op == ScalarOp::select) return visit(Selected{});
   if (op == ScalarOp::bit_cast) {
     return with_type(to, [&]<class To>(To) { return visit(Reinterpreted<To>{}); });

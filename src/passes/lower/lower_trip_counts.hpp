@@ -5,6 +5,6 @@
 namespace knap::passes {
 
 /// Rewrites each loop whose counter might still overflow so that it counts its iterations instead.
-void count_rounds(ir::Module& module);
+void lower_trip_counts(ir::Module& module);
 
 }  // namespace knap::passes
