@@ -18,10 +18,16 @@ target_compile_definitions(
   PRIVATE KNAP_CLANG="${KNAP_CLANG}" KNAP_METAL_STAND_IN="${CMAKE_CURRENT_SOURCE_DIR}/support/metal")
 target_link_libraries(test_devices PUBLIC knap_internals)
 
+# All the test programs share one precompiled header.
+add_library(suite_main OBJECT support/conformance.cpp support/conformance_main.cpp)
+target_link_libraries(suite_main PRIVATE test_devices GTest::gtest)
+target_precompile_headers(suite_main PRIVATE <gtest/gtest.h> <knap/knap.hpp> <random>)
+
 function(knap_test_program name)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE test_devices GTest::gtest_main)
+  target_precompile_headers(${name} REUSE_FROM suite_main)
   target_link_options(${name} PRIVATE LINKER:--export-dynamic-symbol=stand_in_*)
 endfunction()
 
@@ -31,8 +37,6 @@ function(knap_unit_tests name)
                        WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} PROPERTIES TIMEOUT 300)
 endfunction()
 
-add_library(suite_main OBJECT support/conformance.cpp support/conformance_main.cpp)
-target_link_libraries(suite_main PRIVATE test_devices)
 foreach(suite conformance algorithms)
   knap_test_program(${suite} ${suite}/*.cpp)
   target_link_libraries(${suite} PRIVATE suite_main)
@@ -41,7 +45,7 @@ include(devices.cmake)
 # These folders mirror those of src.
 set(mirrored platform ir target trace analysis passes emit compiler runtime drivers library)
 list(TRANSFORM mirrored APPEND /*.cpp)
-knap_unit_tests(units ${mirrored} manual/*_test.cpp)
+knap_unit_tests(units ${mirrored} manual/*_test.cpp support/ir_parser.cpp)
 
 add_executable(readme manual/readme.cpp)
 target_include_directories(readme PRIVATE ${knap_listings}/..)

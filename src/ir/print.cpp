@@ -7,31 +7,6 @@
 namespace knap::ir {
 namespace {
 
-std::string_view scope_name(Scope scope) {
-  switch (scope) {
-    case Scope::subgroup: return "subgroup";
-    case Scope::workgroup: return "workgroup";
-    case Scope::device: break;
-  }
-  return "device";
-}
-
-std::string_view role_name(Role role) {
-  switch (role) {
-    case Role::value: return "value";
-    case Role::array: return "array";
-    case Role::offset: return "offset";
-    case Role::extent: return "extent";
-    case Role::outer_stride: return "outer_stride";
-    case Role::last_stride: return "last_stride";
-    case Role::launch_count: return "launch_count";
-    case Role::run_length: return "run_length";
-    case Role::first_job: return "first_job";
-    case Role::end_job: break;
-  }
-  return "end_job";
-}
-
 /// The opcode and its qualifiers. Adds the names of the attributes that it prints to `shown`.
 std::string head(const Module& module, const Op& op, std::set<std::string_view>& shown) {
   const std::string_view code = ir::name_of(op.code);
@@ -69,8 +44,7 @@ template <class T>
 std::string attribute_text(std::string_view name, T value) {
   if constexpr (std::same_as<T, bool>) {
     return fmt::format(" {}", name);
-  } else if constexpr (std::same_as<T, Scope>) {
-    return fmt::format(" {}={}", name, scope_name(value));
+
   } else if constexpr (std::is_enum_v<T>) {
     return fmt::format(" {}={}", name, ir::name_of(value));
   } else {
@@ -80,7 +54,7 @@ std::string attribute_text(std::string_view name, T value) {
 
 std::string parameter_text(const Module& module, const Parameter& p) {
   const Parameter defaults;
-  std::string line = fmt::format("takes {} {}", role_name(p.role), name_of(p.type));
+  std::string line = fmt::format("takes {} {}", name_of(p.role), name_of(p.type));
   const auto add = [&](std::string_view name, auto Parameter::* field) {
     if (p.*field != defaults.*field) line += attribute_text(name, p.*field);
   };
@@ -96,6 +70,31 @@ std::string parameter_text(const Module& module, const Parameter& p) {
 }
 
 }  // namespace
+
+std::string_view name_of(Scope scope) {
+  switch (scope) {
+    case Scope::subgroup: return "subgroup";
+    case Scope::workgroup: return "workgroup";
+    case Scope::device: break;
+  }
+  return "device";
+}
+
+std::string_view name_of(Role role) {
+  switch (role) {
+    case Role::value: return "value";
+    case Role::array: return "array";
+    case Role::offset: return "offset";
+    case Role::extent: return "extent";
+    case Role::outer_stride: return "outer_stride";
+    case Role::last_stride: return "last_stride";
+    case Role::launch_count: return "launch_count";
+    case Role::run_length: return "run_length";
+    case Role::first_job: return "first_job";
+    case Role::end_job: break;
+  }
+  return "end_job";
+}
 
 std::string to_string(const Module& module, const Function& function, Value value) {
   const Op& op = function[value];

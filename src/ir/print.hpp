@@ -6,6 +6,9 @@
 
 namespace knap::ir {
 
+std::string_view name_of(Scope scope);
+std::string_view name_of(Role role);
+
 /// One operation, such as `%3: f32 = add %1 %2`.
 std::string to_string(const Module& module, const Function& function, Value value);
 
