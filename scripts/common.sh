@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the scripts share: installing packages and building.
+# What the scripts share: installing packages, building, and timing their stages.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
@@ -12,7 +12,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
     spirv-tools jq libclang-rt-19-dev libdlpack-dev python3-dev python3-numpy git pkg-config dpkg-dev file)
   mpi_packages=(mpich libmpich-dev)
   bench_packages=(pocl-opencl-icd libtbb-dev libhwy-dev)
-  lint_packages=(clang-format-19 clang-tidy-22 shellcheck)
+  lint_packages=(clang-format-19 clang-tidy-22 shellcheck python3-venv)
 }
 
 # Installs those of the Debian packages that are missing. On other systems, lists them all.
@@ -53,4 +53,15 @@ configure() {
 # usage: build [CMAKE_BUILD_ARGUMENTS...]
 build() {
   cmake --build "$build" --parallel "$(nproc)" "$@" >&2
+}
+
+# usage: stage NAME COMMAND [ARGUMENTS...]. Runs the command. When the script ends, even by a failure,
+# the time of each finished stage is printed.
+stage_times=()
+stage() {
+  local name=$1 start=$SECONDS
+  shift
+  trap '((${#stage_times[@]} == 0)) || printf "%s\n" "${stage_times[@]}" >&2' EXIT
+  "$@"
+  stage_times+=("$(printf '%5d s  %s' $((SECONDS - start)) "$name")")
 }

@@ -63,15 +63,15 @@ class Samples:
 
     def errors(self, coefficients: list[mpf]) -> list[mpf]:
         return [abs(w * (mp.polyval(coefficients[::-1], x) - y))
-                for x, y, w in zip(self.x, self.y, self.weights)]
+                for x, y, w in zip(self.x, self.y, self.weights, strict=True)]
 
     def solve(self, size: int, fixed: list[mpf]) -> list[mpf]:
-        terms = [e * w * w for e, w in zip(self.emphasis, self.weights)]
+        terms = [e * w * w for e, w in zip(self.emphasis, self.weights, strict=True)]
         moments, targets = [], []
         for _ in range(2 * size):
             moments.append(mp.fsum(terms))
             targets.append(mp.fdot(terms, self.y))
-            terms = [term * x for term, x in zip(terms, self.x)]
+            terms = [term * x for term, x in zip(terms, self.x, strict=True)]
         free = range(len(fixed), size)
         left = mp.matrix([[moments[i + j] for j in free] for i in free])
         right = [targets[i] - mp.fdot(fixed, moments[i:]) for i in free]
@@ -82,7 +82,8 @@ class Samples:
         for _ in range(20):
             errors = self.errors(self.solve(size, []))
             worst = max(errors)
-            self.emphasis = [e * (error / worst + 1e-3) for e, error in zip(self.emphasis, errors)]
+            self.emphasis = [e * (error / worst + 1e-3)
+                             for e, error in zip(self.emphasis, errors, strict=True)]
         # Each coefficient is rounded in turn, and the later ones make up for it.
         fixed: list[mpf] = []
         while len(fixed) < size:
@@ -93,10 +94,10 @@ class Samples:
 def derive(fit: Fit, form: Format) -> tuple[list[mpf], mpf]:
     samples = Samples(fit)
     unit = mpf(2) ** -form.digits
-    size = 2
-    while max(samples.errors(samples.solve(size, []))) > 3 * fit.tolerance * unit:
-        size += 1
-    for size in range(size, size + 4):
+    fewest = 2
+    while max(samples.errors(samples.solve(fewest, []))) > 3 * fit.tolerance * unit:
+        fewest += 1
+    for size in range(fewest, fewest + 4):
         coefficients = samples.minimax(size, form)
         error = max(samples.errors(coefficients)) / unit
         if error <= fit.tolerance:
@@ -130,7 +131,8 @@ def stirling_rest(z: mpf) -> mpf:
 
 
 def fits(form: Format) -> list[Fit]:
-    erf_is_one, erfc_is_zero, last_quantile = (4, 10.1, 4.7) if form.digits == 24 else (6, 27.3, 6.7)
+    erf_is_one, erfc_is_zero, last_quantile = (
+        (4, 10.1, 4.7) if form.digits == 24 else (6, 27.3, 6.7))
     return [
         Fit("exp", "exp(x) = 1 + x + x^2 P(x)", lambda x: (mp.expm1(x) - x) / x**2,
             lambda x: x**2 / mp.expm1(x), -0.3467, 0.3467, 0.3),
@@ -175,9 +177,11 @@ def declared(comment: str, name: str, literals: Sequence[str]) -> str:
 
 def struct_for(form: Format) -> str:
     members = [
-        declared("In parts.", name, [form.literal(part) for part in form.parts(value, count, spare)])
+        declared("In parts.", name,
+                 [form.literal(part) for part in form.parts(value, count, spare)])
         for name, value, count, spare in [
-            ("ln_2", mp.ln2, 2, form.exponent_bits), ("log10_2", mp.log10(2), 2, form.exponent_bits),
+            ("ln_2", mp.ln2, 2, form.exponent_bits),
+            ("log10_2", mp.log10(2), 2, form.exponent_bits),
             ("log2_e", 1 / mp.ln2, 2, 0), ("log10_e", 1 / mp.ln10, 2, 0),
             ("half_pi", mp.pi / 2, 3, 0), ("two_thirds", mpf(2) / 3, 2, 0),
             ("one_less_euler", 1 - mp.euler, 2, 0), ("half_log_2_pi", mp.log(2 * mp.pi) / 2, 2, 0)]]

@@ -15,7 +15,8 @@ def with_numpy() -> None:
     y = numpy.ones((4, 6), dtype=numpy.float32)
     references = sys.getrefcount(x)
     knap_example.saxpy(2, x, y[::-1, ::2].T)  # any strides will do
-    assert (y[::-1, ::2].T == 2 * x + 1).all() and (y[:, 1::2] == 1).all()
+    written = y[::-1, ::2].T
+    assert (written == 2 * x + 1).all() and (y[:, 1::2] == 1).all()
     try:
         knap_example.saxpy(2, x, x.astype(numpy.float64))
         raise AssertionError("float64 was taken")

@@ -104,7 +104,7 @@ TEST_P(Conformance, WhatCannotBeWrappedIsRefused) {
 TEST_P(Conformance, ACallersCudaStreamMayBeDestroyedOnceItIsDropped) {
   SKIP_UNLESS_API(Api::cuda);
   const cuda::Api& api = cuda::Api::get();
-  const cuda::Bound bound(api, native::cuda(dev).context);
+  const cuda::ContextGuard bound(api, native::cuda(dev).context);
   const SlowStore store(*this);
   const Buffer<int> x = dev.zeros<int>(64);
   for (int round = 1; round < 100; ++round) {

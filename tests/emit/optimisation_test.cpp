@@ -138,5 +138,19 @@ TEST(GeneratedCode, ACpuLoadsARowOfATileAsOneVector) {
   EXPECT_EQ(occurrences(source, "gather") + occurrences(source, "scatter"), 0) << source;
 }
 
+TEST(GeneratedCode, AReleaseInsideAFunctionFollowsTheGroupsCopy) {
+  const auto has_barrier = [](std::memory_order order) {
+    const Function publish{"publish", [=](View<int> flag) { atomic_store(flag[0], 1, order); }};
+    const Kernel kernel{"copy_and_publish", [=](View<int> v, View<int> flag) {
+                          workgroup::copy(workgroup::generate(100, [](Index) { return 1; }), v);
+                          if_(local_id() == 0, [&] { publish(flag); });
+                        }};
+    return emit(kernel, Target::parse("cuda:sm_90"), Groups{1, 64}).find("__syncthreads") !=
+           std::string::npos;
+  };
+  EXPECT_TRUE(has_barrier(std::memory_order_release));
+  EXPECT_FALSE(has_barrier(std::memory_order_relaxed));
+}
+
 }  // namespace
 }  // namespace knap::test

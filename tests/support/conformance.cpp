@@ -1,6 +1,7 @@
 #include "support/conformance.hpp"
 
 #include <algorithm>
+#include <set>
 #include <sstream>
 
 #include "drivers/cuda/nvrtc.hpp"
@@ -58,6 +59,8 @@ void Conformance::compile_for_gpus(detail::KernelState& kernel, const detail::Sh
   for (const auto& [arch, any_views] : {std::pair{75, false}, {90, false}, {100, true}}) {
     const Target target = Target::parse("cuda:sm_" + std::to_string(arch));
     const std::string text = detail::emit(kernel, target, shape, any_views);
+    static std::set<std::string> compiled;  // many tests launch one kernel many times
+    if (!compiled.insert(text).second) continue;
     try {
       EXPECT_FALSE(cuda::compile_cuda(text, arch, {}).empty());
     } catch (const SystemError& error) {
