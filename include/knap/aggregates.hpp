@@ -1,121 +1,68 @@
-// The Vars of vectors, arrays, pairs and tuples.
+// The forms of `Var` for `Vec`, `std::array`, `std::pair` and `std::tuple`, which may be nested.
+//
+// Like the `Var` of a number, each is zero by default, can be constructed from a host value, copies
+// into a new variable, and can be assigned. `KNAP_DETAIL_AGGREGATE` declares those members. An
+// index that is a host integer throws an `Error` during tracing if it is out of range.
 #pragma once
 
 #include <array>
 #include <tuple>
 #include <utility>
 
-#include "knap/detail/aggregate.hpp"
+#include "knap/detail/indexed.hpp"
 
 namespace knap {
-namespace detail {
 
-template <class T, int N>
-struct Elements {
-  explicit Elements(const Adopt& scalars)
-      : elements_(adopt_each<T>(scalars, std::make_index_sequence<N>())) {}
-  Var<T>& knap_at(int i) { return elements_[i]; }
-
- protected:
-  std::array<Var<T>, N> elements_;
-};
-
-template <class T, int N>
-struct Components : Elements<T, N> {
-  using Elements<T, N>::Elements;
-};
-
-template <class T>
-struct Components<T, 2> {
-  explicit Components(const Adopt& scalars) : x(scalars), y(scalars) {}
-  Var<T>& knap_at(int i) { return *std::array{&x, &y}[i]; }
-  Var<T> x, y;
-};
-
-template <class T>
-struct Components<T, 3> {
-  explicit Components(const Adopt& scalars) : x(scalars), y(scalars), z(scalars) {}
-  Var<T>& knap_at(int i) { return *std::array{&x, &y, &z}[i]; }
-  Var<T> x, y, z;
-};
-
-template <class T>
-struct Components<T, 4> {
-  explicit Components(const Adopt& scalars) : x(scalars), y(scalars), z(scalars), w(scalars) {}
-  Var<T>& knap_at(int i) { return *std::array{&x, &y, &z, &w}[i]; }
-  Var<T> x, y, z, w;
-};
-
-/// Indexing, by a host or a symbolic index, over either kind of storage.
-template <class T, int N, class Storage>
-struct Indexed : Storage {
-  using Storage::Storage;
-
-  Var<T>& operator[](FixedIndex<N> i) { return this->knap_at(i.value); }
-  const Var<T>& operator[](FixedIndex<N> i) const { return unconst().knap_at(i.value); }
-  Var<T>& operator[](SymbolicIndex i) { return pick(i.ref); }
-  const Var<T>& operator[](SymbolicIndex i) const { return pick(i.ref); }
-  static constexpr int size() { return N; }
-
-  void knap_collect(Scalars& scalars) const {
-    for (int i = 0; i < N; ++i) unconst().knap_at(i).knap_collect(scalars);
-  }
-
- private:
-  Indexed& unconst() const { return const_cast<Indexed&>(*this); }
-  Var<T>& pick(ScalarRef index) const {
-    Scalars whole;
-    knap_collect(whole);
-    return chosen<T>(whole, N, index);
-  }
-};
-
-}  // namespace detail
-
-/// A symbolic vector: `.x`, `[i]`, and arithmetic by element.
+/// A vector in a kernel. It has `size()`, `[i]` and, with 2 to 4 elements, the members `x`, `y`,
+/// `z` and `w`. The operators `+ - * / % & | ^ << >>`, their compound assignments, unary `+ - ~`,
+/// `++` and `--` work element by element. A scalar operand applies to every element.
 template <class T, int N>
 class Var<Vec<T, N>> : public detail::Indexed<T, N, detail::Components<T, N>>,
                        detail::Arithmetic<Var<Vec<T, N>>>,
                        detail::Assignments<Var<Vec<T, N>>> {
  public:
   KNAP_DETAIL_AGGREGATE(Vec<T, N>)
-  explicit Var(const detail::Adopt& scalars)
-      : detail::Indexed<T, N, detail::Components<T, N>>(scalars) {}
 
+  /// Takes one value for each element.
   template <detail::ScalarOperand... Rest>
     requires(sizeof...(Rest) + 1 == N)
-  Var(detail::Member<T> first, Rest... rest)
-      : Var(detail::Adopt(
-            detail::joined(detail::Parts{first.scalars, detail::Member<T>(rest).scalars...}))) {}
+  Var(detail::Initializer<T> first, Rest... rest)
+      : Var(detail::Adopt(detail::joined(
+            detail::Parts{first.scalars, detail::Initializer<T>(rest).scalars...}))) {}
 
+  /// Converts each element to `T`.
   template <class From>
     requires(!std::same_as<From, T>)
-  Var(const Var<Vec<From, N>>& other,
-      detail::SourceLocation here = detail::SourceLocation::current())
+  Var(const Var<Vec<From, N>>& other, detail::Caller here = {})
       : Var(detail::by_element([here](const auto& x) { return Var<T>(x, here); }, other)) {}
+
+  // For knap's own use.
+  explicit Var(const detail::Adopt& scalars)
+      : detail::Indexed<T, N, detail::Components<T, N>>(scalars) {}
 };
 
-/// A symbolic array. A symbolic index into one that is a variable costs a select for each element;
-/// `Local` suits long ones.
+/// A `std::array` in a kernel, with `size()`, `[i]` and structured bindings. If the array is a
+/// variable, indexing it with a `Var` costs one select for each element, so prefer `Local` for long
+/// arrays.
 template <class T, size_t N>
 class Var<std::array<T, N>> : public detail::Indexed<T, N, detail::Elements<T, N>> {
  public:
   KNAP_DETAIL_AGGREGATE(std::array<T, N>)
-  explicit Var(const detail::Adopt& scalars)
-      : detail::Indexed<T, N, detail::Elements<T, N>>(scalars) {}
 
+  /// Takes one value for each element.
   template <std::convertible_to<Var<T>>... Rest>
     requires(sizeof...(Rest) + 1 == N)
-  Var(detail::Member<T> first, Rest... rest)
-      : Var(detail::Adopt(
-            detail::joined(detail::Parts{first.scalars, detail::Member<T>(rest).scalars...}))) {}
+  Var(detail::Initializer<T> first, Rest... rest)
+      : Var(detail::Adopt(detail::joined(
+            detail::Parts{first.scalars, detail::Initializer<T>(rest).scalars...}))) {}
 
-  /// A C++ loop over these is unrolled.
+  /// C++ iterators, so a loop over the elements is unrolled.
   auto begin() { return this->elements_.begin(); }
   auto end() { return this->elements_.end(); }
   auto begin() const { return this->elements_.begin(); }
   auto end() const { return this->elements_.end(); }
 
+  /// Element `I`.
   template <size_t I>
   Var<T>& get() {
     return std::get<I>(this->elements_);
@@ -124,35 +71,44 @@ class Var<std::array<T, N>> : public detail::Indexed<T, N, detail::Elements<T, N
   const Var<T>& get() const {
     return std::get<I>(this->elements_);
   }
+
+  // For knap's own use.
+  explicit Var(const detail::Adopt& scalars)
+      : detail::Indexed<T, N, detail::Elements<T, N>>(scalars) {}
 };
 
-/// A symbolic pair.
+/// A `std::pair` in a kernel.
 template <class A, class B>
 class Var<std::pair<A, B>> {
  public:
   KNAP_DETAIL_AGGREGATE(std::pair<A, B>)
-  explicit Var(const detail::Adopt& scalars) : first(scalars), second(scalars) {}
-  Var(detail::Member<A> a, detail::Member<B> b)
+
+  /// Takes a value for `first` and a value for `second`.
+  Var(detail::Initializer<A> a, detail::Initializer<B> b)
       : Var(detail::Adopt(detail::joined(detail::Parts{a.scalars, b.scalars}))) {}
 
+  Var<A> first;
+  Var<B> second;
+
+  // For knap's own use.
+  explicit Var(const detail::Adopt& scalars) : first(scalars), second(scalars) {}
   void knap_collect(detail::Scalars& scalars) const {
     first.knap_collect(scalars);
     second.knap_collect(scalars);
   }
-
-  Var<A> first;
-  Var<B> second;
 };
 
-/// A symbolic tuple: `get<I>(t)`, or a structured binding.
+/// A `std::tuple` in a kernel. Use `get<I>(t)` or a structured binding to reach its members.
 template <class... T>
 class Var<std::tuple<T...>> {
  public:
   KNAP_DETAIL_AGGREGATE(std::tuple<T...>)
-  explicit Var(const detail::Adopt& scalars) : members_{Var<T>(scalars)...} {}
-  Var(detail::Member<T>... members)
+
+  /// Takes one value for each member.
+  Var(detail::Initializer<T>... members)
       : Var(detail::Adopt(detail::joined(detail::Parts{members.scalars...}))) {}
 
+  /// Member `I`, as a `Var`.
   template <size_t I>
   auto& get() {
     return std::get<I>(members_.values).var;
@@ -162,13 +118,15 @@ class Var<std::tuple<T...>> {
     return std::get<I>(members_.values).var;
   }
 
+  // For knap's own use.
+  explicit Var(const detail::Adopt& scalars) : members_{Var<T>(scalars)...} {}
   void knap_collect(detail::Scalars& scalars) const {
     std::apply([&](const auto&... each) { (each.var.knap_collect(scalars), ...); },
                members_.values);
   }
 
  private:
-  // std::tuple builds its members in no fixed order, so each is given its own places.
+  // std::tuple constructs its members in an unspecified order, so they cannot share one `Adopt`.
   template <class U>
   struct Bound {
     explicit Bound(const Var<U>& from) : var(detail::Adopt(detail::scalars_of(from))) {}
@@ -180,7 +138,7 @@ class Var<std::tuple<T...>> {
   } members_;
 };
 
-/// Member `I` of a symbolic tuple or array.
+/// Member `I` of the `Var` of a tuple or an array.
 template <size_t I, class V>
   requires detail::Symbolic<V> && requires(V& v) { v.template get<I>(); }
 auto& get(V& aggregate) {
@@ -189,6 +147,7 @@ auto& get(V& aggregate) {
 
 }  // namespace knap
 
+// These enable structured bindings.
 template <class... T>
 struct std::tuple_size<knap::Var<std::tuple<T...>>> : std::tuple_size<std::tuple<T...>> {};
 template <size_t I, class... T>

@@ -1,258 +1,395 @@
-// Running whole arrays. An array of rank 2 or 3 is taken in row-major order. Given a destination
-// after its other arguments, a call leaves its result there and does not wait. Last of all may come
-// a `Math`, a `Stream`, or `{math, stream}`.
+// Array calls: reductions, scans, histograms and sorts, which the host runs over whole arrays. An
+// input is a `Buffer`, a `Span` or a lazy array from arrays.hpp, and is read in row-major order.
+//
+// Options. The last argument may be a `Math` mode, a `Stream` or `{mode, stream}`. The defaults are
+// `Math::precise` and the main stream.
+//
+// Destinations. `out` is a writable span or a `zip` of such spans, and may overlap the inputs.
+//
+// Operators. `op` takes two `Var`s. It must be associative, but need not be commutative.
+//
+// Accumulators. `SumOf<T, Start>` promotes `T` (a small integer to `int`, a 16-bit float to
+// `float`) and combines it with `Start` by C++'s usual conversions. A wider destination widens the
+// accumulator too. docs/arrays.md has the full rule.
+//
+// Waiting. A reduction that returns a host value waits for the device. The other calls only queue
+// work, unless they need the size of a `filter`: `evaluate`, `copy`, the scans, `argmin` and
+// `argmax` wait for that size, as does any call that reads an `interleave` of a `filter`.
+//
+// Errors. A call throws an `Error` before it writes anything if its arrays and its stream are on
+// different devices, if arrays that it pairs element by element differ in shape, or if `out` is
+// too small. A call also throws if memory runs out, or if it is made inside a kernel. A call that
+// waits throws during `Device::record`, and reports any failure of the work that it waited for.
 #pragma once
 
 #include <limits>
 
 #include "knap/arrays.hpp"
+#include "knap/detail/algorithms.hpp"
 
 namespace knap {
-namespace detail {
 
-/// A span, or a `zip` of spans, that is to be given elements of type `T`.
-template <class T, OnHost Out>
-HostArray destination(const Out& out) {
-  check_conversion<ElementOf<Out>, T>();
-  if constexpr (requires { out.knap_span(); }) {
-    static_assert(std::convertible_to<const Out&, Span<ElementOf<Out>, KindOf<Out>::rank>>,
-                  "knap: this span is read-only");
-  }
-  return erased(out);
-}
+// Copying.
 
-template <class T, class A, class Op, class First>
-UntypedSpan fold(const A& a, const First& first, Op& op, const HostArray& out,
-                 CallOptions options) {
-  const T start = host_cast<T>(first);
-  return reduce_array(erased(a), {&start, may_repeat<Op>(start)}, operator_on<T>(op), out, options);
-}
-
-template <class T, class Result, class A, class Op, class First>
-UntypedSpan fold_rows(const A& a, const First& first, Op& op, const HostArray& out,
-                      CallOptions options) {
-  const T start = host_cast<T>(first);
-  return reduce_array_rows(erased(a), {&start, may_repeat<Op>(start)}, operator_on<T>(op),
-                           layout_of<Result>(), out, options);
-}
-
-template <class T>
-T only_element(UntypedSpan span, SourceLocation here) {
-  T value;
-  download(span, layout_of<T>(), &value, here);
-  return value;
-}
-
-/// What no number is above, or below.
-template <Number T>
-constexpr T bound_of(bool upper) {
-  using Limits = std::numeric_limits<T>;
-  if constexpr (Limits::has_infinity) return upper ? Limits::infinity() : -Limits::infinity();
-  return upper ? Limits::max() : Limits::min();
-}
-
-template <class A, class Test>
-auto ones_where(const A& a, Test& test, CallOptions options) {
-  return knap::transform(
-      a, [&](Var<ElementOf<A>>& x) { return cast<int64_t>(cast<bool>(test(x))); }, options);
-}
-
-/// What `reduce` accumulates in for a destination. The least or the greatest needs no more room.
-template <class A, class First, class Op, class Out>
-using FoldFor = std::conditional_t<std::same_as<Op, Least> || std::same_as<Op, Greatest>,
-                                   ReducedIn<ElementOf<A>, First>,
-                                   WidenedFor<ReducedIn<ElementOf<A>, First>, ElementOf<Out>>>;
-
-/// The second member of a pair or a tuple.
-template <class T>
-struct SecondOf {
-  using type = void;
-};
-template <class T>
-  requires(std::tuple_size<T>::value == 2)
-struct SecondOf<T> : std::tuple_element<1, T> {};
-
-template <class Op>
-concept NotArray = !AnyArray<Op> && !std::convertible_to<Op, CallOptions>;
-
-}  // namespace detail
-
-/// A new buffer with the array's elements.
+/// Computes `a` into a new buffer. A `filter` runs twice, the first time to count its elements.
 template <detail::OnHost A>
-auto evaluate(const A& a, detail::CallOptions options = detail::SourceLocation::current()) {
+Buffer<detail::ElementOf<A>, detail::rank_of<A>> evaluate(const A& a,
+                                                          detail::CallOptions options = {});
+
+/// Writes the elements of `a` to the start of `out`, and returns their number. Waits only if that
+/// number depends on a `filter`.
+template <detail::OnHost A, detail::OnHost Out>
+int64_t copy(const A& a, const Out& out, detail::CallOptions options = {});
+
+/// Writes the elements to `out`, and their number to `count[0]`. Waits for a `filter` only if `out`
+/// is shorter than the filter's input, or if `out` or `count` overlaps an input.
+template <detail::OnHost A, detail::OnHost Out, std::integral Count>
+void copy(const A& a, const Out& out, const Span<Count>& count, detail::CallOptions options = {});
+
+/// Sets every element of `out` to `value`.
+template <detail::OnHost Out>
+void fill(const Out& out, const detail::ElementOf<Out>& value, detail::CallOptions options = {});
+
+// Reductions. Each has a form that waits and returns the result, and a form that writes the result
+// to `out[0]`.
+
+/// Combines `start` and then all elements with `op`, in order. An empty array gives `start`. The
+/// result has the element's type if `start` has that type, and is otherwise a `SumOf` the two.
+template <detail::OnHost A, class Op, class Start = detail::ElementOf<A>>
+detail::ReductionOf<detail::ElementOf<A>, Start> reduce(const A& a, const Start& start, Op op,
+                                                        detail::CallOptions options = {});
+template <detail::OnHost A, class Op, detail::OnHost Out, class Start = detail::ElementOf<A>>
+void reduce(const A& a, const Start& start, Op op, const Out& out,
+            detail::CallOptions options = {});
+
+/// The sum of the elements. The total of `bool` or of 8- or 16-bit integers is an `int64_t`, and
+/// the total of 16-bit floats is a `float`. Any other total has the element's type.
+template <detail::OnHost A>
+detail::TotalOf<detail::ElementOf<A>> sum(const A& a, detail::CallOptions options = {});
+template <detail::OnHost A, detail::OnHost Out>
+void sum(const A& a, const Out& out, detail::CallOptions options = {});
+
+/// The smallest element, ignoring NaNs. An empty array gives the type's highest value, which is
+/// infinity for a float.
+template <detail::OnHost A>
+detail::ElementOf<A> minimum(const A& a, detail::CallOptions options = {});
+template <detail::OnHost A, detail::OnHost Out>
+void minimum(const A& a, const Out& out, detail::CallOptions options = {});
+
+/// The largest element, ignoring NaNs. An empty array gives the type's lowest value, which is
+/// minus infinity for a float.
+template <detail::OnHost A>
+detail::ElementOf<A> maximum(const A& a, detail::CallOptions options = {});
+template <detail::OnHost A, detail::OnHost Out>
+void maximum(const A& a, const Out& out, detail::CallOptions options = {});
+
+/// The first index of the smallest element, ignoring NaNs. Throws if the array is empty. If every
+/// element is NaN, the first form throws and the second writes -1.
+template <detail::OnHost A>
+  requires detail::Number<detail::ElementOf<A>>
+int64_t argmin(const A& a, detail::CallOptions options = {});
+template <detail::OnHost A, detail::OnHost Out>
+  requires detail::Number<detail::ElementOf<A>>
+void argmin(const A& a, const Out& out, detail::CallOptions options = {});
+
+/// The first index of the largest element, ignoring NaNs. Throws if the array is empty. If every
+/// element is NaN, the first form throws and the second writes -1.
+template <detail::OnHost A>
+  requires detail::Number<detail::ElementOf<A>>
+int64_t argmax(const A& a, detail::CallOptions options = {});
+template <detail::OnHost A, detail::OnHost Out>
+  requires detail::Number<detail::ElementOf<A>>
+void argmax(const A& a, const Out& out, detail::CallOptions options = {});
+
+/// The number of elements for which `test` returns true.
+template <detail::OnHost A, class Test>
+int64_t count_if(const A& a, Test test, detail::CallOptions options = {});
+template <detail::OnHost A, class Test, detail::OnHost Out>
+void count_if(const A& a, Test test, const Out& out, detail::CallOptions options = {});
+
+// Calls whose result is an array. Each has a form that returns a new buffer, and a form that writes
+// to the start of `out`.
+
+/// Applies `reduce` along the last dimension, which gives an array of one rank less.
+template <detail::OnHost A, class Op, class Start = detail::ElementOf<A>>
+  requires(detail::rank_of<A> > 1)
+Buffer<detail::ReductionOf<detail::ElementOf<A>, Start>, detail::rank_of<A> - 1> reduce_rows(
+    const A& a, const Start& start, Op op, detail::CallOptions options = {});
+template <detail::OnHost A, class Op, detail::OnHost Out, class Start = detail::ElementOf<A>>
+  requires(detail::rank_of<A> > 1)
+void reduce_rows(const A& a, const Start& start, Op op, const Out& out,
+                 detail::CallOptions options = {});
+
+/// Running totals: element `i` of the result combines `a[0]` to `a[i]`. `op` defaults to addition.
+template <detail::OnHost A, detail::Functor Op = std::plus<>>
+Buffer<detail::SumOf<detail::ElementOf<A>>> inclusive_scan(const A& a, Op op = {},
+                                                           detail::CallOptions options = {});
+template <detail::OnHost A>
+Buffer<detail::SumOf<detail::ElementOf<A>>> inclusive_scan(const A& a, detail::CallOptions options);
+template <detail::OnHost A, detail::Functor Op, detail::OnHost Out>
+void inclusive_scan(const A& a, Op op, const Out& out, detail::CallOptions options = {});
+template <detail::OnHost A, detail::OnHost Out>
+void inclusive_scan(const A& a, const Out& out, detail::CallOptions options = {});
+
+/// Running totals: element `i` of the result combines `start` and `a[0]` to `a[i - 1]`. `op`
+/// defaults to addition.
+template <detail::OnHost A, detail::Functor Op = std::plus<>,
+          class Start = detail::SumOf<detail::ElementOf<A>>>
+Buffer<detail::SumOf<detail::ElementOf<A>, Start>> exclusive_scan(const A& a, const Start& start,
+                                                                  Op op = {},
+                                                                  detail::CallOptions options = {});
+template <detail::OnHost A, class Start = detail::SumOf<detail::ElementOf<A>>>
+Buffer<detail::SumOf<detail::ElementOf<A>, Start>> exclusive_scan(const A& a, const Start& start,
+                                                                  detail::CallOptions options);
+template <detail::OnHost A, detail::Functor Op, detail::OnHost Out,
+          class Start = detail::SumOf<detail::ElementOf<A>>>
+void exclusive_scan(const A& a, const Start& start, Op op, const Out& out,
+                    detail::CallOptions options = {});
+template <detail::OnHost A, detail::OnHost Out, class Start = detail::SumOf<detail::ElementOf<A>>>
+void exclusive_scan(const A& a, const Start& start, const Out& out,
+                    detail::CallOptions options = {});
+
+/// Counts how often each number from 0 to `bins - 1` occurs in `bin_indices`, and ignores any other
+/// number. Throws if `bins` is negative.
+template <detail::IndexArray A>
+Buffer<int64_t> histogram(const A& bin_indices, detail::Size bins,
+                          detail::CallOptions options = {});
+template <detail::IndexArray A, detail::OnHost Out>
+void histogram(const A& bin_indices, detail::Size bins, const Out& out,
+               detail::CallOptions options = {});
+
+/// A weighted histogram, which adds `weights[i]` to bin `bin_indices[i]`. Float weights are much
+/// slower than integer weights, because the input is sorted to get the same bits on every run.
+template <detail::IndexArray A, detail::OnHost W>
+  requires detail::Operand<detail::ElementOf<W>>
+Buffer<detail::SumOf<detail::ElementOf<W>>> histogram(const A& bin_indices, const W& weights,
+                                                      detail::Size bins,
+                                                      detail::CallOptions options = {});
+template <detail::IndexArray A, detail::OnHost W, detail::OnHost Out>
+  requires detail::Operand<detail::ElementOf<W>>
+void histogram(const A& bin_indices, const W& weights, detail::Size bins, const Out& out,
+               detail::CallOptions options = {});
+
+/// For each run of equal adjacent keys, gives the run's first key and its values combined with
+/// `op`, which defaults to addition. Returns a buffer of keys and a buffer of totals. Waits for the
+/// device to count the runs.
+template <detail::OnHost K, detail::OnHost V, detail::Functor Op = std::plus<>>
+std::pair<Buffer<detail::ElementOf<K>>, Buffer<detail::SumOf<detail::ElementOf<V>>>> reduce_by_key(
+    const K& keys, const V& values, Op op = {}, detail::CallOptions options = {});
+template <detail::OnHost K, detail::OnHost V>
+std::pair<Buffer<detail::ElementOf<K>>, Buffer<detail::SumOf<detail::ElementOf<V>>>> reduce_by_key(
+    const K& keys, const V& values, detail::CallOptions options);
+
+/// Writes the keys and totals to `out`, a `zip` of two spans. Waits, and returns the number of
+/// runs.
+template <detail::OnHost K, detail::OnHost V, detail::Functor Op, detail::OnHost Out>
+int64_t reduce_by_key(const K& keys, const V& values, Op op, const Out& out,
+                      detail::CallOptions options = {});
+
+// Sorting.
+
+/// Sorts a span or a `zip` of spans in place. The sort is stable, and ascending by default. `order`
+/// may be `descending`, or a lambda that returns whether its first key comes before its second.
+/// Without a lambda, -0.0 equals +0.0 and NaNs come last in either direction.
+template <detail::OnHost K, detail::Functor Comparison = detail::Ascending>
+  requires(detail::rank_of<K> == 1)
+void sort(const K& keys, Comparison order = {}, detail::CallOptions options = {});
+template <detail::OnHost K>
+void sort(const K& keys, detail::CallOptions options);
+
+/// Sorts `keys` as `sort` does, and moves each value with its key. Throws if the two overlap.
+template <detail::OnHost K, detail::OnHost V, detail::Functor Comparison = detail::Ascending>
+  requires(detail::rank_of<K> == 1)
+void sort_by_key(const K& keys, const V& values, Comparison order = {},
+                 detail::CallOptions options = {});
+template <detail::OnHost K, detail::OnHost V>
+void sort_by_key(const K& keys, const V& values, detail::CallOptions options);
+
+// Implementation. Nothing below this line is part of the interface.
+
+template <detail::OnHost A>
+Buffer<detail::ElementOf<A>, detail::rank_of<A>> evaluate(const A& a, detail::CallOptions options) {
   using namespace detail;
-  return Buffer<ElementOf<A>, KindOf<A>::rank>(evaluate_array(erased(a), options));
+  return Buffer<ElementOf<A>, rank_of<A>>(evaluate_array(erased(a), options));
 }
 
-/// Writes the elements to the start of `out`, and gives their number. It waits only for a filter's.
 template <detail::OnHost A, detail::OnHost Out>
-int64_t copy(const A& a, const Out& out,
-             detail::CallOptions options = detail::SourceLocation::current()) {
+int64_t copy(const A& a, const Out& out, detail::CallOptions options) {
   using namespace detail;
   return copy_array(erased(a), destination<ElementOf<A>>(out), nullptr, options);
 }
 
-/// The same, leaving the number in a span.
 template <detail::OnHost A, detail::OnHost Out, std::integral Count>
-void copy(const A& a, const Out& out, const Span<Count>& count,
-          detail::CallOptions options = detail::SourceLocation::current()) {
+void copy(const A& a, const Out& out, const Span<Count>& count, detail::CallOptions options) {
   using namespace detail;
   copy_array(erased(a), destination<ElementOf<A>>(out), destination<int64_t>(count), options);
 }
 
-/// Gives every element the value.
 template <detail::OnHost Out>
-void fill(const Out& out, const detail::ElementOf<Out>& value,
-          detail::CallOptions options = detail::SourceLocation::current()) {
+void fill(const Out& out, const detail::ElementOf<Out>& value, detail::CallOptions options) {
   detail::fill_array(detail::destination<detail::ElementOf<Out>>(out), &value, options);
 }
 
-/// `start` and then all elements, combined in order. `op` must be associative.
-template <detail::OnHost A, class Op, class First = detail::ElementOf<A>>
-auto reduce(const A& a, const First& start, Op op,
-            detail::CallOptions options = detail::SourceLocation::current()) {
+template <detail::OnHost A, class Op, class Start>
+detail::ReductionOf<detail::ElementOf<A>, Start> reduce(const A& a, const Start& start, Op op,
+                                                        detail::CallOptions options) {
   using namespace detail;
-  using T = ReducedIn<ElementOf<A>, First>;
-  return host_cast<Reduced<ElementOf<A>, First>>(
+  using T = ReductionAccumulator<ElementOf<A>, Start>;
+  return host_cast<ReductionOf<ElementOf<A>, Start>>(
       only_element<T>(fold<T>(a, start, op, nullptr, options), options));
 }
-template <detail::OnHost A, class Op, detail::OnHost Out, class First = detail::ElementOf<A>>
-void reduce(const A& a, const First& start, Op op, const Out& out,
-            detail::CallOptions options = detail::SourceLocation::current()) {
-  using T = detail::FoldFor<A, First, Op, Out>;
+
+template <detail::OnHost A, class Op, detail::OnHost Out, class Start>
+void reduce(const A& a, const Start& start, Op op, const Out& out, detail::CallOptions options) {
+  using T = detail::AccumulatorFor<A, Start, Op, Out>;
   detail::fold<T>(a, start, op, detail::destination<T>(out), options);
 }
 
-#define KNAP_DETAIL_REDUCTION(name, Op, identity)                                          \
-  template <detail::OnHost A>                                                              \
-  auto name(const A& a, detail::CallOptions options = detail::SourceLocation::current()) { \
-    return knap::reduce(a, identity, Op{}, options);                                       \
-  }                                                                                        \
-  template <detail::OnHost A, detail::OnHost Out>                                          \
-  void name(const A& a, const Out& out,                                                    \
-            detail::CallOptions options = detail::SourceLocation::current()) {             \
-    knap::reduce(a, identity, Op{}, out, options);                                         \
-  }
+template <detail::OnHost A>
+detail::TotalOf<detail::ElementOf<A>> sum(const A& a, detail::CallOptions options) {
+  return knap::reduce(a, detail::TotalOf<detail::ElementOf<A>>{}, std::plus<>{}, options);
+}
 
-/// That of `bool` or of 8- or 16-bit integers is an `int64_t`, and that of 16-bit floats a `float`.
-KNAP_DETAIL_REDUCTION(sum, std::plus<>, detail::TotalOf<detail::ElementOf<A>>{})
-/// These ignore NaN. With no elements they give the type's other extreme, which may be infinite.
-KNAP_DETAIL_REDUCTION(minimum, detail::Least, detail::bound_of<detail::ElementOf<A>>(true))
-KNAP_DETAIL_REDUCTION(maximum, detail::Greatest, detail::bound_of<detail::ElementOf<A>>(false))
-#undef KNAP_DETAIL_REDUCTION
+template <detail::OnHost A, detail::OnHost Out>
+void sum(const A& a, const Out& out, detail::CallOptions options) {
+  knap::reduce(a, detail::TotalOf<detail::ElementOf<A>>{}, std::plus<>{}, out, options);
+}
 
-#define KNAP_DETAIL_POSITION(name, extreme)                                                      \
-  template <detail::OnHost A>                                                                    \
-    requires detail::Number<detail::ElementOf<A>>                                                \
-  int64_t name(const A& a, detail::CallOptions options = detail::SourceLocation::current()) {    \
-    return detail::find_extreme(detail::erased(a), detail::ScalarOp::extreme, nullptr, options); \
-  }                                                                                              \
-  template <detail::OnHost A, detail::OnHost Out>                                                \
-    requires detail::Number<detail::ElementOf<A>>                                                \
-  void name(const A& a, const Out& out,                                                          \
-            detail::CallOptions options = detail::SourceLocation::current()) {                   \
-    detail::find_extreme(detail::erased(a), detail::ScalarOp::extreme,                           \
-                         detail::destination<int64_t>(out), options);                            \
-  }
+template <detail::OnHost A>
+detail::ElementOf<A> minimum(const A& a, detail::CallOptions options) {
+  return knap::reduce(a, detail::extreme_value<detail::ElementOf<A>>(true), detail::MinOp{},
+                      options);
+}
 
-/// The first index of the least or the greatest element that is not NaN. They throw if there is
-/// none; but if all are NaN, a destination gets -1.
-KNAP_DETAIL_POSITION(argmin, min)
-KNAP_DETAIL_POSITION(argmax, max)
-#undef KNAP_DETAIL_POSITION
+template <detail::OnHost A, detail::OnHost Out>
+void minimum(const A& a, const Out& out, detail::CallOptions options) {
+  knap::reduce(a, detail::extreme_value<detail::ElementOf<A>>(true), detail::MinOp{}, out, options);
+}
 
-/// How many elements pass the test.
+template <detail::OnHost A>
+detail::ElementOf<A> maximum(const A& a, detail::CallOptions options) {
+  return knap::reduce(a, detail::extreme_value<detail::ElementOf<A>>(false), detail::MaxOp{},
+                      options);
+}
+
+template <detail::OnHost A, detail::OnHost Out>
+void maximum(const A& a, const Out& out, detail::CallOptions options) {
+  knap::reduce(a, detail::extreme_value<detail::ElementOf<A>>(false), detail::MaxOp{}, out,
+               options);
+}
+
+template <detail::OnHost A>
+  requires detail::Number<detail::ElementOf<A>>
+int64_t argmin(const A& a, detail::CallOptions options) {
+  return detail::find_extreme(detail::erased(a), detail::ScalarOp::min, nullptr, options);
+}
+
+template <detail::OnHost A, detail::OnHost Out>
+  requires detail::Number<detail::ElementOf<A>>
+void argmin(const A& a, const Out& out, detail::CallOptions options) {
+  using namespace detail;
+  find_extreme(erased(a), ScalarOp::min, destination<int64_t>(out), options);
+}
+
+template <detail::OnHost A>
+  requires detail::Number<detail::ElementOf<A>>
+int64_t argmax(const A& a, detail::CallOptions options) {
+  return detail::find_extreme(detail::erased(a), detail::ScalarOp::max, nullptr, options);
+}
+
+template <detail::OnHost A, detail::OnHost Out>
+  requires detail::Number<detail::ElementOf<A>>
+void argmax(const A& a, const Out& out, detail::CallOptions options) {
+  using namespace detail;
+  find_extreme(erased(a), ScalarOp::max, destination<int64_t>(out), options);
+}
+
 template <detail::OnHost A, class Test>
-int64_t count_if(const A& a, Test test,
-                 detail::CallOptions options = detail::SourceLocation::current()) {
+int64_t count_if(const A& a, Test test, detail::CallOptions options) {
   return knap::sum(detail::ones_where(a, test, options), options);
 }
 
 template <detail::OnHost A, class Test, detail::OnHost Out>
-void count_if(const A& a, Test test, const Out& out,
-              detail::CallOptions options = detail::SourceLocation::current()) {
+void count_if(const A& a, Test test, const Out& out, detail::CallOptions options) {
   knap::sum(detail::ones_where(a, test, options), out, options);
 }
 
-/// `reduce` along the last dimension, into an array of one rank less.
-template <detail::OnHost A, class Op, class First = detail::ElementOf<A>>
-  requires(detail::KindOf<A>::rank > 1)
-auto reduce_rows(const A& a, const First& start, Op op,
-                 detail::CallOptions options = detail::SourceLocation::current()) {
+template <detail::OnHost A, class Op, class Start>
+  requires(detail::rank_of<A> > 1)
+Buffer<detail::ReductionOf<detail::ElementOf<A>, Start>, detail::rank_of<A> - 1> reduce_rows(
+    const A& a, const Start& start, Op op, detail::CallOptions options) {
   using namespace detail;
-  using Result = Reduced<ElementOf<A>, First>;
-  return Buffer<Result, KindOf<A>::rank - 1>(
-      fold_rows<ReducedIn<ElementOf<A>, First>, Result>(a, start, op, nullptr, options));
+  using Total = ReductionOf<ElementOf<A>, Start>;
+  return Buffer<Total, rank_of<A> - 1>(
+      fold_rows<ReductionAccumulator<ElementOf<A>, Start>, Total>(a, start, op, nullptr, options));
 }
-template <detail::OnHost A, class Op, detail::OnHost Out, class First = detail::ElementOf<A>>
-  requires(detail::KindOf<A>::rank > 1)
-void reduce_rows(const A& a, const First& start, Op op, const Out& out,
-                 detail::CallOptions options = detail::SourceLocation::current()) {
-  using T = detail::FoldFor<A, First, Op, Out>;
+
+template <detail::OnHost A, class Op, detail::OnHost Out, class Start>
+  requires(detail::rank_of<A> > 1)
+void reduce_rows(const A& a, const Start& start, Op op, const Out& out,
+                 detail::CallOptions options) {
+  using T = detail::AccumulatorFor<A, Start, Op, Out>;
   detail::fold_rows<T, T>(a, start, op, detail::destination<T>(out), options);
 }
 
-/// Each element combined with all before it.
-template <detail::OnHost A, detail::NotArray Op = std::plus<>>
-auto inclusive_scan(const A& a, Op op = {},
-                    detail::CallOptions options = detail::SourceLocation::current()) {
+template <detail::OnHost A, detail::Functor Op>
+Buffer<detail::SumOf<detail::ElementOf<A>>> inclusive_scan(const A& a, Op op,
+                                                           detail::CallOptions options) {
   using namespace detail;
   using T = SumOf<ElementOf<A>>;
   return Buffer<T>(scan_array(erased(a), nullptr, operator_on<T>(op), nullptr, options));
 }
 
 template <detail::OnHost A>
-auto inclusive_scan(const A& a, detail::CallOptions options) {
+Buffer<detail::SumOf<detail::ElementOf<A>>> inclusive_scan(const A& a,
+                                                           detail::CallOptions options) {
   return knap::inclusive_scan(a, std::plus<>{}, options);
 }
 
-template <detail::OnHost A, detail::NotArray Op, detail::OnHost Out>
-void inclusive_scan(const A& a, Op op, const Out& out,
-                    detail::CallOptions options = detail::SourceLocation::current()) {
+template <detail::OnHost A, detail::Functor Op, detail::OnHost Out>
+void inclusive_scan(const A& a, Op op, const Out& out, detail::CallOptions options) {
   using namespace detail;
   using T = WidenedFor<SumOf<ElementOf<A>>, ElementOf<Out>>;
   scan_array(erased(a), nullptr, operator_on<T>(op), destination<T>(out), options);
 }
 
 template <detail::OnHost A, detail::OnHost Out>
-void inclusive_scan(const A& a, const Out& out,
-                    detail::CallOptions options = detail::SourceLocation::current()) {
+void inclusive_scan(const A& a, const Out& out, detail::CallOptions options) {
   knap::inclusive_scan(a, std::plus<>{}, out, options);
 }
 
-/// For each element, `start` combined with all before it.
-template <detail::OnHost A, detail::NotArray Op = std::plus<>,
-          class First = detail::SumOf<detail::ElementOf<A>>>
-auto exclusive_scan(const A& a, const First& start, Op op = {},
-                    detail::CallOptions options = detail::SourceLocation::current()) {
+template <detail::OnHost A, detail::Functor Op, class Start>
+Buffer<detail::SumOf<detail::ElementOf<A>, Start>> exclusive_scan(const A& a, const Start& start,
+                                                                  Op op,
+                                                                  detail::CallOptions options) {
   using namespace detail;
-  using T = SumOf<ElementOf<A>, First>;
+  using T = SumOf<ElementOf<A>, Start>;
   const T first = host_cast<T>(start);
   return Buffer<T>(scan_array(erased(a), &first, operator_on<T>(op), nullptr, options));
 }
-template <detail::OnHost A, class First = detail::SumOf<detail::ElementOf<A>>>
-auto exclusive_scan(const A& a, const First& start, detail::CallOptions options) {
+
+template <detail::OnHost A, class Start>
+Buffer<detail::SumOf<detail::ElementOf<A>, Start>> exclusive_scan(const A& a, const Start& start,
+                                                                  detail::CallOptions options) {
   return knap::exclusive_scan(a, start, std::plus<>{}, options);
 }
-template <detail::OnHost A, detail::NotArray Op, detail::OnHost Out,
-          class First = detail::SumOf<detail::ElementOf<A>>>
-void exclusive_scan(const A& a, const First& start, Op op, const Out& out,
-                    detail::CallOptions options = detail::SourceLocation::current()) {
+
+template <detail::OnHost A, detail::Functor Op, detail::OnHost Out, class Start>
+void exclusive_scan(const A& a, const Start& start, Op op, const Out& out,
+                    detail::CallOptions options) {
   using namespace detail;
-  using T = WidenedFor<SumOf<ElementOf<A>, First>, ElementOf<Out>>;
+  using T = WidenedFor<SumOf<ElementOf<A>, Start>, ElementOf<Out>>;
   const T first = host_cast<T>(start);
   scan_array(erased(a), &first, operator_on<T>(op), destination<T>(out), options);
 }
-template <detail::OnHost A, detail::OnHost Out, class First = detail::SumOf<detail::ElementOf<A>>>
-void exclusive_scan(const A& a, const First& start, const Out& out,
-                    detail::CallOptions options = detail::SourceLocation::current()) {
+
+template <detail::OnHost A, detail::OnHost Out, class Start>
+void exclusive_scan(const A& a, const Start& start, const Out& out, detail::CallOptions options) {
   knap::exclusive_scan(a, start, std::plus<>{}, out, options);
 }
 
-/// How often each bin's number occurs. One that is out of range is not counted.
 template <detail::IndexArray A>
-Buffer<int64_t> histogram(const A& bin_indices, detail::Size bins,
-                          detail::CallOptions options = detail::SourceLocation::current()) {
+Buffer<int64_t> histogram(const A& bin_indices, detail::Size bins, detail::CallOptions options) {
   using namespace detail;
   return Buffer<int64_t>(
       count_bins(erased(bin_indices), nullptr, bins.value, layout_of<int64_t>(), nullptr, options));
@@ -260,18 +397,18 @@ Buffer<int64_t> histogram(const A& bin_indices, detail::Size bins,
 
 template <detail::IndexArray A, detail::OnHost Out>
 void histogram(const A& bin_indices, detail::Size bins, const Out& out,
-               detail::CallOptions options = detail::SourceLocation::current()) {
+               detail::CallOptions options) {
   using namespace detail;
   using T = std::conditional_t<std::integral<ElementOf<Out>>, SumOf<ElementOf<Out>>, int64_t>;
   count_bins(erased(bin_indices), nullptr, bins.value, layout_of<T>(), destination<T>(out),
              options);
 }
 
-/// The sum of the weights in each bin.
 template <detail::IndexArray A, detail::OnHost W>
   requires detail::Operand<detail::ElementOf<W>>
-auto histogram(const A& bin_indices, const W& weights, detail::Size bins,
-               detail::CallOptions options = detail::SourceLocation::current()) {
+Buffer<detail::SumOf<detail::ElementOf<W>>> histogram(const A& bin_indices, const W& weights,
+                                                      detail::Size bins,
+                                                      detail::CallOptions options) {
   using namespace detail;
   check_side_by_side<A, W>();
   using T = SumOf<ElementOf<W>>;
@@ -282,7 +419,7 @@ auto histogram(const A& bin_indices, const W& weights, detail::Size bins,
 template <detail::IndexArray A, detail::OnHost W, detail::OnHost Out>
   requires detail::Operand<detail::ElementOf<W>>
 void histogram(const A& bin_indices, const W& weights, detail::Size bins, const Out& out,
-               detail::CallOptions options = detail::SourceLocation::current()) {
+               detail::CallOptions options) {
   using namespace detail;
   check_side_by_side<A, W>();
   using T = WidenedFor<SumOf<ElementOf<W>>, ElementOf<Out>>;
@@ -290,11 +427,28 @@ void histogram(const A& bin_indices, const W& weights, detail::Size bins, const 
              options);
 }
 
-/// For each run of equal keys, its first key and its values combined. It writes them to a `zip` of
-/// two spans, and waits to give their number.
-template <detail::OnHost K, detail::OnHost V, detail::NotArray Op, detail::OnHost Out>
+template <detail::OnHost K, detail::OnHost V, detail::Functor Op>
+std::pair<Buffer<detail::ElementOf<K>>, Buffer<detail::SumOf<detail::ElementOf<V>>>> reduce_by_key(
+    const K& keys, const V& values, Op op, detail::CallOptions options) {
+  using namespace detail;
+  check_side_by_side<K, V>();
+  using T = SumOf<ElementOf<V>>;
+  using Run = std::tuple<ElementOf<K>, T>;
+  const LazyPush<Run> runs(
+      totals_by_key(erased(keys), erased(values), operator_on<T>(op), layout_of<Run>(), options));
+  const auto [run_keys, totals] = knap::unzip(runs, options);
+  return std::pair(knap::evaluate(run_keys, options), knap::evaluate(totals, options));
+}
+
+template <detail::OnHost K, detail::OnHost V>
+std::pair<Buffer<detail::ElementOf<K>>, Buffer<detail::SumOf<detail::ElementOf<V>>>> reduce_by_key(
+    const K& keys, const V& values, detail::CallOptions options) {
+  return knap::reduce_by_key(keys, values, std::plus<>{}, options);
+}
+
+template <detail::OnHost K, detail::OnHost V, detail::Functor Op, detail::OnHost Out>
 int64_t reduce_by_key(const K& keys, const V& values, Op op, const Out& out,
-                      detail::CallOptions options = detail::SourceLocation::current()) {
+                      detail::CallOptions options) {
   using namespace detail;
   check_side_by_side<K, V>();
   using T = WidenedFor<SumOf<ElementOf<V>>, typename SecondOf<ElementOf<Out>>::type>;
@@ -304,31 +458,9 @@ int64_t reduce_by_key(const K& keys, const V& values, Op op, const Out& out,
   return copy_array(runs, destination<Run>(out), nullptr, options);
 }
 
-/// The same, as a pair of new buffers.
-template <detail::OnHost K, detail::OnHost V, detail::NotArray Op = std::plus<>>
-auto reduce_by_key(const K& keys, const V& values, Op op = {},
-                   detail::CallOptions options = detail::SourceLocation::current()) {
-  using namespace detail;
-  check_side_by_side<K, V>();
-  using Run = std::tuple<ElementOf<K>, SumOf<ElementOf<V>>>;
-  const LazyPush<Run> runs(totals_by_key(erased(keys), erased(values),
-                                         operator_on<SumOf<ElementOf<V>>>(op), layout_of<Run>(),
-                                         options));
-  const auto [run_keys, totals] = knap::unzip(runs, options);
-  return std::pair(knap::evaluate(run_keys, options), knap::evaluate(totals, options));
-}
-
-template <detail::OnHost K, detail::OnHost V>
-auto reduce_by_key(const K& keys, const V& values, detail::CallOptions options) {
-  return knap::reduce_by_key(keys, values, std::plus<>{}, options);
-}
-
-/// Sorts in place, keeping equal keys in their order. `order` may be `descending`, or a lambda that
-/// says whether one key comes before another. Without a lambda, -0.0 equals +0.0 and NaN is last.
-template <detail::OnHost K, detail::NotArray Comparison = detail::Ascending>
-  requires(detail::KindOf<K>::rank == 1)
-void sort(const K& keys, Comparison order = {},
-          detail::CallOptions options = detail::SourceLocation::current()) {
+template <detail::OnHost K, detail::Functor Comparison>
+  requires(detail::rank_of<K> == 1)
+void sort(const K& keys, Comparison order, detail::CallOptions options) {
   using namespace detail;
   sort_arrays(destination<ElementOf<K>>(keys), nullptr, order_of<ElementOf<K>>(order), options);
 }
@@ -338,11 +470,9 @@ void sort(const K& keys, detail::CallOptions options) {
   knap::sort(keys, detail::Ascending{}, options);
 }
 
-/// The same, moving each value with its key.
-template <detail::OnHost K, detail::OnHost V, detail::NotArray Comparison = detail::Ascending>
-  requires(detail::KindOf<K>::rank == 1)
-void sort_by_key(const K& keys, const V& values, Comparison order = {},
-                 detail::CallOptions options = detail::SourceLocation::current()) {
+template <detail::OnHost K, detail::OnHost V, detail::Functor Comparison>
+  requires(detail::rank_of<K> == 1)
+void sort_by_key(const K& keys, const V& values, Comparison order, detail::CallOptions options) {
   using namespace detail;
   check_side_by_side<K, V>();
   sort_arrays(destination<ElementOf<K>>(keys), destination<ElementOf<V>>(values),

@@ -1,19 +1,21 @@
-// Arrays that hold no memory. A pull array is a shape and a function from index to value; a push
-// array is a program that hands indices and values to a writer.
+// The types of lazy arrays, which describe elements and hold no memory. A pull array is a shape and
+// a function from an index to a value, so its elements can be read in any order. A push array is a
+// program that passes pairs of an index and a value to its consumer. arrays.hpp makes both kinds.
 #pragma once
 
 #include "knap/buffer.hpp"
-#include "knap/detail/library.hpp"
+#include "knap/detail/array_traits.hpp"
 
 namespace knap {
 
-/// On the host: a push array. It keeps the buffers that it reads alive, and reads them when it is
-/// run.
+/// A push array on the host, such as the result of `filter`. It keeps the buffers that it reads
+/// alive, and reads their contents when an array call runs it. `evaluate` stores it in a buffer.
 template <class T, int Rank = 1>
 class LazyPush {
  public:
   using value_type = T;
 
+  // For knap's own use.
   explicit LazyPush(detail::HostArray array) : array_(std::move(array)) {}
   const detail::HostArray& knap_array() const { return array_; }
 
@@ -21,41 +23,47 @@ class LazyPush {
   detail::HostArray array_;
 };
 
-/// On the host: a pull array.
+/// A pull array on the host, such as the result of `transform` on buffers. No member waits.
 template <class T, int Rank = 1>
 class Lazy : public LazyPush<T, Rank> {
  public:
-  explicit Lazy(detail::HostArray array) : LazyPush<T, Rank>(std::move(array)) {}
+  /// A lazy array that reads `span`.
   template <class Element>
     requires std::same_as<const Element, const T>
   Lazy(const Span<Element, Rank>& span)
       : Lazy(detail::array_of(span.knap_span(), detail::layout_of<T>(),
                               !std::is_const_v<Element>)) {}
 
-  /// As those of a `Span`.
+  /// The number of elements.
   int64_t size() const { return detail::shape_of(this->knap_array()).size(); }
-  int64_t extent(int dimension,
-                 detail::SourceLocation here = detail::SourceLocation::current()) const {
+  /// The number of elements along one dimension. Throws if there is no such dimension.
+  int64_t extent(int dimension, detail::Caller here = {}) const {
     return detail::shape_of(this->knap_array()).extent(dimension, here);
   }
+
+  // For knap's own use.
+  explicit Lazy(detail::HostArray array) : LazyPush<T, Rank>(std::move(array)) {}
 };
 
-/// In a kernel: a push array. Like a `View`, it is rebound while tracing.
+/// A push array inside a kernel, of rank 1. `workgroup::force` stores it, so that it can be
+/// indexed.
 template <class T>
 class Push {
-  using SourceLocation = detail::SourceLocation;
-
  public:
   using value_type = T;
 
-  Push(const Push& other, SourceLocation here = SourceLocation::current())
-      : Push(other.array_, here) {}
+  /// A copy describes the same elements, and computes none of them.
+  Push(const Push& other, detail::Caller here = {}) : Push(other.array_, here) {}
   ~Push() = default;
+
+  /// An array that reads `view`.
   template <class Element>
     requires std::same_as<const Element, const T>
-  Push(const View<Element>& view, SourceLocation here = SourceLocation::current())
+  Push(const View<Element>& view, detail::Caller here = {})
       : Push(detail::array_of(view.knap_id(), detail::layout_of<T>()), here) {}
 
+  /// Rebinds this object during tracing. Throws inside a device branch or loop, if the object was
+  /// declared outside that branch or loop.
   Push& operator=(Push other) {
     detail::check_assignable(declared_, "Pull or Push");
     array_ = other.array_;
@@ -63,18 +71,19 @@ class Push {
   }
 
   /// The number of elements.
-  Index size(SourceLocation here = SourceLocation::current()) const {
+  Index size(detail::Caller here = {}) const {
     detail::at(here);
     return Index(detail::Adopt(detail::size_of(array_)));
   }
 
-  /// The size while tracing. It throws if that is known only at run time.
-  int64_t static_size(SourceLocation here = SourceLocation::current()) const {
+  /// The number of elements as a C++ number. Throws if the size is known only at run time.
+  int64_t static_size(detail::Caller here = {}) const {
     detail::at(here);
     return detail::static_size_of(array_);
   }
 
-  Push(detail::KernelArray array, SourceLocation here) : array_(std::move(array)) {
+  // For knap's own use.
+  Push(detail::KernelArray array, detail::SourceLocation here) : array_(std::move(array)) {
     detail::at(here);
     declared_ = detail::declare();
   }
@@ -85,114 +94,37 @@ class Push {
   detail::Declaration declared_;
 };
 
-/// In a kernel: a pull array. Indexing it computes the element.
+/// A pull array inside a kernel, of rank 1. A `View` converts to one.
 template <class T>
 class Pull : public Push<T> {
-  using SourceLocation = detail::SourceLocation;
-
  public:
   using Push<T>::Push;
-  Pull(const Pull& other, SourceLocation here = SourceLocation::current()) : Push<T>(other, here) {}
+  /// A copy describes the same elements, and computes none of them.
+  Pull(const Pull& other, detail::Caller here = {}) : Push<T>(other, here) {}
   ~Pull() = default;
+
+  /// Converts each element to `T`. Conversion from a float to an integer does not compile.
   template <detail::Number From>
     requires(detail::Number<T> && !std::same_as<From, T>)
-  Pull(const Pull<From>& other, SourceLocation here = SourceLocation::current())
+  Pull(const Pull<From>& other, detail::Caller here = {})
       : Push<T>(detail::regrouped({other.knap_array()}, 0, detail::layout_of<T>(), here), here) {
     detail::check_conversion<T, From>();
   }
 
+  /// Rebinds this object, under the same rule as for a `Push`.
   Pull& operator=(Pull other) {
     Push<T>::operator=(other);
     return *this;
   }
 
-  /// Computes one element.
+  /// Computes element `i`. Each read computes the element again, including any side effects.
   Var<T> operator[](detail::IndexArgument i) const {
     return detail::adopt<T>(detail::element_of(this->knap_array(), i.ref));
   }
 };
 
-namespace detail {
-
-template <class T, int Rank, bool IsPull, bool InKernel>
-struct ArrayKind {
-  using Element = std::remove_const_t<T>;
-  static constexpr int rank = Rank;
-  static constexpr bool is_pull = IsPull;
-  static constexpr bool in_kernel = InKernel;
-};
-
-template <class T, int Rank>
-ArrayKind<T, Rank, true, false> kind_of(const Span<T, Rank>&);
-template <class T, int Rank>
-ArrayKind<T, Rank, true, false> kind_of(const Lazy<T, Rank>&);
-template <class T, int Rank>
-ArrayKind<T, Rank, false, false> kind_of(const LazyPush<T, Rank>&);
-template <class T>
-ArrayKind<T, 1, true, true> kind_of(const View<T>&);
-template <class T>
-ArrayKind<T, 1, true, true> kind_of(const Pull<T>&);
-template <class T>
-ArrayKind<T, 1, false, true> kind_of(const Push<T>&);
-
-template <class A>
-using KindOf = decltype(kind_of(std::declval<const A&>()));
-template <class A>
-using ElementOf = typename KindOf<A>::Element;
-
-template <class A>
-concept AnyArray = requires { typename KindOf<A>; };
-template <class A>
-concept PullArray = AnyArray<A> && KindOf<A>::is_pull;
-template <class A>
-concept OnHost = AnyArray<A> && !KindOf<A>::in_kernel;
-template <class A>
-concept InKernel = AnyArray<A> && KindOf<A>::in_kernel;
-template <class A>
-concept IndexArray = AnyArray<A> && std::integral<ElementOf<A>>;
-
-template <AnyArray A>
-auto erased(const A& a) {
-  if constexpr (requires { a.knap_array(); }) {
-    return a.knap_array();
-  } else if constexpr (InKernel<A>) {
-    return array_of(a.knap_id(), layout_of<ElementOf<A>>());
-  } else {
-    return Lazy<ElementOf<A>, KindOf<A>::rank>(a).knap_array();
-  }
-}
-
-template <class T, bool IsPull, int Rank = 1>
-auto typed(HostArray array, SourceLocation) {
-  return std::conditional_t<IsPull, Lazy<T, Rank>, LazyPush<T>>(std::move(array));
-}
-
-template <class T, bool IsPull, int Rank = 1>
-auto typed(KernelArray array, SourceLocation here) {
-  return std::conditional_t<IsPull, Pull<T>, Push<T>>(std::move(array), here);
-}
-
-}  // namespace detail
-
-/// For `sort`: the greatest first.
+/// The order for a sort that puts the largest key first, as in `sort(keys, descending)`.
 inline constexpr struct Descending {
 } descending;
 
-namespace detail {
-
-struct Ascending {};
-
-template <class T, class Comparison>
-Order order_of(Comparison& comparison) {
-  if constexpr (std::same_as<Comparison, Ascending> || std::same_as<Comparison, Descending>) {
-    static_assert(
-        Number<T> || requires { std::tuple_size<T>::value; },
-        "knap: to sort this type, give a lambda that says whether one comes before another");
-    return {.descending = std::same_as<Comparison, Descending>};
-  } else {
-    return {.comes_before = applier<bool, T, T>(std::ref(comparison))};
-  }
-}
-
-}  // namespace detail
 }  // namespace knap

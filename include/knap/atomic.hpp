@@ -1,69 +1,165 @@
-// Atomic operations on an element of a view, of a 32- or 64-bit integer or float type. Those that
-// change it return its old value. All are relaxed unless given an order.
+// Atomic operations on an element of a view, as in `atomic_add(x[i], 1)`. The element is a 32- or
+// 64-bit integer or float. Each operation except `atomic_store` returns the element's old value.
+//
+// Atomics are relaxed and device-wide unless you pass a `std::memory_order` and a `Scope`. Each
+// throws an `Error` during tracing if `element` is a variable and not an element of a view. Note
+// that `auto e = x[i]` makes a variable, while `auto& e = x[i]` refers to the element.
 #pragma once
 
 #include <atomic>
 
+#include "knap/detail/atomic.hpp"
 #include "knap/scope.hpp"
 #include "knap/var.hpp"
 
 namespace knap {
-namespace detail {
 
-template <Atomic Kind, class T>
-ScalarRef atomic_on(const Var<T>& element, std::initializer_list<ScalarRef> operands,
-                    std::memory_order order, Scope scope, SourceLocation here) {
-  static_assert(Number<T> && sizeof(T) >= 4, "knap: atomics take 32- and 64-bit numbers");
-  static_assert(Kind < Atomic::bit_and || std::integral<T>, "knap: this atomic takes integers");
-  at(here);
-  return atomic(Kind, element.knap_ref(), operands, order, scope);
-}
+/// Adds `value` to the element.
+template <class T>
+Var<T> atomic_add(Var<T>& element, detail::VarArgument<T> value,
+                  std::memory_order order = std::memory_order_relaxed, Scope scope = Scope::device,
+                  detail::Caller here = {});
 
-}  // namespace detail
+/// Subtracts `value` from the element.
+template <class T>
+Var<T> atomic_sub(Var<T>& element, detail::VarArgument<T> value,
+                  std::memory_order order = std::memory_order_relaxed, Scope scope = Scope::device,
+                  detail::Caller here = {});
 
-#define KNAP_DETAIL_ATOMIC(name, kind, operand)                                                 \
-  template <class T>                                                                            \
-  Var<T> name(Var<T>& element, detail::Given<T> value,                                          \
-              std::memory_order order = std::memory_order_relaxed, Scope scope = Scope::device, \
-              detail::SourceLocation here = detail::SourceLocation::current()) {                \
-    return Var<T>(detail::Adopt(detail::atomic_on<detail::Atomic::kind>(                        \
-        element, {(operand).knap_ref()}, order, scope, here)));                                 \
-  }
-/// Each takes `(element, value[, order[, scope]])`. The three on bits are for integers.
-KNAP_DETAIL_ATOMIC(atomic_add, add, value)
-KNAP_DETAIL_ATOMIC(atomic_sub, add, -value)
-KNAP_DETAIL_ATOMIC(atomic_min, min, value)
-KNAP_DETAIL_ATOMIC(atomic_max, max, value)
-KNAP_DETAIL_ATOMIC(atomic_and, bit_and, value)
-KNAP_DETAIL_ATOMIC(atomic_or, bit_or, value)
-KNAP_DETAIL_ATOMIC(atomic_xor, bit_xor, value)
-KNAP_DETAIL_ATOMIC(atomic_exchange, exchange, value)
-#undef KNAP_DETAIL_ATOMIC
+/// Stores the smaller of the element and `value`.
+template <class T>
+Var<T> atomic_min(Var<T>& element, detail::VarArgument<T> value,
+                  std::memory_order order = std::memory_order_relaxed, Scope scope = Scope::device,
+                  detail::Caller here = {});
+
+/// Stores the larger of the element and `value`.
+template <class T>
+Var<T> atomic_max(Var<T>& element, detail::VarArgument<T> value,
+                  std::memory_order order = std::memory_order_relaxed, Scope scope = Scope::device,
+                  detail::Caller here = {});
+
+/// `element &= value`, for integers.
+template <class T>
+Var<T> atomic_and(Var<T>& element, detail::VarArgument<T> value,
+                  std::memory_order order = std::memory_order_relaxed, Scope scope = Scope::device,
+                  detail::Caller here = {});
+
+/// `element |= value`, for integers.
+template <class T>
+Var<T> atomic_or(Var<T>& element, detail::VarArgument<T> value,
+                 std::memory_order order = std::memory_order_relaxed, Scope scope = Scope::device,
+                 detail::Caller here = {});
+
+/// `element ^= value`, for integers.
+template <class T>
+Var<T> atomic_xor(Var<T>& element, detail::VarArgument<T> value,
+                  std::memory_order order = std::memory_order_relaxed, Scope scope = Scope::device,
+                  detail::Caller here = {});
+
+/// Stores `value`.
+template <class T>
+Var<T> atomic_exchange(Var<T>& element, detail::VarArgument<T> value,
+                       std::memory_order order = std::memory_order_relaxed,
+                       Scope scope = Scope::device, detail::Caller here = {});
 
 /// Stores `desired` if the element has the same bits as `expected`.
 template <class T>
-Var<T> atomic_compare_exchange(Var<T>& element, detail::Given<T> expected, detail::Given<T> desired,
+Var<T> atomic_compare_exchange(Var<T>& element, detail::VarArgument<T> expected,
+                               detail::VarArgument<T> desired,
                                std::memory_order order = std::memory_order_relaxed,
-                               Scope scope = Scope::device,
-                               detail::SourceLocation here = detail::SourceLocation::current()) {
-  return Var<T>(detail::Adopt(detail::atomic_on<detail::Atomic::compare_exchange>(
+                               Scope scope = Scope::device, detail::Caller here = {});
+
+/// Reads an element that other work-items may be changing. Throws if `order` is `release` or
+/// `acq_rel`.
+template <class T>
+Var<T> atomic_load(const Var<T>& element, std::memory_order order = std::memory_order_relaxed,
+                   Scope scope = Scope::device, detail::Caller here = {});
+
+/// Writes an element that other work-items may be reading. Throws if `order` is `consume`,
+/// `acquire` or `acq_rel`.
+template <class T>
+void atomic_store(Var<T>& element, detail::VarArgument<T> value,
+                  std::memory_order order = std::memory_order_relaxed, Scope scope = Scope::device,
+                  detail::Caller here = {});
+
+// Implementation. Nothing below this line is part of the interface.
+
+template <class T>
+Var<T> atomic_add(Var<T>& element, detail::VarArgument<T> value, std::memory_order order,
+                  Scope scope, detail::Caller here) {
+  using namespace detail;
+  return Var<T>(Adopt(atomic_on<Atomic::add>(element, {value.knap_ref()}, order, scope, here)));
+}
+
+template <class T>
+Var<T> atomic_sub(Var<T>& element, detail::VarArgument<T> value, std::memory_order order,
+                  Scope scope, detail::Caller here) {
+  using namespace detail;
+  return Var<T>(Adopt(atomic_on<Atomic::add>(element, {(-value).knap_ref()}, order, scope, here)));
+}
+
+template <class T>
+Var<T> atomic_min(Var<T>& element, detail::VarArgument<T> value, std::memory_order order,
+                  Scope scope, detail::Caller here) {
+  using namespace detail;
+  return Var<T>(Adopt(atomic_on<Atomic::min>(element, {value.knap_ref()}, order, scope, here)));
+}
+
+template <class T>
+Var<T> atomic_max(Var<T>& element, detail::VarArgument<T> value, std::memory_order order,
+                  Scope scope, detail::Caller here) {
+  using namespace detail;
+  return Var<T>(Adopt(atomic_on<Atomic::max>(element, {value.knap_ref()}, order, scope, here)));
+}
+
+template <class T>
+Var<T> atomic_and(Var<T>& element, detail::VarArgument<T> value, std::memory_order order,
+                  Scope scope, detail::Caller here) {
+  using namespace detail;
+  return Var<T>(Adopt(atomic_on<Atomic::bit_and>(element, {value.knap_ref()}, order, scope, here)));
+}
+
+template <class T>
+Var<T> atomic_or(Var<T>& element, detail::VarArgument<T> value, std::memory_order order,
+                 Scope scope, detail::Caller here) {
+  using namespace detail;
+  return Var<T>(Adopt(atomic_on<Atomic::bit_or>(element, {value.knap_ref()}, order, scope, here)));
+}
+
+template <class T>
+Var<T> atomic_xor(Var<T>& element, detail::VarArgument<T> value, std::memory_order order,
+                  Scope scope, detail::Caller here) {
+  using namespace detail;
+  return Var<T>(Adopt(atomic_on<Atomic::bit_xor>(element, {value.knap_ref()}, order, scope, here)));
+}
+
+template <class T>
+Var<T> atomic_exchange(Var<T>& element, detail::VarArgument<T> value, std::memory_order order,
+                       Scope scope, detail::Caller here) {
+  using namespace detail;
+  return Var<T>(
+      Adopt(atomic_on<Atomic::exchange>(element, {value.knap_ref()}, order, scope, here)));
+}
+
+template <class T>
+Var<T> atomic_compare_exchange(Var<T>& element, detail::VarArgument<T> expected,
+                               detail::VarArgument<T> desired, std::memory_order order, Scope scope,
+                               detail::Caller here) {
+  using namespace detail;
+  return Var<T>(Adopt(atomic_on<Atomic::compare_exchange>(
       element, {expected.knap_ref(), desired.knap_ref()}, order, scope, here)));
 }
 
-/// Reads an element that other items may be changing.
 template <class T>
-Var<T> atomic_load(const Var<T>& element, std::memory_order order = std::memory_order_relaxed,
-                   Scope scope = Scope::device,
-                   detail::SourceLocation here = detail::SourceLocation::current()) {
-  return Var<T>(
-      detail::Adopt(detail::atomic_on<detail::Atomic::load>(element, {}, order, scope, here)));
+Var<T> atomic_load(const Var<T>& element, std::memory_order order, Scope scope,
+                   detail::Caller here) {
+  using namespace detail;
+  return Var<T>(Adopt(atomic_on<Atomic::load>(element, {}, order, scope, here)));
 }
 
-/// Writes an element that other items may be reading.
 template <class T>
-void atomic_store(Var<T>& element, detail::Given<T> value,
-                  std::memory_order order = std::memory_order_relaxed, Scope scope = Scope::device,
-                  detail::SourceLocation here = detail::SourceLocation::current()) {
+void atomic_store(Var<T>& element, detail::VarArgument<T> value, std::memory_order order,
+                  Scope scope, detail::Caller here) {
   detail::atomic_on<detail::Atomic::store>(element, {value.knap_ref()}, order, scope, here);
 }
 

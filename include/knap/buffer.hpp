@@ -1,3 +1,5 @@
+// Device memory as the host sees it: `Buffer` is an array, and `Span` is a window on one. A kernel
+// receives either as a `View`.
 #pragma once
 
 #include <array>
@@ -11,90 +13,101 @@
 
 namespace knap {
 
-/// On the host: a strided window on device memory, which it keeps alive.
+/// A strided window on device memory, for use on the host. A span keeps its memory alive, and
+/// copying a span copies no elements. `Span<const T>` is read-only. Only `download`, `read` and
+/// `upload` wait for the device. The other members only compute a new window.
 template <class T, int Rank = 1>
 class Span {
   static_assert(Rank >= 1 && Rank <= 3, "knap: an array has one to three dimensions");
-  using SourceLocation = detail::SourceLocation;
-  using Size = detail::Size;
 
  public:
   using value_type = std::remove_const_t<T>;
 
-  /// A span of no elements, which suits any device.
-  Span() { window_.rank = Rank; }
+  /// An empty span, which can be used with any device.
+  Span() { span_.rank = Rank; }
 
-  /// A span that can be written converts to one that cannot.
+  /// Converts a writable span to a read-only span.
   template <class Writable>
     requires std::same_as<const Writable, T> && (!std::same_as<Writable, T>)
-  Span(const Span<Writable, Rank>& other) : window_(other.knap_span()) {}
+  Span(const Span<Writable, Rank>& other) : span_(other.knap_span()) {}
 
   /// The number of elements.
-  int64_t size() const { return window_.size(); }
-  /// The number of indices in one dimension.
-  int64_t extent(int dimension, SourceLocation here = SourceLocation::current()) const {
-    return window_.extent(dimension, here);
+  int64_t size() const { return span_.size(); }
+  /// The number of elements along one dimension. Throws if there is no such dimension.
+  int64_t extent(int dimension, detail::Caller here = {}) const {
+    return span_.extent(dimension, here);
   }
 
-  /// The part of the first dimension from `begin` to before `end`. The step may be negative.
-  Span slice(Size begin, Size end, Size step = 1) const {
-    return Span(window_.slice(begin.value, end.value, step.value, begin.here));
+  /// The part of the first dimension from `begin` up to, but not including, `end`. `step` may be
+  /// negative. Throws if `step` is 0, or if the bounds are out of range.
+  Span slice(detail::Size begin, detail::Size end, detail::Size step = 1) const {
+    return Span(span_.slice(begin.value, end.value, step.value, begin.here));
   }
 
-  /// The first dimension backwards.
-  Span reversed() const { return Span(window_.reversed()); }
+  /// The span with its first dimension reversed.
+  Span reversed() const { return Span(span_.reversed()); }
 
-  /// The dimensions in the opposite order.
-  Span transposed() const { return Span(window_.transposed()); }
+  /// The span with its dimensions in the opposite order.
+  Span transposed() const { return Span(span_.transposed()); }
 
-  /// The same elements in row-major order, in another shape. They must be evenly spaced.
+  /// The same elements, in row-major order, with new extents. Throws if the number of elements
+  /// differs, or if the elements are not evenly spaced.
   template <std::integral... Rest>
-  Span<T, 1 + sizeof...(Rest)> reshape(Size first, Rest... rest) const {
-    return Span<T, 1 + sizeof...(Rest)>(window_.reshape({first.value, rest...}, first.here));
+  Span<T, 1 + sizeof...(Rest)> reshape(detail::Size first, Rest... rest) const {
+    return Span<T, 1 + sizeof...(Rest)>(span_.reshape({first.value, rest...}, first.here));
   }
 
-  /// The span with its first index fixed.
-  auto row(Size i) const { return Span<T, Rank - 1>(window_.fix(0, i.value, i.here)); }
-
-  /// The span with its last index fixed.
-  auto col(Size j) const { return Span<T, Rank - 1>(window_.fix(Rank - 1, j.value, j.here)); }
-
-  /// The box of `extents` at `origin`.
-  Span tile(Extents origin, Extents extents,
-            SourceLocation here = SourceLocation::current()) const {
-    return Span(window_.tile(origin, extents, here));
+  /// The span with its first index fixed at `i`. Throws if `i` is out of range.
+  Span<T, Rank - 1> row(detail::Size i) const {
+    return Span<T, Rank - 1>(span_.fix(0, i.value, i.here));
   }
 
-  /// Waits for the device, and gives the elements in row-major order.
-  std::vector<value_type> download(SourceLocation here = SourceLocation::current()) const {
-    if constexpr (std::same_as<value_type, bool>) {  // std::vector<bool> has no array in it
+  /// The span with its last index fixed at `j`. Throws if `j` is out of range.
+  Span<T, Rank - 1> col(detail::Size j) const {
+    return Span<T, Rank - 1>(span_.fix(Rank - 1, j.value, j.here));
+  }
+
+  /// The box of size `extents` that starts at `origin`. Throws if either does not have `Rank`
+  /// numbers, or if the box is out of range.
+  Span tile(Extents origin, Extents extents, detail::Caller here = {}) const {
+    return Span(span_.tile(origin, extents, here));
+  }
+
+  /// Waits for every stream that has used the buffer, and returns the elements in row-major order.
+  /// Throws if any of that work failed, or during `Device::record`.
+  std::vector<value_type> download(detail::Caller here = {}) const {
+    if constexpr (std::same_as<value_type, bool>) {  // std::vector<bool> is not contiguous
       std::vector<uint8_t> bytes(static_cast<size_t>(size()));
-      detail::download(window_, layout(), bytes.data(), here);
+      detail::download(span_, layout(), bytes.data(), here);
       return {bytes.begin(), bytes.end()};
     } else {
       std::vector<value_type> host(static_cast<size_t>(size()));
-      detail::download(window_, layout(), host.data(), here);
+      detail::download(span_, layout(), host.data(), here);
       return host;
     }
   }
 
-  /// Waits for the device, and gives element `i` in row-major order.
-  value_type read(Size i) const {
+  /// Downloads only element `i`, counted in row-major order. Waits and throws as `download` does,
+  /// and also throws if `i` is out of range.
+  value_type read(detail::Size i) const {
     value_type value;
-    detail::download(window_.element(i.value, i.here), layout(), &value, i.here);
+    detail::download(span_.element(i.value, i.here), layout(), &value, i.here);
     return value;
   }
 
-  /// Overwrites the elements in row-major order. The range may be dropped as soon as this returns.
+  /// Overwrites the elements in row-major order, after the earlier work on the buffer, and may wait
+  /// for that work. `range` is not needed once this returns. Throws if `range` does not have
+  /// `size()` elements.
   template <std::ranges::input_range R = std::initializer_list<value_type>>
-  void upload(R&& range, SourceLocation here = SourceLocation::current()) const {
+  void upload(R&& range, detail::Caller here = {}) const {
     static_assert(!std::is_const_v<T>, "knap: this span is read-only");
     detail::with_array<value_type>(range, [&](const void* data, int64_t count) {
-      detail::upload(window_, layout(), data, count, here);
+      detail::upload(span_, layout(), data, count, here);
     });
   }
 
-  /// In the lambda of an array call, these index the span, which becomes an argument of its kernel.
+  /// Inside the lambda of an array call, these index the span like a `View`, and the span becomes
+  /// an argument of the kernel. Anywhere else they throw.
   decltype(auto) operator[](detail::IndexArgument i) const {
     return captured()[Index(detail::Adopt(i.ref))];
   }
@@ -103,34 +116,39 @@ class Span {
     return captured()(Index(detail::Adopt(first.ref)), rest...);
   }
 
-  explicit Span(detail::UntypedSpan span) : window_(std::move(span)) {}
-  const detail::UntypedSpan& knap_span() const { return window_; }
+  // For knap's own use.
+  explicit Span(detail::UntypedSpan span) : span_(std::move(span)) {}
+  const detail::UntypedSpan& knap_span() const { return span_; }
 
  private:
   View<T, Rank> captured() const {
-    return {detail::capture(window_, layout()), SourceLocation::current()};
+    return {detail::capture(span_, layout()), detail::SourceLocation::current()};
   }
   static const detail::Layout& layout() { return detail::layout_of<value_type>(); }
 
-  detail::UntypedSpan window_;
+  detail::UntypedSpan span_;
 };
 
-/// An array on a device, which `Device` makes. It moves but does not copy.
+/// An array in device memory, with all the members of a `Span`. `Device::alloc`, `zeros` and
+/// `upload` make buffers. A buffer can be moved but not copied. Destroying a buffer is safe while
+/// work on it is still running, and the memory lives until the last span of it is gone.
 template <class T, int Rank = 1>
 class Buffer : public Span<T, Rank> {
  public:
+  /// An empty buffer.
   Buffer() = default;
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer() = default;
 
-  /// These leave `other` empty.
+  /// A move leaves `other` empty.
   Buffer(Buffer&& other) noexcept : Span<T, Rank>(other.take()) {}
   Buffer& operator=(Buffer&& other) noexcept {
     Span<T, Rank>::operator=(other.take());
     return *this;
   }
 
+  // For knap's own use.
   explicit Buffer(detail::UntypedSpan span) : Span<T, Rank>(detail::published(std::move(span))) {}
 
  private:

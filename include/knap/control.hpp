@@ -1,19 +1,26 @@
-// Branches, while loops and jumps that run on the device.
+// Branches, while loops and jumps that run on the device. A C++ `if` or `while` runs during tracing
+// instead. range.hpp has the counted loops.
+//
+// Each lambda is called once, during tracing, to record its code. A `Var` that is declared in a
+// branch or loop must not be used after it. That mistake throws an `Error`, as does any call
+// outside a kernel.
 #pragma once
 
 #include <concepts>
 
 #include "knap/aggregates.hpp"
+#include "knap/detail/select.hpp"
 
 namespace knap {
 
-/// What `if_` returns, for `else_if_` and `else_` to follow at once.
+/// The result of `if_`, on which `else_if_` or `else_` may be called. Both throw unless they
+/// directly follow their `if_`.
 class Branch {
  public:
-  /// The condition is a lambda, since it must run only if the earlier ones were false.
+  /// Runs `body` on the work-items for which no earlier condition held and `test()` is true. `test`
+  /// is a lambda, because only those work-items may evaluate it.
   template <class Test, std::invocable Body>
-  Branch else_if_(Test&& test, Body&& body,
-                  detail::SourceLocation here = detail::SourceLocation::current()) && {
+  Branch else_if_(Test&& test, Body&& body, detail::Caller here = {}) && {
     static_assert(std::invocable<Test>,
                   "knap: else_if_ takes its condition as a lambda: [&] { return condition; }");
     detail::at(here);
@@ -21,9 +28,9 @@ class Branch {
     return Branch(detail::Condition(test(), here), body, depth_ + 1);
   }
 
-  /// Runs `body` on the items for which no condition held.
+  /// Runs `body` on the work-items for which no condition held.
   template <std::invocable Body>
-  void else_(Body&& body, detail::SourceLocation here = detail::SourceLocation::current()) && {
+  void else_(Body&& body, detail::Caller here = {}) && {
     detail::at(here);
     detail::reopen_as_else(closed_, depth_);
     run(body);
@@ -54,16 +61,15 @@ class Branch {
   int depth_;
 };
 
-/// Runs `body` on the items for which the condition holds.
+/// Runs `body` on the work-items for which `condition` is true. `body` must return nothing.
 template <std::invocable Body>
 Branch if_(detail::Condition condition, Body&& body) {
   return Branch(condition, body, 1);
 }
 
-/// Runs `body` for as long as the lambda `test` gives true.
+/// Runs `body` for as long as the lambda `test` returns true.
 template <class Test, std::invocable Body>
-void while_(Test&& test, Body&& body,
-            detail::SourceLocation here = detail::SourceLocation::current()) {
+void while_(Test&& test, Body&& body, detail::Caller here = {}) {
   static_assert(std::invocable<Test>,
                 "knap: while_ takes its condition as a lambda: [&] { return condition; }");
   detail::at(here);
@@ -73,49 +79,41 @@ void while_(Test&& test, Body&& body,
   detail::end_loop();
 }
 
-/// Leaves the innermost symbolic loop.
-inline void break_(detail::SourceLocation here = detail::SourceLocation::current()) {
+/// Leaves the innermost `while_` or device range-for loop. Throws outside such a loop.
+inline void break_(detail::Caller here = {}) {
   detail::at(here);
   detail::record_break();
 }
 
-/// Goes on to the next round of the innermost symbolic loop.
-inline void continue_(detail::SourceLocation here = detail::SourceLocation::current()) {
+/// Starts the next iteration of the innermost device loop. Throws outside such a loop.
+inline void continue_(detail::Caller here = {}) {
   detail::at(here);
   detail::record_continue();
 }
 
-/// Leaves the `Function` that it is in, or else ends the item.
-inline void return_(detail::SourceLocation here = detail::SourceLocation::current()) {
+/// Returns from the enclosing `Function`, or else ends this work-item. Throws in a `Function` that
+/// returns a value.
+inline void return_(detail::Caller here = {}) {
   detail::at(here);
   detail::record_return({});
 }
 
-/// Leaves a `Function` with a value.
+/// Returns `value` from the enclosing `Function`. Throws in a kernel, or if `value` does not suit
+/// the return type.
 template <class V>
   requires detail::Storable<detail::Held<V>>
-void return_(V value, detail::SourceLocation here = detail::SourceLocation::current()) {
+void return_(V value, detail::Caller here = {}) {
   detail::at(here);
   detail::record_return(detail::scalars_of(value));
 }
 
-namespace detail {
+/// `condition ? yes : no`, as a `Var`. An arm that is a lambda runs only if it is chosen, while any
+/// other arm is always evaluated. The arms must have the same type, or both be numbers.
+template <class Yes, class No>
+auto select(detail::Condition condition, Yes yes, No no);
 
-template <class Arm>
-decltype(auto) evaluate_arm(const Arm& arm) {
-  if constexpr (std::invocable<const Arm&>) {
-    return arm();
-  } else {
-    return arm;
-  }
-}
+// Implementation. Nothing below this line is part of the interface.
 
-template <class Arm>
-using ArmType = std::remove_cvref_t<decltype(evaluate_arm(std::declval<const Arm&>()))>;
-
-}  // namespace detail
-
-/// `condition ? yes : no`. An arm given as a lambda runs only if it is chosen.
 template <class Yes, class No>
 auto select(detail::Condition condition, Yes yes, No no) {
   using namespace detail;
@@ -123,7 +121,7 @@ auto select(detail::Condition condition, Yes yes, No no) {
   using B = ArmType<No>;
   static_assert(std::same_as<Held<A>, Held<B>> || (ScalarOperand<A> && ScalarOperand<B>),
                 "knap: the arms of select have different types");
-  using T = typename Either<A, B>::type;
+  using T = typename SameOrCommon<A, B>::type;
   if constexpr (std::invocable<const Yes&> || std::invocable<const No&>) {
     Result<T, A, B> result(Adopt(constants(layout_of<T>(), nullptr)));
     begin_if(condition.ref);

@@ -1,76 +1,40 @@
-// DLPack tensors, which NumPy, PyTorch, JAX and CuPy exchange with no copy.
+// Exchanges arrays with NumPy, PyTorch, JAX and CuPy as DLPack tensors, without copying. Elements
+// are numbers, `bool` or complex numbers.
 #pragma once
 
 #include <complex>
 
 #include "knap/complex.hpp"
+#include "knap/detail/dlpack.hpp"
 #include "knap/stream.hpp"
 
-// <dlpack/dlpack.h> defines these.
-struct DLManagedTensor;
-struct DLManagedTensorVersioned;
-
 namespace knap {
-namespace detail {
 
-/// What a span is to DLPack. Its elements are complex if the layout has two fields.
-struct TensorKind {
-  const Layout& layout;
-  int rank;
-  bool is_writable;
-};
-
-template <class T, int Rank>
-TensorKind tensor_kind() {
-  using Value = std::remove_const_t<T>;
-  static_assert(Number<Value> || std::same_as<Value, std::complex<float>> ||
-                    std::same_as<Value, std::complex<double>>,
-                "knap: a tensor's elements are real or complex numbers");
-  return {layout_of<Value>(), Rank, !std::is_const_v<T>};
-}
-
-UntypedSpan import_tensor(DeviceState& device, DLManagedTensor* tensor, TensorKind kind,
-                          SourceLocation here);
-UntypedSpan import_tensor(DeviceState& device, DLManagedTensorVersioned* tensor, TensorKind kind,
-                          SourceLocation here);
-/// `consumer` may be null.
-void export_tensor(const UntypedSpan& span, TensorKind kind, const Stream* consumer,
-                   DLManagedTensor*& tensor, SourceLocation here);
-void export_tensor(const UntypedSpan& span, TensorKind kind, const Stream* consumer,
-                   DLManagedTensorVersioned*& tensor, SourceLocation here);
-
-template <class Tensor, class T, int Rank>
-Tensor* exported(const Span<T, Rank>& span, const Stream* consumer, SourceLocation here) {
-  static_assert(!std::is_const_v<T> || std::same_as<Tensor, DLManagedTensorVersioned>,
-                "knap: only a DLManagedTensorVersioned can say that it is read-only");
-  Tensor* tensor = nullptr;
-  export_tensor(span.knap_span(), tensor_kind<T, Rank>(), consumer, tensor, here);
-  return tensor;
-}
-
-}  // namespace detail
-
-/// A span of a `DLManagedTensor` or a `DLManagedTensorVersioned`. knap calls the tensor's deleter
-/// once the spans are gone and their work is done; but if this throws, the tensor is still yours.
+/// A span of the memory of a `DLManagedTensor` or a `DLManagedTensorVersioned`. Does not wait. knap
+/// calls the tensor's deleter once the spans are gone and their work has finished.
+///
+/// Throws if the tensor is null, if its type, rank or device does not match, or if it is read-only
+/// or broadcast while `T` is not const. The caller then still owns the tensor.
 template <class T, int Rank = 1, class Tensor>
-Span<T, Rank> from_dlpack(const Device& dev, Tensor* tensor,
-                          detail::SourceLocation here = detail::SourceLocation::current()) {
+Span<T, Rank> from_dlpack(const Device& dev, Tensor* tensor, detail::Caller here = {}) {
   return Span<T, Rank>(
       detail::import_tensor(dev.knap_state(), tensor, detail::tensor_kind<T, Rank>(), here));
 }
 
-/// A tensor that keeps the span's memory until its deleter is called. This waits for the work on
-/// that memory, and the tensor's user must likewise finish before deleting it.
+/// A new tensor that keeps the span's memory alive until the tensor's deleter is called. Waits for
+/// the work on that memory. The consumer must likewise finish its work before it calls the deleter.
+///
+/// A span of const elements needs `to_dlpack<DLManagedTensorVersioned>`. Throws for a
+/// default-constructed span, on Vulkan, during `Device::record`, or if the awaited work failed.
 template <class Tensor = DLManagedTensor, class T, int Rank>
-Tensor* to_dlpack(const Span<T, Rank>& span,
-                  detail::SourceLocation here = detail::SourceLocation::current()) {
+Tensor* to_dlpack(const Span<T, Rank>& span, detail::Caller here = {}) {
   return detail::exported<Tensor>(span, nullptr, here);
 }
 
-/// The same for use on a stream, which the tensor also keeps. Neither side has to wait.
+/// The same for a tensor that will be used on the stream `consumer`, which the tensor also keeps
+/// alive. That stream waits for the span's work, so neither side has to block the host.
 template <class Tensor = DLManagedTensor, class T, int Rank>
-Tensor* to_dlpack(const Span<T, Rank>& span, const Stream& consumer,
-                  detail::SourceLocation here = detail::SourceLocation::current()) {
+Tensor* to_dlpack(const Span<T, Rank>& span, const Stream& consumer, detail::Caller here = {}) {
   return detail::exported<Tensor>(span, &consumer, here);
 }
 

@@ -1,10 +1,13 @@
+// The exception that knap throws.
 #pragma once
 
 #include <stdexcept>
 
 namespace knap {
 
-/// Every failure in knap. The text gives the user's `file:line`, what was wrong and what to do.
+/// Every failure that knap reports. `what()` starts with the `file:line` of your call, and says
+/// what was wrong and what to do. The device stays usable, except after an invalid memory access on
+/// a GPU.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

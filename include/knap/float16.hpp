@@ -1,191 +1,21 @@
+// The 16-bit floats, which work on the host and in kernels. Both types have this interface:
+//
+// - The default value is zero. An integer or a wider float converts implicitly, and the other
+//   16-bit type explicitly. Each conversion rounds once, to nearest even.
+// - Conversion to `float` is implicit and exact. `std::bit_cast<uint16_t>` gives the bits.
+// - The operators are `+ - * /`, their compound assignments, unary `+ -` and `== != < <= > >=`.
+// - As in C++23, arithmetic with the same type or with an integer gives the 16-bit type. With any
+//   other type, the 16-bit operand acts as a `float`.
+// - `std::numeric_limits` is specialised.
 #pragma once
 
-#include <algorithm>
-#include <bit>
-#include <compare>
-#include <concepts>
-#include <cstdint>
-#include <limits>
-#include <type_traits>
+#include "knap/detail/half.hpp"
 
 namespace knap {
-namespace detail {
 
-/// A float of 16 bits. With another of its kind or an integer it gives its own kind, as in C++23,
-/// and with anything else it is a `float`.
-template <int ExponentBits>
-class Half {
-  template <class T>
-  static constexpr bool is_absorbed = std::same_as<T, Half> || std::integral<T>;
-
-  friend class std::numeric_limits<Half>;
-  static constexpr int fraction_bits = 15 - ExponentBits;
-  static constexpr int bias = (1 << (ExponentBits - 1)) - 1;
-  static constexpr uint16_t infinity_bits = ((1 << ExponentBits) - 1) << fraction_bits;
-
- public:
-  constexpr Half() = default;
-
-  /// These round once, to nearest even.
-  template <std::floating_point T>
-  constexpr Half(T value) : bits_(from_double(static_cast<double>(value))) {}
-  template <std::integral T>
-  constexpr Half(T value) : bits_((value < T{} ? 0x8000 : 0) | rounded(size_of(value), 0)) {}
-  template <int Other>
-  explicit constexpr Half(Half<Other> value) : Half(static_cast<float>(value)) {}
-
-  constexpr operator float() const {
-    const uint32_t size = bits_ & 0x7FFFU;
-    uint32_t word = size << (23 - fraction_bits);
-    if (ExponentBits < 8 && size < (1 << fraction_bits)) {
-      word = std::bit_cast<uint32_t>(static_cast<float>(size) * 0x1p-24F);
-    } else {
-      word += (size < infinity_bits ? 1 : 2) * ((127 - bias) << 23);
-    }
-    return std::bit_cast<float>(word | (bits_ & 0x8000U) << 16);
-  }
-
-  constexpr Half operator+() const { return *this; }
-  constexpr Half operator-() const { return std::bit_cast<Half, uint16_t>(bits_ ^ 0x8000); }
-
-// The third parameter tells the two kinds' friends apart.
-#define KNAP_DETAIL_HALF_OPERATOR(Result, op, value) \
-  template <class A, class B, Half* = nullptr>       \
-    requires(is_absorbed<A> && is_absorbed<B>)       \
-  friend constexpr Result operator op(A a, B b) {    \
-    return value;                                    \
-  }
-#define KNAP_DETAIL_HALF_ARITHMETIC(op, value) \
-  KNAP_DETAIL_HALF_OPERATOR(Half, op, value)   \
-  template <class B>                           \
-  constexpr Half& operator op##=(B b) {        \
-    return *this = *this op b;                 \
-  }
-#define KNAP_DETAIL_HALF_COMPARISON(op) \
-  KNAP_DETAIL_HALF_OPERATOR(bool, op, widened(a, b) op widened(b, a))
-  KNAP_DETAIL_HALF_ARITHMETIC(+, corrected(term(a, b) + term(b, a), rest_of(a) + rest_of(b)))
-  KNAP_DETAIL_HALF_ARITHMETIC(-, corrected(term(a, b) - term(b, a), rest_of(a) - rest_of(b)))
-  KNAP_DETAIL_HALF_ARITHMETIC(*, widened(a, b) * widened(b, a))
-  KNAP_DETAIL_HALF_ARITHMETIC(/, widened(a, b) / widened(b, a))
-  KNAP_DETAIL_HALF_COMPARISON(==)
-  KNAP_DETAIL_HALF_COMPARISON(!=)
-  KNAP_DETAIL_HALF_COMPARISON(<)
-  KNAP_DETAIL_HALF_COMPARISON(<=)
-  KNAP_DETAIL_HALF_COMPARISON(>)
-  KNAP_DETAIL_HALF_COMPARISON(>=)
-#undef KNAP_DETAIL_HALF_COMPARISON
-#undef KNAP_DETAIL_HALF_ARITHMETIC
-#undef KNAP_DETAIL_HALF_OPERATOR
-
- private:
-  template <std::integral T>
-  static constexpr uint64_t size_of(T value) {
-    return value < T{} ? 0 - static_cast<uint64_t>(value) : static_cast<uint64_t>(value);
-  }
-
-  /// Rounds to the digits of a `double`, and to odd, so that an integer stays on its own side of
-  /// every Half and of every tie between two.
-  static constexpr uint64_t rounded_to_odd(uint64_t size) {
-    const uint64_t lost = uint64_t{0x7FF} >> std::countl_zero(size | 1);
-    return (size | ((size & lost) + lost)) & ~lost;
-  }
-
-  /// The first operand, in the type that it is computed in with the second.
-  static constexpr float widened(Half value, Half) { return value; }
-  static constexpr double widened(Half value, std::integral auto) {
-    return static_cast<float>(value);
-  }
-  template <std::integral T>
-  static constexpr double widened(T value, Half) {
-    const auto size = static_cast<double>(rounded_to_odd(size_of(value)));
-    return value < T{} ? -size : size;
-  }
-
-  /// What `widened` leaves out.
-  static constexpr int64_t rest_of(Half) { return 0; }
-  template <std::integral T>
-  static constexpr int64_t rest_of(T value) {
-    const auto rest = static_cast<int64_t>(size_of(value) - rounded_to_odd(size_of(value)));
-    return value < T{} ? -rest : rest;
-  }
-
-  /// As `widened`, for a sum. A nonzero Half is raised to a size that survives being added to an
-  /// integer, which may be a tie.
-  template <class A, class B>
-  static constexpr auto term(A value, B other) {
-    const auto wide = widened(value, other);
-    if constexpr (std::integral<B>) {
-      const double least = widened(size_of(other), value) * 0x1p-52;
-      if (wide > 0 && wide < least) return least;
-      if (wide < 0 && wide > -least) return -least;
-    }
-    return wide;
-  }
-
-  /// An integer's rest matters only if the terms cancel, and their sum is then a whole number.
-  static constexpr Half corrected(double sum, int64_t rest) {
-    if (rest != 0 && sum > -0x1p51 && sum < 0x1p51) return static_cast<int64_t>(sum) + rest;
-    return sum;
-  }
-
-  /// The bits of `digits * 2^power`.
-  static constexpr uint16_t rounded(uint64_t digits, int power) {
-    const int width = static_cast<int>(std::bit_width(digits));
-    const int exponent = std::max(power + width - 1, 1 - bias);
-    const int dropped = exponent - fraction_bits - power;
-    if (digits == 0 || dropped > width) return 0;
-    uint64_t kept = dropped > 0 ? digits >> dropped : digits << -dropped;
-    if (dropped > 0 && (digits << (64 - dropped) | (kept & 1)) > uint64_t{1} << 63) ++kept;
-    kept += static_cast<uint64_t>(exponent + bias - 1) << fraction_bits;
-    return static_cast<uint16_t>(std::min<uint64_t>(kept, infinity_bits));
-  }
-
-  static constexpr uint16_t from_double(double value) {
-    constexpr uint64_t unit = uint64_t{1} << 52;
-    const auto word = std::bit_cast<uint64_t>(value);
-    const uint16_t size =
-        (word << 1) > (uint64_t{0x7FF} << 53)
-            ? infinity_bits | 1 << (fraction_bits - 1)
-            : rounded((word & (unit - 1)) | unit, static_cast<int>(word >> 52 & 0x7FF) - 1075);
-    return static_cast<uint16_t>(word >> 63 << 15 | size);
-  }
-
-  uint16_t bits_ = 0;
-};
-
-}  // namespace detail
-
-/// IEEE 754's binary16: 11 digits, up to 65504. `std::bit_cast` gives its bits.
+/// IEEE 754 binary16, with 11 bits of precision and a largest value of 65504.
 using float16 = detail::Half<5>;
-/// The upper half of a `float`: 8 digits, with the same range.
+/// The upper 16 bits of a `float`, with 8 bits of precision and the same exponent range.
 using bfloat16 = detail::Half<8>;
 
 }  // namespace knap
-
-template <int ExponentBits>
-class std::numeric_limits<knap::detail::Half<ExponentBits>> : public std::numeric_limits<float> {
-  using Half = knap::detail::Half<ExponentBits>;
-  static constexpr Half with_bits(int bits) {
-    return std::bit_cast<Half>(static_cast<uint16_t>(bits));
-  }
-
- public:
-  static constexpr bool is_iec559 = ExponentBits == 5;
-  static constexpr int digits = Half::fraction_bits + 1;
-  static constexpr int digits10 = is_iec559 ? 3 : 2;
-  static constexpr int max_digits10 = digits10 + 2;
-  static constexpr int min_exponent = 2 - Half::bias;
-  static constexpr int max_exponent = 1 + Half::bias;
-  static constexpr int min_exponent10 = is_iec559 ? -4 : -37;
-  static constexpr int max_exponent10 = is_iec559 ? 4 : 38;
-
-  static constexpr Half min() { return with_bits(1 << Half::fraction_bits); }
-  static constexpr Half max() { return with_bits(Half::infinity_bits - 1); }
-  static constexpr Half lowest() { return -max(); }
-  static constexpr Half epsilon() { return 1.0F / (1 << Half::fraction_bits); }
-  static constexpr Half round_error() { return 0.5F; }
-  static constexpr Half infinity() { return with_bits(Half::infinity_bits); }
-  static constexpr Half quiet_NaN() { return std::numeric_limits<float>::quiet_NaN(); }
-  static constexpr Half signaling_NaN() { return with_bits(Half::infinity_bits + 1); }
-  static constexpr Half denorm_min() { return with_bits(1); }
-};

@@ -1,50 +1,20 @@
+// `Function`, a device function that kernels call instead of inlining.
 #pragma once
 
 #include <memory>
 #include <string>
 
 #include "knap/control.hpp"
+#include "knap/detail/function.hpp"
 #include "knap/kernel.hpp"
 
 namespace knap {
-namespace detail {
 
-/// `mode` says how the parameter is declared.
-template <class T>
-void pass_to_function(std::vector<CallArgument>& passed, const Var<T>& value, CallArgument mode) {
-  for (const ScalarRef ref : scalars_of(value)) passed.emplace_back(mode).ref = ref;
-}
-
-template <class T, int Rank>
-void pass_to_function(std::vector<CallArgument>& passed, const View<T, Rank>& view,
-                      CallArgument mode) {
-  passed.emplace_back(mode).view = view.knap_id();
-}
-
-template <class Whole>
-void pass_to_function(std::vector<CallArgument>& passed, const Whole& whole, CallArgument mode) {
-  const auto pass_all = [&](const auto&... each) { (pass_to_function(passed, each, mode), ...); };
-  if constexpr (requires { std::tuple_size<Whole>::value; }) {
-    std::apply(pass_all, whole);
-  } else {
-    std::apply(pass_all, tie_members<member_count<Whole>()>(whole));
-  }
-}
-
-template <class P>
-inline constexpr CallArgument mode_of{
-    .assigned = std::is_reference_v<P> && !std::is_const_v<std::remove_reference_t<P>>,
-    .is_reference = std::is_reference_v<P>};
-
-/// Comes between a function's parameters and its body.
-void begin_function_body();
-/// Throws if the body has assigned to a `View&`, which could not reach the caller's.
-void check_views_kept(std::span<const CallArgument> before, std::span<const CallArgument> after);
-
-}  // namespace detail
-
-/// A real device function, for where inlining a helper at every call costs too much. It takes what
-/// a kernel takes; a `Var<T>&` parameter refers to the caller's variable or element, as in C++.
+/// A device function, defined as in `Function f{"name", lambda}`. Use one where inlining a helper
+/// at every call would cost too much. The lambda takes the same parameter types as a kernel, and
+/// may return a value. A `Var<T>&` parameter refers to the caller's variable or element, as in C++.
+///
+/// A function is still inlined if it uses ids, `Shared`, barriers or subgroup operations.
 template <class Signature>
 class Function;
 
@@ -55,20 +25,24 @@ class Function<Result(Parameters...)> {
   using Returned = std::conditional_t<std::is_void_v<Result>, void, Copy>;
 
  public:
+  /// Keeps `lambda`, which is traced when a kernel calls the function. `name` appears in messages
+  /// and in generated source. `origin` is for knap's own use.
   template <std::invocable<Parameters...> Lambda>
   Function(std::string name, Lambda lambda, detail::Origin origin = detail::Origin::user)
       : body_(std::make_shared<const detail::FunctionBody>(detail::FunctionBody{
             std::move(name), result_layout(),
             [lambda = std::move(lambda)]() mutable { trace(lambda); }, origin})) {}
 
-  /// Records a call. A reference is returned as a copy, which therefore cannot be assigned to.
-  Returned operator()(Parameters... arguments,
-                      detail::SourceLocation here = detail::SourceLocation::current()) const {
+  /// Calls the function from a kernel. A returned reference becomes a const copy, which cannot be
+  /// assigned to. Throws outside a kernel, if the function calls itself, or if the function assigns
+  /// to a `View&` parameter.
+  Returned operator()(Parameters... arguments, detail::Caller here = {}) const {
     detail::at(here);
     const detail::Scalars results = detail::call(body_, passed(arguments...));
     if constexpr (!std::is_void_v<Result>) return Var<Value>(detail::Adopt(results));
   }
 
+  // For knap's own use.
   const detail::SharedFunction& knap_body() const { return body_; }
 
  private:

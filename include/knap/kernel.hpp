@@ -1,41 +1,23 @@
+// `Kernel`, which `Device::launch` runs, and `emit`, which shows its generated source.
 #pragma once
 
 #include <functional>
 #include <memory>
 #include <string>
 
+#include "knap/detail/kernel.hpp"
 #include "knap/detail/parameters.hpp"
 #include "knap/options.hpp"
 #include "knap/shape.hpp"
 #include "knap/target.hpp"
 
 namespace knap {
-namespace detail {
 
-class KernelState;
-
-std::shared_ptr<KernelState> make_kernel(std::string name, std::function<void()> trace,
-                                         Options options, int parameter_count, SourceLocation here);
-std::string emit(KernelState& kernel, const Target& target, const Shape& shape, bool any_views);
-
-template <class Signature>
-Signature* signature_of(const std::function<Signature>&);
-
-template <class Lambda>
-struct Deduce {
-  static_assert(
-      requires(Lambda lambda) { std::function(lambda); },
-      "knap: give each of the lambda's parameters a type, such as View<float>, not auto");
-  using type = std::remove_pointer_t<decltype(signature_of(std::function(std::declval<Lambda>())))>;
-};
-
-template <class Lambda>
-using SignatureOf = typename Deduce<Lambda>::type;
-
-}  // namespace detail
-
-/// A named lambda to launch. It is traced and compiled at its first launch for each device and
-/// group shape, so it should capture by value. Copies share what has been compiled.
+/// A named lambda that describes the work of one work-item, as in `Kernel k{"name", lambda}`. Each
+/// parameter is a `Var<T>`, a `View<T, Rank>`, or a `std::array`, `std::tuple` or struct of those.
+///
+/// The lambda is traced and compiled at the first launch for each device and work-group shape, so
+/// it should capture by value. Any thread may launch a kernel.
 template <class Signature>
 class Kernel;
 
@@ -44,10 +26,11 @@ class Kernel<Result(Parameters...)> {
   static_assert(std::is_void_v<Result>, "knap: a kernel returns nothing; write to a View");
 
  public:
-  /// The name appears in messages, profiles and generated source.
+  /// Keeps `lambda`, and traces nothing yet. `name` appears in messages, profiles and generated
+  /// source. Throws if `options` has more names than there are parameters, or an invalid
+  /// `max_registers`.
   template <std::invocable<Parameters...> Lambda>
-  Kernel(std::string name, Lambda lambda, Options options = {},
-         detail::SourceLocation here = detail::SourceLocation::current())
+  Kernel(std::string name, Lambda lambda, Options options = {}, detail::Caller here = {})
       : state_(detail::make_kernel(
             std::move(name),
             [lambda = std::move(lambda)]() mutable {
@@ -56,11 +39,12 @@ class Kernel<Result(Parameters...)> {
             },
             std::move(options), sizeof...(Parameters), here)) {}
 
-  // No move: a kernel that has been moved from stays usable.
+  /// Copies share the compiled code. A move is a copy, so a moved-from kernel stays usable.
   Kernel(const Kernel&) = default;
   Kernel& operator=(const Kernel&) = default;
   ~Kernel() = default;
 
+  // For knap's own use.
   detail::KernelState& knap_state() const { return *state_; }
   const std::shared_ptr<detail::KernelState>& knap_shared_state() const { return state_; }
 
@@ -71,13 +55,15 @@ class Kernel<Result(Parameters...)> {
 template <class Lambda>
 Kernel(std::string, Lambda, Options = {}) -> Kernel<detail::SignatureOf<Lambda>>;
 
-/// What emitted source may take for granted about the views that it is given.
+/// What the source from `emit` may assume about its views.
 enum class Views : uint8_t {
-  whole_buffers,  ///< as a launch on distinct buffers of up to 2^30 scalars would find
-  any,            ///< nothing: any strides, alignment, overlap and size
+  whole_buffers,  ///< The views are whole, distinct buffers of up to 2^30 scalars.
+  any,            ///< The views may have any strides, alignment, overlap and size.
 };
 
-/// The kernel's source in the target's language. No device is needed.
+/// Returns the kernel's source in the language of `target`, for a launch over `Items` or `Groups`.
+/// Needs no device. Throws for a mistake in the kernel, or if the kernel or the shape does not fit
+/// the target.
 template <class Signature>
 std::string emit(const Kernel<Signature>& kernel, const Target& target, const detail::Shape& shape,
                  Views views = Views::whole_buffers) {

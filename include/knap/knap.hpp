@@ -1,4 +1,22 @@
-// All of knap, but for "knap/mpi.hpp".
+// Includes the core of knap. Each header below is the reference for its own part, and these
+// conventions hold in all of them:
+//
+// - Every failure throws `knap::Error`. A kernel's lambda is traced at the first launch, so that
+//   launch throws for a mistake inside the lambda.
+// - A function blocks the host only if its comment, or the comment of its class or header, says so.
+// - Never pass the last parameter `detail::Caller here`. It captures your source line for messages.
+// - Names in `knap::detail`, and members that start with `knap_`, are private and may change. Pass
+//   an ordinary value where a parameter has one of these types:
+//
+//     detail::Size           a host integer
+//     detail::IndexArgument  an integer, as a `Var` or a host value
+//     detail::Condition      a `bool` or other number, as a `Var` or a host value
+//     detail::VarArgument<T> a `Var<T>`, or anything that converts to one
+//     detail::Initializer<T> the same, for one member of an aggregate
+//     detail::Shape          an `Items` or a `Groups`
+//     detail::CallOptions    a `Math`, a `Stream` or `{math, stream}`
+//
+// "knap/mpi.hpp" is not included here.
 #pragma once
 
 #include "knap/aggregates.hpp"

@@ -1,61 +1,171 @@
-// Conversions and the functions of <cmath>, <bit> and <algorithm> for Vars. Those that make sense
-// for vectors work on them by element.
+// Conversions, and the basic functions of <algorithm>, <cmath> and <bit>, for use in kernels.
+// elementary.hpp has the other functions of <cmath>.
+//
+// An `Operand` is a number or a `Vec`, either as a `Var` or as a host value. Vectors are processed
+// element by element, and a scalar operand applies to every element. A function that returns `auto`
+// returns a `Var`. All throw an `Error` if they are called outside a kernel.
 #pragma once
 
 #include <limits>
 
 #include "knap/aggregates.hpp"
+#include "knap/detail/math.hpp"
 
 namespace knap {
-namespace detail {
 
-template <class... V>
-concept AnySymbolic = (Symbolic<V> || ...);
+// Conversions.
 
-template <size_t Bytes>
-using Unsigned = std::conditional_t<
-    Bytes == 1, uint8_t,
-    std::conditional_t<Bytes == 2, uint16_t, std::conditional_t<Bytes == 4, uint32_t, uint64_t>>>;
-
-template <ScalarOp Op, class A>
-auto float_function(const A& a, SourceLocation here) {
-  at(here);
-  if constexpr (VecOperand<A>) {
-    return by_element([here](const auto& x) { return float_function<Op>(x, here); }, a);
-  } else {
-    static_assert(Real<Held<A>>,
-                  "knap: this function takes a float or a double; write cast<float>(v)");
-    return Var<Held<A>>(Adopt(apply(Op, scalar<Held<A>>, {ref_of(a)})));
-  }
-}
-
-template <ScalarOp Op, class A, class B>
-auto extreme(const A& a, const B& b, SourceLocation here) {
-  at(here);
-  if constexpr (VecOperand<A> || VecOperand<B>) {
-    return by_element([here](const auto& x, const auto& y) { return extreme<Op>(x, y, here); }, a,
-                      b);
-  } else {
-    using T = typename Either<A, B>::type;
-    const ScalarRef promoted = apply(Op, scalar<decltype(+T{})>, {ref_of(a), ref_of(b)});
-    return Result<T, A, B>(Adopt(copy(promoted, scalar<T>)));
-  }
-}
-
-/// Counts on the bits of `value` alone, whatever its sign, widened with zeros to at least 32.
-template <ScalarOp Op, std::integral T>
-Var<int> count_bits(const Var<T>& value, uint32_t extra_bits) {
-  using Wide = Unsigned<std::max<size_t>(sizeof(T), 4)>;
-  const Var<Wide> bits = Var<Wide>(Var<Unsigned<sizeof(T)>>(value)) | extra_bits;
-  return Var<int>(Adopt(copy(apply(Op, scalar<Wide>, {ref_of(bits)}), Scalar::i32)));
-}
-
-}  // namespace detail
-
-/// `static_cast`. A float becomes an integer by truncating and saturating, and NaN becomes 0.
-/// For a vector, `T` is the new element type or the new vector type.
+/// Converts to `Var<T>`, like `static_cast`. A float becomes an integer by truncating and
+/// saturating, and NaN becomes 0. For a vector, `T` is the new element type or the new vector type.
 template <class T, detail::Operand From>
-auto cast(From value, detail::SourceLocation here = detail::SourceLocation::current()) {
+auto cast(From value, detail::Caller here = {});
+
+/// Reinterprets the bits as another type of the same size.
+template <detail::Number T, detail::Number From>
+Var<T> bit_cast(const Var<From>& value, detail::Caller here = {});
+
+// Minimum and maximum. These ignore a NaN operand, and treat -0.0 as less than +0.0. Operands of
+// one type keep that type, and other operands give the type of `a + b`. The overloads for a single
+// `Var` type exist to be a better match than the standard library's.
+
+/// The smaller of `a` and `b`.
+template <detail::Operand A, detail::Operand B>
+  requires detail::AnySymbolic<A, B>
+auto min(A a, B b, detail::Caller here = {});
+template <detail::Operand T>
+Var<T> min(const Var<T>& a, const Var<T>& b, detail::Caller here = {});
+
+/// The larger of `a` and `b`.
+template <detail::Operand A, detail::Operand B>
+  requires detail::AnySymbolic<A, B>
+auto max(A a, B b, detail::Caller here = {});
+template <detail::Operand T>
+Var<T> max(const Var<T>& a, const Var<T>& b, detail::Caller here = {});
+
+/// The same as `min`.
+template <detail::Operand A, detail::Operand B>
+  requires detail::AnySymbolic<A, B>
+auto fmin(A a, B b, detail::Caller here = {});
+template <detail::Operand T>
+Var<T> fmin(const Var<T>& a, const Var<T>& b, detail::Caller here = {});
+
+/// The same as `max`.
+template <detail::Operand A, detail::Operand B>
+  requires detail::AnySymbolic<A, B>
+auto fmax(A a, B b, detail::Caller here = {});
+template <detail::Operand T>
+Var<T> fmax(const Var<T>& a, const Var<T>& b, detail::Caller here = {});
+
+/// `min(max(value, low), high)`.
+template <detail::Operand V, detail::Operand Low, detail::Operand High>
+  requires detail::AnySymbolic<V, Low, High>
+auto clamp(V value, Low low, High high, detail::Caller here = {});
+template <detail::Operand T>
+Var<T> clamp(const Var<T>& value, const Var<T>& low, const Var<T>& high, detail::Caller here = {});
+
+/// The absolute value, after integer promotion. The lowest `int` or `int64_t` is returned
+/// unchanged.
+template <detail::Operand T>
+auto abs(const Var<T>& value, detail::Caller here = {});
+
+// Floating point. Each result is exact or correctly rounded, except that `sqrt` may be off by 1 ulp
+// on Vulkan, and is approximate in `Math::fast`.
+
+/// The absolute value.
+template <detail::Operand T>
+Var<T> fabs(const Var<T>& value, detail::Caller here = {});
+
+/// The square root.
+template <detail::Operand T>
+Var<T> sqrt(const Var<T>& value, detail::Caller here = {});
+
+/// Rounds down to a whole number.
+template <detail::Operand T>
+Var<T> floor(const Var<T>& value, detail::Caller here = {});
+
+/// Rounds up to a whole number.
+template <detail::Operand T>
+Var<T> ceil(const Var<T>& value, detail::Caller here = {});
+
+/// Rounds towards zero to a whole number.
+template <detail::Operand T>
+Var<T> trunc(const Var<T>& value, detail::Caller here = {});
+
+/// The nearest whole number, with ties rounded to even.
+template <detail::Operand T>
+Var<T> rint(const Var<T>& value, detail::Caller here = {});
+
+/// The same as `rint`.
+template <detail::Operand T>
+Var<T> nearbyint(const Var<T>& value, detail::Caller here = {});
+
+/// `a * b + c`, rounded once. 16-bit floats are computed in a wider type, and then rounded again.
+template <detail::Operand A, detail::Operand B, detail::Operand C>
+  requires detail::AnySymbolic<A, B, C>
+auto fma(A a, B b, C c, detail::Caller here = {});
+
+/// Whether `value` is NaN.
+template <detail::Real T>
+Var<bool> isnan(const Var<T>& value, detail::Caller here = {});
+
+/// Whether `value` is positive or negative infinity.
+template <detail::Real T>
+Var<bool> isinf(const Var<T>& value, detail::Caller here = {});
+
+/// Whether `value` is neither infinite nor NaN.
+template <detail::Real T>
+Var<bool> isfinite(const Var<T>& value, detail::Caller here = {});
+
+/// Whether the sign bit is set, as it is in -0.0.
+template <detail::Real T>
+Var<bool> signbit(const Var<T>& value, detail::Caller here = {});
+
+// Bits. These work on exactly the bits of `T`, which may be signed.
+
+/// The number of bits that are set.
+template <std::integral T>
+Var<int> popcount(const Var<T>& value, detail::Caller here = {});
+
+/// The number of leading zero bits, which for 0 is the width of `T`.
+template <std::integral T>
+Var<int> countl_zero(const Var<T>& value, detail::Caller here = {});
+
+/// The number of trailing zero bits, which for 0 is the width of `T`.
+template <std::integral T>
+Var<int> countr_zero(const Var<T>& value, detail::Caller here = {});
+
+/// Rotates the bits left. `count` is taken modulo the width of `T`.
+template <std::integral T>
+Var<T> rotl(const Var<T>& value, const Var<int>& count, detail::Caller here = {});
+
+/// Rotates the bits right. `count` is taken modulo the width of `T`.
+template <std::integral T>
+Var<T> rotr(const Var<T>& value, const Var<int>& count, detail::Caller here = {});
+
+// Geometry. vec.hpp has the same functions for the host.
+
+/// The dot product, summed from the first element to the last.
+template <detail::VecOperand A, detail::VecOperand B>
+  requires detail::AnySymbolic<A, B>
+auto dot(A a, B b, detail::Caller here = {});
+
+/// The cross product of two vectors of three elements.
+template <detail::VecOperand A, detail::VecOperand B>
+  requires detail::AnySymbolic<A, B>
+auto cross(A a, B b, detail::Caller here = {});
+
+/// The Euclidean length.
+template <std::floating_point T, int N>
+Var<T> length(const Var<Vec<T, N>>& a, detail::Caller here = {});
+
+/// The unit vector `a / length(a)`.
+template <std::floating_point T, int N>
+Var<Vec<T, N>> normalize(const Var<Vec<T, N>>& a, detail::Caller here = {});
+
+// Implementation. Nothing below this line is part of the interface.
+
+template <class T, detail::Operand From>
+auto cast(From value, detail::Caller here) {
   detail::at(here);
   if constexpr (detail::VecOperand<T>) {
     return Var<T>(cast<std::remove_cvref_t<decltype(T{}[0])>>(value, here));
@@ -66,74 +176,112 @@ auto cast(From value, detail::SourceLocation here = detail::SourceLocation::curr
   }
 }
 
-/// The same bits as another type of the same size.
 template <detail::Number T, detail::Number From>
-Var<T> bit_cast(const Var<From>& value,
-                detail::SourceLocation here = detail::SourceLocation::current()) {
+Var<T> bit_cast(const Var<From>& value, detail::Caller here) {
   static_assert(sizeof(T) == sizeof(From), "knap: bit_cast needs types of the same size");
   detail::at(here);
   return Var<T>(detail::Adopt(detail::reinterpret(detail::ref_of(value), detail::scalar<T>)));
 }
 
-// The overloads on one Var type are there to be a better match than the standard library's.
-#define KNAP_DETAIL_EXTREME(name, operation)                                             \
-  template <detail::Operand A, detail::Operand B>                                        \
-    requires detail::AnySymbolic<A, B>                                                   \
-  auto name(A a, B b, detail::SourceLocation here = detail::SourceLocation::current()) { \
-    return detail::extreme<detail::ScalarOp::operation>(a, b, here);                     \
-  }                                                                                      \
-  template <detail::Operand T>                                                           \
-  auto name(const Var<T>& a, const Var<T>& b,                                            \
-            detail::SourceLocation here = detail::SourceLocation::current()) {           \
-    return detail::extreme<detail::ScalarOp::operation>(a, b, here);                     \
-  }
-/// The smaller and the larger. A NaN is ignored, and -0.0 is below +0.0.
-KNAP_DETAIL_EXTREME(min, min)
-KNAP_DETAIL_EXTREME(max, max)
-KNAP_DETAIL_EXTREME(fmin, min)
-KNAP_DETAIL_EXTREME(fmax, max)
-#undef KNAP_DETAIL_EXTREME
+template <detail::Operand A, detail::Operand B>
+  requires detail::AnySymbolic<A, B>
+auto min(A a, B b, detail::Caller here) {
+  return detail::min_or_max<detail::ScalarOp::min>(a, b, here);
+}
 
-/// `min(max(value, low), high)`.
+template <detail::Operand T>
+Var<T> min(const Var<T>& a, const Var<T>& b, detail::Caller here) {
+  return detail::min_or_max<detail::ScalarOp::min>(a, b, here);
+}
+
+template <detail::Operand A, detail::Operand B>
+  requires detail::AnySymbolic<A, B>
+auto max(A a, B b, detail::Caller here) {
+  return detail::min_or_max<detail::ScalarOp::max>(a, b, here);
+}
+
+template <detail::Operand T>
+Var<T> max(const Var<T>& a, const Var<T>& b, detail::Caller here) {
+  return detail::min_or_max<detail::ScalarOp::max>(a, b, here);
+}
+
+template <detail::Operand A, detail::Operand B>
+  requires detail::AnySymbolic<A, B>
+auto fmin(A a, B b, detail::Caller here) {
+  return detail::min_or_max<detail::ScalarOp::min>(a, b, here);
+}
+
+template <detail::Operand T>
+Var<T> fmin(const Var<T>& a, const Var<T>& b, detail::Caller here) {
+  return detail::min_or_max<detail::ScalarOp::min>(a, b, here);
+}
+
+template <detail::Operand A, detail::Operand B>
+  requires detail::AnySymbolic<A, B>
+auto fmax(A a, B b, detail::Caller here) {
+  return detail::min_or_max<detail::ScalarOp::max>(a, b, here);
+}
+
+template <detail::Operand T>
+Var<T> fmax(const Var<T>& a, const Var<T>& b, detail::Caller here) {
+  return detail::min_or_max<detail::ScalarOp::max>(a, b, here);
+}
+
 template <detail::Operand V, detail::Operand Low, detail::Operand High>
   requires detail::AnySymbolic<V, Low, High>
-auto clamp(V value, Low low, High high,
-           detail::SourceLocation here = detail::SourceLocation::current()) {
-  return knap::min(detail::extreme<detail::ScalarOp::max>(value, low, here), high, here);
+auto clamp(V value, Low low, High high, detail::Caller here) {
+  return knap::min(detail::min_or_max<detail::ScalarOp::max>(value, low, here), high, here);
 }
+
 template <detail::Operand T>
-auto clamp(const Var<T>& value, const Var<T>& low, const Var<T>& high,
-           detail::SourceLocation here = detail::SourceLocation::current()) {
+Var<T> clamp(const Var<T>& value, const Var<T>& low, const Var<T>& high, detail::Caller here) {
   return knap::min(knap::max(value, low, here), high, here);
 }
 
-/// The absolute value. That of the lowest integer is itself.
 template <detail::Operand T>
-auto abs(const Var<T>& value, detail::SourceLocation here = detail::SourceLocation::current()) {
+auto abs(const Var<T>& value, detail::Caller here) {
   detail::at(here);
   return detail::unary<detail::ScalarOp::abs>(value);
 }
 
-#define KNAP_DETAIL_FLOAT_FUNCTION(name, operation)                            \
-  template <detail::Operand T>                                                 \
-  auto name(const Var<T>& value,                                               \
-            detail::SourceLocation here = detail::SourceLocation::current()) { \
-    return detail::float_function<detail::ScalarOp::operation>(value, here);   \
-  }
-/// As in <cmath>, and exact or correctly rounded. `rint` and `nearbyint` round ties to even.
-KNAP_DETAIL_FLOAT_FUNCTION(fabs, abs)
-KNAP_DETAIL_FLOAT_FUNCTION(sqrt, sqrt)
-KNAP_DETAIL_FLOAT_FUNCTION(floor, floor)
-KNAP_DETAIL_FLOAT_FUNCTION(ceil, ceil)
-KNAP_DETAIL_FLOAT_FUNCTION(trunc, trunc)
-KNAP_DETAIL_FLOAT_FUNCTION(rint, rint)
-KNAP_DETAIL_FLOAT_FUNCTION(nearbyint, rint)
-#undef KNAP_DETAIL_FLOAT_FUNCTION
+template <detail::Operand T>
+Var<T> fabs(const Var<T>& value, detail::Caller here) {
+  return detail::float_function<detail::ScalarOp::abs>(value, here);
+}
 
-/// `a * b + c`, rounded once.
+template <detail::Operand T>
+Var<T> sqrt(const Var<T>& value, detail::Caller here) {
+  return detail::float_function<detail::ScalarOp::sqrt>(value, here);
+}
+
+template <detail::Operand T>
+Var<T> floor(const Var<T>& value, detail::Caller here) {
+  return detail::float_function<detail::ScalarOp::floor>(value, here);
+}
+
+template <detail::Operand T>
+Var<T> ceil(const Var<T>& value, detail::Caller here) {
+  return detail::float_function<detail::ScalarOp::ceil>(value, here);
+}
+
+template <detail::Operand T>
+Var<T> trunc(const Var<T>& value, detail::Caller here) {
+  return detail::float_function<detail::ScalarOp::trunc>(value, here);
+}
+
+template <detail::Operand T>
+Var<T> rint(const Var<T>& value, detail::Caller here) {
+  return detail::float_function<detail::ScalarOp::rint>(value, here);
+}
+
+template <detail::Operand T>
+Var<T> nearbyint(const Var<T>& value, detail::Caller here) {
+  return detail::float_function<detail::ScalarOp::rint>(value, here);
+}
+
 template <detail::Operand A, detail::Operand B, detail::Operand C>
   requires detail::AnySymbolic<A, B, C>
-auto fma(A a, B b, C c, detail::SourceLocation here = detail::SourceLocation::current()) {
+auto fma(A a, B b, C c, detail::Caller here) {
   using namespace detail;
   at(here);
   if constexpr (VecOperand<A> || VecOperand<B> || VecOperand<C>) {
@@ -145,77 +293,62 @@ auto fma(A a, B b, C c, detail::SourceLocation here = detail::SourceLocation::cu
   }
 }
 
-/// This and the next three are as in <cmath>.
 template <detail::Real T>
-Var<bool> isnan(const Var<T>& value,
-                detail::SourceLocation here = detail::SourceLocation::current()) {
+Var<bool> isnan(const Var<T>& value, detail::Caller here) {
   const Var<T> once(value, here);
   return once != Var<T>(once);
 }
 
 template <detail::Real T>
-Var<bool> isinf(const Var<T>& value,
-                detail::SourceLocation here = detail::SourceLocation::current()) {
+Var<bool> isinf(const Var<T>& value, detail::Caller here) {
   return knap::abs(value, here) == std::numeric_limits<T>::infinity();
 }
 
 template <detail::Real T>
-Var<bool> isfinite(const Var<T>& value,
-                   detail::SourceLocation here = detail::SourceLocation::current()) {
+Var<bool> isfinite(const Var<T>& value, detail::Caller here) {
   return knap::abs(value, here) < std::numeric_limits<T>::infinity();
 }
 
 template <detail::Real T>
-Var<bool> signbit(const Var<T>& value,
-                  detail::SourceLocation here = detail::SourceLocation::current()) {
+Var<bool> signbit(const Var<T>& value, detail::Caller here) {
   return knap::bit_cast<std::make_signed_t<detail::Unsigned<sizeof(T)>>>(value, here) < 0;
 }
 
-/// As in <bit>, over the bits of `T`; signed types are allowed.
 template <std::integral T>
-Var<int> popcount(const Var<T>& value,
-                  detail::SourceLocation here = detail::SourceLocation::current()) {
+Var<int> popcount(const Var<T>& value, detail::Caller here) {
   detail::at(here);
   return detail::count_bits<detail::ScalarOp::popcount>(value, 0);
 }
 
-/// The zeros above the highest one.
 template <std::integral T>
-Var<int> countl_zero(const Var<T>& value,
-                     detail::SourceLocation here = detail::SourceLocation::current()) {
+Var<int> countl_zero(const Var<T>& value, detail::Caller here) {
   detail::at(here);
   constexpr int widened_by = std::max(0, 32 - 8 * static_cast<int>(sizeof(T)));
   return detail::count_bits<detail::ScalarOp::countl_zero>(value, 0) - widened_by;
 }
 
-/// The zeros below the lowest one.
 template <std::integral T>
-Var<int> countr_zero(const Var<T>& value,
-                     detail::SourceLocation here = detail::SourceLocation::current()) {
+Var<int> countr_zero(const Var<T>& value, detail::Caller here) {
   detail::at(here);
   constexpr uint32_t stop = sizeof(T) < 4 ? 1U << (8 * sizeof(T) % 32) : 0;
   return detail::count_bits<detail::ScalarOp::countr_zero>(value, stop);
 }
 
-/// These two rotate the bits of `T`, by any count.
 template <std::integral T>
-Var<T> rotl(const Var<T>& value, const Var<int>& count,
-            detail::SourceLocation here = detail::SourceLocation::current()) {
+Var<T> rotl(const Var<T>& value, const Var<int>& count, detail::Caller here) {
   constexpr int last_bit = 8 * sizeof(T) - 1;
   const Var<detail::Unsigned<sizeof(T)>> bits(value, here);
   return (bits << (count & last_bit)) | (bits >> (-count & last_bit));
 }
 
 template <std::integral T>
-Var<T> rotr(const Var<T>& value, const Var<int>& count,
-            detail::SourceLocation here = detail::SourceLocation::current()) {
+Var<T> rotr(const Var<T>& value, const Var<int>& count, detail::Caller here) {
   return knap::rotl(value, -Var<int>(count, here), here);
 }
 
-/// The sum of the elements' products, first to last.
 template <detail::VecOperand A, detail::VecOperand B>
   requires detail::AnySymbolic<A, B>
-auto dot(A a, B b, detail::SourceLocation here = detail::SourceLocation::current()) {
+auto dot(A a, B b, detail::Caller here) {
   detail::at(here);
   const auto products = a * b;
   auto sum = products[0];
@@ -223,26 +356,21 @@ auto dot(A a, B b, detail::SourceLocation here = detail::SourceLocation::current
   return sum;
 }
 
-/// The vector at right angles to both.
 template <detail::VecOperand A, detail::VecOperand B>
   requires detail::AnySymbolic<A, B>
-auto cross(A a, B b, detail::SourceLocation here = detail::SourceLocation::current()) {
+auto cross(A a, B b, detail::Caller here) {
   static_assert(detail::vec_length<detail::Held<A>> == 3, "knap: cross takes vectors of three");
   detail::at(here);
   return decltype(a * b){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
-/// The Euclidean length.
 template <std::floating_point T, int N>
-Var<T> length(const Var<Vec<T, N>>& a,
-              detail::SourceLocation here = detail::SourceLocation::current()) {
+Var<T> length(const Var<Vec<T, N>>& a, detail::Caller here) {
   return knap::sqrt(knap::dot(a, a, here));
 }
 
-/// The vector of length 1 in the same direction.
 template <std::floating_point T, int N>
-Var<Vec<T, N>> normalize(const Var<Vec<T, N>>& a,
-                         detail::SourceLocation here = detail::SourceLocation::current()) {
+Var<Vec<T, N>> normalize(const Var<Vec<T, N>>& a, detail::Caller here) {
   return a / knap::length(a, here);
 }
 

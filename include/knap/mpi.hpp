@@ -1,117 +1,152 @@
-// Arrays that are sharded over MPI ranks. Each rank passes its own shard, of any size, and the
-// whole array is the shards in the order of their ranks. Link to knap::mpi.
+// Array algorithms across MPI ranks. Each rank passes its own shard, of any size, and the whole
+// array is the concatenation of the shards in rank order. Link to `knap::mpi`.
+//
+// Every free function here is collective: all ranks must make the same calls in the same order, and
+// each call waits for the other ranks. A call throws on every rank or on none. It throws if it
+// fails on any rank, for the reasons in algorithms.hpp, or if the ranks differ in the call, the
+// element types or the number of bins. The calls use the main stream and `Math::precise`.
 #pragma once
 
 #include <mpi.h>
 
 #include "knap/algorithms.hpp"
+#include "knap/detail/cluster.hpp"
 
 namespace knap::mpi {
 
-/// The indices from `begin` to before `end`.
+/// A range of indices, from `begin` up to, but not including, `end`.
 struct Share {
   int64_t begin;
   int64_t end;
 
+  /// The number of indices.
   int64_t size() const { return end - begin; }
 };
 
-/// The slices at each end of a shard's first dimension that hold copies of other shards'.
+/// Describes a shard's halos: the slices at each end of its first dimension that hold copies of
+/// other shards' slices.
 struct Halo {
+  /// The number of slices at each end.
   int64_t width = 1;
-  /// The array's two ends meet. Otherwise what lies beyond them is left as it is.
+  /// Whether the array's two ends are neighbours. If not, the outermost halos are left unchanged.
   bool periodic = false;
 };
 
-class Cluster;
-
-}  // namespace knap::mpi
-
-namespace knap::detail {
-
-class ClusterState;
-
-struct NamedNumber {
-  std::string_view name;
-  int64_t value;
-};
-
-/// Runs one rank's part of a call that all make. The call has to be the same in its name, its
-/// elements and these numbers.
-void collective(const mpi::Cluster& cluster, std::string_view name, const Layout& layout,
-                std::initializer_list<NamedNumber> numbers, const std::function<void()>& work,
-                SourceLocation here);
-
-// These are for that work.
-
-/// All ranks' elements, of which there should be few.
-UntypedSpan gather_shards(ClusterState& cluster, const UntypedSpan& mine, const Layout& layout,
-                          SourceLocation here);
-/// This rank's shard of the whole scan, from the inclusive scan of its own. It is exclusive if
-/// there is a `start`.
-UntypedSpan scan_shards(ClusterState& cluster, const UntypedSpan& scanned, const void* start,
-                        const Callable& op, SourceLocation here);
-void add_over_ranks(ClusterState& cluster, const UntypedSpan& numbers, const Layout& layout,
-                    SourceLocation here);
-
-struct SortedArray {
-  UntypedSpan span;
-  const Layout* layout;
-};
-
-/// It takes over the keys, and the values if there are any, and leaves new arrays in their place.
-void sort_shards(ClusterState& cluster, std::span<SortedArray> arrays, const Order& order,
-                 SourceLocation here);
-void fill_halos(ClusterState& cluster, const UntypedSpan& shard, const Layout& layout,
-                mpi::Halo halo, const std::function<void()>& meanwhile, SourceLocation here);
-
-}  // namespace knap::detail
-
-namespace knap::mpi {
-
-/// The ranks of a communicator, each with a device. All of them make it, call the functions below
-/// in the same order, and drop it. Such a call throws on every rank or on none. It is for one
-/// thread.
+/// The ranks of an MPI communicator, each with a device. All ranks must construct and destroy their
+/// `Cluster` together. Use a `Cluster` from one thread only.
 class Cluster {
-  using SourceLocation = detail::SourceLocation;
-
  public:
-  /// The ranks on a node take its devices in turn, of the kind that `Device::open()` would choose.
-  explicit Cluster(MPI_Comm ranks, SourceLocation here = SourceLocation::current());
-  Cluster(MPI_Comm ranks, const Device& dev, SourceLocation here = SourceLocation::current());
+  /// Assigns a node's devices to its ranks round-robin. The devices are of the kind that
+  /// `Device::open()` chooses. Throws if MPI is not running, if `ranks` is null or an
+  /// intercommunicator, or if any rank cannot open its device.
+  explicit Cluster(MPI_Comm ranks, detail::Caller here = {});
+  /// The same, with `dev` as the device of this rank.
+  Cluster(MPI_Comm ranks, const Device& dev, detail::Caller here = {});
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
-  /// It waits for the other ranks to drop theirs, and makes any call of theirs throw meanwhile.
-  /// `MPI_Finalize` does the same for one that is still there.
+  /// Waits for the other ranks to destroy their `Cluster`, and meanwhile makes their collective
+  /// calls throw. `MPI_Finalize` does the same for a `Cluster` that still exists.
   ~Cluster();
 
-  /// This rank, the number of ranks, and this rank's device.
+  /// This rank's number.
   int rank() const;
+  /// The number of ranks.
   int size() const;
+  /// This rank's device.
   const Device& device() const;
 
-  /// This rank's part of `count` elements that are dealt out evenly.
+  /// This rank's part of `count` elements that are divided evenly. Does not communicate. Throws if
+  /// `count` is negative.
   Share share_of(detail::Size count) const;
 
-  /// Runs your own work, which may call the functions below. If it throws on one rank, the others
-  /// throw an `Error` with that rank's text.
-  void together(const std::function<void()>& work,
-                SourceLocation here = SourceLocation::current()) const;
+  /// Runs `work` as one collective call, which may contain other collective calls. If `work` throws
+  /// on one rank, the other ranks throw an `Error` with that message.
+  void together(const std::function<void()>& work, detail::Caller here = {}) const;
 
+  // For knap's own use.
   detail::ClusterState& knap_state() const { return *state_; }
 
  private:
   std::unique_ptr<detail::ClusterState> state_;
 };
 
+/// `knap::reduce` of the whole array. Waits for the device, and returns the result on every rank.
+template <detail::OnHost A, class Op, class Start = detail::ElementOf<A>>
+detail::ReductionOf<detail::ElementOf<A>, Start> reduce(const Cluster& cluster, const A& shard,
+                                                        const Start& start, Op op,
+                                                        detail::Caller here = {});
+
+/// `knap::sum` of the whole array, on every rank. Waits for the device. Each shard is summed first,
+/// so the last bits of a float sum depend on the sharding.
+template <detail::OnHost A>
+detail::TotalOf<detail::ElementOf<A>> sum(const Cluster& cluster, const A& shard,
+                                          detail::Caller here = {});
+
+/// `knap::minimum` of the whole array, on every rank. Waits for the device.
+template <detail::OnHost A>
+detail::ElementOf<A> minimum(const Cluster& cluster, const A& shard, detail::Caller here = {});
+
+/// `knap::maximum` of the whole array, on every rank. Waits for the device.
+template <detail::OnHost A>
+detail::ElementOf<A> maximum(const Cluster& cluster, const A& shard, detail::Caller here = {});
+
+/// This rank's shard of the whole array's inclusive scan.
+template <detail::OnHost A, detail::Functor Op = std::plus<>>
+Buffer<detail::SumOf<detail::ElementOf<A>>> inclusive_scan(const Cluster& cluster, const A& shard,
+                                                           Op op = {}, detail::Caller here = {});
+
+/// This rank's shard of the whole array's exclusive scan.
+template <detail::OnHost A, detail::Functor Op = std::plus<>,
+          class Start = detail::SumOf<detail::ElementOf<A>>>
+Buffer<detail::SumOf<detail::ElementOf<A>, Start>> exclusive_scan(const Cluster& cluster,
+                                                                  const A& shard,
+                                                                  const Start& start, Op op = {},
+                                                                  detail::Caller here = {});
+
+/// `knap::histogram` of the whole array. Every rank gets all the bins.
+template <detail::IndexArray A>
+Buffer<int64_t> histogram(const Cluster& cluster, const A& bin_indices, detail::Size bins);
+
+/// The sum of the weights in each bin, over the whole array. Every rank gets all the bins.
+template <detail::IndexArray A, detail::OnHost W>
+  requires detail::Number<detail::ElementOf<W>>
+Buffer<detail::SumOf<detail::ElementOf<W>>> histogram(const Cluster& cluster, const A& bin_indices,
+                                                      const W& weights, detail::Size bins);
+
+/// This rank's shard of the whole array, stably sorted as by `knap::sort`. The input is unchanged.
+/// The new shards have about equal sizes, whatever the keys and the old sizes are.
+template <detail::OnHost K, detail::Functor Comparison = detail::Ascending>
+  requires(detail::rank_of<K> == 1)
+Buffer<detail::ElementOf<K>> sorted(const Cluster& cluster, const K& keys, Comparison order = {},
+                                    detail::Caller here = {});
+
+/// Like `sorted`, but returns a pair of the sorted keys and their values.
+template <detail::OnHost K, detail::OnHost V, detail::Functor Comparison = detail::Ascending>
+  requires(detail::rank_of<K> == 1)
+std::pair<Buffer<detail::ElementOf<K>>, Buffer<detail::ElementOf<V>>> sorted_by_key(
+    const Cluster& cluster, const K& keys, const V& values, Comparison order = {},
+    detail::Caller here = {});
+
+/// Fills the halos of `shard` from the neighbouring shards, as the main stream's earlier work
+/// leaves them. Later work on the main stream sees the filled halos.
+///
+/// The kernels that `meanwhile` launches overlap the transfer. They must not access a halo, or
+/// write to `shard` within `halo.width` slices of one. Throws if the width is negative, if the
+/// shard has no room for two halos, or if `meanwhile` makes a collective call.
+template <class T, int Rank>
+void exchange_halos(const Cluster& cluster, const Span<T, Rank>& shard, Halo halo = {},
+                    const std::function<void()>& meanwhile = {}, detail::Caller here = {});
+
 }  // namespace knap::mpi
+
+// Implementation. Nothing below this line is part of the interface.
 
 namespace knap::detail {
 
 template <class A, class Op, class First>
 auto reduce_shards(const mpi::Cluster& cluster, std::string_view name, const A& shard,
                    const First& first, Op op, SourceLocation here) {
-  using T = ReducedIn<ElementOf<A>, First>;
+  using T = ReductionAccumulator<ElementOf<A>, First>;
   auto result = host_cast<T>(first);
   const auto work = [&] {
     const UntypedSpan mine = may_repeat<Op>(result)
@@ -121,47 +156,44 @@ auto reduce_shards(const mpi::Cluster& cluster, std::string_view name, const A& 
     result = knap::reduce(all, result, op, here);
   };
   collective(cluster, name, layout_of<T>(), {}, work, here);
-  return host_cast<Reduced<ElementOf<A>, First>>(result);
+  return host_cast<ReductionOf<ElementOf<A>, First>>(result);
 }
 
 }  // namespace knap::detail
 
 namespace knap::mpi {
 
-/// As `knap::reduce`, with the result on every rank.
-template <detail::OnHost A, class Op, class First = detail::ElementOf<A>>
-auto reduce(const Cluster& cluster, const A& shard, const First& start, Op op,
-            detail::SourceLocation here = detail::SourceLocation::current()) {
+template <detail::OnHost A, class Op, class Start>
+detail::ReductionOf<detail::ElementOf<A>, Start> reduce(const Cluster& cluster, const A& shard,
+                                                        const Start& start, Op op,
+                                                        detail::Caller here) {
   return detail::reduce_shards(cluster, "reduce", shard, start, op, here);
 }
 
-/// These three are as knap's own.
 template <detail::OnHost A>
-auto sum(const Cluster& cluster, const A& shard,
-         detail::SourceLocation here = detail::SourceLocation::current()) {
+detail::TotalOf<detail::ElementOf<A>> sum(const Cluster& cluster, const A& shard,
+                                          detail::Caller here) {
   return detail::reduce_shards(cluster, "sum", shard, detail::TotalOf<detail::ElementOf<A>>{},
                                std::plus<>{}, here);
 }
 
 template <detail::OnHost A>
-auto minimum(const Cluster& cluster, const A& shard,
-             detail::SourceLocation here = detail::SourceLocation::current()) {
+detail::ElementOf<A> minimum(const Cluster& cluster, const A& shard, detail::Caller here) {
   return detail::reduce_shards(cluster, "minimum", shard,
-                               detail::bound_of<detail::ElementOf<A>>(true), detail::Least{}, here);
-}
-
-template <detail::OnHost A>
-auto maximum(const Cluster& cluster, const A& shard,
-             detail::SourceLocation here = detail::SourceLocation::current()) {
-  return detail::reduce_shards(cluster, "maximum", shard,
-                               detail::bound_of<detail::ElementOf<A>>(false), detail::Greatest{},
+                               detail::extreme_value<detail::ElementOf<A>>(true), detail::MinOp{},
                                here);
 }
 
-/// This rank's shard of the whole array's inclusive scan.
-template <detail::OnHost A, detail::NotArray Op = std::plus<>>
-auto inclusive_scan(const Cluster& cluster, const A& shard, Op op = {},
-                    detail::SourceLocation here = detail::SourceLocation::current()) {
+template <detail::OnHost A>
+detail::ElementOf<A> maximum(const Cluster& cluster, const A& shard, detail::Caller here) {
+  return detail::reduce_shards(cluster, "maximum", shard,
+                               detail::extreme_value<detail::ElementOf<A>>(false), detail::MaxOp{},
+                               here);
+}
+
+template <detail::OnHost A, detail::Functor Op>
+Buffer<detail::SumOf<detail::ElementOf<A>>> inclusive_scan(const Cluster& cluster, const A& shard,
+                                                           Op op, detail::Caller here) {
   using namespace detail;
   using T = SumOf<ElementOf<A>>;
   Buffer<T> scanned;
@@ -173,13 +205,13 @@ auto inclusive_scan(const Cluster& cluster, const A& shard, Op op = {},
   return scanned;
 }
 
-/// This rank's shard of the whole array's exclusive scan.
-template <detail::OnHost A, detail::NotArray Op = std::plus<>,
-          class First = detail::SumOf<detail::ElementOf<A>>>
-auto exclusive_scan(const Cluster& cluster, const A& shard, const First& start, Op op = {},
-                    detail::SourceLocation here = detail::SourceLocation::current()) {
+template <detail::OnHost A, detail::Functor Op, class Start>
+Buffer<detail::SumOf<detail::ElementOf<A>, Start>> exclusive_scan(const Cluster& cluster,
+                                                                  const A& shard,
+                                                                  const Start& start, Op op,
+                                                                  detail::Caller here) {
   using namespace detail;
-  using T = SumOf<ElementOf<A>, First>;
+  using T = SumOf<ElementOf<A>, Start>;
   Buffer<T> scanned;
   const auto work = [&] {
     const T first = host_cast<T>(start);
@@ -190,7 +222,6 @@ auto exclusive_scan(const Cluster& cluster, const A& shard, const First& start, 
   return scanned;
 }
 
-/// The whole array's histogram, on every rank.
 template <detail::IndexArray A>
 Buffer<int64_t> histogram(const Cluster& cluster, const A& bin_indices, detail::Size bins) {
   using namespace detail;
@@ -203,10 +234,10 @@ Buffer<int64_t> histogram(const Cluster& cluster, const A& bin_indices, detail::
   return counts;
 }
 
-/// The sum of the weights in each bin, on every rank.
 template <detail::IndexArray A, detail::OnHost W>
   requires detail::Number<detail::ElementOf<W>>
-auto histogram(const Cluster& cluster, const A& bin_indices, const W& weights, detail::Size bins) {
+Buffer<detail::SumOf<detail::ElementOf<W>>> histogram(const Cluster& cluster, const A& bin_indices,
+                                                      const W& weights, detail::Size bins) {
   using namespace detail;
   using T = SumOf<ElementOf<W>>;
   Buffer<T> totals;
@@ -218,12 +249,10 @@ auto histogram(const Cluster& cluster, const A& bin_indices, const W& weights, d
   return totals;
 }
 
-/// This rank's shard of the whole array in `knap::sort`'s order. The new shards are of about one
-/// size, whatever the keys and the old shards were.
-template <detail::OnHost K, detail::NotArray Comparison = detail::Ascending>
-  requires(detail::KindOf<K>::rank == 1)
-auto sorted(const Cluster& cluster, const K& keys, Comparison order = {},
-            detail::SourceLocation here = detail::SourceLocation::current()) {
+template <detail::OnHost K, detail::Functor Comparison>
+  requires(detail::rank_of<K> == 1)
+Buffer<detail::ElementOf<K>> sorted(const Cluster& cluster, const K& keys, Comparison order,
+                                    detail::Caller here) {
   using namespace detail;
   using Key = ElementOf<K>;
   std::array arrays{SortedArray{{}, &layout_of<Key>()}};
@@ -236,11 +265,10 @@ auto sorted(const Cluster& cluster, const K& keys, Comparison order = {},
   return Buffer<Key>(arrays[0].span);
 }
 
-/// The same, as a pair of the keys and the values that went with them.
-template <detail::OnHost K, detail::OnHost V, detail::NotArray Comparison = detail::Ascending>
-  requires(detail::KindOf<K>::rank == 1)
-auto sorted_by_key(const Cluster& cluster, const K& keys, const V& values, Comparison order = {},
-                   detail::SourceLocation here = detail::SourceLocation::current()) {
+template <detail::OnHost K, detail::OnHost V, detail::Functor Comparison>
+  requires(detail::rank_of<K> == 1)
+std::pair<Buffer<detail::ElementOf<K>>, Buffer<detail::ElementOf<V>>> sorted_by_key(
+    const Cluster& cluster, const K& keys, const V& values, Comparison order, detail::Caller here) {
   using namespace detail;
   check_side_by_side<K, V>();
   using Key = ElementOf<K>;
@@ -256,13 +284,9 @@ auto sorted_by_key(const Cluster& cluster, const K& keys, const V& values, Compa
   return std::pair(Buffer<Key>(arrays[0].span), Buffer<Value>(arrays[1].span));
 }
 
-/// Fills the shard's halos with what the main stream's work so far leaves in the other shards.
-/// What `meanwhile` launches overlaps that, so it may neither touch a halo nor write to `shard`
-/// within a halo's width of one.
 template <class T, int Rank>
-void exchange_halos(const Cluster& cluster, const Span<T, Rank>& shard, Halo halo = {},
-                    const std::function<void()>& meanwhile = {},
-                    detail::SourceLocation here = detail::SourceLocation::current()) {
+void exchange_halos(const Cluster& cluster, const Span<T, Rank>& shard, Halo halo,
+                    const std::function<void()>& meanwhile, detail::Caller here) {
   using namespace detail;
   static_assert(!std::is_const_v<T>, "knap: this span is read-only");
   const UntypedSpan& span = shard.knap_span();

@@ -1,11 +1,13 @@
-// Sharing memory and streams with code that uses CUDA, OpenCL or Vulkan itself. Nothing is copied.
+// Shares memory and streams with code that calls CUDA, OpenCL or Vulkan directly. No function here
+// copies elements or waits for the device. Each throws an `Error` if the device uses another API.
 #pragma once
 
 #include <mutex>
 
+#include "knap/detail/native.hpp"
 #include "knap/stream.hpp"
 
-// The vendors' own handle types point to these, so their headers are not needed here.
+// The vendors' handles are pointers to these structs, so the vendors' headers are not needed.
 // NOLINTBEGIN(bugprone-reserved-identifier)
 struct CUctx_st;
 struct CUstream_st;
@@ -22,29 +24,29 @@ struct VkQueue_T;
 
 namespace knap::native {
 
-/// Whatever keeps wrapped memory alive. knap drops it once the spans are gone and their work is
-/// done.
+/// An object that keeps wrapped memory alive. knap releases the owner once the spans are gone and
+/// their work has finished.
 using Owner = std::shared_ptr<const void>;
 
-/// A device's number and its primary context, which is the CUDA runtime's.
+/// A CUDA device's ordinal and its primary context, which the CUDA runtime also uses.
 struct CudaDevice {
   int ordinal;
   CUctx_st* context;
 };
 
-/// A device and the context that knap uses it in.
+/// An OpenCL device, and the context in which knap uses it.
 struct OpenClDevice {
   _cl_context* context;
   _cl_device_id* device;
 };
 
-/// A span's first element is `offset` bytes into the buffer.
+/// The OpenCL buffer behind a span. The span's first element is `offset` bytes into the buffer.
 struct OpenClBuffer {
   _cl_mem* buffer = nullptr;
   size_t offset = 0;
 };
 
-/// All of knap's queues are of the one family.
+/// The handles of a Vulkan device. All of knap's queues belong to `queue_family`.
 struct VulkanDevice {
   VkInstance_T* instance;
   VkPhysicalDevice_T* physical_device;
@@ -52,48 +54,25 @@ struct VulkanDevice {
   uint32_t queue_family;
 };
 
-/// knap submits from threads of its own, so hold the mutex while you do.
+/// The Vulkan queue behind a stream. Hold `mutex` while you submit, because knap also submits from
+/// its own threads.
 struct VulkanQueue {
   VkQueue_T* queue;
   std::mutex* mutex;
 };
 
-/// A span's first element is `offset` bytes into the buffer, at this device address.
+/// The Vulkan buffer behind a span. The span's first element is `offset` bytes into the buffer, and
+/// has the device address `address`.
 struct VulkanBuffer {
   VkBuffer_T* buffer = nullptr;
   uint64_t offset = 0;
   uint64_t address = 0;
 };
 
-}  // namespace knap::native
-
-namespace knap::detail {
-
-UntypedSpan wrap_pointer(DeviceState& device, const void* data, int64_t count, const Layout& layout,
-                         native::Owner owner, SourceLocation here);
-UntypedSpan wrap_buffer(DeviceState& device, _cl_mem* buffer, const Layout& layout,
-                        SourceLocation here);
-
-/// The stream that the caller will use a handle on, and the caller's line.
-struct UsedOn : SourceLocation {
-  UsedOn(SourceLocation here) : SourceLocation(here) {}
-  UsedOn(const Stream& on, SourceLocation here = SourceLocation::current())
-      : SourceLocation(here), stream(&on.knap_state()) {}
-
-  /// Null for the main one.
-  StreamState* stream = nullptr;
-};
-
-void* pointer_to(const UntypedSpan& span, bool is_writable, UsedOn on);
-native::OpenClBuffer opencl_buffer_of(const UntypedSpan& span, UsedOn on);
-native::VulkanBuffer vulkan_buffer_of(const UntypedSpan& span, UsedOn on);
-
-}  // namespace knap::detail
-
-namespace knap::native {
-
-/// Your `count` elements as a span: in the host's memory for `cpu` and `check`, and for `cuda` in
-/// any that CUDA allocated. Without an owner, keep them until the work on them is done.
+/// A span of your `count` elements at `data`. On `cpu` and `check` that is host memory, and on
+/// `cuda` any memory that CUDA allocated. Without an `owner`, keep the memory alive until the work
+/// on it has finished. Throws if `count` is negative, or if `data` is misaligned, or null with
+/// elements to hold.
 template <class T>
 Span<T> wrap(const Device& dev, T* data, detail::Size count, Owner owner = {}) {
   return Span<T>(detail::wrap_pointer(dev.knap_state(), data, count.value,
@@ -101,55 +80,64 @@ Span<T> wrap(const Device& dev, T* data, detail::Size count, Owner owner = {}) {
                                       count.here));
 }
 
-/// As many elements as fit in a buffer of the device's context, which the span retains.
+/// A span of as many elements as fit in `buffer`, which must belong to the device's context. The
+/// span retains the buffer. Throws if `buffer` is null.
 template <class T>
-Span<T> wrap(const Device& dev, _cl_mem* buffer,
-             detail::SourceLocation here = detail::SourceLocation::current()) {
+Span<T> wrap(const Device& dev, _cl_mem* buffer, detail::Caller here = {}) {
   return Span<T>(detail::wrap_buffer(dev.knap_state(), buffer,
                                      detail::layout_of<std::remove_const_t<T>>(), here));
 }
 
-/// A `Stream` whose work goes to yours, which must outlive it. Null is CUDA's default stream.
-Stream wrap_cuda_stream(const Device& dev, CUstream_st* stream,
-                        detail::SourceLocation here = detail::SourceLocation::current());
-/// The same for an in-order queue of the device's context.
-Stream wrap_opencl_queue(const Device& dev, _cl_command_queue* queue,
-                         detail::SourceLocation here = detail::SourceLocation::current());
-/// A `Device` that works in your context, which it retains for good.
-Device wrap_opencl_device(OpenClDevice device,
-                          detail::SourceLocation here = detail::SourceLocation::current());
+/// A `Stream` that queues its work on your CUDA stream, which must outlive the `Stream`. Null means
+/// CUDA's default stream. Throws if the device already has 64 streams.
+Stream wrap_cuda_stream(const Device& dev, CUstream_st* stream, detail::Caller here = {});
 
-// Each of the rest throws for a device of another API. knap keeps owning the handle.
+/// The same for an in-order OpenCL queue of the device's context. Also throws if `queue` is null.
+Stream wrap_opencl_queue(const Device& dev, _cl_command_queue* queue, detail::Caller here = {});
 
-CudaDevice cuda(const Device& dev, detail::SourceLocation here = detail::SourceLocation::current());
-CUstream_st* cuda(const Stream& stream,
-                  detail::SourceLocation here = detail::SourceLocation::current());
-OpenClDevice opencl(const Device& dev,
-                    detail::SourceLocation here = detail::SourceLocation::current());
-_cl_command_queue* opencl(const Stream& stream,
-                          detail::SourceLocation here = detail::SourceLocation::current());
-VulkanDevice vulkan(const Device& dev,
-                    detail::SourceLocation here = detail::SourceLocation::current());
-/// It first submits the stream's work so far.
-VulkanQueue vulkan(const Stream& stream,
-                   detail::SourceLocation here = detail::SourceLocation::current());
+/// A separate `Device` that works in your OpenCL context, and retains that context until the
+/// program ends. Throws if a handle is null, or if the context cannot be used.
+Device wrap_opencl_device(OpenClDevice device, detail::Caller here = {});
 
-/// The address of the first element on `cpu`, `check` or `cuda`. Like the next two it takes the
-/// stream that you will use it on, if that is not the main one.
+// The handles behind knap's objects. knap keeps ownership of each.
+
+/// The device's ordinal and context.
+CudaDevice cuda(const Device& dev, detail::Caller here = {});
+
+/// The stream's `cudaStream_t`.
+CUstream_st* cuda(const Stream& stream, detail::Caller here = {});
+
+/// The device's `cl_context` and `cl_device_id`.
+OpenClDevice opencl(const Device& dev, detail::Caller here = {});
+
+/// The stream's `cl_command_queue`.
+_cl_command_queue* opencl(const Stream& stream, detail::Caller here = {});
+
+/// The device's Vulkan handles.
+VulkanDevice vulkan(const Device& dev, detail::Caller here = {});
+
+/// Submits the commands that the stream has batched, and returns its queue. Call this before each
+/// of your own submissions.
+VulkanQueue vulkan(const Stream& stream, detail::Caller here = {});
+
+/// The address of the span's first element, on `cpu`, `check` or `cuda`. `on` is the `Stream` on
+/// which you will use the memory, and defaults to the main stream. knap makes that stream wait
+/// until a new buffer is ready, and does not reuse the memory while your work on that stream may
+/// need it.
 template <class T, int Rank>
-T* pointer(const Span<T, Rank>& span, detail::UsedOn on = detail::SourceLocation::current()) {
+T* pointer(const Span<T, Rank>& span, detail::ConsumerStream on = {}) {
   return static_cast<T*>(detail::pointer_to(span.knap_span(), !std::is_const_v<T>, on));
 }
 
+/// The span's `cl_mem` and offset. `on` is the same as for `pointer`.
 template <class T, int Rank>
-OpenClBuffer opencl(const Span<T, Rank>& span,
-                    detail::UsedOn on = detail::SourceLocation::current()) {
+OpenClBuffer opencl(const Span<T, Rank>& span, detail::ConsumerStream on = {}) {
   return detail::opencl_buffer_of(span.knap_span(), on);
 }
 
+/// The span's `VkBuffer`, offset and device address. `on` is the same as for `pointer`.
 template <class T, int Rank>
-VulkanBuffer vulkan(const Span<T, Rank>& span,
-                    detail::UsedOn on = detail::SourceLocation::current()) {
+VulkanBuffer vulkan(const Span<T, Rank>& span, detail::ConsumerStream on = {}) {
   return detail::vulkan_buffer_of(span.knap_span(), on);
 }
 

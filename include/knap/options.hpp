@@ -1,3 +1,4 @@
+// The options of a `Kernel`, and the math modes, which array calls also take.
 #pragma once
 
 #include <cstdint>
@@ -6,21 +7,23 @@
 
 namespace knap {
 
-/// What floating-point results promise.
+/// The guarantee that floating-point results have. docs/math.md gives the details.
 enum class Math : uint8_t {
-  precise,       ///< `a * b + c` may fuse and denormals may flush; nothing is reassociated
-  fast,          ///< the hardware's approximations
-  reproducible,  ///< the same bits on every device
+  precise,       ///< May fuse `a * b + c` and flush denormals, but never reassociates.
+  fast,          ///< Uses the hardware's approximations.
+  reproducible,  ///< Gives the same bits on every device.
 };
 
 /// How a kernel is compiled.
 struct Options {
+  /// The guarantee for floating-point results.
   Math math = Math::precise;
-  /// Reports and skips each access that is out of range, at some cost in speed.
+  /// Adds bounds checks, at some cost in speed. An out-of-range access is skipped, and makes the
+  /// next wait throw.
   bool checked = false;
   /// Names for the lambda's parameters, in the generated source and in messages.
   std::vector<std::string> parameter_names = {};
-  /// The most registers that one item may use on an NVIDIA GPU: 24 to 255, or 0 for no bound.
+  /// The most registers per work-item on an NVIDIA GPU: 24 to 255, or 0 for no limit.
   int max_registers = 0;
 };
 

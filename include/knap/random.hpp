@@ -1,65 +1,41 @@
+// `Random`, a counter-based random number generator for kernels.
 #pragma once
 
 #include "knap/control.hpp"
+#include "knap/detail/random.hpp"
 #include "knap/elementary.hpp"
 
 namespace knap {
-namespace detail {
 
-/// Philox4x32-10. Each 64-bit argument is two of its words, the low one first.
-Var<Vec4u> philox(const Var<uint64_t>& key, const Var<uint64_t>& counter_low,
-                  const Var<uint64_t>& counter_high);
-
-/// The bits of any integer.
-struct RandomWord {
-  template <ScalarOperand V>
-    requires std::integral<Held<V>>
-  RandomWord(V given, SourceLocation here = SourceLocation::current()) : value(given, here) {}
-  Var<uint64_t> value;
-};
-
-}  // namespace detail
-
-/// In a kernel: random numbers that depend only on the seed, the stream and how many have been
-/// drawn. Give each item its own stream, as in `Random rng{seed, item_id()}`. It is a variable:
-/// a copy draws the same numbers again.
+/// A Philox4x32-10 generator inside a kernel. Its numbers depend only on the seed, the stream
+/// number and how many 32-bit words have been drawn. A generator is a variable, so a copy draws the
+/// same numbers again. Using one outside a kernel throws an `Error`.
 class Random {
-  using SourceLocation = detail::SourceLocation;
-
  public:
-  Random(const detail::RandomWord& seed, const detail::RandomWord& stream)
+  /// Both arguments are integers, as `Var`s or host values. Give each work-item its own stream
+  /// number, as in `Random rng{seed, item_id()}`.
+  Random(const detail::AnyInteger& seed, const detail::AnyInteger& stream)
       : seed_(seed.value), stream_(stream.value) {}
 
-  /// The next 32 bits.
-  Var<uint32_t> bits(SourceLocation here = SourceLocation::current());
+  /// Draws the next 32-bit word.
+  Var<uint32_t> bits(detail::Caller here = {});
 
-  /// From 0 to below 1, evenly spaced with all the digits of `T`. A `double` takes two draws.
+  /// A uniform value in [0, 1), with the full precision of `T`. Draws one word, or two for
+  /// `double`.
   template <detail::Real T = float>
-  Var<T> uniform(SourceLocation here = SourceLocation::current()) {
-    constexpr int digits = std::numeric_limits<T>::digits;
-    using Wide = std::conditional_t<sizeof(T) == 8, double, float>;
-    const auto whole = draw<T>(here) >> (8 * sizeof(Wide) - digits);
-    return cast<Wide>(whole) * (Wide{1} / static_cast<Wide>(uint64_t{1} << digits));
-  }
+  Var<T> uniform(detail::Caller here = {});
 
-  /// With mean 0 and variance 1, from as many draws as `uniform`, by inverting the distribution.
+  /// A normal value with mean 0 and variance 1, computed by inverting the distribution function.
+  /// Draws as many words as `uniform`.
   template <detail::Real T = float>
-  Var<T> normal(SourceLocation here = SourceLocation::current()) {
-    using namespace detail;
-    using Wide = std::conditional_t<sizeof(T) == 8, double, float>;
-    const auto word = draw<T>(here);
-    const Var<Wide> probability = cast<Wide>(word | 1U) * (sizeof(T) == 8 ? 0x1p-64 : 0x1p-32);
-    const Var<T> size = as_real<T>(
-        call_math(MathFunction::normal_quantile, scalar<Wide>, scalars_of(probability))[0]);
-    return select(word & 1U, -size, size);
-  }
+  Var<T> normal(detail::Caller here = {});
 
-  /// Skips as many calls of `bits`, in constant time.
-  void discard(const detail::RandomWord& count);
+  /// Skips `count` words, in constant time.
+  void discard(const detail::AnyInteger& count);
 
  private:
   template <class T>
-  auto draw(SourceLocation here) {
+  auto draw(detail::SourceLocation here) {
     Var<uint32_t> first = bits(here);
     if constexpr (sizeof(T) == 8) {
       return cast<uint64_t>(first) << 32 | bits(here);
@@ -73,5 +49,26 @@ class Random {
   Var<uint64_t> drawn_;
   Var<Vec4u> block_;
 };
+
+// Implementation. Nothing below this line is part of the interface.
+
+template <detail::Real T>
+Var<T> Random::uniform(detail::Caller here) {
+  constexpr int digits = std::numeric_limits<T>::digits;
+  using Wide = std::conditional_t<sizeof(T) == 8, double, float>;
+  const auto whole = draw<T>(here) >> (8 * sizeof(Wide) - digits);
+  return cast<Wide>(whole) * (Wide{1} / static_cast<Wide>(uint64_t{1} << digits));
+}
+
+template <detail::Real T>
+Var<T> Random::normal(detail::Caller here) {
+  using namespace detail;
+  using Wide = std::conditional_t<sizeof(T) == 8, double, float>;
+  const auto word = draw<T>(here);
+  const Var<Wide> probability = cast<Wide>(word | 1U) * (sizeof(T) == 8 ? 0x1p-64 : 0x1p-32);
+  const Var<T> size = as_real<T>(
+      call_math(MathFunction::normal_quantile, scalar<Wide>, scalars_of(probability))[0]);
+  return select(word & 1U, -size, size);
+}
 
 }  // namespace knap

@@ -1,80 +1,33 @@
-// Range-for loops that run on the device.
+// Range-for loops that run on the device, as in `for (auto i : range(n))`. Leave such a loop with
+// `break_()` or `return_()`. A C++ `break` or `return` makes tracing throw an `Error`.
 #pragma once
 
 #include <exception>
 #include <iterator>
 #include <optional>
 
-#include "knap/detail/aggregate.hpp"
+#include "knap/detail/loops.hpp"
 
 namespace knap {
-namespace detail {
 
-/// Runs a range-for's body once: it is made as the symbolic loop opens, and `++` closes the loop.
-template <class Sequence>
-class LoopIterator {
- public:
-  LoopIterator(const Sequence& sequence, ScalarRef counter, SourceLocation here)
-      : sequence_(sequence), counter_(counter), here_(here) {}
-  LoopIterator(const LoopIterator&) = delete;
-  LoopIterator& operator=(const LoopIterator&) = delete;
-  ~LoopIterator() {
-    if (open_ && std::uncaught_exceptions() == exceptions_) abandon_loop(here_);
-  }
-
-  decltype(auto) operator*() const { return sequence_.knap_element(counter_); }
-  bool operator!=(std::default_sentinel_t) const { return open_; }
-  void operator++() {
-    open_ = false;
-    end_loop();
-  }
-
- private:
-  const Sequence& sequence_;
-  ScalarRef counter_;
-  SourceLocation here_;
-  bool open_ = true;
-  int exceptions_ = std::uncaught_exceptions();
-};
-
-/// A sequence whose elements the items of `scope` share out.
-template <class Sequence>
-class Parallel {
- public:
-  Parallel(Sequence sequence, Scope scope) : sequence_(std::move(sequence)), scope_(scope) {}
-
-  LoopIterator<Sequence> begin(SourceLocation here = SourceLocation::current()) const {
-    at(here);
-    return {sequence_, sequence_.knap_begin_parallel(scope_), here};
-  }
-  std::default_sentinel_t end() const { return {}; }
-
- private:
-  Sequence sequence_;
-  Scope scope_;
-};
-
-template <class Sequence>
-concept Loopable = requires(const Sequence& s) { s.knap_begin_parallel(Scope::device); };
-
-}  // namespace detail
-
-/// The integers that `range` gives. Its bounds are read when it is made.
+/// A sequence of integers for a device loop, from `range`.
 template <std::integral T>
 class Range {
  public:
+  /// Reads the bounds and the step now, so later changes to those variables do not affect the loop.
   Range(const Var<T>& begin, const Var<T>& end, const Index& step)
       : begin_(detail::copy(begin.knap_ref(), detail::scalar<T>)),
         end_(detail::copy(end.knap_ref(), detail::scalar<T>)),
         step_(detail::copy(step.knap_ref(), detail::Scalar::i64)) {}
 
-  detail::LoopIterator<Range> begin(
-      detail::SourceLocation here = detail::SourceLocation::current()) const {
+  /// These are for a range-for statement only. The loop variable is a `Var<T>`.
+  detail::LoopIterator<Range> begin(detail::Caller here = {}) const {
     detail::at(here);
     return {*this, detail::begin_range(detail::scalar<T>, begin_, end_, step_), here};
   }
   std::default_sentinel_t end() const { return {}; }
 
+  // For knap's own use.
   detail::ScalarRef knap_begin_parallel(Scope scope) const {
     return detail::begin_parallel_range(scope, detail::scalar<T>, begin_, end_, step_);
   }
@@ -84,39 +37,41 @@ class Range {
   detail::ScalarRef begin_, end_, step_;
 };
 
-/// `begin`, `begin + step` and so on, stopping before `end`, in the bounds' common type. The step
-/// may be negative; a symbolic step of 0 gives nothing.
+/// The `Range` of `begin`, `begin + step` and so on, stopping before `end`, in the bounds' common
+/// type. The bounds and the step are `Var`s or host integers, and the step may be negative. A loop
+/// throws if its step is the constant 0, and has no iterations if its step is 0 at run time.
 template <detail::ScalarOperand Begin, detail::ScalarOperand End>
-auto range(Begin begin, End end, detail::IndexArgument step,
-           detail::SourceLocation here = detail::SourceLocation::current()) {
-  using T = typename detail::Either<Begin, End>::type;
+auto range(Begin begin, End end, detail::IndexArgument step, detail::Caller here = {}) {
+  using T = typename detail::SameOrCommon<Begin, End>::type;
   static_assert(std::integral<T>, "knap: range takes integers");
   return Range<T>(Var<T>(begin, here), Var<T>(end, here), Index(detail::Adopt(step.ref)));
 }
 
-/// `begin` up to `end`.
+/// The `Range` from `begin` up to, but not including, `end`.
 template <detail::ScalarOperand Begin, detail::ScalarOperand End>
-auto range(Begin begin, End end, detail::SourceLocation here = detail::SourceLocation::current()) {
+auto range(Begin begin, End end, detail::Caller here = {}) {
   return knap::range(begin, end, {1, here}, here);
 }
 
-/// 0 up to `end`.
+/// The `Range` from 0 up to, but not including, `end`.
 template <detail::ScalarOperand End>
-auto range(End end, detail::SourceLocation here = detail::SourceLocation::current()) {
+auto range(End end, detail::Caller here = {}) {
   return knap::range(detail::Held<End>{}, end, here);
 }
 
-/// A loop over a view or a range whose rounds all items of the launch share out, in no set order.
+/// Divides the iterations of a loop over a `View` or a `Range` among all work-items of the launch,
+/// in an unspecified order, as in `for (auto& e : parallel(v))`.
 template <detail::Loopable Sequence>
-auto parallel(const Sequence& sequence) {
+detail::Parallel<Sequence> parallel(const Sequence& sequence) {
   return detail::Parallel(sequence, Scope::device);
 }
 
 namespace workgroup {
 
-/// A loop whose rounds the items of one group share out.
+/// Divides a loop's iterations among the work-items of one work-group. The loop throws unless the
+/// kernel is launched over `Groups`.
 template <detail::Loopable Sequence>
-auto parallel(const Sequence& sequence) {
+detail::Parallel<Sequence> parallel(const Sequence& sequence) {
   return detail::Parallel(sequence, Scope::workgroup);
 }
 
@@ -124,11 +79,13 @@ auto parallel(const Sequence& sequence) {
 
 namespace subgroup {
 
-/// A loop whose rounds the lanes of one subgroup share out.
+/// Divides a loop's iterations among the lanes of one subgroup. The loop throws unless the kernel
+/// is launched over `Groups`.
 template <detail::Loopable Sequence>
-auto parallel(const Sequence& sequence) {
+detail::Parallel<Sequence> parallel(const Sequence& sequence) {
   return detail::Parallel(sequence, Scope::subgroup);
 }
 
 }  // namespace subgroup
+
 }  // namespace knap

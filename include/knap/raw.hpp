@@ -1,67 +1,45 @@
-// Text in the target's own language. Each `{}` stands for the next argument, `{0}` for the first,
-// and `{{` and `}}` for braces. A view stands for the address of its first element.
+// Raw text: source code in the target's own language, which knap copies into the generated kernel.
+// Test `target().dialect` to choose the text. `{}` stands for the next argument, `{0}` for the
+// first, and `{{` and `}}` for braces. A view argument becomes the address of its first element.
+//
+// Tracing throws an `Error` on the check device and for SPIR-V, which take no raw text, or if the
+// placeholders do not match the arguments, of which there may be 64. It also throws for a `Local`
+// argument on `cpu`, and for a `Shared` or `Local` argument in GLSL.
 #pragma once
 
 #include <string_view>
 
+#include "knap/detail/text.hpp"
 #include "knap/view.hpp"
 
 namespace knap {
-namespace detail {
 
-struct LocatedText {
-  template <std::convertible_to<std::string_view> Text>
-  LocatedText(const Text& snippet, SourceLocation here = SourceLocation::current())
-      : text(snippet) {
-    at(here);
-  }
-  std::string_view text;
-};
-
-template <ScalarOperand V>
-CallArgument pass_to_raw(const V& value) {
-  return {.ref = ref_of(value)};
-}
-template <class T, int Rank>
-CallArgument pass_to_raw(const View<T, Rank>& view) {
-  return {.view = view.knap_id()};
-}
-inline CallArgument pass_to_raw(const CallArgument& passed) { return passed; }
-
-template <class... Arguments>
-ScalarRef raw_with(LocatedText text, Scalar result, bool pure, const Arguments&... arguments) {
-  const std::array<CallArgument, sizeof...(Arguments)> passed{pass_to_raw(arguments)...};
-  return raw_text(text.text, result, pure, passed);
-}
-
-}  // namespace detail
-
-/// An expression of type `T`. It counts as having effects, so it is never moved or dropped.
+/// An expression of type `T` that may have side effects, so knap never moves or removes it.
 template <detail::Number T, class... Arguments>
 Var<T> raw(detail::LocatedText text, Arguments... arguments) {
   return Var<T>(detail::Adopt(detail::raw_with(text, detail::scalar<T>, false, arguments...)));
 }
 
-/// An expression that only computes, so it may be merged with an equal one or dropped.
+/// An expression without side effects, which knap may merge with an equal one, or remove.
 template <detail::Number T, class... Arguments>
 Var<T> raw_pure(detail::LocatedText text, Arguments... arguments) {
   return Var<T>(detail::Adopt(detail::raw_with(text, detail::scalar<T>, true, arguments...)));
 }
 
-/// Marks an argument of `raw_statement` that the text may assign to.
+/// Marks an argument of `raw_statement` as a variable that the text may assign to. `raw` and
+/// `raw_pure` throw if they are given one.
 template <detail::Number T>
 detail::CallArgument raw_output(Var<T>& variable) {
   return {.ref = variable.knap_ref(), .assigned = true};
 }
 
-/// Statements, with their own semicolons.
+/// One or more statements, which must include their own semicolons.
 template <class... Arguments>
 void raw_statement(detail::LocatedText text, Arguments... arguments) {
   detail::raw_with(text, detail::Scalar::none, false, arguments...);
 }
 
-/// Text for file scope, taken as it is. Giving the same text again adds nothing.
-void raw_declaration(std::string_view text,
-                     detail::SourceLocation here = detail::SourceLocation::current());
+/// Text at file scope, copied verbatim without placeholders. Repeating the same text adds nothing.
+void raw_declaration(std::string_view text, detail::Caller here = {});
 
 }  // namespace knap

@@ -1,27 +1,24 @@
-// Output and assertions from a kernel. Both reach the host at the device's next wait.
+// Printing and assertions in a kernel. Both reach the host when it next waits for the device.
 #pragma once
 
 #include <string_view>
 
+#include "knap/detail/text.hpp"
 #include "knap/raw.hpp"
 
 namespace knap {
-namespace detail {
 
-void record_print(std::string_view format, std::initializer_list<Scalars> arguments);
-
-}  // namespace detail
-
-/// Writes a line to standard output. The format is that of `std::format`; an aggregate is written
-/// as its scalars in parentheses.
+/// Writes a line to standard output. `format` is a `std::format` string, and an aggregate is
+/// written as its scalars in parentheses. Tracing throws if the format does not match the values,
+/// or if they have more than 64 scalars.
 template <class... Values>
   requires(detail::Storable<detail::Held<Values>> && ...)
 void print(detail::LocatedText format, Values... values) {
   detail::record_print(format.text, {detail::scalars_of(values)...});
 }
 
-/// If the condition is false, the next wait throws an `Error` with the text. The item goes on, so
-/// that it skips no barrier.
+/// If `condition` is false, the next wait throws an `Error` with `text`. The work-item continues,
+/// so that it skips no barrier.
 void assert_(detail::Condition condition, std::string_view text = {});
 
 }  // namespace knap

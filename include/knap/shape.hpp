@@ -1,3 +1,4 @@
+// The shapes of arrays and launches. These types check nothing: the call that uses a shape does.
 #pragma once
 
 #include <array>
@@ -8,8 +9,9 @@
 
 namespace knap {
 
-/// One to three sizes of any integer types. The last dimension varies fastest.
+/// One to three sizes, of any integer types. The last dimension varies fastest.
 struct Extents {
+  /// Takes one size for each dimension, as in `{rows, cols}`.
   template <std::integral... Sizes>
     requires(sizeof...(Sizes) >= 1 && sizeof...(Sizes) <= 3)
   constexpr Extents(Sizes... each) : rank(sizeof...(Sizes)) {
@@ -21,13 +23,13 @@ struct Extents {
   constexpr int64_t operator[](int d) const { return sizes[d]; }
   bool operator==(const Extents&) const = default;
 
-  /// How many were given.
+  /// The number of dimensions.
   int rank;
-  /// Dimensions past the rank hold 1.
+  /// The extents. Dimensions past the rank hold 1.
   std::array<int64_t, 3> sizes{1, 1, 1};
 };
 
-/// A launch of exactly this many independent items.
+/// A launch of exactly this many independent work-items, as in `Items{n}` or `Items{rows, cols}`.
 struct Items {
   template <std::integral... Sizes>
   constexpr explicit Items(Sizes... sizes) : count(sizes...) {}
@@ -36,7 +38,8 @@ struct Items {
   Extents count;
 };
 
-/// A launch of `count` whole groups, each of `size` items.
+/// A launch of `count` whole work-groups of `size` work-items each, as in `Groups{n / 256, 256}`.
+/// Both must have the same rank. knap adds no bounds guard.
 struct Groups {
   constexpr Groups(Extents groups, Extents items) : count(groups), size(items) {}
 
@@ -44,13 +47,14 @@ struct Groups {
   Extents size;
 };
 
+// Implementation. Nothing below this line is part of the interface.
+
 namespace detail {
 
-/// Either form of launch, and the line that asked for it.
+/// An `Items` or a `Groups`, together with the caller's line.
 struct Shape {
-  Shape(Items items, SourceLocation at = SourceLocation::current())
-      : count(items.count), here(at) {}
-  Shape(Groups groups, SourceLocation at = SourceLocation::current())
+  Shape(Items items, Caller at = {}) : count(items.count), here(at) {}
+  Shape(Groups groups, Caller at = {})
       : grouped(true), count(groups.count), size(groups.size), here(at) {}
 
   bool grouped = false;
@@ -59,11 +63,10 @@ struct Shape {
   SourceLocation here;
 };
 
-/// A host size that notes the caller's line, for functions whose parameters end in a pack.
+/// A host integer together with the caller's line, for functions that cannot end in a `Caller`.
 struct Size {
   template <std::integral T>
-  Size(T size, SourceLocation at = SourceLocation::current())
-      : value(static_cast<int64_t>(size)), here(at) {}
+  Size(T size, Caller at = {}) : value(static_cast<int64_t>(size)), here(at) {}
 
   int64_t value;
   SourceLocation here;

@@ -1,3 +1,4 @@
+// `Target`, which describes what a kernel is compiled for.
 #pragma once
 
 #include <cstdint>
@@ -18,39 +19,41 @@ enum class Dialect : uint8_t {
   c,
   cuda,
   opencl,
-  spirv,  ///< the binary form for OpenCL, which takes no raw text
+  spirv,  ///< OpenCL's binary form, which takes no raw text.
   glsl,
   metal,
-  interpreted,  ///< the check device, which takes no raw text
+  interpreted,  ///< The check device, which takes no raw text.
 };
 
-/// What a kernel is compiled for.
+/// The language, limits and features that a kernel is compiled for.
 struct Target {
-  /// Reads "cuda:sm_90", "opencl", "spirv", "glsl", "metal", "c", "cpu" for this machine,
-  /// "cpu:x86-64-v4", "cpu:x86-64-v3" or "cpu:generic".
-  static Target parse(std::string_view name,
-                      detail::SourceLocation here = detail::SourceLocation::current());
+  /// The target of this name, for `emit`. The names are "cuda:sm_90" and similar, "opencl",
+  /// "spirv", "glsl", "metal", "c", "cpu:x86-64-v4", "cpu:x86-64-v3", "cpu:generic", and "cpu" for
+  /// this machine. Throws for any other name.
+  static Target parse(std::string_view name, detail::Caller here = {});
 
-  /// Such as "cuda:sm_90".
+  /// The name, such as "cuda:sm_90".
   std::string name;
+  /// The language of the generated source.
   Dialect dialect = Dialect::c;
-  /// The compute capability, such as 90; 0 for other dialects.
+  /// The CUDA compute capability, such as 90, or 0 for other dialects.
   int cuda_arch = 0;
-  /// What `subgroup::size()` gives.
+  /// The number of lanes in a subgroup.
   int subgroup_size = 1;
-  /// The most items, and the most shared memory, that one group may have.
+  /// The most work-items in a work-group.
   int max_group_size = 1024;
+  /// The most bytes of shared memory in a work-group.
   int64_t max_shared_bytes = 0;
-  /// A kernel that uses one of these where it is missing is refused.
+  /// Whether the target has these features. Launching a kernel that needs a missing one throws.
   bool has_double = true;
   bool has_64_bit_atomics = true;
-  /// What only knap needs to know about the target.
+  /// For knap's own use.
   std::shared_ptr<const detail::TargetInfo> knap_info;
 
   bool operator==(const Target& other) const;
 };
 
-/// Inside a kernel: the target that it is being traced for.
-const Target& target(detail::SourceLocation here = detail::SourceLocation::current());
+/// The target for which the current kernel is being traced. Throws outside a kernel.
+const Target& target(detail::Caller here = {});
 
 }  // namespace knap

@@ -1,26 +1,32 @@
+// `tune`, which chooses the fastest of several configurations and remembers the choice on disk.
 #pragma once
 
 #include <span>
 
+#include "knap/detail/tune.hpp"
 #include "knap/device.hpp"
 
 namespace knap {
-namespace detail {
 
-size_t tune(DeviceState& device, const std::string& name, const Layout& layout,
-            std::span<const void* const> candidates, const std::function<void(size_t)>& queue_work,
-            SourceLocation here);
-
-}  // namespace detail
-
-/// The candidate for which the work that `queue_work(candidate)` queues is fastest. That work is
-/// recorded and then timed, and leaves all buffers as they were. A candidate that does not fit the
-/// device is skipped. The winner is remembered for this name, these candidates and this kind of
-/// device. A candidate is a number, or anything else that a `Var` can hold.
+/// Returns the candidate for which the work that `queue_work(candidate)` queues has the lowest
+/// median time. A candidate is a number, or any other type that a `Var` can hold.
+///
+/// `tune` records each candidate's work as `Device::record` does, times replays of that work, and
+/// restores the buffers that the work wrote. Timing waits for the device. A candidate that does not
+/// fit the device is skipped. The winner is stored for this name, these candidates and this kind of
+/// device, and a later call returns the stored winner without timing.
+///
+/// Throws if there are no candidates, if none fits the device, or if the work fails or waits.
 template <detail::Storable T, std::invocable<const T&> Work>
 T tune(const Device& dev, const std::string& name, const std::vector<T>& candidates,
-       Work queue_work, detail::SourceLocation here = detail::SourceLocation::current()) {
-  // Each has an address of its own, which a vector's bools do not.
+       Work queue_work, detail::Caller here = {});
+
+// Implementation. Nothing below this line is part of the interface.
+
+template <detail::Storable T, std::invocable<const T&> Work>
+T tune(const Device& dev, const std::string& name, const std::vector<T>& candidates,
+       Work queue_work, detail::Caller here) {
+  // Each candidate needs an address, which the elements of a std::vector<bool> lack.
   std::vector<std::array<T, 1>> own;
   std::vector<const void*> addresses;
   own.reserve(candidates.size());

@@ -1,3 +1,5 @@
+// `Vec`, a short vector of numbers, and its functions on the host. None of them throws. In a
+// kernel, use `Var<Vec<T, N>>` from aggregates.hpp.
 #pragma once
 
 #include <array>
@@ -6,10 +8,15 @@
 #include <functional>
 
 #include "knap/detail/scalar.hpp"
+#include "knap/detail/vec_operators.hpp"
 
 namespace knap {
 
-/// `N` numbers laid out as an array. Up to four have the names `x`, `y`, `z` and `w`.
+/// `N` numbers, laid out as an array and indexed with an unchecked `[i]`. A vector of 2 to 4
+/// elements also has the members `x`, `y`, `z` and `w`.
+///
+/// On the host, `+ - * /`, their compound assignments and unary `-` work element by element, and a
+/// scalar operand applies to every element. `==` and `!=` compare whole vectors.
 template <detail::Number T, int N>
 struct Vec {
   std::array<T, N> knap_elements;
@@ -48,7 +55,7 @@ struct Vec<T, 4> {
   bool operator==(const Vec&) const = default;
 };
 
-/// The letter is for float, double, int32_t or uint32_t.
+/// The suffixes stand for `float`, `double`, `int32_t` and `uint32_t`.
 using Vec2f = Vec<float, 2>;
 using Vec3f = Vec<float, 3>;
 using Vec4f = Vec<float, 4>;
@@ -62,40 +69,7 @@ using Vec2u = Vec<uint32_t, 2>;
 using Vec3u = Vec<uint32_t, 3>;
 using Vec4u = Vec<uint32_t, 4>;
 
-// Arithmetic by element on the host, so that one helper can serve host and kernel.
-#define KNAP_DETAIL_HOST_VEC_OPERATOR(op)                                   \
-  template <class T, int N>                                                 \
-  constexpr Vec<T, N> operator op(Vec<T, N> a, const Vec<T, N>& b) {        \
-    for (int i = 0; i < N; ++i) a[i] = static_cast<T>(a[i] op b[i]);        \
-    return a;                                                               \
-  }                                                                         \
-  template <class T, int N>                                                 \
-  constexpr Vec<T, N> operator op(Vec<T, N> a, std::type_identity_t<T> b) { \
-    for (int i = 0; i < N; ++i) a[i] = static_cast<T>(a[i] op b);           \
-    return a;                                                               \
-  }                                                                         \
-  template <class T, int N>                                                 \
-  constexpr Vec<T, N> operator op(std::type_identity_t<T> a, Vec<T, N> b) { \
-    for (int i = 0; i < N; ++i) b[i] = static_cast<T>(a op b[i]);           \
-    return b;                                                               \
-  }                                                                         \
-  template <class T, int N, class Other>                                    \
-  constexpr Vec<T, N>& operator op##=(Vec<T, N>& a, const Other & b) {      \
-    return a = a op b;                                                      \
-  }
-KNAP_DETAIL_HOST_VEC_OPERATOR(+)
-KNAP_DETAIL_HOST_VEC_OPERATOR(-)
-KNAP_DETAIL_HOST_VEC_OPERATOR(*)
-KNAP_DETAIL_HOST_VEC_OPERATOR(/)
-#undef KNAP_DETAIL_HOST_VEC_OPERATOR
-
-template <class T, int N>
-constexpr Vec<T, N> operator-(Vec<T, N> a) {
-  for (int i = 0; i < N; ++i) a[i] = static_cast<T>(-a[i]);
-  return a;
-}
-
-/// The sum of the elements' products, first to last.
+/// The dot product, summed from the first element to the last.
 template <class T, int N>
 constexpr auto dot(const Vec<T, N>& a, const Vec<T, N>& b) {
   auto sum = a[0] * b[0];
@@ -103,7 +77,7 @@ constexpr auto dot(const Vec<T, N>& a, const Vec<T, N>& b) {
   return sum;
 }
 
-/// The vector at right angles to both.
+/// The cross product.
 template <class T>
 constexpr Vec<T, 3> cross(const Vec<T, 3>& a, const Vec<T, 3>& b) {
   return Vec<T, 3>{a.y, a.z, a.x} * Vec<T, 3>{b.z, b.x, b.y} -
@@ -116,7 +90,7 @@ T length(const Vec<T, N>& a) {
   return std::sqrt(dot(a, a));
 }
 
-/// The vector of length 1 in the same direction.
+/// The unit vector `a / length(a)`.
 template <std::floating_point T, int N>
 Vec<T, N> normalize(const Vec<T, N>& a) {
   return a / length(a);

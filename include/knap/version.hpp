@@ -1,4 +1,4 @@
-// The release, for `#if`. CMake reads it from here.
+// knap's version, for use in `#if`. The CMake build also reads the version from this file.
 #pragma once
 
 #define KNAP_VERSION_MAJOR 0

@@ -1,45 +1,49 @@
+// Arrays in memory as a kernel sees them: `View`, and the `Shared` and `Local` arrays that a kernel
+// declares itself.
 #pragma once
 
 #include <array>
 #include <string_view>
 
 #include "knap/aggregates.hpp"
+#include "knap/detail/owning_view.hpp"
 #include "knap/range.hpp"
 #include "knap/shape.hpp"
 
 namespace knap {
 
-/// In a kernel: a strided window on global, shared or local memory. Copying one copies no elements.
+/// A strided window on global, shared or local memory, inside a kernel. `View<const T>` is
+/// read-only. Indices and bounds are integers, as `Var`s or host values. An out-of-range access is
+/// undefined behaviour, which the check device and `Options::checked` detect. Members throw during
+/// tracing.
 template <class T, int Rank = 1>
 class View {
   static_assert(Rank >= 1 && Rank <= 3, "knap: a view has one to three dimensions");
-  using SourceLocation = detail::SourceLocation;
   using Position = detail::IndexArgument;
   using Value = std::remove_const_t<T>;
-  /// What indexing gives: reading it loads and assigning to it stores.
+  /// The result of indexing. Reading it loads the element, and assigning to it stores the element.
   using Reference = std::conditional_t<std::is_const_v<T>, const Var<Value>&, Var<Value>&>;
 
  public:
-  View(const View& other, SourceLocation here = SourceLocation::current())
-      : View(other.id_, here) {}
+  /// A copy refers to the same elements.
+  View(const View& other, detail::Caller here = {}) : View(other.id_, here) {}
   View(View&&) noexcept = default;
   ~View() = default;
 
-  /// A view that can be written converts to one that cannot.
+  /// Converts a writable view to a read-only view.
   template <class Writable>
     requires std::same_as<const Writable, T> && (!std::same_as<Writable, T>)
-  View(const View<Writable, Rank>& other, SourceLocation here = SourceLocation::current())
-      : View(other.knap_id(), here) {}
+  View(const View<Writable, Rank>& other, detail::Caller here = {}) : View(other.knap_id(), here) {}
 
-  /// Rebinds the view while tracing, so it is refused in a symbolic branch or loop that the view
-  /// was declared outside of.
+  /// Rebinds the view during tracing, and copies no elements. Throws inside a device branch or
+  /// loop, if the view was declared outside that branch or loop.
   View& operator=(View other) {
     detail::check_assignable(declared_, "View");
     id_ = other.id_;
     return *this;
   }
 
-  /// An element, given an index for each dimension.
+  /// The element at one index for each dimension, as in `v[i]` or `m(row, col)`.
   Reference operator[](Position i) const {
     static_assert(Rank == 1, "knap: index this view as m(row, col), or take m.row(i)");
     return at({i.ref});
@@ -61,64 +65,68 @@ class View {
   }
 
   /// The number of elements.
-  Index size(SourceLocation here = SourceLocation::current()) const {
+  Index size(detail::Caller here = {}) const {
     detail::at(here);
     return Index(detail::Adopt(detail::view_size(id_)));
   }
 
-  /// The number of indices in one dimension.
-  Index extent(int dimension, SourceLocation here = SourceLocation::current()) const {
+  /// The number of elements along one dimension. Throws if there is no such dimension.
+  Index extent(int dimension, detail::Caller here = {}) const {
     detail::at(here);
     return Index(detail::Adopt(detail::view_extent(id_, dimension)));
   }
 
-  /// The part of the first dimension that `range(begin, end, step)` names.
-  View slice(Position begin, Position end, Position step,
-             SourceLocation here = SourceLocation::current()) const {
+  /// The part of the first dimension that `range(begin, end, step)` covers. Throws if the step is
+  /// the constant 0, or if constant bounds are known to be out of range.
+  View slice(Position begin, Position end, Position step, detail::Caller here = {}) const {
     return {detail::slice_view(id_, begin.ref, end.ref, step.ref), here};
   }
-  View slice(Position begin, Position end, SourceLocation here = SourceLocation::current()) const {
+  View slice(Position begin, Position end, detail::Caller here = {}) const {
     return slice(begin, end, {1, here}, here);
   }
 
-  /// The first dimension backwards.
-  View reversed(SourceLocation here = SourceLocation::current()) const {
+  /// The view with its first dimension reversed.
+  View reversed(detail::Caller here = {}) const {
     detail::at(here);
     return {detail::reverse_view(id_), here};
   }
 
-  /// The dimensions in the opposite order.
-  View transposed(SourceLocation here = SourceLocation::current()) const {
+  /// The view with its dimensions in the opposite order.
+  View transposed(detail::Caller here = {}) const {
     detail::at(here);
     return {detail::transpose_view(id_), here};
   }
 
-  /// The same elements in row-major order, in another shape. They must be evenly spaced.
+  /// The same elements, in row-major order, with new extents. Throws if the sizes are known to
+  /// differ, or if the elements are not evenly spaced. For a kernel argument, the launch checks the
+  /// spacing.
   template <detail::ScalarOperand... Rest>
   View<T, 1 + sizeof...(Rest)> reshape(Position first, Rest... rest) const {
     const std::array extents{first.ref, Position(rest).ref...};
-    return {detail::reshape_view(id_, extents), SourceLocation::current()};
+    return {detail::reshape_view(id_, extents), detail::SourceLocation::current()};
   }
 
-  /// The view with its first index fixed.
-  auto row(Position i, SourceLocation here = SourceLocation::current()) const {
+  /// The view with its first index fixed at `i`.
+  View<T, Rank - 1> row(Position i, detail::Caller here = {}) const {
     return View<T, Rank - 1>(detail::fix_dimension(id_, 0, i.ref), here);
   }
 
-  /// The view with its last index fixed.
-  auto col(Position j, SourceLocation here = SourceLocation::current()) const {
+  /// The view with its last index fixed at `j`.
+  View<T, Rank - 1> col(Position j, detail::Caller here = {}) const {
     return View<T, Rank - 1>(detail::fix_dimension(id_, Rank - 1, j.ref), here);
   }
 
-  /// The box of `extents` at `origin`. It may hang over an edge, if that part is not touched.
+  /// The box of size `extents` that starts at `origin`. The box may extend past an edge, if that
+  /// part is never accessed. Throws if an extent is a negative constant.
   View tile(const std::array<Position, Rank>& origin, const std::array<Position, Rank>& extents,
-            SourceLocation here = SourceLocation::current()) const {
+            detail::Caller here = {}) const {
     detail::at(here);
     return {detail::tile_view(id_, scalars(origin), scalars(extents)), here};
   }
 
-  /// A range-for visits every element, in row-major order.
-  detail::LoopIterator<View> begin(SourceLocation here = SourceLocation::current()) const {
+  /// A range-for over a view is a device loop, in which one work-item visits every element in
+  /// row-major order.
+  detail::LoopIterator<View> begin(detail::Caller here = {}) const {
     const Index count = size(here);
     const auto counter = detail::begin_range(detail::Scalar::i64, detail::ref_of(0),
                                              count.knap_ref(), detail::ref_of(1));
@@ -126,7 +134,8 @@ class View {
   }
   std::default_sentinel_t end() const { return {}; }
 
-  View(detail::ViewId id, SourceLocation here) : id_(id) {
+  // For knap's own use.
+  View(detail::ViewId id, detail::SourceLocation here) : id_(id) {
     detail::at(here);
     declared_ = detail::declare();
   }
@@ -154,45 +163,23 @@ class View {
   detail::Declaration declared_;
 };
 
-namespace detail {
-
-/// A view that brings its own memory.
-template <Space StreamRef, class T, int Rank>
-class OwnArray : public View<T, Rank> {
- public:
-  explicit OwnArray(Size size, std::string_view name = {})
-    requires(Rank == 1)
-      : OwnArray({size.value}, name, size.here) {}
-  OwnArray(Size rows, Size cols, std::string_view name = {})
-    requires(Rank == 2)
-      : OwnArray({rows.value, cols.value}, name, rows.here) {}
-  OwnArray(Size d0, Size d1, Size d2, std::string_view name = {})
-    requires(Rank == 3)
-      : OwnArray({d0.value, d1.value, d2.value}, name, d0.here) {}
-
-  using View<T, Rank>::operator=;
-
- private:
-  OwnArray(const std::array<int64_t, Rank>& extents, std::string_view name, SourceLocation here)
-      : View<T, Rank>((detail::at(here), new_array(StreamRef, layout_of<T>(), extents, name)),
-                      here) {}
-};
-
-}  // namespace detail
-
-/// An array in the group's memory: `Shared<float, 2> tile(16, 16, "tile")`. It starts unwritten.
+/// An uninitialised array in the work-group's shared memory. The constructor takes `Rank` host
+/// integers and an optional name, as in `Shared<float, 2> tile(16, 16, "tile")`. It throws if the
+/// extents are invalid, or if the kernel is not launched over `Groups`.
 template <class T, int Rank = 1>
-class Shared : public detail::OwnArray<detail::Space::shared, T, Rank> {
+class Shared : public detail::OwningView<detail::Space::shared, T, Rank> {
  public:
-  using detail::OwnArray<detail::Space::shared, T, Rank>::OwnArray;
+  using detail::OwningView<detail::Space::shared, T, Rank>::OwningView;
   using View<T, Rank>::operator=;
 };
 
-/// An array in the item's own memory. It starts unwritten.
+/// An uninitialised array that is private to the work-item. The constructor takes the same
+/// arguments as that of `Shared`, and throws if the extents are invalid. A work-item may have 64
+/// KiB of such arrays.
 template <class T, int Rank = 1>
-class Local : public detail::OwnArray<detail::Space::local, T, Rank> {
+class Local : public detail::OwningView<detail::Space::local, T, Rank> {
  public:
-  using detail::OwnArray<detail::Space::local, T, Rank>::OwnArray;
+  using detail::OwningView<detail::Space::local, T, Rank>::OwningView;
   using View<T, Rank>::operator=;
 };
 

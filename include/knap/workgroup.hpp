@@ -1,63 +1,161 @@
-// Running arrays inside a kernel: by a whole group, for which knap places the barriers and the
-// shared memory, or by one item.
+// Array algorithms inside a kernel. In `workgroup::`, all work-items of a work-group cooperate, and
+// knap places the barriers and the shared memory. In `sequential::`, one work-item works alone.
+//
+// An operator `op` must be associative, but need not be commutative. Accumulators follow the rule
+// of algorithms.hpp, except that a `start` that is a host `double` does not widen a `float`.
+//
+// `force`, the scans and `sort` store an array, and so does `reduce` of a push array. They throw an
+// `Error` during tracing if the array's size has no constant upper bound. Give a size that is a
+// `Var` such a bound, as in `min(n, 256)`.
 #pragma once
 
 #include "knap/arrays.hpp"
+#include "knap/detail/workgroup.hpp"
 #include "knap/item.hpp"
 
 namespace knap {
-namespace detail {
 
-/// The array, with elements of type `T`.
-template <class T, class A>
-KernelArray promoted(const A& a, SourceLocation here) {
-  return regrouped({erased(a)}, 0, layout_of<T>(), here);
-}
-
-/// The scalars of a host value or a `Var`, as those of a `T`.
-template <class T, class V>
-Scalars places_converted(const V& value, SourceLocation here) {
-  at(here);
-  if constexpr (requires {
-                  requires Symbolic<V> &&
-                               std::same_as<typename Numeric<Held<V>>::template With<float>,
-                                            typename Numeric<T>::template With<float>>;
-                }) {
-    Scalars scalars = scalars_of(value);
-    for (ScalarRef& ref : scalars) ref = copy(ref, scalar<typename Numeric<T>::Component>);
-    return scalars;
-  } else if constexpr (Symbolic<V>) {
-    return scalars_of(Var<T>(value, here));
-  } else {
-    return scalars_of(host_cast<T>(value));
-  }
-}
-
-template <class T, class A, class Op>
-Var<T> reduce_by(ExecutionScope team, const A& a, const Scalars& start, Op& op,
-                 SourceLocation here) {
-  return adopt<T>(reduce_array(team, promoted<T>(a, here), start, operator_on<T>(op)));
-}
-
-template <class T, class A, class Op>
-Pull<T> scan_by(ExecutionScope team, const A& a, const Scalars& start, Op& op,
-                SourceLocation here) {
-  return Pull<T>(scan_array(team, promoted<T>(a, here), start, operator_on<T>(op)), here);
-}
-
-}  // namespace detail
-
-/// Block `number` of an array that is cut into blocks of `size`, with `padding` past its end.
+/// Cuts `a` into blocks of `size` elements, and returns block `number`. Positions past the end of
+/// `a` read as `padding`. Throws if `size` is negative.
 template <detail::PullArray A>
   requires detail::InKernel<A>
-auto block(const A& a, detail::Size size, detail::IndexArgument number,
-           const detail::Given<detail::ElementOf<A>>& padding) {
+Pull<detail::ElementOf<A>> block(const A& a, detail::Size size, detail::IndexArgument number,
+                                 const detail::VarArgument<detail::ElementOf<A>>& padding);
+
+/// Without padding, a block stops at the end of the array. A block of a view is itself a view, and
+/// so can be written.
+template <class T>
+Pull<T> block(const Pull<T>& a, detail::Size size, detail::IndexArgument number);
+template <class T>
+View<T> block(const View<T>& view, detail::Size size, detail::IndexArgument number);
+
+/// The two halves of `a`. If the size is odd, the second half has the extra element.
+template <detail::PullArray A>
+  requires detail::InKernel<A>
+std::pair<Pull<detail::ElementOf<A>>, Pull<detail::ElementOf<A>>> halve(const A& a,
+                                                                        detail::Caller here = {});
+
+/// These functions need a launch over `Groups`, and every work-item of the work-group must reach
+/// each call. Otherwise the launch throws an `Error`. A single result is returned to every
+/// work-item.
+namespace workgroup {
+
+/// The lazy array `f(0)` to `f(size - 1)`, as a `Pull`. Throws if `size` is a negative constant.
+template <class F>
+auto generate(detail::IndexArgument size, F f, detail::Caller here = {});
+
+/// Computes `a` into shared memory, and returns an array that reads that memory.
+template <detail::InKernel A>
+Pull<detail::ElementOf<A>> force(const A& a, detail::Caller here = {});
+
+/// Combines the elements with `op`, in order. An empty array gives zero.
+template <detail::InKernel A, class Op = std::plus<>>
+Var<detail::SumOf<detail::ElementOf<A>>> reduce(const A& a, Op op = {}, detail::Caller here = {});
+
+/// Combines `start` and then the elements with `op`, in order. An empty array gives `start`.
+template <detail::InKernel A, class Op, class Start = Var<detail::SumOf<detail::ElementOf<A>>>>
+  requires(!detail::IsLocation<Op>)
+Var<detail::SumInKernel<detail::ElementOf<A>, Start>> reduce(const A& a, Start start, Op op,
+                                                             detail::Caller here = {});
+
+/// Running totals: element `i` of the result combines `a[0]` to `a[i]`.
+template <detail::InKernel A, class Op = std::plus<>>
+Pull<detail::SumOf<detail::ElementOf<A>>> inclusive_scan(const A& a, Op op = {},
+                                                         detail::Caller here = {});
+
+/// Running totals: element `i` of the result combines `start` and `a[0]` to `a[i - 1]`.
+template <detail::InKernel A, class Op = std::plus<>,
+          class Start = Var<detail::SumOf<detail::ElementOf<A>>>>
+Pull<detail::SumInKernel<detail::ElementOf<A>, Start>> exclusive_scan(const A& a, Start start,
+                                                                      Op op = {},
+                                                                      detail::Caller here = {});
+
+/// Writes as many elements of `a` as fit in `out`. If `a` reads `out`, the result is as if all of
+/// `a` had been read first. Throws if both sizes are constants and `out` is the smaller.
+template <detail::InKernel A, class T>
+void copy(const A& a, const View<T>& out, detail::Caller here = {});
+
+/// A stably sorted copy of `a`, in shared memory. `order` is the same as for `knap::sort`.
+template <detail::InKernel A, class Comparison = detail::Ascending>
+Pull<detail::ElementOf<A>> sort(const A& a, Comparison order = {}, detail::Caller here = {});
+
+/// `a[index]`, which one work-item computes and all receive.
+template <class T>
+Var<T> broadcast(const Pull<T>& a, detail::IndexArgument index = 0);
+
+// The following take one value from each work-item, in the order of the flat local ids.
+
+/// Combines all work-items' values with `op`.
+template <class T, class Op = std::plus<>>
+Var<detail::SumOf<T>> reduce(const Var<T>& value, Op op = {}, detail::Caller here = {});
+
+/// Combines `start` and then all work-items' values with `op`.
+template <class T, class Op, class Start = Var<detail::SumOf<T>>>
+  requires(!detail::IsLocation<Op>)
+Var<detail::SumInKernel<T, Start>> reduce(const Var<T>& value, Start start, Op op,
+                                          detail::Caller here = {});
+
+/// Combines the values of all earlier work-items and of this one.
+template <class T, class Op = std::plus<>>
+Var<detail::SumOf<T>> inclusive_scan(const Var<T>& value, Op op = {}, detail::Caller here = {});
+
+/// Combines `start` and the values of all earlier work-items.
+template <class T, class Op = std::plus<>, class Start = Var<detail::SumOf<T>>>
+Var<detail::SumInKernel<T, Start>> exclusive_scan(const Var<T>& value, Start start, Op op = {},
+                                                  detail::Caller here = {});
+
+/// Sorts the values across the work-group, and returns the value at this work-item's position.
+template <class T, class Comparison = detail::Ascending>
+Var<T> sort(const Var<T>& value, Comparison order = {}, detail::Caller here = {});
+
+/// The value of the work-item whose flat local id is `item`.
+template <class T>
+Var<T> broadcast(const Var<T>& value, detail::IndexArgument item = 0);
+
+}  // namespace workgroup
+
+/// One work-item runs each of these functions alone, and stores any array in its `Local` memory.
+namespace sequential {
+
+/// Computes `a` into local memory, and returns an array that reads that memory.
+template <detail::InKernel A>
+Pull<detail::ElementOf<A>> force(const A& a, detail::Caller here = {});
+
+/// Combines the elements with `op`, in order. An empty array gives zero.
+template <detail::InKernel A, class Op = std::plus<>>
+Var<detail::SumOf<detail::ElementOf<A>>> reduce(const A& a, Op op = {}, detail::Caller here = {});
+
+/// Combines `start` and then the elements with `op`, in order. An empty array gives `start`.
+template <detail::InKernel A, class Op, class Start = Var<detail::SumOf<detail::ElementOf<A>>>>
+  requires(!detail::IsLocation<Op>)
+Var<detail::SumInKernel<detail::ElementOf<A>, Start>> reduce(const A& a, Start start, Op op,
+                                                             detail::Caller here = {});
+
+/// Running totals: element `i` of the result combines `a[0]` to `a[i]`.
+template <detail::InKernel A, class Op = std::plus<>>
+Pull<detail::SumOf<detail::ElementOf<A>>> inclusive_scan(const A& a, Op op = {},
+                                                         detail::Caller here = {});
+
+/// Running totals: element `i` of the result combines `start` and `a[0]` to `a[i - 1]`.
+template <detail::InKernel A, class Op = std::plus<>,
+          class Start = Var<detail::SumOf<detail::ElementOf<A>>>>
+Pull<detail::SumInKernel<detail::ElementOf<A>, Start>> exclusive_scan(const A& a, Start start,
+                                                                      Op op = {},
+                                                                      detail::Caller here = {});
+
+}  // namespace sequential
+
+// Implementation. Nothing below this line is part of the interface.
+
+template <detail::PullArray A>
+  requires detail::InKernel<A>
+Pull<detail::ElementOf<A>> block(const A& a, detail::Size size, detail::IndexArgument number,
+                                 const detail::VarArgument<detail::ElementOf<A>>& padding) {
   return Pull<detail::ElementOf<A>>(
       detail::block_of(detail::erased(a), size.value, number.ref, detail::scalars_of(padding)),
       size.here);
 }
 
-/// The same, cut short at the array's end. That of a view is a view, and so can be written.
 template <class T>
 Pull<T> block(const Pull<T>& a, detail::Size size, detail::IndexArgument number) {
   return {detail::block_of(a.knap_array(), size.value, number.ref, {}), size.here};
@@ -69,75 +167,62 @@ View<T> block(const View<T>& view, detail::Size size, detail::IndexArgument numb
   return view.tile({first}, {knap::clamp(view.size() - first, 0, size.value)}, size.here);
 }
 
-/// The two halves of an array. An odd element goes to the second.
 template <detail::PullArray A>
   requires detail::InKernel<A>
-auto halve(const A& a, detail::SourceLocation here = detail::SourceLocation::current()) {
+std::pair<Pull<detail::ElementOf<A>>, Pull<detail::ElementOf<A>>> halve(const A& a,
+                                                                        detail::Caller here) {
   using Half = Pull<detail::ElementOf<A>>;
   detail::at(here);
   const auto [low, high] = detail::halves_of(detail::erased(a));
   return std::pair<Half, Half>(Half(low, here), Half(high, here));
 }
 
-// What a group and one item both do:
-// - `force(a)` computes an array into memory, and gives a `Pull` that reads it.
-// - `reduce(a[, start], op)` folds it. No elements give `start`, or else zero.
-// - `inclusive_scan(a, op)` and `exclusive_scan(a, start, op)` give a `Pull` of running totals.
-#define KNAP_DETAIL_TEAM_FUNCTIONS(team)                                                          \
-  template <detail::InKernel A>                                                                   \
-  auto force(const A& a, detail::SourceLocation here = detail::SourceLocation::current()) {       \
-    detail::at(here);                                                                             \
-    return Pull<detail::ElementOf<A>>(detail::force_array(team, detail::erased(a)), here);        \
-  }                                                                                               \
-  template <detail::InKernel A, class Op = std::plus<>>                                           \
-  auto reduce(const A& a, Op op = {},                                                             \
-              detail::SourceLocation here = detail::SourceLocation::current()) {                  \
-    return detail::reduce_by<detail::SumOf<detail::ElementOf<A>>>(team, a, {}, op, here);         \
-  }                                                                                               \
-  template <detail::InKernel A, class Op, class Start = Var<detail::SumOf<detail::ElementOf<A>>>> \
-    requires(!std::same_as<Op, detail::SourceLocation>)                                           \
-  auto reduce(const A& a, Start start, Op op,                                                     \
-              detail::SourceLocation here = detail::SourceLocation::current()) {                  \
-    using T = detail::SumInKernel<detail::ElementOf<A>, Start>;                                   \
-    return detail::reduce_by<T>(team, a, detail::places_converted<T>(start, here), op, here);     \
-  }                                                                                               \
-  template <detail::InKernel A, class Op = std::plus<>>                                           \
-  auto inclusive_scan(const A& a, Op op = {},                                                     \
-                      detail::SourceLocation here = detail::SourceLocation::current()) {          \
-    return detail::scan_by<detail::SumOf<detail::ElementOf<A>>>(team, a, {}, op, here);           \
-  }                                                                                               \
-  template <detail::InKernel A, class Op = std::plus<>,                                           \
-            class Start = Var<detail::SumOf<detail::ElementOf<A>>>>                               \
-  auto exclusive_scan(const A& a, Start start, Op op = {},                                        \
-                      detail::SourceLocation here = detail::SourceLocation::current()) {          \
-    using T = detail::SumInKernel<detail::ElementOf<A>, Start>;                                   \
-    return detail::scan_by<T>(team, a, detail::places_converted<T>(start, here), op, here);       \
-  }
-
-/// One item works alone, and `force` computes an array into its local memory.
-namespace sequential {
-KNAP_DETAIL_TEAM_FUNCTIONS(detail::ExecutionScope::item)
-}  // namespace sequential
-
-/// All items of the group must reach each of these, and `force` computes an array into shared
-/// memory.
 namespace workgroup {
 
-KNAP_DETAIL_TEAM_FUNCTIONS(detail::ExecutionScope::group)
-
-/// `f(0)` up to `f(size - 1)`. To be forced, a size that is a `Var` needs a bound, as in
-/// `min(n, 256)`.
 template <class F>
-auto generate(detail::IndexArgument size, F f,
-              detail::SourceLocation here = detail::SourceLocation::current()) {
+auto generate(detail::IndexArgument size, F f, detail::Caller here) {
   using T = detail::ResultOf<F, int64_t>;
   return Pull<T>(detail::generated(size.ref, detail::callable<T, int64_t>(std::move(f))), here);
 }
 
-/// Writes as many of the elements as `out` has room for.
+template <detail::InKernel A>
+Pull<detail::ElementOf<A>> force(const A& a, detail::Caller here) {
+  detail::at(here);
+  return Pull<detail::ElementOf<A>>(
+      detail::force_array(detail::ExecutionScope::group, detail::erased(a)), here);
+}
+
+template <detail::InKernel A, class Op>
+Var<detail::SumOf<detail::ElementOf<A>>> reduce(const A& a, Op op, detail::Caller here) {
+  using namespace detail;
+  return reduce_in_scope<SumOf<ElementOf<A>>>(ExecutionScope::group, a, {}, op, here);
+}
+
+template <detail::InKernel A, class Op, class Start>
+  requires(!detail::IsLocation<Op>)
+Var<detail::SumInKernel<detail::ElementOf<A>, Start>> reduce(const A& a, Start start, Op op,
+                                                             detail::Caller here) {
+  using namespace detail;
+  using T = SumInKernel<ElementOf<A>, Start>;
+  return reduce_in_scope<T>(ExecutionScope::group, a, converted_scalars<T>(start, here), op, here);
+}
+
+template <detail::InKernel A, class Op>
+Pull<detail::SumOf<detail::ElementOf<A>>> inclusive_scan(const A& a, Op op, detail::Caller here) {
+  using namespace detail;
+  return scan_in_scope<SumOf<ElementOf<A>>>(ExecutionScope::group, a, {}, op, here);
+}
+
+template <detail::InKernel A, class Op, class Start>
+Pull<detail::SumInKernel<detail::ElementOf<A>, Start>> exclusive_scan(const A& a, Start start,
+                                                                      Op op, detail::Caller here) {
+  using namespace detail;
+  using T = SumInKernel<ElementOf<A>, Start>;
+  return scan_in_scope<T>(ExecutionScope::group, a, converted_scalars<T>(start, here), op, here);
+}
+
 template <detail::InKernel A, class T>
-void copy(const A& a, const View<T>& out,
-          detail::SourceLocation here = detail::SourceLocation::current()) {
+void copy(const A& a, const View<T>& out, detail::Caller here) {
   static_assert(!std::is_const_v<T>, "knap: this view is read-only");
   static_assert(std::convertible_to<Var<detail::ElementOf<A>>, Var<T>>,
                 "knap: this view has another element type");
@@ -146,85 +231,108 @@ void copy(const A& a, const View<T>& out,
   detail::copy_array(detail::erased(a), out.knap_id());
 }
 
-/// Stable, and with the orders of `knap::sort`.
-template <detail::InKernel A, class CallOptions = detail::Ascending>
-auto sort(const A& a, CallOptions options = {},
-          detail::SourceLocation here = detail::SourceLocation::current()) {
+template <detail::InKernel A, class Comparison>
+Pull<detail::ElementOf<A>> sort(const A& a, Comparison order, detail::Caller here) {
   using T = detail::ElementOf<A>;
   detail::at(here);
-  return Pull<T>(detail::sort_array(detail::erased(a), detail::order_of<T>(options)), here);
+  return Pull<T>(detail::sort_array(detail::erased(a), detail::order_of<T>(order)), here);
 }
 
-/// One element, which one item computes, in every item.
 template <class T>
-Var<T> broadcast(const Pull<T>& a, detail::IndexArgument index = 0) {
+Var<T> broadcast(const Pull<T>& a, detail::IndexArgument index) {
   const Index i{detail::Adopt(index.ref)};
   return assume_uniform(
       workgroup::force(workgroup::generate(1, [&](const Index&) { return a[i]; }))[0]);
 }
 
-// The rest take one value from each item, in the order of their flat local ids.
-
-/// All values combined, in every item.
-template <class T, class Op = std::plus<>>
-auto reduce(const Var<T>& value, Op op = {},
-            detail::SourceLocation here = detail::SourceLocation::current()) {
+template <class T, class Op>
+Var<detail::SumOf<T>> reduce(const Var<T>& value, Op op, detail::Caller here) {
   using namespace detail;
   return adopt<SumOf<T>>(
       reduce_items(scalars_of(Var<SumOf<T>>(value, here)), operator_on<SumOf<T>>(op).apply));
 }
 
-/// The same, after `start`.
-template <class T, class Op, class Start = Var<detail::SumOf<T>>>
-  requires(!std::same_as<Op, detail::SourceLocation>)
-auto reduce(const Var<T>& value, Start start, Op op,
-            detail::SourceLocation here = detail::SourceLocation::current()) {
+template <class T, class Op, class Start>
+  requires(!detail::IsLocation<Op>)
+Var<detail::SumInKernel<T, Start>> reduce(const Var<T>& value, Start start, Op op,
+                                          detail::Caller here) {
   using namespace detail;
   using Sum = SumInKernel<T, Start>;
   const Apply apply = operator_on<Sum>(op).apply;
-  const Scalars total = reduce_items(places_converted<Sum>(value, here), apply);
+  const Scalars total = reduce_items(converted_scalars<Sum>(value, here), apply);
   if constexpr (HostNumber<Start> && is_one_of<Op, std::plus>) {
     if (start == Start{}) return adopt<Sum>(total);
   }
-  return adopt<Sum>(apply(joined({places_converted<Sum>(start, here), total})));
+  return adopt<Sum>(apply(joined({converted_scalars<Sum>(start, here), total})));
 }
 
-/// This item's value combined with all before it.
-template <class T, class Op = std::plus<>>
-auto inclusive_scan(const Var<T>& value, Op op = {},
-                    detail::SourceLocation here = detail::SourceLocation::current()) {
+template <class T, class Op>
+Var<detail::SumOf<T>> inclusive_scan(const Var<T>& value, Op op, detail::Caller here) {
   using namespace detail;
   return adopt<SumOf<T>>(
       scan_items(scalars_of(Var<SumOf<T>>(value, here)), {}, operator_on<SumOf<T>>(op).apply));
 }
 
-/// `start` combined with the values before this item's.
-template <class T, class Op = std::plus<>, class Start = Var<detail::SumOf<T>>>
-auto exclusive_scan(const Var<T>& value, Start start, Op op = {},
-                    detail::SourceLocation here = detail::SourceLocation::current()) {
+template <class T, class Op, class Start>
+Var<detail::SumInKernel<T, Start>> exclusive_scan(const Var<T>& value, Start start, Op op,
+                                                  detail::Caller here) {
   using namespace detail;
   using Sum = SumInKernel<T, Start>;
-  const Scalars first = places_converted<Sum>(start, here);
+  const Scalars first = converted_scalars<Sum>(start, here);
   return adopt<Sum>(
-      scan_items(places_converted<Sum>(value, here), first, operator_on<Sum>(op).apply));
+      scan_items(converted_scalars<Sum>(value, here), first, operator_on<Sum>(op).apply));
 }
 
-/// The value that this item's position has once all are sorted.
-template <class T, class CallOptions = detail::Ascending>
-Var<T> sort(const Var<T>& value, CallOptions options = {},
-            detail::SourceLocation here = detail::SourceLocation::current()) {
+template <class T, class Comparison>
+Var<T> sort(const Var<T>& value, Comparison order, detail::Caller here) {
   using namespace detail;
-  return adopt<T>(sort_items(scalars_of(Var<T>(value, here)), order_of<T>(options)));
+  return adopt<T>(sort_items(scalars_of(Var<T>(value, here)), order_of<T>(order)));
 }
 
-/// The value that one item has, in every item.
 template <class T>
-Var<T> broadcast(const Var<T>& value, detail::IndexArgument item = 0) {
+Var<T> broadcast(const Var<T>& value, detail::IndexArgument item) {
   return detail::adopt<T>(detail::broadcast_from(detail::scalars_of(value), item.ref));
 }
 
 }  // namespace workgroup
 
-#undef KNAP_DETAIL_TEAM_FUNCTIONS
+namespace sequential {
 
+template <detail::InKernel A>
+Pull<detail::ElementOf<A>> force(const A& a, detail::Caller here) {
+  detail::at(here);
+  return Pull<detail::ElementOf<A>>(
+      detail::force_array(detail::ExecutionScope::item, detail::erased(a)), here);
+}
+
+template <detail::InKernel A, class Op>
+Var<detail::SumOf<detail::ElementOf<A>>> reduce(const A& a, Op op, detail::Caller here) {
+  using namespace detail;
+  return reduce_in_scope<SumOf<ElementOf<A>>>(ExecutionScope::item, a, {}, op, here);
+}
+
+template <detail::InKernel A, class Op, class Start>
+  requires(!detail::IsLocation<Op>)
+Var<detail::SumInKernel<detail::ElementOf<A>, Start>> reduce(const A& a, Start start, Op op,
+                                                             detail::Caller here) {
+  using namespace detail;
+  using T = SumInKernel<ElementOf<A>, Start>;
+  return reduce_in_scope<T>(ExecutionScope::item, a, converted_scalars<T>(start, here), op, here);
+}
+
+template <detail::InKernel A, class Op>
+Pull<detail::SumOf<detail::ElementOf<A>>> inclusive_scan(const A& a, Op op, detail::Caller here) {
+  using namespace detail;
+  return scan_in_scope<SumOf<ElementOf<A>>>(ExecutionScope::item, a, {}, op, here);
+}
+
+template <detail::InKernel A, class Op, class Start>
+Pull<detail::SumInKernel<detail::ElementOf<A>, Start>> exclusive_scan(const A& a, Start start,
+                                                                      Op op, detail::Caller here) {
+  using namespace detail;
+  using T = SumInKernel<ElementOf<A>, Start>;
+  return scan_in_scope<T>(ExecutionScope::item, a, converted_scalars<T>(start, here), op, here);
+}
+
+}  // namespace sequential
 }  // namespace knap

@@ -37,14 +37,14 @@ Var<Vec4u> detail::philox(const Var<uint64_t>& key, const Var<uint64_t>& counter
 }
 
 // The count changes outside the branch, so that in straight code it is a constant at every draw.
-Var<uint32_t> Random::bits(SourceLocation here) {
+Var<uint32_t> Random::bits(detail::Caller here) {
   const Var<int> position = cast<int>(drawn_, here) & 3;
   if_(position == 0, [&] { block_ = detail::philox(seed_, drawn_ >> 2, stream_); });
   drawn_ += 1U;
   return block_[position];
 }
 
-void Random::discard(const detail::RandomWord& count) {
+void Random::discard(const detail::AnyInteger& count) {
   drawn_ += count.value;
   if_(drawn_ & 3U, [&] { block_ = detail::philox(seed_, drawn_ >> 2, stream_); });
 }

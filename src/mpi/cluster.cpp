@@ -179,13 +179,13 @@ void collective(const mpi::Cluster& cluster, std::string_view name, const Layout
 
 namespace knap::mpi {
 
-Cluster::Cluster(MPI_Comm ranks, SourceLocation here)
+Cluster::Cluster(MPI_Comm ranks, detail::Caller here)
     : state_(std::make_unique<detail::ClusterState>(ranks, here)) {
   const int turn = detail::rank_on_node(state_->ranks, here);
   together([&] { state_->use(detail::device_in_turn(turn, here), here); }, here);
 }
 
-Cluster::Cluster(MPI_Comm ranks, const Device& dev, SourceLocation here)
+Cluster::Cluster(MPI_Comm ranks, const Device& dev, detail::Caller here)
     : state_(std::make_unique<detail::ClusterState>(ranks, here)) {
   detail::rank_on_node(state_->ranks, here);  // other ranks may be choosing theirs
   together([&] { state_->use(dev, here); }, here);
@@ -205,7 +205,7 @@ Share Cluster::share_of(detail::Size count) const {
   return {start_of(rank()), start_of(rank() + 1)};
 }
 
-void Cluster::together(const std::function<void()>& work, SourceLocation here) const {
+void Cluster::together(const std::function<void()>& work, detail::Caller here) const {
   state_->run("together", work, here);
 }
 

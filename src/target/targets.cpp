@@ -105,7 +105,7 @@ std::string_view targets::native_cpu_name() {
   return "cpu:generic";
 }
 
-Target Target::parse(std::string_view name, detail::SourceLocation here) {
+Target Target::parse(std::string_view name, detail::Caller here) {
   if (name == "cpu") name = targets::native_cpu_name();
   for (const auto& [known, dialect] : {std::pair{"opencl", Dialect::opencl},
                                        {"spirv", Dialect::spirv},

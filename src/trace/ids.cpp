@@ -113,9 +113,9 @@ Var<T> variable(Recorder& r, Value value) {
 
 }  // namespace
 
-const Target& target(SourceLocation here) { return recorder_at(here).kernel.target; }
+const Target& target(detail::Caller here) { return recorder_at(here).kernel.target; }
 
-Index item_id(int d, SourceLocation here) {
+Index item_id(int d, detail::Caller here) {
   Recorder& r = recorder_at(here);
   const Value first = scaled_by_group(r, Opcode::launch_id, d);
   if (!r.kernel.module.form.grouped) return variable<int64_t>(r, first);
@@ -123,48 +123,48 @@ Index item_id(int d, SourceLocation here) {
   return variable<int64_t>(r, r.compute(ScalarOp::add, {first, within}));
 }
 
-Index item_count(int d, SourceLocation here) {
+Index item_count(int d, detail::Caller here) {
   Recorder& r = recorder_at(here);
   return variable<int64_t>(r, scaled_by_group(r, Opcode::launch_count, d));
 }
 
-Index group_id(int d, SourceLocation here) {
+Index group_id(int d, detail::Caller here) {
   Recorder& r = in_groups(here, "group_id");
   return variable<int64_t>(r, in_dimension(r, Opcode::launch_id, d));
 }
 
-Index group_count(int d, SourceLocation here) {
+Index group_count(int d, detail::Caller here) {
   Recorder& r = in_groups(here, "group_count");
   return variable<int64_t>(r, in_dimension(r, Opcode::launch_count, d));
 }
 
-Var<int32_t> local_id(int d, SourceLocation here) {
+Var<int32_t> local_id(int d, detail::Caller here) {
   Recorder& r = in_groups(here, "local_id");
   return variable<int32_t>(r, local_position(r, d));
 }
 
-int group_size(int d, SourceLocation here) {
+int group_size(int d, detail::Caller here) {
   return static_cast<int>(extent_of_group(in_groups(here, "group_size"), d));
 }
 
-void barrier(SourceLocation here) {
+void barrier(detail::Caller here) {
   in_groups(here, "barrier").add({.code = Opcode::barrier, .scope = Scope::workgroup});
 }
 
-void subgroup::barrier(SourceLocation here) {
+void subgroup::barrier(detail::Caller here) {
   in_groups(here, "subgroup::barrier").add({.code = Opcode::barrier, .scope = Scope::subgroup});
 }
 
-int subgroup::size(SourceLocation here) {
+int subgroup::size(detail::Caller here) {
   return in_groups(here, "subgroup::size").kernel.target.subgroup_size;
 }
 
-Var<int32_t> subgroup::id(SourceLocation here) {
+Var<int32_t> subgroup::id(detail::Caller here) {
   Recorder& r = in_groups(here, "subgroup::id");
   return variable<int32_t>(r, trace::id_in_group(r, Opcode::subgroup_id));
 }
 
-Var<int32_t> subgroup::lane(SourceLocation here) {
+Var<int32_t> subgroup::lane(detail::Caller here) {
   Recorder& r = in_groups(here, "subgroup::lane");
   return variable<int32_t>(r, trace::id_in_group(r, Opcode::lane));
 }

@@ -93,7 +93,7 @@ void trace::prefetch(detail::ViewId view, int bytes_ahead, bool is_for_writing) 
          .args = {address_of(r, view)}});
 }
 
-void raw_declaration(std::string_view text, detail::SourceLocation here) {
+void raw_declaration(std::string_view text, detail::Caller here) {
   detail::at(here);
   require_compiler(Recorder::current());
   ir::Module& module = Recorder::current().kernel.module;

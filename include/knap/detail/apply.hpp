@@ -1,4 +1,4 @@
-// Users' lambdas with their types erased, so that the library is compiled once.
+// Erases the types of users' lambdas, so that the library's algorithms are compiled only once.
 #pragma once
 
 #include <functional>
@@ -8,12 +8,13 @@
 
 namespace knap::detail {
 
+/// A `Var` that takes over `scalars` without copying them.
 template <class T>
 Var<T> adopt(const Scalars& scalars) {
   return Var<T>(Adopt(scalars));
 }
 
-/// The element type for what a lambda returns, which may be a pair or a tuple of Vars.
+/// The array element type for a lambda's result, which may be a pair or a tuple of `Var`s.
 template <class V>
 struct ElementFor {
   using type = Held<V>;
@@ -30,10 +31,12 @@ struct ElementFor<std::pair<A, B>> {
                          typename ElementFor<std::remove_cvref_t<B>>::type>;
 };
 
+/// The element type that `F` returns when it is called with a `Var` of each `T`.
 template <class F, class... T>
 using ResultOf =
     typename ElementFor<std::remove_cvref_t<std::invoke_result_t<F&, Var<T>&...>>>::type;
 
+/// Converts a lambda's result to `T`, and returns the scalars.
 template <class T, class V>
 Scalars scalars_as(const V& value) {
   if constexpr (Storable<Held<V>>) {
@@ -45,7 +48,7 @@ Scalars scalars_as(const V& value) {
   }
 }
 
-/// `f`, taking a `Var` of each `T` and giving a `Var<Result>`.
+/// Erases the type of `f`, which takes a `Var` of each `T` and whose result converts to `Result`.
 template <class Result, class... T, class F>
 Apply applier(F f) {
   return [f = std::move(f)](const Scalars& given) mutable {
@@ -59,38 +62,44 @@ Apply applier(F f) {
   };
 }
 
+/// A type-erased lambda, with the layout of its result.
 struct Callable {
   Apply apply;
   const Layout* result;
-  /// For an operator: its operands may be taken in any order.
+  /// Whether this is a binary operator that is known to be commutative.
   bool commutes = false;
-  /// Its code depends on nothing but its type, for which this stands.
+  /// Identifies the operator's C++ type if that type alone determines the code, so that a trace can
+  /// be reused. Null otherwise.
   const void* type = nullptr;
 };
 
+/// Like `applier`, but returns a `Callable`.
 template <class Result, class... T, class F>
 Callable callable(F f) {
   return {applier<Result, T...>(std::move(f)), &layout_of<Result>()};
 }
 
-struct Least {
+/// The operators of `minimum` and `maximum`.
+struct MinOp {
   auto operator()(const auto& a, const auto& b) const { return knap::min(a, b); }
 };
 
-struct Greatest {
+struct MaxOp {
   auto operator()(const auto& a, const auto& b) const { return knap::max(a, b); }
 };
 
+/// Whether `Op` is one of these transparent function objects, such as `std::plus<>`.
 template <class Op, template <class> class... Standard>
 inline constexpr bool is_one_of = (std::same_as<Op, Standard<void>> || ...);
 
+/// Erases the type of a binary operator on `T`. The result refers to `op`, which must outlive it.
 template <class T, class Op>
 Callable operator_on(Op& op) {
   using Plain = std::remove_const_t<Op>;
   Callable erased = callable<T, T, T>(std::ref(op));
   erased.commutes =
       Operand<T> &&
-      (std::same_as<Plain, Least> || std::same_as<Plain, Greatest> ||
+      (std::same_as<Plain, MinOp> || std::same_as<Plain, MaxOp> ||
        is_one_of<Plain, std::plus, std::multiplies, std::bit_and, std::bit_or, std::bit_xor>);
   static constexpr char type = 0;
   if (erased.commutes) erased.type = &type;

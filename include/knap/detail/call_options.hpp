@@ -1,3 +1,4 @@
+// The last parameter of an array call.
 #pragma once
 
 #include "knap/detail/source_location.hpp"
@@ -11,17 +12,15 @@ namespace knap::detail {
 
 class StreamState;
 
-/// The last argument of an array call, if it is given one, with the user's line.
+/// The math mode and the stream of an array call, together with the caller's line.
 struct CallOptions : SourceLocation {
-  CallOptions(SourceLocation here) : SourceLocation(here) {}
-  CallOptions(Math mode, SourceLocation here = SourceLocation::current())
-      : SourceLocation(here), math(mode) {}
-  CallOptions(const Stream& on, SourceLocation here = SourceLocation::current())
-      : CallOptions(Math::precise, on, here) {}
-  CallOptions(Math mode, const Stream& on, SourceLocation here = SourceLocation::current());
+  CallOptions(SourceLocation here = SourceLocation::current()) : SourceLocation(here) {}
+  CallOptions(Math mode, Caller here = {}) : SourceLocation(here), math(mode) {}
+  CallOptions(const Stream& on, Caller here = {}) : CallOptions(Math::precise, on, here) {}
+  CallOptions(Math mode, const Stream& on, Caller here = {});
 
   Math math = Math::precise;
-  /// Null for the main one.
+  /// Null for the main stream.
   StreamState* stream = nullptr;
 };
 

@@ -1,3 +1,4 @@
+// Describes a host type as a list of scalars, which is all that the compiler knows about the type.
 #pragma once
 
 #include <array>
@@ -12,25 +13,29 @@
 
 namespace knap::detail {
 
+/// One scalar, and its offset in bytes.
 struct Field {
   Scalar type;
   int64_t offset;
-  /// False for bytes of a struct that `KNAP_STRUCT` does not list. No lambda sees those.
+  /// False for bytes of a struct that `KNAP_STRUCT` does not list. Lambdas never see those bytes.
   bool is_listed = true;
 };
 
-/// A host type as the scalars in it. This is all that knap knows of any type.
+/// The size of a type in bytes, and its scalars.
 struct Layout {
   int64_t size;
   std::vector<Field> fields;
-  /// If there are unlisted bytes: the same with those too, each struct's after its listed fields.
+  /// If the type has unlisted bytes, the layout that also covers them, with each struct's unlisted
+  /// fields after its listed ones. Null otherwise.
   const Layout* whole = nullptr;
 };
 
-/// `each(value, f)` calls `f` on the members of a host value. KNAP_STRUCT specialises it.
+/// `Members<T>::each(value, f)` calls `f` on each member of a host value. `KNAP_STRUCT` specialises
+/// this.
 template <class T>
 struct Members;
 
+/// A type that a `Var` or an array can hold.
 template <class T>
 concept Storable = Number<T> || requires { sizeof(Members<T>); };
 
@@ -59,17 +64,19 @@ struct Members<std::pair<A, B>> : TupleMembers<std::pair<A, B>> {};
 template <Storable... T>
 struct Members<std::tuple<T...>> : TupleMembers<std::tuple<T...>> {};
 
-/// Whether a struct provably has no members but these, so that its gaps are only padding.
+/// Whether `T` provably has no members other than `Listed`, so that any gaps are only padding.
 template <class T, class... Listed>
-concept MadeOf = std::is_aggregate_v<T> && requires(Listed&... each) { T{each...}; } &&
-                 !requires(Listed&... each) { T{each..., {}}; };
+concept HasOnlyMembers = std::is_aggregate_v<T> && requires(Listed&... each) { T{each...}; } &&
+                         !requires(Listed&... each) { T{each..., {}}; };
 
-/// Adds unlisted fields for those of a struct's bytes that the fields from `first` on leave out.
+/// Appends unlisted fields for the struct's bytes that `fields[first]` and later fields do not
+/// cover.
 void add_unlisted(std::vector<Field>& fields, size_t first, int64_t offset, int64_t size,
                   int64_t alignment);
-/// It lasts for ever, so that a global's destructor can still launch a kernel.
+/// The result is never destroyed, so that a global's destructor can still launch a kernel.
 const Layout& make_layout(int64_t size, std::vector<Field> all_fields);
 
+/// Appends the scalars of `member`, with offsets from the address `whole`.
 template <class T>
 void list_fields(const T& member, const void* whole, std::vector<Field>& fields) {
   const int64_t offset = reinterpret_cast<const char*>(&member) - static_cast<const char*>(whole);
@@ -83,6 +90,7 @@ void list_fields(const T& member, const void* whole, std::vector<Field>& fields)
   }
 }
 
+/// The layout of `T`, which is computed once.
 template <class T>
 const Layout& layout_of() {
   static_assert(Storable<T>,

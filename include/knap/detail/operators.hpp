@@ -1,7 +1,8 @@
-// The operators of scalar and vector Vars. An operator cannot have a defaulted parameter, so each
-// takes its Var through a converting constructor, which can, and so learns the user's line.
-// Other operands are taken by value here and in all public functions: a reference would oblige a
-// lambda to capture the constants that it uses.
+// The operators of scalar and vector `Var`s.
+//
+// An operator cannot have a default argument, so each takes its `Var` through a converting
+// constructor, which captures the caller's line. Other operands are taken by value, here and in all
+// public functions, because a reference would force a lambda to capture the constants that it uses.
 #pragma once
 
 #include <algorithm>
@@ -12,7 +13,8 @@
 
 namespace knap::detail {
 
-/// Hands out places to the scalars of a Var under construction, which take them as they are.
+/// A cursor over existing scalars. A `Var` that is constructed from it takes the next ones as its
+/// own, without copying them.
 class Adopt {
  public:
   explicit Adopt(const ScalarRef& ref) : next_(&ref) {}
@@ -23,6 +25,7 @@ class Adopt {
   mutable const ScalarRef* next_;
 };
 
+/// The scalar of a `Var`, or a new constant for a host number.
 template <ScalarOperand V>
 ScalarRef ref_of(const V& value) {
   if constexpr (Symbolic<V>) {
@@ -32,6 +35,25 @@ ScalarRef ref_of(const V& value) {
   }
 }
 
+/// The scalars of a `Var` or a host value. For a `Var`, these refer to the variable and are not
+/// copies.
+template <class V>
+Scalars scalars_of(const V& value) {
+  if constexpr (Symbolic<V>) {
+    Scalars scalars;
+    value.knap_collect(scalars);
+    return scalars;
+  } else {
+    const Held<V> host = value;
+    return constants(layout_of<Held<V>>(), &host);
+  }
+}
+
+/// A `Var<T>` parameter that accepts conversions, because it takes no part in deducing `T`.
+template <class T>
+using VarArgument = std::type_identity_t<Var<T>>;
+
+/// Element `i` of a vector, or a scalar itself.
 template <class V>
 decltype(auto) component(const V& value, int i) {
   if constexpr (VecOperand<V>) {
@@ -41,7 +63,7 @@ decltype(auto) component(const V& value, int i) {
   }
 }
 
-/// Applies `f` to each component. A scalar operand serves every component.
+/// Applies `f` element by element. A scalar operand applies to every element.
 template <class F, class... V>
 auto by_element(F f, const V&... operands) {
   constexpr int n = std::max({vec_length<Held<V>>...});
@@ -58,6 +80,7 @@ constexpr bool needs_integers(ScalarOp op) {
          (op >= ScalarOp::bit_and && op <= ScalarOp::shr);
 }
 
+/// Records a binary operation, after C++'s promotions and conversions.
 template <ScalarOp Op, class A, class B>
 auto binary(const A& a, const B& b) {
   if constexpr (VecOperand<A> || VecOperand<B>) {
@@ -75,6 +98,7 @@ auto binary(const A& a, const B& b) {
   }
 }
 
+/// Records a unary operation, after C++'s promotions.
 template <ScalarOp Op, class A>
 auto unary(const A& a) {
   if constexpr (VecOperand<A>) {
@@ -87,64 +111,66 @@ auto unary(const A& a) {
   }
 }
 
-/// An operand that is exactly a `V`.
+/// An operand whose type is exactly `V`. The conversion captures the caller's line.
 template <class V>
-struct Use {
+struct VarOperand {
   template <std::same_as<V> Same>
-  Use(const Same& used, SourceLocation here = SourceLocation::current()) : var(used) {
+  VarOperand(const Same& used, Caller here = {}) : var(used) {
     at(here);
   }
   const V& var;
 };
 
-/// The left side of a compound assignment.
+/// The left operand of a compound assignment, an increment or a decrement.
 template <class V>
-struct Update {
+struct AssignedOperand {
   template <class Same>
     requires std::derived_from<Same, V> && (!std::is_const_v<Same>)
-  Update(Same& updated, SourceLocation here = SourceLocation::current()) : var(updated) {
+  AssignedOperand(Same& updated, Caller here = {}) : var(updated) {
     at(here);
   }
   V& var;
 };
 
-/// What a `V` is compared with. Deducing its type instead would make `a == b` ambiguous with the
-/// reversed form that C++20 adds.
+/// The other operand of a comparison with a `V`. Deducing its type instead would make `a == b`
+/// ambiguous with the reversed form that C++20 adds.
 template <class V, bool HostOnly = false>
-struct Compared {
+struct ComparedOperand {
   template <ScalarOperand Other>
     requires(!HostOnly || HostNumber<Other>)
-  Compared(Other other) : ref(ref_of(other)), type(scalar<typename Common<V, Other>::type>) {}
+  ComparedOperand(Other other)
+      : ref(ref_of(other)), type(scalar<typename Common<V, Other>::type>) {}
   ScalarRef ref;
   Scalar type;
 };
 
 #define KNAP_DETAIL_BINARY(op, operation)         \
   template <Operand B>                            \
-  friend auto operator op(Use<V> a, B b) {        \
+  friend auto operator op(VarOperand<V> a, B b) { \
     return binary<ScalarOp::operation>(a.var, b); \
   }                                               \
   template <Operand A>                            \
     requires(!Symbolic<A>)                        \
-  friend auto operator op(A a, Use<V> b) {        \
+  friend auto operator op(A a, VarOperand<V> b) { \
     return binary<ScalarOp::operation>(a, b.var); \
   }
 
 // `b` is a copy so that it is read before the left side is evaluated, as in `x[k++] += k`.
 #define KNAP_DETAIL_COMPOUND(op, operation)               \
   template <Operand B>                                    \
-  friend V& operator op(Update<V> a, B b) {               \
+  friend V& operator op(AssignedOperand<V> a, B b) {      \
     return a.var = binary<ScalarOp::operation>(a.var, b); \
   }
 
 #define KNAP_DETAIL_COMPARISON(op, operation)                                       \
-  friend Bool operator op(Use<V> a, Compared<V> b) {                                \
+  friend Bool operator op(VarOperand<V> a, ComparedOperand<V> b) {                  \
     return Bool(Adopt(apply(ScalarOp::operation, b.type, {ref_of(a.var), b.ref}))); \
   }                                                                                 \
-  friend Bool operator op(Compared<V, true> a, Use<V> b) {                          \
+  friend Bool operator op(ComparedOperand<V, true> a, VarOperand<V> b) {            \
     return Bool(Adopt(apply(ScalarOp::operation, a.type, {a.ref, ref_of(b.var)}))); \
   }
 
+/// `Arithmetic`, `Assignments` and `Comparisons` are empty bases that give `V` its operators.
 template <class V>
 struct Arithmetic {
   KNAP_DETAIL_BINARY(+, add)
@@ -157,9 +183,9 @@ struct Arithmetic {
   KNAP_DETAIL_BINARY(^, bit_xor)
   KNAP_DETAIL_BINARY(<<, shl)
   KNAP_DETAIL_BINARY(>>, shr)
-  friend auto operator+(Use<V> a) { return binary<ScalarOp::mul>(a.var, 1); }
-  friend auto operator-(Use<V> a) { return unary<ScalarOp::neg>(a.var); }
-  friend auto operator~(Use<V> a) { return unary<ScalarOp::bit_not>(a.var); }
+  friend auto operator+(VarOperand<V> a) { return binary<ScalarOp::mul>(a.var, 1); }
+  friend auto operator-(VarOperand<V> a) { return unary<ScalarOp::neg>(a.var); }
+  friend auto operator~(VarOperand<V> a) { return unary<ScalarOp::bit_not>(a.var); }
 };
 
 template <class V>
@@ -174,14 +200,14 @@ struct Assignments {
   KNAP_DETAIL_COMPOUND(^=, bit_xor)
   KNAP_DETAIL_COMPOUND(<<=, shl)
   KNAP_DETAIL_COMPOUND(>>=, shr)
-  friend V& operator++(Update<V> a) { return a.var += 1; }
-  friend V& operator--(Update<V> a) { return a.var -= 1; }
-  friend V operator++(Update<V> a, int) {
+  friend V& operator++(AssignedOperand<V> a) { return a.var += 1; }
+  friend V& operator--(AssignedOperand<V> a) { return a.var -= 1; }
+  friend V operator++(AssignedOperand<V> a, int) {
     V before = a.var;
     a.var = before + 1;
     return before;
   }
-  friend V operator--(Update<V> a, int) {
+  friend V operator--(AssignedOperand<V> a, int) {
     V before = a.var;
     a.var = before - 1;
     return before;
@@ -196,7 +222,7 @@ struct Comparisons {
   KNAP_DETAIL_COMPARISON(<=, le)
   KNAP_DETAIL_COMPARISON(>, gt)
   KNAP_DETAIL_COMPARISON(>=, ge)
-  friend Bool operator!(Use<V> a) {
+  friend Bool operator!(VarOperand<V> a) {
     return Bool(Adopt(apply(ScalarOp::bit_not, Scalar::boolean, {ref_of(a.var)})));
   }
 };

@@ -1,4 +1,4 @@
-// How each kind of kernel parameter is made while tracing, and what a launch may pass for it.
+// How each kind of kernel parameter is created during tracing, and what a launch may pass for it.
 #pragma once
 
 #include <tuple>
@@ -16,11 +16,13 @@ void add_view(Arguments& arguments, const Layout& layout, const UntypedSpan& spa
 [[noreturn]] void argument_out_of_range(const Arguments& arguments, Scalar type);
 
 template <class T>
-inline constexpr bool never = false;
+inline constexpr bool always_false = false;
 
+/// `make()` creates a parameter of type `P` during tracing, and `pass()` adds its argument to a
+/// launch.
 template <class P>
 struct Parameter {
-  static_assert(never<P>,
+  static_assert(always_false<P>,
                 "knap: a kernel's parameter is a Var<T>, a View<T>, or a struct, std::array or "
                 "std::tuple of those");
 };
@@ -74,20 +76,22 @@ struct Parameter<std::array<P, N>> {
   }
 };
 
-struct Anything {
+/// Converts to any type, to count the members of an aggregate.
+struct ConvertsToAny {
   template <class T>
   operator T() const;
 };
 
-/// The most initialisers that a struct takes. Too few can fail too, since a View has no default.
+/// The largest number of initialisers that `Struct` accepts. Too few can also fail, because a
+/// `View` has no default constructor.
 template <class Struct, class... Members>
 consteval size_t member_count() {
   constexpr bool fits = requires { Struct{Members{}...}; };
-  constexpr bool another_fits = requires { Struct{Members{}..., Anything{}}; };
+  constexpr bool another_fits = requires { Struct{Members{}..., ConvertsToAny{}}; };
   if constexpr ((fits && !another_fits) || sizeof...(Members) > 12) {
     return sizeof...(Members);
   } else {
-    return member_count<Struct, Members..., Anything>();
+    return member_count<Struct, Members..., ConvertsToAny>();
   }
 }
 
@@ -112,11 +116,12 @@ auto tie_members(const Struct& whole) {
   KNAP_DETAIL_TIE(10, a, b, c, d, e, f, g, h, i, j)
   KNAP_DETAIL_TIE(11, a, b, c, d, e, f, g, h, i, j, k)
   KNAP_DETAIL_TIE(12, a, b, c, d, e, f, g, h, i, j, k, l)
-  static_assert(never<Struct>, "knap: a struct of views has 1 to 12 members; nest them for more");
+  static_assert(always_false<Struct>,
+                "knap: a struct of views has 1 to 12 members; nest them for more");
 }
 #undef KNAP_DETAIL_TIE
 
-/// The members of a parameter are made, and passed from the host's members, in order.
+/// A struct or tuple parameter, whose members are created and passed in order.
 template <class Whole, class Tied>
 struct ByMember;
 
@@ -140,7 +145,8 @@ template <class Struct>
 struct Parameter<Struct>
     : ByMember<Struct, decltype(tie_members<member_count<Struct>()>(std::declval<Struct>()))> {};
 
-/// Makes a lambda's parameters from first to last, whatever order the compiler would take.
+/// Creates a lambda's parameters from first to last, whatever the compiler's order of evaluation
+/// is.
 template <class... P>
 std::tuple<P...> make_parameters() {
   return []<int... Position>(std::integer_sequence<int, Position...>) {

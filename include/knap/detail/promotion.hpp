@@ -1,4 +1,4 @@
-// The types of arithmetic: C++'s rules, less the mixtures that are usually mistakes.
+// The result types of arithmetic. These follow C++, but reject mixtures that are usually mistakes.
 #pragma once
 
 #include <concepts>
@@ -14,7 +14,7 @@ class Var;
 
 namespace detail {
 
-struct Promoted;
+struct PromotedInt;
 
 template <class T>
 T held_by(const Var<T>&);
@@ -37,26 +37,33 @@ struct HeldBy<V> {
   using type = decltype(+V{});
 };
 
-/// `T` for a `Var<T>`, and a host type itself.
+/// The value type of an operand: `T` for a `Var<T>`, the promoted integer for an unscoped enum, and
+/// otherwise the type itself.
 template <class V>
 using Held = typename HeldBy<std::remove_cvref_t<V>>::type;
 
+/// `N` for a `Vec<T, N>`, and 0 for any other type.
 template <class T>
 inline constexpr int vec_length = 0;
 template <class T, int N>
 inline constexpr int vec_length<Vec<T, N>> = N;
 
+/// A number, as a `Var` or a host value.
 template <class V>
 concept ScalarOperand = Number<Held<V>>;
+/// A number that is not a `Var`.
 template <class V>
 concept HostNumber = ScalarOperand<V> && !Symbolic<V>;
+/// A `Vec`, as a `Var` or a host value.
 template <class V>
 concept VecOperand = (vec_length<Held<V>> > 0);
+/// A number or a `Vec`, as a `Var` or a host value.
 template <class V>
 concept Operand = ScalarOperand<V> || VecOperand<V>;
 
+/// A `Var` that must not be converted to unsigned implicitly.
 template <class V>
-concept SignedVar = Symbolic<V> && std::signed_integral<Held<V>> && !std::same_as<V, Promoted>;
+concept SignedVar = Symbolic<V> && std::signed_integral<Held<V>> && !std::same_as<V, PromotedInt>;
 
 /// The type that `a + b` is computed in.
 template <class A, class B>
@@ -79,21 +86,23 @@ struct Common {
   using type = std::conditional_t<host_double && narrow_var, float, Usual>;
 };
 
-/// As `Common`, but two operands of one type keep it, as in `?:` and `std::min`.
+/// Like `Common`, but two operands of one type keep that type, as in `?:` and `std::min`.
 template <class A, class B>
-struct Either : Common<A, B> {};
+struct SameOrCommon : Common<A, B> {};
 template <class A, class B>
   requires std::same_as<Held<A>, Held<B>>
-struct Either<A, B> {
+struct SameOrCommon<A, B> {
   using type = Held<A>;
 };
 
-/// What holds a result of type `T`: an `int` that no signed `Var` went into may meet unsigned.
+/// The class of a result of type `T` with operands of the types `From`. An `int` that comes from no
+/// signed `Var` is a `PromotedInt`, which may be mixed with unsigned operands.
 template <class T, class... From>
 using Result =
     std::conditional_t<std::same_as<T, int> && (Symbolic<From> || ...) && !(SignedVar<From> || ...),
-                       Promoted, Var<T>>;
+                       PromotedInt, Var<T>>;
 
+/// Rejects an implicit conversion from a float to an integer.
 template <class To, class From>
 constexpr void check_conversion() {
   static_assert(!(Real<From> && std::integral<To>),

@@ -85,7 +85,7 @@ namespace knap {
 
 using namespace library;
 
-Var<uint64_t> subgroup::match(const Var<uint32_t>& value, int bits, SourceLocation here) {
+Var<uint64_t> subgroup::match(const Var<uint32_t>& value, int bits, detail::Caller here) {
   bits = std::clamp(bits, 0, 32);
   return size(here) <= 32 ? lanes_that_match<uint32_t>(value, bits)
                           : lanes_that_match<uint64_t>(value, bits);

@@ -177,7 +177,7 @@ detail::DeviceState* open_with(const std::shared_ptr<detail::BundleState>& bundl
 }  // namespace
 }  // namespace runtime
 
-Bundle::Bundle(const std::string& path, detail::SourceLocation here) {
+Bundle::Bundle(const std::string& path, detail::Caller here) {
   try {
     const std::string bytes = platform::read_file(path, compiler::max_bundle_bytes);
     state_.reset(
@@ -187,7 +187,7 @@ Bundle::Bundle(const std::string& path, detail::SourceLocation here) {
   }
 }
 
-Device Bundle::open(std::string_view name, detail::SourceLocation here) const {
+Device Bundle::open(std::string_view name, detail::Caller here) const {
   try {
     if (detail::DeviceState* device = runtime::open_with(state_, name, here))
       return Device(*device);
@@ -197,7 +197,7 @@ Device Bundle::open(std::string_view name, detail::SourceLocation here) const {
   runtime::fail_to_match(*state_, name, here);
 }
 
-Device Bundle::open(detail::SourceLocation here) const {
+Device Bundle::open(detail::Caller here) const {
   using namespace runtime;
   if (const std::string chosen = platform::environment_variable("KNAP_DEVICE"); !chosen.empty())
     return open(chosen, here);

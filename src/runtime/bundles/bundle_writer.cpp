@@ -128,7 +128,7 @@ compiler::BundledTarget compile_for(const compiler::BundleTarget& chosen,
 }  // namespace runtime
 
 void write_bundle(const std::string& path, const std::vector<std::string>& targets,
-                  const std::function<void(const Device&)>& work, detail::SourceLocation here) {
+                  const std::function<void(const Device&)>& work, detail::Caller here) {
   using namespace runtime;
   if (targets.empty()) ir::fail(here, "a bundle needs at least one target");
   std::vector<compiler::BundleTarget> parsed;

@@ -8,14 +8,14 @@ const std::string& Device::description() const { return state_->driver->descript
 const Target& Device::target() const { return state_->driver->target; }
 int64_t Device::memory_used() const { return state_->pool.used_bytes(); }
 
-void Device::synchronize(SourceLocation here) const {
+void Device::synchronize(detail::Caller here) const {
   runtime::refuse_while_recording(*state_, here);
   state_->wait(runtime::all_streams, here);
   state_->deferred_releases.drop_finished();
 }
 
 std::chrono::duration<double, std::milli> Device::time(const std::function<void()>& queue_work,
-                                                       SourceLocation here) const {
+                                                       detail::Caller here) const {
   runtime::refuse_while_recording(*state_, here);
   runtime::Queue& queue = *state_->streams.main().queue;
   const double milliseconds = state_->at(here, [&](runtime::Driver&) {

@@ -118,7 +118,7 @@ std::string default_device() {
 
 }  // namespace runtime
 
-Device Device::open(std::string_view name, SourceLocation here) {
+Device Device::open(std::string_view name, detail::Caller here) {
   try {
     const runtime::NamedDevice named = runtime::name_device(name, here);
     return Device(runtime::open_once(named.name, [&]() -> detail::DeviceState& {
@@ -129,7 +129,7 @@ Device Device::open(std::string_view name, SourceLocation here) {
   }
 }
 
-Device Device::open(SourceLocation here) { return open(runtime::default_device(), here); }
+Device Device::open(detail::Caller here) { return open(runtime::default_device(), here); }
 
 Device detail::device_in_turn(int turn, SourceLocation here) {
   const std::string name = runtime::default_device();
@@ -144,7 +144,7 @@ Device detail::device_in_turn(int turn, SourceLocation here) {
   return Device::open(alike[turn % count].name, here);
 }
 
-std::vector<Device> devices(detail::SourceLocation here) {
+std::vector<Device> devices(detail::Caller here) {
   std::vector<Device> all;
   for (const runtime::DeviceInfo& each : runtime::enumerate_devices()) {
     if (each.problem.empty()) all.push_back(Device::open(each.name, here));

@@ -120,7 +120,8 @@ Managed* give_tensor(const UntypedSpan& span, TensorKind kind, const Stream* con
     ir::fail(here, "DLPack does not say how to share the memory of {}; use native::vulkan",
              device.name);
   runtime::refuse_while_recording(device, here);
-  const UsedOn on = consumer == nullptr ? UsedOn(here) : UsedOn(*consumer, here);
+  const ConsumerStream on =
+      consumer == nullptr ? ConsumerStream(here) : ConsumerStream(*consumer, here);
   const runtime::StreamSet users = span.memory->users;
   dlpack::Tensor tensor{.data = nullptr,
                         .device_type = api == Api::host   ? dlpack::DeviceType::cpu

@@ -33,7 +33,7 @@ Handles handles_of(const Stream& stream, Api api, std::string_view what,
 /// The caller's own work counts as the stream's, so that the memory is not reused beneath it.
 template <class Handles>
 Handles handles_of(const detail::UntypedSpan& span, std::initializer_list<Api> apis,
-                   std::string_view what, detail::UsedOn on) {
+                   std::string_view what, detail::ConsumerStream on) {
   if (span.memory == nullptr) return {};
   detail::DeviceState& device = span.memory->device;
   driver_with(apis, what, device, on);
@@ -72,7 +72,7 @@ detail::UntypedSpan detail::wrap_buffer(DeviceState& device, _cl_mem* buffer, co
                                here);
 }
 
-void* detail::pointer_to(const UntypedSpan& span, bool is_writable, UsedOn on) {
+void* detail::pointer_to(const UntypedSpan& span, bool is_writable, ConsumerStream on) {
   void* first = handles_of<void*>(span, {Api::host, Api::cuda}, pointers, on);
   if (is_writable && span.size() > 0) {
     const auto [begin, end] = span.bytes();
@@ -81,55 +81,55 @@ void* detail::pointer_to(const UntypedSpan& span, bool is_writable, UsedOn on) {
   return first;
 }
 
-native::OpenClBuffer detail::opencl_buffer_of(const UntypedSpan& span, UsedOn on) {
+native::OpenClBuffer detail::opencl_buffer_of(const UntypedSpan& span, ConsumerStream on) {
   return handles_of<native::OpenClBuffer>(span, {Api::opencl}, "OpenCL buffers", on);
 }
 
-native::VulkanBuffer detail::vulkan_buffer_of(const UntypedSpan& span, UsedOn on) {
+native::VulkanBuffer detail::vulkan_buffer_of(const UntypedSpan& span, ConsumerStream on) {
   return handles_of<native::VulkanBuffer>(span, {Api::vulkan}, "Vulkan buffers", on);
 }
 
 namespace native {
 
-Stream wrap_cuda_stream(const Device& dev, CUstream_st* stream, detail::SourceLocation here) {
+Stream wrap_cuda_stream(const Device& dev, CUstream_st* stream, detail::Caller here) {
   driver_with({Api::cuda}, "CUDA streams", dev.knap_state(), here);
   auto* const legacy_default = std::bit_cast<CUstream_st*>(uintptr_t{1});
   return Stream(dev.knap_state().take_stream(stream == nullptr ? legacy_default : stream, here));
 }
 
-Stream wrap_opencl_queue(const Device& dev, _cl_command_queue* queue, detail::SourceLocation here) {
+Stream wrap_opencl_queue(const Device& dev, _cl_command_queue* queue, detail::Caller here) {
   driver_with({Api::opencl}, "OpenCL queues", dev.knap_state(), here);
   if (queue == nullptr) ir::fail(here, "the queue is null");
   return Stream(dev.knap_state().take_stream(queue, here));
 }
 
-Device wrap_opencl_device(OpenClDevice device, detail::SourceLocation here) {
+Device wrap_opencl_device(OpenClDevice device, detail::Caller here) {
   if (device.context == nullptr || device.device == nullptr)
     ir::fail(here, "the context or the device is null");
   return Device(runtime::open_in_context("opencl", device.context, device.device, here));
 }
 
-CudaDevice cuda(const Device& dev, detail::SourceLocation here) {
+CudaDevice cuda(const Device& dev, detail::Caller here) {
   return handles_of<CudaDevice>(dev, Api::cuda, "CUDA context", here);
 }
 
-CUstream_st* cuda(const Stream& stream, detail::SourceLocation here) {
+CUstream_st* cuda(const Stream& stream, detail::Caller here) {
   return handles_of<CUstream_st*>(stream, Api::cuda, "CUDA streams", here);
 }
 
-OpenClDevice opencl(const Device& dev, detail::SourceLocation here) {
+OpenClDevice opencl(const Device& dev, detail::Caller here) {
   return handles_of<OpenClDevice>(dev, Api::opencl, "OpenCL context", here);
 }
 
-_cl_command_queue* opencl(const Stream& stream, detail::SourceLocation here) {
+_cl_command_queue* opencl(const Stream& stream, detail::Caller here) {
   return handles_of<_cl_command_queue*>(stream, Api::opencl, "OpenCL queues", here);
 }
 
-VulkanDevice vulkan(const Device& dev, detail::SourceLocation here) {
+VulkanDevice vulkan(const Device& dev, detail::Caller here) {
   return handles_of<VulkanDevice>(dev, Api::vulkan, "Vulkan device", here);
 }
 
-VulkanQueue vulkan(const Stream& stream, detail::SourceLocation here) {
+VulkanQueue vulkan(const Stream& stream, detail::Caller here) {
   return handles_of<VulkanQueue>(stream, Api::vulkan, "Vulkan queues", here);
 }
 

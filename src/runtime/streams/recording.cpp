@@ -115,18 +115,18 @@ void RecordingState::replay(StreamState& stream) {
 
 }  // namespace detail
 
-Recording Device::record(const std::function<void()>& queue_work, SourceLocation here) const {
+Recording Device::record(const std::function<void()>& queue_work, detail::Caller here) const {
   auto state = std::make_shared<detail::RecordingState>(
       *state_, detail::RecordingState::Purpose::replay, queue_work, here);
   state_->at(here, [&](runtime::Driver&) { state->prepare(); });
   return Recording(std::move(state));
 }
 
-void Recording::replay(detail::SourceLocation here) const {
+void Recording::replay(detail::Caller here) const {
   replay(Device(state_->device).main_stream(), here);
 }
 
-void Recording::replay(const Stream& stream, detail::SourceLocation here) const {
+void Recording::replay(const Stream& stream, detail::Caller here) const {
   detail::StreamState& chosen = state_->device.own_stream(&stream.knap_state(), here);
   state_->device.at(here, [&](runtime::Driver&) { state_->replay(chosen); });
 }

@@ -10,40 +10,40 @@ Stream Device::main_stream() const {
   return Stream({std::shared_ptr<void>(), &state_->streams.main()});
 }
 
-Stream Device::stream(SourceLocation here) const {
+Stream Device::stream(detail::Caller here) const {
   return Stream(state_->take_stream(nullptr, here));
 }
 
-detail::CallOptions::CallOptions(Math mode, const Stream& on, SourceLocation here)
+detail::CallOptions::CallOptions(Math mode, const Stream& on, Caller here)
     : SourceLocation(here), math(mode), stream(&on.knap_state()) {}
 
 Device Stream::device() const { return Device(state_->device); }
 
-void Stream::synchronize(SourceLocation here) const {
+void Stream::synchronize(detail::Caller here) const {
   runtime::refuse_while_recording(state_->device, here);
   state_->wait(here);
   state_->device.deferred_releases.drop_finished();
 }
 
 // A recording keeps the order of the calls, so inside one an event has nothing to do.
-Event Stream::event(SourceLocation here) const {
+Event Stream::event(detail::Caller here) const {
   if (runtime::recording_for(state_->device) != nullptr) return {};
   return {state_->device,
           state_->device.at(here, [&](runtime::Driver&) { return state_->queue->mark(false); })};
 }
 
-void Stream::wait_for(const Event& event, SourceLocation here) const {
+void Stream::wait_for(const Event& event, detail::Caller here) const {
   if (event.device_ != &state_->device || runtime::recording_for(state_->device) != nullptr)
     return event.wait(here);
   state_->device.at(here, [&](runtime::Driver&) { state_->queue->await(*event.event_); });
 }
 
-bool Event::is_done(detail::SourceLocation here) const {
+bool Event::is_done(detail::Caller here) const {
   return device_ == nullptr ||
          device_->at(here, [&](runtime::Driver&) { return event_->is_reached(); });
 }
 
-void Event::wait(detail::SourceLocation here) const {
+void Event::wait(detail::Caller here) const {
   if (device_ != nullptr) device_->at(here, [&](runtime::Driver&) { event_->wait(); });
 }
 
