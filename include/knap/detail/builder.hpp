@@ -1,5 +1,6 @@
-// The type-erased interface to the tracer. The public templates check types and call these.
-// Every function records into the kernel that this thread is tracing, and throws if there is none.
+// The type-erased interface to the tracer. The public templates check types and then call these
+// functions. Each records into the kernel that this thread is tracing, and unless it is `noexcept`
+// throws if there is no such kernel.
 #pragma once
 
 #include <atomic>
@@ -22,27 +23,27 @@
 
 namespace knap::detail {
 
-/// Where one scalar lives: a variable, or an element of an array.
+/// Refers to one scalar: a variable, or an element of an array.
 struct ScalarRef {
   uint32_t trace = 0;
   uint32_t index = 0;
-  SourceLocation made = {};  // kept here since the trace may be gone when a misuse is found
-  uint64_t bits = 0;         // of a `param`, which belongs to no trace
+  SourceLocation made = {};  // for errors, which may come after the trace is gone
+  uint64_t bits = 0;         // the value of a `param`, which belongs to no trace
 };
 
-/// A value of any type, as its layout's scalars.
+/// A value of any type, as one `ScalarRef` for each field of its layout.
 using Scalars = std::vector<ScalarRef>;
 
-/// A user's function, from the scalars of all its arguments to those of its result.
+/// A type-erased function, from the scalars of all its arguments to the scalars of its result.
 using Apply = std::function<Scalars(const Scalars&)>;
 
-/// Notes the user's line for all that is recorded next.
+/// Sets the source line of the operations that are recorded next. Lines inside knap are ignored.
 void at(SourceLocation here) noexcept;
 
-// Variables. Each function that gives a Place makes a new variable.
+// Variables. Each function that returns a `ScalarRef` or `Scalars` makes new variables.
 
 ScalarRef constant(Scalar type, uint64_t bits);
-/// The host value at `bytes`, or zero if that is null.
+/// The host value at `bytes`, or zero if `bytes` is null.
 Scalars constants(const Layout& layout, const void* bytes);
 ScalarRef copy(ScalarRef from, Scalar type);
 Scalars copy(const Scalars& from);
@@ -53,14 +54,15 @@ void set_name(ScalarRef ref, std::string_view name);
 /// Converts the operands to `type` first, except a select's condition.
 ScalarRef apply(ScalarOp operation, Scalar type, std::initializer_list<ScalarRef> operands);
 ScalarRef reinterpret(ScalarRef from, Scalar type);
-/// Not a new variable: whichever of `options` the index picks when it is read or assigned.
+/// Refers to whichever of `options` the index selects, for both reads and assignments. This makes
+/// no new variable.
 ScalarRef choose(const Scalars& options, ScalarRef index);
-/// Storage that lasts as long as the trace.
+/// Host storage that lasts as long as the trace.
 void* allocate(size_t bytes, size_t alignment);
 
 // Control flow.
 
-/// What an `else` needs to find the `if` that has just closed.
+/// Identifies the `if` that has just closed, so that an `else` can reopen it.
 struct ClosedBranch {
   uint32_t trace;
   uint32_t region;
@@ -73,17 +75,17 @@ void begin_else();
 ClosedBranch end_if(int depth);
 void reopen_as_else(ClosedBranch branch, int depth);
 void warn_if_branch_is_empty();
-/// Opens the branch for the right side of `&&`, which runs if `left == wanted`, or of `||`.
+/// Opens the branch for the right operand of `&&` or `||`, which runs if `left == wanted`.
 ScalarRef begin_short_circuit(ScalarRef left, bool wanted);
 ScalarRef end_short_circuit(ScalarRef result, ScalarRef right, bool wanted);
 
 void begin_loop();
-/// Each gives the loop's counter.
+/// These open a counted loop, and return the loop's counter.
 ScalarRef begin_range(Scalar type, ScalarRef begin, ScalarRef end, ScalarRef step);
 ScalarRef begin_parallel_range(Scope scope, Scalar type, ScalarRef begin, ScalarRef end,
                                ScalarRef step);
 void end_loop();
-/// Reports a loop that C++ left before its end.
+/// Reports a device loop that a C++ `break` or `return` has left.
 void abandon_loop(SourceLocation loop) noexcept;
 void break_unless(ScalarRef condition);
 void record_break();
@@ -92,13 +94,15 @@ void record_return(const Scalars& values);
 
 // Views.
 
+/// Identifies a view within a trace.
 struct ViewId {
   uint32_t trace = 0;
   uint32_t index = 0;
   SourceLocation made = {};
 };
 
-/// Where a C++ object was declared, for those that cannot be assigned symbolically.
+/// The branch or loop in which a `View`, `Pull` or `Push` was declared. Such an object is rebound
+/// during tracing, so it may be assigned only there.
 struct Declaration {
   uint32_t trace = 0;
   uint32_t region = 0;
@@ -111,7 +115,7 @@ void check_assignable(Declaration declaration, std::string_view what);
 ViewId new_array(Space space, const Layout& layout, std::span<const int64_t> extents,
                  std::string_view name);
 Scalars element(ViewId view, std::span<const ScalarRef> indices);
-/// The element that is number `flat` in row-major order.
+/// The element at position `flat` in row-major order.
 Scalars flat_element(ViewId view, ScalarRef flat);
 ScalarRef view_extent(ViewId view, int dimension);
 ScalarRef view_size(ViewId view);
@@ -126,43 +130,46 @@ ViewId reshape_view(ViewId view, std::span<const ScalarRef> extents);
 ScalarRef atomic(Atomic kind, ScalarRef element, std::initializer_list<ScalarRef> operands,
                  std::memory_order order, Scope scope);
 
-// Groups and subgroups.
+// Work-groups and subgroups.
 
 ScalarRef shuffle(Shuffle mode, ScalarRef value, ScalarRef amount);
 ScalarRef assume_uniform(ScalarRef value);
-/// How many lanes this item's subgroup has, if the last subgroup of a group is not full.
+/// The number of lanes in this work-item's subgroup, or nothing if every subgroup is full.
 std::optional<ScalarRef> partial_lane_count();
 
 // Kernels' parameters, functions and raw text.
 
-/// Says which of the lambda's parameters the next values and views belong to.
+/// Sets which of the lambda's parameters the next values and views belong to.
 void begin_parameter(int position);
 Scalars value_parameter(const Layout& layout);
 ViewId view_parameter(const Layout& layout, int rank, bool writable);
 
-/// A host value that the lambda of an array call may use as an argument of its kernel.
+/// Makes a host value an argument of the kernel of an array call. This implements `param`.
 Scalars host_parameter(const Layout& layout, const void* bytes);
 struct UntypedSpan;
-/// The same for a span.
+/// Makes a span that an array call's lambda has captured an argument of the kernel.
 ViewId capture(const UntypedSpan& span, const Layout& layout);
 
-/// A scalar or a view given to a function or to raw text.
+/// A scalar or a view that is passed to a function or to raw text.
 struct CallArgument {
   ScalarRef ref = {};
   std::optional<ViewId> view = {};
+  /// The callee may assign to the argument.
   bool assigned = false;
-  /// The parameter is a C++ reference, so the place itself is meant and not its present value.
+  /// The parameter is a C++ reference, so the callee gets the variable or element and not its
+  /// value.
   bool is_reference = false;
 };
 
-/// knap's own functions only compute, and are traced in the math mode of the kernel that they end
-/// up in.
+/// Who wrote a function. knap's own functions have no side effects, and are traced in the math mode
+/// of the kernel that calls them.
 enum class Origin : uint8_t { user, library, library_inlined };
 
+/// A type-erased `Function`.
 struct FunctionBody {
   std::string name;
   const Layout* result;  // null for void
-  /// Makes the parameters in order, runs the lambda and records its return.
+  /// Creates the parameters in order, runs the lambda and records its return.
   std::function<void()> trace;
   Origin origin = Origin::user;
   std::optional<MathFunction> builtin = {};
@@ -171,7 +178,7 @@ using SharedFunction = std::shared_ptr<const FunctionBody>;
 
 Scalars call(const SharedFunction& function, std::span<const CallArgument> arguments);
 
-/// An expression of type `result`, or a statement if that is `none`.
+/// Records an expression of type `result`, or a statement if `result` is `none`.
 ScalarRef raw_text(std::string_view text, Scalar result, bool pure,
                    std::span<const CallArgument> arguments);
 

@@ -1,3 +1,4 @@
+// Calls the math functions of src/library/math, on scalars and on vectors.
 #pragma once
 
 #include "knap/detail/math_function.hpp"
@@ -5,18 +6,21 @@
 
 namespace knap::detail {
 
-/// The arguments that are floats have `type`, which is f32 or f64.
+/// Records a call. The floating-point arguments must have `type`, which is f32 or f64.
 Scalars call_math(MathFunction which, Scalar type, const Scalars& arguments);
 
+/// The type in which a function of `T` is computed. 16-bit floats use f32.
 template <class T>
 inline constexpr Scalar computed_as = sizeof(T) == 8 ? Scalar::f64 : Scalar::f32;
 
+/// Converts a result to `T`, which must be a floating-point type.
 template <class T>
 Var<T> as_real(ScalarRef result) {
   static_assert(Real<T>, "knap: this function takes a float or a double; write cast<float>(v)");
   return Var<T>(Adopt(copy(result, scalar<T>)));
 }
 
+/// Applies a function of one or two arguments, element by element for vectors.
 template <class A, class... B>
 auto elementary(MathFunction which, SourceLocation here, const A& a, const B&... b) {
   at(here);

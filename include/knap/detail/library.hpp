@@ -1,5 +1,5 @@
-// The type-erased interface to pull and push arrays. What makes one from others is here twice,
-// under one name: for whole arrays on the host, and for those inside a kernel.
+// The type-erased interface to lazy arrays and their algorithms, which src/library implements. Each
+// step is declared twice under one name: for a `HostArray`, and for a `KernelArray`.
 #pragma once
 
 #include "knap/detail/accumulate.hpp"
@@ -12,6 +12,7 @@ namespace knap::detail {
 class DeviceState;
 
 struct ArrayNode;
+/// A whole array on the host, as a node in a graph of steps.
 using HostArray = std::shared_ptr<const ArrayNode>;
 
 HostArray array_of(const UntypedSpan& span, const Layout& layout, bool writable);
@@ -19,7 +20,8 @@ HostArray generated(DeviceState& device, Extents shape, int rank, const Callable
                     SourceLocation here);
 HostArray transformed(std::initializer_list<HostArray> inputs, const Callable& f,
                       SourceLocation here);
-/// The scalars of the inputs, side by side and from number `first` on, as elements of `layout`.
+/// Concatenates the scalars of the inputs' elements, and takes those from position `first` on as an
+/// element of `layout`. This implements `zip`, `unzip` and conversions.
 HostArray regrouped(std::initializer_list<HostArray> inputs, size_t first, const Layout& layout,
                     SourceLocation here);
 HostArray sliced(const HostArray& a, int64_t begin, int64_t end, int64_t step, SourceLocation here);
@@ -30,47 +32,49 @@ HostArray interleaved(const HostArray& a, const HostArray& b, SourceLocation her
 HostArray filtered(const HostArray& a, const Callable& keep, SourceLocation here);
 HostArray scattered(const HostArray& values, const HostArray& indices, std::optional<int64_t> size,
                     SourceLocation here);
-/// Its extents, in a window that has no memory.
+/// The array's extents, as a span without memory.
 UntypedSpan shape_of(const HostArray& a);
 
-// Each of these that takes `out` writes there, or if that is null gives a new array.
+// Array calls. A function with the parameter `out` writes there, or to a new array if `out` is
+// null.
 
 UntypedSpan evaluate_array(const HostArray& array, CallOptions options);
-/// Gives the count, unless it is to go to `count`.
+/// Returns the number of elements, or writes that number to `count` if `count` is not null.
 int64_t copy_array(const HostArray& array, const HostArray& to, const HostArray& count,
                    CallOptions options);
 void fill_array(const HostArray& to, const void* value, CallOptions options);
-/// The value that a fold begins with.
+/// The start value of a reduction.
 struct Start {
   const void* value;
-  /// Using it many times gives the same as using it once, which allows a simpler kernel.
+  /// Whether using the value many times equals using it once, which allows a simpler kernel.
   bool may_repeat;
 };
 UntypedSpan reduce_array(const HostArray& a, Start start, const Callable& op, const HostArray& out,
                          CallOptions options);
 UntypedSpan reduce_array_rows(const HostArray& a, Start start, const Callable& op,
                               const Layout& result, const HostArray& out, CallOptions options);
-/// An array of the total, or an empty one if there are no elements. It waits to know which.
+/// An array that holds the total, or an empty array if `a` is empty. Waits to find out which.
 UntypedSpan total_if_any(const HostArray& a, const Callable& op, CallOptions options);
+/// `argmin` or `argmax`, where `extreme` is `min` or `max`.
 int64_t find_extreme(const HostArray& a, ScalarOp extreme, const HostArray& out,
                      CallOptions options);
-/// It is inclusive if `start` is null.
+/// The scan is inclusive if `start` is null.
 UntypedSpan scan_array(const HostArray& a, const void* start, const Callable& op,
                        const HostArray& out, CallOptions options);
-/// The weights may be null.
+/// A histogram with `count` bins of the type `total`. The weights may be null.
 UntypedSpan count_bins(const HostArray& given_bins, const HostArray& given_weights, int64_t count,
                        const Layout& total, const HostArray& out, CallOptions options);
-/// A push array of `pair`s: the key and the total of each run of equal keys.
+/// A push array with the key and the total of each run of equal keys, in the layout `pair`.
 HostArray totals_by_key(const HostArray& keys, const HostArray& values, const Callable& op,
                         const Layout& pair, CallOptions options);
 
-/// Ascending, descending, or by a "comes before" lambda if there is one.
+/// A sort order. If `comes_before` is empty, the keys are compared directly.
 struct Order {
   bool descending = false;
   Apply comes_before = {};
 };
 
-/// From the scalars of two keys to whether the first comes before the second.
+/// A function from the scalars of two keys to whether the first key comes before the second.
 Apply comparison_for(const Order& order);
 
 /// `values` may be null.
@@ -78,6 +82,7 @@ void sort_arrays(const HostArray& keys, const HostArray& values, const Order& or
                  CallOptions options);
 
 struct KernelArrayNode;
+/// An array inside a kernel.
 using KernelArray = std::shared_ptr<const KernelArrayNode>;
 
 KernelArray array_of(ViewId given, const Layout& type);
@@ -95,25 +100,25 @@ KernelArray filtered(const KernelArray& a, const Callable& keep, SourceLocation 
 KernelArray scattered(const KernelArray& values, const KernelArray& indices,
                       std::optional<int64_t> size, SourceLocation here);
 std::array<KernelArray, 2> halves_of(const KernelArray& a);
-/// Past the end it holds `padding`, or if that is empty it stops.
+/// Positions past the end of `a` hold `padding`. If `padding` is empty, the block stops there.
 KernelArray block_of(const KernelArray& a, int64_t size, ScalarRef number, const Scalars& padding);
 ScalarRef size_of(const KernelArray& a);
 int64_t static_size_of(const KernelArray& a);
 Scalars element_of(const KernelArray& a, ScalarRef index);
 
-/// Who does the work on an array inside a kernel.
+/// Whether one work-item or the whole work-group processes an array.
 enum class ExecutionScope : uint8_t { item, group };
 
 KernelArray force_array(ExecutionScope scope, const KernelArray& a);
 void copy_array(const KernelArray& from, ViewId view);
-/// `start` may be empty. Without one, a scan is inclusive.
+/// `start` may be empty here and in `scan_array`, whose scan is then inclusive.
 Scalars reduce_array(ExecutionScope scope, const KernelArray& a, const Scalars& start,
                      const Callable& op);
 KernelArray scan_array(ExecutionScope scope, const KernelArray& a, const Scalars& start,
                        const Callable& op);
 KernelArray sort_array(const KernelArray& a, const Order& order);
 
-// Over one value from each item of a group.
+// These take one value from each work-item of a work-group.
 
 Scalars reduce_items(const Scalars& value, const Apply& op);
 Scalars scan_items(const Scalars& value, const Scalars& start, const Apply& op);

@@ -1,3 +1,4 @@
+// The enumerations of operations that the public templates and the IR share.
 #pragma once
 
 #include <cstdint>
@@ -41,6 +42,7 @@ enum class ScalarOp : uint8_t {
   select,
 };
 
+/// The atomic operations. Those from `bit_and` on take only integers.
 enum class Atomic : uint8_t {
   load,
   store,
@@ -57,7 +59,7 @@ enum class Atomic : uint8_t {
 /// How a shuffle's second operand names the lane to read.
 enum class Shuffle : uint8_t { index, up, down, butterfly };
 
-/// Whose memory an array is in.
+/// The address space of an array.
 enum class Space : uint8_t { none, global, shared, local };
 
 }  // namespace knap::detail

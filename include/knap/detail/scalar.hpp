@@ -1,3 +1,4 @@
+// The scalar types, and their mapping to C++ types.
 #pragma once
 
 #include <bit>
@@ -29,8 +30,10 @@ enum class Scalar : uint8_t {
 
 template <class T>
 concept HalfFloat = std::same_as<T, float16> || std::same_as<T, bfloat16>;
+/// A floating-point type, including the 16-bit floats.
 template <class T>
 concept Real = std::same_as<T, float> || std::same_as<T, double> || HalfFloat<T>;
+/// `bool`, an integer of up to 64 bits, or a floating-point type.
 template <class T>
 concept Number =
     Real<T> || (std::integral<T> && sizeof(T) <= 8 && std::same_as<T, std::remove_cv_t<T>>);
@@ -48,10 +51,12 @@ consteval Scalar scalar_of() {
   }
 }
 
+/// The `Scalar` that represents `T`.
 template <Number T>
 inline constexpr Scalar scalar = scalar_of<T>();
 
-/// A number as 64 bits: an integer extended by its own signedness, a float's bits with zeros.
+/// A number as 64 bits. A signed integer is sign-extended, and any other type's bits are
+/// zero-extended.
 template <Number T>
 constexpr uint64_t to_bits(T value) {
   if constexpr (std::same_as<T, float>) {
@@ -65,6 +70,7 @@ constexpr uint64_t to_bits(T value) {
   }
 }
 
+/// The inverse of `to_bits`.
 template <Number T>
 constexpr T from_bits(uint64_t bits) {
   if constexpr (std::same_as<T, float>) {

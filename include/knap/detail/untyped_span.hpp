@@ -1,3 +1,4 @@
+// The type-erased form of `Span`, and its transfers to and from the host.
 #pragma once
 
 #include <array>
@@ -25,28 +26,33 @@ struct UntypedSpan {
   bool operator==(const UntypedSpan&) const = default;
 
   int64_t size() const { return extents[0] * extents[1] * extents[2]; }
-  /// The distance between all neighbours in row-major order, if there is just one.
+  /// The distance between consecutive elements in row-major order, if that distance is constant.
   std::optional<int64_t> spacing() const;
-  /// From its lowest byte to past its highest, as offsets in the memory. It must not be empty.
+  /// The offsets in `memory` of the span's lowest byte, and of one past its highest. The span must
+  /// not be empty.
   std::pair<int64_t, int64_t> bytes() const;
   int64_t extent(int dimension, SourceLocation here) const;
   UntypedSpan slice(int64_t begin, int64_t end, int64_t step, SourceLocation here) const;
   UntypedSpan reversed() const;
   UntypedSpan transposed() const;
   UntypedSpan reshape(Extents shape, SourceLocation here) const;
+  /// Fixes the index of one dimension, which removes that dimension.
   UntypedSpan fix(int dimension, int64_t index, SourceLocation here) const;
   UntypedSpan tile(Extents origin, Extents shape, SourceLocation here) const;
+  /// A span of the one element at position `flat` in row-major order.
   UntypedSpan element(int64_t flat, SourceLocation here) const;
 };
 
-/// Makes every stream wait for the work that has made a new array, before it first uses it.
+/// Makes every stream wait for the work that fills this new array, before that stream first uses
+/// it.
 UntypedSpan published(UntypedSpan span);
 
 void download(const UntypedSpan& span, const Layout& layout, void* host, SourceLocation here);
 void upload(const UntypedSpan& span, const Layout& layout, const void* host, int64_t count,
             SourceLocation here);
 
-/// Calls `use(data, count)` with the range as an array of `T`, copying it only if it is not one.
+/// Calls `use(data, count)` with the elements of `range`, which are copied only if they are not
+/// contiguous.
 template <class T, class R, class Use>
 auto with_array(R& range, Use use) {
   static_assert(std::same_as<std::ranges::range_value_t<R>, T>,
