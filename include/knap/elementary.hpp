@@ -108,19 +108,19 @@ Var<T> tanh(const Var<T>& x, detail::Caller here = {}) {
 
 /// The inverse hyperbolic sine.
 template <detail::Operand T>
-Var<T> asinh(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+Var<T> asinh(const Var<T>& x, detail::Caller here = {}) {
   return detail::elementary(detail::MathFunction::asinh, here, x);
 }
 
 /// The inverse hyperbolic cosine.
 template <detail::Operand T>
-Var<T> acosh(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+Var<T> acosh(const Var<T>& x, detail::Caller here = {}) {
   return detail::elementary(detail::MathFunction::acosh, here, x);
 }
 
 /// The inverse hyperbolic tangent.
 template <detail::Operand T>
-Var<T> atanh(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+Var<T> atanh(const Var<T>& x, detail::Caller here = {}) {
   return detail::elementary(detail::MathFunction::atanh, here, x);
 }
 
@@ -138,13 +138,13 @@ Var<T> erfc(const Var<T>& x, detail::Caller here = {}) {
 
 /// The natural logarithm of `abs(tgamma(x))`.
 template <detail::Operand T>
-Var<T> lgamma(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+Var<T> lgamma(const Var<T>& x, detail::Caller here = {}) {
   return detail::elementary(detail::MathFunction::lgamma, here, x);
 }
 
 /// The gamma function. `tgamma(n + 1)` is the factorial of `n`.
 template <detail::Operand T>
-Var<T> tgamma(const Var<T>& x, detail::SourceLocation here = detail::SourceLocation::current()) {
+Var<T> tgamma(const Var<T>& x, detail::Caller here = {}) {
   return detail::elementary(detail::MathFunction::tgamma, here, x);
 }
 
@@ -197,7 +197,7 @@ auto fmod(A a, B b, detail::Caller here = {}) {
 /// The exact remainder of `a / b`, with the quotient rounded to the nearest, and ties to even.
 template <detail::Operand A, detail::Operand B>
   requires detail::AnySymbolic<A, B>
-auto remainder(A a, B b, detail::SourceLocation here = detail::SourceLocation::current()) {
+auto remainder(A a, B b, detail::Caller here = {}) {
   return detail::elementary(detail::MathFunction::remainder, here, a, b);
 }
 

@@ -120,6 +120,7 @@ class UniformityGraph {
       case Opcode::set:
       case Opcode::allocate:
       case Opcode::load:
+      case Opcode::streaming_store:
       case Opcode::store:
       case Opcode::atomic:
       case Opcode::barrier:

@@ -94,6 +94,7 @@ void Printer::statement(Value v) {
       print_assignment(slot_name(each.args[0]).text, each.args[1],
                        stored_in(each.args[0], each.args[1]).text);
       break;
+    case Opcode::streaming_store:
     case Opcode::store:
       print_assignment(element(v).text, each.args[2], use(each.args[2]).text);
       break;

@@ -32,7 +32,8 @@ bool may_restrict(const passes::Lowered& lowered, const Target& target, bool wri
   if (!lowered.variant.disjoint) return false;
   const bool on_gpu = execution_of(target) == Execution::gpu;
   return !writable || std::ranges::none_of(lowered.module.kernel().ops, [&](const ir::Op& op) {
-    return ir::may_change_memory(lowered.module.kernel(), op) && op.code != ir::Opcode::store &&
+    return ir::may_change_memory(lowered.module.kernel(), op) &&
+           info_of(op.code).effects != ir::Effects::writes &&
            (on_gpu || op.code != ir::Opcode::barrier);
   });
 }

@@ -43,7 +43,10 @@ enum class Opcode : uint8_t {
   allocate,  // `bits` bytes in `space`, for elements of `index` bytes
   load,      // (array, index): loads `index` consecutive scalars if that field is above 1
   store,     // (array, index, values...)
-  atomic,    // (array, index, operands...): `atomic`, `order`, `scope`
+  // (array, index, value): a store that may bypass the caches. Its array is global, and nothing
+  // reads the element again before the launch ends.
+  streaming_store,
+  atomic,  // (array, index, operands...): `atomic`, `order`, `scope`
 
   // Collectives: communication between items.
   barrier,  // `scope`
@@ -156,6 +159,7 @@ constexpr std::optional<OpcodeInfo> describe_opcode(Opcode code) {
     case Opcode::allocate:        return Row("allocate",       C::allocation, E::none,          I::number,    traced,   lowered);
     case Opcode::load:            return Row("load",           C::access,     E::reads,         I::number,    traced,   lowered);
     case Opcode::store:           return Row("store",          C::access,     E::writes,        I::none,      traced,   lowered);
+    case Opcode::streaming_store: return Row("streaming_store", C::access, E::writes, I::none, traced, lowered);
     case Opcode::atomic:          return Row("atomic",         C::access,     E::atomic,        I::none,      traced,   lowered);
     case Opcode::barrier:         return Row("barrier",        C::collective, E::synchronises,  I::none,      traced,   lowered);
     case Opcode::shuffle:         return Row("shuffle",        C::collective, E::none,          I::none,      traced,   lowered);

@@ -133,6 +133,7 @@ class Verifier {
         break;
       case Opcode::address:
       case Opcode::load:
+      case Opcode::streaming_store:
       case Opcode::store:
       case Opcode::atomic: check_access(op); break;
       case Opcode::shuffle:

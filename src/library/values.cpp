@@ -118,6 +118,16 @@ void optional_barrier() {
   r.add({.code = ir::Opcode::barrier, .scope = Scope::workgroup, .managed = true});
 }
 
+void with_streaming_stores(bool streams, const std::function<void()>& record) {
+  if (!streams) return record();
+  std::vector<ir::Op>& ops = trace::Recorder::current().function.ops;
+  const size_t first = ops.size();
+  record();
+  for (ir::Op& op : std::span(ops).subspan(first)) {
+    if (op.code == ir::Opcode::store) op.code = ir::Opcode::streaming_store;
+  }
+}
+
 Var<int> flat_local_id() {
   trace::Recorder& r = trace::Recorder::current();
   return as<int>(r.new_variable(trace::id_in_group(r, ir::Opcode::flat_local_id)));

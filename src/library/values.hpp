@@ -84,6 +84,10 @@ class ScratchArray {
 
 /// Records a group barrier that `place_barriers` removes unless it is needed.
 void optional_barrier();
+/// Calls `record`. If `streams`, the stores that it traces become streaming stores, and must all be
+/// to global memory.
+void with_streaming_stores(bool streams, const std::function<void()>& record);
+
 Var<int> flat_local_id();
 int items_in_group();
 Math math_mode();

@@ -17,7 +17,7 @@ struct Piece {
 /// One piece of each message of a phase.
 using Round = std::vector<Piece>;
 
-std::vector<Round> trip_count_form_of(std::span<const Phase> phases) {
+std::vector<Round> rounds_of(std::span<const Phase> phases) {
   std::vector<Round> rounds;
   for (const Phase& phase : phases) {
     const size_t first = rounds.size();
@@ -62,7 +62,7 @@ Span<uint8_t> bytes_of(const UntypedSpan& span) {
 
 void transport(ClusterState& cluster, std::span<const Phase> phases,
                std::function<void()> meanwhile, SourceLocation here) {
-  std::vector<Round> rounds = trip_count_form_of(phases);
+  std::vector<Round> rounds = rounds_of(phases);
   for (Round& round : rounds) assign_addresses(cluster, round, here);
   cluster.roll_call(0, here);
 

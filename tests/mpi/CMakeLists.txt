@@ -22,6 +22,7 @@ knap_mpi_test(mpi.large 2 cpu ${run} --gtest_filter=${large}-*Huge*)
 # Vulkan's memory goes through pinned arrays.
 knap_mpi_test(mpi.staged 2 vulkan ${run} --gtest_filter=*Halos*:*MiddleOfAnExchange*:*SortHasThe*)
 
+knap_mpi_test(mpi.sort 2 check ${run} --gtest_filter=*SortHasThe*)
 knap_mpi_test(mpi.huge 2 cpu ${run} --gtest_filter=*Huge*)
 knap_mpi_test(mpi 3 opencl ${run} --gtest_filter=-*Past32Bits:*Huge*)
 knap_mpi_test(mpi 3 check ${run} --gtest_filter=-${large})

@@ -168,6 +168,7 @@ void Interpreter::execute(Value v, const Op& op) {
     case Opcode::allocate:
     case Opcode::probe:
     case Opcode::load:
+    case Opcode::streaming_store:
     case Opcode::store:
     case Opcode::atomic: return access(v, op);
     case Opcode::intrinsic:

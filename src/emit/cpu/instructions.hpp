@@ -25,6 +25,9 @@ struct Instructions {
   std::string_view narrowing_store = {};
   /// A masked store of 32-bit lanes is as fast as a plain one.
   bool has_fast_masked_store = false;
+  /// Stores an aligned register past the caches, and the statement that makes such stores visible.
+  std::string_view streaming_store = {};
+  std::string_view streaming_fence = {};
 };
 
 inline Instructions instructions_of(Isa isa) {
@@ -36,7 +39,9 @@ inline Instructions instructions_of(Isa isa) {
               .mask_bits = "__builtin_ia32_movmskps256(({0})a)",
               .fma_f32 = "__builtin_ia32_vfmaddps256({0}, {1}, {2})",
               .fma_f64 = "__builtin_ia32_vfmaddpd256({0}, {1}, {2})",
-              .widening_load = "vpmov{0}x{1}d"};
+              .widening_load = "vpmov{0}x{1}d",
+              .streaming_store = "vmovntps",
+              .streaming_fence = "__builtin_ia32_sfence();"};
     case Isa::x86_64_v4:
       return {.compiler_flags = {"-march=x86-64-v4", "-mprefer-vector-width=512"},
               .vector_register = "v",
@@ -45,7 +50,9 @@ inline Instructions instructions_of(Isa isa) {
               .fma_f64 = "__builtin_ia32_vfmaddpd512_mask({0}, {1}, {2}, -1, 4)",
               .widening_load = "vpmov{0}x{1}d",
               .narrowing_store = "vpmovd{0}",
-              .has_fast_masked_store = true};
+              .has_fast_masked_store = true,
+              .streaming_store = "vmovntps",
+              .streaming_fence = "__builtin_ia32_sfence();"};
     case Isa::ptx: break;
   }
   ir::internal_error("instruction set {} is not a CPU's", static_cast<int>(isa));

@@ -30,6 +30,8 @@ Expr SimdPrinter::access(Value v) {
   std::vector<Expr> arguments;
   if (strides_[index] == 1) {
     function = is_load ? load(accessed.type, masked) : store(accessed.type, masked);
+    if (accessed.code == Opcode::streaming_store && !masked)
+      function = streaming_store(accessed.type);
     arguments = {dense_address(v, 1)};
   } else if (strides_[index] && !masked) {
     function = strided(accessed.type, is_load);

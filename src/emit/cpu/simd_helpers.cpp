@@ -239,6 +239,22 @@ std::string SimdPrinter::store(Scalar type, bool masked) {
                             head, whole, mask, lanes_type(type), masked ? "if (lm.lane[l]) " : ""));
 }
 
+std::string SimdPrinter::streaming_store(Scalar type) {
+  std::string plain = store(type, false);
+  if (instructions_.streaming_store.empty() || ir::size_of(type) < 4) return plain;
+  const auto stream = [&](std::string_view part, int number) {
+    return fmt::format(
+        "  __asm__(\"{0} %1, %0\" : \"=m\"(((__typeof__({1})*)p)[{2}]) : \"{3}\"({1}));\n",
+        instructions_.streaming_store, part, number, instructions_.vector_register);
+  };
+  return helper(
+      tagged("stream", type), "void",
+      fmt::format(
+          "({}* p, {} a) {{\n  if ((uintptr_t)p % {} != 0) {{ {}(p, a); return; }}\n{}}}",
+          type_name(type), vector_type(type), 4 * lanes_, plain,
+          ir::size_of(type) == 4 ? stream("a", 0) : stream("a.low", 0) + stream("a.high", 1)));
+}
+
 std::string SimdPrinter::strided(Scalar type, bool is_load) {
   std::string name = tagged(is_load ? "load_strided" : "store_strided", type);
   if (is_declared(name)) return name;

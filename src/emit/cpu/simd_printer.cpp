@@ -56,10 +56,13 @@ std::string SimdPrinter::kernel_tail() {
       arguments.push_back(fmt::format("*(const {}*)&words[{}]", type_name(p.type), p.word));
     }
   }
+  std::string fence;
+  if (module_.any_operation([](const Op& each) { return each.code == Opcode::streaming_store; }))
+    fence = fmt::format("  {}\n", instructions_.streaming_fence);
   return fmt::format(
       "\nvoid {0}(const uint64_t* words, int64_t first, int64_t end) {{\n  {0}_jobs(\n      "
-      "{1});\n}}\n",
-      source_.entry, fmt::join(arguments, ",\n      "));
+      "{1});\n{2}}}\n",
+      source_.entry, fmt::join(arguments, ",\n      "), fence);
 }
 
 void SimdPrinter::begin_function() {
@@ -241,7 +244,8 @@ void SimdPrinter::statement(Value v) {
   }
   if (each.code == Opcode::atomic || each.code == Opcode::raw) return lane_by_lane(v);
   if (each.is_wide()) return access_wide(v);
-  if (each.code == Opcode::store && is_vector(v)) return line(access(v).text + ";");
+  if (info_of(each.code).effects == ir::Effects::writes && is_vector(v))
+    return line(access(v).text + ";");
   Printer::statement(v);
 }
 

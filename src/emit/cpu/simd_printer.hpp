@@ -82,6 +82,7 @@ class SimdPrinter final : public CPrinter {
                         std::string_view lane_value);
   std::string load(Scalar type, bool masked);
   std::string store(Scalar type, bool masked);
+  std::string streaming_store(Scalar type);
   std::string strided(Scalar type, bool is_load);
   std::string gather(Scalar type, Scalar index, bool masked);
   std::string scatter(Scalar type, Scalar index, bool masked);

@@ -281,6 +281,7 @@ Id Assembler::operation(Value v) {
       return 0;
     case Opcode::allocate: return allocate(each);
     case Opcode::load:
+    case Opcode::streaming_store:
     case Opcode::store: return access(each);
     case Opcode::atomic: return atomic(each);
     case Opcode::barrier:

@@ -3,14 +3,24 @@
 #include "library/graph/kernel_plan.hpp"
 #include "library/graph/output.hpp"
 #include "library/unlisted.hpp"
+#include "library/policies/policies.hpp"
 
 namespace knap::library {
 namespace {
 
-void copy_one(const Array& from, const Array& to, int rank) {
+/// `in` may be null. In place, the output is in the cache already, and a struct is faster stored as
+/// shuffled vectors.
+bool should_stream(const ArrayCall& call, const HostArray& out, const HostArray& in) {
+  return should_stream_output(call.target(), out->size() * out->layout->size) &&
+         out->kind().is_memory && out->layout->fields.size() == 1 && out->span.spacing() == 1 &&
+         (in == nullptr || !may_clobber(out, {in}));
+}
+
+void copy_one(const Array& from, const Array& to, int rank, bool streams) {
   Position position;
   for (int d = 0; d < rank; ++d) position.push_back(item_id(d).knap_ref());
-  to.write(position, from.read({position})[0].value);
+  const Scalars value = from.read({position})[0].value;
+  with_streaming_stores(streams, [&] { to.write(position, value); });
 }
 
 int64_t read_count(const HostArray& count, CallOptions options) {
@@ -47,7 +57,7 @@ void copy_elements(const ArrayCall& call, const HostArray& from, const HostArray
   if (from->span.rank != to->span.rank || (to->span.rank > 1 && from->is_flat && to->is_flat))
     return copy_elements(call, flat(from, call.options), flat(to, call.options));
   launch(call, {"copy", Items(extents_of(to))}, copy_one, In{from}, Out{to},
-         CompileTime{to->span.rank});
+         CompileTime{to->span.rank}, CompileTime{should_stream(call, to, from)});
 }
 
 }  // namespace knap::library
@@ -100,9 +110,12 @@ int64_t copy_array(const HostArray& array, const HostArray& to, const HostArray&
 
 void fill_array(const HostArray& to, const void* value, CallOptions options) {
   checked_destination(to, *to->layout, options);
-  const auto store = [](const Array& out, const Scalars& each) { out.store(item_id(), each); };
-  launch(ArrayCall({to}, options), {"fill", Items{to->size()}}, store, Out{flat(to, options)},
-         HostValue{*to->layout, value});
+  const ArrayCall call({to}, options);
+  const auto store = [](const Array& out, const Scalars& each, bool streams) {
+    with_streaming_stores(streams, [&] { out.store(item_id(), each); });
+  };
+  launch(call, {"fill", Items{to->size()}}, store, Out{flat(to, options)},
+         HostValue{*to->layout, value}, CompileTime{should_stream(call, to, nullptr)});
 }
 
 }  // namespace knap::detail

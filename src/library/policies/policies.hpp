@@ -49,6 +49,9 @@ ReducePolicy reduce_policy(const Target& target, const Layout& total, int64_t re
 
 TilePolicy scan_policy(const Target& target, const Layout& element, int64_t size);
 
+/// Whether an output is so large that writing it through the caches would only evict other data.
+bool should_stream_output(const Target& target, int64_t bytes);
+
 struct FilterPolicy {
   TilePolicy tile;
   /// A tile goes through shared memory in this many parts, while the other parts stay in registers.

@@ -90,6 +90,8 @@ struct Allocation {
   /// previous owner, or the work that made the array.
   runtime::PendingWork earlier;
   std::atomic<runtime::StreamSet> users = 0;
+  /// The size of the elements that the memory was allocated for, or 0 if it is foreign.
+  int64_t element_size = 0;
   /// Set if knap does not own the memory.
   std::unique_ptr<runtime::ForeignMemory> foreign;
 };

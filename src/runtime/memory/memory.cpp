@@ -52,6 +52,7 @@ UntypedSpan new_array(StreamRef where, int64_t element_size, Extents extents, bo
           device.name, bytes, device.pool.used_bytes(), driver.memory_bytes);
     }
     span.memory = std::make_shared<Allocation>(device, block, bytes, here);
+    span.memory->element_size = element_size;
   });
   if (recording != nullptr) recording->note_new(span.memory);
   return span;

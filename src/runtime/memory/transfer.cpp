@@ -75,7 +75,8 @@ UntypedSpan dense_like(StreamState& stream, const UntypedSpan& span, bool zeroed
 template <class Use>
 void read_densely(StreamState& stream, const UntypedSpan& span, const Layout& layout,
                   SourceLocation here, Use use) {
-  if (stream.device.driver->tracks_writes) {
+  // MPI moves elements as bytes, of which only the first of each scalar counts as written.
+  if (stream.device.driver->tracks_writes && span.element_size == span.memory->element_size) {
     stream.device.wait_at_exit();
     runtime::submit(stream,
                     {.kind = Command::Kind::inspect,
