@@ -110,8 +110,8 @@ class OpenClProgram final : public runtime::Program {
     };
     info.preferred_group_size = size(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
     info.max_group_size = size(CL_KERNEL_WORK_GROUP_SIZE);
-    // NVIDIA's driver reports 256 for every kernel, but limits a kernel's registers to suit the
-    // group size that the kernel declares.
+    // NVIDIA's driver reports 256 for every kernel, but the kernel's registers have been limited to
+    // suit its group size.
     if (takes_ptx(target)) info.max_group_size = std::max(info.max_group_size, grid_.threads);
     info.shared_bytes = image.shared_bytes;
   }

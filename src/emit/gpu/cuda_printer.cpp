@@ -6,22 +6,6 @@
 namespace knap::emitter {
 namespace {
 
-/// ptxas limits register use to raise occupancy, unless it is told that one resident group is
-/// enough. A long loop of arithmetic gains more from instruction-level parallelism.
-bool is_arithmetic_heavy(const ir::Function& function) {
-  constexpr int long_loop = 128;
-  const ir::Regions regions(function);
-  ir::PerValue<int> operations(function);
-  for (Value v = 0; v < function.size(); ++v) {
-    const Value region = regions.parent(v);
-    if (region == ir::no_value || !function[region].is_loop()) continue;
-    if (function[v].is_arithmetic() && ir::is_float(function[v].type) &&
-        ++operations[region] == long_loop)
-      return true;
-  }
-  return false;
-}
-
 constexpr Spelling cuda{
     .types = {"void", "bool", "signed char", "unsigned char", "short", "unsigned short", "int",
               "unsigned", "long long", "unsigned long long", "float", "double"},
@@ -113,6 +97,20 @@ class CudaPrinter final : public GpuPrinter {
 };
 
 }  // namespace
+
+bool is_arithmetic_heavy(const ir::Function& function) {
+  constexpr int long_loop = 128;
+  const ir::Regions regions(function);
+  ir::PerValue<int> operations(function);
+  for (Value v = 0; v < function.size(); ++v) {
+    const Value region = regions.parent(v);
+    if (region == ir::no_value || !function[region].is_loop()) continue;
+    if (function[v].is_arithmetic() && ir::is_float(function[v].type) &&
+        ++operations[region] == long_loop)
+      return true;
+  }
+  return false;
+}
 
 Source print_cuda(const Job& job) { return CudaPrinter(job).print(); }
 

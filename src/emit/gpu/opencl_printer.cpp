@@ -116,6 +116,10 @@ class OpenClPrinter final : public GpuPrinter {
   }
 
   std::string kernel_head() override {
+    // ptxas ignores the flag that sets a register limit if the kernel declares its group size.
+    if (takes_ptx(job_.target) &&
+        (module_.max_registers > 0 || is_arithmetic_heavy(module_.kernel())))
+      return "__kernel void " + source_.entry;
     const std::string lanes =
         uses_subgroups() && !takes_ptx(job_.target)
             ? fmt::format(", intel_reqd_sub_group_size({})", job_.target.subgroup_size)
@@ -216,8 +220,13 @@ std::string opencl_flags(const Target& target, const ir::Module& module, bool is
     flags += " -cl-fp32-correctly-rounded-divide-sqrt";
   }
   if (!is_optimised) flags += " -cl-opt-disable";
-  if (takes_ptx(target) && module.max_registers > 0)
-    flags += fmt::format(" -cl-nv-maxrregcount={}", module.max_registers);
+  if (takes_ptx(target)) {
+    // A multiprocessor has four register files, among which a group's warps are shared out.
+    const int64_t fitting = 512 / ir::divide_up(module.form.items_per_group(), 128) / 8 * 8;
+    flags += fmt::format(
+        " -cl-nv-maxrregcount={}",
+        std::min<int64_t>(fitting, module.max_registers > 0 ? module.max_registers : 255));
+  }
   return flags;
 }
 
