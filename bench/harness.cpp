@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <fstream>
+#include <system_error>
 #include <thread>
 
 namespace knap::bench {
@@ -60,6 +62,16 @@ Timed on_host(std::function<void()> work) {
 
 void require(bool is_right, const std::string& what) {
   if (!is_right) throw std::runtime_error("wrong result: " + what);
+}
+
+void check_writable(const std::string& path) {
+  if (!path.empty() && !std::ofstream(path, std::ios::app))
+    throw std::system_error(errno, std::generic_category(), path);
+}
+
+void write_results(const std::string& path, const std::string& text) {
+  if (!path.empty() && !(std::ofstream(path) << text << '\n' << std::flush))
+    throw std::system_error(errno, std::generic_category(), path);
 }
 
 bool nearly_equal(const std::vector<float>& a, const std::vector<float>& b, float tolerance) {

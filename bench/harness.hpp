@@ -45,6 +45,12 @@ bool nearly_equal(const std::vector<float>& a, const std::vector<float>& b, floa
 /// Seeded, and uniform from 0 to 1.
 std::vector<float> random_floats(int64_t count, uint64_t seed);
 
+// These do nothing for an empty path.
+
+/// Finds a bad path before the long part of a run, and leaves any earlier results there.
+void check_writable(const std::string& path);
+void write_results(const std::string& path, const std::string& text);
+
 struct Row {
   std::string name;
   std::function<Result(const Device&)> run;

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
-#include <fstream>
+
 #include <nlohmann/json.hpp>
 #include <regex>
 
@@ -39,11 +39,7 @@ void run(const Device& dev, const std::string& filter, const std::string& json_p
   });
   if (rows.empty())
     throw std::runtime_error(fmt::format("no row for {} matches {:?}", dev.name(), filter));
-  // Appending finds a bad path before the long part, and loses no earlier results.
-  const auto cannot_write = [&] {
-    return std::system_error(errno, std::generic_category(), json_path);
-  };
-  if (!json_path.empty() && !std::ofstream(json_path, std::ios::app)) throw cannot_write();
+  check_writable(json_path);
 
   fmt::print("{} ({})\n{:<20} {:>10} {:>10} {:>7}  peer\n", dev.name(), dev.description(), "", "ms",
              "peer ms", "ratio");
@@ -60,8 +56,7 @@ void run(const Device& dev, const std::string& filter, const std::string& json_p
                     {"peer_ms", peer_ms},
                     {"ratio", peer_ms / ms}});
   }
-  if (!json_path.empty() && !(std::ofstream(json_path) << json.dump(2) << '\n' << std::flush))
-    throw cannot_write();
+  write_results(json_path, json.dump(2));
 }
 
 }  // namespace

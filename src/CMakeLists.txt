@@ -51,7 +51,7 @@ target_precompile_headers(knap_objects PRIVATE <knap/knap.hpp> <fmt/format.h> <f
 # In a unity build, each part of the library is one translation unit, which halves the build time.
 # A part is a folder of src with its subfolders, except that the following stand alone.
 foreach(source IN LISTS sources)
-  string(REGEX MATCH "^(drivers/[a-z]+|emit/spirv|library/math|library/group|[a-z]+)/" _ ${source})
+  string(REGEX MATCH "^(drivers/[a-z]+|emit/spirv|library/[a-z]+|[a-z]+)/" _ ${source})
   string(MAKE_C_IDENTIFIER ${CMAKE_MATCH_1} part)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${part})
 endforeach()

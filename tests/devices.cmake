@@ -34,7 +34,7 @@ set(uncached MESA_SHADER_CACHE_DISABLE=true)
 
 # The tests that take longest to compile. A second target of the same back end leaves them out.
 set(slow_kernels *Complex* *WithIntegers* *VeryLong* *SmallIntegers*)
-set(slow_algorithms *Reproducible* *EveryKindOfKey* *Unlisted* *Wider*)
+set(slow_algorithms *Reproducible* *EveryKindOfKey* *Unlisted* *Wider* *HybridSortKeeps* *HybridSortOfWide*)
 
 knap_run(conformance cuda cuda)
 knap_run(conformance nvrtc nvrtc)

@@ -158,8 +158,9 @@ template <detail::IndexArray A, detail::OnHost Out>
 void histogram(const A& bin_indices, detail::Size bins, const Out& out,
                detail::CallOptions options = {});
 
-/// A weighted histogram, which adds `weights[i]` to bin `bin_indices[i]`. Float weights are much
-/// slower than integer weights, because the input is sorted to get the same bits on every run.
+/// A weighted histogram, which adds `weights[i]` to bin `bin_indices[i]`. Float weights in more
+/// than a few thousand bins are slow, because the input is sorted to get the same bits on every
+/// run.
 template <detail::IndexArray A, detail::OnHost W>
   requires detail::Operand<detail::ElementOf<W>>
 Buffer<detail::SumOf<detail::ElementOf<W>>> histogram(const A& bin_indices, const W& weights,
@@ -185,6 +186,13 @@ std::pair<Buffer<detail::ElementOf<K>>, Buffer<detail::SumOf<detail::ElementOf<V
 template <detail::OnHost K, detail::OnHost V, detail::Functor Op, detail::OnHost Out>
 int64_t reduce_by_key(const K& keys, const V& values, Op op, const Out& out,
                       detail::CallOptions options = {});
+
+/// The same, but writes the number of runs to `count[0]`. Waits only if `out` is shorter than
+/// `keys`, or overlaps an input.
+template <detail::OnHost K, detail::OnHost V, detail::Functor Op, detail::OnHost Out,
+          std::integral Count>
+void reduce_by_key(const K& keys, const V& values, Op op, const Out& out, const Span<Count>& count,
+                   detail::CallOptions options = {});
 
 // Sorting.
 
@@ -434,10 +442,9 @@ std::pair<Buffer<detail::ElementOf<K>>, Buffer<detail::SumOf<detail::ElementOf<V
   check_side_by_side<K, V>();
   using T = SumOf<ElementOf<V>>;
   using Run = std::tuple<ElementOf<K>, T>;
-  const LazyPush<Run> runs(
-      totals_by_key(erased(keys), erased(values), operator_on<T>(op), layout_of<Run>(), options));
-  const auto [run_keys, totals] = knap::unzip(runs, options);
-  return std::pair(knap::evaluate(run_keys, options), knap::evaluate(totals, options));
+  const auto [run_keys, totals] =
+      totals_by_key(erased(keys), erased(values), operator_on<T>(op), layout_of<Run>(), options);
+  return {Buffer<ElementOf<K>>(run_keys), Buffer<T>(totals)};
 }
 
 template <detail::OnHost K, detail::OnHost V>
@@ -449,13 +456,14 @@ std::pair<Buffer<detail::ElementOf<K>>, Buffer<detail::SumOf<detail::ElementOf<V
 template <detail::OnHost K, detail::OnHost V, detail::Functor Op, detail::OnHost Out>
 int64_t reduce_by_key(const K& keys, const V& values, Op op, const Out& out,
                       detail::CallOptions options) {
-  using namespace detail;
-  check_side_by_side<K, V>();
-  using T = WidenedFor<SumOf<ElementOf<V>>, typename SecondOf<ElementOf<Out>>::type>;
-  using Run = std::tuple<ElementOf<K>, T>;
-  const HostArray runs =
-      totals_by_key(erased(keys), erased(values), operator_on<T>(op), layout_of<Run>(), options);
-  return copy_array(runs, destination<Run>(out), nullptr, options);
+  return detail::copy_runs(keys, values, op, out, nullptr, options);
+}
+
+template <detail::OnHost K, detail::OnHost V, detail::Functor Op, detail::OnHost Out,
+          std::integral Count>
+void reduce_by_key(const K& keys, const V& values, Op op, const Out& out, const Span<Count>& count,
+                   detail::CallOptions options) {
+  detail::copy_runs(keys, values, op, out, detail::destination<int64_t>(count), options);
 }
 
 template <detail::OnHost K, detail::Functor Comparison>

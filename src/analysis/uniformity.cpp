@@ -112,6 +112,7 @@ class UniformityGraph {
       case Opcode::bounds:
       case Opcode::opaque_zero:
       case Opcode::views_overlap:
+      case Opcode::views_aligned:
       case Opcode::launch_count:
       case Opcode::grid_id:
       case Opcode::assume_uniform:

@@ -6,6 +6,50 @@
 
 namespace knap::compiler {
 
+namespace {
+
+constexpr std::string_view nvidia_vulkan = "vulkan:nvidia";
+
+Target vulkan_target(int subgroup_size, int64_t shared_kibibytes) {
+  Target target = Target::parse("glsl");
+  target.subgroup_size = subgroup_size;
+  target.max_shared_bytes = shared_kibibytes * 1024;
+  return target;
+}
+
+/// Only the scheduling differs from that of the other targets, so arithmetic gives the same
+/// results.
+Target nvidia_vulkan_target() {
+  Target target = vulkan_target(32, 48);
+  set_driver(target, Vendor::nvidia);
+  detail::TargetInfo& info = edit_info(target);
+  info.features.groups_progress = info.features.groups_start_in_order = true;
+  info.features.must_ask_to_reconverge = true;
+  info.limits.max_grid_x = INT32_MAX;
+  info.limits.max_pushed_bytes = 256;
+  return target;
+}
+
+int vulkan_fitness(const Target& bundled, const Target& device) {
+  if (bundled.subgroup_size == 1) return 1;
+  const bool runs = bundled.subgroup_size == device.subgroup_size &&
+                    bundled.max_shared_bytes <= device.max_shared_bytes &&
+                    bundled.max_group_size <= device.max_group_size;
+  // NVIDIA's lanes reconverge only if the code asks.
+  const bool is_nvidia = info_of(device).vendor == Vendor::nvidia;
+  if (!runs || is_nvidia != (info_of(bundled).vendor == Vendor::nvidia)) return 0;
+  return !is_nvidia || (features_of(device).must_ask_to_reconverge && device.has_64_bit_atomics)
+             ? 2
+             : 0;
+}
+
+}  // namespace
+
+std::vector<std::string> BundleTarget::implied_by(std::string_view name) {
+  if (name != "vulkan") return {};
+  return {std::string(nvidia_vulkan), "vulkan:subgroups_32"};
+}
+
 std::optional<BundleTarget> BundleTarget::parse(std::string_view name) {
   const std::string text(name);
   std::smatch found;
@@ -14,8 +58,12 @@ std::optional<BundleTarget> BundleTarget::parse(std::string_view name) {
     parsed = {"cuda", Target::parse("cuda:sm_" + found.str(2))};
   } else if (std::regex_match(text, std::regex("cpu:(x86-64-v[34]|generic)"))) {
     parsed = {"cpu", Target::parse(name)};
-  } else if (name == "vulkan") {
+  } else if (name == "vulkan" || name == "vulkan:subgroups_1") {
     parsed = {"vulkan", Target::parse("glsl")};
+  } else if (name == nvidia_vulkan) {
+    parsed = {"vulkan", nvidia_vulkan_target()};
+  } else if (std::regex_match(text, found, std::regex("vulkan:subgroups_(4|8|16|32|64)"))) {
+    parsed = {"vulkan", vulkan_target(std::stoi(found.str(1)), 32)};
 
   } else if (name == "spirv") {
     parsed = {"opencl+spirv", Target::parse("spirv")};
@@ -32,6 +80,7 @@ int BundleTarget::fitness_for(const Target& device) const {
   if (device.dialect != target.dialect) return 0;
   if (target.dialect == Dialect::c)
     return target.subgroup_size <= device.subgroup_size ? target.subgroup_size : 0;
+  if (target.dialect == Dialect::glsl) return vulkan_fitness(target, device);
   if (target.dialect != Dialect::cuda) return 1;
   // Machine code also runs on later GPUs of its generation, and PTX on all later ones.
   const bool is_ptx = target.name.starts_with("cuda:compute_");

@@ -109,6 +109,7 @@ void Printer::statement(Value v) {
     case Opcode::bounds:
     case Opcode::opaque_zero:
     case Opcode::views_overlap:
+    case Opcode::views_aligned:
     case Opcode::launch_id:
     case Opcode::launch_count:
     case Opcode::grid_id:

@@ -26,6 +26,7 @@ enum class Opcode : uint8_t {
   bounds,         // (index, extent)...: whether all are in range; `index` pairs of the view first
   opaque_zero,    // a 0 that is opaque to the vendor's compiler; each `index` is an unrelated value
   views_overlap,  // whether a written argument of this launch may overlap another
+  views_aligned,  // whether every argument of this launch allows wide accesses
   launch_id,      // of the item in `Items`, of the group in `Groups`; dimension `index`
   launch_count,   // the launch's count in dimension `index`
   grid_id,        // the hardware's group id on axis `index`, x first; less than `bits`
@@ -146,6 +147,7 @@ constexpr std::optional<OpcodeInfo> describe_opcode(Opcode code) {
     case Opcode::bounds:          return Row("bounds",         C::annotation, E::none,          I::number,    traced,   prepared);
     case Opcode::opaque_zero:     return Row("opaque_zero",    C::annotation, E::none,          I::number,    prepared, lowered);
     case Opcode::views_overlap:   return Row("views_overlap",  C::annotation, E::none,          I::none,      prepared, prepared);
+    case Opcode::views_aligned:   return Row("views_aligned",  C::annotation, E::none,          I::none,      traced,   prepared);
     case Opcode::launch_id:       return Row("launch_id",      C::position,   E::none,          I::number,    traced,   prepared);
     case Opcode::launch_count:    return Row("launch_count",   C::position,   E::none,          I::number,    traced,   prepared);
     case Opcode::grid_id:         return Row("grid_id",        C::position,   E::none,          I::number,    lowered,  lowered);

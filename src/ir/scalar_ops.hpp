@@ -115,7 +115,7 @@ enum class Intrinsic : uint8_t {
   add_float16,
   sub_float16,
   mul_float16,
-  high_product,  // of a u32 and a constant; for CPUs, where a 64-bit vector takes two registers
+  high_product,  // of two u32; on a CPU, the second must be a constant
   mad,           // a * b + c, which the target may round once or twice, but does so consistently
 };
 

@@ -170,6 +170,7 @@ class Verifier {
       case Opcode::result:
       case Opcode::opaque_zero:
       case Opcode::views_overlap:
+      case Opcode::views_aligned:
       case Opcode::launch_id:
       case Opcode::launch_count:
       case Opcode::grid_id:

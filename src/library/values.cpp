@@ -128,9 +128,24 @@ void with_streaming_stores(bool streams, const std::function<void()>& record) {
   }
 }
 
+void each_item_below(const Var<int>& count, const std::function<void(const Var<int>&)>& use) {
+  Var<int> i = flat_local_id();
+  while_([&] { return i < count; },
+         [&] {
+           use(i);
+           i += items_in_group();
+         });
+}
+
 Var<int> flat_local_id() {
   trace::Recorder& r = trace::Recorder::current();
   return as<int>(r.new_variable(trace::id_in_group(r, ir::Opcode::flat_local_id)));
+}
+
+Var<bool> views_are_aligned() {
+  trace::Recorder& r = trace::Recorder::current();
+  return as<bool>(
+      r.new_variable(r.add({.code = ir::Opcode::views_aligned, .type = Scalar::boolean})));
 }
 
 Math math_mode() { return trace::Recorder::current().kernel.module.math; }
@@ -142,6 +157,13 @@ ScalarRef intrinsic(ir::Intrinsic which, const Scalars& operands) {
             .index = static_cast<uint32_t>(which)};
   for (const ScalarRef operand : operands) op.args.push_back(r.read(operand));
   return r.new_variable(r.add(std::move(op)));
+}
+
+// With a 64-bit product, a GPU's compiler keeps a pair of registers for each operand.
+Var<uint32_t> high_product(const Var<uint32_t>& a, const Var<uint32_t>& b) {
+  if (takes_ptx(target()) || target().dialect == Dialect::glsl)
+    return as<uint32_t>(intrinsic(ir::Intrinsic::high_product, {a.knap_ref(), b.knap_ref()}));
+  return cast<uint32_t>(cast<uint64_t>(a) * cast<uint64_t>(b) >> 32);
 }
 
 int items_in_group() { return trace::Recorder::current().kernel.module.form.items_per_group(); }

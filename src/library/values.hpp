@@ -88,11 +88,23 @@ void optional_barrier();
 /// to global memory.
 void with_streaming_stores(bool streams, const std::function<void()>& record);
 
+/// As a loop over `workgroup::parallel(range(count))`, with a 32-bit counter, for a count below
+/// 2^30.
+void each_item_below(const Var<int>& count, const std::function<void(const Var<int>&)>& use);
+
 Var<int> flat_local_id();
 int items_in_group();
 Math math_mode();
+/// Whether the launch may use wide accesses. It is a constant in each variant of the kernel.
+Var<bool> views_are_aligned();
 /// The target must have the intrinsic. The result has the type of the operands.
 ScalarRef intrinsic(ir::Intrinsic which, const Scalars& operands);
+
+/// A 0 that no compiler can see, given the size of a tile.
+inline Var<uint32_t> hidden_zero(const Var<int>& size) { return cast<uint32_t>(size) >> 24; }
+
+/// The high 32 bits of the product.
+Var<uint32_t> high_product(const Var<uint32_t>& a, const Var<uint32_t>& b);
 
 /// `Body` as one of knap's own `Function`s. The function is never destroyed.
 template <auto Body>

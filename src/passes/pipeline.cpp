@@ -5,7 +5,6 @@
 #include "analysis/uniformity.hpp"
 #include "passes/cpu/predicate.hpp"
 #include "passes/cpu/split_phases.hpp"
-#include "passes/gpu/thread_coarsening.hpp"
 #include "passes/group/pack_shared.hpp"
 #include "passes/group/place_barriers.hpp"
 #include "passes/group/stage_copies.hpp"
@@ -111,9 +110,7 @@ constexpr Pass lowering[]{
    }},
   fold_branches_pass,
   {"lower_launch_for_gpu", [](PassContext& c) {
-     if (!c.module.form.grouped && c.variant.aligned)
-       c.items_per_thread = choose_items_per_thread(c.module.kernel(), c.module.form.rank);
-     lower_launch_for_gpu(c.module, c.target, c.variant, c.items_per_thread);
+     c.items_per_thread = lower_launch_for_gpu(c.module, c.target, c.variant);
      if (c.items_per_thread > 1)  // neighbouring items often load the same element
        c.module.kernel() = reuse_loads(c.module.kernel(), c.variant.disjoint);
    }, is_on_gpu},

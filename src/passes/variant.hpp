@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "ir/ir.hpp"
 #include "ir/sizes.hpp"
@@ -26,6 +27,13 @@ struct Variant {
   bool folded = false;
   /// For `Items` on a GPU: a group's threads in each dimension.
   std::array<int16_t, 3> threads{1, 1, 1};
+
+  /// The value of an operation that asks about the launch's arguments.
+  std::optional<bool> answer_to(ir::Opcode question) const {
+    if (question == ir::Opcode::views_overlap) return !disjoint;
+    if (question == ir::Opcode::views_aligned) return aligned;
+    return std::nullopt;
+  }
 
   auto operator<=>(const Variant&) const = default;
 };

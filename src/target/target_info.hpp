@@ -22,6 +22,9 @@ struct detail::TargetInfo {
   Features features;
   TargetLimits limits;
   WorkaroundSet workarounds;
+  /// Scales the library's policies down, so that small arrays take the paths of large ones. This is
+  /// for the `check` device and for tests.
+  bool has_miniature_policies = false;
 
   bool operator==(const TargetInfo&) const = default;
 };

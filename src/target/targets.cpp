@@ -90,6 +90,7 @@ Target targets::check_target(int subgroup_size) {
   // The check device poses as a GPU, so that kernels take the same paths as on a real GPU.
   Target target = c_target(fmt::format("check:{}", subgroup_size), Execution::gpu, subgroup_size);
   target.dialect = Dialect::interpreted;
+  edit_info(target).has_miniature_policies = true;
   set_driver(target, Vendor::unknown);
   return target;
 }

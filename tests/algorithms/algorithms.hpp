@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "library/policies/policies.hpp"
+#include "library/policies/sort_policies.hpp"
 #include "support/conformance.hpp"
 
 namespace knap::test {

@@ -103,6 +103,57 @@ TEST_P(Conformance, RunsOfEqualKeys) {
   EXPECT_TRUE(same(totals.download(), wanted));
 }
 
+TEST_P(Conformance, RunsThatSpanManyTiles) {
+  constexpr int size = 70'001;
+  const std::vector<Affine> maps = random_maps(size);
+  const auto values = dev.upload(maps);
+  const auto run_keys = dev.alloc<int>(size);
+  const auto totals = dev.alloc<Affine>(size);
+  const auto count = dev.alloc<int64_t>(1);
+  for (const int length : {1, 16, 4096, 30'000, size}) {
+    std::vector<Affine> wanted((size + length - 1) / length, {1, 0});
+    for (int i = 0; i < size; ++i) wanted[i / length] = then(wanted[i / length], maps[i]);
+    const auto keys = dev.upload(tabulate<int>(size, [&](int i) { return i / length; }));
+    reduce_by_key(keys, values, then, zip(run_keys, totals), count);
+    ASSERT_EQ(count.read(0), std::ssize(wanted));
+    EXPECT_TRUE(same(totals.slice(0, wanted.size()).download(), wanted));
+    EXPECT_TRUE(
+        same(run_keys.slice(0, wanted.size()).download(), counting<int>(std::ssize(wanted))));
+  }
+}
+
+TEST_P(Conformance, TheFirstExtremeAmongManyChunks) {
+  std::vector<float> host(100'003, NAN);
+  host[70'000] = host[90'000] = -INFINITY;
+  EXPECT_EQ(argmax(dev.upload(host)), 70'000);
+  host[95'000] = -0.0F;
+  host[99'000] = 0.0F;
+  EXPECT_EQ(argmax(dev.upload(host)), 95'000);
+  std::vector<int8_t> bytes(100'003, -128);
+  EXPECT_EQ(argmax(dev.upload(bytes)), 0);
+  bytes.back() = -127;
+  EXPECT_EQ(argmax(dev.upload(bytes)), 100'002);
+}
+
+TEST_P(Conformance, SkewedHistogramsOfManyBinsAndOfFloats) {
+  std::vector<int> indices = random_ints(40'001, 0, 999'999);
+  for (int& each : indices) each >>= each % 20;
+  const auto on_device = dev.upload(indices);
+  const auto weights = dev.upload(tabulate<float>(40'001, [](int i) { return i % 7 - 2; }));
+  std::vector<int64_t> counts(900'000);
+  for (const int each : indices) {
+    if (each < 900'000) ++counts[each];
+  }
+  EXPECT_TRUE(same(histogram(on_device, 900'000).download(), counts));
+  for (const int bins : {6, 200, 9000}) {
+    std::vector<float> sums(bins);
+    for (int i = 0; i < 40'001; ++i) {
+      if (indices[i] < bins) sums[indices[i]] += static_cast<float>(i % 7 - 2);
+    }
+    EXPECT_TRUE(same(histogram(on_device, weights, bins).download(), sums));
+  }
+}
+
 TEST_P(Conformance, HistogramsOfAnyNumberOfBins) {
   for (const int bins : {3, 1000, 300'000}) {
     for (const int64_t size : {int64_t{1}, telling_sizes(*this).back()}) {

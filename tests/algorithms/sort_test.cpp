@@ -78,6 +78,16 @@ TEST_P(Conformance, SortByKeyIsStable) {
     expect_stable(dev, random_ints(size, -300, 300), by_tens, by_tens);
 }
 
+TEST_P(Conformance, TheStandardOrdersOfNumbersNeedNoComparisons) {
+  std::greater<> greater;
+  std::less<int> less;
+  std::greater<int8_t> narrowing;
+  EXPECT_TRUE(detail::order_of<int>(greater).descending);
+  EXPECT_FALSE(detail::order_of<int>(less).comes_before);
+  EXPECT_FALSE((detail::is_for<std::greater, decltype(narrowing), int>));
+  expect_stable(dev, random_ints(5000, -300, 300), greater, greater);
+}
+
 TEST_P(Conformance, SortMovesLargeValuesAndOrdersPairs) {
   using Big = std::array<int, 9>;
   const auto keys = dev.upload<uint32_t>({3, 1, 2});

@@ -13,11 +13,13 @@ namespace knap::fuzz {
 namespace {
 
 using RunCase = std::string (*)(const Program&, uint64_t, const Device&);
-const std::map<std::string, RunCase> program_kinds{
-    {"chains", run_chain}, {"groups", run_group_program}, {"functions", run_function}};
+const std::map<std::string, RunCase> program_kinds{{"chains", run_chain},
+                                                   {"groups", run_group_program},
+                                                   {"functions", run_function},
+                                                   {"algorithms", run_algorithms}};
 
 struct Plan {
-  std::vector<std::string> kinds{"kernels", "chains", "groups", "functions"};
+  std::vector<std::string> kinds{"kernels", "chains", "groups", "functions", "algorithms"};
   int cases_per_program = 8;
   std::vector<std::string> devices = test::compiled_device_names();
   uint64_t seed = 1;

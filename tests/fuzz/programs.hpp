@@ -51,6 +51,10 @@ std::string run_group_program(const Program& program, uint64_t data_seed, const 
 /// directly.
 std::string run_function(const Program& program, uint64_t data_seed, const Device& dev);
 
+/// Sorts, histograms, folds and copies of varied data and layouts, against the standard library. A
+/// device such as `cuda-miniature` takes the paths of large arrays with these small ones.
+std::string run_algorithms(const Program& program, uint64_t data_seed, const Device& dev);
+
 /// Nothing if they have the same bytes.
 template <class T>
 std::string difference(const std::vector<T>& got, const std::vector<T>& wanted, const char* what) {

@@ -1,6 +1,8 @@
 // What array calls refuse, and what they compile and allocate.
 #include <knap/knap.hpp>
 
+#include "drivers/check/check_driver.hpp"
+#include "library/sort/hybrid_plan.hpp"
 #include "runtime/devices/device_state.hpp"
 #include "support/errors.hpp"
 #include "support/test_devices.hpp"
@@ -117,9 +119,43 @@ TEST(ArrayCalls, NeedLittleScratchMemory) {
     EXPECT_LT(scratch_share(dev, 4 * size, [&] { copy(filter(x, std::logical_not<>{}), out); }),
               0.01)
         << name;
-    const double for_sort = scratch_share(dev, 4 * size, [&] { sort(x); });
-    EXPECT_TRUE(for_sort >= 1 && for_sort < 1.15) << name << " " << for_sort;
   }
+}
+
+TEST(ArrayCalls, ASortNeedsLittleMoreThanACopyOfItsInput) {
+  using namespace library;
+  for (const int64_t shared : {48 << 10, 227 << 10}) {
+    auto driver = check::open_device("32");
+    driver->target.max_shared_bytes = shared;
+    edit_info(driver->target).has_miniature_policies = false;
+    const Device dev(detail::DeviceState::make("full size", std::move(driver)));
+    const auto keys = evaluate(iota<uint32_t>(dev, 1 << 17));
+    const double share = scratch_share(dev, 4 * keys.size(), [&] { sort(keys); });
+    EXPECT_TRUE(share >= 1 && share < 1.15) << share;
+
+    // The hybrid sort's plan holds all of its memory.
+    const HostArray many = detail::erased(dev.alloc<uint32_t>(24'000'000));
+    const HybridPolicy policy =
+        hybrid_policy(dev.target(), *many->layout, Scalar::u32, many->size()).value();
+    const double for_hybrid = scratch_share(dev, 4 * many->size(), [&] {
+      const ArrayCall call({many}, {});
+      const HybridPlan plan(call, many, {Scalar::u32, false}, policy);
+    });
+    EXPECT_TRUE(for_hybrid >= 1 && for_hybrid < 1.15) << for_hybrid;
+  }
+}
+
+TEST(ArrayCalls, StatusWordsAreClearedWhenTheirEpochsRunOut) {
+  const Device dev = open_test_device("check");
+  const auto scan_of = [&](int value) {
+    return inclusive_scan(dev.upload(std::vector(40'000, value))).read(39'999);
+  };
+  EXPECT_EQ(scan_of(1), 40'000);
+  auto& epochs = dev.knap_state().streams.main().epochs;
+  epochs.latest = (1 << 30) - 2;
+  EXPECT_EQ(scan_of(2), 80'000);
+  EXPECT_EQ(scan_of(3), 120'000);
+  EXPECT_EQ(epochs.latest, 1U);
 }
 
 }  // namespace

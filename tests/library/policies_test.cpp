@@ -1,4 +1,4 @@
-#include "library/policies/policies.hpp"
+#include "library/policies/sort_policies.hpp"
 
 #include <gtest/gtest.h>
 

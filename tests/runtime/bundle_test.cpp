@@ -68,6 +68,34 @@ TEST_F(Bundles, RunWithNoCompilerAndSayWhatTheyLack) {
   EXPECT_ERROR_HERE(bundle.open("check"), "no match for check", "cpu:generic");
 }
 
+TEST_F(Bundles, ForVulkanKeepTheirSubgroupsAndSortAnySmallerArray) {
+  if (!is_present("vulkan")) GTEST_SKIP() << "there is no Vulkan device";
+  const int lanes = Device::open("vulkan").target().subgroup_size;
+  if (lanes == 1) GTEST_SKIP() << "the Vulkan device has no subgroups";
+  const std::string own = lanes == 32 ? "vulkan" : "vulkan:subgroups_" + std::to_string(lanes);
+  write_bundle(path, {own}, [](const Device& dev) { sort(dev.alloc<uint8_t>(100'000)); });
+  const Device dev = Bundle(path).open("vulkan");
+  EXPECT_EQ(dev.target().subgroup_size, lanes);
+  testing::internal::CaptureStderr();
+  const auto few = dev.upload<uint8_t>({3, 1, 2});
+  sort(few);
+  EXPECT_EQ(few.download(), (std::vector<uint8_t>{1, 2, 3}));
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+}
+
+TEST(BundleTargets, AVulkanDeviceGetsTheTargetWithItsOwnSubgroups) {
+  const auto fitness = [](std::string_view name, const Target& device) {
+    return compiler::BundleTarget::parse(name).value().fitness_for(device);
+  };
+  const Target nvidia = compiler::BundleTarget::parse("vulkan:nvidia").value().target;
+  const Target other = compiler::BundleTarget::parse("vulkan:subgroups_32").value().target;
+  EXPECT_GT(fitness("vulkan:nvidia", nvidia), fitness("vulkan", nvidia));
+  EXPECT_GT(fitness("vulkan:subgroups_32", other), fitness("vulkan", other));
+  EXPECT_EQ(fitness("vulkan:subgroups_32", nvidia), 0);
+  EXPECT_EQ(fitness("vulkan:nvidia", other), 0);
+  EXPECT_EQ(fitness("vulkan:subgroups_64", other), 0);
+}
+
 TEST_F(Bundles, RunOnEachOtherDeviceThatIsHere) {
   bool has_run = false;
   for (const auto& [backend, target] :

@@ -9,6 +9,7 @@
 #include "platform/float_environment.hpp"
 #include "platform/threads.hpp"
 #include "runtime/devices/device_state.hpp"
+#include "runtime/devices/discovery.hpp"
 #include "runtime/host_driver.hpp"
 #include "support/metal_device.hpp"
 #include "target/target_info.hpp"
@@ -75,6 +76,20 @@ Device check_with_schedules(const std::string& name) {
   return Device(opened->try_emplace(name, name, std::move(driver)).first->second);
 }
 
+constexpr std::string_view miniature = "-miniature";
+
+Device with_miniature_policies(const std::string& name) {
+  static auto* const opened = new std::map<std::string, detail::DeviceState>;
+  if (!opened->contains(name)) {
+    const runtime::NamedDevice named =
+        runtime::name_device(name.substr(0, name.size() - miniature.size()), {});
+    std::unique_ptr<runtime::Driver> driver = named.backend.open(named.which);
+    edit_info(driver->target).has_miniature_policies = true;
+    opened->try_emplace(name, name, std::move(driver));
+  }
+  return Device(opened->at(name));
+}
+
 }  // namespace
 
 std::vector<std::string> compiled_device_names() {
@@ -95,6 +110,7 @@ Device open_test_device(const std::string& name) {
     static auto* const c = new detail::DeviceState(name, std::make_unique<SequentialDriver>());
     return Device(*c);
   }
+  if (name.ends_with(miniature)) return with_miniature_policies(name);
   if (name.starts_with("check-")) return check_with_schedules(name);
   if (name != "metal") return Device::open(name);
   static auto* const metal = new detail::DeviceState(name, open_metal_stand_in());

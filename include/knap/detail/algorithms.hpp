@@ -76,6 +76,17 @@ template <class T>
   requires(std::tuple_size<T>::value == 2)
 struct SecondOf<T> : std::tuple_element<1, T> {};
 
+/// `reduce_by_key` with a destination. `count` may be null.
+template <class K, class V, class Op, class Out>
+int64_t copy_runs(const K& keys, const V& values, Op& op, const Out& out, const HostArray& count,
+                  CallOptions options) {
+  check_side_by_side<K, V>();
+  using T = WidenedFor<SumOf<ElementOf<V>>, typename SecondOf<ElementOf<Out>>::type>;
+  using Run = std::tuple<ElementOf<K>, T>;
+  return copy_totals_by_key(erased(keys), erased(values), operator_on<T>(op), layout_of<Run>(),
+                            destination<Run>(out), count, options);
+}
+
 /// An operator or a sort order. This tells such an argument from a destination or from options.
 template <class Op>
 concept Functor = !AnyArray<Op> && !std::convertible_to<Op, CallOptions>;

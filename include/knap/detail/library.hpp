@@ -64,9 +64,14 @@ UntypedSpan scan_array(const HostArray& a, const void* start, const Callable& op
 /// A histogram with `count` bins of the type `total`. The weights may be null.
 UntypedSpan count_bins(const HostArray& given_bins, const HostArray& given_weights, int64_t count,
                        const Layout& total, const HostArray& out, CallOptions options);
-/// A push array with the key and the total of each run of equal keys, in the layout `pair`.
-HostArray totals_by_key(const HostArray& keys, const HostArray& values, const Callable& op,
-                        const Layout& pair, CallOptions options);
+/// The first key and the total of each run of equal keys. `pair` is the layout of the two together.
+std::array<UntypedSpan, 2> totals_by_key(const HostArray& given_keys, const HostArray& given_values,
+                                         const Callable& op, const Layout& pair,
+                                         CallOptions options);
+/// The same with a destination. The number of runs is treated as `copy_array` treats its own.
+int64_t copy_totals_by_key(const HostArray& given_keys, const HostArray& given_values,
+                           const Callable& op, const Layout& pair, const HostArray& to,
+                           const HostArray& given_count, CallOptions options);
 
 /// A sort order. If `comes_before` is empty, the keys are compared directly.
 struct Order {

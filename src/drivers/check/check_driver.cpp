@@ -182,8 +182,8 @@ std::shared_ptr<runtime::Program> CheckDriver::build(const ir::Module& module,
                                                      const passes::Variant& variant) {
   ir::Module runnable = module;
   for (ir::Op& op : runnable.kernel().ops) {
-    if (op.code == ir::Opcode::views_overlap)
-      op = {.type = ir::Scalar::boolean, .bits = variant.disjoint ? 0U : 1U};
+    if (const std::optional<bool> answer = variant.answer_to(op.code))
+      op = {.type = ir::Scalar::boolean, .bits = *answer ? 1U : 0U};
   }
   runnable.checked = false;  // the interpreter checks bounds itself
   passes::lower_reports(runnable);

@@ -176,6 +176,7 @@ void Interpreter::execute(Value v, const Op& op) {
     case Opcode::address:
     case Opcode::opaque_zero:
     case Opcode::views_overlap:
+    case Opcode::views_aligned:
     case Opcode::grid_id:
     case Opcode::call:
     case Opcode::raw:

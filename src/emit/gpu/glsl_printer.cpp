@@ -193,6 +193,11 @@ class GlslPrinter final : public GpuPrinter {
         needs(job_.target, Workaround::separated_conversions))
       return infix(ScalarOp::bit_xor, GpuPrinter::target_operation(v),
                    opaque_zero(each.type, false));
+    if (each.intrinsic() == ir::Intrinsic::high_product)
+      return call(helper("high_product", "uint",
+                         "(uint a, uint b) {\n  uint high, low;\n  umulExtended(a, b, high, "
+                         "low);\n  return high;\n}"),
+                  {use(each.args[0]), use(each.args[1])});
     if (each.intrinsic() != ir::Intrinsic::mad) return GpuPrinter::target_operation(v);
     const std::array operands{use(each.args[0]), use(each.args[1]), use(each.args[2])};
     return precisely(ScalarOp::fma, each.type, with_zeros_hidden(each, operands));

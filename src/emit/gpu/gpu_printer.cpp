@@ -131,17 +131,21 @@ Expr GpuPrinter::ptx_intrinsic(const Op& intrinsic) {
   constexpr std::array instructions{
       "ex2.approx.ftz.f32", "lg2.approx.ftz.f32", "sin.approx.ftz.f32", "cos.approx.ftz.f32",
       "rsqrt.approx.f32",   "rcp.approx.ftz.f32", "cvt.f32.f16",        "cvt.rn.f16.f32",
-      "cvt.rn.bf16.f32",    "add.rn.f16",         "sub.rn.f16",         "mul.rn.f16"};
+      "cvt.rn.bf16.f32",    "add.rn.f16",         "sub.rn.f16",         "mul.rn.f16",
+      "mul.hi.u32"};
   const bool flushes = intrinsic.intrinsic() == ir::Intrinsic::rsqrt && module_.math == Math::fast;
   const Scalar from = op(intrinsic.args[0]).type;
-  const auto in_register = [](Scalar type) { return type == Scalar::f32 ? 'f' : 'h'; };
+  const auto in_register = [](Scalar type) {
+    return type == Scalar::f32 ? 'f' : type == Scalar::u32 ? 'r' : 'h';
+  };
   const bool takes_two = intrinsic.args.size() == 2;
   const std::string rest = fmt::format(
       "({0} a{1}) {{\n  {2} r;\n  asm(\"{3} %0, %1{4};\" : \"={5}\"(r) : \"{6}\"(a){7});\n  return "
       "r;\n}}",
-      type_name(from), takes_two ? ", unsigned short b" : "", type_name(intrinsic.type),
-      flushes ? "rsqrt.approx.ftz.f32" : instructions[intrinsic.index], takes_two ? ", %2" : "",
-      in_register(intrinsic.type), in_register(from), takes_two ? ", \"h\"(b)" : "");
+      type_name(from), takes_two ? fmt::format(", {} b", type_name(from)) : "",
+      type_name(intrinsic.type), flushes ? "rsqrt.approx.ftz.f32" : instructions[intrinsic.index],
+      takes_two ? ", %2" : "", in_register(intrinsic.type), in_register(from),
+      takes_two ? fmt::format(", \"{}\"(b)", in_register(from)) : "");
   std::vector<Expr> operands;
   for (const Value arg : intrinsic.args) operands.push_back(use(arg));
   return call(helper(fmt::format("native_{}_ptx", ir::name_of(intrinsic.intrinsic())),

@@ -294,6 +294,7 @@ Id Assembler::operation(Value v) {
     case Opcode::bounds:
     case Opcode::opaque_zero:
     case Opcode::views_overlap:
+    case Opcode::views_aligned:
     case Opcode::launch_id:
     case Opcode::launch_count:
     case Opcode::subgroup_id:

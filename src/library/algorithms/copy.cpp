@@ -1,9 +1,10 @@
 // `copy`, `evaluate` and `fill`.
 #include "library/algorithms/filter.hpp"
+#include "library/algorithms/transpose.hpp"
 #include "library/graph/kernel_plan.hpp"
 #include "library/graph/output.hpp"
-#include "library/unlisted.hpp"
 #include "library/policies/policies.hpp"
+#include "library/unlisted.hpp"
 
 namespace knap::library {
 namespace {
@@ -16,9 +17,11 @@ bool should_stream(const ArrayCall& call, const HostArray& out, const HostArray&
          (in == nullptr || !may_clobber(out, {in}));
 }
 
-void copy_one(const Array& from, const Array& to, int rank, bool streams) {
+/// The launch's last dimension is the arrays' `fastest`.
+void copy_one(const Array& from, const Array& to, int fastest, bool streams) {
   Position position;
-  for (int d = 0; d < rank; ++d) position.push_back(item_id(d).knap_ref());
+  for (int d = 0; d < to.rank(); ++d) position.push_back(item_id(d).knap_ref());
+  std::swap(position[fastest], position.back());
   const Scalars value = from.read({position})[0].value;
   with_streaming_stores(streams, [&] { to.write(position, value); });
 }
@@ -54,10 +57,20 @@ int64_t copy_kept(const ArrayCall& call, const HostArray& from, const HostArray&
 }  // namespace
 
 void copy_elements(const ArrayCall& call, const HostArray& from, const HostArray& to) {
-  if (from->span.rank != to->span.rank || (to->span.rank > 1 && from->is_flat && to->is_flat))
+  const int rank = to->span.rank;
+  if (rank == 1 && from->fastest_dimension < from->span.rank - 1 && to->kind().is_memory)
+    return copy_elements(call, from,
+                         span_of(to->span.reshape(extents_of(from), call.options), *to->layout));
+  const int fastest = to->fastest_dimension;
+  Extents shape = extents_of(to);
+  const bool are_alike = from->span.rank == rank;
+  if (are_alike && from->fastest_dimension != fastest && copy_by_tiles(call, from, to)) return;
+  const bool is_narrow = fastest == rank - 1 && shape[fastest] < narrowest_row(call.target());
+  if (!are_alike || (rank > 1 && (is_narrow || (from->is_flat && to->is_flat))))
     return copy_elements(call, flat(from, call.options), flat(to, call.options));
-  launch(call, {"copy", Items(extents_of(to))}, copy_one, In{from}, Out{to},
-         CompileTime{to->span.rank}, CompileTime{should_stream(call, to, from)});
+  std::swap(shape.sizes[fastest], shape.sizes[rank - 1]);
+  launch(call, {"copy", Items(shape)}, copy_one, In{from}, Out{to}, CompileTime{fastest},
+         CompileTime{should_stream(call, to, from)});
 }
 
 }  // namespace knap::library
@@ -114,7 +127,7 @@ void fill_array(const HostArray& to, const void* value, CallOptions options) {
   const auto store = [](const Array& out, const Scalars& each, bool streams) {
     with_streaming_stores(streams, [&] { out.store(item_id(), each); });
   };
-  launch(call, {"fill", Items{to->size()}}, store, Out{flat(to, options)},
+  launch(call, {"fill", Items{to->size()}}, store, Out{flat_in_any_order(to, options)},
          HostValue{*to->layout, value}, CompileTime{should_stream(call, to, nullptr)});
 }
 

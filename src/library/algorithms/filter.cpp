@@ -34,10 +34,6 @@ Index first_position(const Index& tile, const Maybe& before, const Var<int>& tot
   return first;
 }
 
-Var<bool> is_kept(const Element& element) {
-  return element.is_kept ? as<bool>(*element.is_kept) : Var<bool>(true);
-}
-
 struct Ranks {
   /// For each row: how many of the subgroup's elements are kept before this lane's part of the row.
   std::vector<Var<int>> before;
@@ -70,9 +66,9 @@ Ranks rank_rows(const Var<uint32_t>& kept, const Tiling& tiling) {
   return ranks;
 }
 
-void compact_tile(const Array& in, const Array& out, const Array& count, const Array& tile_status,
-                  const Index& size, const Index& out_size, const Tiling& tiling, int parts,
-                  Scalar counter, ScanPhase phase) {
+void compact_tile(const Array& in, const Array& out, const Array& count,
+                  const TileStatus& tile_status, const Index& size, const Index& out_size,
+                  const Tiling& tiling, int parts, Scalar counter, ScanPhase phase) {
   const Apply add = by_scalar(ScalarOp::add);
   const Index number = claim_tile(phase, tile_status, layout_for({counter}));
   const ItemValues tile = read_tile(in, tiling, number * tiling.size(), size);
@@ -120,9 +116,9 @@ Shared<uint32_t> lists_of_set_bits() {
 
 /// The CPU's kernel, whose group is one subgroup of up to 16 lanes. A shuffle packs each row, and
 /// the whole row is stored.
-void compact_rows(const Array& in, const Array& out, const Array& count, const Array& tile_status,
-                  const Index& size, const Index& out_size, const Tiling& chunk, int /*parts*/,
-                  Scalar counter, ScanPhase phase) {
+void compact_rows(const Array& in, const Array& out, const Array& count,
+                  const TileStatus& tile_status, const Index& size, const Index& out_size,
+                  const Tiling& chunk, int /*parts*/, Scalar counter, ScanPhase phase) {
   const ScratchArray packed(detail::Space::shared, in.layout(), chunk.size(), "packed");
   const Shared<uint32_t> lists = lists_of_set_bits();
   Var<int> total;
@@ -163,11 +159,11 @@ void compact(const ArrayCall& call, const HostArray& in, const HostArray& out,
   const auto add =
       can_look_back(call.target()) ? nullptr : call.trace({by_scalar(ScalarOp::add), &counter});
   launch_with_lookback(
-      call, tiles, counter, add, [&](ScanPhase phase, const HostArray& tile_status) {
+      call, tiles, counter, add, [&](ScanPhase phase, const HostTileStatus& tile_status) {
         launch(call, {"filter", Groups{tiles, tiling.items()}},
                call.is_on_gpu() ? compact_tile : compact_rows, In{in}, Out{out}, Out{count},
-               Out{tile_status}, in->size(), out->size(), CompileTime{tiling},
-               CompileTime{policy.parts}, CompileTime{counter.fields[0].type}, CompileTime{phase});
+               tile_status, in->size(), out->size(), CompileTime{tiling}, CompileTime{policy.parts},
+               CompileTime{counter.fields[0].type}, CompileTime{phase});
       });
 }
 

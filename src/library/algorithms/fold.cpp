@@ -44,6 +44,16 @@ Element Fold::across_group(const Element& mine) const {
   return {total, is_present};
 }
 
+Element Fold::range(const Array& in, const Tiling& tiling, const Index& begin, const Index& end,
+                    bool commutes) const {
+  const Element total = empty_total();
+  each_tile(in, tiling, begin, end, [&](const Elements& all) {
+    const Element mine = tree(all);
+    add(total, commutes ? mine : across_group(mine));
+  });
+  return commutes ? across_group(total) : total;
+}
+
 Scalars Fold::finished(const Element& total) const {
   if (initial_ == InitialValue::start) return combined({start_}, total).value;
   return total.is_kept ? detail::joined({total.value, {*total.is_kept}}) : total.value;

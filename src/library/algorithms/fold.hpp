@@ -1,7 +1,7 @@
 // What the reductions share: folding elements, some of which a filter may have dropped.
 #pragma once
 
-#include "library/graph/kernel_plan.hpp"
+#include "library/group/tiles.hpp"
 
 namespace knap::library {
 
@@ -25,6 +25,9 @@ class Fold {
   Element tree(std::span<const Element> elements) const;
   /// Reduces one element from each item of the group.
   Element across_group(const Element& mine) const;
+  /// The group's total of the elements from `begin` to `end`.
+  Element range(const Array& in, const Tiling& tiling, const Index& begin, const Index& end,
+                bool commutes) const;
   /// The scalars to store.
   Scalars finished(const Element& total) const;
 

@@ -1,8 +1,11 @@
-// Histograms. A group counts its chunk in shared memory. Each lane gets a private copy of the bins
-// if they fit, so that no distribution of values causes bank conflicts.
+// Histograms of integers. A group counts its chunk in shared memory. Each lane gets a private copy
+// of the bins if they fit, so that no distribution of values causes bank conflicts. If not even one
+// copy fits, shared memory is a cache of the bins that the group meets first, which include any
+// that are common.
 #include "library/algorithms/histogram.hpp"
 
-#include "library/algorithms/filter.hpp"
+#include "library/algorithms/fixed_order.hpp"
+#include "library/algorithms/shared_counters.hpp"
 #include "library/graph/output.hpp"
 #include "library/group/tiles.hpp"
 #include "runtime/memory/memory.hpp"
@@ -10,7 +13,7 @@
 namespace knap::library {
 namespace {
 
-/// If `copies` is 0, the group adds straight to the totals.
+/// If `copies` is 0, `capacity` is the size of the cache, which may be 0 too.
 struct Bins {
   int capacity;
   int copies;
@@ -21,15 +24,53 @@ void add_atomically(const Scalars& element, ScalarRef amount, Scope scope) {
   detail::atomic(ir::Atomic::add, element[0], {amount}, std::memory_order_relaxed, scope);
 }
 
-template <class Add>
-void each_bin(const Element& element, bool is_weighted, const Index& limit, Add add) {
-  for (const ScalarRef number :
-       std::span(element.value).first(is_weighted ? 1 : element.value.size())) {
-    const Index bin = as<int64_t>(detail::copy(number, Scalar::i64));
-    const Var<bool> is_kept = element.is_kept ? as<bool>(*element.is_kept) : Var<bool>(true);
-    if_(is_kept && bin >= 0 && bin < limit,
-        [&] { add(bin, is_weighted ? element.value[1] : detail::ref_of(1)); });
+/// A hash table of counters. A bin may take either of two slots, and keeps it.
+class BinCache {
+ public:
+  BinCache(const Layout& counter, int slots) : owners_(slots, "owners"), slots_(slots) {
+    each_item_below(slots, [&](const Var<int>& slot) { owners_[slot] = nobody; });
+    counts_.emplace(counter, slots, 1);
   }
+
+  /// Returns whether the bin is in the cache.
+  Var<bool> add(const Var<uint32_t>& bin, ScalarRef amount) const {
+    // Each group has its own collisions.
+    const Var<uint32_t> hash = bin * (0x9E3779B1U + 0x3C6EF372U * cast<uint32_t>(group_id()));
+    Var<int> slot = cast<int>(hash >> (32 - std::countr_zero<unsigned>(slots_)));
+    Var<bool> is_held = claims(slot, bin);
+    if_(!is_held, [&] {
+      slot ^= cast<int>(hash >> 8 | 1U) & (slots_ - 1);
+      is_held = claims(slot, bin);
+    });
+    if_(is_held, [&] { counts_->add(slot, amount); });
+    return is_held;
+  }
+
+  void each_total(const std::function<void(const Index&, ScalarRef)>& use) const {
+    counts_->each_total(slots_, [&](const Var<int>& slot, ScalarRef total) {
+      use(cast<int64_t>(owners_[slot]), total);
+    });
+  }
+
+ private:
+  static constexpr uint32_t nobody = UINT32_MAX;
+
+  Var<bool> claims(const Var<int>& slot, const Var<uint32_t>& bin) const {
+    Var<uint32_t> owner = atomic_load(owners_[slot]);
+    if_(owner == nobody, [&] { owner = atomic_compare_exchange(owners_[slot], nobody, bin); });
+    return (owner == bin) | (owner == nobody);
+  }
+
+  const Shared<uint32_t> owners_;
+  const int slots_;
+  std::optional<SharedCounters> counts_;
+};
+
+template <class Add>
+void if_in_range(const Element& element, bool is_weighted, const Index& limit, Add add) {
+  const Index bin = as<int64_t>(detail::copy(element.value[0], Scalar::i64));
+  if_(is_kept(element) && bin >= 0 && bin < limit,
+      [&] { add(bin, is_weighted ? element.value[1] : detail::ref_of(1)); });
 }
 
 void count_chunk(const Array& in, const Array& totals, const Index& size, const Index& bin_count,
@@ -38,67 +79,31 @@ void count_chunk(const Array& in, const Array& totals, const Index& size, const 
     const Index begin = group_id() * chunk_tiles * tiling.size();
     const Index end = min(begin + chunk_tiles * tiling.size(), size);
     each_tile(in, tiling, begin, end, [&](const Elements& all) {
-      for (const Element& each : all) each_bin(each, bins.is_weighted != 0, limit, add);
+      for (const Element& each : all) if_in_range(each, bins.is_weighted != 0, limit, add);
     });
   };
   const auto add_to_total = [&](const Index& bin, ScalarRef amount) {
     add_atomically(totals.element(bin), amount, Scope::device);
   };
-  if (bins.copies == 0) return each_in_chunk(bin_count, add_to_total);
+  if (bins.capacity == 0) return each_in_chunk(bin_count, add_to_total);
 
   const Layout& counter = bins.is_weighted != 0 ? totals.layout() : detail::layout_of<uint32_t>();
-  const ScratchArray counts(detail::Space::shared, counter, bins.capacity * bins.copies, "counts");
-  const Scalars zero = detail::constants(counter, nullptr);
-  for (const auto& i : workgroup::parallel(range(bins.capacity * bins.copies)))
-    counts.store(i, zero);
-  barrier();
-  const Var<int> my_copy = local_id() & (bins.copies - 1);
-  each_in_chunk(bins.capacity, [&](const Index& bin, ScalarRef amount) {
-    add_atomically(counts.element(cast<int>(bin) * bins.copies + my_copy), amount,
-                   Scope::workgroup);
-  });
-  barrier();
-  for (const auto& bin : workgroup::parallel(range(cast<int>(bin_count)))) {
-    Scalars total = zero;
-    for (int k = 0; k < bins.copies; ++k)
-      total = combine(by_scalar(ScalarOp::add), total,
-                      counts.load(bin * bins.copies + ((bin + k) & (bins.copies - 1))));
-    if_(as<bool>(detail::copy(total[0], Scalar::boolean)), [&] { add_to_total(bin, total[0]); });
+  if (bins.copies == 0) {
+    const BinCache cache(counter, bins.capacity);
+    each_in_chunk(bin_count, [&](const Index& bin, ScalarRef amount) {
+      if_(!cache.add(cast<uint32_t>(bin), amount), [&] { add_to_total(bin, amount); });
+    });
+    return cache.each_total(add_to_total);
   }
+  const SharedCounters counts(counter, bins.capacity, bins.copies);
+  each_in_chunk(bins.capacity,
+                [&](const Index& bin, ScalarRef amount) { counts.add(cast<int>(bin), amount); });
+  counts.each_total(cast<int>(bin_count),
+                    [&](const Var<int>& bin, ScalarRef total) { add_to_total(bin, total); });
 }
 
-// Sorts instead of using atomics, whose order would make float sums differ from run to run.
-HostArray sum_by_sorting(const ArrayCall& call, const HostArray& bins, const HostArray& weights,
-                         int64_t count) {
-  const Layout& key =
-      count < UINT32_MAX ? detail::layout_of<uint32_t>() : detail::layout_of<int64_t>();
-  const auto in_range = [&](const Scalars& number) {
-    const Index bin = as<int64_t>(detail::copy(number[0], Scalar::i64));
-    return converted(detail::scalars_of(select(bin >= 0 && bin < param(count), bin, param(count))),
-                     key);
-  };
-  const HostArray keys =
-      call.evaluated(detail::transformed({bins}, {in_range, &key}, call.options));
-  const HostArray values = call.evaluated(weights);
-  detail::sort_arrays(keys, values, {}, call.options);
-  const Layout& pair = *zipped(keys, values, call.options)->layout;
-  // Counting the runs would block the host. So allocate one run for each bin and one for the keys
-  // outside, and give the unused entries a key that is out of range.
-  const HostArray runs = call.allocate(pair, std::min(keys->size(), count + 1));
-  detail::fill_array(runs, std::vector<uint8_t>(pair.size, 0xFF).data(), call.options);
-  compact(call,
-          detail::totals_by_key(keys, values, {by_scalar(ScalarOp::add), values->layout}, pair,
-                                call.options),
-          runs, call.allocate(detail::layout_of<int64_t>(), 1));
-  const auto part = [&](size_t first, const Layout& layout) {
-    return taken_from(runs, first, layout, call.options);
-  };
-  return call.evaluated(
-      detail::scattered(part(1, *values->layout), part(0, key), count, call.options));
-}
-
-}  // namespace
-
+/// Adds to `totals`, a span of 32- or 64-bit integers. An element is a bin, and with `is_weighted`
+/// also the amount to add.
 void add_to_bins(const ArrayCall& call, const HostArray& in, bool is_weighted,
                  const HostArray& totals) {
   const int64_t counter_bytes = is_weighted ? totals->layout->size : 4;
@@ -109,16 +114,14 @@ void add_to_bins(const ArrayCall& call, const HostArray& in, bool is_weighted,
   const int copies = policy.copies;
   const Tiling tiling = Tiling::of(call, in, 0, policy.tile);
   const int64_t tiles = tiling.tiles_in(in->size());
-  const int64_t min_tiles =
-      divide_up(policy.min_chunk, tiling.size() * std::ssize(in->layout->fields));
-  const int64_t chunk_tiles =
-      std::clamp<int64_t>(divide_up(tiles, policy.max_groups), std::max<int64_t>(min_tiles, 1),
-                          (1 << 28) / tiling.size());
-  launch(
-      call, {"histogram", Groups{divide_up(tiles, chunk_tiles), tiling.items()}}, count_chunk,
-      In{in}, Out{totals}, in->size(), totals->size(), chunk_tiles, CompileTime{tiling},
-      CompileTime{Bins{copies > 0 ? static_cast<int>(capacity) : 0, copies, is_weighted ? 1 : 0}});
+  const int64_t chunk_tiles = policy.tiles_per_group(tiling.size(), in->size(), 1);
+  launch(call, {"histogram", Groups{divide_up(tiles, chunk_tiles), tiling.items()}}, count_chunk,
+         In{in}, Out{totals}, in->size(), totals->size(), chunk_tiles, CompileTime{tiling},
+         CompileTime{Bins{copies > 0 ? static_cast<int>(capacity) : policy.cache_slots, copies,
+                          is_weighted ? 1 : 0}});
 }
+
+}  // namespace
 
 }  // namespace knap::library
 
@@ -135,14 +138,14 @@ UntypedSpan count_bins(const HostArray& given_bins, const HostArray& given_weigh
   const HostArray bin_indices = call.readable(given_bins);
   const HostArray weights = call.readable(given_weights);
   const bool is_weighted = weights != nullptr;
-  const HostArray in = flat(
-      is_weighted ? zipped(bin_indices, converted(weights, total, options), options) : bin_indices,
-      options);
+  const HostArray both =
+      is_weighted ? zipped(bin_indices, converted(weights, total, options), options) : bin_indices;
+  const HostArray in =
+      needs_fixed_order(call, total) ? flat(both, options) : flat_in_any_order(both, options);
   const bool has_atomics = total.size == 4 || call.target().has_64_bit_atomics;
   HostArray totals;
   if (is_weighted && (has_floats(total) || total.fields.size() > 1 || !has_atomics)) {
-    totals = sum_by_sorting(call, flat(bin_indices, options),
-                            converted(flat(weights, options), total, options), count);
+    totals = sum_in_bins(call, in, total, count);
   } else {
     const Layout& counter = has_atomics || in->size() > UINT32_MAX ? total : layout_of<uint32_t>();
     const HostArray direct = out && out->is_safe_from({in}) ? out->array() : nullptr;

@@ -4,9 +4,9 @@
 
 namespace knap::library {
 
-/// Adds to `totals`, a span of 32- or 64-bit integers. Each scalar of an element names a bin to
-/// increment. With `is_weighted`, an element is instead a bin and the amount to add.
-void add_to_bins(const ArrayCall& call, const HostArray& in, bool is_weighted,
-                 const HostArray& totals);
+/// A weighted histogram without atomics, whose order would make sums of floats differ from run to
+/// run. Each element of `in` is a bin and a weight of the type `total`.
+HostArray sum_in_bins(const ArrayCall& call, const HostArray& in, const Layout& total,
+                      int64_t count);
 
 }  // namespace knap::library

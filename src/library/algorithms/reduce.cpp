@@ -1,84 +1,144 @@
 // Reductions. Each group folds one chunk of a row, and the chunks' totals are then reduced in the
 // same way. The chunks depend only on the size, so float results are the same on every run.
+#include "library/algorithms/reduce.hpp"
 #include "library/algorithms/fixed_order.hpp"
 #include "library/graph/output.hpp"
 #include "library/group/collectives.hpp"
+#include "library/group/tile_status.hpp"
 #include "library/group/tiles.hpp"
+#include "runtime/memory/memory.hpp"
 
 namespace knap::library {
 namespace {
 
-/// A row has `row_units * unit` elements, a form that shows the compiler how the rows are aligned.
-/// A `unit` of 0 means that there is a single row.
+/// The position of a row in an array of rank 2 or 3, where `height` is the second extent.
+Position position_of_row(const Array& in, const Index& row, const Index& height) {
+  if (in.rank() == 2) return {row.knap_ref()};
+  return {(row / height).knap_ref(), (row % height).knap_ref()};
+}
+
+/// A row has `row_units * unit` elements, a form that shows the compiler how the rows of a flat
+/// array are aligned. A `unit` of 0 means that each row starts at index 0.
 void fold_chunk(const Array& in, const Array& totals, const Scalars& start, const Apply& op,
-                const Index& row_units, const Index& chunk_tiles, int unit, const Tiling& tiling,
-                bool commutes, InitialValue initial) {
+                const Index& row_units, const Index& height, const Index& chunk_tiles, int unit,
+                const Tiling& tiling, bool commutes, InitialValue initial) {
   const Fold fold(start, op, initial);
   const Index row = group_id(0) * row_units * unit;
   const Index begin = row + group_id(1) * chunk_tiles * tiling.size();
   const Index end = min(begin + chunk_tiles * tiling.size(), row + row_units * std::max(unit, 1));
-  Element total = fold.empty_total();
-  each_tile(in, tiling, begin, end, [&](const Elements& all) {
-    const Element mine = fold.tree(all);
-    fold.add(total, commutes ? mine : fold.across_group(mine));
-  });
-  if (commutes) total = fold.across_group(total);
+  const Element total =
+      fold.range(in.rank() == 1 ? in : in.row(position_of_row(in, group_id(0), height)), tiling,
+                 begin, end, commutes);
   if_(flat_local_id() == 0,
       [&] { totals.store(group_id(0) * group_count(1) + group_id(1), fold.finished(total)); });
 }
 
-void fold_short_row(const Array& in, const Array& totals, const Scalars& start, const Apply& op,
-                    const Index& length) {
-  const Scalars total = detail::copy(start);
-  for (const auto& i : range(length)) {
-    const auto [value, is_kept] = in.read({{(item_id() * length + i).knap_ref()}})[0];
-    const auto add = [&, &value = value] { detail::assign_each(total, combine(op, total, value)); };
-    is_kept ? static_cast<void>(if_(as<bool>(*is_kept), add)) : add();
+/// One row in one launch: the last group waits for the totals of all the others.
+void fold_and_gather(const Array& in, const Array& out, const TileStatus& status,
+                     const Scalars& start, const Apply& op, const Index& size,
+                     const Index& chunk_tiles, const Tiling& tiling, bool commutes,
+                     InitialValue initial) {
+  const Fold fold(start, op, initial);
+  const Index begin = group_id() * chunk_tiles * tiling.size();
+  const Element own =
+      fold.range(in, tiling, begin, min(begin + chunk_tiles * tiling.size(), size), commutes);
+  const auto scalars = [](const Element& each) {
+    return each.is_kept ? detail::joined({each.value, {*each.is_kept}}) : each.value;
+  };
+  const Index others = group_count() - 1;
+  if_(group_id() < others, [&] {
+    if_(local_id() == 0,
+        [&] { status.publish(group_id(), scalars(own), code_of(TileState::has_total)); });
+    return_();
+  });
+  const Element total = fold.empty_total();
+  if_(others > 0, [&] {
+    const Element mine = fold.empty_total();
+    const Index share = (others + (tiling.items() - 1)) / tiling.items();
+    for (const auto& group : range(local_id() * share, min((local_id() + 1) * share, others))) {
+      const Element next = fold.empty_total();
+      while_([&] { return status.read(group, scalars(next)) == 0U; }, [] {});
+      fold.add(mine, next);
+    }
+    fold.add(total, fold.across_group(mine));
+  });
+  fold.add(total, own);
+  if_(local_id() == 0, [&] { out.store(0, fold.finished(total)); });
+}
+
+/// One item folds each chunk of each row, and neighbouring items take neighbouring rows. If the
+/// operator commutes, a row's chunks are interleaved, so that the items also read neighbouring
+/// memory when there are few rows. The launch has the chunks, and then the dimensions that number
+/// the rows.
+void fold_by_item(const Array& in, const Array& totals, const Scalars& start, const Apply& op,
+                  const Index& length, bool are_rows_swapped, bool commutes, InitialValue initial) {
+  const Fold fold(start, op, initial);
+  const bool has_two = in.rank() == 3;
+  const int outer = are_rows_swapped ? 2 : 1;
+  const Index row =
+      has_two ? item_id(outer) * item_count(3 - outer) + item_id(3 - outer) : item_id(1);
+  const Array line = in.rank() == 1 ? in
+                     : has_two ? in.row({item_id(outer).knap_ref(), item_id(3 - outer).knap_ref()})
+                               : in.row({row.knap_ref()});
+  const Index chunks = item_count(0);
+  const Index share = (length + chunks - 1) / chunks;
+  const Index step = commutes ? chunks : Index(1);
+  const Index origin = in.rank() == 1 ? row * length : Index(0);
+  Index next = origin + (commutes ? item_id(0) : item_id(0) * share);
+  const Index end = commutes ? origin + length : min(next + share, origin + length);
+  const Element total = fold.empty_total();
+  for (const int in_flight : {8, 1}) {
+    while_([&] { return next + (in_flight - 1) * step < end; },
+           [&] {
+             std::vector<Position> positions;
+             for (int k = 0; k < in_flight; ++k)
+               positions.push_back({(next + k * step).knap_ref()});
+             fold.add(total, fold.tree(line.read(positions)));
+             next += in_flight * step;
+           });
   }
-  totals.store(item_id(), total);
+  totals.store(row * chunks + item_id(0), fold.finished(total));
 }
 
 Tiling tiling_for_rows(const Reduction& reduction, TilePolicy policy, const HostArray& in,
                        int64_t rows, int64_t length) {
   Tiling tiling = Tiling::of(reduction.call, in, 0, policy);
   if (!reduction.commutes) tiling.vector_width *= std::exchange(tiling.rows, 1);
+  // The rows of a view are seldom aligned, and narrow loads are best made by neighbouring lanes.
+  if (reduction.commutes && in->span.rank > 1) tiling.rows *= std::exchange(tiling.vector_width, 1);
   while (rows > 1 && tiling.subgroups > 1 && tiling.size() / 2 >= length) tiling.subgroups /= 2;
   return tiling;
 }
 
-/// Each element of `out` gets the total of `length` elements.
-void reduce_into(const Reduction& reduction, const HostArray& in, const HostArray& out,
-                 int64_t length) {
-  const ArrayCall& call = reduction.call;
-  if (needs_fixed_order(call, reduction.start.layout))
-    return reduce_in_fixed_order(reduction, in, out, length);
-  const ReducePolicy policy =
-      reduce_policy(call.target(), reduction.start.layout, in->widest_element, reduction.commutes);
-  const int64_t rows = out->size();
-  if (rows > 1 && length < policy.min_row_for_a_group)
-    return launch(call, {"reduce_rows", Items{rows}}, fold_short_row, In{in}, Out{out},
-                  reduction.start, reduction.op, length);
+Reduction::Partials totals_for(const Reduction& reduction, const HostArray& out, int64_t chunks) {
+  return chunks == 1 ? Reduction::Partials{out, out, reduction.initial}
+                     : reduction.partials(out->size() * chunks);
+}
 
-  const Tiling tiling = tiling_for_rows(reduction, policy.tile, in, rows, length);
-  const int64_t tiles = tiling.tiles_in(length);
-  // One group folds two tiles faster than a second launch would.
-  const int64_t min_tiles = std::max<int64_t>(tiles == 2 ? 2 : 1, policy.min_chunk / tiling.size());
-  const int64_t chunk_tiles = std::max(
-      min_tiles, divide_up(tiles, divide_up(policy.max_groups, std::max<int64_t>(rows, 1))));
-  const int64_t chunks = std::max<int64_t>(divide_up(tiles, chunk_tiles), 1);
-  const Reduction::Partials totals = chunks == 1 ? Reduction::Partials{out, out, reduction.initial}
-                                                 : reduction.partials(rows * chunks);
-  const int unit = rows == 1 ? 0 : length % tiling.vector_width == 0 ? tiling.vector_width : 1;
-  launch(call, {"reduce", Groups{{rows, chunks}, {1, tiling.items()}}}, fold_chunk, In{in},
-         Out{totals.written}, reduction.start, reduction.op, length / std::max(unit, 1),
-         chunk_tiles, CompileTime{unit}, CompileTime{tiling}, CompileTime{reduction.commutes},
-         CompileTime{totals.initial});
+void reduce_by_items(const Reduction& reduction, const ReducePolicy& policy, const HostArray& in,
+                     const HostArray& out, int64_t length) {
+  const int64_t rows = out->size();
+  const int64_t chunks =
+      std::max<int64_t>(std::min(policy.busy_items / rows, length / policy.min_item_chunk), 1);
+  const Reduction::Partials totals = totals_for(reduction, out, chunks);
+  const bool are_swapped = in->span.rank == 3 && in->fastest_dimension == 0;
+  const std::array<int64_t, 3>& extents = in->span.extents;
+  launch(reduction.call,
+         {"reduce_rows", in->span.rank < 3 ? Items{chunks, rows}
+                                           : Items{chunks, extents[are_swapped ? 1 : 0],
+                                                   extents[are_swapped ? 0 : 1]}},
+         fold_by_item, In{in}, Out{totals.written}, reduction.start, reduction.op, length,
+         CompileTime{are_swapped}, CompileTime{reduction.commutes}, CompileTime{totals.initial});
   if (chunks > 1) reduce_into(reduction, totals.read, out, chunks);
 }
 
-/// The array, flattened and converted to the operator's type.
-HostArray operands_for(const ArrayCall& call, const HostArray& a, const Callable& op) {
-  return converted(flat(call.readable(a), call.options), *op.result, call.options);
+/// The array, converted to the operator's type. It is flat, unless it is made of rows that are not.
+HostArray operands_for(const ArrayCall& call, const HostArray& a, const Callable& op,
+                       bool has_rows) {
+  const HostArray in = converted(call.readable(a), *op.result, call.options);
+  if (has_rows) return in->is_flat ? flat(in, call.options) : in;
+  return op.commutes && !needs_fixed_order(call, *op.result) ? flat_in_any_order(in, call.options)
+                                                             : flat(in, call.options);
 }
 
 /// Without a length, all the elements are one row.
@@ -89,30 +149,51 @@ UntypedSpan run_reduction(const ArrayCall& call, const HostArray& a, detail::Sta
                             start.may_repeat ? InitialValue::identity : InitialValue::start,
                             call.trace(op),
                             op.commutes};
-  const HostArray in = operands_for(call, a, op);
+  const HostArray in = operands_for(call, a, op, length.has_value());
   return out.write({in, false, reduction.op.get()}, [&](const HostArray& result) {
     reduce_into(reduction, in, flat(result, call.options), length.value_or(in->size()));
   });
 }
 
-/// The operator of argmin and argmax, on pairs of a number and its index, which is -1 for none.
-Apply better_of(ScalarOp extreme) {
-  return [extreme](const Scalars& both) {
-    const Scalar type = ir::promoted(type_of(both[0]));
-    const auto holds = [&](ScalarOp test) {
-      return as<bool>(detail::apply(test, type, {both[2], both[0]}));
-    };
-    const Var<uint64_t> first = cast<uint64_t>(as<int64_t>(both[1]));
-    const Var<uint64_t> second = cast<uint64_t>(as<int64_t>(both[3]));
-    const Var<bool> goes_by_index = holds(ScalarOp::eq) || max(first, second) == UINT64_MAX;
-    const Var<bool> second_wins =
-        select(goes_by_index, second < first,
-               holds(extreme == ScalarOp::min ? ScalarOp::lt : ScalarOp::gt));
-    return select_each(second_wins, {both[2], both[3]}, {both[0], both[1]});
-  };
+}  // namespace
+
+void reduce_into(const Reduction& reduction, const HostArray& in, const HostArray& out,
+                 int64_t length) {
+  const ArrayCall& call = reduction.call;
+  const int64_t rows = out->size();
+  if (rows == 0) return;
+  if (needs_fixed_order(call, reduction.start.layout))
+    return reduce_in_fixed_order(reduction, flat(in, call.options), out, length);
+  const ReducePolicy policy =
+      reduce_policy(call.target(), reduction.start.layout, in->widest_element, reduction.commutes);
+  if (rows > 1 &&
+      (length < policy.min_row_for_a_group || in->fastest_dimension < in->span.rank - 1))
+    return reduce_by_items(reduction, policy, in, out, length);
+
+  const Tiling tiling = tiling_for_rows(reduction, policy.tile, in, rows, length);
+  const int64_t chunk_tiles = policy.tiles_per_chunk(tiling.size(), rows, length);
+  const int64_t chunks = std::max<int64_t>(divide_up(tiling.tiles_in(length), chunk_tiles), 1);
+  if (rows == 1 && in->span.rank == 1 && chunks <= policy.max_gathered) {
+    std::vector<Scalar> types = types_of(reduction.start.layout);
+    if (reduction.initial != InitialValue::identity) types.push_back(Scalar::boolean);
+    launch(call, {"reduce", Groups{chunks, tiling.items()}}, fold_and_gather, In{in}, Out{out},
+           HostTileStatus::of(call, chunks - 1, layout_for(types), false), reduction.start,
+           reduction.op, length, chunk_tiles, CompileTime{tiling}, CompileTime{reduction.commutes},
+           CompileTime{reduction.initial});
+    // A rehearsal of several chunks also covers more chunks than can be gathered.
+    if (chunks == 1 || !detail::is_stand_in(*call.device)) return;
+  }
+  const Reduction::Partials totals = totals_for(reduction, out, chunks);
+  const int unit = rows == 1 || in->span.rank > 1      ? 0
+                   : length % tiling.vector_width == 0 ? tiling.vector_width
+                                                       : 1;
+  launch(call, {"reduce", Groups{{rows, chunks}, {1, tiling.items()}}}, fold_chunk, In{in},
+         Out{totals.written}, reduction.start, reduction.op, length / std::max(unit, 1),
+         in->span.extents[1], chunk_tiles, CompileTime{unit}, CompileTime{tiling},
+         CompileTime{reduction.commutes}, CompileTime{totals.initial});
+  if (chunks > 1) reduce_into(reduction, totals.read, out, chunks);
 }
 
-}  // namespace
 }  // namespace knap::library
 
 namespace knap::detail {
@@ -138,36 +219,11 @@ UntypedSpan total_if_any(const HostArray& a, const Callable& op, CallOptions opt
   const std::vector<std::byte> unused(op.result->size);
   const Reduction reduction{
       call, {*op.result, unused.data()}, InitialValue::none, call.trace(op), op.commutes};
-  const HostArray in = operands_for(call, a, op);
+  const HostArray in = operands_for(call, a, op, false);
   const Reduction::Partials total = reduction.partials(1);
   reduce_into(reduction, in, total.written, in->size());
   const bool is_present = only_element<bool>(total.written->inputs[1]->span, options);
   return total.written->inputs[0]->span.slice(0, is_present ? 1 : 0, 1, options);
-}
-
-int64_t find_extreme(const HostArray& array, ScalarOp extreme, const HostArray& to,
-                     CallOptions options) {
-  const ArrayCall call({array, to}, options);
-  const HostArray out = Output(call, to, layout_of<int64_t>(), 1).array();
-  const HostArray a = call.dense(call.readable(array));
-  if (a->size() == 0) ir::fail(options, "arg{} needs at least one element", ir::name_of(extreme));
-  const Scalar type = a->layout->fields[0].type;
-  const Layout& pair = layout_for({type, Scalar::i64});
-  const auto numbered = [type](const Scalars& both) {
-    if (!ir::is_float(type)) return both;
-    const Var<bool> is_nan = as<bool>(apply(ScalarOp::ne, type, {both[0], both[0]}));
-    return Scalars{both[0], select(is_nan, int64_t{-1}, as<int64_t>(both[1])).knap_ref()};
-  };
-  const std::array<int64_t, 2> none{0, -1};
-  const UntypedSpan best =
-      reduce_array(transformed({a, positions(call, a->size())}, {numbered, &pair}, options),
-                   {none.data(), true}, {better_of(extreme), &pair, true}, nullptr, options);
-  copy_elements(call, regrouped({array_of(best, pair, false)}, 1, layout_of<int64_t>(), options),
-                out);
-  if (to != nullptr) return 0;
-  const auto index = only_element<int64_t>(out->span, options);
-  if (index < 0) ir::fail(options, "arg{} needs an element that is not NaN", ir::name_of(extreme));
-  return index;
 }
 
 }  // namespace knap::detail

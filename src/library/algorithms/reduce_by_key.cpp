@@ -1,41 +1,241 @@
-// `reduce_by_key`: a segmented scan that restarts at each new key, followed by a filter that keeps
-// the last result of each run.
+// `reduce_by_key`: a segmented scan that restarts at each new key, and a filter that keeps the last
+// result of each run. On a GPU, one kernel does both in a single pass.
+#include "library/algorithms/reduce_by_key.hpp"
+
+#include "library/algorithms/filter.hpp"
+#include "library/algorithms/fixed_order.hpp"
 #include "library/algorithms/runs.hpp"
+#include "library/graph/output.hpp"
+#include "library/group/collectives.hpp"
+#include "library/group/lookback.hpp"
+
+namespace knap::library {
+namespace {
+
+/// Keys that compare equal can differ, as -0.0 and 0.0 do. For such types, the scan carries each
+/// run's first key along.
+size_t carried_fields(const Layout& key) {
+  return has_floats(key) || key.whole != nullptr ? key.fields.size() : 0;
+}
+
+/// The operator of the scan. An operand is the carried key, the total since the last start of a
+/// run, and either whether there was such a start or how many.
+Apply within_runs(const Apply& op, size_t carried) {
+  return [op, carried = static_cast<std::ptrdiff_t>(carried)](const Scalars& both) {
+    const auto middle = both.begin() + std::ssize(both) / 2;
+    const Scalars sum =
+        combine(op, {both.begin() + carried, middle - 1}, {middle + carried, both.end() - 1});
+    Scalars total =
+        select_each(as<bool>(detail::copy(both.back(), Scalar::boolean)), {middle, both.end() - 1},
+                    detail::joined({{both.begin(), both.begin() + carried}, sum}));
+    const Scalar starts = type_of(both.back());
+    total.push_back(detail::apply(starts == Scalar::boolean ? ScalarOp::bit_or : ScalarOp::add,
+                                  starts, {middle[-1], both.back()}));
+    return total;
+  };
+}
+
+/// Each item takes consecutive elements. The tile's runs are packed in shared memory before the
+/// look-back, which then has to complete only the run that began in an earlier tile.
+void reduce_tile_by_key(const Array& in, const Array& out, const Array& count,
+                        const TileStatus& tile_status, const Apply& op, const Index& size,
+                        const Index& out_size, const Tiling& tiling, size_t key_fields,
+                        size_t carried, Scalar counter, ScanPhase phase) {
+  const Apply scan = within_runs(op, carried);
+  const auto key_of = [&](const Scalars& element) {
+    return Scalars(element.begin(), element.begin() + key_fields);
+  };
+  const auto operand = [&](const Scalars& element, const Var<bool>& starts) {
+    return detail::joined({{element.begin() + (key_fields - carried), element.end()},
+                           {detail::copy(starts.knap_ref(), counter)}});
+  };
+  const Index tile = claim_tile(
+      phase, tile_status, layout_for(operand(detail::constants(in.layout(), nullptr), false)));
+  const Index first = tile * tiling.size();
+  const int per_item = tiling.per_item();
+  const Index own_first = first + local_id() * per_item;
+  const Var<int> own_count = cast<int>(clamp(size - own_first, 0, per_item + 1));
+  const std::vector<Scalars> own =
+      made_consecutive(read_tile(in, tiling, first, size).values, tiling);
+  const Scalars key_before = key_of(in.load(clamp(own_first - 1, 0, size - 1)));
+  const Scalars key_after = key_of(in.load(min(own_first + per_item, size - 1)));
+  // Bit k says whether a run starts at element k, or the array ends there.
+  Var<uint32_t> edges = cast<uint32_t>(own_first == 0);
+  for (int k = 0; k <= per_item; ++k)
+    edges |= select(differ(k == 0 ? key_before : key_of(own[k - 1]),
+                           k == per_item ? key_after : key_of(own[k])),
+                    1U << k, 0U);
+  const Var<uint32_t> starts = edges & ((1U << own_count) - 1);
+  const Var<uint32_t> ends = (starts | 1U << own_count) >> 1;
+  const auto operand_at = [&](int k) { return operand(own[k], (starts >> k & 1U) != 0U); };
+
+  Scalars own_total = operand_at(0);
+  for (int k = 1; k < per_item; ++k) own_total = combine(scan, own_total, operand_at(k));
+  const Prefix in_tile = across_items(own_total, scan);
+  const DecoupledLookback lookback(phase, tile_status, tile, in_tile.total, scan);
+  if (phase == ScanPhase::reduce) return;
+
+  // Run 0 is the one that began before the tile. The gaps avoid bank conflicts when runs are short.
+  std::vector<ScratchArray> runs;
+  for (const Scalar field : types_of(in.layout()))
+    runs.emplace_back(detail::Space::shared, layout_for({field}),
+                      tiling.size() + tiling.items() + 1, "runs");
+  const auto slot = [&](const Var<int>& run) {
+    return run + cast<int>(cast<uint32_t>(run) / static_cast<uint32_t>(per_item));
+  };
+  const auto starts_in = [](const Scalars& total) {
+    return as<int>(detail::copy(total.back(), Scalar::i32));
+  };
+  const Shared<int> ended(2, "ended");
+  Scalars so_far = combine_present(scan, in_tile.before, operand_at(0));
+  for (int k = 0; k < per_item; ++k) {
+    if (k > 0) so_far = combine(scan, so_far, operand_at(k));
+    if_((ends >> k & 1U) != 0U, [&] {
+      const Scalars run = detail::joined(
+          {carried > 0 ? Scalars() : key_of(own[k]), {so_far.begin(), so_far.end() - 1}});
+      for (size_t field = 0; field < runs.size(); ++field)
+        runs[field].store(slot(starts_in(so_far)), {run[field]});
+    });
+  }
+  if_(local_id() == 0, [&] { ended[0] = cast<int>(starts & 1U); });
+  if_(local_id() == tiling.items() - 1, [&] {
+    ended[1] =
+        starts_in(in_tile.total) + cast<int>(own_count <= per_item || starts >> per_item != 0U);
+  });
+  const Maybe before = lookback.exclusive_prefix();
+  barrier();
+
+  const Index run_0 =
+      select(tile > 0, as<int64_t>(detail::copy(before.value.back(), Scalar::i64)), 0) - 1;
+  if_(tile == group_count() - 1 && local_id() == 0,
+      [&] { count.store(0, detail::scalars_of(run_0 + ended[1])); });
+  each_item_below(
+      cast<int>(clamp(out_size - run_0, 0, cast<int64_t>(ended[1]))), [&](const Var<int>& run) {
+        if_(run >= ended[0], [&] {
+          Scalars element;
+          for (const ScratchArray& field : runs) element.push_back(field.load(slot(run))[0]);
+          if_(run == 0, [&] {
+            const Scalars whole = combine(scan, before.value, operand(element, false));
+            detail::assign_each({element.begin() + (key_fields - carried), element.end()},
+                                {whole.begin(), whole.end() - 1});
+          });
+          out.store(run_0 + run, element);
+        });
+      });
+}
+
+/// The same result as a lazy array, after a scan into scratch memory.
+HostArray lazy_runs(const ArrayCall& call, const HostArray& keys, const HostArray& values,
+                    const Callable& op, const Layout& pair) {
+  const CallOptions& options = call.options;
+  const size_t carried = carried_fields(*keys->layout);
+  const HostArray marked = zipped(carried > 0 ? zipped(keys, values, options) : values,
+                                  run_edges(call, keys, Side::before), options);
+  const HostArray scanned =
+      span_of(detail::scan_array(marked, nullptr, {within_runs(op.apply, carried), marked->layout},
+                                 nullptr, options),
+              *marked->layout);
+  const Layout& run = *regrouping(std::array{keys->layout, op.result}, 0, pair).layout;
+  return masked(taken_from(carried > 0 ? scanned : zipped(keys, scanned, options), 0, run, options),
+                run_edges(call, keys, Side::after), options);
+}
+
+std::optional<TilePolicy> single_pass_policy(const ArrayCall& call, const HostArray& both,
+                                             const Layout& key, const Layout& total) {
+  if (both->size() == 0 || key.whole != nullptr || total.whole != nullptr ||
+      needs_fixed_order(call, total))
+    return std::nullopt;
+  return runs_policy(call.target(), *both->layout);
+}
+
+int64_t count_runs(const ArrayCall& call, const HostArray& keys) {
+  const Layout& count = detail::layout_of<int64_t>();
+  const int64_t zero = 0;
+  return detail::only_element<int64_t>(
+      detail::reduce_array(run_edges(call, keys, Side::before), {&zero, true},
+                           {by_scalar(ScalarOp::add), &count, true}, nullptr, call.options),
+      call.options);
+}
+
+/// The keys and the values, each flat and readable.
+std::pair<HostArray, HostArray> operands_by_key(const ArrayCall& call, const HostArray& keys,
+                                                const HostArray& values, const Callable& op) {
+  common_shape(std::array{keys, values}, call.options);
+  return {flat(call.readable(keys), call.options),
+          converted(flat(call.readable(values), call.options), *op.result, call.options)};
+}
+
+}  // namespace
+
+void reduce_runs(const ArrayCall& call, const HostArray& keys, const HostArray& values,
+                 const Callable& op, const Layout& pair, const HostArray& out,
+                 const HostArray& count) {
+  const HostArray both = zipped(keys, values, call.options);
+  const std::optional<TilePolicy> policy =
+      single_pass_policy(call, both, *keys->layout, *op.result);
+  if (!policy) return compact(call, lazy_runs(call, keys, values, op, pair), out, count);
+  const Tiling tiling = Tiling::of(call, both, std::max<int64_t>(op.result->size, 4), *policy);
+  const size_t key_fields = keys->layout->fields.size();
+  const size_t carried = carried_fields(*keys->layout);
+  const Scalar counter = keys->size() <= UINT32_MAX ? Scalar::u32 : Scalar::i64;
+  std::vector<Scalar> types = types_of(*both->layout);
+  types.erase(types.begin(), types.begin() + static_cast<std::ptrdiff_t>(key_fields - carried));
+  types.push_back(counter);
+  const Layout& total = layout_for(types);
+  const auto traced = call.trace(op);
+  const auto scan =
+      can_look_back(call.target()) ? nullptr : call.trace({within_runs(op.apply, carried), &total});
+  const int64_t tiles = tiling.tiles_in(keys->size());
+  launch_with_lookback(
+      call, tiles, total, scan, [&](ScanPhase phase, const HostTileStatus& status) {
+        launch(call, {"reduce_by_key", Groups{tiles, tiling.items()}}, reduce_tile_by_key, In{both},
+               Out{out}, Out{count}, status, traced, keys->size(), out->size(), CompileTime{tiling},
+               CompileTime{key_fields}, CompileTime{carried}, CompileTime{counter},
+               CompileTime{phase});
+      });
+}
+
+}  // namespace knap::library
 
 namespace knap::detail {
 
 using namespace library;
 
-HostArray totals_by_key(const HostArray& all_keys, const HostArray& all_values, const Callable& op,
-                        const Layout& pair, CallOptions options) {
-  const ArrayCall call({zipped(all_keys, all_values, options)}, options);
-  const HostArray keys = flat(call.readable(all_keys), options);
-  const HostArray values = converted(flat(call.readable(all_values), options), *op.result, options);
+std::array<UntypedSpan, 2> totals_by_key(const HostArray& given_keys, const HostArray& given_values,
+                                         const Callable& op, const Layout& pair,
+                                         CallOptions options) {
+  const ArrayCall call({given_keys, given_values}, options);
+  const auto [keys, values] = operands_by_key(call, given_keys, given_values, op);
+  const int64_t runs = count_runs(call, keys);
+  const HostArray run_keys = call.allocate(*keys->layout, runs);
+  const HostArray totals = call.allocate(*op.result, runs);
+  reduce_runs(call, keys, values, op, pair, zipped(run_keys, totals, options),
+              call.allocate(layout_of<int64_t>(), 1));
+  return {run_keys->span, totals->span};
+}
 
-  // Keys that compare equal can differ, as -0.0 and 0.0 do. For such types, the scan carries each
-  // run's first key along.
-  const bool carries_keys = has_floats(*keys->layout) || keys->layout->whole != nullptr;
-  const auto key_fields = carries_keys ? std::ssize(keys->layout->fields) : 0;
-  const HostArray marked = zipped(carries_keys ? zipped(keys, values, options) : values,
-                                  run_edges(call, keys, Side::before), options);
-  const auto within_runs = [&](const Scalars& both) {
-    const auto middle = both.begin() + std::ssize(both) / 2;
-    const Scalars sum = combine(op.apply, {both.begin() + key_fields, middle - 1},
-                                {middle + key_fields, both.end() - 1});
-    Scalars total = select_each(as<bool>(both.back()), {middle, both.end() - 1},
-                                joined({{both.begin(), both.begin() + key_fields}, sum}));
-    total.push_back(apply(ScalarOp::bit_or, Scalar::boolean, {middle[-1], both.back()}));
-    return total;
+int64_t copy_totals_by_key(const HostArray& given_keys, const HostArray& given_values,
+                           const Callable& op, const Layout& pair, const HostArray& to,
+                           const HostArray& given_count, CallOptions options) {
+  const ArrayCall call({given_keys, given_values, to, given_count}, options);
+  const auto [keys, values] = operands_by_key(call, given_keys, given_values, op);
+  const HostArray both = zipped(keys, values, options);
+  const auto copy_lazily = [&, &keys = keys, &values = values] {
+    return copy_array(lazy_runs(call, keys, values, op, pair), to, given_count, options);
   };
-  const HostArray scanned =
-      span_of(scan_array(marked, nullptr, {within_runs, marked->layout}, nullptr, options),
-              *marked->layout);
-
-  const HostArray all = zipped(carries_keys ? scanned : zipped(keys, scanned, options),
-                               run_edges(call, keys, Side::after), options);
-  const auto is_last = [](const Scalars& scalars) { return Scalars{scalars.back()}; };
-  const Layout& run = *regrouping(std::array{keys->layout, op.result}, 0, pair).layout;
-  return taken_from(filtered(all, {is_last, &layout_of<bool>()}, options), 0, run, options);
+  if (!single_pass_policy(call, both, *keys->layout, *op.result) || to->layout->whole != nullptr)
+    return copy_lazily();
+  const HostArray out = flat(checked_destination(to, pair, options), options);
+  const HostArray count = Output(call, given_count, layout_of<int64_t>(), 1).array();
+  const auto traced = call.trace(op);
+  if (may_clobber(out, {both, false, traced.get()}) ||
+      may_clobber(count, {both, false, traced.get()}))
+    return copy_lazily();
+  if (out->size() < keys->size()) {
+    const Output must_fit(call, out, pair, count_runs(call, keys));
+  }
+  reduce_runs(call, keys, values, op, pair, out, count);
+  return given_count != nullptr ? 0 : only_element<int64_t>(count->span, options);
 }
 
 }  // namespace knap::detail

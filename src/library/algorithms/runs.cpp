@@ -1,50 +1,81 @@
 #include "library/algorithms/runs.hpp"
 
 #include "knap/unique.hpp"
+#include "library/graph/reader.hpp"
 
 namespace knap::library {
-
 namespace {
 
-/// Each key's neighbour on one side. The key at that end is its own neighbour.
-HostArray neighbours(const ArrayCall& call, const HostArray& keys, Side side) {
-  const int64_t last = keys->size() - 1;
-  if (last < 1) return keys;
-  const auto part = [&](int64_t begin, int64_t end) {
-    return detail::sliced(keys, begin, end, 1, call.options);
-  };
-  // A CPU can load two slices as vectors, but would gather at a clamped index.
-  if (!call.is_on_gpu()) {
-    return side == Side::before
-               ? detail::concatenated(part(0, 1), part(0, last), call.options)
-               : detail::concatenated(part(1, last + 1), part(last, last + 1), call.options);
+/// The last input is the keys. A first input, if there is one, is each key's neighbour.
+struct RunEdgeNode final : Node<RunEdgeNode> {
+  static constexpr NodeKind properties{.name = "run edge", .takes_shape_of_input = true};
+
+  void add_to(KernelPlan& plan, bool /*is_output*/) const override {
+    plan.add_to_key({static_cast<uint64_t>(side)});
+    plan.add_size(size() - 1);
   }
-  const auto beside = [&](const Scalars& position) {
-    const Index i = as<int64_t>(position[0]);
-    return detail::scalars_of(side == Side::before ? max(i - 1, 0) : min(i + 1, param(last)));
+
+  Elements read(NodeReader& reader) const override {
+    const NodeArguments arguments = reader.arguments_of(*this);
+    const Index edge = side == Side::before
+                           ? Index(0)
+                           : arguments.size(lambda != nullptr ? lambda->captures.size() : 0);
+    std::vector<Position> beside;
+    for (const Position& each : reader.positions) {
+      const Index i = as<int64_t>(each[0]);
+      beside.push_back({(side == Side::before ? max(i - 1, edge) : min(i + 1, edge)).knap_ref()});
+    }
+    const Elements neighbours =
+        inputs.size() > 1 ? reader.read(*inputs[0]) : reader.read_at(*inputs[0], beside);
+    const Layout& key = *inputs.back()->layout;
+    Elements elements = reader.read(*inputs.back());
+    for (size_t i = 0; i < elements.size(); ++i) {
+      const Scalars theirs = listed_part(neighbours[i].value, key);
+      const Scalars own = listed_part(elements[i].value, key);
+      const auto are_equal = [&] { return arguments.call(*lambda, detail::joined({theirs, own})); };
+      const Var<bool> differs =
+          lambda == nullptr
+              ? differ(theirs, own)
+              : !as<bool>(if_kept(elements[i], lambda->is_speculatable, *layout, are_equal)[0]);
+      elements[i].value = detail::scalars_of(
+          is_kept(elements[i]) & (differs | (as<int64_t>(reader.positions[i][0]) == edge)));
+    }
+    return elements;
+  }
+
+  Side side = Side::before;
+};
+
+/// Each key's neighbour on one side. The key at that end is its own neighbour.
+HostArray neighbours(const HostArray& keys, Side side, SourceLocation here) {
+  const int64_t last = keys->size() - 1;
+  const auto part = [&](int64_t begin, int64_t end) {
+    return detail::sliced(keys, begin, end, 1, here);
   };
-  const HostArray all = positions(call, keys->size());
-  return gathered_unchecked(keys, detail::transformed({all}, {beside, all->layout}, call.options),
-                            call.options);
+  return side == Side::before ? detail::concatenated(part(0, 1), part(0, last), here)
+                              : detail::concatenated(part(1, last + 1), part(last, last + 1), here);
 }
 
 }  // namespace
 
+Var<bool> differ(const Scalars& a, const Scalars& b) {
+  Var<bool> any = false;
+  for (size_t i = 0; i < a.size(); ++i)
+    any |= as<bool>(detail::apply(ScalarOp::ne, ir::promoted(type_of(a[i])), {a[i], b[i]}));
+  return any;
+}
+
 HostArray run_edges(const ArrayCall& call, const HostArray& keys, Side side, const Apply& equal) {
-  const auto differ = [&](const Scalars& all) {
-    const auto key = all.begin() + std::ssize(all) / 2 + 1;
-    const Scalars theirs(all.begin() + 1, key);
-    const Scalars own(key, all.end());
-    Var<bool> differs =
-        as<int64_t>(all[0]) == (side == Side::before ? Index(0) : param(keys->size() - 1));
-    if (equal) return detail::scalars_of(differs || !as<bool>(combine(equal, theirs, own)[0]));
-    for (size_t i = 0; i < own.size(); ++i)
-      differs = differs || as<bool>(detail::apply(ScalarOp::ne, ir::promoted(type_of(own[i])),
-                                                  {own[i], theirs[i]}));
-    return detail::scalars_of(differs);
-  };
-  return detail::transformed({positions(call, keys->size()), neighbours(call, keys, side), keys},
-                             {differ, &detail::layout_of<bool>()}, call.options);
+  const Layout& flag = detail::layout_of<bool>();
+  std::vector<HostArray> inputs{keys};
+  // A CPU can load two slices as vectors, but would gather at a clamped index.
+  if (!call.is_on_gpu() && keys->size() > 1)
+    inputs.insert(inputs.begin(), neighbours(keys, side, call.options));
+  const auto node = new_node<RunEdgeNode>(flag, keys->size(), std::move(inputs));
+  node->side = side;
+  const Layout& key = with_no_unlisted(*keys->layout);
+  if (equal) node->lambda = call.trace({&key, &key}, flag, equal);
+  return finished(node, call.options);
 }
 
 }  // namespace knap::library
@@ -54,7 +85,5 @@ knap::detail::HostArray knap::detail::first_of_runs(const HostArray& a, const Ap
   using namespace library;
   const ArrayCall call({a}, here);
   const HostArray keys = packed(a, here);
-  const HostArray marked = zipped(keys, run_edges(call, keys, Side::before, equal), here);
-  const auto is_first = [](const Scalars& all) { return Scalars{all.back()}; };
-  return taken_from(filtered(marked, {is_first, &layout_of<bool>()}, here), 0, *a->layout, here);
+  return masked(keys, run_edges(call, keys, Side::before, equal), here);
 }

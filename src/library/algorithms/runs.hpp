@@ -13,4 +13,7 @@ enum class Side : uint8_t { before, after };
 HostArray run_edges(const ArrayCall& call, const HostArray& keys, Side side,
                     const Apply& equal = {});
 
+/// Whether two keys are in different runs.
+Var<bool> differ(const Scalars& a, const Scalars& b);
+
 }  // namespace knap::library

@@ -11,15 +11,15 @@ namespace knap::library {
 namespace {
 
 struct ScannedRun {
-  /// The scan's result for each of this item's elements, counting only the subgroup's own run.
-  std::vector<Maybe> results;
+  /// The inclusive scan's result for each of this item's elements, counting only the subgroup's own
+  /// run.
+  std::vector<Scalars> results;
   Scalars total;
 };
 
-ScannedRun scan_run(const std::vector<Scalars>& elements, const Tiling& tiling, const Apply& op,
-                    bool is_exclusive) {
+ScannedRun scan_run(const std::vector<Scalars>& elements, const Tiling& tiling, const Apply& op) {
   using detail::Shuffle;
-  std::vector<Maybe> results;
+  std::vector<Scalars> results;
   Maybe before_row = maybe(elements[0], false);
   for (auto next = elements.begin(); next != elements.end();) {
     std::vector<Scalars> mine{*next++};
@@ -28,11 +28,9 @@ ScannedRun scan_run(const std::vector<Scalars>& elements, const Tiling& tiling, 
     const Scalars in_row = detail::scan_lanes(mine.back(), op);
     const Maybe before_me = combine_present(
         op, before_row, maybe(shuffle_each(Shuffle::up, in_row, 1), subgroup::lane() > 0));
-    if (is_exclusive) results.push_back(before_me);
     mine.pop_back();
-    for (const Scalars& each : mine)
-      results.push_back(maybe(combine_present(op, before_me, each), true));
-    if (!is_exclusive) results.push_back(maybe(combine_present(op, before_row, in_row), true));
+    for (const Scalars& each : mine) results.push_back(combine_present(op, before_me, each));
+    results.push_back(combine_present(op, before_row, in_row));
     before_row = maybe(
         combine_present(op, before_row, shuffle_each(Shuffle::index, in_row, tiling.lanes - 1)),
         true);
@@ -40,30 +38,42 @@ ScannedRun scan_run(const std::vector<Scalars>& elements, const Tiling& tiling, 
   return {results, before_row.value};
 }
 
+/// Moves each result of a subgroup's run to the next position, and puts `first` at the start.
+void shift_along_run(std::vector<Scalars>& results, const Tiling& tiling, Scalars first) {
+  for (auto row = results.begin(); row != results.end(); row += tiling.vector_width) {
+    const auto last = row + tiling.vector_width - 1;
+    // The last lane passes on its last result of the row before.
+    const Scalars passed = select_each(subgroup::lane() == tiling.lanes - 1, first, *last);
+    first = std::exchange(*last, shuffle_each(detail::Shuffle::index, passed,
+                                              (subgroup::lane() - 1) & (tiling.lanes - 1)));
+    std::rotate(row, last, last + 1);
+  }
+}
+
 Maybe from_start(const Scalars& start, const Maybe& before, const Apply& op) {
   return start.empty() ? before
                        : maybe(combine_present(op, maybe(start, true), before).value, true);
 }
 
-void scan_tile(const Array& in, const Array& out, const Array& tile_status, const Apply& op,
+void scan_tile(const Array& in, const Array& out, const TileStatus& tile_status, const Apply& op,
                const Scalars& start, const Index& size, const Tiling& tiling, ScanPhase phase) {
   const Index tile = claim_tile(phase, tile_status, in.layout());
   const Index first = tile * tiling.size();
-  const ScannedRun run =
-      scan_run(read_tile(in, tiling, first, size).values, tiling, op, !start.empty());
+  const ScannedRun run = scan_run(read_tile(in, tiling, first, size).values, tiling, op);
   const Prefix in_tile = across_subgroups(run.total, op);
   const DecoupledLookback lookback(phase, tile_status, tile, in_tile.total, op);
   if (phase == ScanPhase::reduce) return;
   const Maybe before =
       from_start(start, combine_present(op, lookback.exclusive_prefix(), in_tile.before), op);
   std::vector<Scalars> results;
-  for (const Maybe& each : run.results) results.push_back(combine_present(op, before, each).value);
+  for (const Scalars& each : run.results) results.push_back(combine_present(op, before, each));
+  if (!start.empty()) shift_along_run(results, tiling, before.value);
   write_tile(out, tiling, first, size, results);
 }
 
 /// The CPU's kernel, whose group is one subgroup. The chunk stays in the core's cache during the
 /// look-back.
-void scan_rows(const Array& in, const Array& out, const Array& tile_status, const Apply& op,
+void scan_rows(const Array& in, const Array& out, const TileStatus& tile_status, const Apply& op,
                const Scalars& start, const Index& size, const Tiling& chunk, ScanPhase phase) {
   const ScratchArray scanned(detail::Space::shared, in.layout(), chunk.size(), "scanned");
   const Index tile = claim_tile(phase, tile_status, in.layout());
@@ -101,11 +111,13 @@ void scan_into(const ArrayCall& call, const HostArray& in, const HostArray& out,
   const int64_t tiles = tiling.tiles_in(in->size());
   const HostValue first{start != nullptr ? layout : layout_for(std::vector<Scalar>()), start};
   if (needs_fixed_order(call, layout)) return scan_in_fixed_order(call, in, out, first, op);
-  launch_with_lookback(call, tiles, layout, op, [&](ScanPhase phase, const HostArray& tile_status) {
-    launch(call, {"scan", Groups{tiles, tiling.items()}}, call.is_on_gpu() ? scan_tile : scan_rows,
-           In{in}, Out{out}, Out{tile_status}, op, first, in->size(), CompileTime{tiling},
-           CompileTime{phase});
-  });
+  launch_with_lookback(
+      call, tiles, layout, op, [&](ScanPhase phase, const HostTileStatus& tile_status) {
+        launch(call,
+               {"scan", Groups{tiles, tiling.items()}, scan_registers(layout, in->cost + op->cost)},
+               call.is_on_gpu() ? scan_tile : scan_rows, In{in}, Out{out}, tile_status, op, first,
+               in->size(), CompileTime{tiling}, CompileTime{phase});
+      });
 }
 
 }  // namespace knap::library

@@ -42,6 +42,11 @@ struct MaskNode final : Node<MaskNode> {
     for (size_t i = 0; i < elements.size(); ++i) elements[i].is_kept = flags[i].value[0];
     return elements;
   }
+
+  void prefetch(const KernelPlan& plan, bool is_output, const Index& i,
+                int bytes_ahead) const override {
+    inputs[0]->prefetch(plan, is_output, i, bytes_ahead);
+  }
 };
 
 /// The inputs are the values and an array of one element, which says how many values to keep.

@@ -33,7 +33,14 @@ struct FlattenNode final : Node<FlattenNode> {
   static constexpr NodeKind properties{.name = "flatten"};
 
   void add_to(KernelPlan& plan, bool /*is_output*/) const override {
-    for (int d = 1; d < inputs[0]->span.rank; ++d) plan.add_size(inputs[0]->span.extents[d]);
+    plan.add_to_key({is_small() ? 1U : 0U});
+    for (int d = 1; d < inputs[0]->span.rank; ++d) {
+      const int64_t extent = std::max<int64_t>(inputs[0]->span.extents[d], 1);
+      const int bits = std::min<int>(std::bit_width(static_cast<uint64_t>(extent - 1)), 31);
+      for (const int64_t each :
+           {extent, divide_up(int64_t{1} << (31 + bits), extent), int64_t{bits}})
+        plan.add_size(each);
+    }
   }
 
   Elements read(NodeReader& reader) const override {
@@ -48,12 +55,22 @@ struct FlattenNode final : Node<FlattenNode> {
     inputs[0]->write(plan, unflattened(plan.arguments_of(*this, true), position), value);
   }
 
-  Position unflattened(const NodeArguments& extents, const Position& flat) const {
+  bool is_small() const { return size() <= INT32_MAX; }
+
+  // A small index is divided by multiplying it with a reciprocal (Granlund and Montgomery, 1994).
+  Position unflattened(const NodeArguments& sizes, const Position& flat) const {
     Position position(static_cast<size_t>(inputs[0]->span.rank), flat[0]);
     for (size_t d = position.size() - 1; d > 0; --d) {
       const Index rest = as<int64_t>(position[d]);
-      position[d - 1] = (rest / extents.size(d - 1)).knap_ref();
-      position[d] = (rest % extents.size(d - 1)).knap_ref();
+      const Index extent = sizes.size(3 * d - 3);
+      const auto quickly = [&] {
+        const Var<uint32_t> scaled =
+            high_product(cast<uint32_t>(rest) << 1, cast<uint32_t>(sizes.size(3 * d - 2)));
+        return cast<int64_t>(scaled >> (cast<int>(sizes.size(3 * d - 1)) & 31));
+      };
+      const Index quotient = is_small() ? quickly() : rest / extent;
+      position[d - 1] = quotient.knap_ref();
+      position[d] = (rest - quotient * extent).knap_ref();
     }
     return position;
   }
@@ -128,6 +145,25 @@ HostArray reshaped(const HostArray& a, std::map<HostArray, HostArray>& done, Sou
   return known = node;
 }
 
+/// Exchanges a dimension with the last. Null unless the array is memory, or is elementwise on
+/// memory.
+HostArray with_last(const HostArray& a, int dimension, std::map<HostArray, HostArray>& done,
+                    SourceLocation here) {
+  if (a->kind().is_memory) {
+    UntypedSpan span = a->span;
+    std::swap(span.extents[dimension], span.extents[span.rank - 1]);
+    std::swap(span.strides[dimension], span.strides[span.rank - 1]);
+    return span_of(span, *a->layout, a->is_writable);
+  }
+  if (!a->kind().is_elementwise || has_effect(*a)) return nullptr;
+  if (const auto known = done.find(a); known != done.end()) return known->second;
+  std::vector<HostArray> inputs;
+  for (const HostArray& each : a->inputs) {
+    if (inputs.emplace_back(with_last(each, dimension, done, here)) == nullptr) return nullptr;
+  }
+  return done[a] = a->with_inputs(std::move(inputs), here);
+}
+
 }  // namespace
 
 HostArray flat(const HostArray& a, SourceLocation here) {
@@ -135,6 +171,13 @@ HostArray flat(const HostArray& a, SourceLocation here) {
   std::map<HostArray, HostArray> done;
   if (a->is_flat) return reshaped(a, done, here);
   return finished(new_node<FlattenNode>(*a->layout, a->size(), {a}), here);
+}
+
+HostArray flat_in_any_order(const HostArray& a, SourceLocation here) {
+  if (a->fastest_dimension == a->span.rank - 1) return flat(a, here);
+  std::map<HostArray, HostArray> done;
+  const HostArray turned = with_last(a, a->fastest_dimension, done, here);
+  return flat(turned != nullptr ? turned : a, here);
 }
 
 HostArray gathered_unchecked(const HostArray& values, const HostArray& indices,

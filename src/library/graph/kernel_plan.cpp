@@ -199,7 +199,9 @@ void KernelPlan::run(const detail::Shape& shape, const std::function<void()>& bo
 }
 
 Elements Array::read(const std::vector<Position>& positions) const {
-  return NodeReader(plan_, is_output_, positions).read(node_);
+  std::vector<Position> whole;
+  for (const Position& each : positions) whole.push_back(detail::joined({prefix_, each}));
+  return NodeReader(plan_, is_output_, std::move(whole)).read(node_);
 }
 
 Scalars Array::element(detail::IndexArgument i) const {

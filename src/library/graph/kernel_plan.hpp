@@ -13,11 +13,20 @@ class Array {
       : plan_(plan), node_(node), is_output_(is_output) {}
 
   const Layout& layout() const { return *node_.layout; }
+  int rank() const { return node_.span.rank; }
 
   /// Reading many positions at once keeps each span's loads together, so that they can be widened.
   Elements read(const std::vector<Position>& positions) const;
   void write(const Position& position, const Scalars& value) const {
     node_.write(plan_, position, value);
+  }
+  /// One of the arrays of a `zip`.
+  Array part(size_t i) const { return {plan_, *node_.inputs[i], is_output_}; }
+  /// The array of rank 1 whose positions all start with `prefix`. It can only be read.
+  Array row(Position prefix) const {
+    Array part = *this;
+    part.prefix_ = std::move(prefix);
+    return part;
   }
   Scalars load(detail::IndexArgument i) const { return read({{i.ref}})[0].value; }
   void store(detail::IndexArgument i, const Scalars& value) const { write({i.ref}, value); }
@@ -37,6 +46,7 @@ class Array {
   const KernelPlan& plan_;
   const ArrayNode& node_;
   bool is_output_;
+  Position prefix_;
 };
 
 /// While a kernel is traced: the parameters for what one node added to the plan.
@@ -96,6 +106,11 @@ class KernelPlan {
   }
   auto add(int64_t size) {
     return [this, at = add_size(size)] { return size_at(at); };
+  }
+  /// For an argument that is made of several others.
+  template <class T>
+  auto add(const T& parts) -> decltype(parts.add_to(*this)) {
+    return parts.add_to(*this);
   }
   template <class T>
   auto add(CompileTime<T> fixed) {

@@ -48,6 +48,7 @@ HostArray finished(std::shared_ptr<ArrayNode> made, SourceLocation here) {
   node.needs_storing = has_effect(node) || kind.must_be_stored;
   // Flattening copies a node, and the copy would repeat the node's side effect.
   node.is_flat = kind.flattens_through && !has_effect(node);
+  node.fastest_dimension = node.span.rank - 1;
   node.depth = 0;
   node.cost = 0;
   node.widest_element = 1;
@@ -59,6 +60,8 @@ HostArray finished(std::shared_ptr<ArrayNode> made, SourceLocation here) {
     node.is_flat = node.is_flat && input->is_flat;
     node.depth = std::max(node.depth, input->depth + 1);
     node.cost = std::min<int64_t>(node.cost + input->cost, INT32_MAX);
+    if (input->span.rank == node.span.rank && input->widest_element >= node.widest_element)
+      node.fastest_dimension = input->fastest_dimension;
     node.widest_element = std::max(node.widest_element, input->widest_element);
   }
   node.is_flat = node.is_flat || node.span.rank == 1;

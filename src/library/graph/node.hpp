@@ -29,6 +29,10 @@ struct Element {
 };
 using Elements = std::vector<Element>;
 
+inline Var<bool> is_kept(const Element& element) {
+  return element.is_kept ? as<bool>(*element.is_kept) : Var<bool>(true);
+}
+
 /// An `Index` for each dimension.
 using Position = std::vector<ScalarRef>;
 
@@ -108,6 +112,8 @@ struct knap::detail::ArrayNode {
   bool needs_storing = false;
   /// The node can be flattened without index arithmetic.
   bool is_flat = true;
+  /// The dimension along which the memory below is most nearly contiguous.
+  int fastest_dimension = 0;
   int depth = 0;
   /// Roughly how many operations compute one element.
   int64_t cost = 0;

@@ -35,6 +35,9 @@ HostArray packed(const HostArray& a, SourceLocation here);
 
 /// The same elements in row-major order, in an array of rank 1.
 HostArray flat(const HostArray& a, SourceLocation here);
+/// As `flat`, for a caller that does not care about the order. Follows the memory's order if it
+/// can.
+HostArray flat_in_any_order(const HostArray& a, SourceLocation here);
 /// `gather`, for indices that are known to be in range.
 HostArray gathered_unchecked(const HostArray& values, const HostArray& indices,
                              SourceLocation here);

@@ -51,6 +51,16 @@ struct GenerateNode final : Node<GenerateNode> {
   }
 };
 
+int fastest_dimension_of(const UntypedSpan& span) {
+  int fastest = span.rank - 1;
+  for (int d = fastest - 1; d >= 0; --d) {
+    const bool is_closer =
+        span.extents[fastest] == 1 || std::abs(span.strides[d]) < std::abs(span.strides[fastest]);
+    if (span.extents[d] > 1 && span.strides[d] != 0 && is_closer) fastest = d;
+  }
+  return fastest;
+}
+
 }  // namespace
 
 HostArray span_of(const UntypedSpan& span, const Layout& layout, bool is_writable) {
@@ -60,6 +70,7 @@ HostArray span_of(const UntypedSpan& span, const Layout& layout, bool is_writabl
   node->is_writable = is_writable;
   node->device = device_of(span);
   node->is_flat = span.rank == 1 || span.spacing();
+  node->fastest_dimension = fastest_dimension_of(span);
   node->cost = std::ssize(layout.fields);
   node->widest_element = layout.size;
   return node;

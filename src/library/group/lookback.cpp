@@ -1,5 +1,4 @@
-// A tile publishes each 32 bits of a value in a word that also holds the tile's state. Relaxed
-// atomics are therefore enough: words whose states agree belong to the same value.
+
 #include "library/group/lookback.hpp"
 
 #include "library/algorithms/scan.hpp"
@@ -7,18 +6,8 @@
 #include "target/target_info.hpp"
 
 namespace knap::library {
-namespace {
 
 using detail::Shuffle;
-
-/// Padded to 32 bytes, because tiles that share 32 bytes slow each other's atomics.
-int64_t words_per_tile(const Layout& total) {
-  int64_t words = 0;
-  for (const detail::Field& field : total.fields) words += ir::size_of(field.type) == 8 ? 2 : 1;
-  return divide_up(words, 4) * 4;
-}
-
-}  // namespace
 
 Index claim_tile(ScanPhase phase, const Array& counters, const Index& counter) {
   if (phase != ScanPhase::single_pass || features_of(target()).groups_start_in_order)
@@ -33,12 +22,14 @@ Index claim_tile(ScanPhase phase, const Array& counters, const Index& counter) {
   return as<int64_t>(broadcast_where(detail::scalars_of(ticket), flat_local_id() == 0)[0]);
 }
 
-Index claim_tile(ScanPhase phase, const Array& tile_status, const Layout& total) {
-  return claim_tile(phase, tile_status, group_count() * words_per_tile(total));
+Index claim_tile(ScanPhase phase, const TileStatus& tile_status, const Layout& total) {
+  return claim_tile(
+      phase, tile_status.words,
+      (group_count() + group_count() / subgroup::size()) * TileStatus::words_per_tile(total));
 }
 
-DecoupledLookback::DecoupledLookback(ScanPhase phase, const Array& tile_status, const Index& tile,
-                                     Scalars total, Apply op)
+DecoupledLookback::DecoupledLookback(ScanPhase phase, const TileStatus& tile_status,
+                                     const Index& tile, Scalars total, Apply op)
     : phase_(phase),
       tile_status_(tile_status),
       tile_(tile),
@@ -46,51 +37,24 @@ DecoupledLookback::DecoupledLookback(ScanPhase phase, const Array& tile_status, 
       op_(std::move(op)) {
   if (phase == ScanPhase::downsweep) return;
   if_(flat_local_id() == 0, [&] {
-    if (phase == ScanPhase::reduce) return tile_status.store(tile_, total_);
-    publish(total_, select(tile_ == 0, static_cast<uint32_t>(TileState::has_prefix),
-                           static_cast<uint32_t>(TileState::has_total)));
+    if (phase == ScanPhase::reduce) return tile_status.words.store(tile_, total_);
+    tile_status.publish(
+        tile_, total_,
+        select(tile_ == 0, code_of(TileState::has_prefix), code_of(TileState::has_total)));
   });
-}
-
-void DecoupledLookback::publish(const Scalars& value, const Var<uint32_t>& state) const {
-  Index word = tile_ * words_per_tile(layout_for(value));
-  for (const ScalarRef scalar : value) {
-    const int size = ir::size_of(type_of(scalar));
-    const Var<uint64_t> bits = as<uint64_t>(
-        detail::copy(detail::reinterpret(scalar, ir::unsigned_of_size(size)), Scalar::u64));
-    for (int shift = 0; shift < 8 * size; shift += 32)
-      atomic_store(tile_status_.at<uint64_t>(word++),
-                   cast<uint64_t>(state) << 32 | (bits >> shift & UINT32_MAX));
-  }
 }
 
 // Each lane waits for one tile. Lanes that would fall before tile 0 read tile 0.
 DecoupledLookback::Window DecoupledLookback::poll(const Index& first_tile) const {
-  const Index first_word =
-      max(first_tile + subgroup::lane(), 0) * words_per_tile(layout_for(total_));
+  const Index tile = max(first_tile + subgroup::lane(), 0);
   const Scalars value = detail::copy(total_);
   Var<uint32_t> state;
   const auto is_incomplete = [&] {
-    Var<bool> is_torn = false;
-    int words = 0;
-    for (const ScalarRef scalar : value) {
-      const int size = ir::size_of(type_of(scalar));
-      Var<uint64_t> bits;
-      for (int shift = 0; shift < 8 * size; shift += 32, ++words) {
-        const Var<uint64_t> word = atomic_load(tile_status_.at<uint64_t>(first_word + words));
-        if (words == 0) state = cast<uint32_t>(word >> 32);
-        if (words > 0) is_torn = is_torn || state != cast<uint32_t>(word >> 32);
-        bits |= (word & UINT32_MAX) << shift;
-      }
-      detail::assign(scalar,
-                     detail::reinterpret(detail::copy(bits.knap_ref(), ir::unsigned_of_size(size)),
-                                         type_of(scalar)));
-    }
-    return subgroup::any(is_torn || state == static_cast<uint32_t>(TileState::empty));
+    state = tile_status_.read(tile, value);
+    return subgroup::any(state == code_of(TileState::empty));
   };
   while_(is_incomplete, [] {});
-  return {value, 63 - countl_zero(
-                          subgroup::ballot(state == static_cast<uint32_t>(TileState::has_prefix)))};
+  return {value, 63 - countl_zero(subgroup::ballot(state == code_of(TileState::has_prefix)))};
 }
 
 Scalars DecoupledLookback::fold_in_any_grouping() const {
@@ -112,45 +76,80 @@ Scalars DecoupledLookback::fold_in_any_grouping() const {
            detail::assign(later.is_present, detail::ref_of(true));
            is_done = last_prefix >= 0;
          });
+  if_(subgroup::lane() == 0, [&] {
+    tile_status_.publish(tile_, combine(op_, later.value, total_), code_of(TileState::has_prefix));
+  });
   return later.value;
 }
 
-// Float prefixes are combined in tile order, so the result is the same whichever prefix the
-// look-back finds, and does not depend on scheduling.
-Scalars DecoupledLookback::fold_left_to_right() const {
+// For floats, whose sums must not depend on which prefix the look-back happens to find. The tiles
+// form blocks of one for each lane. A fixed tree combines the tiles within a block, and the blocks
+// are combined strictly in order. The last tile of a block publishes the block's status, after that
+// of all the tiles.
+Scalars DecoupledLookback::fold_by_blocks() const {
   const int lanes = subgroup::size();
-  Index first_tile = tile_ - lanes;
-  const Scalars total = detail::copy(total_);
-  Var<bool> has_started = false;
-  while_([&] { return first_tile < tile_; },
-         [&] {
-           const Window seen = poll(first_tile);
-           has_started = has_started || seen.last_prefix >= 0;
-           if_(has_started, [&] {
-             Scalars so_far = total;
-             for (int lane = 0; lane < lanes; ++lane)
-               so_far = combine_present(op_, maybe(so_far, lane > seen.last_prefix),
-                                        shuffle_each(Shuffle::index, seen.value, lane));
-             detail::assign_each(total, so_far);
+
+  const Index block = tile_ >> std::countr_zero<unsigned>(lanes);
+  const Var<int> place = cast<int>(tile_) & (lanes - 1);
+  const Index blocks_status = group_count();
+  const Scalars seen = detail::copy(total_);
+  while_(
+      [&] {
+        Var<bool> is_missing = false;
+        if_(subgroup::lane() < place,
+            [&] { is_missing = tile_status_.read(block * lanes + subgroup::lane(), seen) == 0U; });
+        return subgroup::any(is_missing);
+      },
+      [] {});
+  const Scalars in_block = detail::scan_lanes(seen, op_);
+  const Var<bool> publishes = (place == lanes - 1) & (subgroup::lane() == lanes - 1);
+  if_(publishes, [&] {
+    tile_status_.publish(
+        blocks_status + block, in_block,
+        select(block == 0, code_of(TileState::has_prefix), code_of(TileState::has_total)));
+  });
+  const Scalars before = detail::copy(shuffle_each(Shuffle::up, in_block, 1));
+  detail::assign_each(before, shuffle_each(Shuffle::index, before, place));
+  if_(block > 0, [&] {
+    Var<uint64_t> prefixes;
+    while_(
+        [&] {
+          const Var<uint32_t> state =
+              tile_status_.read(blocks_status + max(block - lanes + subgroup::lane(), 0), seen);
+          prefixes = subgroup::ballot(state == code_of(TileState::has_prefix));
+          return subgroup::any(state == code_of(TileState::empty)) | (prefixes == 0U);
+        },
+        [] {});
+    Var<int> lane = 63 - countl_zero(prefixes);
+    const Scalars earlier = detail::copy(shuffle_each(Shuffle::index, seen, lane));
+    while_([&] { return lane < lanes - 1; },
+           [&] {
+             lane += 1;
+             detail::assign_each(earlier,
+                                 combine(op_, earlier, shuffle_each(Shuffle::index, seen, lane)));
            });
-           first_tile += select(has_started, lanes, -lanes);
-         });
-  return total;
+    if_(publishes, [&] {
+      tile_status_.publish(blocks_status + block, combine(op_, earlier, in_block),
+                           code_of(TileState::has_prefix));
+    });
+    detail::assign_each(before,
+                        combine_present(op_, maybe(earlier, true), maybe(before, place > 0)).value);
+  });
+  return before;
 }
 
 Maybe DecoupledLookback::exclusive_prefix() const {
   const Scalars before = detail::copy(total_);
   if (phase_ == ScanPhase::downsweep) {
-    if_(tile_ > 0, [&] { detail::assign_each(before, tile_status_.load(tile_ - 1)); });
+    if_(tile_ > 0, [&] { detail::assign_each(before, tile_status_.words.load(tile_ - 1)); });
     return maybe(before, tile_ > 0);
   }
-  if_(tile_ > 0 && subgroup::id() == 0, [&] {
-    detail::assign_each(
-        before, has_floats(layout_for(total_)) ? fold_left_to_right() : fold_in_any_grouping());
-    if_(subgroup::lane() == 0, [&] {
-      publish(combine(op_, before, total_), static_cast<uint32_t>(TileState::has_prefix));
-    });
-  });
+  if (has_floats(layout_for(total_))) {
+    if_(subgroup::id() == 0, [&] { detail::assign_each(before, fold_by_blocks()); });
+  } else {
+    if_(tile_ > 0 && subgroup::id() == 0,
+        [&] { detail::assign_each(before, fold_in_any_grouping()); });
+  }
   return maybe(broadcast_where(before, flat_local_id() == 0), tile_ > 0);
 }
 
@@ -167,16 +166,15 @@ void run_scan_phases(const Target& target, bool has_one_tile,
 
 void launch_with_lookback(const ArrayCall& call, int64_t tiles, const Layout& total,
                           const std::shared_ptr<const trace::Lambda>& op,
-                          const std::function<void(ScanPhase, const HostArray&)>& run) {
-  const int tickets = features_of(call.target()).groups_start_in_order ? 0 : 1;
-  const HostArray tile_status =
+                          const std::function<void(ScanPhase, const HostTileStatus&)>& run) {
+  const HostTileStatus status =
       can_look_back(call.target())
-          ? call.allocate(detail::layout_of<uint64_t>(), tiles * words_per_tile(total) + tickets,
-                          tiles + tickets > 1)
-          : call.allocate(total, tiles);
+          ? HostTileStatus::of(call, tiles + tiles / call.target().subgroup_size, total,
+                               !features_of(call.target()).groups_start_in_order)
+          : HostTileStatus{call.allocate(total, tiles)};
   run_scan_phases(
-      call.target(), tiles <= 1, [&](ScanPhase phase) { run(phase, tile_status); },
-      [&] { scan_into(call, tile_status, tile_status, nullptr, op); });
+      call.target(), tiles <= 1, [&](ScanPhase phase) { run(phase, status); },
+      [&] { scan_into(call, status.words, status.words, nullptr, op); });
 }
 
 }  // namespace knap::library

@@ -48,20 +48,29 @@ Elements read_part(const Array& in, const Tiling& tiling, const Index& first, co
   const Var<int> last = cast<int>(end - first) - 1;
   const std::vector<Var<int>> offsets = tiling.offsets();
   Elements elements;
-  if (tiling.per_item() <= 4) {
+  constexpr int in_flight = 8;
+  if (tiling.per_item() <= in_flight) {
     for (const Var<int>& offset : offsets)
       elements.push_back(read_clamped(in, first, offset, last));
     return elements;
   }
-  const ScratchArray values(detail::Space::local, in.layout(), tiling.per_item(), "part");
-  const Local<int> are_kept(tiling.per_item());
-  // The trip count is just `per_item`, written opaquely so that no compiler unrolls the loop.
-  for (const auto& k : range(cast<int>(cast<uint32_t>(last) >> 20) + tiling.per_item())) {
+  const auto batches = static_cast<int>(divide_up(tiling.per_item(), in_flight));
+  const ScratchArray values(detail::Space::local, in.layout(), int64_t{batches} * in_flight,
+                            "part");
+  const Local<int> are_kept(batches * in_flight);
+  // The trip count is just `batches`, written opaquely so that no compiler unrolls the loop.
+  for (const auto& batch : range(cast<int>(hidden_zero(last)) + batches)) {
     const int apart = tiling.lanes * tiling.vector_width;
-    const auto [value, is_kept] = read_clamped(
-        in, first, offsets[0] + k / tiling.vector_width * apart + k % tiling.vector_width, last);
-    values.store(k, value);
-    are_kept[k] = as<bool>(is_kept.value_or(ScalarRef{}));
+    Elements some;
+    for (int i = 0; i < in_flight; ++i) {
+      const Var<int> k = batch * in_flight + i;
+      some.push_back(read_clamped(
+          in, first, offsets[0] + k / tiling.vector_width * apart + k % tiling.vector_width, last));
+    }
+    for (int i = 0; i < in_flight; ++i) {
+      values.store(batch * in_flight + i, some[i].value);
+      are_kept[batch * in_flight + i] = is_kept(some[i]);
+    }
   }
   for (int k = 0; k < tiling.per_item(); ++k)
     elements.push_back({values.load(k), (are_kept[k] != 0).knap_ref()});
@@ -81,7 +90,8 @@ void each_tile(const Array& in, const Tiling& tiling, const Index& begin, const 
                const std::function<void(const Elements&)>& use) {
   const Index whole = (end - begin) / tiling.size();
   for (const auto& tile : range(whole)) use(read_whole(in, tiling, begin + tile * tiling.size()));
-  const Tiling small{tiling.lanes, tiling.subgroups, 1, std::min(tiling.vector_width, 4)};
+  const int width = std::min(tiling.vector_width, 4);
+  const Tiling small{tiling.lanes, tiling.subgroups, std::clamp(8 / width, 1, tiling.rows), width};
   for (const auto& first : range(begin + whole * tiling.size(), end, small.size()))
     with_tile(in, small, first, end, use);
 }
@@ -100,6 +110,30 @@ ItemValues read_tile(const Array& in, const Tiling& tiling, const Index& first, 
     tile.kept = kept;
   });
   return tile;
+}
+
+std::vector<Scalars> made_consecutive(const std::vector<Scalars>& values, const Tiling& tiling) {
+  const int width = tiling.vector_width;
+  // A gap of one access after each item's elements avoids bank conflicts. Without pointers, shared
+  // accesses are never wide.
+  const int gap = features_of(target()).has_pointers ? width : 1;
+  const int pitch = tiling.per_item() + gap;
+  const Var<int> first = subgroup::id() * (tiling.lanes * pitch);
+  std::vector<Scalars> result(values.size());
+  for (size_t field = 0; field < values[0].size(); ++field) {
+    const ScratchArray staged(detail::Space::shared, layout_for({type_of(values[0][field])}),
+                              int64_t{tiling.items()} * pitch, "staged");
+    for (int row = 0; row < tiling.rows; ++row) {
+      const Var<int> vector = subgroup::lane() + row * tiling.lanes;
+      for (int k = 0; k < width; ++k)
+        staged.store(first + vector * width + vector / tiling.rows * gap + k,
+                     {values[row * width + k][field]});
+    }
+    subgroup::barrier();
+    for (int k = 0; k < tiling.per_item(); ++k)
+      result[k].push_back(staged.load(first + subgroup::lane() * pitch + k)[0]);
+  }
+  return result;
 }
 
 void each_row(const Array& in, const Tiling& chunk, const Index& first, const Index& end,
@@ -124,11 +158,39 @@ void each_lane_below(const Var<int>& count, const std::function<void(const Var<i
   if_(last < count, [&] { use(last); });
 }
 
+namespace {
+
+/// Without wide stores, each lane's neighbouring elements would be written one at a time, and each
+/// store would touch every sector of the row. So the lanes first exchange their elements.
+void write_unaligned(const Array& out, const Tiling& tiling, const Index& first,
+                     const std::vector<Scalars>& values) {
+  const int row_size = tiling.lanes * tiling.vector_width;
+  const ScratchArray rows(detail::Space::shared, layout_for(values[0]),
+                          int64_t{tiling.subgroups} * row_size, "rows");
+  const Var<int> row_start = subgroup::id() * row_size;
+  for (int row = 0; row < tiling.rows; ++row) {
+    for (int k = 0; k < tiling.vector_width; ++k)
+      rows.store(row_start + subgroup::lane() * tiling.vector_width + k,
+                 values[row * tiling.vector_width + k]);
+    subgroup::barrier();
+    for (int k = 0; k < row_size; k += tiling.lanes)
+      out.store(first + (subgroup::id() * tiling.run() + subgroup::lane() + (row * row_size + k)),
+                rows.load(row_start + subgroup::lane() + k));
+    subgroup::barrier();
+  }
+}
+
+}  // namespace
+
 void write_tile(const Array& out, const Tiling& tiling, const Index& first, const Index& end,
                 const std::vector<Scalars>& values) {
   const std::vector<Var<int>> offsets = tiling.offsets();
   if_(first + tiling.size() <= end, [&] {
-    for (size_t k = 0; k < values.size(); ++k) out.store(first + offsets[k], values[k]);
+    if_(tiling.vector_width == 1 || tiling.lanes == 1 ? Var<bool>(true) : views_are_aligned(), [&] {
+      for (size_t k = 0; k < values.size(); ++k) out.store(first + offsets[k], values[k]);
+    }).else_([&] {
+      if (tiling.vector_width > 1 && tiling.lanes > 1) write_unaligned(out, tiling, first, values);
+    });
   }).else_([&] {
     const Var<int> count = cast<int>(end - first);
     for (size_t k = 0; k < values.size(); ++k)

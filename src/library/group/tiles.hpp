@@ -49,6 +49,10 @@ struct ItemValues {
 
 ItemValues read_tile(const Array& in, const Tiling& tiling, const Index& first, const Index& end);
 
+/// Exchanges a tile's elements through shared memory, so that each item has consecutive ones. That
+/// is faster than reading them in that order.
+std::vector<Scalars> made_consecutive(const std::vector<Scalars>& values, const Tiling& tiling);
+
 /// A loop over the rows of a CPU's chunk. Calls `use` with the row's offset and the lane's element.
 void each_row(const Array& in, const Tiling& chunk, const Index& first, const Index& end,
               const std::function<void(const Var<int>&, const Element&)>& use);

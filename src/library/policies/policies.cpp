@@ -9,17 +9,7 @@
 namespace knap::library {
 namespace {
 
-constexpr int64_t kib = 1024;
-
 bool is_cpu(const Target& target) { return architecture_of(target) == Architecture::cpu; }
-
-/// Every policy's tile goes through here, so that it fits the target and is never empty.
-TilePolicy clamped(const Target& target, int64_t items, int64_t per_item) {
-  const int lanes = target.subgroup_size;
-  const auto subgroups = static_cast<int>(
-      std::max<int64_t>(std::min<int64_t>(items, target.max_group_size) / lanes, 1));
-  return {subgroups * lanes, static_cast<int>(std::max<int64_t>(per_item, 1))};
-}
 
 /// A chunk that stays in one core's cache. Long chunks stream a sixth faster, but a small array
 /// needs short ones to reach every core.
@@ -28,15 +18,18 @@ TilePolicy cache_chunk(const Target& target, const Layout& element, int64_t size
   return clamped(target, 1, bytes / element.size / target.subgroup_size);
 }
 
-int64_t power_of_two_below(int64_t n) {
-  return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(n)));
-}
-
 }  // namespace
 
 Architecture architecture_of(const Target& target) {
   if (execution_of(target) != Execution::gpu) return Architecture::cpu;
   return target.dialect == Dialect::glsl ? Architecture::vulkan_gpu : Architecture::gpu;
+}
+
+TilePolicy clamped(const Target& target, int64_t items, int64_t per_item) {
+  const int lanes = target.subgroup_size;
+  const auto subgroups = static_cast<int>(
+      std::max<int64_t>(std::min<int64_t>(items, target.max_group_size) / lanes, 1));
+  return {subgroups * lanes, static_cast<int>(std::max<int64_t>(per_item, 1))};
 }
 
 int register_bytes(const Layout& layout) {
@@ -48,7 +41,13 @@ int register_bytes(const Layout& layout) {
 ReducePolicy reduce_policy(const Target& target, const Layout& total, int64_t read_bytes,
                            bool commutes) {
   const int bytes = register_bytes(total);
-  ReducePolicy policy{.tile = {}, .min_row_for_a_group = 64, .max_groups = 8192, .min_chunk = 0};
+  ReducePolicy policy{.tile = {},
+                      .min_row_for_a_group = 64,
+                      .max_groups = 8192,
+                      .min_chunk = 0,
+                      .max_gathered = 0,
+                      .busy_items = 1 << 20,
+                      .min_item_chunk = is_miniature(target) ? 8 : 128};
   if (is_cpu(target)) {
     // A larger tile is read out of order, which can halve the speed of the CPU's prefetcher.
     policy.tile = clamped(target, 1, commutes ? 8 / bytes : 1);
@@ -56,8 +55,17 @@ ReducePolicy reduce_policy(const Target& target, const Layout& total, int64_t re
   } else {
     policy.tile =
         clamped(target, 512, 64 / std::max<int64_t>({read_bytes, 2, bytes > 8 ? bytes : 0}));
+    if (can_look_back(target) && features_of(target).groups_start_in_order)
+      policy.max_gathered = 2048;
   }
   return policy;
+}
+
+int64_t ReducePolicy::tiles_per_chunk(int tile_size, int64_t rows, int64_t length) const {
+  const int64_t tiles = ir::divide_up(length, tile_size);
+  // One group folds two tiles faster than two groups could combine their totals.
+  const int64_t fewest = std::max<int64_t>(tiles == 2 ? 2 : 1, min_chunk / tile_size);
+  return std::max(fewest, ir::divide_up(tiles, ir::divide_up(max_groups, rows)));
 }
 
 // Tiles of 48 to 72 KiB. Floats take the largest, because their look-back is the slowest. Without
@@ -70,10 +78,44 @@ TilePolicy scan_policy(const Target& target, const Layout& element, int64_t size
   return clamped(target, is_one_float ? 384 : 256, per_item);
 }
 
+// Three groups then fit a multiprocessor, where an exclusive scan would otherwise leave room for
+// two.
+int scan_registers(const Layout& element, int64_t cost) {
+  return register_bytes(element) == 4 && cost <= 12 ? 80 : 0;
+}
+
 // Copies gain 40%. A scan does not gain, because its prefetches already overlap the reads of its
 // output with those of its input.
 bool should_stream_output(const Target& target, int64_t bytes) {
   return is_cpu(target) && bytes >= 64 * kib * kib;
+}
+
+int64_t narrowest_row(const Target& target) { return is_cpu(target) ? 0 : 1024; }
+
+std::optional<TilePolicy> transpose_policy(const Target& target, const Layout& element,
+                                           int64_t cost) {
+  const int64_t items = power_of_two_below(std::min(512, target.max_group_size));
+  const int64_t fitting =
+      std::min(target.max_shared_bytes, 48 * kib) * 2 / 3 / items / element.size;
+  const int64_t per_item = std::min<int64_t>(
+      {fitting, is_miniature(target) ? 1 : std::max<int64_t>(8, 16 / element.size),
+       6000 / (cost + 1)});
+  if (is_cpu(target) || per_item < 1) return std::nullopt;
+  return clamped(target, items, power_of_two_below(per_item));
+}
+
+std::optional<TilePolicy> runs_policy(const Target& target, const Layout& run) {
+  const int64_t per_item =
+      is_miniature(target) ? 2 : power_of_two_below(std::min(16, 192 / register_bytes(run)));
+  // Each field has two padded arrays, which share memory with those of some field.
+  int widest = 0;
+  for (const detail::Field& field : run.fields) widest = std::max(widest, ir::size_of(field.type));
+  const int64_t bytes = std::min(2 * run.size, std::ssize(run.fields) * widest);
+  const int64_t fitting = (target.max_shared_bytes - 2 * kib) /
+                          ((per_item + 4) * bytes + 4 * run.size / target.subgroup_size + 1);
+  if (is_cpu(target) || per_item < 1 || fitting < std::max(64, 2 * target.subgroup_size))
+    return std::nullopt;
+  return clamped(target, power_of_two_below(std::min<int64_t>(256, fitting)), per_item);
 }
 
 FilterPolicy filter_policy(const Target& target, const Layout& element, int64_t size) {
@@ -100,55 +142,44 @@ HistogramPolicy histogram_policy(const Target& target, int64_t capacity, int64_t
   const int64_t counters = copies * capacity;
   constexpr int64_t max_groups = 4096;
   if (is_cpu(target))
-    return {clamped(target, 1, 1), copies, std::max<int64_t>(4 * counters, 1 << 16), max_groups};
-  return {clamped(target, std::clamp<int64_t>(counters / 32, 256, 1024), 64 / read_bytes), copies,
-          counters, max_groups};
+    return {clamped(target, 1, 1), copies, 0, std::max<int64_t>(4 * counters, 1 << 16), max_groups};
+  const bool has_cache = copies == 0 && capacity <= int64_t{1} << 31;
+  const int64_t cache_bytes =
+      is_miniature(target) ? kib : std::min(target.max_shared_bytes, 32 * kib);
+  const int64_t slots = has_cache ? power_of_two_below(cache_bytes / (4 + counter_bytes)) : 0;
+  return {clamped(target, has_cache ? 512 : std::clamp<int64_t>(counters / 32, 256, 1024),
+                  (has_cache ? 32 : 64) / read_bytes),
+          copies, static_cast<int>(slots), counters + slots, max_groups};
 }
 
-OnesweepPolicy onesweep_policy(const Target& target, const Layout& element, detail::Scalar key,
-                               int64_t size) {
-  const bool is_vulkan = architecture_of(target) == Architecture::vulkan_gpu;
-  const bool has_values = element.fields.size() > 1;
-  const int bytes = register_bytes(element);
-
-  // Each item takes as many elements as fit in its registers.
-  int per_item = 28;
-  if (ir::is_float(key)) per_item = 24;
-  if (bytes == 8) per_item = 20;
-  if (has_values) per_item = 256 / bytes;
-  if (is_vulkan) per_item = 36;  // few groups fit a multiprocessor, so there are registers to spare
-  if (!can_look_back(target)) per_item = std::min(per_item, 16);
-
-  // The speed for key-value pairs depends on the length of each digit's run of writes, so their
-  // groups have twice the items.
-  const bool is_doubled = has_values && target.max_shared_bytes >= 160 * kib && size > (1 << 22);
-  const auto items_for = [&](int digits) { return is_doubled ? 2 * digits : digits; };
-  // Each subgroup has a row of counters in shared memory, and the elements get what is left.
-  const auto fitting_per_item = [&](int digits) {
-    const int64_t counter_bytes =
-        int64_t{4} * (items_for(digits) / target.subgroup_size + 3) * digits;
-    return (target.max_shared_bytes - counter_bytes) / items_for(digits) / element.size;
+std::optional<HistogramPolicy> ordered_histogram_policy(const Target& target, int64_t capacity,
+                                                        int64_t counter_bytes, int64_t read_bytes) {
+  const int64_t items = is_cpu(target) ? target.subgroup_size
+                                       : power_of_two_below(std::min(256, target.max_group_size));
+  const int64_t subgroups = std::max<int64_t>(items / target.subgroup_size, 1);
+  const auto copies_in = [&](int64_t bytes) {
+    return std::min<int64_t>(
+        std::min(target.max_shared_bytes, bytes) / (subgroups * capacity * counter_bytes),
+        target.subgroup_size);
   };
-  auto digits = static_cast<int>(
-      std::min<int64_t>({256, int64_t{8} * target.subgroup_size,
-                         power_of_two_below(target.max_group_size / items_for(1))}));
-  while (fitting_per_item(digits) < 1 && digits > target.subgroup_size) digits /= 2;
-
-  return {.tile = clamped(target, items_for(digits),
-                          std::min<int64_t>(per_item, fitting_per_item(digits))),
-          .digits = digits,
-          // With few groups on a multiprocessor, nothing hides the latency of each read.
-          .lookback_width = is_vulkan ? 4 : 1,
-          // Limit registers so that a multiprocessor fits three groups of small keys, and one or
-          // two groups of anything else.
-          .max_registers = element.size > 4 ? 128 : 80};
+  // Lanes that take turns cost less than a multiprocessor with a single group.
+  const int64_t copies =
+      std::max<int64_t>(copies_in(is_miniature(target) ? 8 * kib : 64 * kib),
+                        std::min<int64_t>(copies_in(is_miniature(target) ? 0 : 128 * kib), 1));
+  if (copies == 0) return std::nullopt;
+  return HistogramPolicy{
+      clamped(target, items, is_cpu(target) ? 1 : std::min<int64_t>(16, 64 / read_bytes)),
+      static_cast<int>(power_of_two_below(copies)), 0,
+      std::max<int64_t>(128 * capacity, is_cpu(target) ? 1 << 16 : 0), 4096};
 }
 
-int64_t radix_chunk_policy(const Target& target, int64_t size) {
-  const int64_t chunks = is_cpu(target) ? 64 : 1 << 16;
-  return std::clamp<int64_t>(ir::divide_up(size, chunks), 1 << 14, 1 << 30);
+// A group's counters have 32 bits.
+int64_t HistogramPolicy::tiles_per_group(int tile_size, int64_t size,
+                                         int64_t values_per_element) const {
+  const int64_t fewest =
+      std::max<int64_t>(ir::divide_up(min_chunk, tile_size * values_per_element), 1);
+  return std::clamp<int64_t>(ir::divide_up(size, tile_size * max_groups), fewest,
+                             (1 << 28) / tile_size);
 }
-
-int merge_segment_policy(const Target& target) { return is_cpu(target) ? 4096 : 32; }
 
 }  // namespace knap::library

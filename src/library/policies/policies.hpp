@@ -3,6 +3,9 @@
 // `Math::reproducible`. The constants of that mode are in fixed_order.cpp, and must never change.
 #pragma once
 
+#include <bit>
+#include <optional>
+
 #include "knap/detail/layout.hpp"
 #include "target/target_info.hpp"
 
@@ -22,6 +25,8 @@ inline bool can_look_back(const Target& target) {
   return features_of(target).groups_progress && target.has_64_bit_atomics;
 }
 
+inline bool is_miniature(const Target& target) { return info_of(target).has_miniature_policies; }
+
 /// The bytes of registers that a value takes.
 int register_bytes(const Layout& layout);
 
@@ -35,6 +40,15 @@ struct TilePolicy {
   int size() const { return items * per_item; }
 };
 
+/// Every policy's tile goes through here, so that it fits the target and is never empty.
+TilePolicy clamped(const Target& target, int64_t items, int64_t per_item);
+
+inline constexpr int64_t kib = 1024;
+
+inline int64_t power_of_two_below(int64_t n) {
+  return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(n)));
+}
+
 struct ReducePolicy {
   TilePolicy tile;
   /// A row shorter than this is folded by one item.
@@ -42,15 +56,36 @@ struct ReducePolicy {
   int64_t max_groups;
   /// A group takes at least this many elements, if there are that many.
   int64_t min_chunk;
+  /// The most groups whose totals the last group gathers, which saves a launch.
+  int64_t max_gathered;
+  /// Where items fold rows: how many items keep the device busy, and the fewest elements for each.
+  int64_t busy_items;
+  int64_t min_item_chunk;
+
+  int64_t tiles_per_chunk(int tile_size, int64_t rows, int64_t length) const;
 };
 /// `read_bytes` is the largest element that is read from memory.
 ReducePolicy reduce_policy(const Target& target, const Layout& total, int64_t read_bytes,
                            bool commutes);
 
 TilePolicy scan_policy(const Target& target, const Layout& element, int64_t size);
+/// The register limit, or 0. `cost` is that of reading an element and of the operator together.
+int scan_registers(const Layout& element, int64_t cost);
 
 /// Whether an output is so large that writing it through the caches would only evict other data.
 bool should_stream_output(const Target& target, int64_t bytes);
+
+/// A copy of narrower rows than this treats them as one long row.
+int64_t narrowest_row(const Target& target);
+
+/// The tile's size is a power of two. `cost` is that of reading an element. Absent if a plain copy
+/// is as good.
+std::optional<TilePolicy> transpose_policy(const Target& target, const Layout& element,
+                                           int64_t cost);
+
+/// For `reduce_by_key`, where `run` is a key and a total. Absent if the scan and the filter are
+/// better run apart.
+std::optional<TilePolicy> runs_policy(const Target& target, const Layout& run);
 
 struct FilterPolicy {
   TilePolicy tile;
@@ -63,30 +98,20 @@ struct HistogramPolicy {
   TilePolicy tile;
   /// How many copies of the bins a group keeps in shared memory; 0 if not even one fits.
   int copies;
+  /// With no copies: how many bins a group can keep in its cache.
+  int cache_slots;
   /// A group counts at least this many values, to amortise clearing and summing its copies.
   int64_t min_chunk;
   int64_t max_groups;
+
+  int64_t tiles_per_group(int tile_size, int64_t size, int64_t values_per_element) const;
 };
 /// `capacity` is the number of counters in one copy.
 HistogramPolicy histogram_policy(const Target& target, int64_t capacity, int64_t counter_bytes,
                                  int64_t read_bytes, int64_t size);
-
-struct OnesweepPolicy {
-  TilePolicy tile;
-  /// The radix: how many values a digit can have.
-  int digits;
-  /// How many earlier tiles each step of the look-back reads.
-  int lookback_width;
-  int max_registers;
-};
-/// An element is a key, optionally followed by a value.
-OnesweepPolicy onesweep_policy(const Target& target, const Layout& element, detail::Scalar key,
-                               int64_t size);
-
-/// How many elements one item of the chunked radix sort counts and moves.
-int64_t radix_chunk_policy(const Target& target, int64_t size);
-
-/// How many elements one item of the merge sort writes.
-int merge_segment_policy(const Target& target);
+/// For a histogram without atomics, where `copies` counts those of one subgroup. Absent if none
+/// fit.
+std::optional<HistogramPolicy> ordered_histogram_policy(const Target& target, int64_t capacity,
+                                                        int64_t counter_bytes, int64_t read_bytes);
 
 }  // namespace knap::library

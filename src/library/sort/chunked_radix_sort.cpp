@@ -1,7 +1,6 @@
-// A stable least-significant-digit radix sort for a CPU, or for a device without subgroups. Each
+// A stable least-significant-digit radix sort for a CPU. Each
 // item counts the digits of one chunk, and moves its elements once the counts have been scanned.
 #include "library/graph/kernel_plan.hpp"
-#include "library/policies/policies.hpp"
 #include "library/sort/sort.hpp"
 
 namespace knap::library {
@@ -90,7 +89,7 @@ void sort_bucket(const Array& from, const Array& to, const Array& starts, const 
 
 void chunked_radix_sort(const ArrayCall& call, DoubleBuffer& buffers, RadixKey key) {
   const int64_t size = buffers.from->size();
-  const int64_t length = radix_chunk_policy(call.target(), size);
+  const int64_t length = radix_chunk_policy(size);
   const int64_t chunks = divide_up(size, length);
   const HostArray counts = call.allocate(detail::layout_of<int64_t>(), chunks * digits);
   const HostArray sizes = call.allocate(detail::layout_of<int64_t>(), 2);
@@ -107,10 +106,10 @@ void chunked_radix_sort(const ArrayCall& call, DoubleBuffer& buffers, RadixKey k
            Out{buffers.to}, In{counts}, In{way}, length, shift, CompileTime{key});
     buffers.swap();
   };
-  // On a CPU, sorting by the top digit first leaves buckets that stay in the cache for the other
+  // Sorting by the top digit first leaves buckets that stay in the cache for the other
   // passes. Both methods swap the buffers an even number of times.
   const int top = ir::bits_of(key.type) - digit_bits;
-  if (!call.is_on_gpu() && chunks > 2 && top > 0) {
+  if (chunks > 2 && top > 0) {
     count(top_first, top);
     launch(call, {"choose_a_way", scalar_launch(call, 1)}, choose_a_way, In{counts}, Out{sizes},
            size, chunks);

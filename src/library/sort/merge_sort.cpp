@@ -1,50 +1,33 @@
-// A merge sort for any comparison. Each pass merges neighbouring runs, and each item writes one
-// segment of the result. A binary search along the merge path finds where the segment starts in the
-// two runs.
+// A merge sort for a CPU, or for elements too large for a tile. Each pass merges neighbouring runs,
+// and each item writes one segment of the result. A binary search along the merge path finds where
+// the segment starts in the two runs.
 #include "library/graph/kernel_plan.hpp"
-#include "library/policies/policies.hpp"
+#include "library/sort/merge_path.hpp"
 #include "library/sort/sort.hpp"
 
 namespace knap::library {
 namespace {
 
 /// The two runs that are merged to give the element at `position`.
-struct RunPair {
-  RunPair(const Index& position, const Index& width, const Index& size)
-      : begin(position & (-2 * width)),
-        middle(min(begin + width, size)),
-        end(min(middle + width, size)) {}
-
-  Index begin, middle, end;
-};
-
-Var<bool> precedes(const Apply& comes_before, const Scalars& a, const Scalars& b) {
-  return as<bool>(combine(comes_before, a, b)[0]);
+RunPair runs_around(const Index& position, const Index& width, const Index& size) {
+  return {position & (-2 * width), width, size};
 }
 
-/// The merge path search: finds where the item's segment starts in the first run.
+/// Finds where the item's segment starts in the first run.
 void find_split(const Array& from, const Array& splits, const Apply& comes_before,
                 const Index& size, const Index& width, int segment) {
   const Index first = item_id() * segment;
-  const RunPair runs(first, width, size);
-  Index low = max(runs.begin, first - (runs.end - runs.middle));
-  Index high = min(first, runs.middle);
-  while_([&] { return low < high; },
-         [&] {
-           const Index left = (low + high) >> 1;
-           const Scalars right = from.load(runs.middle + first - left - 1);
-           if_(precedes(comes_before, right, from.load(left)), [&] { high = left; }).else_([&] {
-             low = left + 1;
-           });
-         });
-  splits.at<int64_t>(item_id()) = low;
+  const RunPair runs = runs_around(first, width, size);
+  splits.at<int64_t>(item_id()) =
+      split_of<int64_t>([&](const Index& i) { return from.load(i); }, comes_before, runs.begin,
+                        runs.middle, runs.end, first, 2);
 }
 
 /// Flags splits that cross, which would lose elements. A comparison that is not a strict weak order
 /// can cause them.
 void check_split(const Array& splits, const Array& crossed, const Index& size, const Index& width,
                  int segment) {
-  const RunPair runs(item_id() * segment, width, size);
+  const RunPair runs = runs_around(item_id() * segment, width, size);
   if_((item_id() + 1) * segment < runs.end, [&] {
     const Index taken = splits.at<int64_t>(item_id() + 1) - splits.at<int64_t>(item_id());
     if_(taken < 0 || taken > segment,
@@ -70,7 +53,7 @@ void merge_short_runs(const Array& from, const Array& to, const Apply& comes_bef
                       const Index& size, const Index& width, int segment) {
   const Index first = item_id() * segment;
   for (const auto& begin : range(first, min(first + segment, size), 2 * width)) {
-    const RunPair runs(begin, width, size);
+    const RunPair runs = runs_around(begin, width, size);
     merge(from, to, comes_before, runs.begin, runs.middle, runs.middle, runs.end, begin);
   }
 }
@@ -79,7 +62,7 @@ void merge_short_runs(const Array& from, const Array& to, const Apply& comes_bef
 void merge_segment(const Array& from, const Array& to, const Array& splits, const Array& crossed,
                    const Apply& comes_before, const Index& size, const Index& width, int segment) {
   const Index first = item_id() * segment;
-  const RunPair runs(first, width, size);
+  const RunPair runs = runs_around(first, width, size);
   const Index end = min(first + segment, runs.end);
   Index left = min(first, runs.middle);
   Index left_end = min(end, runs.middle);
@@ -94,8 +77,7 @@ void merge_segment(const Array& from, const Array& to, const Array& splits, cons
 
 }  // namespace
 
-void merge_sort(const ArrayCall& call, DoubleBuffer& buffers,
-                const std::shared_ptr<const trace::Lambda>& comes_before) {
+void merge_sort(const ArrayCall& call, DoubleBuffer& buffers, const Comparison& comes_before) {
   const int64_t size = buffers.from->size();
   const CompileTime segment{merge_segment_policy(call.target())};
   const int64_t segments = divide_up(size, segment.value);

@@ -1,248 +1,214 @@
-// Onesweep (Adinets and Merrill, 2022): a stable least-significant-digit radix sort for GPUs, with
-// one pass over the data for each digit. In a pass, each group counts its tile's digits, publishes
-// the counts, ranks its keys and reorders them in shared memory. Only then does the group look back
-// to learn where each digit's keys go. By that time, earlier tiles have usually finished.
-#include "library/algorithms/histogram.hpp"
-#include "library/group/collectives.hpp"
-#include "library/group/lookback.hpp"
+// A stable least-significant-digit radix sort for GPUs. One read of the keys counts all their
+// digits, and finds which digits can be skipped. Each other digit then takes one stable pass.
+//
+// The host does not know how many digits are needed, so it launches a kernel for each. The nth
+// kernel sorts by the nth needed digit. If that leaves the keys in the spare buffer, the next
+// kernel copies them back, and the remaining kernels return at once.
+#include "library/sort/onesweep_sort.hpp"
+
+#include "library/algorithms/shared_counters.hpp"
 #include "library/group/tiles.hpp"
-#include "library/sort/sort.hpp"
-#include "target/target_info.hpp"
+#include "library/sort/stable_pass.hpp"
 
 namespace knap::library {
 namespace {
 
-/// One group's work in one pass. The group's first items each handle one digit value. `Word` holds
-/// a position and two flag bits.
-template <class Word>
-class OnesweepPass {
- public:
-  /// `totals` has a word for each digit, and `tile_status` one for each digit of each tile.
-  static void run(const Array& from, const Array& to, const Array& totals, const Array& tile_status,
-                  const Array& next_status, const Array& tickets, const Index& size,
-                  const Index& shift, const Tiling& tiling, int digits, int lookback_width,
-                  RadixKey key, ScanPhase phase) {
-    const Index tile = claim_tile(phase, tickets, Index(0));
-    OnesweepPass pass(from, tile, size, shift, tiling, digits, key);
-    pass.read_values();
-    const Var<int> count = pass.count_digits();
-    const Var<bool> has_digit = local_id() < digits;
-    const Index by_digit = local_id() * group_count() + tile;
-    const Index by_tile = tile * digits + local_id();
-    if (phase == ScanPhase::reduce) {
-      if_(has_digit, [&] { tile_status.store(by_digit, detail::scalars_of(count)); });
-      return;
-    }
-    const CounterLookback<Word> lookback(tile_status, tile, digits);
-    Var<Word> before;
-    if (phase == ScanPhase::single_pass) {
-      if_(tile == 0, [&] {
-        before = workgroup::exclusive_scan(Var<Word>(totals.at<Word>(local_id() % digits)), 0);
-      });
-      if_(has_digit, [&] {
-        lookback.publish(by_tile, before + cast<Word>(count));
-        next_status.at<Word>(by_tile) = 0;
-      });
-    }
-    const Var<int> start = pass.scan_digit_counts(count);
-    pass.reorder();
+/// The layout of the counters: each digit's totals, and then a few words that plan the passes.
+struct Counters {
+  Counters(RadixKey key, int digit_values)
+      : digits(digit_values),
+        bits(std::countr_zero<unsigned>(digits)),
+        passes(static_cast<int>(divide_up(ir::bits_of(key.type), bits))) {}
 
-    const Shared<Word> shifts(digits, "shifts");
-    if_(has_digit, [&] {
-      if (phase == ScanPhase::downsweep) before = tile_status.at<Word>(by_digit);
-      if (phase == ScanPhase::single_pass)
-        if_(tile > 0,
-            [&] { before = lookback.exclusive_prefix(cast<Word>(count), lookback_width); });
-      shifts[local_id()] = before - cast<Word>(start);
-    });
-
-    barrier();
-    pass.write(to, shifts);
-  }
-
- private:
-  OnesweepPass(const Array& from, const Index& tile, const Index& size, const Index& shift,
-               const Tiling& tiling, int digits, RadixKey key)
-      : from_(from),
-        tile_(tile),
-        size_(size),
-        shift_(cast<int>(shift)),
-        tiling_(tiling),
-        key_(key),
-        digits_(digits) {
-    const Scalars last = {detail::constant(from.layout().fields[0].type, last_key(key))};
-    for (int k = 0; k < tiling.per_item(); ++k) keys_.push_back(detail::copy(last));
-    with_tile(from, tiling, first_, size, [&](const Elements& read) {
-      for (size_t k = 0; k < read.size(); ++k) {
-        const auto& [value, is_kept] = read[k];
-        detail::assign_each(keys_[k],
-                            is_kept ? select_each(as<bool>(*is_kept), {value[0]}, last) : value);
-      }
-    });
-  }
-
-  /// The bits of a key that sorts last, for padding the last tile.
-  static uint64_t last_key(RadixKey key) {
-    const uint64_t all = UINT64_MAX >> (64 - ir::bits_of(key.type));
-    if (ir::is_float(key.type)) return all;
-    return (ir::is_signed(key.type) ? all / 2 : all) ^ (key.descending ? all : 0);
-  }
-
-  Var<int> digit(const Scalars& element) const {
-    return digit_of(element[0], key_, shift_, digits_);
-  }
-  Var<int>& counter(const Var<int>& subgroup, const Var<int>& digit) const {
-    return counters_[subgroup * digits_ + digit];
-  }
-
-  Var<int> count_digits() {
-    for (int k = 0; k < digits_; k += tiling_.lanes)
-      counter(subgroup::id(), subgroup::lane() + k) = 0;
-    subgroup::barrier();
-    for (const Scalars& key : keys_) atomic_add(counter(subgroup::id(), digit(key)), 1);
-    barrier();
-    Var<int> count;
-    for (int s = 0; s < tiling_.subgroups; ++s) {
-      in_earlier_subgroups_.push_back(count);
-      count += counter(s, local_id() % digits_);
-    }
-    return count;
-  }
-
-  /// Sets each subgroup's counters to the positions in the tile where its keys of each digit start.
-  Var<int> scan_digit_counts(const Var<int>& count) const {
-    const Var<int> start = workgroup::exclusive_scan(count, 0);
-    if_(local_id() < digits_, [&] {
-      for (int s = 0; s < tiling_.subgroups; ++s)
-        counter(s, local_id()) = start + in_earlier_subgroups_[s];
-    });
-    barrier();
-    return start;
-  }
-
-  template <class Mask>
-  Var<int> rank_key(const Var<int>& digit) const {
-    const Var<Mask> alike =
-        cast<Mask>(subgroup::match(cast<uint32_t>(digit), std::countr_zero<unsigned>(digits_)));
-    const Var<Mask> own = Mask{1} << subgroup::lane();
-    Var<int>& next = counter(subgroup::id(), digit);
-    const Var<int> position = next + popcount(alike & (own - 1));
-    subgroup::barrier();
-    if_(alike <= (own | (own - 1)), [&] { next = position + 1; });
-    subgroup::barrier();
-    return position;
-  }
-
-  void reorder() const {
-    for (size_t k = 0; k < keys_.size(); ++k) {
-      const Var<int> position = tiling_.lanes <= 32 ? rank_key<uint32_t>(digit(keys_[k]))
-                                                    : rank_key<uint64_t>(digit(keys_[k]));
-      sorted_keys_.store(position, keys_[k]);
-      if (sorted_values_) sorted_values_->store(position, values_[k]);
-    }
-  }
-
-  void read_values() {
-    if (from_.layout().fields.size() == 1) return;
-    values_ = read_tile(from_, tiling_, first_, size_).values;
-    for (Scalars& each : values_) each.erase(each.begin());
-    sorted_values_.emplace(detail::Space::shared, layout_for(values_[0]), tiling_.size(), "values");
-  }
-
-  /// `shifts[digit]` maps a key's position in the tile to its position in the result.
-  void write(const Array& to, const View<Word>& shifts) const {
-    const auto write_one = [&](const Var<int>& i) {
-      const Scalars key = sorted_keys_.load(i);
-      const Var<Word> position = shifts[digit(key)] + cast<Word>(i);
-      to.store(position, sorted_values_ ? detail::joined({key, sorted_values_->load(i)}) : key);
-    };
-    if_(first_ + tiling_.size() <= size_, [&] {
-      for (int k = 0; k < tiling_.size(); k += tiling_.items()) write_one(local_id() + k);
-    }).else_([&] {
-      for (const auto& i : workgroup::parallel(range(cast<int>(size_ - first_)))) write_one(i);
-    });
-  }
-
-  const Array& from_;
-  const Index tile_;
-  const Index size_;
-  const Var<int> shift_;
-  const Tiling tiling_;
-  const RadixKey key_;
-  const int digits_;
-  const Index first_ = tile_ * tiling_.size();
-  const Shared<int> counters_{tiling_.subgroups * digits_, "counters"};
-  const ScratchArray sorted_keys_{
-      detail::Space::shared, layout_for({from_.layout().fields[0].type}), tiling_.size(), "keys"};
-  std::optional<ScratchArray> sorted_values_;
-  std::vector<Scalars> keys_;
-  std::vector<Scalars> values_;
-
-  std::vector<Var<int>> in_earlier_subgroups_;
+  int digits;
+  int bits;
+  int passes;
+  /// Bit `p` is set if some key differs from the first key in digit `p`.
+  int varying = passes * digits;
+  /// Bit `p` is set if, without the digits below `p`, some key is half the radix away from the
+  /// first.
+  int distant = varying + 1;
+  /// Each digit of the first key.
+  int of_first_key = distant + 1;
+  /// Each launch's ticket is a view of its own, and so is aligned.
+  int tickets = (of_first_key + passes + 3) / 4 * 4;
+  int launches = passes + passes % 2;
 };
 
-/// The digit histograms of all passes, from one read of the keys.
-void count_all_digits(const ArrayCall& call, const HostArray& from, RadixKey key, int digits,
-                      const HostArray& totals) {
-  const int bits = std::countr_zero<unsigned>(digits);
-  const std::vector types(static_cast<size_t>(totals->size() / digits), Scalar::i32);
-  const auto bins = [&](const Scalars& element) {
-    Scalars all;
-    for (int pass = 0; pass < std::ssize(types); ++pass)
-      all.push_back((digit_of(element[0], key, pass * bits, digits) + pass * digits).knap_ref());
-    return all;
+template <class Word, class Key>
+void count_all_digits(const Array& from, const Array& counters, const Array& is_sorted,
+                      const Index& size, const Index& chunk_tiles, const Tiling& tiling, int digits,
+                      int copies, RadixKey key) {
+  if_(as<bool>(detail::copy(is_sorted.load(0)[0], Scalar::boolean)), [] { return_(); });
+  const Counters at(key, digits);
+  const SharedCounters counts(detail::layout_of<uint32_t>(), at.passes * digits, copies);
+  const auto digit = [&](const Var<Key>& of, int pass) {
+    return cast<int>(of >> (pass * at.bits)) & (digits - 1);
   };
-  add_to_bins(call, detail::transformed({from}, {bins, &layout_for(types)}, call.options), false,
-              totals);
+  const Var<Key> first = key.of<Key>(from.load(0)[0]);
+  Var<Key> lowest = first;
+  Var<Key> highest = first;
+  Var<Key> differing;
+  const Index begin = group_id() * chunk_tiles * tiling.size();
+  each_tile(from, tiling, begin, min(begin + chunk_tiles * tiling.size(), size),
+            [&](const Elements& all) {
+              for (const Element& each : all) {
+                const Var<Key> own = key.of<Key>(each.value[0]);
+                lowest = min(lowest, own);
+                highest = max(highest, own);
+                differing |= own ^ first;
+                if_(is_kept(each), [&] {
+                  for (int pass = 0; pass < at.passes; ++pass)
+                    counts.add(pass * digits + digit(own, pass), detail::ref_of(1));
+                });
+              }
+            });
+  counts.each_total(at.passes * digits, [&](const Var<int>& bin, ScalarRef total) {
+    atomic_add(counters.at<Word>(bin), cast<Word>(as<uint32_t>(total)));
+  });
+
+  Var<Vec2u> found;
+  for (int pass = 0; pass < at.passes; ++pass) {
+    const int shift = pass * at.bits;
+    const Var<Key> reach =
+        max((highest >> shift) - (first >> shift), (first >> shift) - (lowest >> shift));
+    found.x |= select(digit(differing, pass) != 0, 1U << pass, 0U);
+    found.y |= select(reach >= static_cast<Key>(digits / 2), 1U << pass, 0U);
+  }
+  found = workgroup::reduce(found, std::bit_or<>{});
+  if_(local_id() == 0, [&] {
+    atomic_or(counters.at<Word>(at.varying), cast<Word>(found.x));
+    atomic_or(counters.at<Word>(at.distant), cast<Word>(found.y));
+    if_(group_id() == 0, [&] {
+      for (int pass = 0; pass < at.passes; ++pass)
+        counters.at<Word>(at.of_first_key + pass) = cast<Word>(digit(first, pass));
+    });
+  });
+}
+
+void copy_tile(const Array& from, const Array& to, const SegmentTile& tile, TilePolicy shape) {
+  constexpr int in_flight = 8;
+  for (const auto& first : range(local_id(), tile.size, in_flight * shape.items)) {
+    std::vector<Position> positions;
+    for (int k = 0; k < in_flight; ++k)
+      positions.push_back({(tile.first + min(first + k * shape.items, tile.size - 1)).knap_ref()});
+    const Elements all = from.read(positions);
+    for (int k = 0; k < in_flight; ++k)
+      if_(first + k * shape.items < tile.size, [&] { to.write(positions[k], all[k].value); });
+  }
+}
+
+/// Keys that lie close together can differ in their high digits, as -1 and 1 do. The lowest digit
+/// that spans all the keys then orders them, if its values are taken in a rotated order.
+template <class Word>
+void sort_by_nth_digit(const Array& from, const Array& to, const Array& counters,
+                       const Array& tile_status, const Array& ticket, const Index& size,
+                       const Index& nth, RadixKey key, const RadixPolicy& policy, ScanPhase phase) {
+  const Counters at(key, policy.digits);
+  const Var<uint32_t> varying = cast<uint32_t>(counters.at<Word>(at.varying));
+  const Var<int> top = countr_zero(~cast<uint32_t>(counters.at<Word>(at.distant)));
+  Var<uint32_t> needed = varying & ((2U << top) - 1);
+  const Var<int> number = cast<int>(nth);
+  const Var<int> passes = popcount(needed);
+  const int tile_size = policy.tile.size();
+  const auto tile_at = [&](const Index& tile) {
+    return SegmentTile{tile, tile, group_count(), tile * tile_size,
+                       cast<int>(min(size - tile * tile_size, tile_size))};
+  };
+  if_(number >= passes, [&] {
+    if (phase != ScanPhase::reduce) {
+      if_(number == passes && passes % 2 == 1,
+          [&] { copy_tile(from, to, tile_at(group_id()), policy.tile); });
+    }
+    return_();
+  });
+  for (int k = 0; k < at.passes - 1; ++k)
+    needed = select(k < number, needed & (needed - 1), needed);
+  const Var<int> pass = countr_zero(needed);
+
+  const auto digits_of = [&](const Scalars& keys) {
+    std::vector<Var<int>> digits;
+    for (const ScalarRef each : keys)
+      digits.push_back(digit_of(each, key, pass * at.bits, at.digits));
+    return digits;
+  };
+  const auto start_of_digit = [&] {
+    const Var<int> lowest =
+        select(pass == top && varying >> top > 1U,
+               cast<int>(counters.at<Word>(at.of_first_key + pass)) ^ (at.digits / 2), 0);
+    const Var<Word> total =
+        select(local_id() < at.digits, counters.at<Word>(pass * at.digits + local_id() % at.digits),
+               Word{0});
+    const Var<Word> below = workgroup::exclusive_scan(total, 0);
+    return below - workgroup::broadcast(below, lowest) +
+           select(local_id() < lowest, cast<Word>(size), Word{0});
+  };
+  StablePass<Word>{key, policy, phase, number, digits_of, start_of_digit}.run(
+      from, to, tile_status, tile_at(claim_tile(phase, ticket, Index(0))));
 }
 
 template <class Word>
-void run_all_passes(const ArrayCall& call, DoubleBuffer& buffers, RadixKey key) {
-  const Layout& word = detail::layout_of<Word>();
-  const OnesweepPolicy policy =
-      onesweep_policy(call.target(), *buffers.from->layout, key.type, buffers.from->size());
-  const int lanes = call.target().subgroup_size;
-  const Tiling tiling{lanes, policy.tile.items / lanes, policy.tile.per_item, 1};
-  const int digits = policy.digits;
-  const int bits = std::countr_zero<unsigned>(digits);
-  const int64_t passes = divide_up(ir::bits_of(key.type), bits);
-  const int64_t size = buffers.from->size();
-  const int64_t status_words = tiling.tiles_in(size) * digits;
-  const bool looks_back = can_look_back(call.target());
-  const auto part = [&](const HostArray& whole, int64_t first, int64_t count) {
-    return detail::sliced(whole, first, first + count, 1, call.options);
-  };
-  const HostArray zeros = call.allocate(word, passes * digits + status_words + passes, looks_back);
-  const auto ticket_of = [&](int64_t pass) {
-    const bool is_used = looks_back && !features_of(call.target()).groups_start_in_order;
-    return is_used ? part(zeros, zeros->size() - 1 - pass, 1) : part(zeros, 0, 0);
-  };
-  // Each pass clears the status words of the next.
-  HostArray tile_status = part(zeros, passes * digits, status_words);
-  HostArray next_status = call.allocate(word, looks_back ? status_words : 0);
-  if (looks_back)
-    count_all_digits(call, buffers.from, key, digits, part(zeros, 0, passes * digits));
-  const LaunchConfig config{"radix_sweep", Groups{tiling.tiles_in(size), tiling.items()},
-                            policy.max_registers};
-  for (int64_t pass = 0; pass < passes; ++pass, buffers.swap()) {
-    const auto run = [&](ScanPhase phase) {
-      launch(call, config, OnesweepPass<Word>::run, In{buffers.from}, Out{buffers.to},
-             In{part(zeros, pass * digits, digits)}, Out{tile_status}, Out{next_status},
-             Out{ticket_of(pass)}, size, pass * bits, CompileTime{tiling}, CompileTime{digits},
-             CompileTime{policy.lookback_width}, CompileTime{key}, CompileTime{phase});
-    };
-    run_scan_phases(call.target(), false, run, [&] { exclusive_sum(call, tile_status); });
-    if (looks_back) tile_status.swap(next_status);
-  }
+void sort_with_own_memory(const ArrayCall& call, const HostArray& elements, RadixKey key,
+                          const RadixPolicy& policy) {
+  const int64_t counters = onesweep_counters(key, policy);
+  const int64_t status = divide_up(elements->size(), policy.tile.size()) * policy.digits;
+  const HostArray zeros = call.allocate(detail::layout_of<Word>(), 4 + counters + status, true);
+  run_onesweep<Word>(call, {elements, allocate_like(call, elements, elements->size())}, key, policy,
+                     part_of(call, zeros, 4, counters), part_of(call, zeros, 4 + counters, status),
+                     part_of(call, zeros, 0, 1));
 }
 
 }  // namespace
 
-void onesweep_sort(const ArrayCall& call, DoubleBuffer& buffers, RadixKey key) {
+int64_t onesweep_counters(RadixKey key, const RadixPolicy& policy) {
+  const Counters at(key, policy.digits);
+  return at.tickets + 4 * at.launches;
+}
+
+template <class Word>
+void run_onesweep(const ArrayCall& call, DoubleBuffer buffers, RadixKey key,
+                  const RadixPolicy& policy, const HostArray& counters,
+                  const HostArray& tile_status, const HostArray& is_sorted) {
+  const Counters at(key, policy.digits);
+  const int64_t size = buffers.from->size();
+
+  const HostArray plan = part_of(call, counters, 0, at.tickets);
+  const HostArray keys = keys_of(buffers.from);
+  const HistogramPolicy counting =
+      histogram_policy(call.target(), int64_t{at.passes} * at.digits, 4, keys->layout->size, size);
+  const Tiling tiling = Tiling::of(call, keys, 0, counting.tile);
+  const int64_t chunk_tiles = counting.tiles_per_group(tiling.size(), size, at.passes);
+  launch(call,
+         {"count_digits", Groups{divide_up(tiling.tiles_in(size), chunk_tiles), tiling.items()}},
+         ir::size_of(key.type) == 8 ? count_all_digits<Word, uint64_t>
+                                    : count_all_digits<Word, uint32_t>,
+         In{keys}, Out{plan}, In{is_sorted}, size, chunk_tiles, CompileTime{tiling},
+         CompileTime{at.digits}, CompileTime{counting.copies}, CompileTime{key});
+
+  const LaunchConfig config{"onesweep",
+                            Groups{divide_up(size, policy.tile.size()), policy.tile.items},
+                            policy.max_registers};
+
+  for (int64_t nth = 0; nth < at.launches; ++nth, buffers.swap()) {
+    const Out ticket{part_of(call, counters, at.tickets + 4 * nth, 1)};
+    run_stable_pass(call, tile_status, [&](ScanPhase phase) {
+      launch(call, config, sort_by_nth_digit<Word>, In{buffers.from}, Out{buffers.to}, In{plan},
+             Out{tile_status}, ticket, size, nth, CompileTime{key}, CompileTime{policy},
+             CompileTime{phase});
+    });
+  }
+}
+
+template void run_onesweep<uint32_t>(const ArrayCall&, DoubleBuffer, RadixKey, const RadixPolicy&,
+                                     const HostArray&, const HostArray&, const HostArray&);
+
+void onesweep_sort(const ArrayCall& call, const HostArray& elements, RadixKey key) {
+  const RadixPolicy policy =
+      onesweep_policy(call.target(), *elements->layout, key.type, elements->size());
   // The last tile is padded, and its padding is counted too.
-  constexpr int64_t max_for_32_bits = CounterLookback<uint32_t>::limit - (1 << 16);
-  buffers.from->size() <= max_for_32_bits ? run_all_passes<uint32_t>(call, buffers, key)
-                                          : run_all_passes<uint64_t>(call, buffers, key);
+  elements->size() + policy.tile.size() < CounterLookback<uint32_t>::limit
+      ? sort_with_own_memory<uint32_t>(call, elements, key, policy)
+      : sort_with_own_memory<uint64_t>(call, elements, key, policy);
 }
 
 }  // namespace knap::library

@@ -3,6 +3,11 @@
 namespace knap::library {
 namespace {
 
+uint64_t infinity_of(Scalar type) {
+  const uint64_t sign = uint64_t{1} << (ir::bits_of(type) - 1);
+  return sign - (sign >> (type == Scalar::f64 ? 11 : type == Scalar::f16 ? 5 : 8));
+}
+
 template <class Unsigned>
 ScalarRef key_of(ScalarRef number, Scalar type, bool descending) {
   const int bits = ir::bits_of(type);
@@ -12,8 +17,7 @@ ScalarRef key_of(ScalarRef number, Scalar type, bool descending) {
   const ScalarRef own = detail::reinterpret(number, ir::unsigned_of_size(bits / 8));
   const Var<Unsigned> word = as<Unsigned>(detail::copy(own, detail::scalar<Unsigned>));
   if (!ir::is_float(type)) return (word ^ (flip ^ (ir::is_signed(type) ? sign : 0))).knap_ref();
-  const int exponent_bits = type == Scalar::f64 ? 11 : type == Scalar::f16 ? 5 : 8;
-  const Unsigned infinity = sign - (sign >> exponent_bits);
+  const auto infinity = static_cast<Unsigned>(infinity_of(type));
   const Var<Unsigned> size = word & (sign - 1);
   const Var<Unsigned> is_negative =
       cast<Unsigned>(cast<std::make_signed_t<Unsigned>>(word << (8 * sizeof(Unsigned) - bits)) >>
@@ -22,12 +26,45 @@ ScalarRef key_of(ScalarRef number, Scalar type, bool descending) {
   return select(size > infinity, all, key).knap_ref();
 }
 
+template <class Unsigned>
+ScalarRef bits_of_key(const Var<Unsigned>& key, Scalar type, bool descending) {
+  constexpr Unsigned sign = Unsigned{1} << (8 * sizeof(Unsigned) - 1);
+  const Var<Unsigned> ascending = descending ? ~key : key;
+  if (!ir::is_float(type)) return (ascending ^ (ir::is_signed(type) ? sign : 0)).knap_ref();
+  return select(ascending < sign, Unsigned{0} - ascending, ascending ^ sign).knap_ref();
+}
+
 }  // namespace
 
 ScalarRef sort_key(ScalarRef number_or_bits, Scalar type, bool descending) {
   return ir::size_of(type) == 8 ? key_of<uint64_t>(number_or_bits, type, descending)
                                 : key_of<uint32_t>(number_or_bits, type, descending);
 }
+
+ScalarRef RadixKey::bits_of(ScalarRef key) const {
+  return ir::size_of(type) == 8 ? bits_of_key(as<uint64_t>(key), type, descending)
+                                : bits_of_key(as<uint32_t>(key), type, descending);
+}
+
+Var<bool> RadixKey::is_special(ScalarRef bits) const {
+  if (!ir::is_float(type)) return false;
+  const Scalar word = type_of(bits);
+  const uint64_t sign = uint64_t{1} << (ir::bits_of(type) - 1);
+  const auto with = [&](ScalarOp op, ScalarRef value, uint64_t constant) {
+    return detail::apply(op, word, {value, detail::constant(word, constant)});
+  };
+  return as<bool>(with(ScalarOp::eq, bits, sign)) |
+         as<bool>(with(ScalarOp::gt, with(ScalarOp::bit_and, bits, sign - 1), infinity()));
+}
+
+ScalarRef RadixKey::last() const {
+  const uint64_t all = UINT64_MAX >> (64 - ir::bits_of(type));
+  const uint64_t integer = (ir::is_signed(type) ? all / 2 : all) ^ (descending ? all : 0);
+  return detail::constant(ir::unsigned_of_size(ir::size_of(type)),
+                          ir::is_float(type) ? all : integer);
+}
+
+uint64_t RadixKey::infinity() const { return infinity_of(type); }
 
 }  // namespace knap::library
 

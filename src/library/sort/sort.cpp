@@ -1,4 +1,4 @@
-// What the sorts share.
+// Chooses a sort, and holds what the sorts share.
 #include "library/sort/sort.hpp"
 
 #include "library/algorithms/scan.hpp"
@@ -6,6 +6,7 @@
 #include "library/group/lookback.hpp"
 #include "library/sort/order.hpp"
 #include "library/unlisted.hpp"
+#include "runtime/memory/memory.hpp"
 
 namespace knap::library {
 
@@ -21,6 +22,74 @@ void exclusive_sum(const ArrayCall& call, const HostArray& counts) {
   scan_into(call, counts, counts, &zero, call.trace({by_scalar(ScalarOp::add), counts->layout}));
 }
 
+HostArray allocate_like(const ArrayCall& call, const HostArray& elements, int64_t size) {
+  if (elements->kind().is_memory) return call.allocate(*elements->layout, size);
+  const auto part = [&](size_t i) { return call.allocate(*elements->inputs[i]->layout, size); };
+  return zipped(part(0), part(1), call.options);
+}
+
+HostArray part_of(const ArrayCall& call, const HostArray& whole, int64_t first, int64_t count) {
+  return detail::sliced(whole, first, first + count, 1, call.options);
+}
+
+namespace {
+
+void sort_numbers(const ArrayCall& call, const HostArray& elements, RadixKey key) {
+  const Target& target = call.target();
+  const int64_t size = elements->size();
+  if (!call.is_on_gpu()) {
+    DoubleBuffer buffers{elements, allocate_like(call, elements, size)};
+    chunked_radix_sort(call, buffers, key);
+    if (buffers.from != elements) copy_elements(call, buffers.from, elements);
+  } else if (const RadixPolicy one = group_sort_policy(target, *elements->layout);
+             size <= one.tile.size()) {
+    sort_in_one_group(call, elements, key, one);
+  } else if (const auto hybrid = hybrid_policy(target, *elements->layout, key.type, size)) {
+    hybrid_sort(call, elements, key, *hybrid);
+  } else {
+    onesweep_sort(call, elements, key);
+  }
+}
+
+/// A program cannot know the sizes at which the kernels change, so a rehearsal covers the smaller
+/// ones.
+void rehearse_smaller(const ArrayCall& call, const HostArray& keys, const HostArray& values,
+                      const detail::Order& order) {
+  const auto start_of = [&](const HostArray& a, int64_t size) {
+    return a == nullptr ? a : part_of(call, a, 0, size);
+  };
+  const auto* const above = std::ranges::lower_bound(sort_size_classes, keys->size());
+  if (above != sort_size_classes.begin())
+    detail::sort_arrays(start_of(keys, above[-1]), start_of(values, above[-1]), order,
+                        call.options);
+}
+
+void sort_by_comparing(const ArrayCall& call, const HostArray& keys, const HostArray& values,
+                       const detail::Order& order) {
+  const Layout& key = *keys->layout;
+  const int64_t size = keys->size();
+  const HostArray home = values == nullptr ? keys : zipped(keys, values, call.options);
+  DoubleBuffer buffers{
+      home, values == nullptr ? call.allocate(key, size) : allocate_like(call, home, size)};
+  const auto by_key = [&, compare = comparison_for(order)](const Scalars& two) {
+    const auto second = two.begin() + std::ssize(two) / 2;
+    const auto key_at = [&](auto first) {
+      return listed_part({first, first + std::ssize(key.fields)}, key);
+    };
+    return combine(compare, key_at(two.begin()), key_at(second));
+  };
+  const Comparison comes_before =
+      call.trace({home->layout, home->layout}, detail::layout_of<bool>(), by_key);
+  // A comparison that reads the arrays being sorted must see their original contents.
+  if (may_clobber(home, {buffers.to, false, comes_before.get()}))
+    buffers.from = call.evaluated(home);
+  const auto tiled = merge_policy(call.target(), *home->layout, comes_before->cost, size);
+  tiled ? tiled_merge_sort(call, buffers, comes_before, *tiled)
+        : merge_sort(call, buffers, comes_before);
+  if (buffers.from != home) copy_elements(call, buffers.from, home);
+}
+
+}  // namespace
 }  // namespace knap::library
 
 namespace knap::detail {
@@ -37,6 +106,7 @@ void sort_arrays(const HostArray& keys, const HostArray& values, const Order& or
   checked_destination(both, *both->layout, options);
   const int64_t size = keys->size();
   if (size < 2) return;
+  if (is_stand_in(*call.device)) rehearse_smaller(call, keys, values, order);
 
   constexpr int64_t widest_to_move = 16;
   if (values != nullptr && values->layout->size > widest_to_move) {
@@ -51,31 +121,9 @@ void sort_arrays(const HostArray& keys, const HostArray& values, const Order& or
   const Layout& key = *keys->layout;
   const bool is_number = !order.comes_before && keys->kind().is_memory && key.fields.size() == 1 &&
                          key.size == ir::size_of(key.fields[0].type);
-  const HostArray own_keys =
-      is_number ? array_of(keys->span, layout_for({ir::unsigned_of_size(key.size)}), true) : keys;
-  const HostArray home = with(own_keys, values);
-  DoubleBuffer buffers{home,
-                       with(call.allocate(*own_keys->layout, size),
-                            values == nullptr ? nullptr : call.allocate(*values->layout, size))};
-  if (is_number) {
-    const bool has_subgroups = call.is_on_gpu() && call.target().subgroup_size > 1;
-    (has_subgroups ? onesweep_sort : chunked_radix_sort)(call, buffers,
-                                                         {key.fields[0].type, order.descending});
-  } else {
-    const auto by_key = [&, compare = comparison_for(order)](const Scalars& two) {
-      const auto second = two.begin() + std::ssize(two) / 2;
-      const auto key_at = [&](auto first) {
-        return listed_part({first, first + std::ssize(key.fields)}, key);
-      };
-      return combine(compare, key_at(two.begin()), key_at(second));
-    };
-    const auto comes_before = call.trace({home->layout, home->layout}, layout_of<bool>(), by_key);
-    // A comparison that reads the arrays being sorted must see their original contents.
-    if (may_clobber(home, {buffers.to, false, comes_before.get()}))
-      buffers.from = call.evaluated(home);
-    merge_sort(call, buffers, comes_before);
-  }
-  if (buffers.from != home) copy_elements(call, buffers.from, home);
+  if (!is_number) return sort_by_comparing(call, keys, values, order);
+  const HostArray bits = array_of(keys->span, layout_for({ir::unsigned_of_size(key.size)}), true);
+  sort_numbers(call, with(bits, values), {key.fields[0].type, order.descending});
 }
 
 }  // namespace knap::detail

@@ -1,6 +1,9 @@
+// The sorts that `sort` chooses between.
 #pragma once
 
 #include "library/graph/array_call.hpp"
+#include "library/policies/sort_policies.hpp"
+#include "library/sort/order.hpp"
 
 namespace knap::library {
 
@@ -13,21 +16,35 @@ struct DoubleBuffer {
   void swap() { from.swap(to); }
 };
 
-/// A numeric key. The elements hold its bits as an unsigned integer.
-struct RadixKey {
-  Scalar type;
-  bool descending;
-};
-
 Var<int> digit_of(ScalarRef bits, RadixKey key, const Var<int>& shift, int digits);
 /// An exclusive prefix sum, in place.
 void exclusive_sum(const ArrayCall& call, const HostArray& counts);
+/// The keys of an array whose keys are numbers.
+inline const HostArray& keys_of(const HostArray& elements) {
+  return elements->kind().is_memory ? elements : elements->inputs[0];
+}
+/// A new array with the same arrangement of keys and values as `elements`.
+HostArray allocate_like(const ArrayCall& call, const HostArray& elements, int64_t size);
+/// `count` elements, from number `first` on.
+HostArray part_of(const ArrayCall& call, const HostArray& whole, int64_t first, int64_t count);
 
-// Each sort leaves the sorted elements in `buffers.from`.
+// The sorts for a GPU work in place.
 
-void onesweep_sort(const ArrayCall& call, DoubleBuffer& buffers, RadixKey key);
+/// One kernel, for an array that fits the policy's tile.
+void sort_in_one_group(const ArrayCall& call, const HostArray& elements, RadixKey key,
+                       const RadixPolicy& policy);
+void onesweep_sort(const ArrayCall& call, const HostArray& elements, RadixKey key);
+/// Returns the words of its state, from which a test can tell which paths were taken.
+HostArray hybrid_sort(const ArrayCall& call, const HostArray& elements, RadixKey key,
+                      const HybridPolicy& policy);
+
+// The others leave the sorted elements in `buffers.from`.
+
+using Comparison = std::shared_ptr<const trace::Lambda>;
+
 void chunked_radix_sort(const ArrayCall& call, DoubleBuffer& buffers, RadixKey key);
-void merge_sort(const ArrayCall& call, DoubleBuffer& buffers,
-                const std::shared_ptr<const trace::Lambda>& comes_before);
+void merge_sort(const ArrayCall& call, DoubleBuffer& buffers, const Comparison& comes_before);
+void tiled_merge_sort(const ArrayCall& call, DoubleBuffer& buffers, const Comparison& comes_before,
+                      const MergePolicy& policy);
 
 }  // namespace knap::library

@@ -40,11 +40,13 @@ Position group_position(LaunchRewriter& out, const TargetLimits& limits, bool fo
 }
 
 void lower_items(LaunchRewriter& out, const Target& target, const Variant& variant,
-                 int per_thread) {
+                 Coarsening coarsening) {
+  const int per_thread = coarsening.items_per_thread;
   Tile tile{variant.threads[0], variant.threads[1], variant.threads[2]};
   const auto threads = static_cast<uint64_t>(tile[0] * tile[1] * tile[2]);
   Position shape{};
   for (int d = 0; d <= out.last; ++d) shape[d] = out.integer(Scalar::i64, tile[d]);
+  const int64_t step = coarsening.are_neighbours ? 1 : tile[out.last];
   tile[out.last] *= per_thread;
 
   const Position group = group_position(out, limits_of(target), variant.folded, tile);
@@ -53,8 +55,11 @@ void lower_items(LaunchRewriter& out, const Target& target, const Variant& varia
   Position item{};
   Value outside = out.constant(Scalar::boolean, 0);
   for (int d = 0; d <= out.last; ++d) {
-    item[d] = out.binary(add, out.binary(mul, group[d], shape[d]), thread[d]);
-    if (d == out.last) item[d] = out.with_constant(mul, item[d], per_thread);
+    const bool is_spread = d == out.last && !coarsening.are_neighbours;
+    item[d] = out.binary(
+        add, out.binary(mul, group[d], is_spread ? out.integer(Scalar::i64, tile[d]) : shape[d]),
+        thread[d]);
+    if (d == out.last && !is_spread) item[d] = out.with_constant(mul, item[d], per_thread);
     out.named(item[d], out.last == 0 ? "item" : fmt::format("item{}", d));
     if (d < out.last || per_thread == 1)
       outside = out.binary(bit_or, outside, out.binary(ge, item[d], out.counts[d]));
@@ -63,12 +68,13 @@ void lower_items(LaunchRewriter& out, const Target& target, const Variant& varia
   if (per_thread == 1) return out.copy_body(item);
 
   const Value count = out.counts[out.last];
-  out.begin_if(out.binary(le, out.with_constant(add, item[out.last], per_thread), count));
-  copy_interleaved(out, item, per_thread);
+  out.begin_if(
+      out.binary(le, out.with_constant(add, item[out.last], (per_thread - 1) * step + 1), count));
+  copy_interleaved(out, item, per_thread, step);
   out.add({.code = Opcode::else_});
   item[out.last] = out.add({.code = Opcode::for_,
                             .type = Scalar::i64,
-                            .args = {item[out.last], count, out.integer(Scalar::i64, 1)}});
+                            .args = {item[out.last], count, out.integer(Scalar::i64, step)}});
   out.copy_body(item);
   out.end();
   out.end();
@@ -76,15 +82,18 @@ void lower_items(LaunchRewriter& out, const Target& target, const Variant& varia
 
 }  // namespace
 
-void lower_launch_for_gpu(ir::Module& module, const Target& target, const Variant& variant,
-                          int items_per_thread) {
+int lower_launch_for_gpu(ir::Module& module, const Target& target, const Variant& variant) {
+  const Coarsening coarsening =
+      module.form.grouped ? Coarsening{}
+                          : choose_coarsening(module.kernel(), module.form.rank, variant.aligned);
   LaunchRewriter out(module, module.kernel(), target, variant);
   if (module.form.grouped) {
     out.copy_body(group_position(out, limits_of(target), variant.folded, {1, 1, 1}));
   } else {
-    lower_items(out, target, variant, items_per_thread);
+    lower_items(out, target, variant, coarsening);
   }
   module.kernel() = out.finish();
+  return coarsening.items_per_thread;
 }
 
 }  // namespace knap::passes

@@ -9,8 +9,8 @@
 namespace knap::passes {
 
 /// A thread takes `items_per_thread` neighbours in the last dimension of `Items`.
-void lower_launch_for_gpu(ir::Module& module, const Target& target, const Variant& variant,
-                          int items_per_thread);
+/// Returns how many items each thread takes.
+int lower_launch_for_gpu(ir::Module& module, const Target& target, const Variant& variant);
 
 /// The most items in a run, the consecutive items of one job. A run's length is a multiple of the
 /// subgroup size.

@@ -37,8 +37,8 @@ Function specialise(const Function& function, bool is_kernel, const Variant& var
     if (op.code == Opcode::parameter && !op.is_array()) {
       op.type = header.parameters[op.index].type;
       out.map[v] = out.convert(out.add(std::move(op)), function[v].type);
-    } else if (op.code == Opcode::views_overlap) {
-      out.map[v] = out.constant(Scalar::boolean, variant.disjoint ? 0 : 1);
+    } else if (const std::optional<bool> answer = variant.answer_to(op.code)) {
+      out.map[v] = out.constant(Scalar::boolean, *answer ? 1 : 0);
     } else {
       out.map[v] = out.add(std::move(op));
     }

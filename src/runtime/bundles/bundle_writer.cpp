@@ -132,7 +132,11 @@ void write_bundle(const std::string& path, const std::vector<std::string>& targe
   using namespace runtime;
   if (targets.empty()) ir::fail(here, "a bundle needs at least one target");
   std::vector<compiler::BundleTarget> parsed;
-  for (const std::string& name : std::set(targets.begin(), targets.end())) {
+  std::set names(targets.begin(), targets.end());
+  for (const std::string& name : targets) {
+    for (const std::string& each : compiler::BundleTarget::implied_by(name)) names.insert(each);
+  }
+  for (const std::string& name : names) {
     const std::optional<compiler::BundleTarget> known = compiler::BundleTarget::parse(name);
     if (!known) {
       ir::fail(here,

@@ -74,6 +74,37 @@ UntypedSpan allocate_scratch(StreamRef where, int64_t element_size, Extents exte
   return new_array(where, element_size, extents, true, here);
 }
 
+EpochWords epoch_words(StreamRef where, int64_t count, SourceLocation here) {
+  constexpr int64_t kept_words = 1 << 14;
+  constexpr uint32_t last_epoch = (1 << 30) - 1;
+  StreamState& stream = where.device.own_stream(where.stream, here);
+  auto& [mutex, words, latest] = stream.epochs;
+  const std::lock_guard lock(mutex);
+  // A replay would repeat its epoch, and the owner of a native stream may capture it for replay
+  // too.
+  const bool may_reuse =
+      count <= kept_words && !stream.is_borrowed && runtime::recording_for(where.device) == nullptr;
+  if (may_reuse && words.memory == nullptr) {
+    // The stream keeps this memory for ever, so it is not the pool's.
+    const runtime::Address address = where.device.at(
+        here, [](runtime::Driver& driver) { return driver.allocate(8 * kept_words); });
+    if (address != 0) {
+      words = {.memory = std::make_shared<Allocation>(
+                   where.device, runtime::Pool::Block{address, {}}, 8 * kept_words, here),
+               .element_size = 8,
+               .extents = {kept_words, 1, 1}};
+    }
+  }
+  if (!may_reuse || words.memory == nullptr) {
+    const UntypedSpan fresh = allocate_scratch(where, 8, count, here);
+    clear(where, fresh, here);
+    return {fresh, 1};
+  }
+  if (latest % last_epoch == 0) clear(where, words, here);
+  latest = latest % last_epoch + 1;
+  return {words, latest};
+}
+
 UntypedSpan published(UntypedSpan span) {
   Allocation* memory = span.memory.get();
   if (memory != nullptr && memory->users != 0)
@@ -99,6 +130,8 @@ bool may_overlap(const UntypedSpan& a, const UntypedSpan& b) {
   };
   return starts_before_end(a, b) && starts_before_end(b, a);
 }
+
+bool is_stand_in(const DeviceState& device) { return device.driver->is_compile_only; }
 
 void check_stream(StreamRef where, SourceLocation here) {
   where.device.own_stream(where.stream, here);

@@ -18,6 +18,18 @@ bool may_overlap(const UntypedSpan& a, const UntypedSpan& b);
 UntypedSpan allocate_scratch(StreamRef where, int64_t element_size, Extents extents,
                              SourceLocation here);
 
+/// 64-bit words for one launch, in which bits 34 to 63 of every word differ from `epoch` at first.
+/// The launch may leave `epoch` there and nothing else, so a few words can be reused without
+/// clearing.
+struct EpochWords {
+  UntypedSpan words;
+  uint32_t epoch;
+};
+EpochWords epoch_words(StreamRef where, int64_t count, SourceLocation here);
+
+/// Whether the device is the stand-in on which a bundle is rehearsed.
+bool is_stand_in(const DeviceState& device);
+
 /// Throws if the stream is another device's.
 void check_stream(StreamRef where, SourceLocation here);
 /// Queues the zeroing of a contiguous span. May also zero the bytes up to the next multiple of 4.

@@ -70,6 +70,7 @@ std::shared_ptr<StreamState> Streams::take(void* borrowed) {
   if (state == nullptr) state = std::make_unique<StreamState>(device_, *this, number);
   made_ |= state->bit;
   state->queue->borrow(borrowed);
+  state->is_borrowed = borrowed != nullptr;
   held_ |= state->bit;
   std::shared_ptr<StreamState> taken(state.get(),
                                      [this](StreamState* dropped) { give_back(*dropped); });

@@ -49,6 +49,15 @@ class StreamState {
   runtime::Timeline timeline;
   /// All work that was submitted before this logical time is done.
   std::atomic<uint64_t> synchronized_at = 0;
+  /// Whether the stream wraps a native stream at present.
+  std::atomic<bool> is_borrowed = false;
+
+  /// For `epoch_words`.
+  struct {
+    std::mutex mutex;
+    UntypedSpan words;
+    uint32_t latest = 0;
+  } epochs;
 
  private:
   runtime::Streams& all_;

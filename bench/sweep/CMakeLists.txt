@@ -1,0 +1,21 @@
+set(KNAP_NEWER_CUB "" CACHE PATH "The folder that holds a newer cub/, which the sweep races as well")
+
+add_executable(sweep main.cpp race.cpp data.cpp fold_cases.cpp move_cases.cpp sort_cases.cpp ../harness.cpp)
+target_include_directories(sweep PRIVATE ..)
+# The templates only trace, so optimising them would only make the build slow.
+target_compile_options(sweep PRIVATE -O0)
+target_link_libraries(sweep PRIVATE knap_internals CLI11::CLI11 nlohmann_json::nlohmann_json CUDA::cudart_static)
+
+function(knap_sweep_peer version)
+  add_library(cub_${version} STATIC peers.cu sort_peers.cu)
+  target_compile_definitions(cub_${version} PRIVATE KNAP_PEER=${version})
+  target_include_directories(cub_${version} BEFORE PRIVATE ${ARGN})
+  set_target_properties(cub_${version} PROPERTIES CUDA_STANDARD 17)
+  target_link_libraries(sweep PRIVATE cub_${version})
+endfunction()
+
+knap_sweep_peer(0)
+if(KNAP_NEWER_CUB)
+  knap_sweep_peer(1 ${KNAP_NEWER_CUB})
+  target_compile_definitions(sweep PRIVATE KNAP_WITH_NEWER_CUB)
+endif()

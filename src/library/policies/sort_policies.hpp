@@ -1,0 +1,99 @@
+// The tuning policies of the sorts.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "library/policies/policies.hpp"
+
+namespace knap::library {
+
+// In these policies, an element is a key, optionally followed by a value.
+
+/// For a `RadixTile`.
+struct RadixPolicy {
+  TilePolicy tile;
+  /// How many items rank their keys together.
+  int team;
+  /// The radix: how many values a digit can have. It is at most the group's size.
+  int digits;
+  /// How many earlier tiles each step of the look-back reads.
+  int lookback_width;
+  /// Whether a digit is moved with its key, instead of being computed again.
+  int stores_digits;
+  /// Whether the values go through shared memory after the keys, so that a larger tile fits.
+  int values_follow;
+  int max_registers;
+};
+RadixPolicy onesweep_policy(const Target& target, const Layout& element, detail::Scalar key,
+                            int64_t size);
+/// For an array that one group sorts alone.
+RadixPolicy group_sort_policy(const Target& target, const Layout& element);
+
+/// For the kernel that sorts one bucket by counting it into bins.
+struct BucketPolicy {
+  TilePolicy tile;
+  int bins_per_item;
+  /// A bucket with a fuller bin than this is left to the radix sort.
+  int max_in_bin;
+
+  int max_registers;
+
+  /// A bucket may be a quarter larger than this.
+  int64_t mean_size() const { return tile.size() * 4 / 5; }
+};
+
+/// For the kernels that study a sample of the keys.
+struct SamplePolicy {
+  /// One tile of samples is taken for each segment.
+  TilePolicy tile;
+  int cells_per_item;
+
+  int cells() const { return tile.items * cells_per_item; }
+};
+
+struct HybridPolicy {
+  /// The keys are split into segments, and each segment into buckets. Neither count is above the
+  /// radix, and the second is a power of two.
+  int segments;
+  int buckets_per_segment;
+  SamplePolicy sample;
+  TilePolicy counting;
+  /// For the passes that need not be stable.
+  TilePolicy unstable;
+  int unstable_registers;
+  RadixPolicy stable;
+  BucketPolicy bucket;
+  RadixPolicy hard_bucket;
+  RadixPolicy fallback;
+
+  int buckets() const { return segments * buckets_per_segment; }
+};
+/// Absent if the array is too small to gain from the hybrid sort, or too large for it.
+std::optional<HybridPolicy> hybrid_policy(const Target& target, const Layout& element,
+                                          detail::Scalar key, int64_t size);
+
+struct MergePolicy {
+  /// For the kernel that sorts whole tiles, and for the kernel that merges them. The first has the
+  /// second's elements per item, and its items times a power of two.
+  TilePolicy sort;
+  TilePolicy merge;
+  /// How many parts each step of a search along the merge path cuts its range into.
+  int arity;
+  /// Whether each merging group searches for its own inputs, which saves a launch for each pass.
+  bool fuses_search;
+};
+/// `cost` is that of the comparison. Absent on a CPU, and for elements too large for a tile.
+std::optional<MergePolicy> merge_policy(const Target& target, const Layout& element, int64_t cost,
+                                        int64_t size);
+
+/// One size from each range in which the policies above stay the same, up to 2^28 elements.
+inline constexpr std::array<int64_t, 5> sort_size_classes{2, 1 << 18, 1 << 20, 5 << 20, 1 << 25};
+
+/// How many elements one item of the chunked radix sort counts and moves.
+int64_t radix_chunk_policy(int64_t size);
+
+/// How many elements one item of the merge sort without tiles writes.
+int merge_segment_policy(const Target& target);
+
+}  // namespace knap::library

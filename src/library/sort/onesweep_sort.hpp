@@ -1,0 +1,17 @@
+#pragma once
+
+#include "library/sort/sort.hpp"
+
+namespace knap::library {
+
+/// How many `Word`s of zeros `run_onesweep` needs.
+int64_t onesweep_counters(RadixKey key, const RadixPolicy& policy);
+
+/// Sorts `buffers.from` in place, unless `is_sorted[0]` is nonzero by the time that the work runs.
+/// `tile_status` has a zero for each digit of each tile.
+template <class Word>
+void run_onesweep(const ArrayCall& call, DoubleBuffer buffers, RadixKey key,
+                  const RadixPolicy& policy, const HostArray& counters,
+                  const HostArray& tile_status, const HostArray& is_sorted);
+
+}  // namespace knap::library
