@@ -17,9 +17,9 @@ enum RecordWord : uint8_t {
   first_value_word = first_id_word + 6,
 };
 
-/// Set in the operation word of an implicit assertion. The rest of the word then counts implicit
-/// assertions only, because a later release that loads a bundle's code may give the operations
-/// other positions.
+/// Set in the operation word of an implicit assertion. The other bits hold its index among the
+/// implicit assertions, because its position in the IR could differ in a later release that loads a
+/// bundle's code.
 inline constexpr uint32_t implicit_mark = 1U << 31;
 
 /// The values of a bounds fault. The view's own (index, extent) pairs start at `first_own_value`.

@@ -54,7 +54,7 @@ Value address_of(Recorder& r, detail::ViewId id) {
 
 }  // namespace
 
-// The new value of assigned argument k is result number k of the `raw` operation.
+// The `raw` operation has one result for each assigned argument, in order: its new value.
 detail::ScalarRef detail::raw_text(std::string_view text, Scalar result, bool pure,
                                    std::span<const CallArgument> arguments) {
   Recorder& r = Recorder::current();

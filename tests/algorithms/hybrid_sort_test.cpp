@@ -1,6 +1,7 @@
 // The hybrid sort's paths, which the miniature policies bring within reach of small arrays.
 #include "algorithms/algorithms.hpp"
 #include "library/sort/hybrid_plan.hpp"
+#include "support/present.hpp"
 #include "support/sort_keys.hpp"
 
 namespace knap::test {
@@ -36,7 +37,7 @@ Paths sort_hybridly(const Device& dev, const std::vector<T>& host, bool has_valu
     const ArrayCall call({bits}, {});
     const HostArray all = has_values ? zipped(bits, detail::erased(values), call.options) : bits;
     const HybridPolicy policy =
-        hybrid_policy(dev.target(), *all->layout, detail::scalar<T>, keys.size()).value();
+        present(hybrid_policy(dev.target(), *all->layout, detail::scalar<T>, keys.size()));
     state = Span<uint32_t>(hybrid_sort(call, all, {detail::scalar<T>, descends}, policy)->span)
                 .download();
   }

@@ -127,5 +127,21 @@ TEST_P(Conformance, ScansAndSortsPastFourBillionElements) {
   EXPECT_EQ(keys.read(size - 1), 9);
 }
 
+TEST_P(Conformance, SortsPastFourBillionWideKeys) {
+  constexpr int64_t size = (int64_t{1} << 32) + 9;
+  const runtime::Driver& driver = *dev.knap_state().driver;
+  if (!is_fast() || dev == Device::open("cpu") || driver.max_allocation_bytes < 8 * size ||
+      driver.memory_bytes < 12 * size)
+    GTEST_SKIP() << "it needs a GPU with 48 GiB";
+  // Every 32-bit number once, and 0 nine more times.
+  const auto keys = evaluate(generate(dev, size, [](const Index& i) {
+    return select(i >> 32 == 0, cast<uint32_t>(i) * 0x9E3779B1U, 0U);
+  }));
+  sort(keys);
+  EXPECT_EQ(count_if(zip(keys, iota(dev, size)),
+                     [](auto both) { return get<0>(both) != max(get<1>(both) - 9, 0); }),
+            0);
+}
+
 }  // namespace
 }  // namespace knap::test

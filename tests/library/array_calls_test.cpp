@@ -5,6 +5,7 @@
 #include "library/sort/hybrid_plan.hpp"
 #include "runtime/devices/device_state.hpp"
 #include "support/errors.hpp"
+#include "support/present.hpp"
 #include "support/test_devices.hpp"
 
 namespace knap::test {
@@ -136,7 +137,7 @@ TEST(ArrayCalls, ASortNeedsLittleMoreThanACopyOfItsInput) {
     // The hybrid sort's plan holds all of its memory.
     const HostArray many = detail::erased(dev.alloc<uint32_t>(24'000'000));
     const HybridPolicy policy =
-        hybrid_policy(dev.target(), *many->layout, Scalar::u32, many->size()).value();
+        present(hybrid_policy(dev.target(), *many->layout, Scalar::u32, many->size()));
     const double for_hybrid = scratch_share(dev, 4 * many->size(), [&] {
       const ArrayCall call({many}, {});
       const HybridPlan plan(call, many, {Scalar::u32, false}, policy);

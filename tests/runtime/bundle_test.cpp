@@ -8,6 +8,7 @@
 #include "runtime/devices/discovery.hpp"
 #include "support/errors.hpp"
 #include "support/folder.hpp"
+#include "support/present.hpp"
 #include "support/setting.hpp"
 
 namespace knap::test {
@@ -85,10 +86,10 @@ TEST_F(Bundles, ForVulkanKeepTheirSubgroupsAndSortAnySmallerArray) {
 
 TEST(BundleTargets, AVulkanDeviceGetsTheTargetWithItsOwnSubgroups) {
   const auto fitness = [](std::string_view name, const Target& device) {
-    return compiler::BundleTarget::parse(name).value().fitness_for(device);
+    return present(compiler::BundleTarget::parse(name)).fitness_for(device);
   };
-  const Target nvidia = compiler::BundleTarget::parse("vulkan:nvidia").value().target;
-  const Target other = compiler::BundleTarget::parse("vulkan:subgroups_32").value().target;
+  const Target nvidia = present(compiler::BundleTarget::parse("vulkan:nvidia")).target;
+  const Target other = present(compiler::BundleTarget::parse("vulkan:subgroups_32")).target;
   EXPECT_GT(fitness("vulkan:nvidia", nvidia), fitness("vulkan", nvidia));
   EXPECT_GT(fitness("vulkan:subgroups_32", other), fitness("vulkan", other));
   EXPECT_EQ(fitness("vulkan:subgroups_32", nvidia), 0);
@@ -142,7 +143,7 @@ TEST_F(Bundles, AGpuTakesItsOwnMachineCodeAndElseTheLatestPtx) {
     const std::array names{"cuda:compute_75", "cuda:compute_90", "cuda:sm_80",
                            "cuda:sm_90",      "cuda:sm_100",     "vulkan"};
     const auto fitness = [&](const char* name) {
-      return compiler::BundleTarget::parse(name).value().fitness_for(Target::parse(device));
+      return present(compiler::BundleTarget::parse(name)).fitness_for(Target::parse(device));
     };
     const char* best = std::ranges::max(names, {}, fitness);
     return std::string(fitness(best) > 0 ? best : "none");

@@ -27,10 +27,10 @@ void add_atomically(const Scalars& element, ScalarRef amount, Scope scope) {
 /// A hash table of counters. A bin may take either of two slots, and keeps it.
 class BinCache {
  public:
-  BinCache(const Layout& counter, int slots) : owners_(slots, "owners"), slots_(slots) {
-    each_item_below(slots, [&](const Var<int>& slot) { owners_[slot] = nobody; });
-    counts_.emplace(counter, slots, 1);
-  }
+  /// Every item must call this. The barrier in the constructor of the counters also covers the
+  /// owners.
+  BinCache(const Layout& counter, int slots)
+      : owners_(free_slots(slots)), counts_(counter, slots, 1), slots_(slots) {}
 
   /// Returns whether the bin is in the cache.
   Var<bool> add(const Var<uint32_t>& bin, ScalarRef amount) const {
@@ -42,18 +42,24 @@ class BinCache {
       slot ^= cast<int>(hash >> 8 | 1U) & (slots_ - 1);
       is_held = claims(slot, bin);
     });
-    if_(is_held, [&] { counts_->add(slot, amount); });
+    if_(is_held, [&] { counts_.add(slot, amount); });
     return is_held;
   }
 
   void each_total(const std::function<void(const Index&, ScalarRef)>& use) const {
-    counts_->each_total(slots_, [&](const Var<int>& slot, ScalarRef total) {
+    counts_.each_total(slots_, [&](const Var<int>& slot, ScalarRef total) {
       use(cast<int64_t>(owners_[slot]), total);
     });
   }
 
  private:
   static constexpr uint32_t nobody = UINT32_MAX;
+
+  static Shared<uint32_t> free_slots(int slots) {
+    Shared<uint32_t> owners(slots, "owners");
+    each_item_below(slots, [&](const Var<int>& slot) { owners[slot] = nobody; });
+    return owners;
+  }
 
   Var<bool> claims(const Var<int>& slot, const Var<uint32_t>& bin) const {
     Var<uint32_t> owner = atomic_load(owners_[slot]);
@@ -62,8 +68,8 @@ class BinCache {
   }
 
   const Shared<uint32_t> owners_;
+  const SharedCounters counts_;
   const int slots_;
-  std::optional<SharedCounters> counts_;
 };
 
 template <class Add>

@@ -89,7 +89,8 @@ class CounterLookback {
                  (count | select(is_prefix, has_prefix, has_total)) ^ flip_);
   }
 
-  /// For a tile that has published only its total. Each iteration reads `width` tiles.
+  /// Returns the sum of the earlier tiles' counts, reading `width` tiles at a time. Call it after
+  /// the tile has published its total.
   Var<Word> exclusive_prefix(const Var<Word>& count, int width) const {
     Var<Word> before;
     Var<Word> last;

@@ -23,7 +23,8 @@ class Tags {
 
   Tags(const BucketPolicy& policy, const Var<int>& size) : policy_(policy), size_(size) {
     for (int k = 0; k < policy.bins_per_item; ++k) counters_[first_bin_ + k] = 0;
-    // An item's places past the end of the bucket count in a bin of that item's own.
+    // Rows past the bucket's end go to a dummy bin for each item. Its counter starts at the tile's
+    // size, so `move_to_bins` drops them.
     counters_[bins_ + local_id()] = policy.tile.size();
     if_(local_id() == 0, [&] { fullest_[0] = 0; });
   }
@@ -153,7 +154,8 @@ class Tags {
   const Var<int> first_bin_ = local_id() * policy_.bins_per_item;
   const Shared<int> counters_{bins_ + policy_.tile.items, "counters"};
   const Shared<uint32_t> tags_{policy_.tile.size() + policy_.tile.per_item + reach_, "tags"};
-  /// While sorting, this is minus the number of the last round that changed something.
+  /// While sorting a bin larger than `reach_`: minus the last round that found the tags of
+  /// neighbouring items out of order.
   const Shared<int> fullest_{1, "fullest"};
   PackedNumbers own_bins_{16, policy_.tile.per_item, hidden_zero(size_)};
 };
@@ -240,7 +242,7 @@ void sort_by_bins(const Array& elements, const Array& starts, const Array& hard_
       });
     });
   }
-  // The elements are read a second time, from the cache.
+  // Each key is rebuilt from its tag, or else its element is read again, from the cache.
   std::vector<Scalars> results;
   for (int row = 0; row < rows; ++row)
     results.push_back(element_of(tags[min(position(row), size - 1)]));

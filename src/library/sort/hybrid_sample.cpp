@@ -64,7 +64,8 @@ void take_samples(const Array& keys, const Array& samples, const Array& extremes
   if_(local_id() == 0, [&] { extremes.store(group_id(), detail::scalars_of(least)); });
 }
 
-/// There is a group for each segment, and so no more groups than items.
+/// Each item loads one group's extremes. That covers them all, because a group has at least as many
+/// items as there are groups.
 template <class Key>
 BucketMap<Key> map_onto_cells(const Array& extremes, RadixKey key, SamplePolicy policy) {
   const Var<Extremes<Key>> least = least_in_group<Key>(
@@ -133,7 +134,8 @@ void try_map(const Array& keys, const Array& samples, const Array& extremes,
              int digits) {
   const Var<int> shift = cast<int>(segment_shift);
   const Var<uint32_t> bucket_count = cast<uint32_t>(group_count()) << shift;
-  // Lanes that are a subgroup's row apart read keys about this far apart.
+  // Also sample a nearby key, to see whether neighbours share a segment and would contend for its
+  // counter.
   constexpr int neighbour = 64;
   Scalars own = own_samples(samples, policy);
   own.push_back(
@@ -219,7 +221,7 @@ void choose_method(const Array& segment_counts, const Array& rooms, const Array&
 Verdicts verdicts_for(const HybridPlan& plan) {
   const double tried = static_cast<double>(plan.policy.segments) * plan.policy.sample.tile.items;
   const double per_bucket = tried / plan.policy.buckets();
-  return {// The average key's bucket may be 1.4 times the mean, of which most buckets still fit a
+  return {// A typical key's bucket may be 1.4 times the mean size. Up to that, most buckets fit one
           // group.
           .max_collisions = static_cast<uint32_t>(1.4 * tried * per_bucket / 2),
           // One group sorts a bucket however large it is, so none may take much of the whole time.

@@ -3,9 +3,8 @@
 //
 // 1. A sample fits a map from keys to buckets of a few thousand keys each (hybrid_sample.cpp).
 //    Consecutive buckets form up to 256 segments.
-// 2. One pass splits the elements into segments. It needs no histogram, because the sample tells
-// each
-//    segment's size to within a few per cent, and each gets that much room to spare.
+// 2. One pass splits the elements into segments. The sample estimates their sizes, so no
+//    histogram is needed. A segment's space, its *room*, is a few per cent above the estimate.
 // 3. A read counts each segment's buckets, and a second pass splits the segments into buckets.
 // 4. One group sorts each bucket in shared memory (bucket_sort.cpp).
 //
@@ -51,7 +50,8 @@ DigitsOf segments_of(const BucketMap<Key>& map, const Array& table, int cells, c
   };
 }
 
-/// The keys of one segment use only a few entries of the table. Padding is beyond the segment.
+/// The keys of one segment use only a few entries of the table. Padding maps past the segment, so
+/// it is clamped to the last bucket.
 template <class Key>
 DigitsOf buckets_within(const BucketMap<Key>& map, const Array& table, const Index& first_bucket,
                         const Index& shift) {
@@ -111,7 +111,7 @@ void split_stably(const Array& from, const Array& to, const Array& stored_map, c
   };
   const auto fits = [&](const Var<uint32_t>& end) {
     if_(tile == group_count() - 1, [&] { cursors.at<uint32_t>(local_id()) = end; });
-    const Var<bool> does = end <= rooms.at<uint32_t>(local_id() + 1) * room_unit;
+    Var<bool> does = end <= rooms.at<uint32_t>(local_id() + 1) * room_unit;
     if_(!does, [&] { atomic_store(word(state, has_overflowed), 1U); });
     return does;
   };

@@ -20,7 +20,7 @@ Var<int> digit_of(ScalarRef bits, RadixKey key, const Var<int>& shift, int digit
 /// An exclusive prefix sum, in place.
 void exclusive_sum(const ArrayCall& call, const HostArray& counts);
 /// The keys of an array whose keys are numbers.
-inline const HostArray& keys_of(const HostArray& elements) {
+inline HostArray keys_of(const HostArray& elements) {
   return elements->kind().is_memory ? elements : elements->inputs[0];
 }
 /// A new array with the same arrangement of keys and values as `elements`.

@@ -1,4 +1,5 @@
-// Asynchronous work reaches a queue as a `Command`, so that it is recorded and profiled in one place.
+// Asynchronous work reaches a queue as a `Command`, so that it is recorded and profiled in one
+// place.
 #pragma once
 
 #include "runtime/devices/device_state.hpp"
