@@ -25,10 +25,10 @@
 #include "passes/prepare/contract.hpp"
 #include "passes/prepare/inline_calls.hpp"
 #include "passes/prepare/lower_halves.hpp"
-#include "passes/workarounds/close_with_barriers.hpp"
 #include "passes/workarounds/detect_capped_loops.hpp"
 #include "passes/workarounds/guard_calls.hpp"
 #include "passes/workarounds/hide_loop_bounds.hpp"
+#include "passes/workarounds/unnest_barriers.hpp"
 #include "target/target_info.hpp"
 
 namespace knap::passes {
@@ -119,8 +119,8 @@ constexpr Pass lowering[]{
   // After the launch is lowered, so that the ranges of the ids are known.
   {"lower_trip_counts", [](PassContext& c) { lower_trip_counts(c.module); }},
   fold_branches_pass,
-  {"close_with_barriers", [](PassContext& c) { close_with_barriers(c.module); },
-   needs_workaround<Workaround::closing_barriers>},
+  {"unnest_barriers", [](PassContext& c) { unnest_barriers(c.module); },
+   needs_workaround<Workaround::unnested_barriers>},
   {"narrow", [](PassContext& c) {
      rewrite_functions(c, [&](const Function& f, bool) { return narrow(f, c.variant.small); });
    }},

@@ -34,7 +34,7 @@ enum class Workaround : uint8_t {
   hidden_float_zeros,
   separated_conversions,
   rounding_without_shift,
-  closing_barriers,
+  unnested_barriers,
   pocl_work_group_method,
   inlined_array_parameters,
   reread_local_arrays,

@@ -60,6 +60,26 @@ TEST_P(Conformance, ItemsPartWaysAfterABarrierInABranch) {
   EXPECT_EQ(x.download(), (std::vector{0, 9, 9, 3, 9}));
 }
 
+TEST_P(Conformance, ItemsPartWaysBeforeAnEarlyExitAndBeforeTheEnd) {
+  const Kernel reverse{"reverse", [](View<int> x, View<int> skipped, Var<int> size) {
+                         const Shared<int> held{8};
+                         held[local_id()] = x[item_id()];
+                         barrier();
+                         if_(held[0] < 0, [&] {
+                           if_(local_id() == 0, [&] { atomic_add(skipped[0], 1); });
+                           return_();
+                         });
+                         barrier();
+                         const Var<int> mirrored = held[7 - local_id()];
+                         if_(local_id() < size, [&] { x[item_id()] = mirrored; });
+                       }};
+  const auto x = dev.upload(counting<int>(16, -8));
+  const auto skipped = dev.zeros<int>(1);
+  launch(reverse, Groups{2, 8}, x, skipped, 3);
+  EXPECT_EQ(x.download(), (std::vector{-8, -7, -6, -5, -4, -3, -2, -1, 7, 6, 5, 3, 4, 5, 6, 7}));
+  EXPECT_EQ(skipped.download(), std::vector{1});
+}
+
 TEST_P(Conformance, ASmallNegativeFloatThroughAnIntegerIsPositiveZero) {
   const auto x = dev.upload(std::vector(20, -0.5F));
   const Kernel whole{"whole", [](View<float> v, Var<float> one) {

@@ -40,7 +40,7 @@ TEST(Workarounds, GoByDriverAndVersion) {
   EXPECT_TRUE(needs(with(Dialect::glsl, Vendor::lavapipe, {26, 1}), Workaround::loop_cap_check));
   EXPECT_FALSE(needs(with(Dialect::glsl, Vendor::lavapipe, {26, 2}), Workaround::loop_cap_check));
   EXPECT_FALSE(needs(with(Dialect::glsl, Vendor::nvidia, {}), Workaround::loop_cap_check));
-  EXPECT_TRUE(needs(with(Dialect::opencl, Vendor::pocl, {3, 0}), Workaround::closing_barriers));
+  EXPECT_TRUE(needs(with(Dialect::opencl, Vendor::pocl, {3, 0}), Workaround::unnested_barriers));
   EXPECT_TRUE(
       needs(with(Dialect::opencl, Vendor::pocl, {7, 0}), Workaround::pocl_work_group_method));
   EXPECT_FALSE(needs(with(Dialect::spirv, Vendor::nvidia, {}), Workaround::hidden_loop_bounds));
@@ -52,7 +52,7 @@ TEST(Workarounds, ABundleHasThoseOfEveryDriver) {
   EXPECT_TRUE(needs(vulkan->target, Workaround::hidden_narrow_values));
   EXPECT_TRUE(needs(vulkan->target, Workaround::widening_by_packing));
   EXPECT_FALSE(needs(vulkan->target, Workaround::loop_cap_check));
-  EXPECT_FALSE(needs(vulkan->target, Workaround::closing_barriers));
+  EXPECT_FALSE(needs(vulkan->target, Workaround::unnested_barriers));
 }
 
 TEST(Targets, ACopyIsEqualUntilItsInformationChanges) {
