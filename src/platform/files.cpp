@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <thread>
 
 #include "platform/environment.hpp"
 #include "platform/system_error.hpp"
@@ -77,6 +78,23 @@ void replace_file(const Path& path, std::string_view bytes, std::filesystem::per
   if (error == 0) return;
   unlink(draft.c_str());
   throw cannot("write", path, error);
+}
+
+FileLock::FileLock(const Path& path, uint32_t key, std::chrono::seconds patience)
+    : file_(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)) {
+  struct flock one_byte{
+      .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = key, .l_len = 1, .l_pid = 0};
+  const auto give_up = std::chrono::steady_clock::now() + patience;
+  while (fcntl(file_, F_OFD_SETLK, &one_byte) != 0 && errno == EAGAIN &&
+         std::chrono::steady_clock::now() < give_up)
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+}
+
+// Closing alone would leave the lock with any child that was forked meanwhile.
+FileLock::~FileLock() {
+  struct flock all{.l_type = F_UNLCK, .l_whence = SEEK_SET, .l_start = 0, .l_len = 0, .l_pid = 0};
+  fcntl(file_, F_OFD_SETLK, &all);
+  close(file_);
 }
 
 }  // namespace knap::platform

@@ -1,6 +1,7 @@
 // Files that other processes may be using too. Failures are `SystemError`s that name the path.
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -26,6 +27,20 @@ std::string read_file(const Path& path, uintmax_t max_bytes);
 /// Replaces a file atomically: a reader sees the old file or the whole new one, even if this
 /// process is killed.
 void replace_file(const Path& path, std::string_view bytes, std::filesystem::perms permissions);
+
+/// An advisory lock between processes. One file holds any number of locks, each with its own `key`.
+/// It only saves work, so it gives up silently if the file system has no locks, or after
+/// `patience`, in case the holder has been stopped.
+class FileLock {
+ public:
+  FileLock(const Path& path, uint32_t key, std::chrono::seconds patience);
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
+  ~FileLock();
+
+ private:
+  int file_;
+};
 
 /// Appears in the name of a file that is still being written.
 inline constexpr std::string_view temporary_suffix = ".unfinished-";

@@ -36,6 +36,7 @@ enum class Workaround : uint8_t {
   rounding_without_shift,
   unnested_barriers,
   pocl_work_group_method,
+  one_build_at_a_time,
   inlined_array_parameters,
   reread_local_arrays,
   subtraction_from_zero,

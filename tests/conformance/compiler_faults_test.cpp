@@ -1,5 +1,10 @@
 // Kernels on which the fuzzer caught a vendor's compiler or knap's own.
+#include <thread>
+
+#include "platform/files.hpp"
+#include "platform/process.hpp"
 #include "support/conformance.hpp"
+#include "support/folder.hpp"
 
 namespace knap::test {
 namespace {
@@ -283,6 +288,26 @@ TEST_P(Conformance, AMaskThatIsKnownWhileCompiling) {
   const auto out = dev.alloc<int>(6);
   launch(few, Groups{2, 3}, dev.upload(counting<float>(12)), out);
   EXPECT_EQ(out.download(), (std::vector{1, 2, 2, 1, 2, 2}));
+}
+
+TEST_P(Conformance, ProcessesBuildTheSameKernelAtOnce) {
+  const Folder caches;
+  const std::vector<std::string> command{"env",
+                                         "KNAP_TEST_DEVICES=" + GetParam(),
+                                         "KNAP_CACHE_LIMIT=8",
+                                         "KNAP_CACHE_DIR=" + (caches.path / "knap").string(),
+                                         "POCL_CACHE_DIR=" + caches.path.string(),
+                                         "GTEST_TOTAL_SHARDS=1",
+                                         "GTEST_SHARD_INDEX=0",
+                                         std::filesystem::read_symlink("/proc/self/exe"),
+                                         "--gtest_filter=*.ABoolsBitsAreATinyFloat/*"};
+  std::vector<std::jthread> processes;
+  for (const char* log : {"a", "b", "c"}) {
+    processes.emplace_back([&, path = caches.path / log] {
+      EXPECT_TRUE(platform::run_program(command, path));
+      EXPECT_TRUE(mentions(platform::read_file(path, 1 << 20), {"PASSED  ] 1 test"}));
+    });
+  }
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <iomanip>
 #include <sstream>
 
+#include "compiler/disk_cache.hpp"
 #include "compiler/image.hpp"
 #include "drivers/opencl/queue.hpp"
 #include "emit/gpu/dialects.hpp"
@@ -63,6 +64,10 @@ Owned<cl_program> compile(const Context& context, const Target& target, const st
   check(result, "loading a kernel");
   flags += " -w";
   {
+    std::optional<platform::FileLock> lock;
+    if (needs(target, Workaround::one_build_at_a_time) && compiler::disk_cache::is_on())
+      lock.emplace(compiler::disk_cache::folder() / "locks",
+                   static_cast<uint32_t>(ir::hash_of_bytes(text).low), std::chrono::seconds(20));
     // Compilers recurse along dependence chains, so they need a large stack.
     const platform::BigStackThread thread([&] {
       result = api.clBuildProgram(program.get(), 1, &device, flags.c_str(), nullptr, nullptr);

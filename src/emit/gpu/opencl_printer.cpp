@@ -152,6 +152,18 @@ class OpenClPrinter final : public GpuPrinter {
                        name, passes::padded_bytes(array) / ir::size_of(array.type));
   }
 
+  // NVIDIA's compiler keeps the branch of a `?:` that holds an unfused product. A call evaluates
+  // both sides.
+  Expr compute(const Op& computed, Scalar from, std::span<const Expr> operands,
+               bool is_exact) override {
+    if (!computed.is(ScalarOp::select) || !ir::is_float(computed.type) || !takes_ptx(job_.target))
+      return Printer::compute(computed, from, operands, is_exact);
+    const std::string type = type_name(computed.type);
+    return call(helper(fmt::format("select_{}", ir::name_of(computed.type)), type,
+                       fmt::format("(bool c, {0} a, {0} b) {{ return c ? a : b; }}", type)),
+                operands);
+  }
+
   Expr reinterpret(Scalar, Scalar to, const Expr& value) override {
     return call("as_" + type_name(to), {value});
   }

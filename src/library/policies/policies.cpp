@@ -25,6 +25,10 @@ Architecture architecture_of(const Target& target) {
   return target.dialect == Dialect::glsl ? Architecture::vulkan_gpu : Architecture::gpu;
 }
 
+bool is_short_of_shared_memory(const Target& target) {
+  return architecture_of(target) == Architecture::vulkan_gpu;
+}
+
 TilePolicy clamped(const Target& target, int64_t items, int64_t per_item) {
   const int lanes = target.subgroup_size;
   const auto subgroups = static_cast<int>(
@@ -105,8 +109,9 @@ std::optional<TilePolicy> transpose_policy(const Target& target, const Layout& e
 }
 
 std::optional<TilePolicy> runs_policy(const Target& target, const Layout& run) {
+  const int budget = is_short_of_shared_memory(target) ? 160 : 192;
   const int64_t per_item =
-      is_miniature(target) ? 2 : power_of_two_below(std::min(16, 192 / register_bytes(run)));
+      is_miniature(target) ? 2 : power_of_two_below(std::min(16, budget / register_bytes(run)));
   // Each field has two padded arrays, which share memory with those of some field.
   int widest = 0;
   for (const detail::Field& field : run.fields) widest = std::max(widest, ir::size_of(field.type));
@@ -136,7 +141,12 @@ HistogramPolicy histogram_policy(const Target& target, int64_t capacity, int64_t
                                  int64_t read_bytes, int64_t size) {
   const bool is_short = !is_cpu(target) && size < (1 << 24);
   const int64_t budget_bytes = std::min(target.max_shared_bytes, is_short ? 32 * kib : 128 * kib);
-  const int64_t max_copies = is_cpu(target) ? 4 : target.subgroup_size;
+  const bool is_cramped = is_short_of_shared_memory(target) && !is_short;
+  const int64_t max_copies =
+      is_cpu(target) ? 4
+      : is_cramped
+          ? std::clamp<int64_t>(16 * kib / (capacity * counter_bytes), 1, target.subgroup_size)
+          : target.subgroup_size;
   const auto copies = static_cast<int>(
       power_of_two_below(std::min(budget_bytes / (capacity * counter_bytes), max_copies)));
   const int64_t counters = copies * capacity;
@@ -147,9 +157,11 @@ HistogramPolicy histogram_policy(const Target& target, int64_t capacity, int64_t
   const int64_t cache_bytes =
       is_miniature(target) ? kib : std::min(target.max_shared_bytes, 32 * kib);
   const int64_t slots = has_cache ? power_of_two_below(cache_bytes / (4 + counter_bytes)) : 0;
-  return {clamped(target, has_cache ? 512 : std::clamp<int64_t>(counters / 32, 256, 1024),
-                  (has_cache ? 32 : 64) / read_bytes),
-          copies, static_cast<int>(slots), counters + slots, max_groups};
+  const int64_t items = is_cramped  ? 1024
+                        : has_cache ? 512
+                                    : std::clamp<int64_t>(counters / 32, 256, 1024);
+  return {clamped(target, items, (has_cache ? 32 : 64) / read_bytes), copies,
+          static_cast<int>(slots), counters + slots, max_groups};
 }
 
 std::optional<HistogramPolicy> ordered_histogram_policy(const Target& target, int64_t capacity,

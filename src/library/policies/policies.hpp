@@ -20,6 +20,11 @@ enum class Architecture : uint8_t {
 };
 Architecture architecture_of(const Target& target);
 
+/// NVIDIA's Vulkan driver gives all the groups on a multiprocessor about 56 KiB of shared memory
+/// between them, a quarter of what CUDA does. Tiles must be small, or groups large, to keep it
+/// busy.
+bool is_short_of_shared_memory(const Target& target);
+
 /// Whether the target can run single-pass algorithms; see group/lookback.hpp.
 inline bool can_look_back(const Target& target) {
   return features_of(target).groups_progress && target.has_64_bit_atomics;

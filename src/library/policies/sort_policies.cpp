@@ -179,7 +179,10 @@ std::optional<MergePolicy> merge_policy(const Target& target, const Layout& elem
   if (architecture_of(target) == Architecture::cpu) return std::nullopt;
   // An item's own sort makes a number of comparisons that is quadratic in its elements.
   const auto affordable = static_cast<int64_t>(std::sqrt(8000.0 / static_cast<double>(cost + 1)));
-  const int64_t most = is_miniature(target) ? 3 : size < small_size ? 7 : 23;
+  const int64_t most = is_miniature(target)                ? 3
+                       : size < small_size                 ? 7
+                       : is_short_of_shared_memory(target) ? 11
+                                                           : 23;
   int64_t per_item = std::min<int64_t>({most, 112 / register_bytes(element), affordable});
   // An odd count keeps neighbouring items out of each other's banks.
   per_item = std::max<int64_t>(per_item - 1 + per_item % 2, 1);
