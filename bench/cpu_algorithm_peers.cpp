@@ -50,9 +50,14 @@ int64_t unique(bool in_parallel, const uint32_t* in, uint32_t* out, int64_t size
   return kept;
 }
 
-void vqsort(uint32_t* keys, int64_t size) {
+template <class T>
+void vqsort(T* keys, int64_t size) {
   static const hwy::Sorter sorter;
   sorter(keys, static_cast<size_t>(size), hwy::SortAscending());
 }
+
+template void vqsort(uint32_t*, int64_t);
+template void vqsort(uint64_t*, int64_t);
+template void vqsort(float*, int64_t);
 
 }  // namespace knap::bench::host

@@ -44,8 +44,9 @@ Result unique_on_cpu(const Device& dev) {
   });
 }
 
+template <class T>
 Result sort_on_cpu(const Device& dev) {
-  const Sort<uint32_t> work(dev, 1 << 24);
+  const Sort<T> work(dev, 1 << 24);
   const Timed theirs = on_host([&] { host::vqsort(native::pointer(work.keys), work.keys.size()); });
   return race_on_cpu(timed(work), "Highway's vqsort", [&] {
     work.prepare();
@@ -56,11 +57,10 @@ Result sort_on_cpu(const Device& dev) {
 }  // namespace
 
 std::vector<Row> cpu_algorithm_rows() {
-  return {{"reduce", reduce_on_cpu},
-          {"scan", scan_on_cpu},
-          {"filter", filter_on_cpu},
-          {"unique", unique_on_cpu},
-          {"sort", sort_on_cpu}};
+  return {{"reduce", reduce_on_cpu},          {"scan", scan_on_cpu},
+          {"filter", filter_on_cpu},          {"unique", unique_on_cpu},
+          {"sort", sort_on_cpu<uint32_t>},    {"sort_f32", sort_on_cpu<float>},
+          {"sort_u64", sort_on_cpu<uint64_t>}};
 }
 
 }  // namespace knap::bench

@@ -60,6 +60,12 @@ Timed on_host(std::function<void()> work) {
   };
 }
 
+std::vector<Row> joined(const std::vector<std::vector<Row>>& lists) {
+  std::vector<Row> rows;
+  for (const std::vector<Row>& each : lists) rows.insert(rows.end(), each.begin(), each.end());
+  return rows;
+}
+
 void require(bool is_right, const std::string& what) {
   if (!is_right) throw std::runtime_error("wrong result: " + what);
 }

@@ -56,8 +56,14 @@ struct Row {
   std::function<Result(const Device&)> run;
 };
 
+std::vector<Row> joined(const std::vector<std::vector<Row>>& lists);
+
 std::vector<Row> cpu_rows();
 std::vector<Row> cpu_algorithm_rows();
+/// Programs against their plain loops.
+std::vector<Row> loop_rows();
+std::vector<Row> cpu_relative_rows();
+std::vector<Row> first_launch_rows();
 std::vector<Row> cuda_rows();
 std::vector<Row> cub_rows();
 std::vector<Row> stream_rows();

@@ -12,10 +12,10 @@ namespace {
 
 std::vector<Row> rows_for(const Device& dev) {
   std::vector<Row> rows;
-  if (dev.name().starts_with("cpu")) rows = cpu_rows();
-#ifdef KNAP_WITH_CPU_ALGORITHM_PEERS
   if (dev.name().starts_with("cpu"))
-    std::ranges::move(cpu_algorithm_rows(), std::back_inserter(rows));
+    rows = joined({cpu_rows(), loop_rows(), cpu_relative_rows(), first_launch_rows()});
+#ifdef KNAP_WITH_CPU_ALGORITHM_PEERS
+  if (dev.name().starts_with("cpu")) rows = joined({rows, cpu_algorithm_rows()});
 #endif
 #ifdef KNAP_WITH_CUDA_PEERS
   if (dev.name().starts_with("cuda")) rows = cuda_rows();
@@ -25,11 +25,7 @@ std::vector<Row> rows_for(const Device& dev) {
   if (has_cuda && (dev.name().starts_with("opencl") || dev.name().starts_with("vulkan")))
     rows = portable_rows();
   if (rows.empty()) fmt::print(stderr, "There are no peers here for {}.\n", dev.name());
-  std::ranges::move(reproducible_rows(dev), std::back_inserter(rows));
-  std::ranges::move(compiler_rows(), std::back_inserter(rows));
-  std::ranges::move(cache_rows(), std::back_inserter(rows));
-  std::ranges::move(overhead_rows(), std::back_inserter(rows));
-  return rows;
+  return joined({rows, reproducible_rows(dev), compiler_rows(), cache_rows(), overhead_rows()});
 }
 
 void run(const Device& dev, const std::string& filter, const std::string& json_path) {

@@ -71,4 +71,19 @@ PerValue<Stride> find_lane_strides(const Module& module, const Function& functio
   });
 }
 
+PerValue<bool> find_run_time_strides(const Function& function, const PerValue<Stride>& strides) {
+  PerValue<bool> found(function);
+  for (Value v = 0; v < function.size(); ++v) {
+    const Op& op = function[v];
+    if (strides[v] || op.code != Opcode::compute ||
+        (op.type != Scalar::i32 && op.type != Scalar::i64) ||
+        !std::ranges::all_of(op.args, [&](Value arg) { return strides[arg] || found[arg]; }))
+      continue;
+    found[v] = op.is(ScalarOp::add) || op.is(ScalarOp::sub) ||
+               (op.is(ScalarOp::mul) && (strides[op.args[0]] == 0 || strides[op.args[1]] == 0)) ||
+               (op.is(ScalarOp::convert) && function[op.args[0]].type == Scalar::i64);
+  }
+  return found;
+}
+
 }  // namespace knap::analysis

@@ -21,4 +21,9 @@ ir::PerValue<Stride> find_strides(const ir::Function& function, const RangeTable
 ir::PerValue<Stride> find_lane_strides(const ir::Module& module, const ir::Function& function,
                                        const RangeTable& ranges, int lanes);
 
+/// The integers that have a stride which is known only at run time, such as an index into a
+/// transposed view.
+ir::PerValue<bool> find_run_time_strides(const ir::Function& function,
+                                         const ir::PerValue<Stride>& strides);
+
 }  // namespace knap::analysis

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/dump.hpp"
+#include "emit/parts.hpp"
 #include "passes/prepare/check_limits.hpp"
 #include "platform/float_environment.hpp"
 #include "target/target_info.hpp"
@@ -42,11 +43,15 @@ Image make_image(const ir::Module& module, const Target& target, const passes::V
               .shared_bytes = passes::shared_bytes(lowered.module.kernel()),
               .dynamic_shared_bytes = source.dynamic_shared_bytes,
               .frame_bytes = source.stack_bytes,
-              .is_optimised = !emitter::is_too_long_to_optimise(lowered.module),
+              .is_optimised = !emitter::is_too_long_to_optimise(
+                  lowered.module, execution_of(target) == Execution::simd),
               .bytes = {}};
   // A stack frame holds spilled values as well as arrays. Unoptimised code spills every vector.
   for (const ir::Function& function : lowered.module.functions)
-    image.frame_bytes += int64_t{image.is_optimised ? 16 : 512} * function.size();
+    image.frame_bytes += int64_t{!image.is_optimised                                 ? 512
+                                 : emitter::longest_part(function) < function.size() ? 128
+                                                                                     : 16} *
+                         function.size();
   try {
     image.bytes = compile(source.text, lowered.module);
     return image;
@@ -64,8 +69,9 @@ Image make_image(const ir::Module& module, const Target& target, const passes::V
 
 void write(Writer& out, const Image& image) {
   const passes::Variant& v = image.variant;
+  const int mapping = (v.folded ? 1 : 0) + (v.merges_only_ones ? 2 : 0) + 4 * v.merged;
   for (const int64_t each : std::initializer_list<int64_t>{
-           v.unit_stride, v.aligned, v.disjoint, v.small, v.folded, v.threads[0], v.threads[1],
+           v.unit_stride, v.aligned, v.disjoint, v.small, mapping, v.threads[0], v.threads[1],
            v.threads[2], image.items_per_thread, image.is_optimised, image.shared_bytes,
            image.dynamic_shared_bytes, image.frame_bytes, std::ssize(image.arguments)})
     out.number(static_cast<uint64_t>(each));
@@ -81,8 +87,11 @@ void write(Writer& out, const Image& image) {
 Image read_image(Reader& in) {
   Image image;
   passes::Variant& v = image.variant;
-  for (bool* each : {&v.unit_stride, &v.aligned, &v.disjoint, &v.small, &v.folded})
-    *each = in.number(1) == 1;
+  for (bool* each : {&v.unit_stride, &v.aligned, &v.disjoint, &v.small}) *each = in.number(1) == 1;
+  const uint64_t mapping = in.number(10);
+  v.folded = (mapping & 1) != 0;
+  v.merges_only_ones = (mapping & 2) != 0;
+  v.merged = static_cast<int8_t>(mapping / 4);
   for (int16_t& each : v.threads) each = static_cast<int16_t>(in.number(1024, 1));
   image.items_per_thread = static_cast<int>(in.number(ir::wide_bytes, 1));
   image.is_optimised = in.number(1) == 1;

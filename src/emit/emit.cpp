@@ -12,10 +12,11 @@
 
 namespace knap::emitter {
 
-bool is_too_long_to_optimise(const ir::Module& lowered) {
+bool is_too_long_to_optimise(const ir::Module& lowered, bool is_split) {
   constexpr Value max_operations = 30'000;
-  return std::ranges::any_of(lowered.functions,
-                             [](const ir::Function& f) { return f.size() > max_operations; });
+  return std::ranges::any_of(lowered.functions, [&](const ir::Function& f) {
+    return (is_split ? longest_part(f) : f.size()) > max_operations;
+  });
 }
 
 Source emit(const passes::Lowered& lowered, const Target& target, bool line_directives) {
@@ -32,7 +33,7 @@ Source emit(const passes::Lowered& lowered, const Target& target, bool line_dire
 #endif
     case Dialect::glsl: return print_glsl(job);
     case Dialect::metal: return print_metal(job);
-    default: return target.subgroup_size == 1 ? CPrinter(job).print() : SimdPrinter(job).print();
+    default: return target.subgroup_size == 1 ? CPrinter(job).print() : print_simd(job);
   }
 }
 

@@ -27,8 +27,8 @@ struct Source {
 };
 
 /// Whether a function is so long that vendors' optimisers would take quadratic time or crash. If
-/// so, optimisation is reduced.
-bool is_too_long_to_optimise(const ir::Module& lowered);
+/// so, optimisation is reduced. A CPU's vector code `is_split` into parts.
+bool is_too_long_to_optimise(const ir::Module& lowered, bool is_split = false);
 
 /// With `line_directives`, a compiler's messages name the user's C++ lines.
 Source emit(const passes::Lowered& lowered, const Target& target, bool line_directives = false);

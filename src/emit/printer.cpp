@@ -13,6 +13,28 @@ Printer::Printer(const Job& job, const Spelling& spelling)
     : job_(job), module_(job.lowered.module), spelling_(spelling) {}
 
 Source Printer::print() {
+  print_module();
+  source_.text = header_comment() + preamble();
+  for (const ir::Text declaration : module_.declarations)
+    source_.text += "\n" + module_.texts[declaration] + "\n";
+  source_.text += (helpers_.empty() ? "" : "\n") + helpers_ + body_;
+  return std::move(source_);
+}
+
+Source Printer::print_after(Printer& first) {
+  first.print_module();
+  names_ = std::move(first.names_);
+  declared_ = std::move(first.declared_);
+  helpers_ = std::move(first.helpers_);
+  body_ = std::move(first.body_);
+
+  Source both = print();
+  first.source_.text = std::move(both.text);
+  first.source_.stack_bytes += both.stack_bytes;
+  return std::move(first.source_);
+}
+
+void Printer::print_module() {
   names_.avoid_words_in(spelling_.reserved_words);
   for (const ir::Text declaration : module_.declarations)
     names_.avoid_words_in(module_.texts[declaration]);
@@ -29,12 +51,6 @@ Source Printer::print() {
   }
   for (const ir::Function& function : module_.functions) print_function(function);
   body_ += kernel_tail();
-
-  source_.text = header_comment() + preamble();
-  for (const ir::Text declaration : module_.declarations)
-    source_.text += "\n" + module_.texts[declaration] + "\n";
-  source_.text += (helpers_.empty() ? "" : "\n") + helpers_ + body_;
-  return std::move(source_);
 }
 
 std::string Printer::header_comment() const {
@@ -75,7 +91,7 @@ std::vector<std::string> Printer::declare_parameters() {
     if (!is_declared[i]) continue;
     std::string type = p.role == Role::array ? pointer_type(p)
                        : in_kernel()         ? type_name(p.type)
-                                             : passed_type(p.type);
+                                             : parameter_type(p);
     if (p.role == Role::array && restrictable[p.writable ? 1 : 0] &&
         !spelling_.restrict_keyword.empty()) {
       type += fmt::format(" {}", spelling_.restrict_keyword);
@@ -109,6 +125,8 @@ void Printer::print_function(const ir::Function& function) {
   nesting_ = std::make_unique<Nesting>(function, *regions_, job_.line_directives);
   ranges_ = analysis::find_ranges(function);
   value_names_ = ir::PerValue<std::string>(function);
+  parts_ = std::make_unique<Parts>(function, *regions_, *nesting_, spelling_.splits_functions);
+  frame_names_ = ir::PerValue<std::string>(function);
   joins_outer_else_ = ir::PerValue<bool>(function);
   result_names_.clear();
   names_.open_scope();
@@ -130,7 +148,7 @@ void Printer::print_function(const ir::Function& function) {
   body_ += fmt::format("\n{}({}) {{\n", head, list);
   depth_ = 1;
   if (in_kernel()) begin_kernel_body();
-  for (Value v = 0; v < function.size(); ++v) v = print_from(v);
+  print_body();
   body_ += "}\n";
   body_.insert(start, std::exchange(before_function_, ""));
   names_.close_scope();

@@ -11,6 +11,7 @@
 #include "emit/expression.hpp"
 #include "emit/names.hpp"
 #include "emit/nesting.hpp"
+#include "emit/parts.hpp"
 
 namespace knap::emitter {
 
@@ -40,6 +41,8 @@ struct Spelling {
   std::string_view reserved_words = {};
   /// Whether the compiler is told that signed overflow wraps.
   bool signed_overflow_wraps = false;
+  /// Whether a long function is printed in `Parts`.
+  bool splits_functions = false;
 };
 
 /// A parameter as the source declares it.
@@ -59,6 +62,8 @@ class Printer {
   virtual ~Printer() = default;
 
   Source print();
+  /// Prints `first`'s module and then this one into one file, which is called as `first`'s is.
+  Source print_after(Printer& first);
 
  protected:
   // What a dialect must supply.
@@ -80,6 +85,8 @@ class Printer {
   /// The kernel's parameter declarations, and the first lines of its body.
   virtual std::vector<std::string> kernel_parameters();
   virtual void begin_kernel_body() {}
+  /// Prints any directives that go before a `for_`.
+  virtual void begin_for(Value /*loop*/) {}
   virtual std::string pointer_type(const ir::Parameter& array);
   virtual Expr converted(std::string_view type, const Expr& value) { return cast(type, value); }
   virtual Expr passed_array(Value array, const ir::Parameter& p) { return pointer(array, p.type); }
@@ -94,12 +101,14 @@ class Printer {
   /// The printed type of a value or slot, and of a function's scalar parameter or result.
   virtual std::string type_of(Value v) { return type_name((*function_)[v].type); }
   virtual std::string passed_type(Scalar type) { return type_name(type); }
+  virtual std::string parameter_type(const ir::Parameter& p) { return passed_type(p.type); }
   /// A value in the form that `slot` holds. With no slot, the form in which functions pass values.
   virtual Expr stored_in(Value /*slot*/, Value value) { return use(value); }
 
   // What a dialect can use.
 
   const Op& op(Value v) const { return (*function_)[v]; }
+  bool is_split() const { return parts_->any; }
   bool in_kernel() const { return function_ == &module_.kernel(); }
   std::string type_name(Scalar type) const {
     return std::string(spelling_.types[static_cast<size_t>(type)]);
@@ -133,6 +142,7 @@ class Printer {
   const ir::Module& module_;
   const ir::Function* function_ = nullptr;
   Source source_;
+
   Names names_;
   std::unique_ptr<const Nesting> nesting_;
   analysis::RangeTable ranges_;
@@ -142,8 +152,18 @@ class Printer {
 
  private:
   std::string header_comment() const;
+  void print_module();
   void print_function(const ir::Function& function);
   std::vector<std::string> declare_parameters();
+  void print_body();
+  /// Returns the new member's name, as an expression.
+  std::string add_to_frame(const std::string& type, std::string_view dimensions);
+  /// If another part uses a value, stores it in the frame, where all later code reads it.
+  void copy_to_frame(Value v);
+  /// Declares a slot or an array, in the frame if several parts use it. Returns what goes before an
+  /// initial value.
+  std::string declare_storage(Value v, std::string_view stem, const std::string& type,
+                              const std::string& dimensions);
 
   Expr arithmetic(const Op& computed, Scalar from, std::span<const Expr> operands, bool is_exact);
   Expr slot_name(Value slot) const;
@@ -163,6 +183,10 @@ class Printer {
 
   std::unique_ptr<const ir::Regions> regions_;
   ir::PerValue<std::string> value_names_;
+  std::unique_ptr<const Parts> parts_;
+  std::string frame_;
+  std::vector<std::string> frame_members_;
+  ir::PerValue<std::string> frame_names_;
   ir::PerValue<bool> joins_outer_else_;
   std::unordered_map<Value, std::vector<std::string>> result_names_;
   std::vector<std::string> function_names_;

@@ -8,6 +8,7 @@
 namespace knap::emitter {
 
 Expr Printer::use(Value v) {
+  if (!frame_names_[v].empty()) return {frame_names_[v]};
   return nesting_->is_nested[v] ? expression(v) : Expr{value_names_[v]};
 }
 

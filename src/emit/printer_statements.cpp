@@ -9,7 +9,8 @@ namespace knap::emitter {
 void Printer::define(Value v, const Expr& value) {
   if (nesting_->uses[v] == 0) return line(value.text + ";");
   // On a CPU, `first + lane` is represented by just `first`, and needs no second name.
-  if (op(v).is(ScalarOp::add) && value.text == value_names_[op(v).args[0]]) {
+  if (op(v).is(ScalarOp::add) && value.text == value_names_[op(v).args[0]] &&
+      parts_->part[v] == parts_->part[op(v).args[0]]) {
     value_names_[v] = value.text;
     return;
   }
@@ -36,6 +37,7 @@ void Printer::print_call(Value v) {
     const ir::Parameter& parameter = callee.parameters[i];
     const Value given = op(v).args[i];
     arguments.push_back(parameter.role == ir::Role::array ? passed_array(given, parameter)
+                        : parameter.is_uniform            ? use(given)
                                                           : stored_in(no_value, given));
   }
   std::vector<std::string>& results = results_of(v);
@@ -66,6 +68,12 @@ void Printer::print_raw(Value v) {
   line(fmt::format("{{ {}\n}}", text));
 }
 
+std::string Printer::declare_storage(Value v, std::string_view stem, const std::string& type,
+                                     const std::string& dimensions) {
+  if (!parts_->is_in_frame[v]) return fmt::format("{} {}{}", type, name_value(v, stem), dimensions);
+  return value_names_[v] = frame_names_[v] = add_to_frame(type, dimensions);
+}
+
 void Printer::statement(Value v) {
   const Op& each = op(v);
   const int subgroups = module_.form.subgroups_per_group(job_.target.subgroup_size);
@@ -73,7 +81,7 @@ void Printer::statement(Value v) {
   switch (each.code) {
     case Opcode::slot: {
       const std::string initial = each.args.empty() ? "" : " = " + stored_in(v, each.args[0]).text;
-      line(fmt::format("{} {}{}{};", type_of(v), name_value(v, "v"), copies, initial));
+      line(declare_storage(v, "v", type_of(v), copies) + initial + ";");
       if (each.per_subgroup) source_.stack_bytes += int64_t{8} * module_.form.items_per_group();
       break;
     }
@@ -84,9 +92,10 @@ void Printer::statement(Value v) {
       const int64_t least = is_simd ? int64_t{8} * job_.target.subgroup_size : size;
       const int64_t count = std::max(static_cast<int64_t>(each.bits), least) / size;
       // An array of bytes may hold a struct's wider members.
-      line(fmt::format("{}{} {}{}[{}];", size == 1 ? spelling_.aligned_bytes : "",
-                       type_name(each.type), name_value(v, ir::name_of(each.space)), copies,
-                       count));
+      const std::string type =
+          fmt::format("{}{}", size == 1 ? spelling_.aligned_bytes : "", type_name(each.type));
+      line(declare_storage(v, ir::name_of(each.space), type, fmt::format("{}[{}]", copies, count)) +
+           ";");
       source_.stack_bytes += count * size * (each.per_subgroup ? subgroups : 1);
       break;
     }
@@ -159,7 +168,7 @@ Value Printer::next_statement(Value v) const {
 }
 
 bool Printer::is_lone_jump(Value branch) const {
-  if (op(branch).code != Opcode::if_) return false;
+  if (op(branch).code != Opcode::if_ || parts_->any) return false;
   const Value first = next_statement(branch);
   return op(first).is_jump() && op(first).args.size() <= 1 && op(first + 1).code == Opcode::end;
 }
@@ -178,7 +187,8 @@ Value Printer::print_else(Value v) {
   names_.close_scope();
   --depth_;
   const Value first = next_statement(v);
-  if (op(first).code != Opcode::if_ || regions_->end(first) + 1 != regions_->close(v)) {
+  if (op(first).code != Opcode::if_ || regions_->end(first) + 1 != regions_->close(v) ||
+      parts_->any) {
     open_block("} else");
     return v;
   }
@@ -221,6 +231,7 @@ void Printer::print_for(Value v) {
     if (loop.downward && (!ir::is_signed(loop.type) || op(loop.args[2]).bits == UINT64_MAX))
       advance = "--" + counter;
   }
+  begin_for(v);
   line(fmt::format("for ({} {} = {}; {}; {}) {{", type_name(loop.type), counter, begin.text,
                    infix(loop.downward ? ScalarOp::gt : ScalarOp::lt, {counter}, end).text,
                    advance));

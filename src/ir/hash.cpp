@@ -67,8 +67,8 @@ Hash hash(const Module& module) {
                function.always_inline);
     hasher.add_all(function.results);
     for (const Parameter& p : function.parameters) {
-      const auto& [role, type, space, writable, is_staging, name, word, element_size, lowest,
-                   highest, zero_bits] = p;
+      const auto& [role, type, space, writable, is_staging, is_uniform, name, word, element_size,
+                   lowest, highest, zero_bits] = p;
       hasher.add(role, type, space, writable, is_staging, name, word, element_size, lowest, highest,
                  zero_bits);
     }

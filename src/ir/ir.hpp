@@ -44,7 +44,8 @@ struct Op {
   bool addressing = false;
   bool downward = false;
   /// Marks raw text or a call that has no side effects, or a slot that only carries one value
-  /// across a barrier.
+  /// across a barrier. On a CPU it also marks the main loop over items, whose iterations are
+  /// independent.
   bool pure = false;
   /// Marks an optional barrier, or a shared array whose memory may be reused while it is dead.
   bool managed = false;
@@ -200,6 +201,8 @@ struct Parameter {
   bool writable = false;
   /// Marks a scratch array that the launch provides; see `StagingBuffer`.
   bool is_staging = false;
+  /// On a CPU, marks a function's parameter whose argument is the same in all lanes, in every call.
+  bool is_uniform = false;
   Text name = 0;
   int word = 0;
   /// For a stride: the bytes in one element of its view.

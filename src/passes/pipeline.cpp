@@ -1,9 +1,8 @@
 #include "passes/pipeline.hpp"
 
-#include <ranges>
-
 #include "analysis/uniformity.hpp"
 #include "passes/cpu/predicate.hpp"
+#include "passes/cpu/schedules.hpp"
 #include "passes/cpu/split_phases.hpp"
 #include "passes/group/pack_shared.hpp"
 #include "passes/group/place_barriers.hpp"
@@ -47,6 +46,12 @@ void rewrite_functions(PassContext& c, Rewrite rewrite) {
 
 bool is_on_gpu(const PassContext& c) { return execution_of(c.target) == Execution::gpu; }
 bool is_on_cpu(const PassContext& c) { return !is_on_gpu(c); }
+bool has_lanes(const PassContext& c) {
+  return execution_of(c.target) == Execution::simd && c.target.subgroup_size > 1;
+}
+bool is_scalar_schedule(const PassContext& c) {
+  return execution_of(c.target) == Execution::simd && c.target.subgroup_size == 1;
+}
 bool is_grouped(const PassContext& c) { return c.module.form.grouped; }
 bool has_managed_arrays(const PassContext& c) {
   return c.module.any_operation([](const Op& op) { return op.managed; });
@@ -121,24 +126,21 @@ constexpr Pass lowering[]{
   fold_branches_pass,
   {"unnest_barriers", [](PassContext& c) { unnest_barriers(c.module); },
    needs_workaround<Workaround::unnested_barriers>},
+  // A C compiler vectorises a loop only if it can see that the indices do not wrap.
   {"narrow", [](PassContext& c) {
      rewrite_functions(c, [&](const Function& f, bool) { return narrow(f, c.variant.small); });
-   }},
+   }, [](const PassContext& c) { return !is_scalar_schedule(c); }},
   {"widen_for_gpu", [](PassContext& c) {
      c.module.kernel() =
          widen_for_gpu(c.module.kernel(), c.variant, features_of(c.target).has_pointers);
    }, is_on_gpu},
-  {"predicate", [](PassContext& c) {
-     // Callers go first, because each function's analysis needs its callees unconverted.
-     for (Function& f : c.module.functions | std::views::reverse)
-       f = predicate(c.module, f, c.target.subgroup_size);
-   }, is_on_cpu},
+  {"predicate", [](PassContext& c) { predicate(c.module, c.target.subgroup_size); }, is_on_cpu},
   only_if(is_on_cpu, promote_locals_pass),
   {"widen_for_cpu", [](PassContext& c) {
      rewrite_functions(c, [&](const Function& f, bool is_kernel) {
        return widen_for_cpu(c.module, f, is_kernel && c.variant.disjoint, c.target.subgroup_size);
      });
-   }, [](const PassContext& c) { return execution_of(c.target) == Execution::simd; }},
+   }, has_lanes},
   // After `predicate`, because an inactive lane may hold values outside the known ranges.
   {"legalise", [](PassContext& c) {
      rewrite_functions(c, [&](const Function& f, bool) { return legalise(f, c.module, c.target); });
@@ -177,10 +179,15 @@ ir::Module prepare(std::shared_ptr<const ir::Module> traced, const Target& targe
 
 Lowered lower(const ir::Module& prepared, const Target& target, const Variant& variant,
               std::string* log) {
-  Lowered lowered{prepared, variant};
+  Lowered lowered{.module = prepared, .variant = variant};
   PassContext context{lowered.module, target, variant};
   run_passes(lowering, context, ir::Stage::lowered, log);
   lowered.items_per_thread = context.items_per_thread;
+  if (deserves_scalar_schedule(prepared, lowered.module, target)) {
+    const Target scalar = with_one_lane(target);
+    PassContext again{lowered.one_lane.emplace(prepared), scalar, variant};
+    run_passes(lowering, again, ir::Stage::lowered, log);
+  }
   return lowered;
 }
 

@@ -21,6 +21,8 @@ struct Lowered {
   ir::Module module;
   Variant variant;
   int items_per_thread = 1;
+  /// On a CPU, the kernel's scalar schedule, if it has one.
+  std::optional<ir::Module> one_lane = {};
 
   /// The number of threads in a group on a GPU.
   int threads() const {

@@ -27,6 +27,10 @@ struct Variant {
   bool folded = false;
   /// For `Items` on a GPU: a group's threads in each dimension.
   std::array<int16_t, 3> threads{1, 1, 1};
+  /// For `Items` on a CPU: how many of the last dimensions are too short to fill a vector, and so
+  /// are merged into the one before them, and whether each of those has only one item.
+  int8_t merged = 0;
+  bool merges_only_ones = false;
 
   /// The value of an operation that asks about the launch's arguments.
   std::optional<bool> answer_to(ir::Opcode question) const {

@@ -8,9 +8,6 @@ namespace knap::platform {
 
 int64_t physical_memory_bytes();
 
-/// The memory limit of this process's container, or `INT64_MAX` if there is none.
-int64_t container_memory_bytes();
-
 /// Memory aligned to at least 256 bytes, in huge pages if it is large. Null if allocation fails.
 void* allocate_aligned(size_t bytes);
 void free_aligned(void* memory) noexcept;

@@ -24,6 +24,12 @@ class SharedLibrary {
     return reinterpret_cast<Pointer>(address);
   }
 
+  /// Null if the library has no such symbol.
+  template <class Pointer>
+  Pointer find_optional(const char* symbol) const {
+    return reinterpret_cast<Pointer>(dlsym(handle_.get(), symbol));
+  }
+
  private:
   struct Close {
     void operator()(void* handle) const { dlclose(handle); }

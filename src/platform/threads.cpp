@@ -3,12 +3,29 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <system_error>
 #include <utility>
 
 #include "platform/system_error.hpp"
 
 namespace knap::platform {
+
+namespace {
+
+const cpu_set_t& starting_affinity() {
+  static const cpu_set_t cores = [] {
+    cpu_set_t read{};
+    sched_getaffinity(getpid(), sizeof(read), &read);
+    return read;
+  }();
+  return cores;
+}
+
+// Reads it while the library loads, before the program can pin a thread.
+[[maybe_unused]] const cpu_set_t& read_early = starting_affinity();
+
+}  // namespace
 
 BigStackThread::BigStackThread(std::function<void()> work) : work_(std::move(work)) {
   const auto run = [](void* self) -> void* {
@@ -26,10 +43,9 @@ BigStackThread::BigStackThread(std::function<void()> work) : work_(std::move(wor
 
 BigStackThread::~BigStackThread() { pthread_join(thread_, nullptr); }
 
-int usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
+int usable_cores() { return std::max(CPU_COUNT(&starting_affinity()), 1); }
+
+void allow_all_usable_cores() { sched_setaffinity(0, sizeof(cpu_set_t), &starting_affinity()); }
 
 int64_t stack_left() {
   thread_local const std::pair<uintptr_t, size_t> stack = [] {

@@ -24,8 +24,10 @@ class BigStackThread {
   pthread_t thread_{};
 };
 
-/// How many cores this process is allowed to run on.
+/// How many cores this process was allowed to run on when it started.
 int usable_cores();
+/// Undoes any pinning that the calling thread inherited from the thread that made it.
+void allow_all_usable_cores();
 
 /// The bytes left on the calling thread's stack; 0 on any other stack, such as a fibre's.
 int64_t stack_left();

@@ -52,6 +52,9 @@ class Driver {
   Driver& operator=(const Driver&) = delete;
   virtual ~Driver() = default;
 
+  /// On a CPU, how many threads run a launch.
+  virtual int host_threads() const { return 1; }
+
   /// Returns memory aligned to at least 256 bytes, or 0 if the device is out of memory.
   virtual Address allocate(int64_t bytes) = 0;
   /// Called only when no work uses the memory any more.

@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
-# The README's chart has the figures of docs/performance.md.
+# The charts have the figures of docs/performance.md.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-scripts/draw_chart.py | diff docs/speed.svg -
+for chart in speed sizes; do
+  scripts/draw_chart.py "$chart" | diff "docs/$chart.svg" -
+done

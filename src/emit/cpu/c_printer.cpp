@@ -6,14 +6,14 @@ using ir::Atomic;
 
 namespace {
 
-Spelling c_spelling(bool signed_overflow_wraps) {
-  return {
-      .types = {"void", "bool", "int8_t", "uint8_t", "int16_t", "uint16_t", "int32_t", "uint32_t",
-                "int64_t", "uint64_t", "float", "double"},
-      .helper_prefix = signed_overflow_wraps ? "HELPER " : "static inline ",
-      .function_prefix = signed_overflow_wraps ? "static __attribute__((noinline)) " : "static ",
-      .restrict_keyword = "restrict",
-      .signed_overflow_wraps = signed_overflow_wraps};
+Spelling c_spelling(bool is_for_gcc) {
+  return {.types = {"void", "bool", "int8_t", "uint8_t", "int16_t", "uint16_t", "int32_t",
+                    "uint32_t", "int64_t", "uint64_t", "float", "double"},
+          .helper_prefix = is_for_gcc ? "HELPER " : "static inline ",
+          .function_prefix = is_for_gcc ? "static __attribute__((noinline)) " : "static ",
+          .restrict_keyword = "restrict",
+          .signed_overflow_wraps = is_for_gcc,
+          .splits_functions = is_for_gcc};
 }
 
 std::string_view order_name(std::memory_order order) {
@@ -59,8 +59,7 @@ std::string concurrent_body(const Op& atomic, const std::string& type, const std
 
 }  // namespace
 
-CPrinter::CPrinter(const Job& job, bool signed_overflow_wraps)
-    : Printer(job, c_spelling(signed_overflow_wraps)) {}
+CPrinter::CPrinter(const Job& job, bool is_for_gcc) : Printer(job, c_spelling(is_for_gcc)) {}
 
 std::string CPrinter::preamble() {
   return "\n#include <math.h>\n#include <stdalign.h>\n#include <stdbool.h>\n#include "
@@ -141,9 +140,14 @@ Expr CPrinter::target_operation(Value v) {
   const Op& each = op(v);
   if (each.code == Opcode::subgroup_id) return {"sub"};
   if (each.code != Opcode::atomic) ir::internal_error("operation {} was not lowered for C", v);
+  return atomic(v, false);
+}
+
+Expr CPrinter::atomic(Value v, bool concurrent) {
+  const Op& each = op(v);
   std::vector<Expr> arguments{prefix("&", element(v))};
   for (size_t i = 2; i < each.args.size(); ++i) arguments.push_back(use(each.args[i]));
-  return call(atomic_helper(each, false), arguments);
+  return call(atomic_helper(each, concurrent), arguments);
 }
 
 }  // namespace knap::emitter

@@ -10,7 +10,8 @@ class CPrinter : public Printer {
   explicit CPrinter(const Job& job) : CPrinter(job, false) {}
 
  protected:
-  CPrinter(const Job& job, bool signed_overflow_wraps);
+  /// `is_for_gcc` allows the extensions and flags of GCC and Clang.
+  CPrinter(const Job& job, bool is_for_gcc);
 
   std::string preamble() override;
   std::string compiler_flags() const override;
@@ -22,6 +23,7 @@ class CPrinter : public Printer {
   /// Declares a function that does one atomic update through the pointer `p`, with operands `a` and
   /// `b`. If `concurrent` is false, no other thread can access the element, and plain accesses do.
   std::string atomic_helper(const Op& atomic, bool concurrent);
+  Expr atomic(Value v, bool concurrent);
 
  private:
   std::string updated_value(const Op& atomic);

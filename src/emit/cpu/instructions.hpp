@@ -23,6 +23,10 @@ struct Instructions {
   std::string_view widening_load = {};
   /// Stores 32-bit lanes as bytes or 16-bit values. `{0}` is b or w.
   std::string_view narrowing_store = {};
+  /// Masked accesses of 32-bit lanes at `p`. `{0}` is their vector type, `{1}` gives the bits of
+  /// the mask `m`, and `{2}` is the value to store, or zeros.
+  std::string_view masked_load = {};
+  std::string_view masked_store = {};
   /// A masked store of 32-bit lanes is as fast as a plain one.
   bool has_fast_masked_store = false;
   /// Stores an aligned register past the caches, and the statement that makes such stores visible.
@@ -40,6 +44,8 @@ inline Instructions instructions_of(Isa isa) {
               .fma_f32 = "__builtin_ia32_vfmaddps256({0}, {1}, {2})",
               .fma_f64 = "__builtin_ia32_vfmaddpd256({0}, {1}, {2})",
               .widening_load = "vpmov{0}x{1}d",
+              .masked_load = "__builtin_ia32_maskloadd256((const {0}*)p, m)",
+              .masked_store = "__builtin_ia32_maskstored256(({0}*)p, m, {2})",
               .streaming_store = "vmovntps",
               .streaming_fence = "__builtin_ia32_sfence();"};
     case Isa::x86_64_v4:
@@ -50,6 +56,8 @@ inline Instructions instructions_of(Isa isa) {
               .fma_f64 = "__builtin_ia32_vfmaddpd512_mask({0}, {1}, {2}, -1, 4)",
               .widening_load = "vpmov{0}x{1}d",
               .narrowing_store = "vpmovd{0}",
+              .masked_load = "__builtin_ia32_loaddqusi512_mask((const int*)p, {2}, {1}(m))",
+              .masked_store = "__builtin_ia32_storedqusi512_mask((int*)p, {2}, {1}(m))",
               .has_fast_masked_store = true,
               .streaming_store = "vmovntps",
               .streaming_fence = "__builtin_ia32_sfence();"};

@@ -33,6 +33,9 @@ Expr SimdPrinter::access(Value v) {
     if (accessed.code == Opcode::streaming_store && !masked)
       function = streaming_store(accessed.type);
     arguments = {dense_address(v, 1)};
+  } else if (has_run_time_stride_[index]) {
+    function = spaced(accessed.type, is_load, masked);
+    arguments = {prefix("&", element(v)), stride_of(index)};
   } else if (strides_[index] && !masked) {
     function = strided(accessed.type, is_load);
     arguments = {prefix("&", element(v)), {fmt::to_string(strides_[index].value_or(0))}};

@@ -24,6 +24,24 @@ std::string tagged(std::string_view stem, Scalar type, bool masked = false) {
 
 }  // namespace
 
+std::string SimdPrinter::loop_helper(std::string name, std::string_view result,
+                                     std::string_view rest) {
+  loop_helpers_.insert(name);
+  ++loop_helper_calls_;
+  const std::string text = fmt::format("LOOP_HELPER {} {}{}", result, name, rest);
+  return declare_once(std::move(name), text);
+}
+
+bool SimdPrinter::reuse(const std::string& name) {
+  loop_helper_calls_ += loop_helpers_.contains(name) ? 1 : 0;
+  return is_declared(name);
+}
+
+std::string SimdPrinter::masked_move(std::string_view format, std::string_view value) {
+  const std::string words = vector_type(Scalar::i32);
+  return fmt::format(fmt::runtime(format), words, lane_bits(), fmt::format("({}){}", words, value));
+}
+
 std::string SimdPrinter::vector_type(Scalar type) {
   const Scalar lane = lane_type(type);
   std::string name = type == Scalar::boolean ? "vbool" : fmt::format("v{}", ir::name_of(lane));
@@ -53,7 +71,7 @@ std::string SimdPrinter::lane_bits() {
 
 std::string SimdPrinter::lane_loop(std::string name, Scalar result,
                                    std::span<const Operand> operands, std::string_view lane_value) {
-  if (is_declared(name)) return name;
+  if (reuse(name)) return name;
   std::vector<std::string> parameters;
   std::string unpacked;
   std::string picked;
@@ -68,7 +86,7 @@ std::string SimdPrinter::lane_loop(std::string name, Scalar result,
   }
   const std::string value = result == Scalar::boolean ? fmt::format("({}) ? -1 : 0", lane_value)
                                                       : std::string(lane_value);
-  return helper(
+  return loop_helper(
       std::move(name), vector_type(result),
       fmt::format("({}) {{\n{}  {} r;\n  EACH_LANE {{ {}r.lane[l] = {}; }}\n  return r.all;\n}}",
                   fmt::join(parameters, ", "), unpacked, lanes_type(result), picked, value));
@@ -118,14 +136,39 @@ std::string SimdPrinter::ramp(Scalar type) {
                             type_name(type), vector, lanes, hidden, value));
 }
 
+std::string SimdPrinter::doubled_half(std::string_view words, int half) const {
+  std::vector<int> choices;
+  for (int l = 0; l < lanes_; ++l) choices.push_back((half * lanes_ + l) / 2);
+  return fmt::format("__builtin_shufflevector({0}, {0}, {1})", words, fmt::join(choices, ", "));
+}
+
 std::string SimdPrinter::blend(Scalar type) {
   std::string name = tagged("blend", lane_type(type));
   if (is_declared(name)) return name;
   const std::string vector = vector_type(type);
+  const std::string mask = vector_type(Scalar::boolean);
+  const auto blended = [&](std::string_view by, std::string_view part) {
+    return fmt::format("(__typeof__(a{2}))(({0} & ({1})a{2}) | (~{0} & ({1})b{2}))", by, mask,
+                       part);
+  };
+  const std::string body =
+      ir::size_of(type) < 8
+          ? fmt::format(" return {}; ", blended("m", ""))
+          : fmt::format("\n  const {} low = {}, high = {};\n  return ({}){{{}, {}}};\n", mask,
+                        doubled_half("m", 0), doubled_half("m", 1), vector, blended("low", ".low"),
+                        blended("high", ".high"));
+  return helper(name, vector, fmt::format("({0} m, {1} a, {1} b) {{{2}}}", mask, vector, body));
+}
+
+std::string SimdPrinter::wide_comparison(ScalarOp operation, Scalar type) {
+  std::vector<int> even_lanes;
+  for (int l = 0; l < lanes_; ++l) even_lanes.push_back(2 * l);
+  const std::string mask = vector_type(Scalar::boolean);
   return helper(
-      name, vector,
-      fmt::format("({0} m, {1} a, {1} b) {{ return ({1})((m & ({0})a) | (~m & ({0})b)); }}",
-                  vector_type(Scalar::boolean), vector));
+      fmt::format("{}_v{}", ir::name_of(operation), ir::name_of(type)), mask,
+      fmt::format("({0} a, {0} b) {{\n  return __builtin_shufflevector(({1})(a.low {2} b.low), "
+                  "({1})(a.high {2} b.high), {3});\n}}",
+                  vector_type(type), mask, symbol_of(operation), fmt::join(even_lanes, ", ")));
 }
 
 std::string SimdPrinter::lane_of(Scalar type) {
@@ -141,11 +184,16 @@ std::string SimdPrinter::shuffle(Scalar type) {
       "  const {0} la = {{a}};\n  {0} r;\n  for (int l = 0; l < {1}; ++l) r.lane[l] = "
       "la.lane[from[l]];\n  return r.all;\n",
       lanes_type(type), lanes_);
-  const std::string body =
-      ir::size_of(type) == 8
-          ? loop
-          : "#ifdef __clang__\n" + loop + "#else\n  return __builtin_shuffle(a, from);\n#endif\n";
-  return helper(tagged("shuffle", type), vector_type(type), head + body + "}");
+  const auto half = [&](int number) {
+    return fmt::format("__builtin_shuffle(a.low, a.high, (__typeof__(a.low < a.low)){})",
+                       doubled_half("from", number));
+  };
+  const std::string for_gcc =
+      ir::size_of(type) == 8 ? fmt::format("({}){{{}, {}}}", vector_type(type), half(0), half(1))
+                             : "__builtin_shuffle(a, from)";
+  return helper(
+      tagged("shuffle", type), vector_type(type),
+      fmt::format("{}#ifdef __clang__\n{}#else\n  return {};\n#endif\n}}", head, loop, for_gcc));
 }
 
 std::string SimdPrinter::float16_conversion(bool widens) {
@@ -182,7 +230,7 @@ std::string SimdPrinter::high_product() {
 std::string SimdPrinter::load(Scalar type, bool masked) {
   const std::string vector = vector_type(type);
   std::string name = tagged("load", type, masked);
-  if (is_declared(name)) return name;
+  if (reuse(name)) return name;
   const std::string head = fmt::format("(const {}* p{}) {{", type_name(type),
                                        masked ? ", " + vector_type(Scalar::boolean) + " m" : "");
   const bool is_narrow = ir::size_of(type) < 4;
@@ -198,6 +246,10 @@ std::string SimdPrinter::load(Scalar type, bool masked) {
                               "\"m\"(*(const {}(*)[{}])p));\n  return r;\n}}",
                               head, vector, instruction, type_name(type), lanes_));
   }
+  if (ir::size_of(type) == 4 && !instructions_.masked_load.empty())
+    return helper(name, vector,
+                  fmt::format("{}\n{}  return ({}){};\n}}", head, hide_array, vector,
+                              masked_move(instructions_.masked_load, "{0}")));
   const std::string whole = masked && is_narrow
                                 ? fmt::format("  if ({}(m) == {:#x}) return {}(p);\n", lane_bits(),
                                               (1 << lanes_) - 1, load(type, false))
@@ -205,7 +257,7 @@ std::string SimdPrinter::load(Scalar type, bool masked) {
   const std::string mask =
       masked ? fmt::format("{}  const {} lm = {{m}};\n", hide_array, lanes_type(Scalar::boolean))
              : "";
-  return helper(
+  return loop_helper(
       name, vector,
       fmt::format("{}\n{}{}  {} r;\n  EACH_LANE r.lane[l] = {};\n  return r.all;\n}}", head, whole,
                   mask, lanes_type(type), masked ? "lm.lane[l] ? p[l] : 0" : "p[l]"));
@@ -213,7 +265,7 @@ std::string SimdPrinter::load(Scalar type, bool masked) {
 
 std::string SimdPrinter::store(Scalar type, bool masked) {
   std::string name = tagged("store", type, masked);
-  if (is_declared(name)) return name;
+  if (reuse(name)) return name;
   const std::string head = fmt::format("({}* p, {} a{}) {{", type_name(type), vector_type(type),
                                        masked ? ", " + vector_type(Scalar::boolean) + " m" : "");
   const bool is_narrow = ir::size_of(type) < 4;
@@ -231,12 +283,17 @@ std::string SimdPrinter::store(Scalar type, bool masked) {
                                 ? fmt::format("  if ({}(m) == {:#x}) {{ {}(p, a); return; }}\n",
                                               lane_bits(), (1 << lanes_) - 1, store(type, false))
                                 : "";
+  if (ir::size_of(type) == 4 && !instructions_.masked_store.empty())
+    return helper(name, "void",
+                  fmt::format("{}\n{}{}  {};\n}}", head, whole, hide_array,
+                              masked_move(instructions_.masked_store, "a")));
   const std::string mask =
       masked ? fmt::format("{}  const {} lm = {{m}};\n", hide_array, lanes_type(Scalar::boolean))
              : "";
-  return helper(name, "void",
-                fmt::format("{}\n{}{}  const {} la = {{a}};\n  EACH_LANE {}p[l] = la.lane[l];\n}}",
-                            head, whole, mask, lanes_type(type), masked ? "if (lm.lane[l]) " : ""));
+  return loop_helper(
+      name, "void",
+      fmt::format("{}\n{}{}  const {} la = {{a}};\n  EACH_LANE {}p[l] = la.lane[l];\n}}", head,
+                  whole, mask, lanes_type(type), masked ? "if (lm.lane[l]) " : ""));
 }
 
 std::string SimdPrinter::streaming_store(Scalar type) {
@@ -257,52 +314,81 @@ std::string SimdPrinter::streaming_store(Scalar type) {
 
 std::string SimdPrinter::strided(Scalar type, bool is_load) {
   std::string name = tagged(is_load ? "load_strided" : "store_strided", type);
-  if (is_declared(name)) return name;
+  if (reuse(name)) return name;
   if (is_load) {
-    return helper(name, vector_type(type),
-                  fmt::format("(const {}* p, int step) {{\n  {} r;\n  EACH_LANE r.lane[l] = "
-                              "p[l * step];\n  return r.all;\n}}",
-                              type_name(type), lanes_type(type)));
+    return loop_helper(
+        name, vector_type(type),
+        fmt::format("(const {}* p, int64_t step) {{\n  {} r;\n  EACH_LANE r.lane[l] = "
+                    "p[l * step];\n  return r.all;\n}}",
+                    type_name(type), lanes_type(type)));
   }
-  return helper(name, "void",
-                fmt::format("({}* p, int step, {} a) {{\n  const {} la = {{a}};\n  for (int l = 0; "
-                            "l < {}; ++l) p[l * step] = la.lane[l];\n}}",
-                            type_name(type), vector_type(type), lanes_type(type), lanes_));
+  return loop_helper(
+      name, "void",
+      fmt::format("({}* p, int64_t step, {} a) {{\n  const {} la = {{a}};\n  for (int l = 0; "
+                  "l < {}; ++l) p[l * step] = la.lane[l];\n}}",
+                  type_name(type), vector_type(type), lanes_type(type), lanes_));
+}
+
+// A stride that is known only at run time is often 1.
+std::string SimdPrinter::spaced(Scalar type, bool is_load, bool masked) {
+  std::string name = tagged(is_load ? "load_spaced" : "store_spaced", type, masked);
+  if (reuse(name)) return name;
+  const std::string vector = vector_type(type);
+  const std::string value = is_load ? "" : ", a";
+  std::string body =
+      fmt::format("  if (step == 1) return {}(p{}{});\n",
+                  is_load ? load(type, masked) : store(type, masked), value, masked ? ", m" : "");
+  if (masked) body += fmt::format("  if ({}(m) == {:#x})", lane_bits(), (1 << lanes_) - 1);
+  body += fmt::format("  return {}(p, step{});\n", strided(type, is_load), value);
+  if (masked) {
+    body += fmt::format(
+        "  {} r = {{{}}};\n  for (unsigned lanes = {}(m); lanes; lanes &= lanes - 1) {{\n    const "
+        "int l = __builtin_ctz(lanes);\n    {};\n  }}\n{}",
+        lanes_type(type), is_load ? "0" : "a", lane_bits(),
+        is_load ? "r.lane[l] = p[l * step]" : "p[l * step] = r.lane[l]",
+        is_load ? "  return r.all;\n" : "");
+  }
+  return loop_helper(name, is_load ? vector : "void",
+                     fmt::format("({}{}* p, int64_t step{}{}) {{\n{}}}", is_load ? "const " : "",
+                                 type_name(type), is_load ? "" : ", " + vector + " a",
+                                 masked ? ", " + vector_type(Scalar::boolean) + " m" : "", body));
 }
 
 // An inactive lane repeats an active lane's load, which costs less than a branch for each lane.
 std::string SimdPrinter::gather(Scalar type, Scalar index, bool masked) {
   std::string name = tagged(tagged("gather", type), index, masked);
-  if (is_declared(name)) return name;
+  if (reuse(name)) return name;
   const std::string safe =
       masked ? fmt::format(
                    "  const {} lm = {{m}};\n  const {} safe = li.lane[__builtin_ctz({}(m))];\n"
                    "  EACH_LANE li.lane[l] = lm.lane[l] ? li.lane[l] : safe;\n",
                    lanes_type(Scalar::boolean), type_name(index), lane_bits())
              : "";
-  return helper(name, vector_type(type),
-                fmt::format("(const {}* p, {} i{}) {{\n  {} li = {{i}};\n{}  {} r;\n  EACH_LANE "
-                            "r.lane[l] = p[li.lane[l]];\n  return r.all;\n}}",
-                            type_name(type), vector_type(index),
-                            masked ? ", " + vector_type(Scalar::boolean) + " m" : "",
-                            lanes_type(index), safe, lanes_type(type)));
+  return loop_helper(
+      name, vector_type(type),
+      fmt::format("(const {}* p, {} i{}) {{\n  {} li = {{i}};\n{}  {} r;\n  EACH_LANE "
+                  "r.lane[l] = p[li.lane[l]];\n  return r.all;\n}}",
+                  type_name(type), vector_type(index),
+                  masked ? ", " + vector_type(Scalar::boolean) + " m" : "", lanes_type(index), safe,
+                  lanes_type(type)));
 }
 
 std::string SimdPrinter::scatter(Scalar type, Scalar index, bool masked) {
   std::string name = tagged(tagged("scatter", type), index, masked);
-  if (is_declared(name)) return name;
+  if (reuse(name)) return name;
   const std::string loop = masked
                                ? fmt::format(
                                      "for (unsigned lanes = {}(m); lanes; lanes &= lanes - 1) {{\n"
                                      "    const int l = __builtin_ctz(lanes);",
                                      lane_bits())
                                : fmt::format("for (int l = 0; l < {}; ++l) {{", lanes_);
-  return helper(name, "void",
-                fmt::format("({}* p, {} i, {} a{}) {{\n  const {} li = {{i}};\n  const {} la = "
-                            "{{a}};\n  {}\n    p[li.lane[l]] = la.lane[l];\n  }}\n}}",
-                            type_name(type), vector_type(index), vector_type(type),
-                            masked ? ", " + vector_type(Scalar::boolean) + " m" : "",
-                            lanes_type(index), lanes_type(type), loop));
+  return loop_helper(
+      name, "void",
+      fmt::format("({}* p, {} i, {} a{}) {{\n  const {} li = {{i}};\n  const {} la = "
+                  "{{a}};\n  {}\n    p[li.lane[l]] = la.lane[l];\n  }}\n}}",
+                  type_name(type), vector_type(index), vector_type(type),
+                  masked ? ", " + vector_type(Scalar::boolean) + " m" : "", lanes_type(index),
+                  lanes_type(type), loop));
 }
 
 }  // namespace knap::emitter

@@ -1,7 +1,20 @@
 #include "emit/cpu/simd_printer.hpp"
 
+#include "passes/cpu/schedules.hpp"
+
 namespace knap::emitter {
 namespace {
+
+// GCC takes about a third of a millisecond for each operation at -O2, and half of that at -O1. It
+// takes several milliseconds for each helper with a loop that it inlines.
+constexpr Value longest_to_optimise_fully = 8000;
+constexpr int most_loops_to_inline = 150;
+
+Value size_of(const ir::Module& module) {
+  Value size = 0;
+  for (const ir::Function& function : module.functions) size += function.size();
+  return size;
+}
 
 std::string vector_name(const Op& computed, Scalar from) {
   const std::string name =
@@ -14,7 +27,9 @@ std::string vector_name(const Op& computed, Scalar from) {
 }  // namespace
 
 std::vector<std::string> simd_flags(const Target& target, const ir::Module& lowered) {
-  std::vector<std::string> flags{is_too_long_to_optimise(lowered) ? "-O0" : "-O2",
+  std::vector<std::string> flags{is_too_long_to_optimise(lowered, true)         ? "-O0"
+                                 : size_of(lowered) > longest_to_optimise_fully ? "-O1"
+                                                                                : "-O2",
                                  "-fwrapv",
                                  "-fno-strict-aliasing",
                                  "-fopenmp-simd",
@@ -28,14 +43,48 @@ std::vector<std::string> simd_flags(const Target& target, const ir::Module& lowe
   return flags;
 }
 
-SimdPrinter::SimdPrinter(const Job& job) : CPrinter(job, true), lanes_(job.target.subgroup_size) {}
+Source print_simd(const Job& job) {
+  SimdPrinter in_lanes(job, nullptr);
+  if (!job.lowered.one_lane) return in_lanes.print();
+  const passes::Lowered lowered{.module = *job.lowered.one_lane, .variant = job.lowered.variant};
+  const Target target = passes::with_one_lane(job.target);
+  return SimdPrinter({lowered, target, job.line_directives}, &in_lanes).print_after(in_lanes);
+}
+
+SimdPrinter::SimdPrinter(const Job& job, const SimdPrinter* in_lanes)
+    : CPrinter(job, true),
+      in_lanes_(in_lanes),
+      lanes_(in_lanes != nullptr ? in_lanes->lanes_ : job.target.subgroup_size) {}
 
 std::string SimdPrinter::preamble() {
-  return CPrinter::preamble() +
+  // Reading the C library's headers would take a tenth of a small kernel's time.
+  constexpr std::string_view own_declarations = R"(
+#include <stdalign.h>
+#include <stdbool.h>
+
+typedef __INT8_TYPE__ int8_t; typedef __UINT8_TYPE__ uint8_t;
+typedef __INT16_TYPE__ int16_t; typedef __UINT16_TYPE__ uint16_t;
+typedef __INT32_TYPE__ int32_t; typedef __UINT32_TYPE__ uint32_t;
+typedef __INT64_TYPE__ int64_t; typedef __UINT64_TYPE__ uint64_t;
+typedef __UINTPTR_TYPE__ uintptr_t;
+float fabsf(float), sqrtf(float), floorf(float), ceilf(float), truncf(float), rintf(float), fmaf(float, float, float);
+double fabs(double), sqrt(double), floor(double), ceil(double), trunc(double), rint(double), fma(double, double, double);
+#define memcpy __builtin_memcpy
+#define signbit __builtin_signbit
+)";
+  return (module_.has_raw_text() ? CPrinter::preamble() : std::string(own_declarations)) +
          fmt::format(
              "\n#define HELPER static inline __attribute__((always_inline))\n"
+
              "#define EACH_LANE _Pragma(\"omp simd\") for (int l = 0; l < {}; ++l)\n",
-             lanes_);
+             lanes_) +
+         loop_helper_macro();
+}
+
+std::string SimdPrinter::loop_helper_macro() const {
+  const int calls = (in_lanes_ != nullptr ? in_lanes_ : this)->loop_helper_calls_;
+  return fmt::format("#define LOOP_HELPER {}\n",
+                     calls > most_loops_to_inline ? "static __attribute__((noinline))" : "HELPER");
 }
 
 std::string SimdPrinter::compiler_flags() const {
@@ -60,13 +109,19 @@ std::string SimdPrinter::kernel_tail() {
   if (module_.any_operation([](const Op& each) { return each.code == Opcode::streaming_store; }))
     fence = fmt::format("  {}\n", instructions_.streaming_fence);
   return fmt::format(
-      "\nvoid {0}(const uint64_t* words, int64_t first, int64_t end) {{\n  {0}_jobs(\n      "
+      "\nvoid {0}(const uint64_t* words, int64_t first, int64_t end) {{\n  {3}_jobs(\n      "
       "{1});\n{2}}}\n",
-      source_.entry, fmt::join(arguments, ",\n      "), fence);
+      is_scalar() ? scalar_entry(in_lanes_->source_.entry) : source_.entry,
+      fmt::join(arguments, ",\n      "), fence, source_.entry);
 }
 
 void SimdPrinter::begin_function() {
-  strides_ = analysis::find_lane_strides(module_, *function_, ranges_, lanes_);
+  strides_ = is_scalar() ? ir::PerValue<analysis::Stride>(*function_, 0)
+                         : analysis::find_lane_strides(module_, *function_, ranges_, lanes_);
+  // The frame of a function in parts has no place for strides.
+  has_run_time_stride_ = is_split() ? ir::PerValue<bool>(*function_)
+                                    : analysis::find_run_time_strides(*function_, strides_);
+  stride_names_.clear();
   const ir::Regions regions(*function_);
   const bool runs_groups = module_.form.grouped && function_ == &module_.kernel();
   group_strides_ = analysis::find_strides(*function_, ranges_, 2, [&](Value v) -> analysis::Stride {
@@ -78,19 +133,60 @@ void SimdPrinter::begin_function() {
   });
 }
 
+// The C compiler may vectorise the scalar schedule's main loop, with as many lanes as its narrowest
+// type allows. It does that only if the loops inside are gone.
+void SimdPrinter::begin_for(Value loop) {
+  if (!is_scalar()) return;
+  const Op& head = op(loop);
+  const auto resists = [](const Op& each) {
+    return each.code == Opcode::atomic || each.code == Opcode::call ||
+           each.code == Opcode::allocate || each.code == Opcode::loop;
+  };
+  if (head.pure && !module_.any_operation(resists) && !is_split()) line("#pragma omp simd");
+  if (head.pure) main_loop_end_ = ir::Regions(*function_).end(loop);
+  const bool is_short =
+      ranges_[loop].highest - ranges_[loop].lowest < 7 &&
+      std::ranges::all_of(head.args, [&](Value arg) { return op(arg).code == Opcode::constant; });
+  if (!head.pure && loop < main_loop_end_ && is_short) line("#pragma GCC unroll 7");
+}
+
 std::string SimdPrinter::type_of(Value v) {
-  return is_vector(v) ? vector_type(op(v).type) : type_name(op(v).type);
+  if (is_vector(v)) return vector_type(op(v).type);
+  // C promotes such a variable back to `int`, but the compiler can then give it narrow lanes.
+  if (is_scalar() && op(v).code == Opcode::compute && op(v).type == Scalar::i32 &&
+      main_loop_end_ > v) {
+    for (const Scalar narrow : {Scalar::u8, Scalar::i8, Scalar::u16, Scalar::i16}) {
+      if (ranges_[v].fits(narrow)) return type_name(narrow);
+    }
+  }
+  return type_name(op(v).type);
 }
 
 Expr SimdPrinter::stored_in(Value slot, Value value) {
-  return slot == no_value || is_vector(slot) ? vector(value) : use(value);
+  return (slot == no_value ? !is_scalar() : is_vector(slot)) ? vector(value) : use(value);
 }
 
 Expr SimdPrinter::vector(Value v) {
-  const analysis::Stride stride = strides_[v];
-  if (!stride) return use(v);
-  if (*stride == 0) return call(splat(op(v).type), {use(v)});
-  return call(ramp(op(v).type), {use(v), {fmt::to_string(*stride)}});
+  if (is_vector(v)) return use(v);
+  if (strides_[v] == 0) return call(splat(op(v).type), {use(v)});
+  return call(ramp(op(v).type), {use(v), stride_of(v)});
+}
+
+Expr SimdPrinter::stride_of(Value v) {
+  if (const analysis::Stride known = strides_[v]) return {fmt::to_string(*known)};
+  return nesting_->is_nested[v] ? derived_stride(op(v)) : Expr{stride_names_[v]};
+}
+
+Expr SimdPrinter::derived_stride(const Op& computed) {
+  Value a = computed.args[0];
+  Value b = computed.args.back();
+  if (computed.is(ScalarOp::convert)) return cast(type_name(computed.type), stride_of(a));
+  if (strides_[a] == 0 && !computed.is(ScalarOp::sub)) std::swap(a, b);
+  // A factor may be a literal that is narrower than the product.
+  const Expr first = strides_[a] ? cast(type_name(computed.type), stride_of(a)) : stride_of(a);
+  if (computed.is(ScalarOp::mul))
+    return strides_[a] == 1 ? use(b) : infix(ScalarOp::mul, first, use(b));
+  return strides_[b] == 0 ? first : infix(computed.operation, first, stride_of(b));
 }
 
 Expr SimdPrinter::by_lane_loop(const Op& computed, Scalar from) {
@@ -157,6 +253,12 @@ Expr SimdPrinter::vector_compute(const Op& computed) {
   const ScalarOp operation = computed.operation;
   if (const std::string form = whole_register_form(computed); !form.empty())
     return by_registers(computed, form);
+  if (operation == ScalarOp::select)
+    return call(blend(computed.type),
+                {vector(computed.args[0]), vector(computed.args[1]), vector(computed.args[2])});
+  if (ir::size_of(from) == 8 && ir::is_comparison(operation))
+    return call(wide_comparison(operation, from),
+                {vector(computed.args[0]), vector(computed.args[1])});
   if (ir::size_of(from) == 8 || ir::size_of(computed.type) == 8)
     return by_lane_loop(computed, from);
 
@@ -172,9 +274,7 @@ Expr SimdPrinter::vector_compute(const Op& computed) {
     case ScalarOp::neg: return prefix("-", vector(computed.args[0]));
     case ScalarOp::bit_not: return prefix("~", vector(computed.args[0]));
     case ScalarOp::bit_cast: return cast(vector_type(computed.type), vector(computed.args[0]));
-    case ScalarOp::select:
-      return call(blend(computed.type),
-                  {vector(computed.args[0]), vector(computed.args[1]), vector(computed.args[2])});
+
     case ScalarOp::convert:
       if (ir::is_integer(from) && ir::is_integer(computed.type) &&
           (ir::size_of(computed.type) == 4 || ranges_[computed.args[0]].fits(computed.type))) {
@@ -191,6 +291,7 @@ Expr SimdPrinter::target_operation(Value v) {
   const Op& each = op(v);
   switch (each.code) {
     case Opcode::lane: return {"0"};
+    case Opcode::atomic: return atomic(v, each.scope == Scope::device);
     case Opcode::intrinsic:
       return is_vector(v) ? intrinsic(each) : call(lane_of(each.type), {intrinsic(each), {"0"}});
     case Opcode::any:
@@ -217,7 +318,7 @@ Expr SimdPrinter::target_operation(Value v) {
 
 Expr SimdPrinter::expression(Value v) {
   const Op& each = op(v);
-  if (each.code == Opcode::result && !is_vector(v)) {  // functions return vectors
+  if (each.code == Opcode::result && !is_vector(v) && !is_scalar()) {  // functions return vectors
     return call(lane_of(each.type), {Printer::expression(v), {"0"}});
   }
   if (is_vector(v) && each.code == Opcode::compute) return vector_compute(each);
@@ -233,6 +334,7 @@ Expr SimdPrinter::expression(Value v) {
 
 void SimdPrinter::statement(Value v) {
   const Op& each = op(v);
+  if (is_scalar()) return Printer::statement(v);
   if (each.code == Opcode::raw && each.per_subgroup) {
     const Op& address = op(each.args[0]);
     if (is_vector(address.args[1])) return;  // a prefetch is only a hint
@@ -241,6 +343,10 @@ void SimdPrinter::statement(Value v) {
         {fmt::format("{}[{}]", pointer(address.args[0], address.type).within(Precedence::primary),
                      use(address.args[1]).text)})};
     return line(raw_text(each, first));
+  }
+  if (has_run_time_stride_[v]) {
+    stride_names_[v] = names_.numbered("stride");
+    line(fmt::format("const {} {} = {};", type_of(v), stride_names_[v], derived_stride(each).text));
   }
   if (each.code == Opcode::atomic || each.code == Opcode::raw) return lane_by_lane(v);
   if (each.is_wide()) return access_wide(v);

@@ -72,7 +72,7 @@ std::string SimdPrinter::dense_rows(Scalar type, int count, bool is_load) {
 std::string SimdPrinter::scattered_rows(Scalar type, int count, bool is_load, Scalar index) {
   std::string name = fmt::format("{}_{}", rows_name(is_load ? "gather" : "scatter", type, count),
                                  ir::name_of(index));
-  if (is_declared(name)) return name;
+  if (reuse(name)) return name;
   const std::string rows = rows_type(type, count);
   const std::string own = fmt::format("(char*)&a + {} * l", 4 * count);
   const std::string loop = fmt::format(
@@ -84,11 +84,11 @@ std::string SimdPrinter::scattered_rows(Scalar type, int count, bool is_load, Sc
                                        type_name(type), vector_type(index));
   const std::string turn = transposition(type, count, is_load);
   if (is_load)
-    return helper(
+    return loop_helper(
         name, rows,
         fmt::format("{}) {{\n  {} a = {{0}};\n{}  return {}(a);\n}}", head, rows, loop, turn));
-  return helper(name, "void",
-                fmt::format("{}, {} a) {{\n  a = {}(a);\n{}}}", head, rows, turn, loop));
+  return loop_helper(name, "void",
+                     fmt::format("{}, {} a) {{\n  a = {}(a);\n{}}}", head, rows, turn, loop));
 }
 
 void SimdPrinter::access_wide(Value v) {

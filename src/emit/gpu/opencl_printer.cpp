@@ -152,15 +152,17 @@ class OpenClPrinter final : public GpuPrinter {
                        name, passes::padded_bytes(array) / ir::size_of(array.type));
   }
 
-  // NVIDIA's compiler keeps the branch of a `?:` that holds an unfused product. A call evaluates
-  // both sides.
+  // NVIDIA's compiler makes a branch of any choice that has an unfused product on one side.
   Expr compute(const Op& computed, Scalar from, std::span<const Expr> operands,
                bool is_exact) override {
-    if (!computed.is(ScalarOp::select) || !ir::is_float(computed.type) || !takes_ptx(job_.target))
+    if (!computed.is(ScalarOp::select) || computed.type != Scalar::f32 || !takes_ptx(job_.target) ||
+        !(op(computed.args[1]).is(ScalarOp::mul) || op(computed.args[2]).is(ScalarOp::mul)))
       return Printer::compute(computed, from, operands, is_exact);
-    const std::string type = type_name(computed.type);
-    return call(helper(fmt::format("select_{}", ir::name_of(computed.type)), type,
-                       fmt::format("(bool c, {0} a, {0} b) {{ return c ? a : b; }}", type)),
+    return call(helper("select_f32", "float", R"((bool c, float a, float b) {
+  float r;
+  asm("{ .reg .pred p; setp.ne.u32 p, %3, 0; selp.f32 %0, %1, %2, p; }" : "=f"(r) : "f"(a), "f"(b), "r"((uint)c));
+  return r;
+})"),
                 operands);
   }
 

@@ -149,10 +149,13 @@ UntypedSpan count_bins(const HostArray& given_bins, const HostArray& given_weigh
   const HostArray in =
       needs_fixed_order(call, total) ? flat(both, options) : flat_in_any_order(both, options);
   const bool has_atomics = total.size == 4 || call.target().has_64_bit_atomics;
-  HostArray totals;
-  if (is_weighted && (has_floats(total) || total.fields.size() > 1 || !has_atomics)) {
+  HostArray totals = needs_fixed_order(call, total)
+                         ? nullptr
+                         : count_bins_serially(call, in, is_weighted, total, count);
+  if (totals == nullptr && is_weighted &&
+      (has_floats(total) || total.fields.size() > 1 || !has_atomics)) {
     totals = sum_in_bins(call, in, total, count);
-  } else {
+  } else if (totals == nullptr) {
     const Layout& counter = has_atomics || in->size() > UINT32_MAX ? total : layout_of<uint32_t>();
     const HostArray direct = out && out->is_safe_from({in}) ? out->array() : nullptr;
     if (direct != nullptr && direct->kind().is_memory && direct->layout == &counter &&

@@ -9,4 +9,9 @@ namespace knap::library {
 HostArray sum_in_bins(const ArrayCall& call, const HostArray& in, const Layout& total,
                       int64_t count);
 
+/// A CPU's histogram, or null if its policy prefers another. Each element of `in` is a bin, and if
+/// `is_weighted` a weight of the type `total`.
+HostArray count_bins_serially(const ArrayCall& call, const HostArray& in, bool is_weighted,
+                              const Layout& total, int64_t bins);
+
 }  // namespace knap::library

@@ -100,6 +100,55 @@ void fold_by_item(const Array& in, const Array& totals, const Scalars& start, co
   totals.store(row * chunks + item_id(0), fold.finished(total));
 }
 
+/// A CPU's form of `fold_by_item`, for many rows that lie side by side in memory. A group keeps the
+/// totals of a `band` of them, and sweeps it a few elements deep at a time, so that it reads long
+/// runs of memory. The launch has the chunks, any other dimension that numbers rows, and the bands.
+void fold_band(const Array& in, const Array& totals, const Scalars& start, const Apply& op,
+               const Index& length, const Index& width, TilePolicy band, bool are_rows_swapped,
+               InitialValue initial) {
+  const Fold fold(start, op, initial);
+  const Element total = fold.empty_total();
+  const Scalars state =
+      total.is_kept ? detail::joined({total.value, {*total.is_kept}}) : total.value;
+  const ScratchArray kept(detail::Space::local, layout_for(state), band.per_item, "totals");
+  const Index first = group_id(2) * band.size();
+  const auto each_row = [&](const std::function<void(const Var<int>&, const Index&)>& use) {
+    for (const auto& k :
+         range(cast<int>((min(width - first, band.size()) + (band.items - 1)) / band.items))) {
+      const Index row = first + k * band.items + local_id(2);
+      if_(row < width, [&] { use(k, row); });
+    }
+  };
+  each_row([&](const Var<int>& k, const Index&) { kept.store(k, state); });
+  const Index share = (length + group_count(0) - 1) / group_count(0);
+  const Index end = min((group_id(0) + 1) * share, length);
+  const ScalarRef other = group_id(1).knap_ref();
+  Index next = group_id(0) * share;
+  for (const int depth : {8, 1}) {
+    while_([&] { return next + depth <= end; },
+           [&] {
+             each_row([&](const Var<int>& k, const Index& row) {
+               const ScalarRef own = row.knap_ref();
+               const Array line = in.row(in.rank() == 2     ? Position{own}
+                                         : are_rows_swapped ? Position{own, other}
+                                                            : Position{other, own});
+               std::vector<Position> positions;
+               for (int i = 0; i < depth; ++i) positions.push_back({(next + i).knap_ref()});
+               detail::assign_each(state, kept.load(k));
+               fold.add(total, fold.tree(line.read(positions)));
+               kept.store(k, state);
+             });
+             next += depth;
+           });
+  }
+  each_row([&](const Var<int>& k, const Index& row) {
+    const Index number =
+        are_rows_swapped ? row * group_count(1) + group_id(1) : group_id(1) * width + row;
+    detail::assign_each(state, kept.load(k));
+    totals.store(number * group_count(0) + group_id(0), fold.finished(total));
+  });
+}
+
 Tiling tiling_for_rows(const Reduction& reduction, TilePolicy policy, const HostArray& in,
                        int64_t rows, int64_t length) {
   Tiling tiling = Tiling::of(reduction.call, in, 0, policy);
@@ -129,6 +178,22 @@ void reduce_by_items(const Reduction& reduction, const ReducePolicy& policy, con
                                                    extents[are_swapped ? 0 : 1]}},
          fold_by_item, In{in}, Out{totals.written}, reduction.start, reduction.op, length,
          CompileTime{are_swapped}, CompileTime{reduction.commutes}, CompileTime{totals.initial});
+  if (chunks > 1) reduce_into(reduction, totals.read, out, chunks);
+}
+
+void reduce_by_bands(const Reduction& reduction, const ReducePolicy& policy, const HostArray& in,
+                     const HostArray& out, int64_t length) {
+  const int64_t width = in->span.extents[in->fastest_dimension];
+  const int64_t others = out->size() / width;
+  const int64_t bands = divide_up(width, policy.band.size());
+  const int64_t chunks = std::max<int64_t>(
+      std::min(policy.busy_bands / (others * bands), length / policy.min_item_chunk), 1);
+  const Reduction::Partials totals = totals_for(reduction, out, chunks);
+  launch(reduction.call,
+         {"reduce_bands", Groups{{chunks, others, bands}, {1, 1, policy.band.items}}}, fold_band,
+         In{in}, Out{totals.written}, reduction.start, reduction.op, length, width,
+         CompileTime{policy.band}, CompileTime{in->span.rank == 3 && in->fastest_dimension == 0},
+         CompileTime{totals.initial});
   if (chunks > 1) reduce_into(reduction, totals.read, out, chunks);
 }
 
@@ -166,8 +231,11 @@ void reduce_into(const Reduction& reduction, const HostArray& in, const HostArra
     return reduce_in_fixed_order(reduction, flat(in, call.options), out, length);
   const ReducePolicy policy =
       reduce_policy(call.target(), reduction.start.layout, in->widest_element, reduction.commutes);
-  if (rows > 1 &&
-      (length < policy.min_row_for_a_group || in->fastest_dimension < in->span.rank - 1))
+  const bool lie_side_by_side = in->fastest_dimension < in->span.rank - 1;
+  if (lie_side_by_side && !call.is_on_gpu() &&
+      in->span.extents[in->fastest_dimension] >= policy.band.items && length > 8)
+    return reduce_by_bands(reduction, policy, in, out, length);
+  if (rows > 1 && (length < policy.min_row_for_a_group || lie_side_by_side))
     return reduce_by_items(reduction, policy, in, out, length);
 
   const Tiling tiling = tiling_for_rows(reduction, policy.tile, in, rows, length);

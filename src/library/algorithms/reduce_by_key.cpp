@@ -1,5 +1,5 @@
 // `reduce_by_key`: a segmented scan that restarts at each new key, and a filter that keeps the last
-// result of each run. On a GPU, one kernel does both in a single pass.
+// result of each run. Usually one kernel does both in a single pass.
 #include "library/algorithms/reduce_by_key.hpp"
 
 #include "library/algorithms/filter.hpp"
@@ -35,22 +35,138 @@ Apply within_runs(const Apply& op, size_t carried) {
   };
 }
 
-/// Each item takes consecutive elements. The tile's runs are packed in shared memory before the
-/// look-back, which then has to complete only the run that began in an earlier tile.
+/// How the scalars of an element, which is a key and a value, make an operand of `within_runs`.
+struct RunFormat {
+  Scalars key_of(const Scalars& element) const {
+    return {element.begin(), element.begin() + key_fields};
+  }
+  /// The part of an element that the scan combines.
+  Scalars scanned(const Scalars& element) const {
+    return {element.begin() + (key_fields - carried), element.end()};
+  }
+  Scalars operand(const Scalars& element, const Var<int>& starts) const {
+    return detail::joined(
+        {scanned(element),
+         {detail::copy(starts.knap_ref(), is_long != 0 ? Scalar::i64 : Scalar::u32)}});
+  }
+  const Layout& operand_layout(const Layout& element) const {
+    return layout_for(operand(detail::constants(element, nullptr), 0));
+  }
+
+  int key_fields;
+  int carried;
+  /// Whether runs are counted in 64 bits.
+  int is_long;
+};
+
+/// A tile's runs, packed in shared memory before the look-back, which then has to complete only run
+/// 0, the one that began in an earlier tile.
+class PackedRuns {
+ public:
+  /// A gap after every `between_gaps` runs avoids bank conflicts when runs are short. 0 means none.
+  PackedRuns(const Layout& element, int capacity, int between_gaps) : between_gaps_(between_gaps) {
+    for (const Scalar field : types_of(element))
+      fields_.emplace_back(detail::Space::shared, layout_for({field}),
+                           capacity + (between_gaps > 0 ? capacity / between_gaps : 0) + 1, "runs");
+  }
+
+  void store(const Var<int>& run, const Scalars& element) const {
+    for (size_t i = 0; i < fields_.size(); ++i) fields_[i].store(slot(run), {element[i]});
+  }
+  Scalars load(const Var<int>& run) const {
+    Scalars element;
+    for (const ScratchArray& field : fields_) element.push_back(field.load(slot(run))[0]);
+    return element;
+  }
+
+  /// Every item must call this. It writes the runs that end in the tile, and at the last tile their
+  /// count.
+  void write_out(const Array& out, const Index& out_size, const Array& count, const Index& tile,
+                 const Maybe& before, const Apply& scan, RunFormat format) const {
+    barrier();
+    const Index run_0 =
+        select(tile > 0, as<int64_t>(detail::copy(before.value.back(), Scalar::i64)), 0) - 1;
+    if_(tile == group_count() - 1 && local_id() == 0,
+        [&] { count.store(0, detail::scalars_of(run_0 + ended[1])); });
+    each_item_below(
+        cast<int>(clamp(out_size - run_0, 0, cast<int64_t>(ended[1]))), [&](const Var<int>& run) {
+          if_(run >= ended[0], [&] {
+            const Scalars element = load(run);
+            if_(run == 0, [&] {
+              const Scalars whole = combine(scan, before.value, format.operand(element, 0));
+              detail::assign_each(format.scanned(element), {whole.begin(), whole.end() - 1});
+            });
+            out.store(run_0 + run, element);
+          });
+        });
+  }
+
+  /// The first run that ends in the tile, and the one after the last.
+  const Shared<int> ended{2, "ended"};
+
+ private:
+  Var<int> slot(const Var<int>& run) const {
+    return between_gaps_ == 0
+               ? run
+               : run + cast<int>(cast<uint32_t>(run) / static_cast<uint32_t>(between_gaps_));
+  }
+
+  std::vector<ScratchArray> fields_;
+  const int between_gaps_;
+};
+
+/// The CPU's kernel. Vectors fetch the chunk, and one item then folds it in place, with no
+/// branches.
+void reduce_chunk_by_key(const Array& in, const Array& out, const Array& count,
+                         const TileStatus& tile_status, const Apply& op, const Index& size,
+                         const Index& out_size, const Tiling& chunk, RunFormat format,
+                         ScanPhase phase) {
+  const Apply scan = within_runs(op, format.carried);
+  const Layout& operand = format.operand_layout(in.layout());
+  const Index tile = claim_tile(phase, tile_status, operand);
+  const Index first = tile * chunk.size();
+  const Var<int> length = cast<int>(clamp(size - first, 0, chunk.size()));
+  const PackedRuns runs(in.layout(), chunk.size(), 0);
+  each_lane_below(length, [&](const Var<int>& i) { runs.store(i + 1, in.load(first + i)); });
+  const ScratchArray total(detail::Space::shared, operand, 1, "total");
+  barrier();
+  if_(local_id() == 0, [&] {
+    const Scalars run = runs.load(1);
+    const Scalars key = detail::copy(format.key_of(run));
+    Var<int> number =
+        cast<int>((first == 0) | differ(format.key_of(in.load(max(first - 1, 0))), key));
+    runs.ended[0] = number;
+    for (const auto& i : range(2, length + 1)) {
+      const Scalars next = runs.load(i);
+      runs.store(number, run);
+      const Var<bool> starts = differ(key, format.key_of(next));
+      const Scalars sum =
+          combine(scan, format.operand(run, 0), format.operand(next, cast<int>(starts)));
+      detail::assign_each(key, format.key_of(next));
+      if (format.carried == 0) detail::assign_each(format.key_of(run), key);
+      detail::assign_each(format.scanned(run), {sum.begin(), sum.end() - 1});
+      number += cast<int>(starts);
+    }
+    runs.store(number, run);
+    const Index after = first + length;
+    runs.ended[1] = number + cast<int>((after == size) |
+                                       differ(key, format.key_of(in.load(min(after, size - 1)))));
+    total.store(0, format.operand(run, number));
+  });
+  barrier();
+  const DecoupledLookback lookback(phase, tile_status, tile, total.load(0), scan);
+  if (phase != ScanPhase::reduce)
+    runs.write_out(out, out_size, count, tile, lookback.exclusive_prefix(), scan, format);
+}
+
+/// The GPU's kernel, in which each item takes consecutive elements.
 void reduce_tile_by_key(const Array& in, const Array& out, const Array& count,
                         const TileStatus& tile_status, const Apply& op, const Index& size,
-                        const Index& out_size, const Tiling& tiling, size_t key_fields,
-                        size_t carried, Scalar counter, ScanPhase phase) {
-  const Apply scan = within_runs(op, carried);
-  const auto key_of = [&](const Scalars& element) {
-    return Scalars(element.begin(), element.begin() + key_fields);
-  };
-  const auto operand = [&](const Scalars& element, const Var<bool>& starts) {
-    return detail::joined({{element.begin() + (key_fields - carried), element.end()},
-                           {detail::copy(starts.knap_ref(), counter)}});
-  };
-  const Index tile = claim_tile(
-      phase, tile_status, layout_for(operand(detail::constants(in.layout(), nullptr), false)));
+                        const Index& out_size, const Tiling& tiling, RunFormat format,
+                        ScanPhase phase) {
+  const Apply scan = within_runs(op, format.carried);
+  const auto key_of = [&](const Scalars& element) { return format.key_of(element); };
+  const Index tile = claim_tile(phase, tile_status, format.operand_layout(in.layout()));
   const Index first = tile * tiling.size();
   const int per_item = tiling.per_item();
   const Index own_first = first + local_id() * per_item;
@@ -67,7 +183,9 @@ void reduce_tile_by_key(const Array& in, const Array& out, const Array& count,
                     1U << k, 0U);
   const Var<uint32_t> starts = edges & ((1U << own_count) - 1);
   const Var<uint32_t> ends = (starts | 1U << own_count) >> 1;
-  const auto operand_at = [&](int k) { return operand(own[k], (starts >> k & 1U) != 0U); };
+  const auto operand_at = [&](int k) {
+    return format.operand(own[k], cast<int>((starts >> k & 1U) != 0U));
+  };
 
   Scalars own_total = operand_at(0);
   for (int k = 1; k < per_item; ++k) own_total = combine(scan, own_total, operand_at(k));
@@ -75,53 +193,25 @@ void reduce_tile_by_key(const Array& in, const Array& out, const Array& count,
   const DecoupledLookback lookback(phase, tile_status, tile, in_tile.total, scan);
   if (phase == ScanPhase::reduce) return;
 
-  // Run 0 is the one that began before the tile. The gaps avoid bank conflicts when runs are short.
-  std::vector<ScratchArray> runs;
-  for (const Scalar field : types_of(in.layout()))
-    runs.emplace_back(detail::Space::shared, layout_for({field}),
-                      tiling.size() + tiling.items() + 1, "runs");
-  const auto slot = [&](const Var<int>& run) {
-    return run + cast<int>(cast<uint32_t>(run) / static_cast<uint32_t>(per_item));
-  };
+  const PackedRuns runs(in.layout(), tiling.size(), per_item);
   const auto starts_in = [](const Scalars& total) {
     return as<int>(detail::copy(total.back(), Scalar::i32));
   };
-  const Shared<int> ended(2, "ended");
+
   Scalars so_far = combine_present(scan, in_tile.before, operand_at(0));
   for (int k = 0; k < per_item; ++k) {
     if (k > 0) so_far = combine(scan, so_far, operand_at(k));
     if_((ends >> k & 1U) != 0U, [&] {
-      const Scalars run = detail::joined(
-          {carried > 0 ? Scalars() : key_of(own[k]), {so_far.begin(), so_far.end() - 1}});
-      for (size_t field = 0; field < runs.size(); ++field)
-        runs[field].store(slot(starts_in(so_far)), {run[field]});
+      runs.store(starts_in(so_far), detail::joined({format.carried > 0 ? Scalars() : key_of(own[k]),
+                                                    {so_far.begin(), so_far.end() - 1}}));
     });
   }
-  if_(local_id() == 0, [&] { ended[0] = cast<int>(starts & 1U); });
+  if_(local_id() == 0, [&] { runs.ended[0] = cast<int>(starts & 1U); });
   if_(local_id() == tiling.items() - 1, [&] {
-    ended[1] =
+    runs.ended[1] =
         starts_in(in_tile.total) + cast<int>(own_count <= per_item || starts >> per_item != 0U);
   });
-  const Maybe before = lookback.exclusive_prefix();
-  barrier();
-
-  const Index run_0 =
-      select(tile > 0, as<int64_t>(detail::copy(before.value.back(), Scalar::i64)), 0) - 1;
-  if_(tile == group_count() - 1 && local_id() == 0,
-      [&] { count.store(0, detail::scalars_of(run_0 + ended[1])); });
-  each_item_below(
-      cast<int>(clamp(out_size - run_0, 0, cast<int64_t>(ended[1]))), [&](const Var<int>& run) {
-        if_(run >= ended[0], [&] {
-          Scalars element;
-          for (const ScratchArray& field : runs) element.push_back(field.load(slot(run))[0]);
-          if_(run == 0, [&] {
-            const Scalars whole = combine(scan, before.value, operand(element, false));
-            detail::assign_each({element.begin() + (key_fields - carried), element.end()},
-                                {whole.begin(), whole.end() - 1});
-          });
-          out.store(run_0 + run, element);
-        });
-      });
+  runs.write_out(out, out_size, count, tile, lookback.exclusive_prefix(), scan, format);
 }
 
 /// The same result as a lazy array, after a scan into scratch memory.
@@ -174,7 +264,9 @@ void reduce_runs(const ArrayCall& call, const HostArray& keys, const HostArray& 
   const std::optional<TilePolicy> policy =
       single_pass_policy(call, both, *keys->layout, *op.result);
   if (!policy) return compact(call, lazy_runs(call, keys, values, op, pair), out, count);
-  const Tiling tiling = Tiling::of(call, both, std::max<int64_t>(op.result->size, 4), *policy);
+  const Tiling tiling = call.is_on_gpu()
+                            ? Tiling::of(call, both, std::max<int64_t>(op.result->size, 4), *policy)
+                            : Tiling::for_core(*policy);
   const size_t key_fields = keys->layout->fields.size();
   const size_t carried = carried_fields(*keys->layout);
   const Scalar counter = keys->size() <= UINT32_MAX ? Scalar::u32 : Scalar::i64;
@@ -188,9 +280,11 @@ void reduce_runs(const ArrayCall& call, const HostArray& keys, const HostArray& 
   const int64_t tiles = tiling.tiles_in(keys->size());
   launch_with_lookback(
       call, tiles, total, scan, [&](ScanPhase phase, const HostTileStatus& status) {
-        launch(call, {"reduce_by_key", Groups{tiles, tiling.items()}}, reduce_tile_by_key, In{both},
-               Out{out}, Out{count}, status, traced, keys->size(), out->size(), CompileTime{tiling},
-               CompileTime{key_fields}, CompileTime{carried}, CompileTime{counter},
+        launch(call, {"reduce_by_key", Groups{tiles, tiling.items()}},
+               call.is_on_gpu() ? reduce_tile_by_key : reduce_chunk_by_key, In{both}, Out{out},
+               Out{count}, status, traced, keys->size(), out->size(), CompileTime{tiling},
+               CompileTime{RunFormat{static_cast<int>(key_fields), static_cast<int>(carried),
+                                     counter == Scalar::i64 ? 1 : 0}},
                CompileTime{phase});
       });
 }

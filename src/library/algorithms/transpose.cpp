@@ -3,6 +3,7 @@
 #include "library/algorithms/transpose.hpp"
 
 #include "library/graph/kernel_plan.hpp"
+#include "library/group/tiles.hpp"
 #include "library/policies/policies.hpp"
 
 namespace knap::library {
@@ -40,6 +41,22 @@ void transpose_tile(const Array& from, const Array& to, const Index& source_exte
   const auto slot = [&](const Pair& at) { return at[1] * ((1 << bits[0]) + 1) + at[0]; };
   const ScratchArray tile(detail::Space::shared, from.layout(), shape.size() * 3 / 2, "tile");
 
+  if (architecture_of(target()) == Architecture::cpu) {
+    // A core loops over its tile. The rows that it reads and writes are vectors.
+    const auto each_place = [&](int side, const std::function<void(const Pair&)>& use) {
+      for (const auto& outer : range(last[1 - side] + 1)) {
+        each_lane_below(last[side] + 1, [&](const Var<int>& inner) {
+          use(side == 0 ? Pair{inner, outer} : Pair{outer, inner});
+        });
+      }
+    };
+    each_place(0, [&](const Pair& at) {
+      tile.store(slot(at), from.read({position(at[0], at[1])})[0].value);
+    });
+    barrier();
+    return each_place(
+        1, [&](const Pair& at) { to.write(position(at[0], at[1]), tile.load(slot(at))); });
+  }
   std::vector<Position> positions;
   for (int row = 0; row < shape.per_item; ++row) {
     const Pair at = place(row, 0);

@@ -49,7 +49,7 @@ HostArray ArrayCall::readable(const HostArray& a) const {
   if (const auto known = stored.find(a); known != stored.end()) return known->second;
   HostArray step = with_readable_inputs(*this, *a);
   if (step->kind().must_be_stored) step = step->stored(*this);
-  return stored[a] = has_effect(*a) ? stored_in_place(*this, step) : step;
+  return stored[a] = has_effect(*a) || a->is_cut ? stored_in_place(*this, step) : step;
 }
 
 HostArray ArrayCall::copyable(const HostArray& a, std::optional<int64_t> room) const {

@@ -1,5 +1,7 @@
 #include "library/graph/node.hpp"
 
+#include <unordered_set>
+
 #include <fmt/format.h>
 
 #include "runtime/memory/memory.hpp"
@@ -41,6 +43,40 @@ detail::UntypedSpan detail::shape_of(const HostArray& a) {
 
 namespace knap::library {
 
+namespace {
+
+/// Roughly how many operations a kernel traces to read a node. A node is traced once for each set
+/// of positions that it is read at, unless `is_each_once`. The count stops soon after `most`.
+int64_t traced_cost(const ArrayNode& node, std::unordered_set<const ArrayNode*>& read,
+                    bool is_each_once, int64_t most) {
+  if (!read.insert(&node).second) return 0;
+  if (node.is_cut) return 1;
+  int64_t cost = 1 + (node.lambda != nullptr ? node.lambda->cost : 0);
+  std::unordered_set<const ArrayNode*> elsewhere;
+  for (const HostArray& input : node.inputs) {
+    if (cost <= most)
+      cost += traced_cost(*input, is_each_once || node.kind().is_elementwise ? read : elsewhere,
+                          is_each_once, most - cost);
+  }
+  return cost;
+}
+
+/// Steps that each read several neighbours of the step before would make code that grows
+/// exponentially.
+bool repeats_too_much(const ArrayNode& node) {
+  constexpr int64_t harmless = 60;
+  constexpr int64_t largest_to_store = int64_t{1} << 30;
+  if (node.lambda == nullptr || node.inputs.size() < 2 || node.cost <= harmless ||
+      node.size() > largest_to_store)
+    return false;
+  std::unordered_set<const ArrayNode*> read;
+  const int64_t most = 5 * traced_cost(node, read, true, INT32_MAX);
+  read.clear();
+  return traced_cost(node, read, false, most) > most;
+}
+
+}  // namespace
+
 HostArray finished(std::shared_ptr<ArrayNode> made, SourceLocation here) {
   ArrayNode& node = *made;
   const NodeKind& kind = node.kind();
@@ -69,6 +105,12 @@ HostArray finished(std::shared_ptr<ArrayNode> made, SourceLocation here) {
     node.cost += node.lambda->cost;
     for (const trace::Capture& each : node.lambda->captures)
       note_device(node.device, device_of(each.span), here);
+  }
+  node.is_cut = false;
+  if (repeats_too_much(node)) {
+    node.is_cut = node.needs_storing = true;
+    node.is_flat = node.span.rank == 1;
+    node.cost = 0;
   }
   constexpr int max_depth = 256;
   if (node.depth > max_depth)

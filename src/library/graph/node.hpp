@@ -110,6 +110,8 @@ struct knap::detail::ArrayNode {
   /// This node or one below it must be stored before a kernel can read it; see
   /// `ArrayCall::readable`.
   bool needs_storing = false;
+  /// The node is stored before another reads it, because fusing it would repeat too much code.
+  bool is_cut = false;
   /// The node can be flattened without index arithmetic.
   bool is_flat = true;
   /// The dimension along which the memory below is most nearly contiguous.

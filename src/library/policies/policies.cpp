@@ -56,6 +56,8 @@ ReducePolicy reduce_policy(const Target& target, const Layout& total, int64_t re
     // A larger tile is read out of order, which can halve the speed of the CPU's prefetcher.
     policy.tile = clamped(target, 1, commutes ? 8 / bytes : 1);
     policy.min_chunk = 1 << 15;
+    policy.band =
+        clamped(target, 1, is_miniature(target) ? 3 : 16 * kib / bytes / target.subgroup_size);
   } else {
     policy.tile =
         clamped(target, 512, 64 / std::max<int64_t>({read_bytes, 2, bytes > 8 ? bytes : 0}));
@@ -98,17 +100,30 @@ int64_t narrowest_row(const Target& target) { return is_cpu(target) ? 0 : 1024; 
 
 std::optional<TilePolicy> transpose_policy(const Target& target, const Layout& element,
                                            int64_t cost) {
+  if (is_cpu(target)) {
+    const int64_t elements =
+        std::min(target.max_shared_bytes / 2, is_miniature(target) ? kib : 64 * kib) / element.size;
+    if (elements < 4 * int64_t{target.subgroup_size}) return std::nullopt;
+    return clamped(target, 1, power_of_two_below(elements / target.subgroup_size));
+  }
   const int64_t items = power_of_two_below(std::min(512, target.max_group_size));
   const int64_t fitting =
       std::min(target.max_shared_bytes, 48 * kib) * 2 / 3 / items / element.size;
   const int64_t per_item = std::min<int64_t>(
       {fitting, is_miniature(target) ? 1 : std::max<int64_t>(8, 16 / element.size),
        6000 / (cost + 1)});
-  if (is_cpu(target) || per_item < 1) return std::nullopt;
+  if (per_item < 1) return std::nullopt;
   return clamped(target, items, power_of_two_below(per_item));
 }
 
 std::optional<TilePolicy> runs_policy(const Target& target, const Layout& run) {
+  if (is_cpu(target)) {
+    const int64_t elements =
+        std::min(target.max_shared_bytes / 2, is_miniature(target) ? 2 * kib : 128 * kib) /
+        run.size;
+    if (elements < target.subgroup_size) return std::nullopt;
+    return clamped(target, 1, elements / target.subgroup_size);
+  }
   const int budget = is_short_of_shared_memory(target) ? 160 : 192;
   const int64_t per_item =
       is_miniature(target) ? 2 : power_of_two_below(std::min(16, budget / register_bytes(run)));
@@ -118,8 +133,7 @@ std::optional<TilePolicy> runs_policy(const Target& target, const Layout& run) {
   const int64_t bytes = std::min(2 * run.size, std::ssize(run.fields) * widest);
   const int64_t fitting = (target.max_shared_bytes - 2 * kib) /
                           ((per_item + 4) * bytes + 4 * run.size / target.subgroup_size + 1);
-  if (is_cpu(target) || per_item < 1 || fitting < std::max(64, 2 * target.subgroup_size))
-    return std::nullopt;
+  if (per_item < 1 || fitting < std::max(64, 2 * target.subgroup_size)) return std::nullopt;
   return clamped(target, power_of_two_below(std::min<int64_t>(256, fitting)), per_item);
 }
 
@@ -183,6 +197,21 @@ std::optional<HistogramPolicy> ordered_histogram_policy(const Target& target, in
       clamped(target, items, is_cpu(target) ? 1 : std::min<int64_t>(16, 64 / read_bytes)),
       static_cast<int>(power_of_two_below(copies)), 0,
       std::max<int64_t>(128 * capacity, is_cpu(target) ? 1 << 16 : 0), 4096};
+}
+
+std::optional<SerialHistogramPolicy> serial_histogram_policy(const Target& target, int64_t bins,
+                                                             int64_t size, int64_t cost,
+                                                             bool adds_floats, int threads) {
+  const bool are_few = bins <= 2048;
+  // Clearing and adding up a chunk's bins must cost little beside counting. The rounding of floats
+  // must not depend on the threads.
+  const int64_t most_chunks = are_few || adds_floats ? 512 : 2 * threads;
+  const int64_t chunk = std::max(
+      {is_miniature(target) ? 500 : int64_t{1} << 16, 4 * bins, ir::divide_up(size, most_chunks)});
+  const bool gains_from_vectors = are_few && cost > 24;
+  const bool gains_from_atomics = !adds_floats && bins > (1 << 20) && size < 2 * chunk;
+  if (!is_cpu(target) || gains_from_vectors || gains_from_atomics) return std::nullopt;
+  return SerialHistogramPolicy{chunk, are_few ? 4 : 1};
 }
 
 // A group's counters have 32 bits.

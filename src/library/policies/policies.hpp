@@ -66,6 +66,9 @@ struct ReducePolicy {
   /// Where items fold rows: how many items keep the device busy, and the fewest elements for each.
   int64_t busy_items;
   int64_t min_item_chunk;
+  /// On a CPU: the neighbouring rows that a group folds together, and how many groups keep it busy.
+  TilePolicy band = {};
+  int64_t busy_bands = 64;
 
   int64_t tiles_per_chunk(int tile_size, int64_t rows, int64_t length) const;
 };
@@ -114,6 +117,16 @@ struct HistogramPolicy {
 /// `capacity` is the number of counters in one copy.
 HistogramPolicy histogram_policy(const Target& target, int64_t capacity, int64_t counter_bytes,
                                  int64_t read_bytes, int64_t size);
+struct SerialHistogramPolicy {
+  /// The elements that share one set of copies of the bins.
+  int64_t chunk;
+  int copies;
+};
+/// Absent on a GPU, and where vectors or atomics do better. `cost` is that of reading an element.
+std::optional<SerialHistogramPolicy> serial_histogram_policy(const Target& target, int64_t bins,
+                                                             int64_t size, int64_t cost,
+                                                             bool adds_floats, int threads);
+
 /// For a histogram without atomics, where `copies` counts those of one subgroup. Absent if none
 /// fit.
 std::optional<HistogramPolicy> ordered_histogram_policy(const Target& target, int64_t capacity,

@@ -200,12 +200,15 @@ std::optional<MergePolicy> merge_policy(const Target& target, const Layout& elem
                      .fuses_search = size < cached_size};
 }
 
-int64_t radix_chunk_policy(int64_t size) {
-  return std::clamp<int64_t>(ir::divide_up(size, 64), 1 << 14, 1 << 30);
+int64_t radix_chunk_policy(const Target& target, int64_t size) {
+  return std::clamp<int64_t>(ir::divide_up(size, 64), is_miniature(target) ? 1000 : 1 << 14,
+                             1 << 30);
 }
 
+int64_t cached_sort_policy(const Target& target) { return is_miniature(target) ? 2000 : 1 << 16; }
+
 int merge_segment_policy(const Target& target) {
-  return architecture_of(target) == Architecture::cpu ? 4096 : 32;
+  return architecture_of(target) == Architecture::cpu && !is_miniature(target) ? 4096 : 32;
 }
 
 }  // namespace knap::library

@@ -91,7 +91,9 @@ std::optional<MergePolicy> merge_policy(const Target& target, const Layout& elem
 inline constexpr std::array<int64_t, 5> sort_size_classes{2, 1 << 18, 1 << 20, 5 << 20, 1 << 25};
 
 /// How many elements one item of the chunked radix sort counts and moves.
-int64_t radix_chunk_policy(int64_t size);
+int64_t radix_chunk_policy(const Target& target, int64_t size);
+/// The most elements that one core sorts alone.
+int64_t cached_sort_policy(const Target& target);
 
 /// How many elements one item of the merge sort without tiles writes.
 int merge_segment_policy(const Target& target);

@@ -1,6 +1,6 @@
 // A merge sort for a CPU, or for elements too large for a tile. Each pass merges neighbouring runs,
-// and each item writes one segment of the result. A binary search along the merge path finds where
-// the segment starts in the two runs.
+// and each item writes two segments of the result. A binary search along the merge path finds where
+// a segment starts in the two runs.
 #include "library/graph/kernel_plan.hpp"
 #include "library/sort/merge_path.hpp"
 #include "library/sort/sort.hpp"
@@ -35,44 +35,77 @@ void check_split(const Array& splits, const Array& crossed, const Index& size, c
   });
 }
 
-void merge(const Array& from, const Array& to, const Apply& comes_before, Index left,
-           const Index& left_end, Index right, const Index& right_end, const Index& first) {
-  for (const auto& i : range(first, first + (left_end - left) + (right_end - right))) {
-    Var<bool> takes_right = left == left_end;
-    if_(!takes_right && right < right_end, [&] {
-      const Scalars candidate = from.load(right);
-      takes_right = precedes(comes_before, candidate, from.load(left));
-    });
-    to.store(i, from.load(select(takes_right, right, left)));
-    left += cast<int>(!takes_right);
-    right += cast<int>(takes_right);
-  }
+/// A merge in progress.
+struct Merge {
+  Index left, left_end, right, right_end, out;
+
+  Index length() const { return (left_end - left) + (right_end - right); }
+  Index shorter_run() const { return min(left_end - left, right_end - right); }
+};
+
+/// Random keys would defeat a branch predictor, so a step has no branches. Each step waits for the
+/// one before, so two merges take turns.
+void merge_both(const Array& from, const Array& to, const Apply& comes_before, const Index& size,
+                std::array<Merge, 2> merges) {
+  const auto take = [&](Merge& m, const Var<bool>& takes_right) {
+    const Index one = cast<int64_t>(takes_right);
+    to.store(m.out, from.load(m.left ^ ((m.left ^ m.right) & -one)));
+    m.left += one ^ 1;
+    m.right += one;
+    m.out += 1;
+  };
+  const auto is_right_first = [&](const Index& left, const Index& right) {
+    const Scalars candidate = from.load(right);
+    return precedes(comes_before, candidate, from.load(left));
+  };
+  const auto step = [&](Merge& m) {
+    take(m,
+         (m.right < m.right_end) & (is_right_first(min(m.left, size - 1), min(m.right, size - 1)) |
+                                    (m.left == m.left_end)));
+  };
+  // For this many steps no run can end, so nothing needs checking.
+  const auto safe = [&] { return min(merges[0].shorter_run(), merges[1].shorter_run()); };
+  while_([&] { return safe() >= 8; },
+         [&] {
+           for ([[maybe_unused]] const auto& i : range(safe())) {
+             for (Merge& m : merges) take(m, is_right_first(m.left, m.right));
+           }
+         });
+  // Only the array's end cuts a merge short, so the second is never the longer.
+  for ([[maybe_unused]] const auto& i : range(merges[1].length()))
+    std::ranges::for_each(merges, step);
+  for ([[maybe_unused]] const auto& i : range(merges[0].length())) step(merges[0]);
 }
 
 void merge_short_runs(const Array& from, const Array& to, const Apply& comes_before,
                       const Index& size, const Index& width, int segment) {
-  const Index first = item_id() * segment;
-  for (const auto& begin : range(first, min(first + segment, size), 2 * width)) {
-    const RunPair runs = runs_around(begin, width, size);
-    merge(from, to, comes_before, runs.begin, runs.middle, runs.middle, runs.end, begin);
-  }
+  const Index first = item_id() * 2 * segment;
+  const auto merge_at = [&](const Index& begin) {
+    const RunPair runs(min(begin, size), width, size);
+    return Merge{runs.begin, runs.middle, runs.middle, runs.end, runs.begin};
+  };
+  for (const auto& begin : range(first, min(first + 2 * segment, size), 4 * width))
+    merge_both(from, to, comes_before, size, {merge_at(begin), merge_at(begin + 2 * width)});
 }
 
 // Runs whose splits crossed are concatenated instead of merged.
-void merge_segment(const Array& from, const Array& to, const Array& splits, const Array& crossed,
-                   const Apply& comes_before, const Index& size, const Index& width, int segment) {
-  const Index first = item_id() * segment;
-  const RunPair runs = runs_around(first, width, size);
-  const Index end = min(first + segment, runs.end);
-  Index left = min(first, runs.middle);
-  Index left_end = min(end, runs.middle);
-  if_(crossed.at<int>(runs.begin / (2 * segment)) != popcount(width - 1), [&] {
-    left = splits.at<int64_t>(item_id());
-    left_end = select(
-        end < runs.end, [&] { return Index(splits.at<int64_t>(item_id() + 1)); }, runs.middle);
-  });
-  merge(from, to, comes_before, left, left_end, runs.middle + first - left,
-        runs.middle + end - left_end, first);
+void merge_segments(const Array& from, const Array& to, const Array& splits, const Array& crossed,
+                    const Apply& comes_before, const Index& size, const Index& width, int segment) {
+  const RunPair runs = runs_around(item_id() * 2 * segment, width, size);
+  const Var<bool> is_merged = crossed.at<int>(runs.begin / (2 * segment)) != popcount(width - 1);
+  const auto split_before = [&](const Index& number) {
+    return select(
+        is_merged && number * segment < runs.end, [&] { return Index(splits.at<int64_t>(number)); },
+        min(number * segment, runs.middle));
+  };
+  const auto merge_of = [&](const Index& number) {
+    const Index first = min(number * segment, runs.end);
+    const Index left = split_before(number);
+    const Index left_end = split_before(number + 1);
+    return Merge{left, left_end, runs.middle + first - left,
+                 runs.middle + min(first + segment, runs.end) - left_end, first};
+  };
+  merge_both(from, to, comes_before, size, {merge_of(2 * item_id()), merge_of(2 * item_id() + 1)});
 }
 
 }  // namespace
@@ -82,6 +115,7 @@ void merge_sort(const ArrayCall& call, DoubleBuffer& buffers, const Comparison& 
   const CompileTime segment{merge_segment_policy(call.target())};
   const int64_t segments = divide_up(size, segment.value);
   const detail::Shape shape = scalar_launch(call, segments);
+  const detail::Shape in_pairs = scalar_launch(call, divide_up(segments, 2));
   const HostArray splits = call.allocate(detail::layout_of<int64_t>(), segments);
   // For each pair of runs, the number of the latest pass in which its splits crossed.
   const HostArray crossed = call.allocate(detail::layout_of<int>(), segments / 2 + 1, true);
@@ -89,7 +123,7 @@ void merge_sort(const ArrayCall& call, DoubleBuffer& buffers, const Comparison& 
     const In from{buffers.from};
     const Out to{buffers.to};
     if (width < segment.value) {
-      launch(call, {"merge_short_runs", shape}, merge_short_runs, from, to, comes_before, size,
+      launch(call, {"merge_short_runs", in_pairs}, merge_short_runs, from, to, comes_before, size,
              width, segment);
       continue;
     }
@@ -97,8 +131,8 @@ void merge_sort(const ArrayCall& call, DoubleBuffer& buffers, const Comparison& 
            segment);
     launch(call, {"check_splits", shape}, check_split, In{splits}, Out{crossed}, size, width,
            segment);
-    launch(call, {"merge", shape}, merge_segment, from, to, In{splits}, In{crossed}, comes_before,
-           size, width, segment);
+    launch(call, {"merge", in_pairs}, merge_segments, from, to, In{splits}, In{crossed},
+           comes_before, size, width, segment);
   }
 }
 

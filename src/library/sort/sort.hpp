@@ -43,6 +43,10 @@ HostArray hybrid_sort(const ArrayCall& call, const HostArray& elements, RadixKey
 using Comparison = std::shared_ptr<const trace::Lambda>;
 
 void chunked_radix_sort(const ArrayCall& call, DoubleBuffer& buffers, RadixKey key);
+/// One core sorts each bucket of 32- or 64-bit keys. `bounds` has where each starts, and where the
+/// last ends. If it is null, all the elements are one bucket.
+void sort_in_cache(const ArrayCall& call, DoubleBuffer& buffers, const HostArray& bounds,
+                   RadixKey key);
 void merge_sort(const ArrayCall& call, DoubleBuffer& buffers, const Comparison& comes_before);
 void tiled_merge_sort(const ArrayCall& call, DoubleBuffer& buffers, const Comparison& comes_before,
                       const MergePolicy& policy);

@@ -1,6 +1,7 @@
 #include "passes/cpu/predicate.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "analysis/barrier_regions.hpp"
 #include "analysis/uniformity.hpp"
@@ -52,6 +53,7 @@ class Predicator : public Rewriter {
  public:
   Predicator(ir::Module& module, const Function& function, int lanes)
       : Rewriter(function),
+        module_(module),
         lanes_(lanes),
         regions_(function),
         uniformity_(module, function),
@@ -250,6 +252,20 @@ class Predicator : public Rewriter {
     return add(std::move(op));
   }
 
+  Value call(Value v, Op op) {
+    std::vector<ir::Parameter>& parameters = module_.functions[op.index].parameters;
+    for (size_t i = 0; i < op.args.size(); ++i) {
+      if (varies(source[v].args[i])) parameters[i].is_uniform = false;
+      if (!parameters[i].is_uniform) continue;
+      op.args[i] = add({.code = Opcode::assume_uniform,
+                        .type = type_of(op.args[i]),
+                        .args = {op.args[i]},
+                        .guard = mask_});
+    }
+    op.args.push_back(mask_);
+    return add(std::move(op));
+  }
+
   Value statement(Value v) {
     Op op = mapped(v);
     if (lanes_ == 1) return add(std::move(op));
@@ -266,7 +282,7 @@ class Predicator : public Rewriter {
       case Opcode::any: op.args[0] = both(op.args[0], mask_); break;
       case Opcode::assume_uniform:
       case Opcode::raw: op.guard = mask_; break;
-      case Opcode::call: op.args.push_back(mask_); break;
+      case Opcode::call: return call(v, std::move(op));
       case Opcode::result:
         if (varies(v)) break;
         return add(
@@ -302,6 +318,7 @@ class Predicator : public Rewriter {
     }
   }
 
+  ir::Module& module_;
   int lanes_;
   ir::Regions regions_;
   Uniformity uniformity_;
@@ -316,8 +333,15 @@ class Predicator : public Rewriter {
 
 }  // namespace
 
-Function predicate(ir::Module& module, const Function& function, int lanes) {
-  return Predicator(module, function, lanes).finish();
+void predicate(ir::Module& module, int lanes) {
+  // A parameter is uniform until a call shows otherwise.
+  for (Function& callee : std::span(module.functions).first(module.functions.size() - 1)) {
+    for (ir::Parameter& p : callee.parameters)
+      p.is_uniform = lanes > 1 && p.role != ir::Role::array;
+  }
+  // Callers go first, because each function's analysis needs its callees unconverted.
+  for (Function& function : module.functions | std::views::reverse)
+    function = Predicator(module, function, lanes).finish();
 }
 
 }  // namespace knap::passes

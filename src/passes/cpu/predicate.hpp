@@ -8,6 +8,6 @@
 
 namespace knap::passes {
 
-Function predicate(ir::Module& module, const Function& function, int lanes);
+void predicate(ir::Module& module, int lanes);
 
 }  // namespace knap::passes

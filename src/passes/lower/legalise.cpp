@@ -297,7 +297,7 @@ class Legaliser : public Rewriter {
     switch (op.code) {
       case Opcode::compute: return compute(std::move(op));
       case Opcode::assume_uniform:
-        if (execution_of(target_) != Execution::simd) return op.args[0];
+        if (one_lane || execution_of(target_) != Execution::simd) return op.args[0];
         break;
       case Opcode::shuffle:
       case Opcode::any:

@@ -16,6 +16,9 @@ int lower_launch_for_gpu(ir::Module& module, const Target& target, const Variant
 /// subgroup size.
 inline constexpr int64_t max_run_length = 1 << 15;
 
+/// The most items that merged dimensions may have between them.
+inline constexpr int64_t max_merged_items = 32;
+
 /// A job is one group of `Groups`, or a run within one row of `Items`.
 void lower_launch_for_cpu(ir::Module& module, const Target& target, const Variant& variant);
 

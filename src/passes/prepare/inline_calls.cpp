@@ -61,6 +61,25 @@ Function inline_into(const Function& caller, const Module& module,
   return out;
 }
 
+/// Which functions to inline for speed. On a CPU a call costs the strides of its arguments, but a
+/// C compiler is slow, so there it depends on how much the code would grow.
+std::vector<bool> worth_inlining(const Module& module, const Target& target) {
+  std::vector<bool> wanted(module.functions.size());
+  std::vector<double> copies(wanted.size());
+  copies.back() = 1;
+  for (size_t f = wanted.size(); f-- > 0;) {
+    const Function& function = module.functions[f];
+    const double growth = (copies[f] - 1) * function.size();
+    wanted[f] = execution_of(target) != Execution::simd ? function.always_inline
+                : function.builtin                      ? growth <= 1500 || function.size() < 20
+                                                        : growth <= 300 || function.always_inline;
+    for (const Op& op : function.ops) {
+      if (op.code == Opcode::call) copies[op.index] += wanted[f] ? copies[f] : 1;
+    }
+  }
+  return wanted;
+}
+
 }  // namespace
 
 void inline_calls(Module& module, const Target& target) {
@@ -72,12 +91,13 @@ void inline_calls(Module& module, const Target& target) {
            (!features_of(target).has_pointers ||
             needs(target, Workaround::inlined_array_parameters));
   };
+  const std::vector<bool> wanted = worth_inlining(module, target);
   std::vector<bool> inlined;
   for (Function& function : module.functions) {
     const auto calls_inlined = [&](const Op& op) {
       return op.code == Opcode::call && inlined[op.index];
     };
-    const bool is_wanted_inline = inline_all || function.always_inline;
+    const bool is_wanted_inline = inline_all || wanted[inlined.size()];
     if (std::ranges::any_of(function.ops, calls_inlined))
       function = inline_into(function, module, inlined);
     inlined.push_back(&function != &module.kernel() &&

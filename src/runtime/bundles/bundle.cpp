@@ -27,7 +27,10 @@ namespace {
 /// that the launch lacks.
 int match_score(const passes::Variant& built, const passes::Variant& launch) {
   if (!built.folded && (launch.folded || built.threads != launch.threads)) return -1;
-  int assumptions = built.folded ? 0 : 1;
+  if (built.merged > 0 &&
+      (built.merged != launch.merged || built.merges_only_ones != launch.merges_only_ones))
+    return -1;
+  int assumptions = (built.folded ? 0 : 1) + built.merged;
   for (const auto each : {&passes::Variant::unit_stride, &passes::Variant::aligned,
                           &passes::Variant::disjoint, &passes::Variant::small}) {
     if (built.*each && !(launch.*each)) return -1;

@@ -208,7 +208,11 @@ KernelInfo compile(DeviceState& device, KernelState& kernel, const Shape& shape)
 std::string emit(KernelState& kernel, const Target& target, const Shape& shape, bool any_views) {
   const ir::LaunchForm form = runtime::checked_form(shape, target, kernel.definition().name);
   passes::Variant variant = runtime::variant_for(shape, target);
-  if (any_views) variant = {.folded = variant.folded, .threads = variant.threads};
+  if (any_views)
+    variant = {.folded = variant.folded,
+               .threads = variant.threads,
+               .merged = variant.merged,
+               .merges_only_ones = variant.merges_only_ones};
   const ir::Module& module = *kernel.module_for(target, form, shape.here);
   const platform::DefaultFloatEnvironment defaults;
   if (target.dialect == Dialect::interpreted) return ir::to_string(module);

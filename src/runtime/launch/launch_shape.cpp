@@ -79,6 +79,21 @@ ir::LaunchForm checked_form(const detail::Shape& shape, const Target& target,
   return {shape.grouped, shape.count.rank, shape.size};
 }
 
+namespace {
+
+void merge_short_dimensions(const Extents& count, const Target& target, passes::Variant& variant) {
+  // A small launch is not worth another variant.
+  if (reach(count) < 1024 && !info_of(target).has_miniature_policies) return;
+  int64_t items = 1;
+  for (int d = count.rank - 1; d > 0 && items * count[d] < target.subgroup_size; --d) {
+    items *= count[d];
+    ++variant.merged;
+  }
+  variant.merges_only_ones = variant.merged > 0 && items == 1;
+}
+
+}  // namespace
+
 passes::Variant variant_for(const detail::Shape& shape, const Target& target) {
   const bool on_gpu = execution_of(target) == Execution::gpu;
   // Only a GPU's accesses need alignment, so a CPU has no aligned variant.
@@ -86,6 +101,8 @@ passes::Variant variant_for(const detail::Shape& shape, const Target& target) {
                           .aligned = on_gpu,
                           .disjoint = true,
                           .small = reach(shape.count, reach(shape.size)) <= ir::small_limit};
+  if (execution_of(target) == Execution::simd && !shape.grouped)
+    merge_short_dimensions(shape.count, target, variant);
   if (!on_gpu) return variant;
   if (!shape.grouped) variant.threads = threads_for(shape.count, target);
   const std::array grid = unfolded_grid(shape.count.rank, variant, 1, shape.count.sizes.data());

@@ -3,7 +3,9 @@
 #include "compiler/disk_cache.hpp"
 #include "platform/environment.hpp"
 #include "platform/float_environment.hpp"
+#include "platform/process.hpp"
 #include "runtime/diagnostics/profile.hpp"
+#include "runtime/diagnostics/slow_build.hpp"
 
 namespace knap::runtime {
 
@@ -34,6 +36,8 @@ std::shared_ptr<Program> ProgramCache::get(const ir::Module& module,
   lock.unlock();  // other kernels may build meanwhile
   const platform::DefaultFloatEnvironment defaults;
   const ProfileScope slice("load", module.name());
+  std::optional<SlowBuildNotice> notice;
+  if (platform::errors_go_to_terminal()) notice.emplace(module, std::chrono::seconds(3));
   std::shared_ptr<Program> program =
       from_bundle ? from_bundle(module, variant) : driver_.build(module, variant);
   lock.lock();

@@ -5,7 +5,7 @@
 #include <ranges>
 #include <utility>
 
-#include "platform/memory.hpp"
+#include "platform/control_groups.hpp"
 
 namespace knap::runtime {
 namespace {
