@@ -35,6 +35,24 @@ else()
   message(STATUS "knap: the CPU's rows for algorithms are left out: they need libtbb-dev and libhwy-dev")
 endif()
 
+find_program(ISPC_PROGRAM ispc)
+if(ISPC_PROGRAM)
+  set(gangs avx2_8 avx2_16 avx512_8 avx512_16)
+  set(targets avx2-i32x8 avx2-i32x16 avx512skx-i32x8 avx512skx-i32x16)
+  foreach(gang target IN ZIP_LISTS gangs targets)
+    add_custom_command(
+      OUTPUT ispc_${gang}.o
+      COMMAND ${ISPC_PROGRAM} -O3 --pic --woff --target=${target} -DGANG=${gang} -o ispc_${gang}.o
+              ${CMAKE_CURRENT_SOURCE_DIR}/ispc_peers.ispc
+      DEPENDS ispc_peers.ispc)
+    target_sources(bench PRIVATE ispc_${gang}.o)
+  endforeach()
+  target_sources(bench PRIVATE ispc_rows.cpp)
+  target_compile_definitions(bench PRIVATE KNAP_WITH_ISPC_PEERS)
+else()
+  message(STATUS "knap: the CPU's rows beside ISPC are left out: they need ispc")
+endif()
+
 if(KNAP_WITH_NVCC)
   add_library(cuda_peers STATIC cuda_peers.cu cub_peers.cu stream_peers.cu program_peers.cu)
   set_source_files_properties(program_peers.cu PROPERTIES COMPILE_OPTIONS -ftz=true) # as Math::fast does

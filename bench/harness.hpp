@@ -63,6 +63,7 @@ std::vector<Row> cpu_algorithm_rows();
 /// Programs against their plain loops.
 std::vector<Row> loop_rows();
 std::vector<Row> cpu_relative_rows();
+std::vector<Row> ispc_rows();
 std::vector<Row> first_launch_rows();
 std::vector<Row> cuda_rows();
 std::vector<Row> cub_rows();

@@ -17,6 +17,9 @@ std::vector<Row> rows_for(const Device& dev) {
 #ifdef KNAP_WITH_CPU_ALGORITHM_PEERS
   if (dev.name().starts_with("cpu")) rows = joined({rows, cpu_algorithm_rows()});
 #endif
+#ifdef KNAP_WITH_ISPC_PEERS
+  if (dev.name().starts_with("cpu:x86")) rows = joined({rows, ispc_rows()});
+#endif
 #ifdef KNAP_WITH_CUDA_PEERS
   if (dev.name().starts_with("cuda")) rows = cuda_rows();
 #endif

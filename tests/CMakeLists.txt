@@ -60,6 +60,8 @@ knap_test_program(fuzz fuzz/*.cpp)
 target_link_libraries(fuzz PRIVATE CLI11::CLI11)
 add_test(NAME fuzz COMMAND fuzz --seconds 60 --jobs 1)
 set_tests_properties(fuzz PROPERTIES COST 60) # so that it starts first
+# On these devices, every kernel takes turns between its two schedules.
+add_test(NAME fuzz.schedules COMMAND fuzz --seconds 40 --jobs 1 --device cpu-miniature,cpu:generic-miniature)
 add_test(NAME fuzz.check COMMAND fuzz --seconds 20 --jobs 1 --kind algorithms --cases 2
                                       --device check:1,check:32,check-multipass,check-backwards)
 if("vulkan" MATCHES "^(${KNAP_EXPECTED_DEVICES})$")

@@ -190,7 +190,13 @@ IntegerRange range_of(const Op& op, const Function& function, const RangeTable& 
 RangeTable find_ranges(const Function& function) {
   RangeTable known;
   known.reserve(function.ops.size());
-  for (const Op& op : function.ops) known.push_back(range_of(op, function, known));
+  for (const Op& op : function.ops) {
+    // A slot that only carries a value across a barrier is assigned once.
+    const bool is_carried =
+        (op.code == Opcode::get || op.code == Opcode::set) && function[op.args[0]].pure;
+    if (is_carried && op.code == Opcode::set) known[op.args[0]] = known[op.args[1]];
+    known.push_back(is_carried ? IntegerRange(known[op.args[0]]) : range_of(op, function, known));
+  }
   return known;
 }
 

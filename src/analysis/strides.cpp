@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/uniformity.hpp"
-
 namespace knap::analysis {
 
 using namespace ir;
@@ -44,13 +42,13 @@ Stride derive(const Op& op, const Function& function, const RangeTable& ranges, 
 }  // namespace
 
 PerValue<Stride> find_strides(const Function& function, const RangeTable& ranges, int neighbours,
-                              const std::function<Stride(Value)>& seed) {
+                              const std::function<Stride(Value, const PerValue<Stride>&)>& seed) {
   PerValue<Stride> strides(function);
   for (Value v = 0; v < function.size(); ++v) {
     const Op& op = function[v];
     if (op.code == Opcode::set && function[op.args[0]].pure)
       strides[op.args[0]] = strides[op.args[1]];
-    strides[v] = seed(v);
+    strides[v] = seed(v, strides);
     if (strides[v]) continue;
     if (op.code == Opcode::get) strides[v] = strides[op.args[0]];
     if (op.code != Opcode::compute) continue;
@@ -60,15 +58,6 @@ PerValue<Stride> find_strides(const Function& function, const RangeTable& ranges
     if (std::abs(strides[v].value_or(0)) > max_stride) strides[v].reset();
   }
   return strides;
-}
-
-PerValue<Stride> find_lane_strides(const Module& module, const Function& function,
-                                   const RangeTable& ranges, int lanes) {
-  const Uniformity uniformity(module, function);
-  return find_strides(function, ranges, lanes, [&](Value v) -> Stride {
-    if (function[v].code == Opcode::lane) return 1;
-    return uniformity.varies(v) ? std::nullopt : Stride{0};
-  });
 }
 
 PerValue<bool> find_run_time_strides(const Function& function, const PerValue<Stride>& strides) {

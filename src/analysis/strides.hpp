@@ -14,12 +14,9 @@ using Stride = std::optional<int64_t>;
 
 /// `seed` supplies the strides that are known directly, such as 0 for a uniform value, and the rest
 /// are derived. A stride is valid across `neighbours` lanes, modulo the range of the value's type.
-ir::PerValue<Stride> find_strides(const ir::Function& function, const RangeTable& ranges,
-                                  int neighbours, const std::function<Stride(ir::Value)>& seed);
-
-/// The strides across the lanes of a CPU's vector. Control flow must already be converted to masks.
-ir::PerValue<Stride> find_lane_strides(const ir::Module& module, const ir::Function& function,
-                                       const RangeTable& ranges, int lanes);
+ir::PerValue<Stride> find_strides(
+    const ir::Function& function, const RangeTable& ranges, int neighbours,
+    const std::function<Stride(ir::Value, const ir::PerValue<Stride>& so_far)>& seed);
 
 /// The integers that have a stride which is known only at run time, such as an index into a
 /// transposed view.

@@ -1,6 +1,7 @@
 #include "passes/pipeline.hpp"
 
 #include "analysis/uniformity.hpp"
+#include "passes/cpu/pair_vectors.hpp"
 #include "passes/cpu/predicate.hpp"
 #include "passes/cpu/schedules.hpp"
 #include "passes/cpu/split_phases.hpp"
@@ -120,7 +121,8 @@ constexpr Pass lowering[]{
        c.module.kernel() = reuse_loads(c.module.kernel(), c.variant.disjoint);
    }, is_on_gpu},
   {"lower_launch_for_cpu",
-   [](PassContext& c) { lower_launch_for_cpu(c.module, c.target, c.variant); }, is_on_cpu},
+   [](PassContext& c) { c.items_per_thread = lower_launch_for_cpu(c.module, c.target, c.variant); },
+   is_on_cpu},
   // After the launch is lowered, so that the ranges of the ids are known.
   {"lower_trip_counts", [](PassContext& c) { lower_trip_counts(c.module); }},
   fold_branches_pass,
@@ -136,6 +138,9 @@ constexpr Pass lowering[]{
    }, is_on_gpu},
   {"predicate", [](PassContext& c) { predicate(c.module, c.target.subgroup_size); }, is_on_cpu},
   only_if(is_on_cpu, promote_locals_pass),
+  {"split_vector_pairs",
+   [](PassContext& c) { c.module.kernel() = split_vector_pairs(c.module, c.target.subgroup_size); },
+   [](const PassContext& c) { return is_on_cpu(c) && c.items_per_thread == 2; }},
   {"widen_for_cpu", [](PassContext& c) {
      rewrite_functions(c, [&](const Function& f, bool is_kernel) {
        return widen_for_cpu(c.module, f, is_kernel && c.variant.disjoint, c.target.subgroup_size);

@@ -31,6 +31,12 @@ struct Lowered {
   }
 };
 
+/// The target of a scalar schedule.
+inline Target with_one_lane(Target target) {
+  target.subgroup_size = 1;
+  return target;
+}
+
 Lowered lower(const ir::Module& prepared, const Target& target, const Variant& variant,
               std::string* log = nullptr);
 

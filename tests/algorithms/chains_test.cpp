@@ -125,5 +125,17 @@ TEST_P(Conformance, GatherReportsABadIndex) {
   }
 }
 
+TEST_P(Conformance, StepsThatEachReadThreeNeighboursDoNotExplode) {
+  std::vector<uint32_t> wanted = counting<uint32_t>(300);
+  Lazy<uint32_t> a = transform(dev.upload(wanted), [](auto v) { return v; });
+  const auto mix = [](auto left, auto middle, auto right) { return left * 3U + (middle ^ right); };
+  for (int n = 300; n > 260; n -= 2) {
+    a = transform(slice(a, 0, n - 2), slice(a, 1, n - 1), slice(a, 2, n), mix);
+    wanted = tabulate<uint32_t>(
+        n - 2, [&](int i) { return mix(wanted[i], wanted[i + 1], wanted[i + 2]); });
+  }
+  EXPECT_EQ(evaluate(a).download(), wanted);
+}
+
 }  // namespace
 }  // namespace knap::test

@@ -16,10 +16,11 @@ using RunCase = std::string (*)(const Program&, uint64_t, const Device&);
 const std::map<std::string, RunCase> program_kinds{{"chains", run_chain},
                                                    {"groups", run_group_program},
                                                    {"functions", run_function},
+                                                   {"grids", run_grid},
                                                    {"algorithms", run_algorithms}};
 
 struct Plan {
-  std::vector<std::string> kinds{"kernels", "chains", "groups", "functions", "algorithms"};
+  std::vector<std::string> kinds{"kernels", "chains", "groups", "functions", "grids", "algorithms"};
   int cases_per_program = 8;
   std::vector<std::string> devices = test::compiled_device_names();
   uint64_t seed = 1;

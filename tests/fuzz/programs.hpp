@@ -51,6 +51,9 @@ std::string run_group_program(const Program& program, uint64_t data_seed, const 
 /// directly.
 std::string run_function(const Program& program, uint64_t data_seed, const Device& dev);
 
+/// An `Items` kernel that reads clamped, wrapped and guarded neighbours, against the check device.
+std::string run_grid(const Program& program, uint64_t data_seed, const Device& dev);
+
 /// Sorts, histograms, folds and copies of varied data and layouts, against the standard library. A
 /// device such as `cuda-miniature` takes the paths of large arrays with these small ones.
 std::string run_algorithms(const Program& program, uint64_t data_seed, const Device& dev);

@@ -22,7 +22,7 @@ class CpuProgram final : public runtime::Program {
             info_of(target).has_miniature_policies),
         form_(traced.form),
         along_(form_.rank - 1 - image.variant.merged),
-        lanes_(target.subgroup_size),
+        lanes_(target.subgroup_size * image.items_per_thread),
         frame_bytes_(image.frame_bytes),
         waits_for_groups_(form_.grouped && traced.any_operation([](const ir::Op& op) {
           return op.code == ir::Opcode::atomic && op.atomic == ir::Atomic::load;
@@ -31,7 +31,7 @@ class CpuProgram final : public runtime::Program {
     const bool is_light = !traced.any_operation(
         [](const ir::Op& op) { return op.is_loop() || op.code == ir::Opcode::call; });
     shortest_run_ = is_light ? 4096 : lanes_;
-    info = {lanes_, target.max_group_size, 0, image.shared_bytes};
+    info = {target.subgroup_size, target.max_group_size, 0, image.shared_bytes};
   }
 
   void launch(runtime::Queue& /*queue*/, std::span<uint64_t> words) override {
@@ -88,6 +88,7 @@ class CpuProgram final : public runtime::Program {
   const ir::LaunchForm form_;
   /// The dimension that a run of items goes along.
   const int along_;
+  /// How many items run side by side.
   const int lanes_;
   const int64_t frame_bytes_;
   const bool waits_for_groups_;

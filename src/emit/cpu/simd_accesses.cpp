@@ -46,7 +46,8 @@ Expr SimdPrinter::access(Value v) {
   }
   if (!is_load) arguments.push_back(vector(accessed.args[2]));
   if (masked) arguments.push_back(use(accessed.guard));
-  return call(function, arguments);
+  const Expr general = call(function, arguments);
+  return strides_[index] == 1 ? general : with_pattern(v, 1, general);
 }
 
 // Atomics and raw text work on scalars, so they are scalarised into a loop over the active lanes.

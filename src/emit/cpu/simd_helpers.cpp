@@ -360,9 +360,10 @@ std::string SimdPrinter::gather(Scalar type, Scalar index, bool masked) {
   if (reuse(name)) return name;
   const std::string safe =
       masked ? fmt::format(
-                   "  const {} lm = {{m}};\n  const {} safe = li.lane[__builtin_ctz({}(m))];\n"
+                   "  if ({2}(m) == 0) return ({3}){{0}};\n  const {0} lm = {{m}};\n  const {1} "
+                   "safe = li.lane[__builtin_ctz({2}(m))];\n"
                    "  EACH_LANE li.lane[l] = lm.lane[l] ? li.lane[l] : safe;\n",
-                   lanes_type(Scalar::boolean), type_name(index), lane_bits())
+                   lanes_type(Scalar::boolean), type_name(index), lane_bits(), vector_type(type))
              : "";
   return loop_helper(
       name, vector_type(type),

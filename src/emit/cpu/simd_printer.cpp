@@ -1,7 +1,5 @@
 #include "emit/cpu/simd_printer.hpp"
 
-#include "passes/cpu/schedules.hpp"
-
 namespace knap::emitter {
 namespace {
 
@@ -39,6 +37,8 @@ std::vector<std::string> simd_flags(const Target& target, const ir::Module& lowe
   for (const std::string_view flag : instructions_of(info_of(target).isa).compiler_flags) {
     if (!flag.empty()) flags.emplace_back(flag);
   }
+  // GCC would otherwise undo the interleaving of paired vectors. Clang ignores this flag.
+  flags.emplace_back("-fno-tree-ter");
   if (lowered.debug) flags.emplace_back("-g");
   return flags;
 }
@@ -69,6 +69,7 @@ typedef __INT64_TYPE__ int64_t; typedef __UINT64_TYPE__ uint64_t;
 typedef __UINTPTR_TYPE__ uintptr_t;
 float fabsf(float), sqrtf(float), floorf(float), ceilf(float), truncf(float), rintf(float), fmaf(float, float, float);
 double fabs(double), sqrt(double), floor(double), ceil(double), trunc(double), rint(double), fma(double, double, double);
+#define memcmp __builtin_memcmp
 #define memcpy __builtin_memcpy
 #define signbit __builtin_signbit
 )";
@@ -116,21 +117,23 @@ std::string SimdPrinter::kernel_tail() {
 }
 
 void SimdPrinter::begin_function() {
-  strides_ = is_scalar() ? ir::PerValue<analysis::Stride>(*function_, 0)
-                         : analysis::find_lane_strides(module_, *function_, ranges_, lanes_);
+  if (!is_scalar())
+    patterns_ = std::make_unique<analysis::LanePatterns>(module_, *function_, ranges_, lanes_);
+  strides_ = is_scalar() ? ir::PerValue<analysis::Stride>(*function_, 0) : patterns_->strides;
   // The frame of a function in parts has no place for strides.
   has_run_time_stride_ = is_split() ? ir::PerValue<bool>(*function_)
                                     : analysis::find_run_time_strides(*function_, strides_);
   stride_names_.clear();
   const ir::Regions regions(*function_);
   const bool runs_groups = module_.form.grouped && function_ == &module_.kernel();
-  group_strides_ = analysis::find_strides(*function_, ranges_, 2, [&](Value v) -> analysis::Stride {
-    const Opcode code = op(v).code;
-    if (runs_groups && code == Opcode::for_ && regions.parent(v) == no_value) return 1;
-    const bool is_fixed = code == Opcode::constant || code == Opcode::parameter ||
-                          code == Opcode::lane || code == Opcode::subgroup_id;
-    return is_fixed ? analysis::Stride{0} : std::nullopt;
-  });
+  group_strides_ =
+      analysis::find_strides(*function_, ranges_, 2, [&](Value v, const auto&) -> analysis::Stride {
+        const Opcode code = op(v).code;
+        if (runs_groups && code == Opcode::for_ && regions.parent(v) == no_value) return 1;
+        const bool is_fixed = code == Opcode::constant || code == Opcode::parameter ||
+                              code == Opcode::lane || code == Opcode::subgroup_id;
+        return is_fixed ? analysis::Stride{0} : std::nullopt;
+      });
 }
 
 // The C compiler may vectorise the scalar schedule's main loop, with as many lanes as its narrowest
@@ -253,6 +256,15 @@ Expr SimdPrinter::vector_compute(const Op& computed) {
   const ScalarOp operation = computed.operation;
   if (const std::string form = whole_register_form(computed); !form.empty())
     return by_registers(computed, form);
+  if (operation == ScalarOp::select && ir::is_integer(computed.type) &&
+      ir::size_of(computed.type) == 4) {
+    // A mask's lanes are -1, so a conditional count is one subtraction.
+    const Op& chosen = op(computed.args[1]);
+    if (chosen.is(ScalarOp::add) && chosen.args[0] == computed.args[2] &&
+        op(chosen.args[1]).code == Opcode::constant && op(chosen.args[1]).bits == 1)
+      return infix(ScalarOp::sub, vector(computed.args[2]),
+                   cast(vector_type(computed.type), vector(computed.args[0])));
+  }
   if (operation == ScalarOp::select)
     return call(blend(computed.type),
                 {vector(computed.args[0]), vector(computed.args[1]), vector(computed.args[2])});
@@ -316,8 +328,21 @@ Expr SimdPrinter::target_operation(Value v) {
   }
 }
 
+// A tie or a NaN is rare, and without them this is one instruction.
+std::string SimdPrinter::scalar_min_or_max(const Op& choice) {
+  const bool is_min = choice.is(ScalarOp::min);
+  const std::string type = type_name(choice.type);
+  return helper(fmt::format("{}_{}", ir::name_of(choice.operation), ir::name_of(choice.type)), type,
+                fmt::format("({0} a, {0} b) {{\n  if (__builtin_expect(__builtin_islessgreater(a, "
+                            "b), 1)) return a {1} b ? a : b;\n"
+                            "  return b != b || (a == b && signbit({2})) ? a : b;\n}}",
+                            type, is_min ? '<' : '>', is_min ? 'a' : 'b'));
+}
+
 Expr SimdPrinter::expression(Value v) {
   const Op& each = op(v);
+  if (each.is(ScalarOp::min) || each.is(ScalarOp::max))
+    return call(scalar_min_or_max(each), {use(each.args[0]), use(each.args[1])});
   if (each.code == Opcode::result && !is_vector(v) && !is_scalar()) {  // functions return vectors
     return call(lane_of(each.type), {Printer::expression(v), {"0"}});
   }

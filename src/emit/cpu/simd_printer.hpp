@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/strides.hpp"
+#include "analysis/lane_patterns.hpp"
 #include "emit/cpu/c_printer.hpp"
 #include "emit/cpu/instructions.hpp"
 
@@ -69,6 +69,8 @@ class SimdPrinter final : public CPrinter {
   Expr by_registers(const Op& computed, std::string_view format);
   std::string whole_register_form(const Op& computed) const;
   Expr intrinsic(const Op& intrinsic);
+  /// `legalise` leaves these only for the floats of a scalar schedule.
+  std::string scalar_min_or_max(const Op& choice);
   Expr by_lane_loop(const Op& computed, Scalar from);
 
   // In simd_accesses.cpp.
@@ -79,6 +81,10 @@ class SimdPrinter final : public CPrinter {
 
   // In simd_rows.cpp. A row is the neighbouring scalars that one lane reads or writes at once.
   void access_wide(Value v);
+  /// A faster form of `general`, a load of `count` scalars for each lane, if its index has a
+  /// pattern.
+  Expr with_pattern(Value v, int count, const Expr& general);
+  std::string patterned_load(Scalar type, int count, const analysis::LanePattern& pattern);
   std::string rows_type(Scalar type, int count);
   std::string transposition(Scalar type, int count, bool is_load);
   std::string dense_rows(Scalar type, int count, bool is_load);
@@ -125,6 +131,7 @@ class SimdPrinter final : public CPrinter {
   Value main_loop_end_ = no_value;
   std::unordered_set<std::string> loop_helpers_;
   int loop_helper_calls_ = 0;
+  std::unique_ptr<const analysis::LanePatterns> patterns_;
   ir::PerValue<analysis::Stride> strides_;
   ir::PerValue<bool> has_run_time_stride_;
   std::unordered_map<Value, std::string> stride_names_;

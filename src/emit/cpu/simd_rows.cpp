@@ -1,5 +1,7 @@
 // Wide accesses in vector code, such as those to an array of structs. Each lane's row of 2 to 4
 // scalars is moved whole, and shuffles transpose the rows into one vector for each scalar.
+#include <bit>
+
 #include "emit/cpu/simd_printer.hpp"
 
 namespace knap::emitter {
@@ -45,6 +47,21 @@ std::string SimdPrinter::transposition(Scalar type, int count, bool is_load) {
     }));
   }
   const std::string rows = rows_type(type, count);
+  if (lanes_ == 8 && count == 2) {
+    // AVX2 shuffles quickly only within each half of a register, or in 64-bit pieces.
+    const std::string steps =
+        is_load ? "KNAP_SWAP(KNAP_PICK(a.v[0], a.v[1], 0, 2, 8, 10, 4, 6, 12, 14)),\n      "
+                  "KNAP_SWAP(KNAP_PICK(a.v[0], a.v[1], 1, 3, 9, 11, 5, 7, 13, 15))"
+                : "KNAP_PICK(KNAP_SWAP(a.v[0]), KNAP_SWAP(a.v[1]), 0, 8, 1, 9, 4, 12, 5, 13),\n    "
+                  "  KNAP_PICK(KNAP_SWAP(a.v[0]), KNAP_SWAP(a.v[1]), 2, 10, 3, 11, 6, 14, 7, 15)";
+    declare_once(
+        "KNAP_SWAP",
+        "typedef double vf64x4 __attribute__((vector_size(32)));\n#define KNAP_PICK "
+        "__builtin_shufflevector\n"
+        "#define KNAP_SWAP(v) (__typeof__(v))KNAP_PICK((vf64x4)(v), (vf64x4)(v), 0, 2, 1, 3)");
+    return helper(name, rows,
+                  fmt::format("({0} a) {{\n  return ({0}){{{{\n      {1}}}}};\n}}", rows, steps));
+  }
   return helper(name, rows,
                 fmt::format("({0} a) {{\n  return ({0}){{{{\n      {1}}}}};\n}}", rows,
                             fmt::join(vectors, ",\n      ")));
@@ -91,6 +108,58 @@ std::string SimdPrinter::scattered_rows(Scalar type, int count, bool is_load, Sc
                      fmt::format("{}, {} a) {{\n  a = {}(a);\n{}}}", head, rows, turn, loop));
 }
 
+std::string SimdPrinter::patterned_load(Scalar type, int count,
+                                        const analysis::LanePattern& pattern) {
+  std::string name =
+      fmt::format("{}_at_{}", rows_name("load", type, count), fmt::join(pattern, "_"));
+  std::ranges::replace(name, '-', 'm');
+  if (is_declared(name)) return name;
+  // Neighbouring elements are loaded as one short vector, which must not reach past them.
+  const int64_t span = std::ranges::max(pattern) + count;
+  const bool is_compact = std::ranges::min(pattern) == 0 && span > 1 && span <= lanes_ &&
+                          std::has_single_bit<uint64_t>(span);
+  std::vector<std::string> vectors;
+  for (int k = 0; k < count; ++k) {
+    std::vector<std::string> lanes;
+    for (const int64_t each : pattern)
+      lanes.push_back(is_compact ? fmt::to_string(each + k) : fmt::format("p[{}]", each + k));
+    vectors.push_back(is_compact
+                          ? fmt::format("__builtin_shufflevector(a, a, {})", fmt::join(lanes, ", "))
+                          : fmt::format("({}){{{}}}", vector_type(type), fmt::join(lanes, ", ")));
+  }
+  const std::string result = count == 1 ? vector_type(type) : rows_type(type, count);
+  const std::string loaded =
+      is_compact
+          ? fmt::format("  {} __attribute__((vector_size({}))) a;\n  memcpy(&a, p, sizeof a);\n",
+                        type_name(type), 4 * span)
+          : "";
+  return helper(name, result,
+                fmt::format("(const {}* p) {{\n{}  return {};\n}}", type_name(type), loaded,
+                            count == 1 ? vectors[0]
+                                       : fmt::format("({}){{{{{}}}}}", result,
+                                                     fmt::join(vectors, ",\n      "))));
+}
+
+Expr SimdPrinter::with_pattern(Value v, int count, const Expr& general) {
+  const Op& load = op(v);
+  const Value index = load.args[1];
+  const std::optional<analysis::LanePattern> pattern = patterns_->of(index);
+  // This form takes longer to compile than a call.
+  constexpr Value longest_function = 1500;
+  if (load.code != Opcode::load || !pattern || ir::size_of(load.type) != 4 ||
+      function_->size() > longest_function)
+    return general;
+  const Expr first =
+      is_vector(index) ? call(lane_of(op(index).type), {use(index), {"0"}}) : use(index);
+  const Expr start{fmt::format(
+      "&{}[{}]", pointer(load.args[0], load.type).within(Precedence::primary), first.text)};
+  const Expr fast = call(patterned_load(load.type, count, *pattern), {start});
+  if (!is_masked(load)) return fast;
+  return conditional(
+      {fmt::format("{}({}) == {:#x}", lane_bits(), use(load.guard).text, (1 << lanes_) - 1)}, fast,
+      general);
+}
+
 void SimdPrinter::access_wide(Value v) {
   const Op& accessed = op(v);
   const bool is_load = accessed.code == Opcode::load;
@@ -111,8 +180,10 @@ void SimdPrinter::access_wide(Value v) {
                                    ? dense_rows(accessed.type, count, is_load)
                                    : scattered_rows(accessed.type, count, is_load, op(index).type);
   if (is_load) {
+    const Expr whole = call(function, arguments);
     const std::string name = names_.numbered("t");
-    line(fmt::format("const {} {} = {};", rows, name, call(function, arguments).text));
+    line(fmt::format("const {} {} = {};", rows, name,
+                     (is_dense ? whole : with_pattern(v, count, whole)).text));
     for (int k = 0; k < count; ++k) results_of(v).push_back(fmt::format("{}.v[{}]", name, k));
     return;
   }

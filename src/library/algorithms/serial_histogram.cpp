@@ -3,7 +3,7 @@
 #include "library/algorithms/histogram.hpp"
 #include "library/graph/kernel_plan.hpp"
 #include "library/policies/policies.hpp"
-#include "runtime/devices/device_state.hpp"
+#include "runtime/memory/memory.hpp"
 
 namespace knap::library {
 namespace {
@@ -58,9 +58,9 @@ const Layout& partial_layout(const Layout& total, bool is_weighted, int64_t leng
 
 HostArray count_bins_serially(const ArrayCall& call, const HostArray& in, bool is_weighted,
                               const Layout& total, int64_t bins) {
-  const std::optional<SerialHistogramPolicy> policy = serial_histogram_policy(
-      call.target(), bins, in->size(), in->cost, is_weighted && has_floats(total),
-      call.device->driver->host_threads());
+  const std::optional<SerialHistogramPolicy> policy =
+      serial_histogram_policy(call.target(), bins, in->size(), in->cost,
+                              is_weighted && has_floats(total), detail::host_threads(*call.device));
   if (!policy) return nullptr;
   const int64_t chunks = std::max<int64_t>(divide_up(in->size(), policy->chunk), 1);
   // Cores must not share a cache line.

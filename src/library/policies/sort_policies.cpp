@@ -205,6 +205,11 @@ int64_t radix_chunk_policy(const Target& target, int64_t size) {
                              1 << 30);
 }
 
+// Most floats share a few exponents, so they need finer cells.
+int radix_cell_bits(const Target& target, detail::Scalar key) {
+  return ir::is_float(key) && target.max_shared_bytes >= 128 * kib ? 16 : 12;
+}
+
 int64_t cached_sort_policy(const Target& target) { return is_miniature(target) ? 2000 : 1 << 16; }
 
 int merge_segment_policy(const Target& target) {

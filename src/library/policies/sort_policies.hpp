@@ -92,6 +92,8 @@ inline constexpr std::array<int64_t, 5> sort_size_classes{2, 1 << 18, 1 << 20, 5
 
 /// How many elements one item of the chunked radix sort counts and moves.
 int64_t radix_chunk_policy(const Target& target, int64_t size);
+/// The chunked radix sort fits its buckets to a histogram with this many bits.
+int radix_cell_bits(const Target& target, detail::Scalar key);
 /// The most elements that one core sorts alone.
 int64_t cached_sort_policy(const Target& target);
 

@@ -1,6 +1,7 @@
 // How one core sorts a bucket that fits its cache. Radix passes order the keys by the highest bits
 // in which they differ, which for most data leaves few ties, and an insertion sort finishes.
 #include "library/graph/kernel_plan.hpp"
+#include "library/group/tiles.hpp"
 #include "library/sort/sort.hpp"
 
 namespace knap::library {
@@ -14,9 +15,22 @@ class CachedSort {
   CachedSort(const Array& from, const Array& to, const Index& begin, const Index& end, RadixKey key)
       : from_(from), to_(to), begin_(begin), end_(end), key_(key) {}
 
+  /// Every lane must call this, but after the survey only one works.
   void sort() {
     copy_and_survey();
-    if_(differences_ == 0U, [] { return_(); });
+    barrier();
+    if_(local_id() == 0 && differences_ != 0U, [&] { sort_alone(); });
+  }
+
+ private:
+  static constexpr int key_bits = 8 * sizeof(Key);
+
+  using KeyOf = std::function<Var<Key>(const Scalars&)>;
+
+  Var<Key> key_of(const Scalars& element) const { return key_.of<Key>(element[0]); }
+  Var<Key> flipped(const Scalars& element) const { return as<Key>(element[0]) ^ flip_; }
+
+  void sort_alone() const {
     const Var<int> top = key_bits - countl_zero(highest_ - lowest_);
     const Var<int> bottom = countr_zero(differences_);
     // A table of counters should not be much longer than the bucket.
@@ -27,39 +41,66 @@ class CachedSort {
     Var<bool> is_sorted = false;
     while_([&] { return !is_sorted; },
            [&] {
-             sort_by_bits(first, top, widest);
+             const Var<Key> offset = offset_ - lowest_;
+             const auto by_sum = [&] {
+               sort_by_bits(first, top, widest,
+                            [&](const Scalars& each) { return flipped(each) + offset; });
+             };
+             const auto by_key = [&] {
+               sort_by_bits(first, top, widest,
+                            [&](const Scalars& each) { return key_of(each) - lowest_; });
+             };
+             if (ir::is_float(key_.type)) {
+               if_(is_linear_, by_sum).else_(by_key);
+             } else {
+               by_sum();
+             }
              is_sorted = first == bottom || finishes_by_insertion();
              first = bottom;
            });
   }
 
- private:
-  static constexpr int key_bits = 8 * sizeof(Key);
-
-  Var<Key> key_of(const Scalars& element) const { return key_.of<Key>(element[0]); }
-
   /// The copy brings both arrays into the cache.
   void copy_and_survey() {
-    const Var<Key> first = key_of(from_.load(begin_));
-    for (const auto& i : range(begin_, end_)) {
-      const Scalars element = from_.load(i);
-      to_.store(i, element);
+    const Scalars start = from_.load(begin_);
+    const Var<Key> first = key_of(start);
+    // A negative float's key falls as its bits rise.
+    const Var<bool> is_negative =
+        ir::is_float(key_.type) ? as<Key>(start[0]) >> (key_bits - 1) != 0U : Var<bool>(false);
+    flip_ = select(is_negative != key_.descending, ~Key{0}, Key{0});
+    offset_ = first - flipped(start);
+    Var<Key> lowest = first;
+    Var<Key> highest = first;
+    Var<Key> differences;
+    Var<bool> is_linear = true;
+    each_lane_below(cast<int>(end_ - begin_), [&](const Var<int>& i) {
+      const Scalars element = from_.load(begin_ + i);
+      to_.store(begin_ + i, element);
       const Var<Key> each = key_of(element);
-      lowest_ = min(lowest_, each);
-      highest_ = max(highest_, each);
-      differences_ |= each ^ first;
-    }
+      lowest = min(lowest, each);
+      highest = max(highest, each);
+      differences |= each ^ first;
+      is_linear &= each == flipped(element) + offset_;
+    });
+    const auto across_lanes = [](const Var<Key>& own, auto op) {
+      return assume_uniform(subgroup::reduce(own, op));
+    };
+    lowest_ = across_lanes(lowest, [](auto a, auto b) { return min(a, b); });
+    highest_ = across_lanes(highest, [](auto a, auto b) { return max(a, b); });
+    differences_ = across_lanes(differences, std::bit_or<>{});
+    is_linear_ = subgroup::all(is_linear);
   }
 
   /// Sorts `to` by the bits in [first, end) of each key less the lowest, in rounds of two passes.
-  void sort_by_bits(const Var<int>& first, const Var<int>& end, const Var<int>& widest) const {
+  void sort_by_bits(const Var<int>& first, const Var<int>& end, const Var<int>& widest,
+                    const KeyOf& above_lowest) const {
     const Var<int> passes = 2 * ((end - first + 2 * widest - 1) / (2 * widest));
     const Var<int> width = (end - first + passes - 1) / passes;
     const Var<Key> mask = (Var<Key>(1) << width) - 1U;
     const Local<int, 2> next(2, 1 << widest_digit);
     for (const auto& shift : range(first, end, 2 * width)) {
       const auto counter = [&](int pass, const Scalars& element) -> decltype(auto) {
-        const Var<Key> rest = (key_of(element) - lowest_) >> shift;
+        const Var<Key> rest = above_lowest(element) >> shift;
         return next(pass, cast<int64_t>((pass == 0 ? rest : rest >> width) & mask));
       };
       for (const auto& digit : range(1 << width)) next(0, digit) = next(1, digit) = 0;
@@ -107,7 +148,12 @@ class CachedSort {
   const Index begin_;
   const Index end_;
   const RadixKey key_;
-  Var<Key> lowest_ = ~Key{0};
+  /// If the keys are `is_linear_`, as all are but floats of both signs and NaNs, a key is the
+  /// number's bits with `flip_` and `offset_` applied.
+  Var<bool> is_linear_;
+  Var<Key> flip_;
+  Var<Key> offset_;
+  Var<Key> lowest_;
   Var<Key> highest_;
   Var<Key> differences_;
 };
@@ -130,12 +176,13 @@ void sort_in_cache(const ArrayCall& call, DoubleBuffer& buffers, const HostArray
                               const Index& size, RadixKey order) {
     const auto start = [&](int k) {
       return select(
-          item_count() > 1, [&] { return Index(starts.at<int64_t>(item_id() + k)); }, size * k);
+          group_count() > 1, [&] { return Index(starts.at<int64_t>(group_id() + k)); }, size * k);
     };
     sort_range(from, to, start(0), start(1), order);
   };
-  launch(call, {"sort_bucket", scalar_launch(call, bounds->size() - 1)}, sort_bucket,
-         Out{buffers.from}, Out{buffers.to}, In{bounds}, buffers.from->size(), CompileTime{key});
+  launch(call, {"sort_bucket", Groups{bounds->size() - 1, call.target().subgroup_size}},
+         sort_bucket, Out{buffers.from}, Out{buffers.to}, In{bounds}, buffers.from->size(),
+         CompileTime{key});
   buffers.swap();
 }
 

@@ -17,9 +17,6 @@ Var<uint64_t> wide_key(const Scalars& element, RadixKey key) {
   return as<uint64_t>(detail::copy(sort_key(element[0], key.type, key.descending), Scalar::u64));
 }
 
-/// Most floats share a few exponents, so they need finer cells.
-int cell_bits(RadixKey key) { return ir::is_float(key.type) ? 16 : 12; }
-
 /// The range of the sampled keys is cut into equal cells, and a table gives each cell's bucket.
 /// `scale` has the lowest key and the shift.
 class BucketTable {
@@ -32,7 +29,7 @@ class BucketTable {
 
   Index cell_of(const Scalars& element) const {
     const Var<uint64_t> cell = (max(wide_key(element, key_), lowest_) - lowest_) >> shift_;
-    return cast<int64_t>(min(cell, (uint64_t{1} << cell_bits(key_)) - 1));
+    return cast<int64_t>(min(cell, (uint64_t{1} << radix_cell_bits(target(), key_.type)) - 1));
   }
   Var<int> bucket_of(const Scalars& element) const { return table_.at<uint8_t>(cell_of(element)); }
 
@@ -58,10 +55,10 @@ void fit_buckets(const Array& from, const Array& scale, const Array& table, cons
     highest = max(highest, each);
   }
   scale.at<uint64_t>(0) = lowest;
-  scale.at<uint64_t>(1) =
-      cast<uint64_t>(max(64 - countl_zero(highest - lowest) - cell_bits(key), 0));
+  scale.at<uint64_t>(1) = cast<uint64_t>(
+      max(64 - countl_zero(highest - lowest) - radix_cell_bits(target(), key.type), 0));
   const BucketTable map(scale, table, key);
-  const Shared<uint16_t> counts(1 << cell_bits(key));
+  const Shared<uint16_t> counts(1 << radix_cell_bits(target(), key.type));
   for (auto& each : counts) each = uint16_t{0};
   for (const auto& k : range(samples)) counts[map.cell_of(sample(k))] += 1;
   const Index per_sample = (int64_t{digits} << 32) / (samples + 1);
@@ -142,7 +139,7 @@ void choose_passes(const Array& starts, const Array& varying, const Array& sizes
   Index largest;
   for (const auto& digit : range(digits))
     largest = max(largest, start_of(digit + 1) - start_of(digit));
-  const Var<bool> is_even = largest <= min(size / 10, INT32_MAX);
+  const Var<bool> is_even = largest <= min(size / 10, 1 << 29);
   for (const auto& digit : range(digits + 1))
     bounds.at<int64_t>(digit) = select(is_even, start_of(digit), 0);
   Var<uint64_t> differences;
@@ -169,7 +166,8 @@ void chunked_radix_sort(const ArrayCall& call, DoubleBuffer& buffers, RadixKey k
   const HostArray sizes = call.allocate(word, 5);
   detail::fill_array(sizes, &size, call.options);
   Pass pass{call.allocate(detail::layout_of<uint64_t>(), 2),
-            call.allocate(detail::layout_of<uint8_t>(), is_wide ? 1 << cell_bits(key) : 1),
+            call.allocate(detail::layout_of<uint8_t>(),
+                          is_wide ? 1 << radix_cell_bits(call.target(), key.type) : 1),
             std::nullopt, key};
   const auto own_size = [&] {
     return In{part_of(call, sizes, pass.shift ? 1 + *pass.shift / 16 : 0, 1)};

@@ -1,5 +1,6 @@
 #include "passes/lower/lower_launch.hpp"
 #include "passes/cpu/interior.hpp"
+#include "passes/cpu/pair_vectors.hpp"
 #include "passes/lower/launch_rewriter.hpp"
 #include "passes/prepare/single_exit.hpp"
 #include "target/target_info.hpp"
@@ -74,7 +75,8 @@ class Run {
                               flat(end_)),
                   "inner");
     const Value rest = out_.named(out_.binary(max, first, whole_vectors(flat(to))), "rest");
-    const Value inner = begin_loop(first, rest, true);
+    // Unless the loop is empty, its bounds are whole already. This shows that to later passes.
+    const Value inner = begin_loop(whole_vectors(first), whole_vectors(rest), true);
     interior.copy_body(position_of(inner), inner);
     out_.end();
     if (from == begin_) return run_any(rest, flat(end_), false);
@@ -173,15 +175,18 @@ void lower_jobs(LaunchRewriter& out, const Variant& variant, int lanes) {
 
 }  // namespace
 
-void lower_launch_for_cpu(ir::Module& module, const Target& target, const Variant& variant) {
+int lower_launch_for_cpu(ir::Module& module, const Target& target, const Variant& variant) {
   const Function body = with_single_exit(std::move(module.kernel()));
   LaunchRewriter out(module, body, target, variant);
+  const int vectors =
+      target.subgroup_size > 1 && !module.form.grouped && gains_from_paired_vectors(body) ? 2 : 1;
   if (execution_of(target) == Execution::sequential) {
     lower_sequentially(out);
   } else {
-    lower_jobs(out, variant, target.subgroup_size);
+    lower_jobs(out, variant, vectors * target.subgroup_size);
   }
   module.kernel() = out.finish();
+  return vectors;
 }
 
 }  // namespace knap::passes

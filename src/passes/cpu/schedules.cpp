@@ -1,5 +1,6 @@
 #include "passes/cpu/schedules.hpp"
 
+#include "analysis/lane_patterns.hpp"
 #include "analysis/strides.hpp"
 #include "target/target_info.hpp"
 
@@ -20,7 +21,7 @@ bool needs_its_lanes(const Op& op) {
 /// which fill only part of a lane. Only a kernel's main loop counts, if it has one.
 bool has_poor_vector_code(const ir::Module& module, const ir::Function& function, int lanes) {
   const auto strides =
-      analysis::find_lane_strides(module, function, analysis::find_ranges(function), lanes);
+      analysis::LanePatterns(module, function, analysis::find_ranges(function), lanes).strides;
   const auto main_loop = std::ranges::find_if(
       function.ops, [](const Op& op) { return op.code == Opcode::for_ && op.pure; });
   const auto first =
@@ -43,12 +44,6 @@ bool has_poor_vector_code(const ir::Module& module, const ir::Function& function
 }
 
 }  // namespace
-
-Target with_one_lane(const Target& target) {
-  Target scalar = target;
-  scalar.subgroup_size = 1;
-  return scalar;
-}
 
 bool deserves_scalar_schedule(const ir::Module& prepared, const ir::Module& in_lanes,
                               const Target& target) {

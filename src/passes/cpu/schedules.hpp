@@ -7,9 +7,6 @@
 
 namespace knap::passes {
 
-/// The same processor, with subgroups of one lane.
-Target with_one_lane(const Target& target);
-
 /// Whether `prepared` can run one item at a time, and that might beat `in_lanes`, its lowered form.
 bool deserves_scalar_schedule(const ir::Module& prepared, const ir::Module& in_lanes,
                               const Target& target);

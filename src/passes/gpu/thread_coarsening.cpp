@@ -19,7 +19,7 @@ Coarsening choose_coarsening(const Function& kernel, int rank, bool are_views_al
   if (std::ranges::any_of(kernel.ops, rules_out)) return {};
 
   const ir::PerValue<Stride> strides =
-      find_strides(kernel, find_ranges(kernel), wide_bytes, [&](Value v) -> Stride {
+      find_strides(kernel, find_ranges(kernel), wide_bytes, [&](Value v, const auto&) -> Stride {
         const Op& op = kernel[v];
         if (op.code == Opcode::launch_id) return std::cmp_equal(op.index, rank - 1) ? 1 : 0;
         const bool is_fixed = op.code == Opcode::constant || op.code == Opcode::parameter ||

@@ -86,6 +86,9 @@ class Legaliser : public Rewriter {
     const Scalar type = type_of(a);
     if (features_of(target_).has_min_max) return binary(operation, a, b);
     if (bits(a)) std::swap(a, b);
+    const bool is_scalar_schedule =
+        execution_of(target_) == Execution::simd && target_.subgroup_size == 1;
+    if (is_scalar_schedule && ir::is_float(type) && !bits(b)) return binary(operation, a, b);
     const Value a_wins = binary(operation == O::min ? O::lt : O::gt, a, b);
     if (!ir::is_float(type)) return select(a_wins, a, b);
 

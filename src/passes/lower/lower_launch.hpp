@@ -13,13 +13,14 @@ namespace knap::passes {
 int lower_launch_for_gpu(ir::Module& module, const Target& target, const Variant& variant);
 
 /// The most items in a run, the consecutive items of one job. A run's length is a multiple of the
-/// subgroup size.
+/// items that run side by side.
 inline constexpr int64_t max_run_length = 1 << 15;
 
 /// The most items that merged dimensions may have between them.
 inline constexpr int64_t max_merged_items = 32;
 
 /// A job is one group of `Groups`, or a run within one row of `Items`.
-void lower_launch_for_cpu(ir::Module& module, const Target& target, const Variant& variant);
+/// Returns how many vectors of items run side by side.
+int lower_launch_for_cpu(ir::Module& module, const Target& target, const Variant& variant);
 
 }  // namespace knap::passes

@@ -196,6 +196,14 @@ Folded fold(Builder& b, Op& op) {
   if (op.operation == min || op.operation == max) return fold_min_max(b, op);
   if ((op.operation == bit_and || op.operation == bit_or) && op.args[0] == op.args[1])
     return op.args[0];
+  if (op.operation == bit_and &&
+      b[op.args[1]].is(bit_not)) {  // a & ~(a & c), as lanes leave a loop
+    const Op inner = b[b[op.args[1]].args[0]];
+    for (const int i : {0, 1}) {
+      if (inner.is(bit_and) && inner.args[i] == op.args[0])
+        return b.binary(bit_and, op.args[0], b.unary(bit_not, inner.args[1 - i]));
+    }
+  }
   if (const std::optional<uint64_t> k = b.bits(op.args[1])) {
     return fold_with_constant(b, op, static_cast<int64_t>(*k));
   }

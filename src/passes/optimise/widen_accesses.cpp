@@ -4,6 +4,7 @@
 #include <bit>
 #include <map>
 
+#include "analysis/lane_patterns.hpp"
 #include "analysis/strides.hpp"
 #include "ir/effects.hpp"
 
@@ -203,7 +204,7 @@ Function widen_for_gpu(const Function& kernel, const Variant& variant, bool also
 
 Function widen_for_cpu(const ir::Module& module, const Function& function, bool disjoint_parameters,
                        int lanes) {
-  const auto strides = find_lane_strides(module, function, find_ranges(function), lanes);
+  const auto strides = LanePatterns(module, function, find_ranges(function), lanes).strides;
   const auto widths_for = [&](const Op& access, Value) -> Widths {
     const Stride stride = strides[access.args[1]];
     if (ir::size_of(access.type) != 4 || stride == 0 || stride == 1) return {};

@@ -131,6 +131,8 @@ bool may_overlap(const UntypedSpan& a, const UntypedSpan& b) {
   return starts_before_end(a, b) && starts_before_end(b, a);
 }
 
+int host_threads(const DeviceState& device) { return device.driver->host_threads(); }
+
 bool is_stand_in(const DeviceState& device) { return device.driver->is_compile_only; }
 
 void check_stream(StreamRef where, SourceLocation here) {

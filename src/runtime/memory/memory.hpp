@@ -29,6 +29,8 @@ EpochWords epoch_words(StreamRef where, int64_t count, SourceLocation here);
 
 /// Whether the device is the stand-in on which a bundle is rehearsed.
 bool is_stand_in(const DeviceState& device);
+/// On a CPU, how many threads run a launch.
+int host_threads(const DeviceState& device);
 
 /// Throws if the stream is another device's.
 void check_stream(StreamRef where, SourceLocation here);
