@@ -127,7 +127,7 @@ int64_t ThreadPool::take_jobs(Offer& offer) const {
     work.run(work.context, first, end);
     taken += end - first;
   }
-  if (taken > 0 && (offer.unfinished -= taken) == 0) {
+  if (taken > 0 && offer.unfinished.fetch_sub(taken) == taken) {
     offer.is_done = 1;
     offer.is_done.notify_one();
   }

@@ -153,7 +153,7 @@ Expr SimdPrinter::with_pattern(Value v, int count, const Expr& general) {
       is_vector(index) ? call(lane_of(op(index).type), {use(index), {"0"}}) : use(index);
   const Expr start{fmt::format(
       "&{}[{}]", pointer(load.args[0], load.type).within(Precedence::primary), first.text)};
-  const Expr fast = call(patterned_load(load.type, count, *pattern), {start});
+  Expr fast = call(patterned_load(load.type, count, *pattern), {start});
   if (!is_masked(load)) return fast;
   return conditional(
       {fmt::format("{}({}) == {:#x}", lane_bits(), use(load.guard).text, (1 << lanes_) - 1)}, fast,
