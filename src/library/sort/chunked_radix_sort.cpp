@@ -102,6 +102,7 @@ auto chunk_of(const Array& size, const Index& length) {
 /// Also finds, for each chunk, the bits in which any key differs from the array's first.
 void count_digits(const Array& from, const Array& counts, const Array& varying, const Array& size,
                   const Index& length, const Pass::DigitOf& digit_in, RadixKey key) {
+  if_(size.at<int64_t>(0) == 0, [] { return_(); });  // `from` may hold nothing yet
   const Local<int> mine(digits);
   for (auto& each : mine) each = 0;
   const Var<uint64_t> first = wide_key(from.load(0), key);
