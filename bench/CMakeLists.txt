@@ -1,12 +1,13 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 file(GLOB loops CONFIGURE_DEPENDS loops/*.cpp)
 add_executable(bench main.cpp harness.cpp compiler_rows.cpp cpu_rows.cpp cpu_peers.cpp
                      gpu_work.cpp portable_rows.cpp overhead_rows.cpp black_scholes.cpp
                      libmvec_peer.cpp reproducible_rows.cpp cache_rows.cpp program_work.cpp
-                     cpu_relative_rows.cpp first_launch_rows.cpp ${loops})
+                     cpu_relative_rows.cpp first_launch_rows.cpp helper_rows.cpp ${loops})
 target_include_directories(bench PRIVATE . ../examples ../tests ${knap_listings}/..)
 target_compile_definitions(bench PRIVATE KNAP_CXX="${CMAKE_CXX_COMPILER}" KNAP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 set_source_files_properties(cpu_peers.cpp ${loops} PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
@@ -14,7 +15,7 @@ set_source_files_properties(cpu_peers.cpp ${loops} PROPERTIES COMPILE_OPTIONS "-
 set_source_files_properties(libmvec_peer.cpp PROPERTIES COMPILE_OPTIONS
                                                         "-O3;-march=native;-mprefer-vector-width=512;-ffast-math")
 target_link_libraries(bench PRIVATE knap_internals CLI11::CLI11 nlohmann_json::nlohmann_json
-                                    OpenMP::OpenMP_CXX)
+                                    OpenMP::OpenMP_CXX Eigen3::Eigen)
 
 if(KNAP_WITH_MPI)
   add_executable(scaling scaling.cpp)

@@ -75,6 +75,8 @@ std::vector<Row> cache_rows();
 std::vector<Row> portable_rows();
 /// `Math::reproducible`, against `Math::precise`.
 std::vector<Row> reproducible_rows(const Device& dev);
+/// Tables, sampling and small matrices, against the same written by hand.
+std::vector<Row> helper_rows();
 /// knap's own work on the host.
 std::vector<Row> compiler_rows();
 /// What array calls cost beside their kernels.

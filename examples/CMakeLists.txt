@@ -42,7 +42,7 @@ endif()
 find_path(STB_INCLUDE_DIR stb/stb_image.h)
 find_library(STB_LIBRARY NAMES libstb.a stb)
 if(NOT STB_INCLUDE_DIR OR NOT STB_LIBRARY)
-  message(STATUS "knap: stb was not found, so the demo and the path tracer are left out")
+  message(STATUS "knap: stb was not found, so the examples that draw pictures are left out")
   return()
 endif()
 
@@ -54,6 +54,9 @@ target_link_libraries(image PUBLIC fmt::fmt PRIVATE ${STB_LIBRARY})
 
 add_executable(path_tracer path_tracer/main.cpp path_tracer/scene.cpp)
 target_link_libraries(path_tracer PRIVATE knap::knap image)
+
+add_executable(material_point material_point.cpp)
+target_link_libraries(material_point PRIVATE knap::knap image)
 
 add_executable(demo demo/main.cpp demo/edges.cpp demo/mandelbrot.cpp)
 # The plain loops that check the kernels must round as Math::reproducible does.

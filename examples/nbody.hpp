@@ -17,20 +17,17 @@ using namespace knap;
 inline constexpr float softening = 1e-4F;
 
 inline void add_up_pulls(View<const Body> bodies, View<Vec3f> accelerations) {
-  constexpr int unrolled = 16;
   const int tile_size = 2 * group_size();
   const Var<Vec3f> position = bodies[min(item_id(), bodies.size() - 1)].position;
   Var<Vec3f> total;
   for (auto number : range((bodies.size() + tile_size - 1) / tile_size)) {
     // knap places the barriers. The bodies that fill the last tile have no mass.
     const Pull<Body> tile = workgroup::force(block(bodies, tile_size, number, Var<Body>()));
-    for (auto first : range(0, tile_size, unrolled)) {
-      for (int k = 0; k < unrolled; ++k) {
-        const Var<Body> other = tile[first + k];
-        const Var<Vec3f> d = other.position - position;
-        const Var<float> inverse = rsqrt(fma(d.z, d.z, fma(d.y, d.y, fma(d.x, d.x, softening))));
-        total += d * (other.mass * inverse * (inverse * inverse));
-      }
+    for (auto k : range(tile_size).unrolled(16)) {
+      const Var<Body> other = tile[k];
+      const Var<Vec3f> d = other.position - position;
+      const Var<float> inverse = rsqrt(fma(d.z, d.z, fma(d.y, d.y, fma(d.x, d.x, softening))));
+      total += d * (other.mass * inverse * (inverse * inverse));
     }
   }
   if_(item_id() < bodies.size(), [&] { accelerations[item_id()] = total; });

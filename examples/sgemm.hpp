@@ -65,7 +65,7 @@ inline void multiply_tile(Tiling t, bool is_exact, View<const float, 2> a, View<
   share_out(fetch(0), 0);
   for (auto slab : range(slabs)) {
     const auto next = fetch(min(slab + 1, slabs - 1));
-    for (int k = 0; k < t.depth; ++k) {
+    for (auto k : range(t.depth).unrolled(t.depth)) {
       my_patch([&](auto& total, auto row, auto col) {
         total += a_slabs(slab & 1, k, row) * b_slabs(slab & 1, k, col);
       });

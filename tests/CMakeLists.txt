@@ -41,6 +41,8 @@ foreach(suite conformance algorithms)
   knap_test_program(${suite} ${suite}/*.cpp)
   target_link_libraries(${suite} PRIVATE suite_main)
 endforeach()
+find_package(Eigen3 REQUIRED NO_MODULE) # the reference for linalg.hpp
+target_link_libraries(conformance PRIVATE Eigen3::Eigen)
 include(devices.cmake)
 # These folders mirror those of src.
 set(mirrored platform ir target trace analysis passes emit compiler runtime drivers library)
@@ -73,19 +75,17 @@ knap_test_program(accuracy accuracy/*.cpp)
 target_link_libraries(accuracy PRIVATE CLI11::CLI11)
 add_test(NAME accuracy COMMAND accuracy --device cpu --samples 30000)
 
-# Each `CASE` of misuse.cpp must fail to compile, with the text in its comment.
-set(misuse ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/misuse.cpp)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${misuse})
-add_library(misuse_without_a_case OBJECT ${misuse})
-target_link_libraries(misuse_without_a_case PRIVATE knap::knap)
-file(STRINGS ${misuse} cases REGEX "if defined\\(CASE_")
-foreach(case IN LISTS cases)
-  string(REGEX MATCH "(CASE_[A-Z_]+)\\) +// (.*)" _ "${case}")
-  add_test(NAME compile_error.${CMAKE_MATCH_1}
-           COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DIR}/include
-                   -D${CMAKE_MATCH_1} ${misuse})
-  set_tests_properties(compile_error.${CMAKE_MATCH_1}
-                       PROPERTIES PASS_REGULAR_EXPRESSION "error[^\n]*${CMAKE_MATCH_2}")
+file(GLOB mistakes CONFIGURE_DEPENDS compile_errors/*.cpp)
+add_library(mistakes_without_a_case OBJECT EXCLUDE_FROM_ALL ${mistakes}) # for clang-tidy
+target_link_libraries(mistakes_without_a_case PRIVATE knap::knap)
+find_program(KNAP_GCC g++ DOC "Its error messages are tested")
+find_program(KNAP_CLANGXX NAMES clang++-19 clang++ DOC "Its error messages are tested")
+foreach(compiler GCC CLANGXX)
+  if(KNAP_${compiler})
+    string(TOLOWER ${compiler} name)
+    add_test(NAME compile_errors.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/check.sh ${KNAP_${compiler}})
+    set_tests_properties(compile_errors.${name} PROPERTIES COST 50)
+  endif()
 endforeach()
 
 foreach(way installed fetched)

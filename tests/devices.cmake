@@ -33,7 +33,7 @@ set(validated VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
 set(uncached MESA_SHADER_CACHE_DISABLE=true)
 
 # The tests that take longest to compile. A second target of the same back end leaves them out.
-set(slow_kernels *Complex* *WithIntegers* *VeryLong* *SmallIntegers*)
+set(slow_kernels *Complex* *WithIntegers* *VeryLong* *SmallIntegers* *Linalg*)
 set(slow_algorithms *Reproducible* *EveryKindOfKey* *Unlisted* *Wider* *HybridSortKeeps* *HybridSortOfWide*)
 
 knap_run(conformance cuda cuda)

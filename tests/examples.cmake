@@ -40,6 +40,7 @@ endif()
 
 if(TARGET demo)
   knap_example_test(path_tracer cpu path_tracer balls.png 2)
+  knap_example_test(material_point cpu material_point)
   knap_unit_tests(example_tests examples/*.cpp)
   add_dependencies(example_tests demo)
   target_compile_definitions(example_tests PRIVATE KNAP_DEMO="$<TARGET_FILE:demo>")

@@ -79,9 +79,8 @@ Result median_of_pixels(const Device& dev) {
                           pixel[c] = median_here([&](Index y, Index x) { return in(y, x)[c]; });
                         out(item_id(0), item_id(1)) = pixel;
                       }};
-  const auto pixels = [&](const Span<uint8_t>& bytes) {
-    return native::wrap(dev, reinterpret_cast<Pixel*>(native::pointer(bytes)), height * width)
-        .reshape(height, width);
+  const auto pixels = [](const Span<uint8_t>& bytes) {
+    return bytes.as<Pixel>().reshape(height, width);
   };
   return race_median(dev, [&](const auto& in, const auto& out) {
     dev.launch(median, Items{height, width}, pixels(in), pixels(out));

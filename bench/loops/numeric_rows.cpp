@@ -1,7 +1,10 @@
 // Transforms, solves and clustering.
 #include <numbers>
 
+#include <Eigen/SVD>
+#include <knap/linalg.hpp>
 #include "fft.hpp"
+
 #include "loops/loops.hpp"
 
 namespace knap::bench {
@@ -139,10 +142,33 @@ Result k_means(const Device& dev) {
       [&] { return nearest.download() == wanted.download(); });
 }
 
+/// Sums the singular values and the two factors, up to their signs, so that all three are computed.
+Result singular_values(const Device& dev) {
+  constexpr int64_t count = 1 << 16;
+  const auto matrices = dev.upload(random_floats(9 * count, 1)).as<Mat3f>();
+  const auto out = dev.alloc<float>(count), wanted = dev.alloc<float>(count);
+  const Kernel kernel{"svd", [](View<const Mat3f> in, View<float> sums) {
+                        const auto [u, s, v] = svd(in[item_id()]);
+                        sums[item_id()] = s.x + s.y + s.z + abs(u(0, 0)) + abs(v(0, 0));
+                      }};
+  return race_loop(
+      dev, [&] { dev.launch(kernel, Items{count}, matrices, out); },
+      [from = native::pointer(matrices), to = native::pointer(wanted)] {
+        for (int64_t i = 0; i < count; ++i) {
+          const Eigen::JacobiSVD<Eigen::Matrix3f> parts(Eigen::Matrix3f::Map(&from[i](0, 0)),
+                                                        Eigen::ComputeFullU | Eigen::ComputeFullV);
+          to[i] = parts.singularValues().sum() + std::abs(parts.matrixU()(0, 0)) +
+                  std::abs(parts.matrixV()(0, 0));
+        }
+      },
+      [&] { return are_close(native::pointer(out), native::pointer(wanted), count, 1e-3F); });
+}
+
 }  // namespace
 
 std::vector<Row> numeric_loop_rows() {
-  return {{"fft", fft}, {"tridiagonal", tridiagonal}, {"k_means", k_means}};
+  return {
+      {"fft", fft}, {"tridiagonal", tridiagonal}, {"k_means", k_means}, {"svd", singular_values}};
 }
 
 }  // namespace knap::bench

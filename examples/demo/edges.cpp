@@ -2,6 +2,7 @@
 // different arithmetic, and that arithmetic is written once, for host numbers and for Vars.
 #include <algorithm>
 #include <cmath>
+#include <knap/sampling.hpp>
 
 #include "demo.hpp"
 
@@ -37,7 +38,7 @@ struct Blur {
 struct Sobel {
   static constexpr int radius = 1;
   auto operator()(auto at) const {
-    using std::abs, std::min;
+    using std::abs;
     const auto across =
         at(-1, 1) + 2 * at(0, 1) + at(1, 1) - at(-1, -1) - 2 * at(0, -1) - at(1, -1);
     const auto down = at(1, -1) + 2 * at(1, 0) + at(1, 1) - at(-1, -1) - 2 * at(-1, 0) - at(-1, 1);
@@ -49,23 +50,22 @@ struct Sobel {
 /// A group loads its tile and the border around it into shared memory, once.
 template <class Filter>
 auto tiled(const char* name) {
-  return Kernel{
-      name, [](View<const uint8_t, 2> in, View<uint8_t, 2> out) {
-        constexpr int r = Filter::radius;
-        constexpr int cols = tile_cols + 2 * r;
-        const Shared<int, 2> tile(tile_rows + 2 * r, cols, "tile");
-        for (auto i : workgroup::parallel(range(tile.size()))) {
-          const Index row = clamp(group_id(0) * tile_rows + i / cols - r, 0, in.extent(0) - 1);
-          const Index col = clamp(group_id(1) * tile_cols + i % cols - r, 0, in.extent(1) - 1);
-          tile.reshape(tile.size())[i] = in(row, col);
-        }
-        barrier();
-        if_(item_id(0) < out.extent(0) && item_id(1) < out.extent(1), [&] {
-          out(item_id(0), item_id(1)) = Filter{}([&](int down, int right) -> Var<int> {
-            return tile(local_id(0) + r + down, local_id(1) + r + right);
-          });
-        });
-      }};
+  return Kernel{name, [](View<const uint8_t, 2> in, View<uint8_t, 2> out) {
+                  constexpr int r = Filter::radius;
+                  constexpr int cols = tile_cols + 2 * r;
+                  const Shared<int, 2> tile(tile_rows + 2 * r, cols, "tile");
+                  for (auto i : workgroup::parallel(range(tile.size()))) {
+                    tile.reshape(tile.size())[i] =
+                        with_border(in, Border::clamp)(group_id(0) * tile_rows + i / cols - r,
+                                                       group_id(1) * tile_cols + i % cols - r);
+                  }
+                  barrier();
+                  if_(item_id(0) < out.extent(0) && item_id(1) < out.extent(1), [&] {
+                    out(item_id(0), item_id(1)) = Filter{}([&](int down, int right) -> Var<int> {
+                      return tile(local_id(0) + r + down, local_id(1) + r + right);
+                    });
+                  });
+                }};
 }
 
 template <class Filter>

@@ -64,8 +64,7 @@ Var<Ray> reflect(Var<Ray> ray, Var<float> distance, Var<Ball> ball, Var<Vec3f> r
   const Var<Vec3f> point = ray.origin + ray.direction * distance;
   const Var<Vec3f> normal = normalize(point - ball.centre);
   const Var<Vec3f> mirrored = ray.direction - normal * (2 * dot(ray.direction, normal));
-  return {point,
-          normalize(mirrored * (1 - ball.roughness) + (normal + random * 0.999F) * ball.roughness)};
+  return {point, normalize(lerp(mirrored, normal + random * 0.999F, ball.roughness))};
 }
 
 const Function nearest_hit{"nearest_hit", search};
@@ -122,10 +121,7 @@ int main(int argc, char** argv) try {
   dev.compile(kernel, Items{height, width});
   const auto time =
       dev.time([&] { dev.launch(kernel, Items{height, width}, scene, samples, picture); });
-  example::Image image{height, width, 3, {}};
-  for (const auto [red, green, blue] : picture.download())
-    image.bytes.insert(image.bytes.end(), {red, green, blue});
-  example::write_png(image, path);
+  example::write_png({height, width, 3, picture.as<uint8_t>().download()}, path);
 
   const auto differences = dev.zeros<int>(1);
   dev.launch(Kernel{"compare", compare}, Items{height, width}, scene, differences);

@@ -10,12 +10,14 @@
 #include <utility>
 
 #include "knap/detail/indexed.hpp"
+#include "knap/enum.hpp"
 
 namespace knap {
 
 /// A vector in a kernel. It has `size()`, `[i]` and, with 2 to 4 elements, the members `x`, `y`,
 /// `z` and `w`. The operators `+ - * / % & | ^ << >>`, their compound assignments, unary `+ - ~`,
 /// `++` and `--` work element by element. A scalar operand applies to every element.
+/// So do `== != < <= > >=`, which give a vector of `bool` for `any`, `all` or `select`.
 template <class T, int N>
 class Var<Vec<T, N>> : public detail::Indexed<T, N, detail::Components<T, N>>,
                        detail::Arithmetic<Var<Vec<T, N>>>,
@@ -40,6 +42,20 @@ class Var<Vec<T, N>> : public detail::Indexed<T, N, detail::Components<T, N>>,
   explicit Var(const detail::Adopt& scalars)
       : detail::Indexed<T, N, detail::Components<T, N>>(scalars) {}
 };
+
+#define KNAP_DETAIL_COMPARISON(op, operation)                                             \
+  template <detail::Operand A, detail::Operand B>                                         \
+    requires(detail::VecOperand<A> || detail::VecOperand<B>) && detail::AnySymbolic<A, B> \
+  auto operator op(A a, B b) {                                                            \
+    return detail::compare_elements<detail::ScalarOp::operation>(a, b);                   \
+  }
+KNAP_DETAIL_COMPARISON(==, eq)
+KNAP_DETAIL_COMPARISON(!=, ne)
+KNAP_DETAIL_COMPARISON(<, lt)
+KNAP_DETAIL_COMPARISON(<=, le)
+KNAP_DETAIL_COMPARISON(>, gt)
+KNAP_DETAIL_COMPARISON(>=, ge)
+#undef KNAP_DETAIL_COMPARISON
 
 /// A `std::array` in a kernel, with `size()`, `[i]` and structured bindings. If the array is a
 /// variable, indexing it with a `Var` costs one select for each element, so prefer `Local` for long

@@ -70,7 +70,8 @@ template <detail::OnHost A, detail::OnHost Out>
 void sum(const A& a, const Out& out, detail::CallOptions options = {});
 
 /// The smallest element, ignoring NaNs. An empty array gives the type's highest value, which is
-/// infinity for a float.
+/// infinity for a float. Vectors give the smallest of each component, as `maximum` gives the
+/// largest.
 template <detail::OnHost A>
 detail::ElementOf<A> minimum(const A& a, detail::CallOptions options = {});
 template <detail::OnHost A, detail::OnHost Out>
@@ -265,25 +266,22 @@ void sum(const A& a, const Out& out, detail::CallOptions options) {
 
 template <detail::OnHost A>
 detail::ElementOf<A> minimum(const A& a, detail::CallOptions options) {
-  return knap::reduce(a, detail::extreme_value<detail::ElementOf<A>>(true), detail::MinOp{},
-                      options);
+  return detail::reduce_to_extreme<detail::MinOp>(a, options);
 }
 
 template <detail::OnHost A, detail::OnHost Out>
 void minimum(const A& a, const Out& out, detail::CallOptions options) {
-  knap::reduce(a, detail::extreme_value<detail::ElementOf<A>>(true), detail::MinOp{}, out, options);
+  detail::reduce_to_extreme<detail::MinOp>(a, options, out);
 }
 
 template <detail::OnHost A>
 detail::ElementOf<A> maximum(const A& a, detail::CallOptions options) {
-  return knap::reduce(a, detail::extreme_value<detail::ElementOf<A>>(false), detail::MaxOp{},
-                      options);
+  return detail::reduce_to_extreme<detail::MaxOp>(a, options);
 }
 
 template <detail::OnHost A, detail::OnHost Out>
 void maximum(const A& a, const Out& out, detail::CallOptions options) {
-  knap::reduce(a, detail::extreme_value<detail::ElementOf<A>>(false), detail::MaxOp{}, out,
-               options);
+  detail::reduce_to_extreme<detail::MaxOp>(a, options, out);
 }
 
 template <detail::OnHost A>

@@ -4,4 +4,7 @@
 #pragma once
 
 #include "knap/knap.hpp"
+#include "knap/linalg.hpp"
+#include "knap/sampling.hpp"
+#include "knap/table.hpp"
 #include "knap/unique.hpp"

@@ -15,15 +15,33 @@ class LazyPush {
  public:
   using value_type = T;
 
+  /// Computes the elements, waits, and returns them in row-major order. Throws as `evaluate` and
+  /// `Span::download` do.
+  std::vector<T> download(detail::CallOptions options = {}) const {
+    return Span<T, Rank>(detail::evaluate_array(array_, options)).download(options);
+  }
+
+  // These only turn mistakes into advice.
+  int64_t size() const KNAP_DETAIL_MISTAKE(
+      "this array's size is known only once it has run; evaluate it, or use count_if");
+  void operator[](detail::Ignored) const
+      KNAP_DETAIL_MISTAKE("a lazy array holds no elements; evaluate or download it first");
+  void begin() const
+      KNAP_DETAIL_MISTAKE("the host cannot loop over a lazy array; loop over its download()");
+  void end() const;
+
   // For knap's own use.
   explicit LazyPush(detail::HostArray array) : array_(std::move(array)) {}
   const detail::HostArray& knap_array() const { return array_; }
+  detail::PrintedArray knap_printed(detail::SourceLocation here) const {
+    return Span<T, Rank>(detail::evaluate_array(array_, here)).knap_printed(here);
+  }
 
  private:
   detail::HostArray array_;
 };
 
-/// A pull array on the host, such as the result of `transform` on buffers. No member waits.
+/// A pull array on the host, such as the result of `transform` on buffers. Only `download` waits.
 template <class T, int Rank = 1>
 class Lazy : public LazyPush<T, Rank> {
  public:

@@ -112,7 +112,12 @@ detail::PushLike<A> interleave(const A& a, const B& b, detail::Caller here = {})
 /// The elements for which `keep` returns true, in order. In a kernel, every work-item of the
 /// work-group must reach this call.
 template <detail::AnyArray A, class Keep>
+  requires(!detail::AnyArray<Keep>)
 detail::PushLike<A> filter(const A& a, Keep keep, detail::Caller here = {});
+
+/// The elements whose flag is true or not zero. Both are pull arrays, of the same shape.
+template <detail::AnyArray A, detail::AnyArray Flags>
+detail::PushLike<A> filter(const A& a, const Flags& flags, detail::Caller here = {});
 
 /// An array of `size` elements, with `values[i]` at position `indices[i]` and zero elsewhere. An
 /// out-of-range index is dropped, and one of the values wins if an index repeats. `size` defaults
@@ -262,7 +267,27 @@ detail::PushLike<A> interleave(const A& a, const B& b, detail::Caller here) {
   return typed<ElementOf<A>, false>(interleaved(erased(a), erased(b), here), here);
 }
 
+template <detail::AnyArray A, detail::AnyArray Flags>
+detail::PushLike<A> filter(const A& a, const Flags& flags, detail::Caller here) {
+  using namespace detail;
+  check_side_by_side<A, Flags>();
+  static_assert(detail::holds<Number<ElementOf<Flags>>>,
+                "knap: the flags of filter are bools or other numbers");
+  if constexpr (Number<ElementOf<Flags>> && OnHost<A>) {
+    const auto truths =
+        knap::transform(flags, [](const auto& flag) { return cast<bool>(flag); }, here);
+    return LazyPush<ElementOf<A>>(flagged(erased(a), erased(truths), here));
+  } else if constexpr (Number<ElementOf<Flags>>) {
+    const auto kept = knap::filter(
+        knap::zip(a, flags, here), [](const auto& both) { return get<1>(both); }, here);
+    return std::get<0>(knap::unzip(kept, here));
+  } else {
+    return a;
+  }
+}
+
 template <detail::AnyArray A, class Keep>
+  requires(!detail::AnyArray<Keep>)
 detail::PushLike<A> filter(const A& a, Keep keep, detail::Caller here) {
   using namespace detail;
   const Callable erased_keep = callable<bool, ElementOf<A>>(std::ref(keep));

@@ -1,5 +1,6 @@
 // Atomic operations on an element of a view, as in `atomic_add(x[i], 1)`. The element is a 32- or
 // 64-bit integer or float. Each operation except `atomic_store` returns the element's old value.
+// The arithmetic and bitwise ones also take a `Vec`, whose elements they update one by one.
 //
 // Atomics are relaxed and device-wide unless you pass a `std::memory_order` and a `Scope`. Each
 // throws an `Error` during tracing if `element` is a variable and not an element of a view. Note
@@ -84,53 +85,58 @@ void atomic_store(Var<T>& element, detail::VarArgument<T> value,
 
 // Implementation. Nothing below this line is part of the interface.
 
+#define KNAP_DETAIL_MISTAKEN_ATOMIC(name)                                                      \
+  template <class T>                                                                           \
+  void name(const Var<T>&, detail::VarArgument<T>) KNAP_DETAIL_MISTAKE(KNAP_DETAIL_READ_ONLY); \
+  template <class T>                                                                           \
+  void name(Var<T>*, detail::Ignored)                                                          \
+      KNAP_DETAIL_MISTAKE("drop the &, and write " #name "(x[i], value)");
+KNAP_DETAIL_MISTAKEN_ATOMIC(atomic_add)
+KNAP_DETAIL_MISTAKEN_ATOMIC(atomic_sub)
+KNAP_DETAIL_MISTAKEN_ATOMIC(atomic_min)
+KNAP_DETAIL_MISTAKEN_ATOMIC(atomic_max)
+#undef KNAP_DETAIL_MISTAKEN_ATOMIC
+
 template <class T>
 Var<T> atomic_add(Var<T>& element, detail::VarArgument<T> value, std::memory_order order,
                   Scope scope, detail::Caller here) {
-  using namespace detail;
-  return Var<T>(Adopt(atomic_on<Atomic::add>(element, {value.knap_ref()}, order, scope, here)));
+  return detail::atomic_update<detail::Atomic::add, T>(element, value, order, scope, here);
 }
 
 template <class T>
 Var<T> atomic_sub(Var<T>& element, detail::VarArgument<T> value, std::memory_order order,
                   Scope scope, detail::Caller here) {
-  using namespace detail;
-  return Var<T>(Adopt(atomic_on<Atomic::add>(element, {(-value).knap_ref()}, order, scope, here)));
+  return detail::atomic_update<detail::Atomic::add, T>(element, -value, order, scope, here);
 }
 
 template <class T>
 Var<T> atomic_min(Var<T>& element, detail::VarArgument<T> value, std::memory_order order,
                   Scope scope, detail::Caller here) {
-  using namespace detail;
-  return Var<T>(Adopt(atomic_on<Atomic::min>(element, {value.knap_ref()}, order, scope, here)));
+  return detail::atomic_update<detail::Atomic::min, T>(element, value, order, scope, here);
 }
 
 template <class T>
 Var<T> atomic_max(Var<T>& element, detail::VarArgument<T> value, std::memory_order order,
                   Scope scope, detail::Caller here) {
-  using namespace detail;
-  return Var<T>(Adopt(atomic_on<Atomic::max>(element, {value.knap_ref()}, order, scope, here)));
+  return detail::atomic_update<detail::Atomic::max, T>(element, value, order, scope, here);
 }
 
 template <class T>
 Var<T> atomic_and(Var<T>& element, detail::VarArgument<T> value, std::memory_order order,
                   Scope scope, detail::Caller here) {
-  using namespace detail;
-  return Var<T>(Adopt(atomic_on<Atomic::bit_and>(element, {value.knap_ref()}, order, scope, here)));
+  return detail::atomic_update<detail::Atomic::bit_and, T>(element, value, order, scope, here);
 }
 
 template <class T>
 Var<T> atomic_or(Var<T>& element, detail::VarArgument<T> value, std::memory_order order,
                  Scope scope, detail::Caller here) {
-  using namespace detail;
-  return Var<T>(Adopt(atomic_on<Atomic::bit_or>(element, {value.knap_ref()}, order, scope, here)));
+  return detail::atomic_update<detail::Atomic::bit_or, T>(element, value, order, scope, here);
 }
 
 template <class T>
 Var<T> atomic_xor(Var<T>& element, detail::VarArgument<T> value, std::memory_order order,
                   Scope scope, detail::Caller here) {
-  using namespace detail;
-  return Var<T>(Adopt(atomic_on<Atomic::bit_xor>(element, {value.knap_ref()}, order, scope, here)));
+  return detail::atomic_update<detail::Atomic::bit_xor, T>(element, value, order, scope, here);
 }
 
 template <class T>

@@ -8,14 +8,15 @@
 #include <utility>
 #include <vector>
 
+#include "knap/detail/printing.hpp"
 #include "knap/detail/untyped_span.hpp"
 #include "knap/view.hpp"
 
 namespace knap {
 
 /// A strided window on device memory, for use on the host. A span keeps its memory alive, and
-/// copying a span copies no elements. `Span<const T>` is read-only. Only `download`, `read` and
-/// `upload` wait for the device. The other members only compute a new window.
+/// copying a span copies no elements. `Span<const T>` is read-only. Only `download`, `read`,
+/// `upload` and `write` wait for the device. The other members only compute a new window.
 template <class T, int Rank = 1>
 class Span {
   static_assert(Rank >= 1 && Rank <= 3, "knap: an array has one to three dimensions");
@@ -73,6 +74,16 @@ class Span {
     return Span(span_.tile(origin, extents, here));
   }
 
+  /// The same bytes as elements of type `U`, as in `bytes.as<Vec<uint8_t, 3>>()`. If `U` has
+  /// another size, the last extent changes to match. Throws if that dimension is not contiguous, if
+  /// it or a stride is not a whole number of `U`s, or if the span is not aligned for `U`.
+  template <class U>
+  Span<std::conditional_t<std::is_const_v<T>, const U, U>, Rank> as(
+      detail::Caller here = {}) const {
+    return Span<std::conditional_t<std::is_const_v<T>, const U, U>, Rank>(
+        span_.reinterpreted(detail::layout_of<std::remove_const_t<U>>(), here));
+  }
+
   /// Waits for every stream that has used the buffer, and returns the elements in row-major order.
   /// Throws if any of that work failed, or during `Device::record`.
   std::vector<value_type> download(detail::Caller here = {}) const {
@@ -106,6 +117,13 @@ class Span {
     });
   }
 
+  /// Overwrites only element `i`, counted in row-major order. Waits as `upload` does, and throws if
+  /// `i` is out of range.
+  void write(detail::Size i, const value_type& value) const {
+    static_assert(!std::is_const_v<T>, "knap: this span is read-only");
+    detail::upload(span_.element(i.value, i.here), layout(), &value, 1, i.here);
+  }
+
   /// Inside the lambda of an array call, these index the span like a `View`, and the span becomes
   /// an argument of the kernel. Anywhere else they throw.
   decltype(auto) operator[](detail::IndexArgument i) const {
@@ -116,8 +134,18 @@ class Span {
     return captured()(Index(detail::Adopt(first.ref)), rest...);
   }
 
+  // These only turn mistakes into advice.
+  void begin() const
+      KNAP_DETAIL_MISTAKE("the host cannot loop over device memory; loop over its download()");
+  void end() const;
+  void data() const KNAP_DETAIL_MISTAKE(
+      "device memory has no host pointer; download() it, or see knap/native.hpp");
+
   // For knap's own use.
   explicit Span(detail::UntypedSpan span) : span_(std::move(span)) {}
+  detail::PrintedArray knap_printed(detail::SourceLocation here) const {
+    return {span_, layout(), nullptr, here};
+  }
   const detail::UntypedSpan& knap_span() const { return span_; }
 
  private:
@@ -148,11 +176,25 @@ class Buffer : public Span<T, Rank> {
     return *this;
   }
 
+  // These only turn mistakes into advice.
+  template <std::integral Size>
+  explicit Buffer(Size, detail::Ignored = {})
+      KNAP_DETAIL_MISTAKE("a device makes buffers; write dev.alloc<T>(n) or dev.zeros<T>(n)");
+  template <class A>
+    requires requires(const A& a) { a.knap_array(); }
+  Buffer(const A&)
+      KNAP_DETAIL_MISTAKE("a lazy array holds no memory; write evaluate(a) to get a Buffer");
+
   // For knap's own use.
   explicit Buffer(detail::UntypedSpan span) : Span<T, Rank>(detail::published(std::move(span))) {}
 
  private:
   Span<T, Rank> take() { return std::exchange<Span<T, Rank>>(*this, {}); }
 };
+
+/// Prints a `Buffer`, a `Span`, a lazy array, or a host `Vec` or `Mat`, as NumPy does: `[1 2 3]`.
+/// Of an array of more than 1,000 elements, only three at each end of each dimension are shown.
+/// Numbers take the stream's format. Waits and throws as `download` does.
+std::ostream& operator<<(std::ostream& out, const detail::PrintedArray& array);
 
 }  // namespace knap

@@ -140,6 +140,17 @@ class Device {
   /// Whether both handles refer to the same device.
   bool operator==(const Device&) const = default;
 
+  // These only turn mistakes into advice.
+  template <class Lambda, class... Given>
+    requires requires { &Lambda::operator(); }
+  void launch(const Lambda&, const Given&...) const
+      KNAP_DETAIL_MISTAKE("launch takes a Kernel; write Kernel k{\"name\", lambda} first");
+  template <class T>
+  void upload(const T*, size_t) const
+      KNAP_DETAIL_MISTAKE("upload takes a range; write dev.upload(std::span(pointer, count))");
+  void alloc(int64_t) const KNAP_DETAIL_MISTAKE("give the element type, as in dev.alloc<float>(n)");
+  void zeros(int64_t) const KNAP_DETAIL_MISTAKE("give the element type, as in dev.zeros<float>(n)");
+
   // For knap's own use.
   explicit Device(detail::DeviceState& state) : state_(&state) {}
   detail::DeviceState& knap_state() const { return *state_; }

@@ -24,25 +24,41 @@ class Kernel;
 template <class Result, class... Parameters>
 class Kernel<Result(Parameters...)> {
   static_assert(std::is_void_v<Result>, "knap: a kernel returns nothing; write to a View");
+  static constexpr bool is_valid = detail::ValidParameters<Parameters...>;
+  template <class Lambda>
+  static constexpr bool fits = requires {
+    requires is_valid;
+    requires std::invocable<Lambda&, Parameters...>;
+  };
 
  public:
   /// Keeps `lambda`, and traces nothing yet. `name` appears in messages, profiles and generated
   /// source. Throws if `options` has more names than there are parameters, or an invalid
   /// `max_registers`.
-  template <std::invocable<Parameters...> Lambda>
+  template <class Lambda>
   Kernel(std::string name, Lambda lambda, Options options = {}, detail::Caller here = {})
       : state_(detail::make_kernel(
             std::move(name),
             [lambda = std::move(lambda)]() mutable {
-              auto made = detail::make_parameters<std::remove_cvref_t<Parameters>...>();
-              std::apply([&](auto&... each) { lambda(std::forward<Parameters>(each)...); }, made);
+              if constexpr (fits<Lambda>) {
+                auto made = detail::make_parameters<std::remove_cvref_t<Parameters>...>();
+                std::apply([&](auto&... each) { lambda(std::forward<Parameters>(each)...); }, made);
+              }
             },
-            std::move(options), sizeof...(Parameters), here)) {}
+            std::move(options), sizeof...(Parameters), here)) {
+    static_assert(!is_valid || fits<Lambda>,
+                  "knap: this lambda does not take the kernel's parameters");
+  }
 
   /// Copies share the compiled code. A move is a copy, so a moved-from kernel stays usable.
   Kernel(const Kernel&) = default;
   Kernel& operator=(const Kernel&) = default;
   ~Kernel() = default;
+
+  // This only turns a mistake into advice.
+  template <std::invocable<Parameters...> Lambda>
+  explicit Kernel(Lambda)
+      KNAP_DETAIL_MISTAKE("a kernel needs a name first, as in Kernel k{\"name\", lambda}");
 
   // For knap's own use.
   detail::KernelState& knap_state() const { return *state_; }
@@ -54,6 +70,9 @@ class Kernel<Result(Parameters...)> {
 
 template <class Lambda>
 Kernel(std::string, Lambda, Options = {}) -> Kernel<detail::SignatureOf<Lambda>>;
+template <class Lambda>
+  requires requires(Lambda lambda) { std::function(lambda); }
+Kernel(Lambda) -> Kernel<detail::SignatureOf<Lambda>>;
 
 /// What the source from `emit` may assume about its views.
 enum class Views : uint8_t {

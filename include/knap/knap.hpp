@@ -19,6 +19,12 @@
 // "knap/mpi.hpp" is not included here.
 #pragma once
 
+// These come first so that their advice has a short "included from" list.
+// clang-format off
+#include "knap/detail/host_calls.hpp"
+#include "knap/detail/apply.hpp"
+// clang-format on
+
 #include "knap/aggregates.hpp"
 #include "knap/algorithms.hpp"
 #include "knap/arrays.hpp"
@@ -30,6 +36,7 @@
 #include "knap/device.hpp"
 #include "knap/dlpack.hpp"
 #include "knap/elementary.hpp"
+#include "knap/enum.hpp"
 #include "knap/error.hpp"
 #include "knap/float16.hpp"
 #include "knap/function.hpp"

@@ -3,7 +3,9 @@
 //
 // An `Operand` is a number or a `Vec`, either as a `Var` or as a host value. Vectors are processed
 // element by element, and a scalar operand applies to every element. A function that returns `auto`
-// returns a `Var`. All throw an `Error` if they are called outside a kernel.
+// returns a `Var`. All throw an `Error` if they are called outside a kernel, except that `min`,
+// `max`, `clamp`, `lerp`, `any` and `all` also take host values alone, and then return a host
+// value.
 #pragma once
 
 #include <limits>
@@ -18,7 +20,14 @@ namespace knap {
 /// Converts to `Var<T>`, like `static_cast`. A float becomes an integer by truncating and
 /// saturating, and NaN becomes 0. For a vector, `T` is the new element type or the new vector type.
 template <class T, detail::Operand From>
+  requires(!detail::Enum<T>)
 auto cast(From value, detail::Caller here = {});
+
+/// Converts an enum to a number, or an integer to an enum.
+template <class T, class From>
+  requires(detail::Enum<detail::Held<From>> && detail::Number<T>) ||
+          (detail::Enum<T> && std::integral<detail::Held<From>>)
+Var<T> cast(From value, detail::Caller here = {});
 
 /// Reinterprets the bits as another type of the same size.
 template <detail::Number T, detail::Number From>
@@ -41,6 +50,25 @@ template <detail::Operand A, detail::Operand B>
 auto max(A a, B b, detail::Caller here = {});
 template <detail::Operand T>
 Var<T> max(const Var<T>& a, const Var<T>& b, detail::Caller here = {});
+
+/// `min` and `max` of two host values, and `clamp` of three. The parameter packs make every other
+/// function of these names a better match.
+template <detail::HostOperand A, detail::HostOperand... B>
+  requires(sizeof...(B) == 1)
+constexpr auto min(A a, B... b) {
+  return detail::host_min_or_max<true>(a, b...);
+}
+template <detail::HostOperand A, detail::HostOperand... B>
+  requires(sizeof...(B) == 1)
+constexpr auto max(A a, B... b) {
+  return detail::host_min_or_max<false>(a, b...);
+}
+template <detail::HostOperand V, detail::HostOperand... Bounds>
+  requires(sizeof...(Bounds) == 2)
+constexpr auto clamp(V value, Bounds... bounds) {
+  const auto [low, high] = std::pair(bounds...);
+  return knap::min(knap::max(value, low), high);
+}
 
 /// The same as `min`.
 template <detail::Operand A, detail::Operand B>
@@ -104,6 +132,13 @@ template <detail::Operand A, detail::Operand B, detail::Operand C>
   requires detail::AnySymbolic<A, B, C>
 auto fma(A a, B b, C c, detail::Caller here = {});
 
+/// `lerp(a, b, t)` is `a + t * (b - a)`, and exactly `b` where `t` is 1.
+template <detail::Operand... V>
+  requires(sizeof...(V) == 3)
+auto lerp(V... operands) {
+  return detail::interpolate(operands...);
+}
+
 /// Whether `value` is NaN.
 template <detail::Real T>
 Var<bool> isnan(const Var<T>& value, detail::Caller here = {});
@@ -144,6 +179,18 @@ Var<T> rotr(const Var<T>& value, const Var<int>& count, detail::Caller here = {}
 
 // Geometry. vec.hpp has the same functions for the host.
 
+/// Whether any element is true or not zero, as in `any(a < b)`.
+template <detail::VecOperand V>
+auto any(V vector) {
+  return detail::fold_truths<std::bit_or<>>(vector);
+}
+
+/// Whether every element is true or not zero.
+template <detail::VecOperand V>
+auto all(V vector) {
+  return detail::fold_truths<std::bit_and<>>(vector);
+}
+
 /// The dot product, summed from the first element to the last.
 template <detail::VecOperand A, detail::VecOperand B>
   requires detail::AnySymbolic<A, B>
@@ -164,7 +211,16 @@ Var<Vec<T, N>> normalize(const Var<Vec<T, N>>& a, detail::Caller here = {});
 
 // Implementation. Nothing below this line is part of the interface.
 
+#define KNAP_DETAIL_MISTAKEN_VOTE(name) \
+  template <std::same_as<bool> Whole>   \
+  void name(Whole)                      \
+      KNAP_DETAIL_MISTAKE("on the host, == and != compare whole vectors; drop the " #name);
+KNAP_DETAIL_MISTAKEN_VOTE(any)
+KNAP_DETAIL_MISTAKEN_VOTE(all)
+#undef KNAP_DETAIL_MISTAKEN_VOTE
+
 template <class T, detail::Operand From>
+  requires(!detail::Enum<T>)
 auto cast(From value, detail::Caller here) {
   detail::at(here);
   if constexpr (detail::VecOperand<T>) {
@@ -174,6 +230,15 @@ auto cast(From value, detail::Caller here) {
   } else {
     return Var<T>(detail::Adopt(detail::copy(detail::ref_of(value), detail::scalar<T>)));
   }
+}
+
+template <class T, class From>
+  requires(detail::Enum<detail::Held<From>> && detail::Number<T>) ||
+          (detail::Enum<T> && std::integral<detail::Held<From>>)
+Var<T> cast(From value, detail::Caller here) {
+  using namespace detail;
+  at(here);
+  return Var<T>(Adopt(copy(scalars_of(value)[0], layout_of<T>().fields[0].type)));
 }
 
 template <detail::Number T, detail::Number From>
@@ -288,7 +353,7 @@ auto fma(A a, B b, C c, detail::Caller here) {
     return by_element([here](const auto&... x) { return knap::fma(x..., here); }, a, b, c);
   } else {
     using T = Held<decltype(a * b + c)>;
-    static_assert(Real<T>, "knap: fma takes floats or doubles");
+    static_assert(detail::holds<Real<T>>, "knap: fma takes floats or doubles");
     return Var<T>(Adopt(apply(ScalarOp::fma, scalar<T>, {ref_of(a), ref_of(b), ref_of(c)})));
   }
 }

@@ -25,6 +25,9 @@ struct Options {
   std::vector<std::string> parameter_names = {};
   /// The most registers per work-item on an NVIDIA GPU: 24 to 255, or 0 for no limit.
   int max_registers = 0;
+  /// Lets the check device trace the lambda several times, to find C++ variables that should be
+  /// `Var`s. Turn this off for a lambda whose branches or loops change C++ state on purpose.
+  bool retrace = true;
 };
 
 }  // namespace knap

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "knap/detail/loops.hpp"
+#include "knap/shape.hpp"
 
 namespace knap {
 
@@ -20,21 +21,36 @@ class Range {
         end_(detail::copy(end.knap_ref(), detail::scalar<T>)),
         step_(detail::copy(step.knap_ref(), detail::Scalar::i64)) {}
 
+  /// The same loop, with `factor` copies of its body in each round of the generated code. Any
+  /// number of iterations works. A loop with its own `break_` or `continue_` is not unrolled. The
+  /// loop throws unless `factor` is from 1 to 1024.
+  Range unrolled(detail::Size factor) const {
+    Range range = *this;
+    range.factor_ = factor.value;
+    return range;
+  }
+
   /// These are for a range-for statement only. The loop variable is a `Var<T>`.
   detail::LoopIterator<Range> begin(detail::Caller here = {}) const {
     detail::at(here);
-    return {*this, detail::begin_range(detail::scalar<T>, begin_, end_, step_), here};
+    return {*this, opened(detail::begin_range(detail::scalar<T>, begin_, end_, step_)), here};
   }
   std::default_sentinel_t end() const { return {}; }
 
   // For knap's own use.
   detail::ScalarRef knap_begin_parallel(Scope scope) const {
-    return detail::begin_parallel_range(scope, detail::scalar<T>, begin_, end_, step_);
+    return opened(detail::begin_parallel_range(scope, detail::scalar<T>, begin_, end_, step_));
   }
   Var<T>& knap_element(detail::ScalarRef counter) const { return detail::bind<T>({counter}); }
 
  private:
+  detail::ScalarRef opened(detail::ScalarRef counter) const {
+    if (factor_ != 1) detail::unroll_loop(factor_);
+    return counter;
+  }
+
   detail::ScalarRef begin_, end_, step_;
+  int64_t factor_ = 1;
 };
 
 /// The `Range` of `begin`, `begin + step` and so on, stopping before `end`, in the bounds' common
@@ -44,7 +60,13 @@ template <detail::ScalarOperand Begin, detail::ScalarOperand End>
 auto range(Begin begin, End end, detail::IndexArgument step, detail::Caller here = {}) {
   using T = typename detail::SameOrCommon<Begin, End>::type;
   static_assert(std::integral<T>, "knap: range takes integers");
-  return Range<T>(Var<T>(begin, here), Var<T>(end, here), Index(detail::Adopt(step.ref)));
+  using Counter = std::conditional_t<std::integral<T>, T, int>;
+  const auto counter = [&](const auto& bound) {
+    detail::at(here);
+    return Var<Counter>(
+        detail::Adopt(detail::copy(detail::ref_of(bound), detail::scalar<Counter>)));
+  };
+  return Range<Counter>(counter(begin), counter(end), Index(detail::Adopt(step.ref)));
 }
 
 /// The `Range` from `begin` up to, but not including, `end`.

@@ -17,6 +17,11 @@ void print(detail::LocatedText format, Values... values) {
   detail::record_print(format.text, {detail::scalars_of(values)...});
 }
 
+// This only turns a mistake into advice.
+template <class T, int Rank>
+void print(detail::LocatedText, const View<T, Rank>&)
+    KNAP_DETAIL_MISTAKE("print takes values; print a view's elements in a loop");
+
 /// If `condition` is false, the next wait throws an `Error` with `text`. The work-item continues,
 /// so that it skips no barrier.
 void assert_(detail::Condition condition, std::string_view text = {});

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstdint>
 
+#include "knap/detail/advice.hpp"
 #include "knap/detail/source_location.hpp"
 
 namespace knap {
@@ -57,6 +58,9 @@ struct Shape {
   Shape(Groups groups, Caller at = {})
       : grouped(true), count(groups.count), size(groups.size), here(at) {}
 
+  template <std::integral T>
+  Shape(T) KNAP_DETAIL_MISTAKE("a launch takes a shape; write Items{n} or Groups{count, size}");
+
   bool grouped = false;
   Extents count;
   Extents size{1};
@@ -67,6 +71,11 @@ struct Shape {
 struct Size {
   template <std::integral T>
   Size(T size, Caller at = {}) : value(static_cast<int64_t>(size)), here(at) {}
+
+  template <class V>
+    requires requires(const V& v) { v.knap_ref(); }
+  Size(const V&) KNAP_DETAIL_MISTAKE(
+      "this number must be known during tracing; give a C++ integer, not a Var");
 
   int64_t value;
   SourceLocation here;

@@ -10,11 +10,13 @@
 namespace knap {
 
 /// A variable on the device, which behaves in a kernel as a `T` does in C++. This is the form for
-/// `bool`, integers and floats. aggregates.hpp, complex.hpp and struct.hpp have the other forms.
+/// `bool`, integers and floats. aggregates.hpp, complex.hpp, enum.hpp and struct.hpp have the other
+/// forms.
 ///
 /// The operators are `+ - * / % & | ^ << >>`, their compound assignments, `++`, `--`, unary
 /// `+ - ~ !`, `== != < <= > >=`, `&&` and `||`. Either operand may be a host number. Types follow
-/// C++, except that a host `double` does not widen a `Var<float>`. These need a `cast`: making a
+/// C++, except that a host `double` does not widen a `Var<float>`. Comparisons of a signed `Var`
+/// with an unsigned operand use the true values. These need a `cast`: arithmetic that would make a
 /// signed `Var` unsigned, mixing an integer `Var` with a host `double`, and converting a float to
 /// an integer. No operation is undefined: signed overflow wraps, `a / 0` is 0, `a % 0` is `a`, and
 /// shift counts wrap.
@@ -23,7 +25,7 @@ namespace knap {
 /// another kernel, or after the end of the branch or loop that declared it.
 template <class T>
 class Var : detail::Arithmetic<Var<T>>, detail::Assignments<Var<T>>, detail::Comparisons<Var<T>> {
-  static_assert(detail::Number<T>,
+  static_assert(detail::holds<detail::Number<T>>,
                 "knap: this type cannot be used in a kernel; for a struct, write "
                 "KNAP_STRUCT(Type, members...) at global scope");
 
@@ -68,6 +70,20 @@ class Var : detail::Arithmetic<Var<T>>, detail::Assignments<Var<T>>, detail::Com
     return *this;
   }
 
+  // These only turn mistakes into advice.
+  void operator=(detail::Ignored) const KNAP_DETAIL_MISTAKE(KNAP_DETAIL_READ_ONLY);
+  template <detail::Number U>
+    requires(!std::same_as<U, bool>)
+  explicit operator U() const
+      KNAP_DETAIL_MISTAKE("a C++ cast would need the value on the host; write cast<T>(v)");
+#ifndef __clang__  // Clang would prefer its built-in operators to knap's
+  template <std::same_as<size_t> U>
+    requires std::integral<T>
+  operator U() const KNAP_DETAIL_MISTAKE(
+      "a Var has no value on the host, so it cannot index or size a host container; upload the "
+      "container and pass a View, or use a ConstantTable from knap/table.hpp");
+#endif
+
   // For knap's own use.
   explicit Var(const detail::Adopt& scalars) : ref_(scalars.next()) {}
   detail::ScalarRef knap_ref() const { return ref_; }
@@ -87,19 +103,21 @@ using Index = Var<int64_t>;
 
 /// Logical and. On the device, the right operand is evaluated only if the left operand is true.
 template <detail::Number T>
-Var<bool> operator&&(detail::ShortCircuit<true> left, const Var<T>& right) {
+KNAP_DETAIL_TRUTH(bool)
+operator&&(detail::ShortCircuit<true> left, const Var<T>& right) {
   return Var<bool>(detail::Adopt(left.finish(right)));
 }
-inline Var<bool> operator&&(detail::SymbolicShortCircuit<true> left, bool right) {
+inline KNAP_DETAIL_TRUTH(bool) operator&&(detail::SymbolicShortCircuit<true> left, bool right) {
   return Var<bool>(detail::Adopt(left.finish(right)));
 }
 
 /// Logical or. On the device, the right operand is evaluated only if the left operand is false.
 template <detail::Number T>
-Var<bool> operator||(detail::ShortCircuit<false> left, const Var<T>& right) {
+KNAP_DETAIL_TRUTH(bool)
+operator||(detail::ShortCircuit<false> left, const Var<T>& right) {
   return Var<bool>(detail::Adopt(left.finish(right)));
 }
-inline Var<bool> operator||(detail::SymbolicShortCircuit<false> left, bool right) {
+inline KNAP_DETAIL_TRUTH(bool) operator||(detail::SymbolicShortCircuit<false> left, bool right) {
   return Var<bool>(detail::Adopt(left.finish(right)));
 }
 

@@ -15,8 +15,8 @@ namespace knap {
 /// `N` numbers, laid out as an array and indexed with an unchecked `[i]`. A vector of 2 to 4
 /// elements also has the members `x`, `y`, `z` and `w`.
 ///
-/// On the host, `+ - * /`, their compound assignments and unary `-` work element by element, and a
-/// scalar operand applies to every element. `==` and `!=` compare whole vectors.
+/// On the host, `+ - * / & |`, their compound assignments, unary `-` and `< <= > >=` work element
+/// by element, and a scalar operand applies to every element. `==` and `!=` compare whole vectors.
 template <detail::Number T, int N>
 struct Vec {
   std::array<T, N> knap_elements;

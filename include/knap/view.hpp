@@ -46,23 +46,11 @@ class View {
   /// The element at one index for each dimension, as in `v[i]` or `m(row, col)`.
   Reference operator[](Position i) const {
     static_assert(Rank == 1, "knap: index this view as m(row, col), or take m.row(i)");
-    return at({i.ref});
+    return detail::bind<Value>(detail::element(id_, {&i.ref, 1}));
   }
-  Reference operator()(Position i) const
-    requires(Rank == 1)
-  {
-    return at({i.ref});
-  }
-  Reference operator()(Position row, Position col) const
-    requires(Rank == 2)
-  {
-    return at({row.ref, col.ref});
-  }
-  Reference operator()(Position i, Position j, Position k) const
-    requires(Rank == 3)
-  {
-    return at({i.ref, j.ref, k.ref});
-  }
+  Reference operator()(Position i) const { return at(i.ref); }
+  Reference operator()(Position row, Position col) const { return at(row.ref, col.ref); }
+  Reference operator()(Position i, Position j, Position k) const { return at(i.ref, j.ref, k.ref); }
 
   /// The number of elements.
   Index size(detail::Caller here = {}) const {
@@ -149,8 +137,12 @@ class View {
   }
 
  private:
-  Reference at(const std::array<detail::ScalarRef, Rank>& indices) const {
-    return detail::bind<Value>(detail::element(id_, indices));
+  template <class... Indices>
+  Reference at(Indices... indices) const {
+    static_assert(sizeof...(Indices) == Rank,
+                  "knap: a view takes one index for each of its dimensions; write View<float, 2> "
+                  "for a matrix");
+    return detail::bind<Value>(detail::element(id_, std::array{indices...}));
   }
 
   static std::array<detail::ScalarRef, Rank> scalars(const std::array<Position, Rank>& positions) {

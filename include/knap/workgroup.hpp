@@ -260,7 +260,7 @@ Var<detail::SumInKernel<T, Start>> reduce(const Var<T>& value, Start start, Op o
   using Sum = SumInKernel<T, Start>;
   const Apply apply = operator_on<Sum>(op).apply;
   const Scalars total = reduce_items(converted_scalars<Sum>(value, here), apply);
-  if constexpr (HostNumber<Start> && is_one_of<Op, std::plus>) {
+  if constexpr (HostNumber<Start> && is_one_of<Op, Sum, std::plus>) {
     if (start == Start{}) return adopt<Sum>(total);
   }
   return adopt<Sum>(apply(joined({converted_scalars<Sum>(start, here), total})));

@@ -108,6 +108,7 @@ class UniformityGraph {
       case Opcode::constant:
       case Opcode::compute:
       case Opcode::intrinsic:
+      case Opcode::lookup:
       case Opcode::result:
       case Opcode::address:
       case Opcode::bounds:

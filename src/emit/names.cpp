@@ -38,8 +38,8 @@ bool is_reserved(std::string_view name) {
   constexpr std::array parts{"i32",     "u32",     "f32",     "i64",   "u64", "f64", "i16",
                              "u16",     "i8",      "u8",      "_bool", "1D",  "2D",  "3D",
                              "sampler", "subpass", "eBuffer", "eCube", "EXT", "NV"};
-  constexpr std::array prefixes{"atom",  "cuda",      "gl_",    "cl_",    "as_",
-                                "simd_", "sub_group", "intel_", "native_"};
+  constexpr std::array prefixes{"atom",  "cuda",      "gl_",    "cl_",     "as_",
+                                "simd_", "sub_group", "intel_", "native_", "knap_table"};
   return is_listed(name) || is_sized_type || name.ends_with("_t") ||
          std::ranges::any_of(parts, [&](const char* s) { return name.find(s) != name.npos; }) ||
          std::ranges::any_of(prefixes, [&](const char* s) { return name.starts_with(s); });

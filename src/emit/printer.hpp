@@ -37,6 +37,8 @@ struct Spelling {
   std::string_view float_function_suffix = "f";
   /// The qualifier that aligns a byte array for the wider members of the structs that it holds.
   std::string_view aligned_bytes = "alignas(8) ";
+  /// The qualifiers of a constant array at file scope.
+  std::string_view table_prefix = "static const ";
   /// Keywords and built-in names beyond those of C and C++.
   std::string_view reserved_words = {};
   /// Whether the compiler is told that signed overflow wraps.
@@ -120,6 +122,8 @@ class Printer {
   Expr pointer(Value array, Scalar type);
   bool is_writable(Value array) const;
   std::string raw_text(const Op& raw, std::span<const Expr> arguments) const;
+  /// Declares a `lookup`'s table, and returns its name.
+  std::string table(const Op& lookup);
   /// Adds `text` at file scope, once for each name, and returns the name.
   std::string declare_once(std::string name, std::string_view text);
   bool is_declared(const std::string& name) const { return declared_.contains(name); }

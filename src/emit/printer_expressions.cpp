@@ -51,6 +51,19 @@ Expr Printer::element(Value access) {
   return {fmt::format("{}[{}]", array.within(Precedence::primary), use(accessed.args[1]).text)};
 }
 
+std::string Printer::table(const Op& lookup) {
+  constexpr uint64_t least = 16;  // a CPU loads a short table as one whole vector
+  std::string name = fmt::format("knap_table{}", lookup.index);
+  if (is_declared(name)) return name;
+  std::string text =
+      fmt::format("{}{} {}[] = {{", spelling_.table_prefix, type_name(lookup.type), name);
+  for (uint64_t i = 0; i < std::max(lookup.bits, least); ++i) {
+    const uint64_t entry = i < lookup.bits ? module_.table_entry(lookup, i) : 0;
+    text += fmt::format("{}{},", i % 8 == 0 ? "\n    " : " ", constant(lookup.type, entry).text);
+  }
+  return declare_once(std::move(name), text + "\n};");
+}
+
 std::string Printer::raw_text(const Op& raw, std::span<const Expr> arguments) const {
   fmt::dynamic_format_arg_store<fmt::format_context> texts;
   for (const Expr& argument : arguments) texts.push_back(argument.within(Precedence::primary));
@@ -136,6 +149,7 @@ Expr Printer::expression(Value v) {
     case Opcode::parameter: return {parameter_names_[value.index]};
     case Opcode::get: return slot_name(value.args[0]);
     case Opcode::load: return element(v);
+    case Opcode::lookup: return {fmt::format("{}[{}]", table(value), use(value.args[0]).text)};
     case Opcode::address: return address(v);
     case Opcode::result: return {results_of(value.args[0])[value.index]};
     case Opcode::compute: {

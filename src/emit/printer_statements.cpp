@@ -113,6 +113,7 @@ void Printer::statement(Value v) {
     case Opcode::parameter:
     case Opcode::compute:
     case Opcode::intrinsic:
+    case Opcode::lookup:
     case Opcode::result:
     case Opcode::address:
     case Opcode::bounds:

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <string>
@@ -72,7 +73,9 @@ struct Op {
 
   Category category() const { return info_of(code).category; }
   bool is(ScalarOp wanted) const { return code == Opcode::compute && operation == wanted; }
-  bool is_arithmetic() const { return code == Opcode::compute || code == Opcode::intrinsic; }
+  bool is_arithmetic() const {
+    return code == Opcode::compute || code == Opcode::intrinsic || code == Opcode::lookup;
+  }
   Intrinsic intrinsic() const { return static_cast<Intrinsic>(index); }
   bool is_half_intrinsic() const {
     return code == Opcode::intrinsic && info_of(intrinsic()).uses_halves;
@@ -313,6 +316,13 @@ struct Module {
   bool has_raw_text() const {
     return !declarations.empty() ||
            any_operation([](const Op& op) { return op.code == Opcode::raw; });
+  }
+  /// Entry `i` of a `lookup`'s table.
+  uint64_t table_entry(const Op& lookup, uint64_t i) const {
+    const auto size = static_cast<size_t>(size_of(lookup.type));
+    uint64_t entry = 0;
+    std::memcpy(&entry, &texts[lookup.index][i * size], size);
+    return entry;
   }
   Text add_text(std::string text) {
     texts.push_back(std::move(text));

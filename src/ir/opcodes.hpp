@@ -17,13 +17,15 @@ enum class Stage : uint8_t {
 
 enum class Opcode : uint8_t {
   // Pure operations. A comment lists the operands in parentheses, then the fields of `Op` in use.
-  constant,       // `bits`
-  parameter,      // number `index`; an array if `space` is set
-  compute,        // `operation` on the operands
-  intrinsic,      // `Intrinsic` number `index` on the operands
-  result,         // (op): result number `index` of a wide load, a call or raw text
-  address,        // (array, index): for raw text
-  bounds,         // (index, extent)...: whether all are in range; `index` pairs of the view first
+  constant,   // `bits`
+  parameter,  // number `index`; an array if `space` is set
+  compute,    // `operation` on the operands
+  intrinsic,  // `Intrinsic` number `index` on the operands
+  lookup,     // (index): an entry of the table in text `index`, which has `bits` unsigned words. An
+              // index that is out of range gives some entry.
+  result,     // (op): result number `index` of a wide load, a call or raw text
+  address,    // (array, index): for raw text
+  bounds,     // (index, extent)...: whether all are in range; `index` pairs of the view first
   opaque_zero,    // a 0 that is opaque to the vendor's compiler; each `index` is an unrelated value
   views_overlap,  // whether a written argument of this launch may overlap another
   views_aligned,  // whether every argument of this launch allows wide accesses
@@ -64,10 +66,12 @@ enum class Opcode : uint8_t {
   probe,      // does nothing, but carries the bounds check of an index into a variable
 
   // Regions, each closed by `end`. An `else_` closes its `if_` and opens a region of its own.
-  if_,            // (condition)
-  else_,          //
-  loop,           // repeats until a jump leaves it
-  for_,           // (begin, end, step): yields the counter; the step is negative if `downward`
+  if_,    // (condition)
+  else_,  //
+  loop,   // repeats until a jump leaves it
+  // (begin, end, step): yields the counter. The step is negative if `downward`. If `index` is above
+  // 1, the loop is to be unrolled that many times.
+  for_,
   each_subgroup,  // on a CPU, the part of a group's work between two barriers
   end,
 
@@ -142,6 +146,7 @@ constexpr std::optional<OpcodeInfo> describe_opcode(Opcode code) {
     case Opcode::parameter:       return Row("parameter",      C::value,      E::none,          I::number,    traced,   lowered);
     case Opcode::compute:         return Row("compute",        C::value,      E::none,          I::none,      traced,   lowered);
     case Opcode::intrinsic:       return Row("intrinsic",      C::value,      E::none,          I::intrinsic, traced,   lowered);
+    case Opcode::lookup:          return Row("lookup",         C::value,      E::none,          I::text,      traced,   lowered);
     case Opcode::result:          return Row("result",         C::value,      E::none,          I::number,    traced,   lowered);
     case Opcode::address:         return Row("address",        C::annotation, E::takes_address, I::none,      traced,   lowered);
     case Opcode::bounds:          return Row("bounds",         C::annotation, E::none,          I::number,    traced,   prepared);

@@ -121,6 +121,12 @@ class Verifier {
                 "there is no such parameter");
         break;
       case Opcode::compute: check_compute(op); break;
+      case Opcode::lookup:
+        require_operands(op, 0, 1, Scalar::i32);
+        require((op.type == Scalar::u32 || op.type == Scalar::u64) && op.bits > 0 &&
+                    module_.texts[op.index].size() == op.bits * size_of(op.type),
+                "the table is wrong");
+        break;
       case Opcode::bounds: require_operands(op, 0, op.args.size() / 2 * 2, Scalar::i64); break;
       case Opcode::assume_uniform: require_operands(op, 0, 1, op.type); break;
       case Opcode::slot: require_operands(op, 0, op.args.empty() ? 0 : 1, op.type); break;

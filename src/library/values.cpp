@@ -7,7 +7,7 @@
 namespace knap::library {
 
 Scalar type_of(ScalarRef ref) {
-  trace::Recorder& r = trace::Recorder::current();
+  tracing::Recorder& r = tracing::Recorder::current();
   return r.use(ref).type;
 }
 
@@ -108,19 +108,19 @@ bool has_floats(const Layout& layout) {
 ScratchArray::ScratchArray(detail::Space space, const Layout& layout, int64_t size,
                            std::string_view name)
     : view(detail::new_array(space, layout, std::span(&size, 1), name)) {
-  trace::Recorder& r = trace::Recorder::current();
+  tracing::Recorder& r = tracing::Recorder::current();
   r.function[r.use(view).array].managed = space == detail::Space::shared;
 }
 
 void optional_barrier() {
-  trace::Recorder& r = trace::Recorder::current();
-  trace::require_groups(r, "a workgroup:: function");
+  tracing::Recorder& r = tracing::Recorder::current();
+  tracing::require_groups(r, "a workgroup:: function");
   r.add({.code = ir::Opcode::barrier, .scope = Scope::workgroup, .managed = true});
 }
 
 void with_streaming_stores(bool streams, const std::function<void()>& record) {
   if (!streams) return record();
-  std::vector<ir::Op>& ops = trace::Recorder::current().function.ops;
+  std::vector<ir::Op>& ops = tracing::Recorder::current().function.ops;
   const size_t first = ops.size();
   record();
   for (ir::Op& op : std::span(ops).subspan(first)) {
@@ -138,20 +138,20 @@ void each_item_below(const Var<int>& count, const std::function<void(const Var<i
 }
 
 Var<int> flat_local_id() {
-  trace::Recorder& r = trace::Recorder::current();
-  return as<int>(r.new_variable(trace::id_in_group(r, ir::Opcode::flat_local_id)));
+  tracing::Recorder& r = tracing::Recorder::current();
+  return as<int>(r.new_variable(tracing::id_in_group(r, ir::Opcode::flat_local_id)));
 }
 
 Var<bool> views_are_aligned() {
-  trace::Recorder& r = trace::Recorder::current();
+  tracing::Recorder& r = tracing::Recorder::current();
   return as<bool>(
       r.new_variable(r.add({.code = ir::Opcode::views_aligned, .type = Scalar::boolean})));
 }
 
-Math math_mode() { return trace::Recorder::current().kernel.module.math; }
+Math math_mode() { return tracing::Recorder::current().kernel.module.math; }
 
 ScalarRef intrinsic(ir::Intrinsic which, const Scalars& operands) {
-  trace::Recorder& r = trace::Recorder::current();
+  tracing::Recorder& r = tracing::Recorder::current();
   ir::Op op{.code = ir::Opcode::intrinsic,
             .type = type_of(operands[0]),
             .index = static_cast<uint32_t>(which)};
@@ -166,6 +166,6 @@ Var<uint32_t> high_product(const Var<uint32_t>& a, const Var<uint32_t>& b) {
   return cast<uint32_t>(cast<uint64_t>(a) * cast<uint64_t>(b) >> 32);
 }
 
-int items_in_group() { return trace::Recorder::current().kernel.module.form.items_per_group(); }
+int items_in_group() { return tracing::Recorder::current().kernel.module.form.items_per_group(); }
 
 }  // namespace knap::library

@@ -56,7 +56,7 @@ void assign_addresses(ClusterState& cluster, Round& round, SourceLocation here) 
 
 Span<uint8_t> bytes_of(const UntypedSpan& span) {
   return Span<uint8_t>({.memory = span.memory,
-                        .offset = span.offset * span.element_size,
+                        .byte_offset = span.byte_offset,
                         .extents = {span.size() * span.element_size, 1, 1}});
 }
 

@@ -19,6 +19,7 @@
 #include "passes/optimise/promote_locals.hpp"
 #include "passes/optimise/reuse_loads.hpp"
 #include "passes/optimise/specialise.hpp"
+#include "passes/optimise/unroll_loops.hpp"
 #include "passes/optimise/widen_accesses.hpp"
 #include "passes/prepare/check_features.hpp"
 #include "passes/prepare/check_limits.hpp"
@@ -125,6 +126,11 @@ constexpr Pass lowering[]{
    is_on_cpu},
   // After the launch is lowered, so that the ranges of the ids are known.
   {"lower_trip_counts", [](PassContext& c) { lower_trip_counts(c.module); }},
+  {"unroll_loops", [](PassContext& c) {
+     rewrite_functions(c, [&](const Function& f, bool is_kernel) {
+       return reuse_loads(promote_locals(unroll_loops(f)), is_kernel && c.variant.disjoint);
+     });
+   }, [](const PassContext& c) { return c.module.any_operation(asks_to_be_unrolled); }},
   fold_branches_pass,
   {"unnest_barriers", [](PassContext& c) { unnest_barriers(c.module); },
    needs_workaround<Workaround::unnested_barriers>},

@@ -5,7 +5,7 @@
 #include "ir/effects.hpp"
 #include "ir/regions.hpp"
 
-namespace knap::trace {
+namespace knap::tracing {
 
 using ir::no_value;
 using ir::Opcode;
@@ -83,4 +83,4 @@ bool can_promote_elements(const ir::Module& module, const ir::Function& function
   return last_read < first_effect;
 }
 
-}  // namespace knap::trace
+}  // namespace knap::tracing

@@ -4,8 +4,8 @@ namespace knap::detail {
 
 using ir::Opcode;
 using ir::Value;
-using trace::Recorder;
-using trace::ScalarState;
+using tracing::Recorder;
+using tracing::ScalarState;
 
 namespace {
 

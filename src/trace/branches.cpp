@@ -1,8 +1,5 @@
 // Branches, short circuits and jumps.
 #include <algorithm>
-#include <cstdio>
-#include <mutex>
-#include <set>
 
 #include "trace/recorder.hpp"
 
@@ -10,7 +7,7 @@ namespace knap::detail {
 
 using ir::Opcode;
 using ir::Value;
-using trace::Recorder;
+using tracing::Recorder;
 
 namespace {
 
@@ -30,14 +27,6 @@ bool is_cheap_and_pure(const Recorder& r) {
            return op.code == Opcode::constant || op.is_arithmetic() || op.code == Opcode::get ||
                   op.code == Opcode::slot || op.category() == ir::Category::position;
          });
-}
-
-void warn_once(ir::Location where, std::string_view text) {
-  static auto* const mutex = new std::mutex;
-  static auto* const warned = new std::set<std::string>;
-  const std::string line = fmt::format("{}: warning: {}\n", ir::to_string(where), text);
-  const std::lock_guard lock(*mutex);
-  if (warned->insert(line).second) ir::warn("{}", line);
 }
 
 }  // namespace
@@ -78,11 +67,12 @@ void reopen_as_else(ClosedBranch branch, int depth) {
 
 void warn_if_branch_is_empty() {
   const Recorder& r = Recorder::current();
-  const trace::Region& branch = r.regions[r.region];
+  const tracing::Region& branch = r.regions[r.region];
   if (branch.opener != r.function.size() - 1) return;
-  warn_once(branch.location,
-            "this branch does nothing; a C++ return leaves only its lambda, so use return_(), "
-            "break_() or continue_()");
+  tracing::warn_once(
+      branch.location,
+      "this branch does nothing; a C++ return leaves only its lambda, so use return_(), "
+      "break_() or continue_()");
 }
 
 ScalarRef begin_short_circuit(ScalarRef left, bool wanted) {

@@ -13,8 +13,8 @@ namespace knap::detail {
 using ir::Opcode;
 using ir::Role;
 using ir::Value;
-using trace::add_parameter;
-using trace::Recorder;
+using tracing::add_parameter;
+using tracing::Recorder;
 
 void begin_parameter(int position) {
   Recorder& r = Recorder::current();
@@ -29,7 +29,7 @@ Scalars value_parameter(const Layout& layout) {
   Scalars scalars;
   scalars.reserve(layout.fields.size());
   for (const Field& field : layout.fields) {
-    scalars.push_back(trace::bind_parameter(
+    scalars.push_back(tracing::bind_parameter(
         r, field.type, layout.fields.size() > 1 ? fmt::format("_{}", scalars.size()) : ""));
   }
   return scalars;
@@ -44,13 +44,13 @@ ViewId view_parameter(const Layout& layout, int rank, bool writable) {
     r.view_spaces = r.view_spaces.subspan(1);
   }
   const Value array = add_parameter(r, {.role = Role::array,
-                                        .type = trace::array_type(layout),
+                                        .type = tracing::array_type(layout),
                                         .space = space,
                                         .writable = writable});
   const Value offset =
       r.body == nullptr ? r.integer(0)
                         : add_parameter(r, {.role = Role::offset, .type = Scalar::i64}, "_offset");
-  std::vector<trace::Dimension> dimensions;
+  std::vector<tracing::Dimension> dimensions;
   for (int d = 0; d < rank; ++d) {
     const Value extent = add_parameter(r, {.role = Role::extent, .type = Scalar::i64},
                                        rank == 1 ? "_size" : fmt::format("_extent{}", d));
@@ -110,25 +110,25 @@ void record_return(const Scalars& values) {
 Scalars call(const SharedFunction& function, std::span<const CallArgument> arguments) {
   Recorder& r = Recorder::current();
   const bool only_computes = function->origin != Origin::user;
-  const auto traced_for = [&](const trace::CallArguments& each) {
-    return trace::trace_function(r, function, each.view_spaces, each.bindings);
+  const auto traced_for = [&](const tracing::CallArguments& each) {
+    return tracing::trace_function(r, function, each.view_spaces, each.bindings);
   };
-  const trace::CallArguments by_address(r, arguments, true);
+  const tracing::CallArguments by_address(r, arguments, true);
   if (by_address.has_elements || by_address.has_aliases) {
     const uint32_t number = traced_for(by_address);
     // The check device would report copying in a write-only element as an uninitialised read.
     if (by_address.has_aliases || r.kernel.target.dialect == Dialect::interpreted ||
-        !trace::can_promote_elements(r.kernel.module, r.kernel.module.functions[number]))
-      return trace::record_call(r, number, by_address, only_computes);
+        !tracing::can_promote_elements(r.kernel.module, r.kernel.module.functions[number]))
+      return tracing::record_call(r, number, by_address, only_computes);
   }
-  const trace::CallArguments copied(r, arguments, false);
-  return trace::record_call(r, traced_for(copied), copied, only_computes);
+  const tracing::CallArguments copied(r, arguments, false);
+  return tracing::record_call(r, traced_for(copied), copied, only_computes);
 }
 
 }  // namespace knap::detail
 
-uint32_t knap::trace::trace_function(Recorder& caller, const detail::SharedFunction& body,
-                                     const std::vector<Space>& spaces, const Bindings& bindings) {
+uint32_t knap::tracing::trace_function(Recorder& caller, const detail::SharedFunction& body,
+                                       const std::vector<Space>& spaces, const Bindings& bindings) {
   KernelTrace& kernel = caller.kernel;
   const auto entry = kernel.functions.try_emplace({body, spaces, bindings}).first;
   if (const std::optional<uint32_t> traced = entry->second) return *traced;
@@ -153,8 +153,9 @@ uint32_t knap::trace::trace_function(Recorder& caller, const detail::SharedFunct
   return number;
 }
 
-knap::detail::Scalars knap::trace::record_call(Recorder& r, uint32_t function,
-                                               const CallArguments& arguments, bool only_computes) {
+knap::detail::Scalars knap::tracing::record_call(Recorder& r, uint32_t function,
+                                                 const CallArguments& arguments,
+                                                 bool only_computes) {
   const Value called = r.add(
       {.code = Opcode::call, .pure = only_computes, .index = function, .args = arguments.read(r)});
 

@@ -5,7 +5,7 @@
 
 #include "ir/evaluate.hpp"
 
-namespace knap::trace {
+namespace knap::tracing {
 namespace {
 
 int digits_of(Scalar real) { return real == Scalar::f64 ? 53 : 24; }
@@ -108,4 +108,4 @@ Value compute_with_halves(Recorder& r, ScalarOp operation, Scalar half, ir::Oper
   return is_arithmetic ? r.convert(result, half) : result;
 }
 
-}  // namespace knap::trace
+}  // namespace knap::tracing

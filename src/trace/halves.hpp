@@ -4,9 +4,9 @@
 
 #include "trace/recorder.hpp"
 
-namespace knap::trace {
+namespace knap::tracing {
 
 /// Records `operation` on operands that are integers or of the 16-bit float type `half`.
 Value compute_with_halves(Recorder& r, ScalarOp operation, Scalar half, ir::Operands operands);
 
-}  // namespace knap::trace
+}  // namespace knap::tracing

@@ -5,7 +5,7 @@
 #include "knap/subgroup.hpp"
 
 namespace knap {
-namespace trace {
+namespace tracing {
 
 void require_groups(const Recorder& r, std::string_view feature) {
   if (r.kernel.module.form.grouped) return;
@@ -52,14 +52,14 @@ FlatId flat_launch_id(Recorder& r) {
   return flat;
 }
 
-}  // namespace trace
+}  // namespace tracing
 
 using detail::SourceLocation;
 using ir::Opcode;
 using ir::Scalar;
 using ir::ScalarOp;
 using ir::Value;
-using trace::Recorder;
+using tracing::Recorder;
 
 namespace {
 
@@ -70,7 +70,7 @@ Recorder& recorder_at(SourceLocation here) {
 
 Recorder& in_groups(SourceLocation here, std::string_view feature) {
   Recorder& r = recorder_at(here);
-  trace::require_groups(r, feature);
+  tracing::require_groups(r, feature);
   return r;
 }
 
@@ -88,7 +88,7 @@ Value local_position(Recorder& r, int dimension) {
   if (extent == 1) return r.integer(0, Scalar::i32);
   int64_t spacing = 1;
   for (int d = dimension + 1; d < 3; ++d) spacing *= r.kernel.module.form.group_size[d];
-  Value position = trace::id_in_group(r, Opcode::flat_local_id);
+  Value position = tracing::id_in_group(r, Opcode::flat_local_id);
   if (spacing > 1) position = r.compute(ScalarOp::div, {position, r.integer(spacing, Scalar::i32)});
   if (dimension > 0)
     position = r.compute(ScalarOp::rem, {position, r.integer(extent, Scalar::i32)});
@@ -97,7 +97,7 @@ Value local_position(Recorder& r, int dimension) {
 
 Value in_dimension(Recorder& r, Opcode code, int dimension) {
   extent_of_group(r, dimension);
-  return trace::launch_value(r, code, dimension);
+  return tracing::launch_value(r, code, dimension);
 }
 
 Value scaled_by_group(Recorder& r, Opcode code, int dimension) {
@@ -161,12 +161,12 @@ int subgroup::size(detail::Caller here) {
 
 Var<int32_t> subgroup::id(detail::Caller here) {
   Recorder& r = in_groups(here, "subgroup::id");
-  return variable<int32_t>(r, trace::id_in_group(r, Opcode::subgroup_id));
+  return variable<int32_t>(r, tracing::id_in_group(r, Opcode::subgroup_id));
 }
 
 Var<int32_t> subgroup::lane(detail::Caller here) {
   Recorder& r = in_groups(here, "subgroup::lane");
-  return variable<int32_t>(r, trace::id_in_group(r, Opcode::lane));
+  return variable<int32_t>(r, tracing::id_in_group(r, Opcode::lane));
 }
 
 Var<uint64_t> subgroup::ballot(detail::Condition condition) {
@@ -192,7 +192,7 @@ namespace detail {
 
 std::optional<ScalarRef> partial_lane_count() {
   Recorder& r = Recorder::current();
-  const Value count = trace::lane_count(r);
+  const Value count = tracing::lane_count(r);
   if (r.known(count)) return std::nullopt;
   return r.new_variable(count);
 }
@@ -205,9 +205,9 @@ ScalarRef shuffle(Shuffle mode, ScalarRef value, ScalarRef amount) {
   const Value last_lane = r.integer(r.kernel.target.subgroup_size - 1, Scalar::i32);
   Value lanes = r.compute(ScalarOp::bit_and, {r.read(amount, Scalar::i32), last_lane});
 
-  const Value present = trace::lane_count(r);
+  const Value present = tracing::lane_count(r);
   if (mode == Shuffle::down && !r.known(present)) {
-    const Value from = r.compute(ScalarOp::add, {trace::id_in_group(r, Opcode::lane), lanes});
+    const Value from = r.compute(ScalarOp::add, {tracing::id_in_group(r, Opcode::lane), lanes});
     const Value is_there = r.compute(ScalarOp::lt, {from, present});
     lanes = r.compute(ScalarOp::select, {is_there, lanes, r.integer(0, Scalar::i32)});
   }

@@ -4,7 +4,7 @@
 
 #include "trace/recorder.hpp"
 
-namespace knap::trace {
+namespace knap::tracing {
 
 /// Throws if a group or subgroup feature is used in an `Items` launch.
 void require_groups(const Recorder& r, std::string_view feature);
@@ -24,4 +24,4 @@ struct FlatId {
 /// The flat id of the item in an `Items` launch, or of the group in a `Groups` launch.
 FlatId flat_launch_id(Recorder& r);
 
-}  // namespace knap::trace
+}  // namespace knap::tracing

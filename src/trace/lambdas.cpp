@@ -5,8 +5,10 @@
 
 #include "ir/effects.hpp"
 #include "platform/float_environment.hpp"
+#include "trace/host_state.hpp"
+#include "trace/tables.hpp"
 
-namespace knap::trace {
+namespace knap::tracing {
 namespace {
 
 constexpr uint32_t type_bits = 4;  // a param's index packs its serial number and its type
@@ -83,7 +85,11 @@ uint32_t import(Recorder& r, const Lambda& lambda) {
     for (ir::Op& op : function.ops) {
       move_text(op.name);
       if (info_of(op.code).immediate == ir::Immediate::function) op.index = numbers[op.index];
-      if (info_of(op.code).immediate == ir::Immediate::text) move_text(op.index);
+      if (op.code == Opcode::lookup) {
+        op.index = table_text(r, from.texts[op.index]);
+      } else if (info_of(op.code).immediate == ir::Immediate::text) {
+        move_text(op.index);
+      }
     }
     numbers.push_back(static_cast<uint32_t>(to.functions.size()));
     to.functions.push_back(std::move(function));
@@ -91,18 +97,18 @@ uint32_t import(Recorder& r, const Lambda& lambda) {
   return numbers.back();
 }
 
-}  // namespace
-
-std::shared_ptr<const Lambda> trace_lambda(const Target& target,
-                                           std::span<const detail::Layout* const> parameters,
-                                           const detail::Layout& result, const detail::Apply& apply,
-                                           Location here) {
-  const platform::DefaultFloatEnvironment defaults;
-  const auto lambda = std::make_shared<Lambda>();
+std::shared_ptr<Lambda> record_lambda(const Target& target,
+                                      std::span<const detail::Layout* const> parameters,
+                                      const detail::Layout& result, const detail::Apply& apply,
+                                      Location here, TraceProbe* probe) {
+  auto lambda = std::make_shared<Lambda>();
   const Definition definition{"lambda", {}, {}, here};
   const detail::FunctionBody body{definition.name, &result, {}};
-  KernelTrace kernel{
-      .definition = definition, .target = target, .location = here, .lambda = lambda.get()};
+  KernelTrace kernel{.definition = definition,
+                     .target = target,
+                     .location = here,
+                     .lambda = lambda.get(),
+                     .probe = probe};
   Recorder r(kernel, definition.name);
   r.body = &body;
   r.lambda = lambda.get();
@@ -117,6 +123,23 @@ std::shared_ptr<const Lambda> trace_lambda(const Target& target,
   kernel.module.functions.push_back(r.finish());
   kernel.module.location = here;
   lambda->module = std::move(kernel.module);
+  return lambda;
+}
+
+}  // namespace
+
+std::shared_ptr<const Lambda> trace_lambda(const Target& target,
+                                           std::span<const detail::Layout* const> parameters,
+                                           const detail::Layout& result, const detail::Apply& apply,
+                                           Location here) {
+  const platform::DefaultFloatEnvironment defaults;
+  const auto record = [&](TraceProbe* probe) {
+    return record_lambda(target, parameters, result, apply, here, probe);
+  };
+  std::optional<TraceProbe> first;
+  if (target.dialect == Dialect::interpreted) first.emplace();
+  const std::shared_ptr<Lambda> lambda = record(first ? &*first : nullptr);
+  if (first) check_host_state(*first, [&](TraceProbe& probe) { record(&probe); }, "lambda");
   inspect(*lambda);
   lambda->hash = ir::hash(lambda->module);
   return lambda;
@@ -168,7 +191,7 @@ Value read_host_parameter(Recorder& r, ScalarRef ref) {
   return r.convert(read_parameter(r, known->first_parameter), type);
 }
 
-}  // namespace knap::trace
+}  // namespace knap::tracing
 
 namespace knap::detail {
 
@@ -177,17 +200,17 @@ Scalars host_parameter(const Layout& layout, const void* bytes) {
   Scalars scalars;
   for (const Field& field : layout.fields) {
     ScalarRef& ref = scalars.emplace_back(ScalarRef{
-        trace::host_trace, serial++ << trace::type_bits | static_cast<uint32_t>(field.type)});
+        tracing::host_trace, serial++ << tracing::type_bits | static_cast<uint32_t>(field.type)});
     std::memcpy(&ref.bits, static_cast<const char*>(bytes) + field.offset, ir::size_of(field.type));
   }
   return copy(scalars);  // on the host, the copy changes nothing
 }
 
 ViewId capture(const UntypedSpan& span, const Layout& layout) {
-  trace::Recorder& r = trace::Recorder::current();
-  std::vector<trace::Capture>& captures =
-      trace::lambda_of(r, "a captured Buffer or Span", "a View").captures;
-  const auto known = std::ranges::find_if(captures, [&](const trace::Capture& each) {
+  tracing::Recorder& r = tracing::Recorder::current();
+  std::vector<tracing::Capture>& captures =
+      tracing::lambda_of(r, "a captured Buffer or Span", "a View").captures;
+  const auto known = std::ranges::find_if(captures, [&](const tracing::Capture& each) {
     return each.layout == &layout && each.span == span;
   });
   if (known == captures.end()) {
@@ -198,8 +221,8 @@ ViewId capture(const UntypedSpan& span, const Layout& layout) {
     return view_parameter(layout, span.rank, true);
   }
   uint32_t next = known->first_parameter;
-  const auto read = [&] { return trace::read_parameter(r, next++); };
-  trace::ViewState view{read(), &layout, read(), {}};
+  const auto read = [&] { return tracing::read_parameter(r, next++); };
+  tracing::ViewState view{read(), &layout, read(), {}};
   for (int d = 0; d < span.rank; ++d) view.dimensions.push_back({read(), read()});
   return r.new_view(std::move(view));
 }

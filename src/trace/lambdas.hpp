@@ -7,7 +7,7 @@
 #include "trace/recorder.hpp"
 #include "trace/references.hpp"
 
-namespace knap::trace {
+namespace knap::tracing {
 
 /// A span that a lambda indexes, or one scalar of a `param` that it reads.
 struct Capture {
@@ -58,4 +58,4 @@ uint32_t trace_function(Recorder& caller, const detail::SharedFunction& body,
 Scalars record_call(Recorder& r, uint32_t function, const CallArguments& arguments,
                     bool only_computes = false);
 
-}  // namespace knap::trace
+}  // namespace knap::tracing

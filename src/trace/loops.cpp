@@ -9,8 +9,8 @@ namespace knap::detail {
 
 using ir::Opcode;
 using ir::Value;
-using trace::FlatId;
-using trace::Recorder;
+using tracing::FlatId;
+using tracing::Recorder;
 
 namespace {
 
@@ -128,17 +128,17 @@ FlatId nested(Recorder& r, FlatId outer, Value position, int64_t count) {
 }
 
 FlatId group_in(Recorder& r, Scope scope) {
-  return scope == Scope::device ? trace::flat_launch_id(r) : FlatId{r.integer(0), r.integer(1)};
+  return scope == Scope::device ? tracing::flat_launch_id(r) : FlatId{r.integer(0), r.integer(1)};
 }
 
 FlatId item_in(Recorder& r, Scope scope) {
   const ir::LaunchForm& form = r.kernel.module.form;
-  if (!form.grouped) return trace::flat_launch_id(r);
+  if (!form.grouped) return tracing::flat_launch_id(r);
   if (scope == Scope::subgroup) {
-    return {r.convert(trace::id_in_group(r, Opcode::lane), Scalar::i64),
-            r.convert(trace::lane_count(r), Scalar::i64)};
+    return {r.convert(tracing::id_in_group(r, Opcode::lane), Scalar::i64),
+            r.convert(tracing::lane_count(r), Scalar::i64)};
   }
-  return nested(r, group_in(r, scope), trace::id_in_group(r, Opcode::flat_local_id),
+  return nested(r, group_in(r, scope), tracing::id_in_group(r, Opcode::flat_local_id),
                 form.items_per_group());
 }
 
@@ -166,13 +166,14 @@ void interleave(Recorder& r, WideRange& range, Scope scope) {
 /// before it starts the next.
 void cut_into_runs(Recorder& r, WideRange& range, Scope scope) {
   const int lanes = r.kernel.target.subgroup_size;
-  const FlatId subgroup = nested(r, group_in(r, scope), trace::id_in_group(r, Opcode::subgroup_id),
-                                 r.kernel.module.form.items_per_group() / lanes);
+  const FlatId subgroup =
+      nested(r, group_in(r, scope), tracing::id_in_group(r, Opcode::subgroup_id),
+             r.kernel.module.form.items_per_group() / lanes);
   const auto compute = [&](ScalarOp op, Value a, Value b) { return r.compute(op, {a, b}); };
   using enum ScalarOp;
   const Value width = r.integer(lanes);
   const Value items = compute(mul, subgroup.count, width);
-  const Value lane = r.convert(trace::id_in_group(r, Opcode::lane), Scalar::i64);
+  const Value lane = r.convert(tracing::id_in_group(r, Opcode::lane), Scalar::i64);
   // Returns this lane's part of [begin, end).
   const auto share = [&](Value begin, Value end) {
     const Value rounds = compute(sub, compute(max, end, begin), begin);
@@ -193,6 +194,14 @@ void cut_into_runs(Recorder& r, WideRange& range, Scope scope) {
 }  // namespace
 
 void begin_loop() { Recorder::current().open({.code = Opcode::loop}); }
+
+void unroll_loop(int64_t factor) {
+  Recorder& r = Recorder::current();
+  constexpr int64_t largest = 1024;
+  if (factor < 1 || factor > largest)
+    r.fail("a loop cannot be unrolled {} times; give 1 to {}", factor, largest);
+  r.function[r.regions[r.region].opener].index = static_cast<uint32_t>(factor);
+}
 
 void end_loop() { Recorder::current().close(); }
 
@@ -227,7 +236,7 @@ ScalarRef begin_range(Scalar type, ScalarRef begin, ScalarRef end, ScalarRef ste
 ScalarRef begin_parallel_range(Scope scope, Scalar type, ScalarRef begin, ScalarRef end,
                                ScalarRef step) {
   Recorder& r = Recorder::current();
-  if (scope != Scope::device) trace::require_groups(r, "a group's or subgroup's parallel loop");
+  if (scope != Scope::device) tracing::require_groups(r, "a group's or subgroup's parallel loop");
   const Value first = r.read(begin, type);
   const Value last = r.read(end, type);
   WideRange range = widen(r, first, last, r.read(step, Scalar::i64));

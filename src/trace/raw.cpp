@@ -12,7 +12,7 @@ namespace knap {
 
 using ir::Opcode;
 using ir::Value;
-using trace::Recorder;
+using tracing::Recorder;
 
 namespace {
 
@@ -39,7 +39,7 @@ void check_placeholders(const Recorder& r, std::string_view text, size_t count) 
 }
 
 Value address_of(Recorder& r, detail::ViewId id) {
-  const trace::ViewState& view = r.use(id);
+  const tracing::ViewState& view = r.use(id);
   const ir::Op array = r.function[view.array];
   if (array.space == ir::Space::local && execution_of(r.kernel.target) == Execution::simd) {
     r.fail("raw text cannot take a Local array on {}, which interleaves the arrays of a subgroup",
@@ -82,7 +82,7 @@ detail::ScalarRef detail::raw_text(std::string_view text, Scalar result, bool pu
   return {};
 }
 
-void trace::prefetch(detail::ViewId view, int bytes_ahead, bool is_for_writing) {
+void tracing::prefetch(detail::ViewId view, int bytes_ahead, bool is_for_writing) {
   Recorder& r = Recorder::current();
   const Target& target = r.kernel.target;
   if (target.dialect != Dialect::c || execution_of(target) != Execution::simd) return;

@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <mutex>
 #include <numeric>
 
 #include "ir/evaluate.hpp"
 #include "ir/regions.hpp"
+#include "trace/host_state.hpp"
 
-namespace knap::trace {
+namespace knap::tracing {
 namespace {
 
 thread_local Recorder* active = nullptr;
@@ -27,6 +29,8 @@ bool is_users_file(std::string_view file) {
   return file.find("include/knap/") == file.npos && file.find("/c++/") == file.npos;
 }
 
+}  // namespace
+
 // Cached, because every operation asks about the same few files.
 bool is_users(Location where) {
   thread_local std::array<std::pair<const char*, bool>, 7> recent{};
@@ -38,11 +42,18 @@ bool is_users(Location where) {
   return answer && where.line() != 0;
 }
 
-}  // namespace
+void warn_once(Location where, std::string_view text) {
+  static auto* const mutex = new std::mutex;
+  static auto* const warned = new std::set<std::string>;
+  const std::string line = fmt::format("{}: warning: {}\n", ir::to_string(where), text);
+  const std::lock_guard lock(*mutex);
+  if (warned->insert(line).second) ir::warn("{}", line);
+}
 
 Recorder::Recorder(KernelTrace& kernel, const std::string& name)
     : kernel(kernel), id(next_id++), outer_(std::exchange(active, this)) {
   function.name = kernel.module.add_text(name);
+  if (kernel.probe != nullptr) probe = &kernel.probe->attach(*this);
 }
 
 Recorder::~Recorder() { active = outer_; }
@@ -68,7 +79,9 @@ Value Recorder::add(ir::Op op) {
         max_operations);
   }
   op.location = kernel.location;
-  return function.append(std::move(op));
+  const Value v = function.append(std::move(op));
+  if (probe != nullptr) probe->note_operation(v);
+  return v;
 }
 
 void Recorder::require(Value condition, std::string format, std::initializer_list<Value> values) {
@@ -78,6 +91,14 @@ void Recorder::require(Value condition, std::string format, std::initializer_lis
        .implicit = true,
        .index = kernel.module.add_text(std::move(format)),
        .args = std::move(args)});
+}
+
+void Recorder::check_index(Value index, int64_t size) {
+  const Value bounds = add({.code = Opcode::bounds,
+                            .type = Scalar::boolean,
+                            .index = 1,
+                            .args = {index, integer(size)}});
+  add({.code = Opcode::probe, .guard = bounds});
 }
 
 Value Recorder::constant(Scalar type, uint64_t bits) {
@@ -185,6 +206,7 @@ Value Recorder::read(ScalarRef ref) {
   ScalarState& state = use(ref);
   switch (state.kind) {
     case ScalarState::Kind::variable:
+      if (probe != nullptr) probe->overwritten.note_read(ref.index);
       if (state.region == region && !state.assigned_inside) return state.value;
       return add({.code = Opcode::get, .type = state.type, .args = {slot_of(state)}});
     case ScalarState::Kind::element:
@@ -217,9 +239,11 @@ void Recorder::write(ScalarRef ref, Value value) {
         state.slot = no_value;
         state.declared_at = function.size();
         state.assigned_inside = false;
+        if (probe != nullptr) probe->overwritten.note_assignment(*this, ref.index);
       } else {
         add({.code = Opcode::set, .args = {slot_of(state), value}});
         state.assigned_inside = true;
+        if (probe != nullptr) probe->note_nested_assignment(ref.index);
       }
       break;
     case ScalarState::Kind::element:
@@ -291,28 +315,9 @@ ir::Function Recorder::finish() {
   return sorted;
 }
 
-ir::Module trace_kernel(const Definition& definition, const Target& target, ir::LaunchForm form) {
-  for (std::set<std::string> must_store;;) {
-    KernelTrace kernel{.definition = definition,
-                       .target = target,
-                       .location = definition.location,
-                       .must_store = must_store};
-    kernel.module.form = form;
-    kernel.module.math = definition.options.math;
-    kernel.module.max_registers = definition.options.max_registers;
-    kernel.module.location = definition.location;
-
-    Recorder recorder(kernel, definition.name);
-    definition.body();
-    kernel.module.functions.push_back(recorder.finish());
-    if (kernel.must_store == must_store) return std::move(kernel.module);
-    must_store = std::move(kernel.must_store);
-  }
-}
-
-}  // namespace knap::trace
+}  // namespace knap::tracing
 
 void knap::detail::at(SourceLocation here) noexcept {
-  if (!trace::is_users(here)) return;
-  (trace::active != nullptr ? trace::active->kernel.location : trace::last_user_line) = here;
+  if (!tracing::is_users(here)) return;
+  (tracing::active != nullptr ? tracing::active->kernel.location : tracing::last_user_line) = here;
 }

@@ -11,7 +11,7 @@
 #include "knap/detail/builder.hpp"
 #include "trace/trace.hpp"
 
-namespace knap::trace {
+namespace knap::tracing {
 
 using detail::ScalarRef;
 using detail::Scalars;
@@ -102,6 +102,8 @@ struct Binding {
 using Bindings = std::vector<Binding>;
 
 struct Lambda;
+class FunctionProbe;
+struct TraceProbe;
 
 /// The `ScalarRef::trace` of the scalars that `param` makes on the host.
 inline constexpr uint32_t host_trace = UINT32_MAX;
@@ -122,7 +124,16 @@ struct KernelTrace {
   /// The source lines whose arrays must be stored before use. If a trace adds a line, the kernel is
   /// traced again.
   std::set<std::string> must_store = {};
+  /// The texts that hold constant tables.
+  std::vector<ir::Text> tables = {};
+  /// Set on the check device; see host_state.hpp.
+  TraceProbe* probe = nullptr;
 };
+
+/// Whether a line is the user's, and not one of knap's or of the standard library's.
+bool is_users(Location where);
+/// Prints a warning, unless this process has printed the same one.
+void warn_once(Location where, std::string_view text);
 
 /// Records one function. While a `Recorder` exists, this thread's operations are recorded into it.
 class Recorder {
@@ -146,6 +157,8 @@ class Recorder {
   /// Records one of knap's own assertions. If it fails, the next wait throws `format`, filled in
   /// with `values`.
   void require(Value condition, std::string format, std::initializer_list<Value> values);
+  /// Records a bounds check for an index that reaches no memory.
+  void check_index(Value index, int64_t size);
   Value constant(Scalar type, uint64_t bits);
   Value integer(int64_t value, Scalar type = Scalar::i64);
   Value compute(ScalarOp operation, ir::Operands operands);
@@ -212,6 +225,8 @@ class Recorder {
   Lambda* lambda = nullptr;
   /// The base name for the next parameters.
   std::string parameter_name;
+  /// Set if the kernel has a `TraceProbe`.
+  FunctionProbe* probe = nullptr;
 
  private:
   void check_usable(std::string_view what, uint32_t trace, Location made) const;
@@ -221,4 +236,4 @@ class Recorder {
   Recorder* outer_;
 };
 
-}  // namespace knap::trace
+}  // namespace knap::tracing

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace knap::trace {
+namespace knap::tracing {
 
 using Kind = Binding::Kind;
 
@@ -141,4 +141,4 @@ ScalarRef bind_parameter(Recorder& callee, Scalar type, const std::string& suffi
                             .bounds = callee.add(std::move(bounds))});
 }
 
-}  // namespace knap::trace
+}  // namespace knap::tracing

@@ -6,7 +6,7 @@
 
 #include "trace/recorder.hpp"
 
-namespace knap::trace {
+namespace knap::tracing {
 
 /// A call's arguments, in the form that the callee takes them.
 struct CallArguments {
@@ -49,4 +49,4 @@ ScalarRef bind_parameter(Recorder& callee, Scalar type, const std::string& suffi
 
 Value add_parameter(Recorder& r, ir::Parameter parameter, std::string_view suffix = {});
 
-}  // namespace knap::trace
+}  // namespace knap::tracing

@@ -5,7 +5,7 @@
 
 namespace knap {
 
-using trace::Recorder;
+using tracing::Recorder;
 
 void detail::record_print(std::string_view format, std::initializer_list<Scalars> arguments) {
   Recorder& r = Recorder::current();

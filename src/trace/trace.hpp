@@ -7,7 +7,7 @@
 #include "knap/options.hpp"
 #include "knap/target.hpp"
 
-namespace knap::trace {
+namespace knap::tracing {
 
 /// A kernel as the user wrote it.
 struct Definition {
@@ -17,7 +17,14 @@ struct Definition {
   ir::Location location;
 };
 
-/// Runs the kernel's lambda and returns the recorded module.
-ir::Module trace_kernel(const Definition& definition, const Target& target, ir::LaunchForm form);
+struct TracedKernel {
+  ir::Module module;
+  /// On the check device: traces the kernel again, and throws if what it captures has changed. This
+  /// refers to the kernel's `Definition`.
+  std::function<void()> check_unchanged = {};
+};
 
-}  // namespace knap::trace
+/// Runs the kernel's lambda and returns the recorded module.
+TracedKernel trace_kernel(const Definition& definition, const Target& target, ir::LaunchForm form);
+
+}  // namespace knap::tracing

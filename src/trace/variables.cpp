@@ -9,14 +9,14 @@
 
 namespace knap::detail {
 
-using trace::Recorder;
-using trace::ScalarState;
+using tracing::Recorder;
+using tracing::ScalarState;
 
 namespace {
 
 /// A lambda that captures a `param` by value copies the `param` on the host, before tracing starts.
 bool is_param_on_host(ScalarRef ref) {
-  return ref.trace == trace::host_trace && Recorder::current_or_null() == nullptr;
+  return ref.trace == tracing::host_trace && Recorder::current_or_null() == nullptr;
 }
 
 /// Lets a variable's name reach the generated source even if it never needs a slot.
@@ -63,7 +63,7 @@ Scalars constants(const Layout& layout, const void* bytes) {
 }
 
 ScalarRef copy(ScalarRef from, Scalar type) {
-  if (is_param_on_host(from) && trace::type_of_host_parameter(from) == type) return from;
+  if (is_param_on_host(from) && tracing::type_of_host_parameter(from) == type) return from;
   Recorder& r = Recorder::current();
   return r.new_variable(r.read(from, type));
 }
@@ -81,7 +81,7 @@ Scalars copy(const Scalars& from) {
 // inside a branch moves its elements and destroys the originals, and the copies must outlive the
 // branch. So release() lets a copy take over an original that is destroyed straight after the move.
 ScalarRef move(ScalarRef from) noexcept {
-  if (from.trace == trace::host_trace) return from;
+  if (from.trace == tracing::host_trace) return from;
   try {
     Recorder& r = Recorder::current();
     if (r.is_making_parameters) return from;
@@ -134,13 +134,35 @@ ScalarRef apply(ScalarOp operation, Scalar type, std::initializer_list<ScalarRef
   ir::Operands values;
   if (ir::is_half(type) && operation != ScalarOp::select) {
     for (const ScalarRef operand : operands) values.push_back(r.read(operand));
-    return r.new_variable(trace::compute_with_halves(r, operation, type, std::move(values)));
+    return r.new_variable(tracing::compute_with_halves(r, operation, type, std::move(values)));
   }
   for (const ScalarRef operand : operands) {
     const bool is_condition = operation == ScalarOp::select && values.empty();
     values.push_back(r.read(operand, is_condition ? Scalar::boolean : type));
   }
   return r.new_variable(r.compute(operation, std::move(values)));
+}
+
+ScalarRef compare_mixed(ScalarOp comparison, ScalarRef left, ScalarRef right) {
+  Recorder& r = Recorder::current();
+  const ir::Value a = r.read(left);
+  const ir::Value b = r.read(right);
+  const auto compared_as = [&](Scalar type) {
+    const ir::Value wide = r.convert(a, type);
+    return r.compute(comparison, {wide, r.convert(b, type)});
+  };
+  const bool is_left_signed = ir::is_signed(r.type_of(a));
+  const ir::Value signed_one = is_left_signed ? a : b;
+  const ir::Value unsigned_one = is_left_signed ? b : a;
+  if (r.type_of(unsigned_one) != Scalar::u64 || r.known(unsigned_one) >= 0)
+    return r.new_variable(compared_as(Scalar::i64));
+  const ir::Value is_negative =
+      r.compute(ScalarOp::lt, {signed_one, r.integer(0, r.type_of(signed_one))});
+  const ir::Value if_negative =
+      r.constant(Scalar::boolean, ir::evaluate(comparison, Scalar::i64, Scalar::boolean,
+                                               is_left_signed ? 0 : 1, is_left_signed ? 1 : 0));
+  return r.new_variable(
+      r.compute(ScalarOp::select, {is_negative, if_negative, compared_as(Scalar::u64)}));
 }
 
 ScalarRef reinterpret(ScalarRef from, Scalar type) {
@@ -156,16 +178,11 @@ ScalarRef reinterpret(ScalarRef from, Scalar type) {
 }
 
 ScalarRef choose(const Scalars& options, ScalarRef index) {
-  if (options[0].trace == trace::host_trace) return choose(copy(options), index);
+  if (options[0].trace == tracing::host_trace) return choose(copy(options), index);
   Recorder& r = Recorder::current();
   const ir::Value picked = r.read(index, Scalar::i64);
   if (const std::optional<ScalarRef> element = choose_element(r, options, picked)) return *element;
-  const ir::Value count = r.integer(std::ssize(options));
-  r.add({.code = ir::Opcode::probe,
-         .guard = r.add({.code = ir::Opcode::bounds,
-                         .type = Scalar::boolean,
-                         .index = 1,
-                         .args = {picked, count}})});
+  r.check_index(picked, std::ssize(options));
   r.choices.push_back(options);
   return r.new_scalar({.kind = ScalarState::Kind::choice,
                        .type = r.use(options[0]).type,

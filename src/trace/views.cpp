@@ -8,7 +8,7 @@
 
 namespace knap {
 
-ir::Scalar trace::array_type(const detail::Layout& layout) {
+ir::Scalar tracing::array_type(const detail::Layout& layout) {
   if (layout.fields.empty()) return Scalar::u8;
   const Scalar first = ir::stored(layout.fields[0].type);
   const bool alike = std::ranges::all_of(
@@ -20,11 +20,11 @@ namespace detail {
 
 using ir::Opcode;
 using ir::Value;
-using trace::Dimension;
-using trace::ParentBound;
-using trace::Recorder;
-using trace::ScalarState;
-using trace::ViewState;
+using tracing::Dimension;
+using tracing::ParentBound;
+using tracing::Recorder;
+using tracing::ScalarState;
+using tracing::ViewState;
 
 namespace {
 
@@ -176,7 +176,7 @@ void require_even_spacing(Recorder& r, const Dimension& outer, const Dimension& 
 ViewId new_array(Space space, const Layout& layout, std::span<const int64_t> extents,
                  std::string_view name) {
   Recorder& r = Recorder::current();
-  if (space == Space::shared) trace::require_groups(r, "Shared");
+  if (space == Space::shared) tracing::require_groups(r, "Shared");
   int64_t bytes = layout.size;
   std::vector<Value> sizes;
   for (const int64_t extent : extents) {
@@ -188,7 +188,7 @@ ViewId new_array(Space space, const Layout& layout, std::span<const int64_t> ext
   }
   const Value array =
       r.add({.code = Opcode::allocate,
-             .type = trace::array_type(layout),
+             .type = tracing::array_type(layout),
              .space = space,
              .index = static_cast<uint32_t>(layout.size),
              .bits = static_cast<uint64_t>(bytes),

@@ -2,7 +2,7 @@
 
 #include "trace/recorder.hpp"
 
-namespace knap::trace {
+namespace knap::tracing {
 
 /// The scalar type of an array of `layout`: the type of its fields, or bytes if their types differ.
 Scalar array_type(const detail::Layout& layout);
@@ -11,4 +11,4 @@ Scalar array_type(const detail::Layout& layout);
 /// address may be out of range.
 void prefetch(detail::ViewId view, int bytes_ahead, bool is_for_writing);
 
-}  // namespace knap::trace
+}  // namespace knap::tracing

@@ -167,5 +167,42 @@ TEST_P(Conformance, EveryArrayCallWithNothingToDo) {
   EXPECT_ERROR_HERE(argmax(none), "at least one element");
 }
 
+TEST_P(Conformance, FilterByFlags) {
+  const auto x = dev.upload(counting<int>(6));
+  const auto flags = dev.upload({true, false, false, true, true, false});
+  EXPECT_EQ(filter(x, flags).download(), (std::vector{0, 3, 4}));
+  EXPECT_EQ(filter(x.reshape(2, 3).transposed(), x.reshape(3, 2)).download(),
+            (std::vector{3, 1, 4, 2, 5}));
+  EXPECT_ERROR_HERE(filter(x.reshape(2, 3), flags.reshape(3, 2)), "2 x 3 and 3 x 2");
+  const Kernel in_kernel{"flags", [](View<const int> in, View<const bool> keep, View<int> out) {
+                           out[item_id()] =
+                               workgroup::reduce(filter(block(in, 6, 0), block(keep, 6, 0)));
+                         }};
+  const auto total = dev.alloc<int>(2);
+  launch(in_kernel, Groups{1, 2}, x, flags, total);
+  EXPECT_EQ(total.read(0), 7);
+}
+
+// NOLINTBEGIN(modernize-use-transparent-functors)
+TEST_P(Conformance, FunctionObjectsOfOneType) {
+  const auto x = dev.upload({200, 100, 3});
+  EXPECT_EQ(reduce(x, 0, std::plus<int>{}), 303);
+  EXPECT_EQ(transform(x, x, std::multiplies<uint8_t>{}).download(),
+            (std::vector<uint8_t>{64, 16, 9}));
+  EXPECT_EQ(transform(x, reverse(x), std::greater<float>{}).download(),
+            (std::vector{true, false, false}));
+}
+// NOLINTEND(modernize-use-transparent-functors)
+
+TEST_P(Conformance, ExtremesOfVectorsAndOrderOfEnums) {
+  const auto points = dev.upload({Vec2f{1, -5}, Vec2f{NAN, 2}, Vec2f{-3, 0}});
+  EXPECT_EQ(minimum(points), (Vec2f{-3, -5}));
+  EXPECT_EQ(maximum(points), (Vec2f{1, 2}));
+  EXPECT_EQ(minimum(points.slice(0, 0)), (Vec2f{INFINITY, INFINITY}));
+  const auto modes = dev.upload({Math::reproducible, Math::precise, Math::fast});
+  sort(modes);
+  EXPECT_EQ(modes.download(), (std::vector{Math::precise, Math::fast, Math::reproducible}));
+}
+
 }  // namespace
 }  // namespace knap::test

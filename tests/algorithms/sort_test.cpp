@@ -84,7 +84,7 @@ TEST_P(Conformance, TheStandardOrdersOfNumbersNeedNoComparisons) {
   std::greater<int8_t> narrowing;
   EXPECT_TRUE(detail::order_of<int>(greater).descending);
   EXPECT_FALSE(detail::order_of<int>(less).comes_before);
-  EXPECT_FALSE((detail::is_for<std::greater, decltype(narrowing), int>));
+  EXPECT_FALSE((detail::is_one_of<decltype(narrowing), int, std::greater>));
   expect_stable(dev, random_ints(5000, -300, 300), greater, greater);
 }
 

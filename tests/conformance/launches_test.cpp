@@ -176,10 +176,12 @@ TEST_P(Conformance, KernelsWithOneNameAreToldApart) {
 
 TEST_P(Conformance, AKernelIsTracedOnceForEachGroupShape) {
   auto traces = std::make_shared<int>(0);
-  const Kernel kernel{"counted", [=](View<int> x) {
+  const Kernel kernel{"counted",
+                      [=](View<int> x) {
                         ++*traces;
                         x[item_id()] = 1;
-                      }};
+                      },
+                      {.retrace = false}};
   const auto x = dev.alloc<int>(64);
   dev.launch(kernel, Groups{1, 32}, x);
   dev.launch(kernel, Groups{2, 32}, x.reversed());

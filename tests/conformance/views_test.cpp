@@ -35,6 +35,35 @@ TEST_P(Conformance, TilesTransposesAndReshapes) {
             {6, 18, 7, 19});
 }
 
+TEST_P(Conformance, BytesAreSeenAsOtherTypes) {
+  using Pixel = Vec<uint8_t, 3>;
+  const auto file = dev.upload(counting<uint8_t>(16));
+  const Span<Pixel, 2> pixels = file.slice(4, 16).reshape(2, 6).as<Pixel>();  // after a header
+  launch(Kernel{"swap", [](View<Pixel> row) { std::swap(row[item_id()].x, row[item_id()].z); }},
+         Items{2}, pixels.row(1));
+  pixels.write(1, {70, 80, 90});
+  EXPECT_EQ(pixels.col(1).download(), (std::vector<Pixel>{{70, 80, 90}, {15, 14, 13}}));
+  EXPECT_EQ(file.as<uint32_t>().read(3), 0x0D0E0F0AU);
+
+  const auto words = dev.alloc<uint32_t>(1);
+  fill(words, 0x04030201U);
+  EXPECT_EQ(sum(words.as<uint8_t>()), 10);
+}
+
+TEST_P(Conformance, ViewsOfTwoTypesMayOverlap) {
+  const auto x = dev.zeros<float>(64);
+  const Kernel kernel{"alias", [](View<float> reals, View<uint32_t> bits, View<uint16_t> halves) {
+                        const Index i = item_id();
+                        reals[i] = 1;
+                        bits[i] += 1U << 23;
+                        reals[i] *= 3;
+                        halves[2 * i + 1] ^= 0x8000;
+                        reals[i] += 1;
+                      }};
+  launch(kernel, Items{64}, x, x.as<uint32_t>(), x.as<uint16_t>());
+  EXPECT_EQ(x.download(), std::vector(64, -5.0F));
+}
+
 template <class T>
 void check_windows(Conformance& test) {
   const Kernel kernel{"add", [](View<const T> x, View<T> y) { y[item_id()] += x[item_id()] * 2; }};

@@ -1,4 +1,6 @@
 // Kernels with the bad accesses that people write, on the check device.
+#include <knap/table.hpp>
+
 #include "support/check_device.hpp"
 
 struct Body {
@@ -215,6 +217,23 @@ TEST_F(CheckDevice, FindsUnwrittenMemoryThatIsDownloadedOrCopied) {
   EXPECT_ERROR_HERE((stream.copy(x, ints(4)), stream.synchronize()), "element 3");
   EXPECT_ERROR_HERE((stream.download(x, dev.pinned<int>(4)), stream.synchronize()), "element 3");
   EXPECT_EQ(x.slice(0, 3).download(), (std::vector{1, 2, 3}));
+}
+
+TEST_F(CheckDevice, TablesAndReinterpretedSpansOfTheWrongSize) {
+  const ConstantTable table{1, 2, 3};
+  const auto past_the_end = [=](View<int> x) {
+    x[0] = table[item_id() + 3];  // bug
+  };
+  EXPECT_BUG(report(past_the_end, Items{1}, ints(1)), "out of range");
+  EXPECT_ERROR_HERE(table[3], "index 3 is out of range for a table of 3");
+  const ConstantTable large(std::vector<uint8_t>(20'000));
+  EXPECT_ERROR_HERE(generate(dev, 1, [&](Index i) { return large[i]; }), "80000 bytes", "upload");
+  const auto bytes = dev.zeros<uint8_t>(12);
+  EXPECT_ERROR_HERE(bytes.as<double>(), "12 bytes", "elements of 8 bytes");
+  EXPECT_ERROR_HERE(bytes.slice(1, 9).as<int>(), "multiple of 4");
+  EXPECT_ERROR_HERE(bytes.reversed().as<int>(), "contiguous");
+  EXPECT_ERROR_HERE(bytes.reshape(2, 6).tile({0, 0}, {2, 4}).as<int>(), "a stride is 6 bytes");
+  EXPECT_ERROR_HERE(bytes.write(12, 0), "out of range");
 }
 
 }  // namespace

@@ -121,17 +121,17 @@ class ChainRun {
   Number present_number() { return model_.empty() ? 0 : number_in(model_[data_.below(size())]); }
   int64_t size() const { return std::ssize(model_); }
 
-  void keep_some() {
+  void keep_some(bool by_flags) {
     const Number least = present_number();
     std::vector<T> model;
     std::ranges::copy_if(model_, std::back_inserter(model),
                          [&](T v) { return number_in(v) - least >= 0; });
-    apply(
-        "filter",
-        [&](const auto& a) {
-          return filter(a, [&](const Var<T>& v) { return number_in(v) - param(least) >= 0; });
-        },
-        model);
+    const auto keep = [&](const Var<T>& v) { return number_in(v) - param(least) >= 0; };
+    if (by_flags)
+      return apply(
+          "filter by flags", [&](const Lazy<T>& a) { return filter(a, transform(a, keep)); },
+          model);
+    apply("filter", [&](const auto& a) { return filter(a, keep); }, model);
   }
 
   void drop_repeats() {
@@ -199,8 +199,8 @@ class ChainRun {
       case 3:
         return map("a product and a sum", present_number(), std::integral<T>,
                    [](auto v, auto k) { return v * 3 + k; });
-      case 4:
-      case 5: return keep_some();
+      case 4: return keep_some(dice.below(2) == 0);
+      case 5: return keep_some(false);
       case 6: return take_at_indices();
       case 7: return spread();
       case 8: return join(false);

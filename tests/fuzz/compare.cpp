@@ -71,7 +71,8 @@ class Run {
     const Options options{.math = c.tame ? Math::precise : Math::reproducible,
                           .checked = c.checked,
                           .parameter_names = {"in0", "in1", "out0", "out1", "digests", "counters",
-                                              "unused", "argument"}};
+                                              "unused", "argument"},
+                          .retrace = false};
     return detail::make_kernel(
         "fuzzed", [&c] { trace(c); }, options, 8, detail::SourceLocation::current());
   }
@@ -100,12 +101,12 @@ class Run {
       buffers_.push_back({array.layout, dev_.upload(bytes)});
     }
     detail::UntypedSpan view{buffers_.back().bytes.knap_span().memory, array.layout->size,
-                             extents.rank, array.offset, extents.sizes};
+                             extents.rank, array.offset * array.layout->size, extents.sizes};
     int64_t stride = array.step;
     for (int i = 0; i <= last; ++i) {
       const int d = array.transposed ? i : last - i;
       view.strides[d] = stride;
-      if (stride < 0) view.offset -= stride * (extents[d] - 1);
+      if (stride < 0) view.byte_offset -= stride * (extents[d] - 1) * view.element_size;
       stride *= d == last ? row : extents[d];
     }
     return view;

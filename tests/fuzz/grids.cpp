@@ -1,3 +1,5 @@
+#include <knap/sampling.hpp>
+
 #include "fuzz/programs.hpp"
 
 namespace knap::fuzz {
@@ -58,17 +60,25 @@ void add_neighbours(Dice& dice, const View<const T, 3>& in, const Index& given, 
                   : total * 3 + value + (dice.below(4) == 0 ? cast<int>(at[1] + at[2]) : 0);
     });
   };
+  if (dice.below(6) == 0) {
+    const int kind = dice.below(4);
+    const auto bordered =
+        kind == 3 ? with_border(in, T{7}) : with_border(in, static_cast<Border>(kind));
+    const Index shift = dice.below(2) == 0 ? given : Index(dice.below(7) - 3);
+    total += cast<int>(bordered(item_id(0) - 1, item_id(1) + dice.below(3), item_id(2) + shift));
+  }
   if (dice.below(3) > 0) return add(Var<I>());
   const Var<int> reach = dice.below(2) == 0 ? Var<int>(1) : cast<int>(given & 3);
   for (const auto& k :
-       dice.below(2) == 0 ? range(-reach, reach + 1, 1) : range(reach, -reach - 1, -1))
+       dice.below(2) == 0 ? range(-reach, reach + 1, 1) : range(reach, -reach - 1, -1).unrolled(2))
     add(cast<I>(k));
 }
 
 template <class T>
 std::string run_grid_of(const Program& program, uint64_t data_seed, const Device& dev) {
   const Kernel kernel{
-      "grid", [&](View<const T, 3> in, View<T, 3> out, Index given) {
+      "grid",
+      [&](View<const T, 3> in, View<T, 3> out, Index given) {
         Var<int> total;
         for (const uint64_t each : program.steps) {
           Dice dice(each);
@@ -82,7 +92,8 @@ std::string run_grid_of(const Program& program, uint64_t data_seed, const Device
           while_([&] { return rest > 1; }, [&] { rest = floor(rest * 0.5F) - 1, total += 1; });
         }
         out(item_id(0), item_id(1), item_id(2)) = cast<T>(total & 127);
-      }};
+      },
+      {.retrace = false}};
   // The program fixes which dimensions are short, so that its cases share a few variants.
   Dice data(data_seed);
   const int form = Dice(program.setting + 1).below(5);

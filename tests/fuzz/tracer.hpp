@@ -45,6 +45,7 @@ class Tracer {
   ScalarRef operation(const Expression& e, bool uniform);
   ScalarRef id(uint32_t pick, bool uniform);
   ScalarRef subgroup_value(const Expression& e);
+  ScalarRef table_entry(const Expression& e, ScalarRef index);
   Element input_element(const Expression& e, bool uniform);
   Element own_element(uint32_t pick, const Index& k, const Index& last_id);
   static ScalarRef bits_of(ScalarRef value, Scalar type);

@@ -1,5 +1,6 @@
 #include "fuzz/tracer.hpp"
 #include "ir/semantics.hpp"
+#include "knap/table.hpp"
 #include "trace/recorder.hpp"
 
 namespace knap::fuzz {
@@ -19,7 +20,7 @@ ScalarRef Tracer::value(const Expression& e, Scalar type, bool uniform) {
 
 // This also stands between a product and a sum, so that they are not fused.
 ScalarRef Tracer::tamed(ScalarRef value) const {
-  const Scalar type = knap::trace::Recorder::current().use(value).type;
+  const Scalar type = knap::tracing::Recorder::current().use(value).type;
   if (!case_.tame || !ir::is_float(type)) return value;
   const ScalarRef is_tiny = detail::apply(
       ScalarOp::lt, type, {detail::apply(ScalarOp::abs, type, {value}), ref_of(tiny)});
@@ -121,6 +122,14 @@ ScalarRef Tracer::subgroup_value(const Expression& e) {
   return detail::shuffle(mode, x, amount);
 }
 
+ScalarRef Tracer::table_entry(const Expression& e, ScalarRef index) {
+  const int count = std::array{1, 3, 8, 16, 40}[e.pick / 128 % 5];
+  std::vector<uint64_t> entries(count);
+  for (int i = 0; i < count; ++i) entries[i] = edge_value(e.type, e.pick + i);
+  const detail::Layout layout{.size = 8, .fields = {{e.type, 0}}};
+  return detail::look_up(std::as_bytes(std::span(entries)), layout, ref_of(below(index, count)))[0];
+}
+
 ScalarRef Tracer::evaluate(const Expression& e, bool uniform) {
   using enum Expression::Kind;
   const auto field_of = [&](const Element& element) {
@@ -175,6 +184,7 @@ ScalarRef Tracer::evaluate(const Expression& e, bool uniform) {
       return detail::reinterpret(part(0, e.type),
                                  ir::size_of(e.type) == 4 ? Scalar::f32 : Scalar::f64);
     case choice: {
+      if (e.pick / 64 % 2 == 0) return table_entry(e, part(0, Scalar::u32));
       const Scalars options{part(0, e.type), part(1, e.type),
                             detail::constant(e.type, edge_value(e.type, e.pick))};
       return detail::choose(options, ref_of(below(part(2, Scalar::u32), 3)));

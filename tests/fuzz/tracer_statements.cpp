@@ -91,6 +91,7 @@ void Tracer::range_loop(const Statement& s) {
 
   const ScalarRef counter =
       detail::begin_range(counter_type, begin.knap_ref(), end.knap_ref(), step.knap_ref());
+  if (draw(pick, 2) == 0) detail::unroll_loop(2 + draw(pick, 2));
   loops_.push_back({uniform});
   declare(counter, counter_type, uniform);
   nested(uniform, [&] { loop_body(s); });
@@ -258,7 +259,8 @@ void Tracer::play(const Statement& s) {
       // Which group gets which round is the device's choice, so all groups must be here.
       if (branch_depth_ > 0 || any_have_returned_ || !loops_.empty()) return;
       for (auto i : knap::parallel(
-               knap::range(3, as<int64_t>(detail::view_size(inputs_[0])), 1 + draw(pick, 5) / 4))) {
+               knap::range(3, as<int64_t>(detail::view_size(inputs_[0])), 1 + draw(pick, 5) / 4)
+                   .unrolled(1 + s.pick / 5 % 3))) {
         this->shared_atomic(
             s, detail::copy(detail::element(inputs_[0], std::array{i.knap_ref()})[0], Scalar::i64));
       }

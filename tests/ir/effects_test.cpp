@@ -15,7 +15,7 @@ namespace knap::test {
 namespace {
 
 ir::Module traced(const std::function<void()>& body) {
-  return trace::trace_kernel({"k", body, {}, {}}, Target::parse("cuda:sm_90"), {});
+  return tracing::trace_kernel({"k", body, {}, {}}, Target::parse("cuda:sm_90"), {}).module;
 }
 
 int64_t count_opcode(const ir::Function& function, ir::Opcode code) {

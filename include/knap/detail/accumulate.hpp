@@ -124,13 +124,13 @@ constexpr T host_cast(const From& value) {
 /// `start` any number of times.
 template <class Op, class T>
 constexpr bool may_repeat(const T& start) {
-  if constexpr (Operand<T> && is_one_of<Op, std::plus, std::bit_xor>) {
+  if constexpr (Operand<T> && is_one_of<Op, T, std::plus, std::bit_xor>) {
     return start == T{};
-  } else if constexpr (Number<T> && is_one_of<Op, std::multiplies>) {
+  } else if constexpr (Number<T> && is_one_of<Op, T, std::multiplies>) {
     return start == T{1};
   } else {
     return Operand<T> && (std::same_as<Op, MinOp> || std::same_as<Op, MaxOp> ||
-                          is_one_of<Op, std::bit_and, std::bit_or>);
+                          is_one_of<Op, T, std::bit_and, std::bit_or>);
   }
 }
 

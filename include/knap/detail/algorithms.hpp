@@ -45,18 +45,38 @@ T only_element(UntypedSpan span, SourceLocation here) {
 }
 
 /// The highest value of `T` if `upper` is true, or else the lowest. For floats these are infinite.
-template <Number T>
+template <class T>
 constexpr T extreme_value(bool upper) {
   using Limits = std::numeric_limits<T>;
-  if constexpr (Limits::has_infinity) return upper ? Limits::infinity() : -Limits::infinity();
-  return upper ? Limits::max() : Limits::min();
+  if constexpr (VecOperand<T>) {
+    return tabulated<vec_length<T>>(
+        [=](int) { return extreme_value<typename NumericTraits<T>::Component>(upper); });
+  } else if constexpr (Limits::has_infinity) {
+    return upper ? Limits::infinity() : -Limits::infinity();
+  } else {
+    return upper ? Limits::max() : Limits::min();
+  }
+}
+
+/// `minimum` or `maximum`. `out` is a destination, or nothing.
+template <class Op, class A, class... Out>
+auto reduce_to_extreme(const A& a, CallOptions options, const Out&... out) {
+  using T = ElementOf<A>;
+  static_assert(holds<Operand<T>>,
+                "knap: minimum and maximum take numbers or vectors; for another type, use reduce");
+  if constexpr (Operand<T>) {
+    return reduce(a, extreme_value<T>(std::same_as<Op, MinOp>), Op{}, out..., options);
+  } else {
+    return T{};
+  }
 }
 
 /// A lazy array with 1 for each element that passes `test`, and 0 for the others.
 template <class A, class Test>
 auto ones_where(const A& a, Test& test, CallOptions options) {
   return knap::transform(
-      a, [&](Var<ElementOf<A>>& x) { return cast<int64_t>(cast<bool>(test(x))); }, options);
+      a, [&](Var<ElementOf<A>>& x) { return cast<int64_t>(cast<bool>(call_on_vars(test, x))); },
+      options);
 }
 
 /// The accumulator type of `reduce` with a destination. A minimum or maximum cannot overflow, so

@@ -31,10 +31,58 @@ struct ElementFor<std::pair<A, B>> {
                          typename ElementFor<std::remove_cvref_t<B>>::type>;
 };
 
+/// For a standard function object of one type, such as `std::plus<float>`: that `Argument` type,
+/// and the `Transparent` form, which also takes `Var`s.
+template <class F>
+struct TypedFunctor {};
+
+#define KNAP_DETAIL_TYPED(name)       \
+  template <Storable T>               \
+  struct TypedFunctor<std::name<T>> { \
+    using Argument = T;               \
+    using Transparent = std::name<>;  \
+  };
+// clang-format off
+KNAP_DETAIL_TYPED(plus) KNAP_DETAIL_TYPED(minus) KNAP_DETAIL_TYPED(multiplies)
+KNAP_DETAIL_TYPED(divides) KNAP_DETAIL_TYPED(modulus) KNAP_DETAIL_TYPED(negate)
+KNAP_DETAIL_TYPED(bit_and) KNAP_DETAIL_TYPED(bit_or) KNAP_DETAIL_TYPED(bit_xor)
+KNAP_DETAIL_TYPED(bit_not) KNAP_DETAIL_TYPED(logical_and) KNAP_DETAIL_TYPED(logical_or)
+KNAP_DETAIL_TYPED(logical_not) KNAP_DETAIL_TYPED(equal_to) KNAP_DETAIL_TYPED(not_equal_to)
+KNAP_DETAIL_TYPED(less) KNAP_DETAIL_TYPED(less_equal) KNAP_DETAIL_TYPED(greater)
+KNAP_DETAIL_TYPED(greater_equal)
+#undef KNAP_DETAIL_TYPED
+
+/// Calls a user's function on `Var`s.
+template <class F, class... V>
+decltype(auto) call_on_vars(F& f, V&... vars) {
+  // clang-format on
+  using Typed = TypedFunctor<std::remove_const_t<F>>;
+  if constexpr (requires { typename Typed::Argument; }) {
+    using T = typename Typed::Argument;
+    using Result = decltype(f((static_cast<void>(vars), T{})...));
+    return Var<Result>(typename Typed::Transparent{}(Var<T>(vars)...));
+  } else if constexpr (!requires { f(vars...); }) {
+    constexpr bool is_generic = std::is_class_v<F> && !requires { &F::operator(); };
+    static_assert(is_generic,
+                  "knap: this function is called with a Var for each array or operand; give its "
+                  "parameters the type auto, as in [](auto v), and not float or int");
+    static_assert(!is_generic,
+                  "knap: this function cannot be called with one Var for each array or operand");
+    return Var<int>();
+  } else if constexpr (std::is_void_v<decltype(f(vars...))>) {
+    static_assert(
+        sizeof(F*) == 0,
+        "knap: this lambda must return a value; to only write to arrays, launch a Kernel");
+    return Var<int>();
+  } else {
+    return f(vars...);
+  }
+}
+
 /// The element type that `F` returns when it is called with a `Var` of each `T`.
 template <class F, class... T>
-using ResultOf =
-    typename ElementFor<std::remove_cvref_t<std::invoke_result_t<F&, Var<T>&...>>>::type;
+using ResultOf = typename ElementFor<std::remove_cvref_t<decltype(call_on_vars(
+    std::declval<F&>(), std::declval<Var<T>&>()...))>>::type;
 
 /// Converts a lambda's result to `T`, and returns the scalars.
 template <class T, class V>
@@ -51,11 +99,16 @@ Scalars scalars_as(const V& value) {
 /// Erases the type of `f`, which takes a `Var` of each `T` and whose result converts to `Result`.
 template <class Result, class... T, class F>
 Apply applier(F f) {
+  using Function = std::remove_reference_t<std::unwrap_reference_t<F>>;
+  using Returned [[maybe_unused]] =
+      ResultOf<Function, T...>;  // a mistake is reported from here, with less context
   return [f = std::move(f)](const Scalars& given) mutable {
     const Scalars own = copy(given);
     std::array<size_t, sizeof...(T) + 1> starts{0, layout_of<T>().fields.size()...};
     for (size_t i = 1; i < starts.size(); ++i) starts[i] += starts[i - 1];
-    const auto call = [&](Var<T>... each) { return scalars_as<Result>(f(each...)); };
+    const auto call = [&](Var<T>... each) {
+      return scalars_as<Result>(call_on_vars<Function>(f, each...));
+    };
     return [&]<size_t... I>(std::index_sequence<I...>) {
       return call(Var<T>(Adopt(own[starts[I]]))...);
     }(std::index_sequence_for<T...>());
@@ -88,9 +141,10 @@ struct MaxOp {
   auto operator()(const auto& a, const auto& b) const { return knap::max(a, b); }
 };
 
-/// Whether `Op` is one of these transparent function objects, such as `std::plus<>`.
-template <class Op, template <class> class... Standard>
-inline constexpr bool is_one_of = (std::same_as<Op, Standard<void>> || ...);
+/// Whether `Op` is one of these standard function objects, for `T` or for any type.
+template <class Op, class T, template <class> class... Standard>
+inline constexpr bool is_one_of =
+    ((std::same_as<Op, Standard<void>> || std::same_as<Op, Standard<T>>) || ...);
 
 /// Erases the type of a binary operator on `T`. The result refers to `op`, which must outlive it.
 template <class T, class Op>
@@ -100,7 +154,7 @@ Callable operator_on(Op& op) {
   erased.commutes =
       Operand<T> &&
       (std::same_as<Plain, MinOp> || std::same_as<Plain, MaxOp> ||
-       is_one_of<Plain, std::plus, std::multiplies, std::bit_and, std::bit_or, std::bit_xor>);
+       is_one_of<Plain, T, std::plus, std::multiplies, std::bit_and, std::bit_or, std::bit_xor>);
   static constexpr char type = 0;
   if (erased.commutes) erased.type = &type;
   return erased;

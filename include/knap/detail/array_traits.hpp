@@ -103,24 +103,19 @@ auto typed(KernelArray array, SourceLocation here) {
 /// The default sort order.
 struct Ascending {};
 
-/// Whether `Comparison` is the standard `Functor` for `T`, or for any type.
-template <template <class> class Functor, class Comparison, class T>
-inline constexpr bool is_for =
-    std::same_as<Comparison, Functor<T>> || std::same_as<Comparison, Functor<void>>;
-
 /// Erases the type of a sort order for keys of type `T`. The standard orders of numbers need no
 /// comparisons, and so get the radix sort.
 template <class T, class Comparison>
 Order order_of(Comparison& comparison) {
   if constexpr (std::same_as<Comparison, Ascending> || std::same_as<Comparison, Descending>) {
     static_assert(
-        Number<T> || requires { std::tuple_size<T>::value; },
+        Number<T> || Enum<T> || requires { std::tuple_size<T>::value; },
         "knap: to sort this type, give a lambda that says whether one comes before another");
     return {.descending = std::same_as<Comparison, Descending>};
-  } else if constexpr (Number<T> && (is_for<std::less, Comparison, T> ||
+  } else if constexpr (Number<T> && (is_one_of<Comparison, T, std::less> ||
                                      std::same_as<Comparison, std::ranges::less>)) {
     return {};
-  } else if constexpr (Number<T> && (is_for<std::greater, Comparison, T> ||
+  } else if constexpr (Number<T> && (is_one_of<Comparison, T, std::greater> ||
                                      std::same_as<Comparison, std::ranges::greater>)) {
     return {.descending = true};
   } else {

@@ -32,7 +32,9 @@ auto stored_lambda(F& f) {
 template <class F, class A, class... Rest>
 auto transform_all(SourceLocation here, F& f, const A& a, const Rest&... rest) {
   check_side_by_side<A, Rest...>();
-  using T = ResultOf<F, ElementOf<A>, ElementOf<Rest>...>;
+  // `ResultOf`, written out so that an error in the lambda has one level less of context.
+  using T = typename ElementFor<std::remove_cvref_t<decltype(call_on_vars(
+      f, std::declval<Var<ElementOf<A>>&>(), std::declval<Var<ElementOf<Rest>>&>()...))>>::type;
   const Callable erased_f = callable<T, ElementOf<A>, ElementOf<Rest>...>(stored_lambda<A>(f));
   return typed<T, PullArray<A>, rank_of<A>>(
       transformed({erased(a), erased(rest)...}, erased_f, here), here);

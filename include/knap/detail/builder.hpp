@@ -53,6 +53,8 @@ void assign(ScalarRef to, ScalarRef from);
 void set_name(ScalarRef ref, std::string_view name);
 /// Converts the operands to `type` first, except a select's condition.
 ScalarRef apply(ScalarOp operation, Scalar type, std::initializer_list<ScalarRef> operands);
+/// Compares the true values of a signed and an unsigned integer, which may come in either order.
+ScalarRef compare_mixed(ScalarOp comparison, ScalarRef left, ScalarRef right);
 ScalarRef reinterpret(ScalarRef from, Scalar type);
 /// Refers to whichever of `options` the index selects, for both reads and assignments. This makes
 /// no new variable.
@@ -75,6 +77,10 @@ void begin_else();
 ClosedBranch end_if(int depth);
 void reopen_as_else(ClosedBranch branch, int depth);
 void warn_if_branch_is_empty();
+/// These bracket the body of a branch or loop, and say whether to run it and whether to run it
+/// again. It runs exactly once, except when the check device looks for C++ state that it changes.
+bool begin_body(SourceLocation here, bool is_loop);
+bool end_body();
 /// Opens the branch for the right operand of `&&` or `||`, which runs if `left == wanted`.
 ScalarRef begin_short_circuit(ScalarRef left, bool wanted);
 ScalarRef end_short_circuit(ScalarRef result, ScalarRef right, bool wanted);
@@ -84,6 +90,8 @@ void begin_loop();
 ScalarRef begin_range(Scalar type, ScalarRef begin, ScalarRef end, ScalarRef step);
 ScalarRef begin_parallel_range(Scope scope, Scalar type, ScalarRef begin, ScalarRef end,
                                ScalarRef step);
+/// Asks for the counted loop that has just opened to be unrolled.
+void unroll_loop(int64_t factor);
 void end_loop();
 /// Reports a device loop that a C++ `break` or `return` has left.
 void abandon_loop(SourceLocation loop) noexcept;

@@ -8,11 +8,16 @@ namespace knap::detail {
 /// A parameter that takes any number, as a `Var` or a host value. Every value but zero is true.
 struct Condition {
   template <ScalarOperand V>
-  Condition(V value, Caller here = {}) {
+  Condition(V value, Caller here = {}) : location(here) {
     at(here);
     ref = copy(ref_of(value), Scalar::boolean);
   }
+  template <VecOperand V>
+  Condition(const V&)
+      KNAP_DETAIL_MISTAKE("a condition is one bool; write any(v) or all(v) for a vector");
+
   ScalarRef ref;
+  SourceLocation location;
 };
 
 /// The left operand of `&&` (if `Wanted` is true) or `||`. C++ performs this conversion before it

@@ -48,9 +48,11 @@ void launch_typed(StreamRef where, const Kernel<void(Parameters...)>& kernel, co
                   const Given&... given) {
   static_assert(sizeof...(Parameters) == sizeof...(Given),
                 "knap: a launch takes one argument for each of the kernel's parameters");
-  launch_with(where, kernel.knap_state(), shape, [&]([[maybe_unused]] Arguments& all) {
-    (Parameter<std::remove_cvref_t<Parameters>>::pass(all, given), ...);
-  });
+  if constexpr (sizeof...(Parameters) == sizeof...(Given) && ValidParameters<Parameters...>) {
+    launch_with(where, kernel.knap_state(), shape, [&]([[maybe_unused]] Arguments& all) {
+      (Parameter<std::remove_cvref_t<Parameters>>::pass(all, given), ...);
+    });
+  }
 }
 
 /// Deals out the devices of the kind that `Device::open()` chooses, round-robin by `turn`.

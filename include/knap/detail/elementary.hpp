@@ -16,7 +16,8 @@ inline constexpr Scalar computed_as = sizeof(T) == 8 ? Scalar::f64 : Scalar::f32
 /// Converts a result to `T`, which must be a floating-point type.
 template <class T>
 Var<T> as_real(ScalarRef result) {
-  static_assert(Real<T>, "knap: this function takes a float or a double; write cast<float>(v)");
+  static_assert(holds<Real<T>>,
+                "knap: this function takes a float or a double; write cast<float>(v)");
   return Var<T>(Adopt(copy(result, scalar<T>)));
 }
 

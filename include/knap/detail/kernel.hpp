@@ -23,9 +23,14 @@ Signature* signature_of(const std::function<Signature>&);
 
 template <class Lambda>
 struct DeduceSignature {
-  static_assert(
-      requires(Lambda lambda) { std::function(lambda); },
-      "knap: give each of the lambda's parameters a type, such as View<float>, not auto");
+  static_assert(sizeof(Lambda) == 0,
+                "knap: give each of the lambda's parameters a type, such as View<float>, not auto");
+  using type = void(const AlreadyReported*);
+};
+
+template <class Lambda>
+  requires requires(Lambda lambda) { std::function(lambda); }
+struct DeduceSignature<Lambda> {
   using type = std::remove_pointer_t<decltype(signature_of(std::function(std::declval<Lambda>())))>;
 };
 

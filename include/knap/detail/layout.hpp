@@ -35,9 +35,13 @@ struct Layout {
 template <class T>
 struct Members;
 
+/// An `enum` or an `enum class`, which is stored as its underlying integer.
+template <class T>
+concept Enum = std::is_enum_v<T> && std::same_as<T, std::remove_cv_t<T>>;
+
 /// A type that a `Var` or an array can hold.
 template <class T>
-concept Storable = Number<T> || requires { sizeof(Members<T>); };
+concept Storable = Number<T> || Enum<T> || requires { sizeof(Members<T>); };
 
 template <class T, int N>
 struct IndexedMembers {
@@ -82,6 +86,8 @@ void list_fields(const T& member, const void* whole, std::vector<Field>& fields)
   const int64_t offset = reinterpret_cast<const char*>(&member) - static_cast<const char*>(whole);
   if constexpr (Number<T>) {
     fields.push_back({scalar<T>, offset});
+  } else if constexpr (Enum<T>) {
+    fields.push_back({scalar<std::underlying_type_t<T>>, offset});
   } else {
     const size_t first = fields.size();
     Members<T>::each(member, [&](const auto& inner) { list_fields(inner, whole, fields); });
@@ -93,13 +99,14 @@ void list_fields(const T& member, const void* whole, std::vector<Field>& fields)
 /// The layout of `T`, which is computed once.
 template <class T>
 const Layout& layout_of() {
-  static_assert(Storable<T>,
+  static_assert(holds<Storable<T>>,
                 "knap: this type cannot be used in a kernel; for a struct, write "
                 "KNAP_STRUCT(Type, members...) at global scope");
   static const Layout* const layout = [] {
     alignas(T) static const std::array<char, sizeof(T)> storage{};  // only addresses are taken
     std::vector<Field> fields;
-    list_fields(*reinterpret_cast<const T*>(storage.data()), storage.data(), fields);
+    if constexpr (Storable<T>)
+      list_fields(*reinterpret_cast<const T*>(storage.data()), storage.data(), fields);
     return &make_layout(sizeof(T), std::move(fields));
   }();
   return *layout;

@@ -30,6 +30,8 @@ HostArray gathered(const HostArray& values, const HostArray& indices, SourceLoca
 HostArray concatenated(const HostArray& a, const HostArray& b, SourceLocation here);
 HostArray interleaved(const HostArray& a, const HostArray& b, SourceLocation here);
 HostArray filtered(const HostArray& a, const Callable& keep, SourceLocation here);
+/// `flags` is a pull array of `bool`.
+HostArray flagged(const HostArray& a, const HostArray& flags, SourceLocation here);
 HostArray scattered(const HostArray& values, const HostArray& indices, std::optional<int64_t> size,
                     SourceLocation here);
 /// The array's extents, as a span without memory.

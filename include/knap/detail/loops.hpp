@@ -9,13 +9,15 @@
 
 namespace knap::detail {
 
-/// Makes a range-for run its body exactly once. The iterator is constructed when the device loop
-/// opens, and `++` closes that loop. The destructor reports a C++ `break` or `return`.
+/// Makes a range-for run its body once, to record it. The iterator is constructed when the device
+/// loop opens, and `++` closes that loop. The destructor reports a C++ `break` or `return`.
 template <class Sequence>
 class LoopIterator {
  public:
   LoopIterator(const Sequence& sequence, ScalarRef counter, SourceLocation here)
-      : sequence_(sequence), counter_(counter), here_(here) {}
+      : sequence_(sequence), counter_(counter), here_(here) {
+    if (!begin_body(here, true)) ++*this;
+  }
   LoopIterator(const LoopIterator&) = delete;
   LoopIterator& operator=(const LoopIterator&) = delete;
   ~LoopIterator() {
@@ -25,6 +27,7 @@ class LoopIterator {
   decltype(auto) operator*() const { return sequence_.knap_element(counter_); }
   bool operator!=(std::default_sentinel_t) const { return open_; }
   void operator++() {
+    if (end_body()) return;
     open_ = false;
     end_loop();
   }

@@ -2,13 +2,9 @@
 #pragma once
 
 #include "knap/aggregates.hpp"
+#include "knap/control.hpp"
 
 namespace knap::detail {
-
-/// At least one of the types is a `Var`, so a call on host values alone never picks a kernel
-/// function.
-template <class... V>
-concept AnySymbolic = (Symbolic<V> || ...);
 
 /// The unsigned integer type of this size.
 template <size_t Bytes>
@@ -23,7 +19,7 @@ auto float_function(const A& a, SourceLocation here) {
   if constexpr (VecOperand<A>) {
     return by_element([here](const auto& x) { return float_function<Op>(x, here); }, a);
   } else {
-    static_assert(Real<Held<A>>,
+    static_assert(holds<Real<Held<A>>>,
                   "knap: this function takes a float or a double; write cast<float>(v)");
     return Var<Held<A>>(Adopt(apply(Op, scalar<Held<A>>, {ref_of(a)})));
   }
@@ -41,6 +37,43 @@ auto min_or_max(const A& a, const B& b, SourceLocation here) {
     const ScalarRef promoted = apply(Op, scalar<decltype(+T{})>, {ref_of(a), ref_of(b)});
     return Result<T, A, B>(Adopt(copy(promoted, scalar<T>)));
   }
+}
+
+/// The same on the host, with the same treatment of NaNs and zeros.
+template <bool IsMin, class A, class B>
+constexpr auto host_min_or_max(const A& a, const B& b) {
+  if constexpr (VecOperand<A> || VecOperand<B>) {
+    return by_element([](auto x, auto y) { return host_min_or_max<IsMin>(x, y); }, a, b);
+  } else {
+    using T = typename SameOrCommon<A, B>::type;
+    const auto x = static_cast<T>(a);
+    const auto y = static_cast<T>(b);
+    if constexpr (Real<T>) {
+      if (x == y) return from_bits<T>(IsMin ? to_bits(x) | to_bits(y) : to_bits(x) & to_bits(y));
+      if (x != x) return y;  // NOLINT(misc-redundant-expression): std::isnan is not constexpr
+    }
+    return (IsMin ? y < x : y > x) ? y : x;
+  }
+}
+
+template <class A, class B, class T>
+auto interpolate(const A& a, const B& b, const T& t) {
+  if constexpr (VecOperand<A> || VecOperand<B> || VecOperand<T>) {
+    return by_element([](const auto&... x) { return interpolate(x...); }, a, b, t);
+  } else {
+    using R = decltype(t * a + t * b);
+    static_assert(holds<Real<Held<R>>>, "knap: lerp takes floats; write cast<float>(v)");
+    return knap::select(t == 1, R(b), R(R(a) + R(t) * (R(b) - R(a))));
+  }
+}
+
+/// Combines the elements of a vector as truth values.
+template <class Combine, class V>
+VarIf<bool, V> fold_truths(const V& vector) {
+  VarIf<bool, V> result = vector[0];
+  for (int i = 1; i < vec_length<Held<V>>; ++i)
+    result = Combine{}(result, VarIf<bool, V>(vector[i]));
+  return result;
 }
 
 /// Applies a bit count to `value`, which is first zero-extended to at least 32 bits and ORed with

@@ -9,9 +9,21 @@
 #include <utility>
 
 #include "knap/detail/builder.hpp"
+#include "knap/detail/host_calls.hpp"
 #include "knap/detail/promotion.hpp"
 
 namespace knap::detail {
+
+template <Note, class T>
+using NotedVar = Var<T>;
+
+/// `Var<bool>`, spelled so that the error for `if (a < b)` gives advice. A conversion to `bool`
+/// could give it instead, but would make `flag && v` ambiguous with the built-in operator.
+#define KNAP_DETAIL_TRUTH(Bool)                                                                  \
+  ::knap::detail::NotedVar<                                                                      \
+      "knap: a C++ if, while, for or ?: cannot test a Var; write if_, while_, range or select, " \
+      "and drop the std:: of min, max and clamp",                                                \
+      Bool>
 
 /// A cursor over existing scalars. A `Var` that is constructed from it takes the next ones as its
 /// own, without copying them.
@@ -55,7 +67,7 @@ using VarArgument = std::type_identity_t<Var<T>>;
 
 /// Element `i` of a vector, or a scalar itself.
 template <class V>
-decltype(auto) component(const V& value, int i) {
+constexpr decltype(auto) component(const V& value, int i) {
   if constexpr (VecOperand<V>) {
     return value[i];
   } else {
@@ -63,21 +75,56 @@ decltype(auto) component(const V& value, int i) {
   }
 }
 
-/// Applies `f` element by element. A scalar operand applies to every element.
+/// Applies `f` element by element. A scalar operand applies to every element. The result is a `Var`
+/// if `f` returns `Var`s.
 template <class F, class... V>
-auto by_element(F f, const V&... operands) {
+constexpr auto by_element(F f, const V&... operands) {
   constexpr int n = std::max({vec_length<Held<V>>...});
   static_assert(((!VecOperand<V> || vec_length<Held<V>> == n) && ...),
                 "knap: these vectors have different lengths");
-  using Element = Held<decltype(f(component(operands, 0)...))>;
-  Scalars scalars;
-  for (int i = 0; i < n; ++i) scalars.push_back(ref_of(f(component(operands, i)...)));
-  return Var<Vec<Element, n>>(Adopt(scalars));
+  using Element = decltype(f(component(operands, 0)...));
+  if constexpr (Symbolic<Element>) {
+    Scalars scalars;
+    for (int i = 0; i < n; ++i) scalars.push_back(ref_of(f(component(operands, i)...)));
+    return Var<Vec<Held<Element>, n>>(Adopt(scalars));
+  } else {
+    return tabulated<n>([&](int i) { return f(component(operands, i)...); });
+  }
 }
 
 constexpr bool needs_integers(ScalarOp op) {
   return op == ScalarOp::rem || op == ScalarOp::bit_not ||
          (op >= ScalarOp::bit_and && op <= ScalarOp::shr);
+}
+
+/// Whether C++ would make a signed `Var` unsigned to compare it.
+template <class A, class B>
+concept MixedSigns =
+    std::unsigned_integral<decltype(Held<A>{} + Held<B>{})> && (SignedVar<A> || SignedVar<B>);
+
+/// The type in which two numbers are compared, or `none` if their true values are.
+template <class A, class B>
+consteval Scalar comparison_type() {
+  if constexpr (MixedSigns<A, B>) {
+    return Scalar::none;
+  } else {
+    return scalar<typename Common<A, B>::type>;
+  }
+}
+
+inline ScalarRef compare(ScalarOp op, Scalar type, ScalarRef a, ScalarRef b) {
+  return type == Scalar::none ? compare_mixed(op, a, b) : apply(op, type, {a, b});
+}
+
+/// Compares vectors element by element.
+template <ScalarOp Op, class A, class B>
+auto compare_elements(const A& a, const B& b) {
+  return by_element(
+      []<class X, class Y>(const X& x, const Y& y) {
+        using Bool = Var<std::enable_if_t<ScalarOperand<X>, bool>>;
+        return Bool(Adopt(compare(Op, comparison_type<X, Y>(), ref_of(x), ref_of(y))));
+      },
+      a, b);
 }
 
 /// Records a binary operation, after C++'s promotions and conversions.
@@ -121,6 +168,9 @@ struct VarOperand {
   const V& var;
 };
 
+#define KNAP_DETAIL_READ_ONLY \
+  "this Var is read-only; to write an element, take a View<T>, not a View<const T>"
+
 /// The left operand of a compound assignment, an increment or a decrement.
 template <class V>
 struct AssignedOperand {
@@ -129,6 +179,8 @@ struct AssignedOperand {
   AssignedOperand(Same& updated, Caller here = {}) : var(updated) {
     at(here);
   }
+  template <std::derived_from<V> Same>
+  AssignedOperand(const Same&) KNAP_DETAIL_MISTAKE(KNAP_DETAIL_READ_ONLY);
   V& var;
 };
 
@@ -138,8 +190,10 @@ template <class V, bool HostOnly = false>
 struct ComparedOperand {
   template <ScalarOperand Other>
     requires(!HostOnly || HostNumber<Other>)
-  ComparedOperand(Other other)
-      : ref(ref_of(other)), type(scalar<typename Common<V, Other>::type>) {}
+  ComparedOperand(Other other, Caller here = {}) : type(comparison_type<V, Other>()) {
+    at(here);
+    ref = ref_of(other);
+  }
   ScalarRef ref;
   Scalar type;
 };
@@ -162,12 +216,12 @@ struct ComparedOperand {
     return a.var = binary<ScalarOp::operation>(a.var, b); \
   }
 
-#define KNAP_DETAIL_COMPARISON(op, operation)                                       \
-  friend Bool operator op(VarOperand<V> a, ComparedOperand<V> b) {                  \
-    return Bool(Adopt(apply(ScalarOp::operation, b.type, {ref_of(a.var), b.ref}))); \
-  }                                                                                 \
-  friend Bool operator op(ComparedOperand<V, true> a, VarOperand<V> b) {            \
-    return Bool(Adopt(apply(ScalarOp::operation, a.type, {a.ref, ref_of(b.var)}))); \
+#define KNAP_DETAIL_COMPARISON(op, operation)                                               \
+  friend KNAP_DETAIL_TRUTH(Bool) operator op(VarOperand<V> a, ComparedOperand<V> b) {       \
+    return Var<Bool>(Adopt(compare(ScalarOp::operation, b.type, ref_of(a.var), b.ref)));    \
+  }                                                                                         \
+  friend KNAP_DETAIL_TRUTH(Bool) operator op(ComparedOperand<V, true> a, VarOperand<V> b) { \
+    return Var<Bool>(Adopt(compare(ScalarOp::operation, a.type, a.ref, ref_of(b.var))));    \
   }
 
 /// `Arithmetic`, `Assignments` and `Comparisons` are empty bases that give `V` its operators.
@@ -214,7 +268,7 @@ struct Assignments {
   }
 };
 
-template <class V, class Bool = Var<bool>>
+template <class V, class Bool = bool>
 struct Comparisons {
   KNAP_DETAIL_COMPARISON(==, eq)
   KNAP_DETAIL_COMPARISON(!=, ne)
@@ -222,8 +276,8 @@ struct Comparisons {
   KNAP_DETAIL_COMPARISON(<=, le)
   KNAP_DETAIL_COMPARISON(>, gt)
   KNAP_DETAIL_COMPARISON(>=, ge)
-  friend Bool operator!(VarOperand<V> a) {
-    return Bool(Adopt(apply(ScalarOp::bit_not, Scalar::boolean, {ref_of(a.var)})));
+  friend KNAP_DETAIL_TRUTH(Bool) operator!(VarOperand<V> a) {
+    return Var<Bool>(Adopt(apply(ScalarOp::bit_not, Scalar::boolean, {ref_of(a.var)})));
   }
 };
 

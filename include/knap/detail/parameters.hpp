@@ -22,10 +22,22 @@ inline constexpr bool always_false = false;
 /// launch.
 template <class P>
 struct Parameter {
-  static_assert(always_false<P>,
+  static_assert(!Storable<P>, "knap: a kernel takes a value as a Var; write Var<int>, and not int");
+  static_assert(holds<Storable<P>>,
                 "knap: a kernel's parameter is a Var<T>, a View<T>, or a struct, std::array or "
-                "std::tuple of those");
+                "std::tuple of those; write View<float> for a pointer, a container or a Buffer");
+  /// Lets callers stop here, so that the message above is not buried.
+  using Invalid = void;
 };
+
+template <>
+struct Parameter<const AlreadyReported*> {
+  using Invalid = void;
+};
+
+template <class... P>
+concept ValidParameters =
+    (!requires { typename Parameter<std::remove_cvref_t<P>>::Invalid; } && ...);
 
 template <class T>
 struct Parameter<Var<T>> {
@@ -35,12 +47,14 @@ struct Parameter<Var<T>> {
   static void pass(Arguments& arguments, const Given& given) {
     static_assert(std::is_convertible_v<const Given&, T>,
                   "knap: this argument does not convert to the type of the kernel's Var parameter");
-    check_conversion<T, Given>();
-    const T value = static_cast<T>(given);
-    if constexpr (std::integral<T> && std::integral<Given>) {
-      if (std::cmp_not_equal(+value, +given)) argument_out_of_range(arguments, scalar<T>);
+    if constexpr (std::is_convertible_v<const Given&, T>) {
+      check_conversion<T, Given>();
+      const T value = static_cast<T>(given);
+      if constexpr (std::integral<T> && std::integral<Given>) {
+        if (std::cmp_not_equal(+value, +given)) argument_out_of_range(arguments, scalar<T>);
+      }
+      add_value(arguments, layout_of<T>(), &value);
     }
-    add_value(arguments, layout_of<T>(), &value);
   }
 };
 
@@ -55,14 +69,21 @@ struct Parameter<View<T, Rank>> {
 
   template <class Given>
   static void pass(Arguments& arguments, const Given& given) {
-    static_assert(std::is_convertible_v<const Given&, Span<T, Rank>>,
-                  "knap: a View parameter takes a Buffer or Span of the same element type and "
-                  "rank, which is not const if the View is not");
-    add_view(arguments, layout_of<Element>(), given.knap_span(), !std::is_const_v<T>);
+    if constexpr (requires { given.knap_span(); }) {
+      static_assert(std::is_convertible_v<const Given&, Span<T, Rank>>,
+                    "knap: a View parameter takes a Buffer or Span of the same element type and "
+                    "rank, which is not const if the View is not");
+      add_view(arguments, layout_of<Element>(), given.knap_span(), !std::is_const_v<T>);
+    } else {
+      static_assert(always_false<Given>,
+                    "knap: a View parameter takes a Buffer or Span; write dev.upload(v) for host "
+                    "data, or evaluate(a) for a lazy array");
+    }
   }
 };
 
 template <class P, size_t N>
+  requires(!Storable<P>)
 struct Parameter<std::array<P, N>> {
   static std::array<P, N> make() {
     return []<size_t... I>(std::index_sequence<I...>) {

@@ -23,6 +23,11 @@ T held_by(const Var<T>&);
 template <class V>
 concept Symbolic = requires(const V& v) { held_by(v); };
 
+/// At least one of the types is a `Var`, so a call on host values alone never picks a kernel
+/// function.
+template <class... V>
+concept AnySymbolic = (Symbolic<V> || ...);
+
 template <class V>
 struct HeldBy {
   using type = V;
@@ -60,6 +65,14 @@ concept VecOperand = (vec_length<Held<V>> > 0);
 /// A number or a `Vec`, as a `Var` or a host value.
 template <class V>
 concept Operand = ScalarOperand<V> || VecOperand<V>;
+
+/// A number or a `Vec` that is not a `Var`.
+template <class V>
+concept HostOperand = Operand<V> && !Symbolic<V>;
+
+/// `Var<T>` if any of `Like` is a `Var`, and otherwise `T`. For code that serves both sides.
+template <class T, class... Like>
+using VarIf = std::conditional_t<AnySymbolic<Like...>, Var<T>, T>;
 
 /// A `Var` that must not be converted to unsigned implicitly.
 template <class V>

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "knap/detail/advice.hpp"
 #include "knap/float16.hpp"
 
 namespace knap::detail {

@@ -14,12 +14,12 @@ namespace knap::detail {
 
 struct Allocation;
 
-/// A `Span` without its type. The offset and strides count elements.
+/// A `Span` without its type. The strides count elements.
 struct UntypedSpan {
   std::shared_ptr<Allocation> memory;
   int64_t element_size = 1;
   int rank = 1;
-  int64_t offset = 0;
+  int64_t byte_offset = 0;
   std::array<int64_t, 3> extents{0, 1, 1};  // 1 past the rank
   std::array<int64_t, 3> strides{1, 1, 1};
 
@@ -39,6 +39,8 @@ struct UntypedSpan {
   /// Fixes the index of one dimension, which removes that dimension.
   UntypedSpan fix(int dimension, int64_t index, SourceLocation here) const;
   UntypedSpan tile(Extents origin, Extents shape, SourceLocation here) const;
+  /// The same bytes as elements of `layout`, which changes the last extent.
+  UntypedSpan reinterpreted(const Layout& layout, SourceLocation here) const;
   /// A span of the one element at position `flat` in row-major order.
   UntypedSpan element(int64_t flat, SourceLocation here) const;
 };

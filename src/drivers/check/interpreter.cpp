@@ -137,6 +137,10 @@ void Interpreter::execute(Value v, const Op& op) {
     case Opcode::compute:
       return prepared_.compute[v](active_, values(v), values(op.args[0]),
                                   values(op.args[op.args.size() / 2]), values(op.args.back()));
+    case Opcode::lookup:
+      return define(v, [&, index = values(op.args[0])](uint16_t l) {
+        return prepared_.module.table_entry(op, std::min(index[l], op.bits - 1));
+      });
     case Opcode::bounds:
       same_for_all(1);
       for (size_t i = 0; i < op.args.size(); i += 2) {

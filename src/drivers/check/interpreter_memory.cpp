@@ -173,7 +173,7 @@ void Interpreter::access(Value v, const Op& op) {
       if (const auto earlier = races_.record(*array.history, offset, {first_item_ + l, site}))
         fail_race(v, l, *earlier);
     }
-    if (reads && !array.block->is_written(offset) && !op.may_be_unwritten) {
+    if (reads && !array.block->is_scalar_written(offset, size) && !op.may_be_unwritten) {
       fail(v, l,
            fmt::format("{} {}, which has never been written", runtime::verb_of(op),
                        element_text(op, l)));
@@ -184,7 +184,7 @@ void Interpreter::access(Value v, const Op& op) {
     if (!writes) continue;
     if (stored != result[l] && is_users) ++memory_changes_;
     write_scalar(op.type, place, stored);
-    array.block->set_written(offset);
+    array.block->set_scalar_written(offset, size);
   }
   if (is_atomic && op.releases()) ordering_.tick();
   if (is_atomic && is_users) last_poll_ = v;

@@ -31,8 +31,7 @@ class SparseArray {
   std::unique_ptr<T, Unmap> data_;
 };
 
-/// Memory, with a shadow bit for each byte that says whether the byte has been written. A byte only
-/// ever belongs to one scalar, so a kernel's access uses only the bit of its first byte.
+/// Memory, with a shadow bit for each byte that says whether the byte has been written.
 class Block {
  public:
   Block(std::byte* data, int64_t bytes)
@@ -42,6 +41,14 @@ class Block {
   int64_t bytes() const { return bytes_; }
   bool is_written(int64_t offset) const { return (written_[offset / 8] >> (offset % 8) & 1) != 0; }
   void set_written(int64_t offset) { written_[offset / 8] |= 1 << (offset % 8); }
+
+  /// These take an aligned scalar of up to 8 bytes.
+  bool is_scalar_written(int64_t offset, int size) const {
+    return (~written_[offset / 8] & bits_of(offset, size)) == 0;
+  }
+  void set_scalar_written(int64_t offset, int size) {
+    written_[offset / 8] |= bits_of(offset, size);
+  }
 
   void mark(int64_t offset, bool is_written) {
     written_[offset / 8] &= ~(1 << (offset % 8));
@@ -61,6 +68,8 @@ class Block {
   }
 
  private:
+  static int bits_of(int64_t offset, int size) { return ((1 << size) - 1) << (offset % 8); }
+
   std::byte* data_;
   int64_t bytes_;
   std::vector<uint8_t> written_;

@@ -50,6 +50,15 @@ Expr SimdPrinter::access(Value v) {
   return strides_[index] == 1 ? general : with_pattern(v, 1, general);
 }
 
+// A table that fits one vector is read with a shuffle.
+Expr SimdPrinter::look_up(const Op& lookup) {
+  const Expr entries{table(lookup)};
+  const Expr index = vector(lookup.args[0]);
+  if (std::cmp_greater(lookup.bits, lanes_))
+    return call(gather(lookup.type, Scalar::i32, false), {entries, index});
+  return call(shuffle(lookup.type), {call(load(lookup.type, false), {entries}), index});
+}
+
 // Atomics and raw text work on scalars, so they are scalarised into a loop over the active lanes.
 void SimdPrinter::lane_by_lane(Value v) {
   const Op& each = op(v);

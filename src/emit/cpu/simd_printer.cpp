@@ -347,6 +347,7 @@ Expr SimdPrinter::expression(Value v) {
     return call(lane_of(each.type), {Printer::expression(v), {"0"}});
   }
   if (is_vector(v) && each.code == Opcode::compute) return vector_compute(each);
+  if (is_vector(v) && each.code == Opcode::lookup) return look_up(each);
   if (each.is(ScalarOp::convert) && ir::is_float(op(each.args[0]).type) &&
       !ir::is_float(each.type) && needs(job_.target, Workaround::hidden_truncations)) {
     const std::string type = type_name(each.type);

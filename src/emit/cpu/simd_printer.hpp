@@ -77,6 +77,7 @@ class SimdPrinter final : public CPrinter {
   /// The address of lane 0's element, for an access to `vectors` whole vectors.
   Expr dense_address(Value v, int vectors);
   Expr access(Value v);
+  Expr look_up(const Op& lookup);
   void lane_by_lane(Value v);
 
   // In simd_rows.cpp. A row is the neighbouring scalars that one lane reads or writes at once.

@@ -12,6 +12,7 @@ constexpr Spelling cuda{
     .helper_prefix = "static __device__ __forceinline__ ",
     .function_prefix = "static __device__ __noinline__ ",
     .restrict_keyword = "__restrict__",
+    .table_prefix = "static __device__ const ",
 };
 
 constexpr GpuSpelling cuda_hardware{

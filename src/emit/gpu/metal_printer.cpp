@@ -15,6 +15,7 @@ constexpr Spelling metal{
     .spaces = {"", "device ", "threadgroup ", "thread "},
     .long_suffix = "l",
     .float_function_suffix = "",
+    .table_prefix = "constant ",
     .reserved_words =
         "arguments assert bfloat clz coherent constant ctz device fragment grid_position "
         "half kernel mem_flags memory_order_relaxed memory_order_seq_cst metal "

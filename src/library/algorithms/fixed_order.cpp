@@ -83,7 +83,7 @@ void reduce_in_fixed_order(const Reduction& reduction, const HostArray& in, cons
 }
 
 void scan_in_fixed_order(const ArrayCall& call, const HostArray& in, const HostArray& out,
-                         const HostValue& start, const std::shared_ptr<const trace::Lambda>& op) {
+                         const HostValue& start, const std::shared_ptr<const tracing::Lambda>& op) {
   if (in->size() == 0) return;
   const int64_t runs = divide_up(in->size(), run_length);
   const HostArray totals = call.allocate(*in->layout, runs - 1);

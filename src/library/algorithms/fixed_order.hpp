@@ -17,6 +17,6 @@ void reduce_in_fixed_order(const Reduction& reduction, const HostArray& in, cons
 
 /// The scan is inclusive if `start` has no scalars.
 void scan_in_fixed_order(const ArrayCall& call, const HostArray& in, const HostArray& out,
-                         const HostValue& start, const std::shared_ptr<const trace::Lambda>& op);
+                         const HostValue& start, const std::shared_ptr<const tracing::Lambda>& op);
 
 }  // namespace knap::library

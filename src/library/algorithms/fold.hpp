@@ -54,7 +54,7 @@ struct Reduction {
   HostValue start;
   /// How the last kernel uses `start`.
   InitialValue initial;
-  std::shared_ptr<const trace::Lambda> op;
+  std::shared_ptr<const tracing::Lambda> op;
   bool commutes;
 };
 

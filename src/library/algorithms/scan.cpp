@@ -103,7 +103,7 @@ void scan_rows(const Array& in, const Array& out, const TileStatus& tile_status,
 }  // namespace
 
 void scan_into(const ArrayCall& call, const HostArray& in, const HostArray& out, const void* start,
-               const std::shared_ptr<const trace::Lambda>& op) {
+               const std::shared_ptr<const tracing::Lambda>& op) {
   const Layout& layout = *in->layout;
   const TilePolicy policy = scan_policy(call.target(), layout, in->size());
   const Tiling tiling = call.is_on_gpu() ? Tiling::of(call, in, out->widest_element, policy)

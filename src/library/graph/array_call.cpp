@@ -17,7 +17,7 @@ ArrayCall::ArrayCall(std::initializer_list<HostArray> arrays, CallOptions asked)
       outermost_(outermost_call != nullptr ? *outermost_call : *this) {
   for (const HostArray& each : arrays)
     note_device(device, each == nullptr ? nullptr : each->device, asked);
-  if (const trace::Recorder* outer = trace::Recorder::current_or_null()) {
+  if (const tracing::Recorder* outer = tracing::Recorder::current_or_null()) {
     ir::fail(asked,
              "an array call cannot be made while {:?} is traced; make it on the host, and pass its "
              "result",
@@ -43,17 +43,17 @@ HostArray ArrayCall::allocate(const Layout& layout, Extents shape, bool zeroed) 
   return span_of(span, layout);
 }
 
-std::shared_ptr<const trace::Lambda> ArrayCall::trace(
+std::shared_ptr<const tracing::Lambda> ArrayCall::trace(
     std::initializer_list<const Layout*> parameters, const Layout& result,
     const Apply& apply) const {
-  return trace::trace_lambda(target(), parameters, result, apply, options);
+  return tracing::trace_lambda(target(), parameters, result, apply, options);
 }
 
-std::shared_ptr<const trace::Lambda> ArrayCall::trace(const Callable& op) const {
+std::shared_ptr<const tracing::Lambda> ArrayCall::trace(const Callable& op) const {
   if (op.type == nullptr) return trace({op.result, op.result}, *op.result, op.apply);
   using Site = std::tuple<const void*, const char*, uint32_t>;
   static auto* const mutex = new std::mutex;
-  static auto* const traced = new std::map<Site, std::shared_ptr<const trace::Lambda>>;
+  static auto* const traced = new std::map<Site, std::shared_ptr<const tracing::Lambda>>;
   const std::lock_guard lock(*mutex);
   auto& known = (*traced)[{op.type, options.file_name(), options.line()}];
   return known != nullptr ? known : known = trace({op.result, op.result}, *op.result, op.apply);

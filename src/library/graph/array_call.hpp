@@ -22,10 +22,10 @@ class ArrayCall {
 
   HostArray allocate(const Layout& layout, Extents shape, bool zeroed = false) const;
 
-  std::shared_ptr<const trace::Lambda> trace(std::initializer_list<const Layout*> parameters,
-                                             const Layout& result, const Apply& apply) const;
+  std::shared_ptr<const tracing::Lambda> trace(std::initializer_list<const Layout*> parameters,
+                                               const Layout& result, const Apply& apply) const;
   /// Traces a binary operator on the type `op.result`.
-  std::shared_ptr<const trace::Lambda> trace(const Callable& op) const;
+  std::shared_ptr<const tracing::Lambda> trace(const Callable& op) const;
 
   /// Stores the elements in a new array. For a filter, this waits for their number.
   HostArray evaluated(const HostArray& a) const;

@@ -101,6 +101,11 @@ namespace knap::detail {
 
 using namespace library;
 
+HostArray flagged(const HostArray& a, const HostArray& flags, SourceLocation here) {
+  common_shape(std::array{a, flags}, here);
+  return masked(flat(a, here), flat(flags, here), here);
+}
+
 HostArray filtered(const HostArray& a, const Callable& keep, SourceLocation here) {
   const auto node = new_node<FilterNode>(*a->layout, a->size(), {flat(a, here)});
   node->lambda =

@@ -108,7 +108,7 @@ HostArray transformed(std::initializer_list<HostArray> inputs, const Callable& f
   std::vector<const Layout*> layouts;
   for (const HostArray& each : inputs) layouts.push_back(&with_no_unlisted(*each->layout));
   auto lambda =
-      trace::trace_lambda(ArrayCall(inputs, here).target(), layouts, *f.result, f.apply, here);
+      tracing::trace_lambda(ArrayCall(inputs, here).target(), layouts, *f.result, f.apply, here);
   const auto node = new_node<TransformNode>(*f.result, common_shape(inputs, here), inputs);
   node->lambda = std::move(lambda);
   return finished(node, here);

@@ -88,7 +88,7 @@ void check_indices(Elements& indices, const Index& size, SourceLocation where) {
     bad_index = select(passes, bad_index, i);
     value = detail::scalars_of(select(is_inside, i, 0));
   }
-  trace::Recorder& r = trace::Recorder::current();
+  tracing::Recorder& r = tracing::Recorder::current();
   const SourceLocation outer = std::exchange(r.kernel.location, where);
   r.require(r.read(are_in_range.knap_ref()),
             "gather has the index {}, which is out of range for a size of {}",

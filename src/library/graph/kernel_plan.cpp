@@ -36,7 +36,7 @@ class KernelCache {
 
   /// Called from `make`. If lambdas from one line have the same operations but different hashes,
   /// they differ in a constant.
-  void warn_if_recompiled(const trace::Lambda& lambda) {
+  void warn_if_recompiled(const tracing::Lambda& lambda) {
     constexpr size_t too_many = 8;
     const ir::Location where = lambda.module.location;
     std::string site = ir::to_string(where);
@@ -104,19 +104,19 @@ size_t KernelPlan::add_size(int64_t size) {
   return arguments_.size() - 1;
 }
 
-size_t KernelPlan::add_lambda(const trace::Lambda& lambda) {
+size_t KernelPlan::add_lambda(const tracing::Lambda& lambda) {
   const size_t first = arguments_.size();
   lambdas_.push_back(&lambda);
   add_to_key({lambda.hash.low, lambda.hash.high});
   add_to_key(lambda.module.location);
-  for (const trace::Capture& each : lambda.captures) {
+  for (const tracing::Capture& each : lambda.captures) {
     if (each.layout != nullptr) {
       arguments_.push_back({.layout = each.layout,
                             .span = &each.span,
                             .is_writable = each.is_written,
                             .name = "captured"});
     } else {
-      const Layout& layout = layout_for({trace::type_of_host_parameter(each.scalar)});
+      const Layout& layout = layout_for({tracing::type_of_host_parameter(each.scalar)});
       arguments_.push_back({.layout = &layout, .word = each.scalar.bits, .name = "param"});
     }
   }
@@ -151,18 +151,18 @@ NodeArguments KernelPlan::arguments_of(const ArrayNode& node, bool is_output) co
   return {*this, visited->first_argument};
 }
 
-Scalars KernelPlan::call_lambda(const trace::Lambda& lambda, size_t first,
+Scalars KernelPlan::call_lambda(const tracing::Lambda& lambda, size_t first,
                                 const Scalars& given) const {
   std::vector<detail::CallArgument> captures;
   for (const Argument& each : std::span(arguments_).subspan(first, lambda.captures.size()))
     captures.push_back(each.span != nullptr ? detail::CallArgument{.view = each.view}
                                             : detail::CallArgument{.ref = each.scalars[0]});
-  return trace::call_lambda(lambda, given, captures);
+  return tracing::call_lambda(lambda, given, captures);
 }
 
 void KernelPlan::make_parameters() {
   for (Argument& each : arguments_) {
-    trace::Recorder::current().parameter_name = each.name;
+    tracing::Recorder::current().parameter_name = each.name;
     if (each.span != nullptr) {
       each.view = detail::view_parameter(*each.layout, each.span->rank, each.is_writable);
     } else {
@@ -174,10 +174,11 @@ void KernelPlan::make_parameters() {
 void KernelPlan::run(const detail::Shape& shape, const std::function<void()>& body) {
   if (std::ranges::min(shape.count.sizes) == 0) return;
   const auto kernel = KernelCache::get().find(key_, [&] {
-    for (const trace::Lambda* each : lambdas_) KernelCache::get().warn_if_recompiled(*each);
+    for (const tracing::Lambda* each : lambdas_) KernelCache::get().warn_if_recompiled(*each);
     return detail::make_kernel(
         std::string(name_), [] { (*body_to_trace)(); },
-        {.math = call_.options.math, .max_registers = max_registers_}, 0, call_.options);
+        {.math = call_.options.math, .max_registers = max_registers_, .retrace = false}, 0,
+        call_.options);
   });
   const std::function<void()> whole = [&] {
     make_parameters();
@@ -212,7 +213,7 @@ detail::ViewId NodeArguments::view() const { return plan_.arguments_[first_].vie
 
 Index NodeArguments::size(size_t n) const { return plan_.size_at(first_ + n); }
 
-Scalars NodeArguments::call(const trace::Lambda& lambda, const Scalars& given) const {
+Scalars NodeArguments::call(const tracing::Lambda& lambda, const Scalars& given) const {
   return plan_.call_lambda(lambda, first_, given);
 }
 

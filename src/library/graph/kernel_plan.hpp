@@ -59,7 +59,7 @@ class NodeArguments {
   /// The value that the node passed to its `n`th call of `add_size`.
   Index size(size_t n) const;
   /// Calls the node's lambda with its captures.
-  Scalars call(const trace::Lambda& lambda, const Scalars& given) const;
+  Scalars call(const tracing::Lambda& lambda, const Scalars& given) const;
 
  private:
   const KernelPlan& plan_;
@@ -94,7 +94,7 @@ class KernelPlan {
   // Each overload returns a function that makes the body's parameter during tracing.
   std::function<Array()> add(const In& in) { return add_array(*in.array, false); }
   std::function<Array()> add(const Out& out) { return add_array(*out.array, true); }
-  auto add(const std::shared_ptr<const trace::Lambda>& lambda) {
+  auto add(const std::shared_ptr<const tracing::Lambda>& lambda) {
     return [this, &lambda = *lambda, first = add_lambda(*lambda)]() -> Apply {
       return [this, &lambda, first](const Scalars& all) { return call_lambda(lambda, first, all); };
     };
@@ -152,13 +152,13 @@ class KernelPlan {
 
   std::function<Array()> add_array(const ArrayNode& node, bool is_output);
   size_t add_node(const ArrayNode& node, bool is_output);
-  size_t add_lambda(const trace::Lambda& lambda);
+  size_t add_lambda(const tracing::Lambda& lambda);
   size_t add_value(const Layout& layout, const void* bytes);
 
   Index size_at(size_t argument) const {
     return as<int64_t>(detail::copy(arguments_[argument].scalars)[0]);
   }
-  Scalars call_lambda(const trace::Lambda& lambda, size_t first, const Scalars& given) const;
+  Scalars call_lambda(const tracing::Lambda& lambda, size_t first, const Scalars& given) const;
   void make_parameters();
 
   const ArrayCall& call_;
@@ -167,7 +167,7 @@ class KernelPlan {
   std::string key_;
   std::vector<Argument> arguments_;
   std::vector<Visited> visited_;
-  std::vector<const trace::Lambda*> lambdas_;
+  std::vector<const tracing::Lambda*> lambdas_;
 };
 
 struct LaunchConfig {

@@ -13,7 +13,7 @@ void store_with_flag(const Array& in, const Array& values, const Array& flags) {
 
 /// Whether the node's lambda writes memory that the input reads for another element.
 bool writes_what_is_read(const ArrayNode& node, const HostArray& input) {
-  return std::ranges::any_of(node.lambda->captures, [&](const trace::Capture& each) {
+  return std::ranges::any_of(node.lambda->captures, [&](const tracing::Capture& each) {
     return each.is_written && may_clobber(span_of(each.span, *each.layout), {input, true});
   });
 }

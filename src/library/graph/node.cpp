@@ -103,7 +103,7 @@ HostArray finished(std::shared_ptr<ArrayNode> made, SourceLocation here) {
   node.is_flat = node.is_flat || node.span.rank == 1;
   if (node.lambda != nullptr) {
     node.cost += node.lambda->cost;
-    for (const trace::Capture& each : node.lambda->captures)
+    for (const tracing::Capture& each : node.lambda->captures)
       note_device(node.device, device_of(each.span), here);
   }
   node.is_cut = false;

@@ -99,7 +99,7 @@ struct knap::detail::ArrayNode {
   /// The shape, which counts dropped elements too.
   UntypedSpan span;
   std::vector<HostArray> inputs;
-  std::shared_ptr<const trace::Lambda> lambda;
+  std::shared_ptr<const tracing::Lambda> lambda;
   bool is_writable = false;
   DeviceState* device = nullptr;
 

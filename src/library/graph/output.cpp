@@ -33,9 +33,9 @@ class ClobberFinder {
  public:
   explicit ClobberFinder(const ArrayNode& out) { list_spans(out, written_); }
 
-  bool is_hit(const trace::Lambda* lambda) const {
+  bool is_hit(const tracing::Lambda* lambda) const {
     return lambda != nullptr &&
-           std::ranges::any_of(lambda->captures, [&](const trace::Capture& each) {
+           std::ranges::any_of(lambda->captures, [&](const tracing::Capture& each) {
              return is_hit(each.span, false);
            });
   }

@@ -12,7 +12,7 @@ struct Reads {
   /// so the call can work in place.
   bool is_in_step = false;
   /// An operator, whose captured spans are read too.
-  const trace::Lambda* lambda = nullptr;
+  const tracing::Lambda* lambda = nullptr;
 };
 
 /// The result of an array call: the start of the user's destination, or else a new array.

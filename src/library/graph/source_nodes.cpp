@@ -32,7 +32,7 @@ struct SpanNode final : Node<SpanNode> {
                 int bytes_ahead) const override {
     if (span.rank != 1) return;
     const detail::ViewId whole = plan.arguments_of(*this, is_output).view();
-    trace::prefetch(
+    tracing::prefetch(
         detail::tile_view(whole, std::array{i.knap_ref()}, std::array{detail::ref_of(int64_t{1})}),
         bytes_ahead, is_output);
   }
@@ -104,7 +104,7 @@ HostArray generated(DeviceState& device, Extents shape, int rank, const Callable
   }
   const std::vector indices(static_cast<size_t>(rank), &layout_of<int64_t>());
   const auto node = new_node<GenerateNode>(*f.result, shape);
-  node->lambda = trace::trace_lambda(Device(device).target(), indices, *f.result, f.apply, here);
+  node->lambda = tracing::trace_lambda(Device(device).target(), indices, *f.result, f.apply, here);
   node->device = &device;
   return finished(node, here);
 }

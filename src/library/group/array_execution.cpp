@@ -99,7 +99,7 @@ void sort_in_place(const ScratchArray& memory, const Length& size, const Apply& 
 /// Sets `flag` on each operation with the opcode `code` that `record` adds.
 template <class Record>
 void mark_new(ir::Opcode code, bool ir::Op::* flag, Record record) {
-  std::vector<ir::Op>& ops = trace::Recorder::current().function.ops;
+  std::vector<ir::Op>& ops = tracing::Recorder::current().function.ops;
   const size_t first = ops.size();
   record();
   for (ir::Op& op : std::span(ops).subspan(first)) {
@@ -110,8 +110,9 @@ void mark_new(ir::Opcode code, bool ir::Op::* flag, Record record) {
 /// Records one of the implicit loops that `stage_copies` needs. The loop uses no `Var` from
 /// outside, because a new slot would change the kernel's fingerprint.
 void record_staging_loop(detail::ViewId view, ir::Value count) {
-  trace::Recorder& r = trace::Recorder::current();
-  const ir::Value first = r.convert(trace::id_in_group(r, ir::Opcode::flat_local_id), Scalar::i64);
+  tracing::Recorder& r = tracing::Recorder::current();
+  const ir::Value first =
+      r.convert(tracing::id_in_group(r, ir::Opcode::flat_local_id), Scalar::i64);
   const ir::Value step = r.integer(items_in_group());
   const ir::Value i = r.open({.code = ir::Opcode::for_,
                               .type = Scalar::i64,
@@ -127,7 +128,7 @@ void record_staging_loop(detail::ViewId view, ir::Value count) {
 ScratchArray memory_for(ExecutionScope scope, const Length& size, const Layout& layout,
                         std::string_view name) {
   if (size.bound == Length::unbounded) {
-    trace::Recorder::current().fail(
+    tracing::Recorder::current().fail(
         "this array needs memory, but nothing bounds its size; take a block of it, or make it with "
         "a size such as min(n, 256)");
   }
@@ -166,7 +167,7 @@ KernelArray force_array(ExecutionScope scope, const KernelArray& a) {
 }
 
 void copy_array(const KernelArray& from, ViewId view) {
-  trace::Recorder& r = trace::Recorder::current();
+  tracing::Recorder& r = tracing::Recorder::current();
   const ViewId to = view_as(view, *from->layout);
   if (from->layout->whole != nullptr) r.copied_layouts[r.use(to).array] = from->layout;
   const Length capacity = Length::of(as<int64_t>(view_size(to)));
@@ -207,10 +208,10 @@ KernelArray scan_array(ExecutionScope scope, const KernelArray& array, const Sca
   const KernelArray given = pulled(scope, listed_only(array));
   bool has_effect = false;
   const auto before = [&](const Index& i) {
-    const trace::Recorder& r = trace::Recorder::current();
+    const tracing::Recorder& r = tracing::Recorder::current();
     const ir::Value first = r.function.size();
     Scalars value = given->at(i - 1);
-    has_effect = trace::has_effect(r.kernel.module, r.function, first);
+    has_effect = tracing::has_effect(r.kernel.module, r.function, first);
     return value;
   };
   const KernelArray a =

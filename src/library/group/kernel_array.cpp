@@ -11,7 +11,7 @@ namespace {
 using detail::ExecutionScope;
 using detail::KernelArray;
 using detail::KernelArrayNode;
-using trace::Recorder;
+using tracing::Recorder;
 
 int64_t upper_bound_of(const Recorder& r, ir::Value value, int depth) {
   const ir::Op& op = r.function[value];
@@ -133,7 +133,7 @@ KernelArray listed_only(const KernelArray& a) {
 detail::ViewId view_as(detail::ViewId view, const Layout& layout) {
   if (layout.whole == nullptr) return view;
   Recorder& r = Recorder::current();
-  trace::ViewState state = r.use(view);
+  tracing::ViewState state = r.use(view);
   state.layout = &layout;
   return r.new_view(std::move(state));
 }
@@ -256,7 +256,7 @@ KernelArray filtered(const KernelArray& a, const Callable& keep, SourceLocation 
   const auto is_kept = [&](const Index& i) {
     const ir::Value first = r.function.size();
     const Scalars value = all->at(i);
-    if (trace::has_effect(r.kernel.module, r.function, first)) r.kernel.must_store.insert(site);
+    if (tracing::has_effect(r.kernel.module, r.function, first)) r.kernel.must_store.insert(site);
     return as<bool>(keep.apply(listed_part(value, *a->layout))[0]);
   };
   const Layout& count = layout_of<int>();

@@ -165,7 +165,7 @@ void run_scan_phases(const Target& target, bool has_one_tile,
 }
 
 void launch_with_lookback(const ArrayCall& call, int64_t tiles, const Layout& total,
-                          const std::shared_ptr<const trace::Lambda>& op,
+                          const std::shared_ptr<const tracing::Lambda>& op,
                           const std::function<void(ScanPhase, const HostTileStatus&)>& run) {
   const HostTileStatus status =
       can_look_back(call.target())

@@ -23,7 +23,7 @@ void run_scan_phases(const Target& target, bool has_one_tile,
 /// that `run` receives, which without a look-back is a plain array of the totals. `op` combines two
 /// tiles' totals.
 void launch_with_lookback(const ArrayCall& call, int64_t tiles, const Layout& total,
-                          const std::shared_ptr<const trace::Lambda>& op,
+                          const std::shared_ptr<const tracing::Lambda>& op,
                           const std::function<void(ScanPhase, const HostTileStatus&)>& run);
 
 /// The number of this group's tile. Every item must call this. A tile may wait only for tiles that

@@ -40,7 +40,7 @@ HostArray hybrid_sort(const ArrayCall& call, const HostArray& elements, RadixKey
 
 // The others leave the sorted elements in `buffers.from`.
 
-using Comparison = std::shared_ptr<const trace::Lambda>;
+using Comparison = std::shared_ptr<const tracing::Lambda>;
 
 void chunked_radix_sort(const ArrayCall& call, DoubleBuffer& buffers, RadixKey key);
 /// One core sorts each bucket of 32- or 64-bit keys. `bounds` has where each starts, and where the

@@ -299,6 +299,16 @@ class Legaliser : public Rewriter {
     const bool one_lane = target_.subgroup_size == 1;
     switch (op.code) {
       case Opcode::compute: return compute(std::move(op));
+      case Opcode::lookup:
+        if (const auto last = static_cast<int64_t>(op.bits) - 1;
+            !integer_range(op.args[0]).within(0, last))
+          op.args[0] = convert(
+              compute({.code = Opcode::compute,
+                       .type = Scalar::u32,
+                       .operation = O::min,
+                       .args = {convert(op.args[0], Scalar::u32), integer(Scalar::u32, last)}}),
+              Scalar::i32);
+        break;
       case Opcode::assume_uniform:
         if (one_lane || execution_of(target_) != Execution::simd) return op.args[0];
         break;

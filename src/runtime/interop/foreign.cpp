@@ -73,7 +73,7 @@ detail::UntypedSpan foreign_span(detail::DeviceState& device, const void* handle
     const auto [begin, end] = shape.bytes();
     const int64_t lowest = static_cast<int64_t>(offset) + begin;
     bytes = end - begin;
-    shape.offset = -begin / shape.element_size;
+    shape.byte_offset = -begin;
     adopted = device.at(here, [&](Driver& driver) { return driver.adopt(handle, lowest, bytes); });
   }
   for (const detail::Field& field : layout.fields) {

@@ -20,7 +20,7 @@ std::shared_ptr<KernelState> make_kernel(std::string name, std::function<void()>
              name, options.max_registers);
   }
   return std::make_shared<KernelState>(
-      trace::Definition{std::move(name), std::move(trace), std::move(options), here});
+      tracing::Definition{std::move(name), std::move(trace), std::move(options), here});
 }
 
 const std::shared_ptr<const ir::Module>& KernelState::module_for(const Target& target,
@@ -30,18 +30,11 @@ const std::shared_ptr<const ir::Module>& KernelState::module_for(const Target& t
   for (const Prepared& each : prepared_) {
     if (each.target == target && each.module->form == form) return each.module;
   }
-  if (is_tracing_) ir::fail(here, "kernel {:?} is launched from its own lambda", definition_.name);
   const platform::DefaultFloatEnvironment defaults;
-  is_tracing_ = true;
   const runtime::ProfileScope slice("trace", definition_.name);
-  ir::Module module;
-  try {
-    module = trace::trace_kernel(definition_, target, form);
-  } catch (...) {
-    is_tracing_ = false;
-    throw;
-  }
-  is_tracing_ = false;
+  tracing::TracedKernel traced;
+  while_tracing(here, [&] { traced = tracing::trace_kernel(definition_, target, form); });
+  ir::Module& module = traced.module;
   module.checked = definition_.options.checked || platform::environment_flag("KNAP_CHECKED");
   module.debug = platform::environment_flag("KNAP_DEBUG") || target.dialect == Dialect::interpreted;
   static std::atomic<uint32_t> serial = 0;
@@ -49,8 +42,31 @@ const std::shared_ptr<const ir::Module>& KernelState::module_for(const Target& t
   module.fingerprint = ir::fingerprint(module);
   module = passes::prepare(std::make_shared<const ir::Module>(std::move(module)), target);
   return prepared_
-      .emplace_back(Prepared{target, std::make_shared<const ir::Module>(std::move(module))})
+      .emplace_back(Prepared{target, std::make_shared<const ir::Module>(std::move(module)),
+                             std::move(traced.check_unchanged)})
       .module;
+}
+
+void KernelState::check_unchanged(const Target& target, const ir::LaunchForm& form,
+                                  SourceLocation here) {
+  const std::lock_guard lock(mutex_);
+  const platform::DefaultFloatEnvironment defaults;
+  for (const Prepared& each : prepared_) {
+    if (each.target == target && each.module->form == form && each.check_unchanged)
+      while_tracing(here, each.check_unchanged);
+  }
+}
+
+void KernelState::while_tracing(SourceLocation here, const std::function<void()>& work) {
+  if (is_tracing_) ir::fail(here, "kernel {:?} is launched from its own lambda", definition_.name);
+  is_tracing_ = true;
+  try {
+    work();
+  } catch (...) {
+    is_tracing_ = false;
+    throw;
+  }
+  is_tracing_ = false;
 }
 
 const KernelState::Built* KernelState::find(const DeviceState& device, const ir::LaunchForm& form,

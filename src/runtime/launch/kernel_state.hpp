@@ -21,13 +21,15 @@ class KernelState {
     const Built* earlier;
   };
 
-  explicit KernelState(trace::Definition definition) : definition_(std::move(definition)) {}
+  explicit KernelState(tracing::Definition definition) : definition_(std::move(definition)) {}
 
-  const trace::Definition& definition() const { return definition_; }
+  const tracing::Definition& definition() const { return definition_; }
   /// The kernel in the prepared stage, traced the first time that a target and form need it.
   const std::shared_ptr<const ir::Module>& module_for(const Target& target,
                                                       const ir::LaunchForm& form,
                                                       SourceLocation here);
+  /// For a launch on the check device: throws if the lambda no longer records what it first did.
+  void check_unchanged(const Target& target, const ir::LaunchForm& form, SourceLocation here);
   /// Builds the variant on first use. Later calls take no lock.
   const Built& built_for(DeviceState& device, const ir::LaunchForm& form,
                          const passes::Variant& variant, SourceLocation here);
@@ -36,12 +38,14 @@ class KernelState {
   struct Prepared {
     Target target;
     std::shared_ptr<const ir::Module> module;
+    std::function<void()> check_unchanged;
   };
 
+  void while_tracing(SourceLocation here, const std::function<void()>& work);
   const Built* find(const DeviceState& device, const ir::LaunchForm& form,
                     const passes::Variant& variant) const;
 
-  const trace::Definition definition_;
+  const tracing::Definition definition_;
   std::recursive_mutex mutex_;
   bool is_tracing_ = false;
   std::deque<Prepared> prepared_;

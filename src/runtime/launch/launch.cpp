@@ -180,12 +180,12 @@ void launch(StreamRef where, KernelState& kernel, const Shape& shape,
   Arguments arguments(device.own_stream(where.stream, shape.here), kernel, shape);
   add(arguments, context);
   if (std::ranges::min(shape.count.sizes) == 0) {
-    kernel.module_for(device.driver->target, form,
-                      // Trace even an empty launch, so that errors in the kernel are reported for
-                      // every size.
-                      shape.here);
+    // Trace even an empty launch, so that errors in the kernel are reported for every size.
+    kernel.module_for(device.driver->target, form, shape.here);
     return;
   }
+  if (device.driver->target.dialect == Dialect::interpreted)
+    kernel.check_unchanged(device.driver->target, form, shape.here);
   arguments.variant.disjoint = written_views_are_disjoint(arguments.footprints);
   const runtime::BuiltKernel& built =
       kernel.built_for(device, form, arguments.variant, shape.here).kernel;

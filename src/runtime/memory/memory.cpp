@@ -120,7 +120,7 @@ DeviceState* device_of(const StreamState& stream) { return &stream.device; }
 
 uint64_t address_of(const UntypedSpan& span) {
   if (span.memory == nullptr) return 0;
-  return span.memory->address + static_cast<uint64_t>(span.offset * span.element_size);
+  return span.memory->address + static_cast<uint64_t>(span.byte_offset);
 }
 
 bool may_overlap(const UntypedSpan& a, const UntypedSpan& b) {

@@ -27,13 +27,14 @@ KernelState& copy_kernel(const Layout& layout, SourceLocation here) {
     const Scalars values = copy(element(from, position));
     assign_each(element(to, position), values);
     // `read_densely` reports uninitialised elements instead, at the line of each call.
-    for (ir::Op& op : trace::Recorder::current().function.ops)
+    for (ir::Op& op : tracing::Recorder::current().function.ops)
       op.may_be_unwritten = op.code == ir::Opcode::load;
   };
   const std::lock_guard lock(*mutex);
   std::shared_ptr<KernelState>& kernel = (*kernels)[&layout];
   if (kernel == nullptr)
-    kernel = make_kernel("copy", body, {.parameter_names = {"from", "to"}}, 2, here);
+    kernel =
+        make_kernel("copy", body, {.parameter_names = {"from", "to"}, .retrace = false}, 2, here);
   return *kernel;
 }
 
@@ -75,7 +76,7 @@ UntypedSpan dense_like(StreamState& stream, const UntypedSpan& span, bool zeroed
 template <class Use>
 void read_densely(StreamState& stream, const UntypedSpan& span, const Layout& layout,
                   SourceLocation here, Use use) {
-  // MPI moves elements as bytes, of which only the first of each scalar counts as written.
+  // Elements that are seen as bytes, as MPI sees them, may include padding that nothing writes.
   if (stream.device.driver->tracks_writes && span.element_size == span.memory->element_size) {
     stream.device.wait_at_exit();
     runtime::submit(stream,

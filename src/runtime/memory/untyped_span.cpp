@@ -4,6 +4,8 @@
 #include <algorithm>
 
 #include "ir/errors.hpp"
+#include "ir/types.hpp"
+#include "runtime/memory/memory.hpp"
 
 namespace knap::detail {
 namespace {
@@ -32,7 +34,7 @@ UntypedSpan UntypedSpan::slice(int64_t begin, int64_t end, int64_t step,
   }
   UntypedSpan part = *this;
   part.extents[0] = begin == end ? 0 : (end - begin - (step > 0 ? 1 : -1)) / step + 1;
-  if (part.extents[0] > 0) part.offset += begin * strides[0];
+  if (part.extents[0] > 0) part.byte_offset += begin * strides[0] * element_size;
   if (part.extents[0] > 1) part.strides[0] *= step;
   return part;
 }
@@ -59,10 +61,10 @@ std::optional<int64_t> UntypedSpan::spacing() const {
 }
 
 std::pair<int64_t, int64_t> UntypedSpan::bytes() const {
-  std::pair ends{offset, offset + 1};
+  std::pair<int64_t, int64_t> ends{0, 1};
   for (int d = 0; d < rank; ++d)
     (strides[d] < 0 ? ends.first : ends.second) += strides[d] * (extents[d] - 1);
-  return {ends.first * element_size, ends.second * element_size};
+  return {byte_offset + ends.first * element_size, byte_offset + ends.second * element_size};
 }
 
 UntypedSpan UntypedSpan::reshape(Extents shape, SourceLocation here) const {
@@ -82,7 +84,7 @@ UntypedSpan UntypedSpan::reshape(Extents shape, SourceLocation here) const {
              "reshape needs evenly spaced elements, and this span's are not; reshape before taking "
              "a tile or transposing");
   }
-  UntypedSpan shaped{memory, element_size, shape.rank, offset, shape.sizes};
+  UntypedSpan shaped{memory, element_size, shape.rank, byte_offset, shape.sizes};
   int64_t stride = *apart;
   for (int d = shape.rank - 1; d >= 0; --d) {
     shaped.strides[d] = stride;
@@ -97,7 +99,7 @@ UntypedSpan UntypedSpan::fix(int dimension, int64_t index, SourceLocation here) 
              to_string(extents, rank));
   }
   UntypedSpan part = *this;
-  part.offset += index * strides[dimension];
+  part.byte_offset += index * strides[dimension] * element_size;
   std::shift_left(part.extents.begin() + dimension, part.extents.end(), 1);
   std::shift_left(part.strides.begin() + dimension, part.strides.end(), 1);
   part.extents[2] = part.strides[2] = 1;
@@ -121,17 +123,48 @@ UntypedSpan UntypedSpan::tile(Extents origin, Extents shape, SourceLocation here
                fmt::join(origin.sizes.begin(), origin.sizes.begin() + rank, ", "),
                to_string(extents, rank));
     }
-    part.offset += origin[d] * strides[d];
+    part.byte_offset += origin[d] * strides[d] * element_size;
   }
   return part;
+}
+
+UntypedSpan UntypedSpan::reinterpreted(const Layout& layout, SourceLocation here) const {
+  UntypedSpan seen = *this;
+  seen.element_size = layout.size;
+  const auto rescale = [&](int64_t& count, std::string_view what) {
+    if (count * element_size % layout.size != 0 && size() > 0) {
+      ir::fail(here, "{} {} bytes, which is not a whole number of elements of {} bytes", what,
+               std::abs(count) * element_size, layout.size);
+    }
+    count = count * element_size / layout.size;
+  };
+  if (const int last = rank - 1; layout.size != element_size) {
+    if (strides[last] != 1 && extents[last] > 1 && size() > 0) {
+      ir::fail(here,
+               "elements of {} bytes cannot be seen as elements of {} unless the last dimension is "
+               "contiguous; evaluate the span first",
+               element_size, layout.size);
+    }
+    seen.strides[last] = 1;
+    rescale(seen.extents[last], "the last dimension has");
+    for (int d = 0; d < last; ++d) {
+      if (extents[d] > 1) rescale(seen.strides[d], "a stride is");
+    }
+  }
+  for (const Field& field : (layout.whole != nullptr ? *layout.whole : layout).fields) {
+    if (const int bytes = ir::size_of(field.type); size() > 0 && address_of(*this) % bytes != 0)
+      ir::fail(here, "the span does not start on a multiple of {} bytes, as a {} must", bytes,
+               ir::name_of(field.type));
+  }
+  return seen;
 }
 
 UntypedSpan UntypedSpan::element(int64_t flat, SourceLocation here) const {
   if (flat < 0 || flat >= size())
     ir::fail(here, "index {} is out of range for an array of {} elements", flat, size());
-  UntypedSpan one{memory, element_size, 1, offset, {1, 1, 1}};
+  UntypedSpan one{memory, element_size, 1, byte_offset, {1, 1, 1}};
   for (int d = rank - 1; d >= 0; --d) {
-    one.offset += flat % extents[d] * strides[d];
+    one.byte_offset += flat % extents[d] * strides[d] * element_size;
     flat /= extents[d];
   }
   return one;
