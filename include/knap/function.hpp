@@ -20,6 +20,8 @@ class Function;
 
 template <class Result, class... Parameters>
 class Function<Result(Parameters...)> {
+  static_assert(detail::holds<detail::ValidParameters<Parameters...>>,
+                "knap: a Function takes the parameters that a kernel does");
   using Value = detail::Held<Result>;
   using Copy = std::conditional_t<std::is_reference_v<Result>, const Var<Value>, Var<Value>>;
   using Returned = std::conditional_t<std::is_void_v<Result>, void, Copy>;

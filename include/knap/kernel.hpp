@@ -24,10 +24,10 @@ class Kernel;
 template <class Result, class... Parameters>
 class Kernel<Result(Parameters...)> {
   static_assert(std::is_void_v<Result>, "knap: a kernel returns nothing; write to a View");
-  static constexpr bool is_valid = detail::ValidParameters<Parameters...>;
+  using IsValid = std::bool_constant<detail::ValidParameters<Parameters...>>;
   template <class Lambda>
   static constexpr bool fits = requires {
-    requires is_valid;
+    requires IsValid::value;
     requires std::invocable<Lambda&, Parameters...>;
   };
 
@@ -46,7 +46,7 @@ class Kernel<Result(Parameters...)> {
               }
             },
             std::move(options), sizeof...(Parameters), here)) {
-    static_assert(!is_valid || fits<Lambda>,
+    static_assert(!IsValid::value || fits<Lambda>,
                   "knap: this lambda does not take the kernel's parameters");
   }
 

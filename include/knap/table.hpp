@@ -24,7 +24,7 @@ Scalars look_up(std::span<const std::byte> entries, const Layout& layout, Scalar
 
 /// Host values that a kernel can index with a `Var`, as in `ConstantTable weights{1, 4, 6, 4, 1}`.
 /// A table can be declared anywhere, and copies of it share the values. The tables of one kernel
-/// may hold 48 KiB in all, where a scalar of fewer than 4 bytes counts as 4.
+/// may hold 256 KiB in all, where a scalar of fewer than 4 bytes counts as 4.
 template <class T>
 class ConstantTable {
   static_assert(detail::holds<detail::Storable<T>>,

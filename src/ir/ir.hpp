@@ -202,7 +202,8 @@ struct Parameter {
   Scalar type = Scalar::none;
   Space space = Space::none;
   bool writable = false;
-  /// Marks a scratch array that the launch provides; see `StagingBuffer`.
+  /// Marks an array that the launch provides, which overlaps no other: a `StagingBuffer`, or
+  /// `Module::table_bytes`.
   bool is_staging = false;
   /// On a CPU, marks a function's parameter whose argument is the same in all lanes, in every call.
   bool is_uniform = false;
@@ -286,6 +287,8 @@ struct Module {
   std::vector<Text> declarations = {};
   std::vector<ContiguityCheck> contiguity_checks = {};
   std::vector<StagingBuffer> staging_buffers = {};
+  /// If not empty, a launch passes these bytes in device memory, as its last word.
+  std::string table_bytes = {};
   LaunchForm form = {};
   Math math = Math::precise;
   int max_registers = 0;

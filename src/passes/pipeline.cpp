@@ -26,6 +26,7 @@
 #include "passes/prepare/contract.hpp"
 #include "passes/prepare/inline_calls.hpp"
 #include "passes/prepare/lower_halves.hpp"
+#include "passes/prepare/tables_to_memory.hpp"
 #include "passes/workarounds/detect_capped_loops.hpp"
 #include "passes/workarounds/guard_calls.hpp"
 #include "passes/workarounds/hide_loop_bounds.hpp"
@@ -100,6 +101,10 @@ constexpr Pass preparing[]{
   {"pack_shared",
    [](PassContext& c) { c.module.kernel() = pack_shared(c.module.kernel()); }, has_managed_arrays},
   {"check_limits", [](PassContext& c) { check_memory_limits(c.module, c.target); }},
+  {"tables_to_memory", [](PassContext& c) { tables_to_memory(c.module); }, [](const PassContext& c) {
+     return !features_of(c.target).has_constant_arrays &&
+            c.module.any_operation([](const Op& op) { return op.code == Opcode::lookup; });
+   }},
   {"detect_capped_loops", [](PassContext& c) { detect_capped_loops(c.module); },
    needs_workaround<Workaround::loop_cap_check>},
 };

@@ -35,6 +35,9 @@ struct Features {
 
   /// Without pointers, a shared or local array has one type and cannot be passed to a function.
   bool has_pointers = true;
+  /// Whether a constant array in the source is fast at any index. glslang copies one for each
+  /// access, and NVIDIA's OpenCL reads one for one lane at a time.
+  bool has_constant_arrays = true;
   DeviceFence device_fence = DeviceFence::built_in;
   bool has_float_atomics = true;
   /// Atomic addition of `float`, which a target may have without the other float atomics.

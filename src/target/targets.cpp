@@ -50,6 +50,8 @@ Target targets::portable_target(Dialect dialect, std::string name) {
   features.has_float_atomics = features.has_atomic_f32_add = false;
   features.has_atomic_float_min_max = false;
   target.max_shared_bytes = 32 * kibibyte;
+  features.has_constant_arrays =
+      dialect != Dialect::glsl && dialect != Dialect::opencl && dialect != Dialect::spirv;
   if (dialect == Dialect::glsl) {
     target.max_shared_bytes = 16 * kibibyte;
     info.limits.max_grid_x = info.limits.max_grid_yz;

@@ -11,8 +11,8 @@ using tracing::Recorder;
 
 namespace {
 
-/// OpenCL promises 64 KiB of constant memory, and a driver needs some of that for itself.
-constexpr int64_t max_table_bytes = 48 << 10;
+/// A table may be compiled as source, and so slows every build of its kernel.
+constexpr int64_t max_table_bytes = 256 << 10;
 
 Scalar word_for(Scalar type) { return ir::size_of(type) == 8 ? Scalar::u64 : Scalar::u32; }
 

@@ -117,12 +117,23 @@ TEST_P(Conformance, ConstantTables) {
             (std::vector{samples[1].serial, samples[2].serial}));
 }
 
+TEST_P(Conformance, ATableThatIsFirstUsedInARecording) {
+  const ConstantTable table{5, 7};
+  const Kernel kernel{"add", [=](View<int> x) { x[item_id()] += table[item_id()]; }};
+  const auto x = dev.zeros<int>(2);
+  const Recording recording = dev.record([&] { dev.launch(kernel, Items{2}, x); });
+  dev.stream().launch(kernel, Items{2}, x);
+  dev.synchronize();
+  recording.replay();
+  EXPECT_EQ(x.download(), (std::vector{10, 14}));
+}
+
 TEST_P(Conformance, TheLargestConstantTable) {
-  const ConstantTable table(random_ints(12 << 10, -1000, 1000));
+  const ConstantTable table(random_ints(64 << 10, -1000, 1000));
   const auto out = dev.alloc<int>(table.size());
   launch(Kernel{"largest", [=](View<int> all) { all[item_id()] = table[item_id()]; }},
          Items{table.size()}, out);
-  EXPECT_EQ(out.download(), random_ints(12 << 10, -1000, 1000));
+  EXPECT_EQ(out.download(), random_ints(64 << 10, -1000, 1000));
 }
 
 TEST_P(Conformance, UnrolledLoopsKeepTheirIterations) {

@@ -226,8 +226,8 @@ TEST_F(CheckDevice, TablesAndReinterpretedSpansOfTheWrongSize) {
   };
   EXPECT_BUG(report(past_the_end, Items{1}, ints(1)), "out of range");
   EXPECT_ERROR_HERE(table[3], "index 3 is out of range for a table of 3");
-  const ConstantTable large(std::vector<uint8_t>(20'000));
-  EXPECT_ERROR_HERE(generate(dev, 1, [&](Index i) { return large[i]; }), "80000 bytes", "upload");
+  const ConstantTable large(std::vector<uint8_t>(70'000));
+  EXPECT_ERROR_HERE(generate(dev, 1, [&](Index i) { return large[i]; }), "280000 bytes", "upload");
   const auto bytes = dev.zeros<uint8_t>(12);
   EXPECT_ERROR_HERE(bytes.as<double>(), "12 bytes", "elements of 8 bytes");
   EXPECT_ERROR_HERE(bytes.slice(1, 9).as<int>(), "multiple of 4");

@@ -13,9 +13,6 @@ namespace knap::detail {
 template <bool Satisfied>
 inline constexpr bool holds = Satisfied;
 
-/// Stands in for a type that was a mistake, so that the mistake gives no second error.
-struct AlreadyReported;
-
 /// Takes an argument that a mistaken call ignores.
 struct Ignored {
   Ignored() = default;

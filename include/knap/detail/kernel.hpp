@@ -21,11 +21,12 @@ std::string emit(KernelState& kernel, const Target& target, const Shape& shape, 
 template <class Signature>
 Signature* signature_of(const std::function<Signature>&);
 
+/// Stands for the parameters of a generic lambda, which cannot be deduced.
+struct AutoParameters {};
+
 template <class Lambda>
 struct DeduceSignature {
-  static_assert(sizeof(Lambda) == 0,
-                "knap: give each of the lambda's parameters a type, such as View<float>, not auto");
-  using type = void(const AlreadyReported*);
+  using type = void(AutoParameters*);
 };
 
 template <class Lambda>

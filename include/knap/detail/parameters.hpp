@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "knap/buffer.hpp"
+#include "knap/detail/kernel.hpp"
 #include "knap/view.hpp"
 
 namespace knap::detail {
@@ -30,8 +31,10 @@ struct Parameter {
   using Invalid = void;
 };
 
-template <>
-struct Parameter<const AlreadyReported*> {
+template <std::same_as<AutoParameters> P>
+struct Parameter<P*> {
+  static_assert(always_false<P>,
+                "knap: give each of the lambda's parameters a type, such as View<float>, not auto");
   using Invalid = void;
 };
 

@@ -17,7 +17,6 @@ constexpr Spelling glsl{
     .double_suffix = "lf",
     .float_function_suffix = "",
     .aligned_bytes = "",
-    .table_prefix = "const ",
     .reserved_words =
         "active arguments attribute bitCount buffer cast centroid coherent common controlBarrier "
         "demote devicecoherent discard doubleBitsToInt64 doubleBitsToUint64 external fcoopmat "

@@ -17,7 +17,6 @@ constexpr Spelling opencl{
     .long_suffix = "l",
     .float_function_suffix = "",
     .aligned_bytes = "__attribute__((aligned(8))) ",
-    .table_prefix = "__constant ",
     .reserved_words =
         "addrspace_cast barrier clz complex constant device_fence generic get_group_id "
         "get_local_id global half imaginary kernel local mem_fence pipe popcount quad "

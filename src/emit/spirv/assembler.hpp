@@ -47,7 +47,6 @@ class Assembler {
   Id convert(Id value, ir::Scalar from, ir::Scalar to);
   Id built_in(spv::BuiltIn which, uint32_t axis);
   Id allocate(const ir::Op& array);
-  Id look_up(const ir::Op& lookup);
   Id pointer_type(ir::Space space, Id pointee);
   Id pointer(Value array, ir::Scalar type);
   Id address(const ir::Op& access);
@@ -66,7 +65,6 @@ class Assembler {
   Id opencl_functions_ = writer_.new_id();
   std::vector<Id> function_ids_;
   std::map<spv::BuiltIn, Id> built_ins_;
-  std::map<ir::Text, Id> tables_;
 
   const ir::Function* function_ = nullptr;
   ir::PerValue<Id> ids_;

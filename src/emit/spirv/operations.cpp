@@ -174,28 +174,6 @@ Id Assembler::allocate(const ir::Op& array) {
   return id;
 }
 
-Id Assembler::look_up(const ir::Op& lookup) {
-  constexpr spv::StorageClass storage = spv::StorageClassUniformConstant;
-  const Id entry = writer_.type(lookup.type);
-  Id& table = tables_[lookup.index];
-  if (table == 0) {
-    const Id type =
-        writer_.type(spv::OpTypeArray, {entry, word(static_cast<uint32_t>(lookup.bits))});
-    const Id contents = writer_.new_id();
-    Words operands{type, contents};
-    for (uint64_t i = 0; i < lookup.bits; ++i)
-      operands.push_back(writer_.constant(lookup.type, module_.table_entry(lookup, i)));
-    writer_.add(Writer::globals, spv::OpConstantComposite, operands);
-    table = writer_.new_id();
-    writer_.add(Writer::globals, spv::OpVariable,
-                {writer_.pointer_type(storage, type), table, storage, contents});
-    writer_.add(Writer::decorations, spv::OpDecorate, {table, spv::DecorationConstant});
-  }
-  return instruction(spv::OpLoad, entry,
-                     {instruction(spv::OpInBoundsAccessChain, writer_.pointer_type(storage, entry),
-                                  {table, ids_[lookup.args[0]]})});
-}
-
 Id Assembler::pointer(Value array, Scalar type) {
   if (op(array).code == Opcode::parameter && writer_.type(type) == writer_.type(op(array).type))
     return ids_[array];
@@ -275,7 +253,6 @@ Id Assembler::operation(Value v) {
     case Opcode::constant: return writer_.constant(each.type, each.bits);
     case Opcode::parameter: return parameters_[each.index];
     case Opcode::compute: return compute(each);
-    case Opcode::lookup: return look_up(each);
     case Opcode::intrinsic: {
       using namespace OpenCLLIB;
       constexpr std::array functions{Native_exp2, Native_log2,  Native_sin,
@@ -313,6 +290,7 @@ Id Assembler::operation(Value v) {
               word(semantics_of(std::memory_order_seq_cst))});
       return 0;
     case Opcode::call: return call(each);
+    case Opcode::lookup:
     case Opcode::address:
     case Opcode::bounds:
     case Opcode::opaque_zero:

@@ -86,6 +86,7 @@ void inline_calls(Module& module, const Target& target) {
   // A fault report names an item and an array, which only the kernel knows.
   const bool inline_all = module.checked || target.dialect == Dialect::interpreted;
   const auto must_be_inlined = [&](const Op& op) {
+    if (op.code == Opcode::lookup) return !features_of(target).has_constant_arrays;
     if (op.code != Opcode::parameter) return needs_its_group(op);
     return (op.space == Space::shared || op.space == Space::local) &&
            (!features_of(target).has_pointers ||

@@ -5,6 +5,7 @@
 #include "passes/pipeline.hpp"
 #include "platform/environment.hpp"
 #include "platform/float_environment.hpp"
+#include "runtime/memory/memory.hpp"
 
 namespace knap::detail {
 
@@ -94,8 +95,13 @@ const KernelState::Built& KernelState::built_for(DeviceState& device, const ir::
   const Dialect dialect = device.driver->target.dialect;
   if (uses_log || runtime::is_profiling() || (dialect != Dialect::c && dialect != Dialect::cuda))
     device.wait_at_exit();
-  const Built& built = built_.emplace_back(
-      Built{&device, form, variant, {module, uses_log, std::move(program)}, latest_.load()});
+  const Built& built =
+      built_.emplace_back(Built{&device,
+                                form,
+                                variant,
+                                {module, uses_log, std::move(program)},
+                                upload_constants(device, module->table_bytes, here),
+                                latest_.load()});
   latest_.store(&built, std::memory_order_release);
   return built;
 }

@@ -18,6 +18,8 @@ class KernelState {
     ir::LaunchForm form;
     passes::Variant variant;
     runtime::BuiltKernel kernel;
+    /// The module's `table_bytes`, on the device.
+    UntypedSpan tables;
     const Built* earlier;
   };
 

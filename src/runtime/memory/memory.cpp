@@ -74,6 +74,14 @@ UntypedSpan allocate_scratch(StreamRef where, int64_t element_size, Extents exte
   return new_array(where, element_size, extents, true, here);
 }
 
+UntypedSpan upload_constants(DeviceState& device, std::string_view bytes, SourceLocation here) {
+  if (bytes.empty()) return {};
+  const runtime::RecordingPause pause;
+  const UntypedSpan span = allocate(device, 1, bytes.size(), false, here);
+  upload(span, layout_of<uint8_t>(), bytes.data(), span.size(), here);
+  return published(span);
+}
+
 EpochWords epoch_words(StreamRef where, int64_t count, SourceLocation here) {
   constexpr int64_t kept_words = 1 << 14;
   constexpr uint32_t last_epoch = (1 << 30) - 1;

@@ -18,6 +18,10 @@ bool may_overlap(const UntypedSpan& a, const UntypedSpan& b);
 UntypedSpan allocate_scratch(StreamRef where, int64_t element_size, Extents extents,
                              SourceLocation here);
 
+/// A new array of these bytes, which any stream may read. It is filled at once, even in a
+/// recording.
+UntypedSpan upload_constants(DeviceState& device, std::string_view bytes, SourceLocation here);
+
 /// 64-bit words for one launch, in which bits 34 to 63 of every word differ from `epoch` at first.
 /// The launch may leave `epoch` there and nothing else, so a few words can be reused without
 /// clearing.

@@ -24,6 +24,8 @@ runtime::RecordingPause::RecordingPause(const detail::UntypedSpan& span) {
   paused_ = std::exchange(being_recorded, nullptr);
 }
 
+runtime::RecordingPause::RecordingPause() : paused_(std::exchange(being_recorded, nullptr)) {}
+
 runtime::RecordingPause::~RecordingPause() {
   if (paused_ != nullptr) being_recorded = paused_;
 }

@@ -13,6 +13,8 @@ namespace knap::runtime {
 class RecordingPause {
  public:
   explicit RecordingPause(const detail::UntypedSpan& span);
+  /// Pauses any recording.
+  RecordingPause();
   RecordingPause(const RecordingPause&) = delete;
   RecordingPause& operator=(const RecordingPause&) = delete;
   ~RecordingPause();
