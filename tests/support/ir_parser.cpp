@@ -101,6 +101,7 @@ class Parser {
       };
       set("space", p.space);
       set("writable", p.writable);
+      set("is_staging", p.is_staging);
       set("word", p.word);
       set("element_size", p.element_size);
       set("lowest", p.lowest);
