@@ -9,7 +9,7 @@ add_executable(bench main.cpp harness.cpp compiler_rows.cpp cpu_rows.cpp cpu_pee
                      libmvec_peer.cpp reproducible_rows.cpp cache_rows.cpp program_work.cpp
                      cpu_relative_rows.cpp first_launch_rows.cpp helper_rows.cpp ${loops})
 target_include_directories(bench PRIVATE . ../examples ../tests ${knap_listings}/..)
-target_compile_definitions(bench PRIVATE KNAP_CXX="${CMAKE_CXX_COMPILER}" KNAP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(bench PRIVATE EIGEN_DONT_PARALLELIZE KNAP_CXX="${CMAKE_CXX_COMPILER}" KNAP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 set_source_files_properties(cpu_peers.cpp ${loops} PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
 # glibc declares its vector functions only under -ffast-math.
 set_source_files_properties(libmvec_peer.cpp PROPERTIES COMPILE_OPTIONS

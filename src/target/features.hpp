@@ -59,6 +59,8 @@ struct Features {
   bool approximates_division = false;
   /// `double` division and square root may have only the precision of `float`.
   bool approximates_double_division = false;
+  /// A CPU has an instruction for the first 12 bits or more of a reciprocal square root.
+  bool estimates_rsqrt = false;
   /// There are instructions that approximate exp2, log2, sin, cos and the reciprocal.
   bool has_special_functions = false;
   bool converts_float16 = false;

@@ -31,6 +31,7 @@ Target cpu_target(const CpuIsa& row) {
   Target target = c_target(row.target_name, Execution::simd, row.lanes);
   detail::TargetInfo& info = edit_info(target);
   info.isa = row.isa;
+  info.features.estimates_rsqrt = row.isa != Isa::unknown;
   info.features.has_fma = row.has_fma;
   info.features.converts_float16 = row.converts_float16;
   return target;

@@ -85,7 +85,7 @@ std::string run_with(const Program& program, uint64_t data_seed, const Device& d
   // A device that is not exact can still agree with itself.
   const bool is_exact =
       std::min(features_of(dev.target()).f32, features_of(dev.target()).f64) == Exactness::full;
-  const Options options{.math = is_exact ? Math::reproducible : Math::precise};
+  const Options options{.math = is_exact ? Math::reproducible : Math::precise, .retrace = false};
   const auto lambda = [&](Var<T>& a, Var<T>& b, const Var<T>& c, View<T> row, Var<int> n) {
     trace_body(program, a, b, c, row, n);
   };

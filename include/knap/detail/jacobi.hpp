@@ -30,10 +30,14 @@ struct Rotation {
 };
 
 /// The direction `(x, y)` with its larger coordinate scaled to 1. No direction becomes `(1, 0)`.
+/// A `y` that could change no result becomes 0, since its square would be a slow denormal.
 template <class S>
 std::pair<S, S> direction_of(const S& x, const S& y) {
+  constexpr Held<S> epsilon = std::numeric_limits<Held<S>>::epsilon();
   const S size = knap::max(abs(x), abs(y));
-  return {knap::select(size == 0, 1, x / size), knap::select(size == 0, 0, y / size)};
+  const S slope = y / size;
+  return {knap::select(size == 0, 1, x / size),
+          knap::select(abs(slope) > epsilon * epsilon, slope, 0)};
 }
 
 template <class S>

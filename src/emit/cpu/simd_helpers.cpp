@@ -215,6 +215,13 @@ std::string SimdPrinter::float16_conversion(bool widens) {
                   floats, halves, words));
 }
 
+std::string SimdPrinter::rsqrt_estimate() {
+  const std::string floats = vector_type(Scalar::f32);
+  return helper("rsqrt_estimate", floats,
+                fmt::format(R"(({} a) {{ __asm__("{} %0, %0" : "+v"(a)); return a; }})", floats,
+                            instructions_.rsqrt_estimate));
+}
+
 // The even lanes, and then the odd lanes, are multiplied in place as 64-bit values.
 std::string SimdPrinter::high_product() {
   const std::string words = vector_type(Scalar::u32);

@@ -246,6 +246,8 @@ Expr SimdPrinter::by_registers(const Op& computed, std::string_view format) {
 }
 
 Expr SimdPrinter::intrinsic(const Op& intrinsic) {
+  if (intrinsic.intrinsic() == ir::Intrinsic::rsqrt)
+    return call(rsqrt_estimate(), {vector(intrinsic.args[0])});
   if (intrinsic.intrinsic() == ir::Intrinsic::high_product)
     return call(high_product(), {vector(intrinsic.args[0]), use(intrinsic.args[1])});
   return call(float16_conversion(intrinsic.type == Scalar::f32), {vector(intrinsic.args[0])});

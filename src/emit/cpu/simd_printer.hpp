@@ -113,6 +113,7 @@ class SimdPrinter final : public CPrinter {
   std::string shuffle(Scalar type);
   std::string float16_conversion(bool widens);
   std::string high_product();
+  std::string rsqrt_estimate();
   /// Declares a function whose lane `l` is `lane_value`, an expression over the operands `a`, `b`
   /// and `c`.
   std::string lane_loop(std::string name, Scalar result, std::span<const Operand> operands,

@@ -152,20 +152,6 @@ class OpenClPrinter final : public GpuPrinter {
                        name, passes::padded_bytes(array) / ir::size_of(array.type));
   }
 
-  // NVIDIA's compiler makes a branch of any choice that has an unfused product on one side.
-  Expr compute(const Op& computed, Scalar from, std::span<const Expr> operands,
-               bool is_exact) override {
-    if (!computed.is(ScalarOp::select) || computed.type != Scalar::f32 || !takes_ptx(job_.target) ||
-        !(op(computed.args[1]).is(ScalarOp::mul) || op(computed.args[2]).is(ScalarOp::mul)))
-      return Printer::compute(computed, from, operands, is_exact);
-    return call(helper("select_f32", "float", R"((bool c, float a, float b) {
-  float r;
-  asm("{ .reg .pred p; setp.ne.u32 p, %3, 0; selp.f32 %0, %1, %2, p; }" : "=f"(r) : "f"(a), "f"(b), "r"((uint)c));
-  return r;
-})"),
-                operands);
-  }
-
   Expr reinterpret(Scalar, Scalar to, const Expr& value) override {
     return call("as_" + type_name(to), {value});
   }

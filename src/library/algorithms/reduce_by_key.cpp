@@ -115,8 +115,9 @@ class PackedRuns {
   const int between_gaps_;
 };
 
-/// The CPU's kernel. Vectors fetch the chunk, and one item then folds it in place, with no
-/// branches.
+/// The CPU's kernel, in which one item folds the chunk with no branches. If the elements take work
+/// to compute, vectors compute them first. Otherwise the item reads them, and so overlaps the wait
+/// for memory with its own work.
 void reduce_chunk_by_key(const Array& in, const Array& out, const Array& count,
                          const TileStatus& tile_status, const Apply& op, const Index& size,
                          const Index& out_size, const Tiling& chunk, RunFormat format,
@@ -127,17 +128,22 @@ void reduce_chunk_by_key(const Array& in, const Array& out, const Array& count,
   const Index first = tile * chunk.size();
   const Var<int> length = cast<int>(clamp(size - first, 0, chunk.size()));
   const PackedRuns runs(in.layout(), chunk.size(), 0);
-  each_lane_below(length, [&](const Var<int>& i) { runs.store(i + 1, in.load(first + i)); });
+  const bool is_staged = !in.is_cheap();
+  if (is_staged)
+    each_lane_below(length, [&](const Var<int>& i) { runs.store(i + 1, in.load(first + i)); });
+  const auto element = [&](const Var<int>& i) {
+    return is_staged ? runs.load(i + 1) : in.load(first + i);
+  };
   const ScratchArray total(detail::Space::shared, operand, 1, "total");
   barrier();
   if_(local_id() == 0, [&] {
-    const Scalars run = runs.load(1);
+    const Scalars run = element(0);
     const Scalars key = detail::copy(format.key_of(run));
     Var<int> number =
         cast<int>((first == 0) | differ(format.key_of(in.load(max(first - 1, 0))), key));
     runs.ended[0] = number;
-    for (const auto& i : range(2, length + 1)) {
-      const Scalars next = runs.load(i);
+    for (const auto& i : range(1, length)) {
+      const Scalars next = element(i);
       runs.store(number, run);
       const Var<bool> starts = differ(key, format.key_of(next));
       const Scalars sum =

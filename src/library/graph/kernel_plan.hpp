@@ -14,6 +14,8 @@ class Array {
 
   const Layout& layout() const { return *node_.layout; }
   int rank() const { return node_.span.rank; }
+  /// Whether reading an element takes little more than its loads.
+  bool is_cheap() const { return node_.cost <= 2 * std::ssize(layout().fields); }
 
   /// Reading many positions at once keeps each span's loads together, so that they can be widened.
   Elements read(const std::vector<Position>& positions) const;

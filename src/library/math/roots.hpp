@@ -6,6 +6,11 @@ namespace knap::library::math {
 
 template <class T>
 Var<T> rsqrt_of(Var<T> x) {
+  if (sizeof(T) == 4 && math_mode() == Math::fast && features_of(target()).estimates_rsqrt) {
+    const Var<T> estimate = hardware_approximation(Intrinsic::rsqrt, x);
+    const Var<T> error = mad(x * estimate, -estimate, 1);  // not a number for 0 and infinity
+    return select(error > -1, mad(estimate * T{0.5}, error, estimate), estimate);
+  }
   return hardware_is_precise<T>() ? hardware_approximation(Intrinsic::rsqrt, x) : 1 / sqrt(x);
 }
 

@@ -212,6 +212,14 @@ int radix_cell_bits(const Target& target, detail::Scalar key) {
 
 int64_t cached_sort_policy(const Target& target) { return is_miniature(target) ? 2000 : 1 << 16; }
 
+// The network has a copy of the comparison for each pair of elements.
+int first_run_policy(const Layout& element, int64_t comparison_cost) {
+  const int64_t per_pair = comparison_cost + 2 * std::ssize(element.fields);
+  int length = 16;
+  while (length > 1 && per_pair * length * length > 4000) length /= 2;
+  return length;
+}
+
 int merge_segment_policy(const Target& target) {
   return architecture_of(target) == Architecture::cpu && !is_miniature(target) ? 4096 : 32;
 }

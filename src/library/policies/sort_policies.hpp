@@ -99,5 +99,7 @@ int64_t cached_sort_policy(const Target& target);
 
 /// How many elements one item of the merge sort without tiles writes.
 int merge_segment_policy(const Target& target);
+/// How many elements an item sorts in registers before the merging starts.
+int first_run_policy(const Layout& element, int64_t comparison_cost);
 
 }  // namespace knap::library

@@ -47,34 +47,66 @@ struct Merge {
 /// one before, so two merges take turns.
 void merge_both(const Array& from, const Array& to, const Apply& comes_before, const Index& size,
                 std::array<Merge, 2> merges) {
-  const auto take = [&](Merge& m, const Var<bool>& takes_right) {
-    const Index one = cast<int64_t>(takes_right);
-    to.store(m.out, from.load(m.left ^ ((m.left ^ m.right) & -one)));
-    m.left += one ^ 1;
-    m.right += one;
-    m.out += 1;
-  };
-  const auto is_right_first = [&](const Index& left, const Index& right) {
-    const Scalars candidate = from.load(right);
-    return precedes(comes_before, candidate, from.load(left));
+  const auto load_either = [&](const Var<bool>& takes_right, const Index& left,
+                               const Index& right) {
+    return from.load(left ^ ((left ^ right) & -cast<int64_t>(takes_right)));
   };
   const auto step = [&](Merge& m) {
-    take(m,
-         (m.right < m.right_end) & (is_right_first(min(m.left, size - 1), min(m.right, size - 1)) |
-                                    (m.left == m.left_end)));
+    const Scalars right = from.load(min(m.right, size - 1));
+    const Var<bool> is_less = precedes(comes_before, right, from.load(min(m.left, size - 1)));
+    const Var<bool> takes_right = (m.right < m.right_end) & (is_less | (m.left == m.left_end));
+    to.store(m.out++, load_either(takes_right, m.left, m.right));
+    m.left += cast<int64_t>(!takes_right);
+    m.right += cast<int64_t>(takes_right);
   };
   // For this many steps no run can end, so nothing needs checking.
   const auto safe = [&] { return min(merges[0].shorter_run(), merges[1].shorter_run()); };
   while_([&] { return safe() >= 8; },
          [&] {
-           for ([[maybe_unused]] const auto& i : range(safe())) {
-             for (Merge& m : merges) take(m, is_right_first(m.left, m.right));
+           const Index steps = safe();
+           const std::array sums{merges[0].left + merges[0].right,
+                                 merges[1].left + merges[1].right};
+           for (const auto& i : range(steps)) {
+             for (size_t k = 0; k < merges.size(); ++k) {
+               Merge& m = merges[k];
+               const Index at_left = sums[k] + i - m.right;
+               const Scalars right = from.load(m.right);
+               const Scalars left = from.load(at_left);
+               const Var<bool> takes_right = precedes(comes_before, right, left);
+               // A C compiler would make a branch of several selects on one condition.
+               to.store(m.out + i, left.size() == 1 ? select_each(takes_right, right, left)
+                                                    : load_either(takes_right, at_left, m.right));
+               m.right += cast<int64_t>(takes_right);
+             }
+           }
+           for (size_t k = 0; k < merges.size(); ++k) {
+             merges[k].left = sums[k] + steps - merges[k].right;
+             merges[k].out += steps;
            }
          });
   // Only the array's end cuts a merge short, so the second is never the longer.
   for ([[maybe_unused]] const auto& i : range(merges[1].length()))
     std::ranges::for_each(merges, step);
   for ([[maybe_unused]] const auto& i : range(merges[0].length())) step(merges[0]);
+}
+
+/// Sorts each `length` elements in registers, with an item for each run, so that a CPU uses its
+/// vectors. The network exchanges only neighbours, and so is stable.
+void sort_first_runs(const Array& from, const Array& to, const Apply& comes_before,
+                     const Index& size, int length) {
+  const Index first = item_id() * length;
+  std::vector<Scalars> run;
+  run.reserve(length);
+  for (int k = 0; k < length; ++k) run.push_back(from.load(min(first + k, size - 1)));
+  for (int round = 0; round < length; ++round) {
+    for (int k = round % 2; k + 1 < length; k += 2) {
+      const Var<bool> swaps = (first + (k + 1) < size) & precedes(comes_before, run[k + 1], run[k]);
+      const Scalars earlier = select_each(swaps, run[k + 1], run[k]);
+      run[k + 1] = select_each(swaps, run[k], run[k + 1]);
+      run[k] = earlier;
+    }
+  }
+  for (int k = 0; k < length; ++k) if_(first + k < size, [&] { to.store(first + k, run[k]); });
 }
 
 void merge_short_runs(const Array& from, const Array& to, const Apply& comes_before,
@@ -119,7 +151,13 @@ void merge_sort(const ArrayCall& call, DoubleBuffer& buffers, const Comparison& 
   const HostArray splits = call.allocate(detail::layout_of<int64_t>(), segments);
   // For each pair of runs, the number of the latest pass in which its splits crossed.
   const HostArray crossed = call.allocate(detail::layout_of<int>(), segments / 2 + 1, true);
-  for (int64_t width = 1; width < size; width *= 2, buffers.swap()) {
+  const int first_length = first_run_policy(*buffers.from->layout, comes_before->cost);
+  if (first_length > 1) {
+    launch(call, {"sort_first_runs", Items{divide_up(size, first_length)}}, sort_first_runs,
+           In{buffers.from}, Out{buffers.to}, comes_before, size, CompileTime{first_length});
+    buffers.swap();
+  }
+  for (int64_t width = first_length; width < size; width *= 2, buffers.swap()) {
     const In from{buffers.from};
     const Out to{buffers.to};
     if (width < segment.value) {
