@@ -55,7 +55,7 @@ struct Op {
   /// only.
   bool per_subgroup = false;
   /// Marks an operation that the user did not write, which the fingerprint leaves out: one of
-  /// knap's own assertions, or a loop that `stage_copies` may need.
+  /// knap's own assertions, a loop that `stage_copies` may need, or the loop over a GPU's last items.
   bool implicit = false;
   /// Marks a store that belongs to a `workgroup::copy`.
   bool staged = false;

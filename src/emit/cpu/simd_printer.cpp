@@ -349,6 +349,12 @@ Expr SimdPrinter::expression(Value v) {
     return call(lane_of(each.type), {Printer::expression(v), {"0"}});
   }
   if (is_vector(v) && each.code == Opcode::compute) return vector_compute(each);
+  // Uneven lanes can give an even result, as in `i / 2 * 2 + i % 2`. Lane 0 then stands for all.
+  if (each.code == Opcode::compute && std::ranges::any_of(each.args, [&](Value arg) { return is_vector(arg); })) {
+    std::vector<Expr> operands;
+    for (const Value arg : each.args) operands.push_back(is_vector(arg) ? call(lane_of(op(arg).type), {use(arg), {"0"}}) : use(arg));
+    return compute(each, op(each.args[0]).type, operands, true);
+  }
   if (is_vector(v) && each.code == Opcode::lookup) return look_up(each);
   if (each.is(ScalarOp::convert) && ir::is_float(op(each.args[0]).type) &&
       !ir::is_float(each.type) && needs(job_.target, Workaround::hidden_truncations)) {
