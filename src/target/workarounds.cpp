@@ -43,8 +43,8 @@ std::span<const WorkaroundInfo> all_workarounds() {
       {.workaround = Workaround::hidden_narrow_values,
        .vendor = Vendor::nvidia,
        .dialects = {glsl},
-       .fault = "Products with a value that is 0 or 1, and bit counts of a widened byte, are "
-                "miscompiled.",
+       .fault = "Products with a value that is 0 or 1, 64-bit divisions of a value that is known "
+                "to be tiny, and bit counts of a widened byte, are miscompiled.",
        .rewrite = "emit/gpu/glsl_printer.cpp",
        .test = "ProductsOfABitBesideAWideDivision"},
       {.workaround = Workaround::selected_tiny_floats,

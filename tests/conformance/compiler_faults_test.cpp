@@ -188,6 +188,17 @@ TEST_P(Conformance, LoopsUpToANegatedChoice) {
 }
 
 // NVIDIA's Vulkan driver optimises once more if it has to link in a 64-bit division.
+TEST_P(Conformance, AWideDivisionOfATinyDifference) {
+  const Kernel rounded_up{"rounded_up", [](View<uint64_t> out) {
+                            const Index low = cast<uint32_t>(2 - cast<int>(item_id() % 5));
+                            const Var<uint64_t> distance = cast<uint64_t>(max(low, 2) - low);
+                            out[item_id()] = distance / 3U + cast<uint64_t>(distance % 3U != 0U);
+                          }};
+  const auto out = dev.alloc<uint64_t>(6);
+  launch(rounded_up, Groups{6, 1}, out);
+  EXPECT_EQ(out.download(), (std::vector<uint64_t>{0, 1, 1, 0, 0, 0}));
+}
+
 TEST_P(Conformance, ProductsOfABitBesideAWideDivision) {
   const Kernel bits{"bits", [](View<int64_t> x, Var<int64_t> factor) {
                       const Local<int> picked(6);

@@ -1,3 +1,5 @@
+#include <knap/all.hpp>
+
 #include "manual/manual.hpp"
 #include "manual/tutorial.hpp"
 
@@ -19,6 +21,59 @@ TEST_F(Manual, EveryStepOfTheTutorialGivesTheSum) {
   const Buffer<uint32_t> x = dev.upload({1U, 2U, 3U});
 #include "listings/tutorial_fused.cpp.inc"
   EXPECT_EQ(odd_squares, 10U);
+}
+
+TEST_F(Manual, TheTutorialsMistakes) {
+  const auto run = [&](auto body) {
+    return after(std::vector{5}, [=](View<int> x) { body(x, item_id()); });
+  };
+  const auto in_loop = [](View<int> x, const Index& i) {
+#include "listings/mistake_loop.cpp.inc"
+  };
+  const auto in_branch = [](View<int> x, const Index& i) {
+#include "listings/mistake_branch.cpp.inc"
+  };
+  const auto returning = [](View<int> x, const Index& i) {
+#include "listings/mistake_return.cpp.inc"
+  };
+  const auto capturing = [&] {
+    const Buffer<int> x = dev.upload({1});
+#include "listings/mistake_capture.cpp.inc"
+    return x.read(0);
+  };
+  EXPECT_TRUE(mentions(error_of([&] { run(in_loop); }), {"this loop changes a C++ variable"}));
+  EXPECT_TRUE(mentions(error_of([&] { run(in_branch); }), {"this branch changes a C++ variable"}));
+  EXPECT_TRUE(mentions(error_of(capturing), {"was 2 when the kernel was traced"}));
+  testing::internal::CaptureStderr();
+  EXPECT_EQ(run(returning), std::vector{9});
+  EXPECT_TRUE(mentions(testing::internal::GetCapturedStderr(), {"use else_ or return_()"}));
+
+  dev = Device::open("cpu");
+  EXPECT_EQ(run(in_loop), std::vector{2});
+  EXPECT_EQ(run(in_branch), std::vector{1});
+  EXPECT_EQ(capturing(), 4);
+}
+
+TEST_F(Manual, EverydayTypes) {
+  const Buffer<Vec2f> points = dev.upload({Vec2f{-0.5F, 2}});
+#include "listings/both_sides.cpp.inc"
+  EXPECT_EQ(on_host, (Vec2f{0.5F, 0}));
+  EXPECT_EQ(on_device.download()[0], on_host);
+#include "listings/linalg.cpp.inc"
+  EXPECT_EQ(x, (Vec2f{1, 2}));
+  EXPECT_NEAR((u * diagonal(s) * transpose(v))(1, 1), 5, 1e-5);
+}
+
+TEST_F(Manual, SamplingAndTables) {
+  const auto body = [](View<float> all) {
+    const View<float, 2> m = all.reshape(2, 2);
+    const Var<int> row = 0, col = 0, k = 2;
+    Var<int> total;
+#include "listings/constant_table.cpp.inc"
+#include "listings/sampling.cpp.inc"
+    all[1] = above, all[2] = between, all[3] = total;
+  };
+  EXPECT_EQ(after<float>({1, 5, 9, 13}, body), (std::vector<float>{1, 1, 6, 6}));
 }
 
 TEST_F(Manual, Kernels) {

@@ -253,6 +253,14 @@ class GlslPrinter final : public GpuPrinter {
     if (operation == ScalarOp::mul && !ir::is_float(from) &&
         needs(job_.target, Workaround::hidden_narrow_values))
       return Printer::compute(computed, from, with_bits_hidden(computed, operands), is_exact);
+    // The driver also miscompiles a 64-bit division whose dividend it knows to be tiny.
+    if ((operation == ScalarOp::div || operation == ScalarOp::rem) && ir::is_integer(from) &&
+        ir::size_of(from) == 8 && needs(job_.target, Workaround::hidden_narrow_values)) {
+      const Expr zero = call("packUint2x32", {call("uvec2", {opaque_zero(Scalar::u32, false)})});
+      const std::array hidden{infix(ScalarOp::add, operands[0], converted(type_name(from), zero)),
+                              operands[1]};
+      return Printer::compute(computed, from, hidden, is_exact);
+    }
     if (operation == ScalarOp::abs) return call("abs", operands);
     if (operation == ScalarOp::rint) return call("roundEven", operands);
     if (!ir::is_float(from) || (module_.math == Math::fast && operation == ScalarOp::div))
