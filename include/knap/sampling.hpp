@@ -19,12 +19,9 @@ template <class T, int Rank = 1>
 class Bordered {
  public:
   /// The element at one index for each dimension, as in `b[i]` or `b(row, col)`.
-  const Var<T> operator[](detail::IndexArgument i) const {
-    return (*this)(i);
-  }  // NOLINT(readability-const-return-type)
+  const Var<T> operator[](detail::IndexArgument i) const { return (*this)(i); }
   template <class... Rest>
-  const Var<T> operator()(detail::IndexArgument first,
-                          Rest... rest) const {  // NOLINT(readability-const-return-type)
+  const Var<T> operator()(detail::IndexArgument first, Rest... rest) const {
     static_assert(1 + sizeof...(Rest) == Rank,
                   "knap: a view takes one index for each of its dimensions");
     const std::array indices{first.ref, detail::IndexArgument(rest).ref...};

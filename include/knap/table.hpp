@@ -53,7 +53,6 @@ class ConstantTable {
 
   /// The entry at a `Var`. An index that is out of range gives some entry, and the check device and
   /// `Options::checked` report it. Throws if the table is empty or too large.
-  // NOLINTNEXTLINE(readability-const-return-type): so that assigning to an entry does not compile
   const Var<T> operator[](detail::SymbolicIndex i) const {
     const std::span entries(entries_.get(), static_cast<size_t>(size_));
     return Var<T>(

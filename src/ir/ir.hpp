@@ -55,7 +55,8 @@ struct Op {
   /// only.
   bool per_subgroup = false;
   /// Marks an operation that the user did not write, which the fingerprint leaves out: one of
-  /// knap's own assertions, a loop that `stage_copies` may need, or the loop over a GPU's last items.
+  /// knap's own assertions, a loop that `stage_copies` may need, or the loop over a GPU's last
+  /// items.
   bool implicit = false;
   /// Marks a store that belongs to a `workgroup::copy`.
   bool staged = false;

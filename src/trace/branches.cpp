@@ -71,8 +71,8 @@ void warn_if_branch_is_empty() {
   if (branch.opener != r.function.size() - 1) return;
   tracing::warn_once(
       branch.location,
-      "this branch does nothing; a C++ return leaves only its lambda, so use return_(), "
-      "break_() or continue_()");
+      "this branch does nothing on the device. Only a Var can change there, and a C++ return "
+      "leaves only its lambda, so use return_(), break_() or continue_()");
 }
 
 ScalarRef begin_short_circuit(ScalarRef left, bool wanted) {

@@ -183,7 +183,6 @@ TEST_P(Conformance, FilterByFlags) {
   EXPECT_EQ(total.read(0), 7);
 }
 
-// NOLINTBEGIN(modernize-use-transparent-functors)
 TEST_P(Conformance, FunctionObjectsOfOneType) {
   const auto x = dev.upload({200, 100, 3});
   EXPECT_EQ(reduce(x, 0, std::plus<int>{}), 303);
@@ -192,7 +191,6 @@ TEST_P(Conformance, FunctionObjectsOfOneType) {
   EXPECT_EQ(transform(x, reverse(x), std::greater<float>{}).download(),
             (std::vector{true, false, false}));
 }
-// NOLINTEND(modernize-use-transparent-functors)
 
 TEST_P(Conformance, ExtremesOfVectorsAndOrderOfEnums) {
   const auto points = dev.upload({Vec2f{1, -5}, Vec2f{NAN, 2}, Vec2f{-3, 0}});

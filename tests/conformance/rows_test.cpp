@@ -63,12 +63,14 @@ TEST_P(Conformance, MembersOfSeveralTypesKeepTheirBits) {
 
 TEST_P(Conformance, UnevenIndicesThatAddUpToEvenOnes) {
   const Kernel kernel{"halves", [](View<const int> in, View<int> out) {
-    const Index i = item_id();
-    out[i] = in[i / 2 / 2 / 2 / 2] + 100 * in[i / 2 * 2 + i % 2] + 10'000 * in[(i >> 1) - (i >> 2) * 2 - (i >> 1 & 1)];
-  }};
+                        const Index i = item_id();
+                        out[i] = in[i / 2 / 2 / 2 / 2] + 100 * in[i / 2 * 2 + i % 2] +
+                                 10'000 * in[(i >> 1) - (i >> 2) * 2 - (i >> 1 & 1)];
+                      }};
   const auto out = dev.alloc<int>(70);
   launch(kernel, Items{70}, dev.upload(counting<int>(70, 1)), out);
-  EXPECT_EQ(out.download(), tabulate<int>(70, [](int i) { return i / 16 + 1 + 100 * (i + 1) + 10'000; }));
+  EXPECT_EQ(out.download(),
+            tabulate<int>(70, [](int i) { return i / 16 + 1 + 100 * (i + 1) + 10'000; }));
 }
 
 }  // namespace

@@ -19,8 +19,6 @@ class HostState : public CheckDevice {
   }
 };
 
-// NOLINTBEGIN(clang-analyzer-deadcode.DeadStores)
-
 TEST_F(HostState, ACounterThatALoopChanges) {
   const auto body = [](View<int> x) {
     auto c = 0;
@@ -161,8 +159,6 @@ TEST_F(HostState, BranchesThatMatterRaiseNoWarning) {
             }),
             "");
 }
-
-// NOLINTEND(clang-analyzer-deadcode.DeadStores)
 
 }  // namespace
 }  // namespace knap::test

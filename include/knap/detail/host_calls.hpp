@@ -65,7 +65,6 @@ std::ostream& operator<<(std::ostream&, AnyVar) KNAP_DETAIL_MISTAKE(
 }  // namespace knap::detail
 
 // A qualified call finds only what is in its namespace, so this advice has to be there.
-// NOLINTBEGIN(bugprone-std-namespace-modification)
 namespace std {
 KNAP_DETAIL_EACH_MATH_NAME(KNAP_DETAIL_WITH_STD)
 KNAP_DETAIL_WITH_STD(abs)
@@ -80,7 +79,6 @@ KNAP_DETAIL_WITH_STD(popcount)
 KNAP_DETAIL_WITH_STD(signbit)
 KNAP_DETAIL_MISTAKEN_PRINTF
 }  // namespace std
-// NOLINTEND(bugprone-std-namespace-modification)
 
 #undef KNAP_DETAIL_MISTAKEN_MATH
 #undef KNAP_DETAIL_EACH_MATH_NAME

@@ -350,9 +350,12 @@ Expr SimdPrinter::expression(Value v) {
   }
   if (is_vector(v) && each.code == Opcode::compute) return vector_compute(each);
   // Uneven lanes can give an even result, as in `i / 2 * 2 + i % 2`. Lane 0 then stands for all.
-  if (each.code == Opcode::compute && std::ranges::any_of(each.args, [&](Value arg) { return is_vector(arg); })) {
+  if (each.code == Opcode::compute &&
+      std::ranges::any_of(each.args, [&](Value arg) { return is_vector(arg); })) {
     std::vector<Expr> operands;
-    for (const Value arg : each.args) operands.push_back(is_vector(arg) ? call(lane_of(op(arg).type), {use(arg), {"0"}}) : use(arg));
+    for (const Value arg : each.args)
+      operands.push_back(is_vector(arg) ? call(lane_of(op(arg).type), {use(arg), {"0"}})
+                                        : use(arg));
     return compute(each, op(each.args[0]).type, operands, true);
   }
   if (is_vector(v) && each.code == Opcode::lookup) return look_up(each);

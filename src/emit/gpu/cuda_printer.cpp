@@ -105,7 +105,8 @@ bool is_arithmetic_heavy(const ir::Function& function) {
   ir::PerValue<int> operations(function);
   for (Value v = 0; v < function.size(); ++v) {
     const Value region = regions.parent(v);
-    if (region == ir::no_value || !function[region].is_loop() || function[region].implicit) continue;
+    if (region == ir::no_value || !function[region].is_loop() || function[region].implicit)
+      continue;
     if (function[v].is_arithmetic() && ir::is_float(function[v].type) &&
         ++operations[region] == long_loop)
       return true;

@@ -72,7 +72,9 @@ void lower_items(LaunchRewriter& out, const Target& target, const Variant& varia
       out.binary(le, out.with_constant(add, item[out.last], (per_thread - 1) * step + 1), count));
   copy_interleaved(out, item, per_thread, step);
   out.add({.code = Opcode::else_});
-  item[out.last] = out.add({.code = Opcode::for_, .type = Scalar::i64, .implicit = true,
+  item[out.last] = out.add({.code = Opcode::for_,
+                            .type = Scalar::i64,
+                            .implicit = true,
                             .args = {item[out.last], count, out.integer(Scalar::i64, step)}});
   out.copy_body(item);
   out.end();
