@@ -6,6 +6,7 @@
 #include <charconv>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "platform/control_groups.hpp"
 #include "platform/environment.hpp"

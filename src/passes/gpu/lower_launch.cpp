@@ -1,6 +1,7 @@
 #include "passes/lower/lower_launch.hpp"
 #include "passes/gpu/thread_coarsening.hpp"
 #include "passes/lower/launch_rewriter.hpp"
+#include "target/target_info.hpp"
 
 namespace knap::passes {
 namespace {
