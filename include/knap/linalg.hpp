@@ -152,9 +152,7 @@ template <detail::MatOperand M>
 Polar<M> polar(M m) {
   const Svd<M> parts = knap::svd(m);
   const M stretch = parts.v * knap::diagonal(parts.s) * knap::transpose(parts.v);
-  return {parts.u * knap::transpose(parts.v), detail::mat_like<M>([&](int r, int c) {
-            return stretch(std::max(r, c), std::min(r, c));
-          })};
+  return {parts.u * knap::transpose(parts.v), detail::symmetric_from_lower(stretch)};
 }
 
 }  // namespace knap

@@ -130,8 +130,7 @@ class Var<Mat<T, Rows, Cols>>
 /// Sums and differences of matrices of one shape.
 template <detail::MatOperand A, detail::MatOperand B>
 constexpr auto operator+(A a, B b) {
-  static_assert(std::same_as<detail::Held<A>, detail::Held<B>>,
-                "knap: these matrices have different shapes or element types");
+  detail::check_sum<A, B>();
   return detail::mat_like<A, B>([&](int r, int c) { return a(r, c) + b(r, c); });
 }
 template <detail::MatOperand M>
@@ -140,8 +139,7 @@ constexpr M operator-(M m) {
 }
 template <detail::MatOperand A, detail::MatOperand B>
 constexpr auto operator-(A a, B b) {
-  static_assert(std::same_as<detail::Held<A>, detail::Held<B>>,
-                "knap: these matrices have different shapes or element types");
+  detail::check_sum<A, B>();
   return detail::mat_like<A, B>([&](int r, int c) { return a(r, c) - b(r, c); });
 }
 

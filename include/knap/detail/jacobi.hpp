@@ -131,7 +131,7 @@ void sort_columns(auto comes_first, V& values, M&... matrices) {
 /// `vectors` must start as the identity.
 template <class M>
 ColumnLike<M> eigenvalues(const M& m, M& vectors) {
-  M a = mat_like<M>([&](int r, int c) { return m(std::max(r, c), std::min(r, c)); });
+  M a = symmetric_from_lower(m);
   ColumnLike<M> values =
       diagonalise(a, [&](int p, int q) { clear_pair(a, p, q).apply_to_columns(vectors); });
   sort_columns(std::less<>{}, values, vectors);

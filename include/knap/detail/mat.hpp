@@ -51,6 +51,12 @@ constexpr void check_rows() {
                 "knap: these rows do not have the matrix's shape");
 }
 
+template <class A, class B>
+constexpr void check_sum() {
+  static_assert(std::same_as<Held<A>, Held<B>>,
+                "knap: these matrices have different shapes or element types");
+}
+
 template <class Left, int LeftCols, class Right, int RightRows>
 constexpr void check_product() {
   static_assert(LeftCols == RightRows,
@@ -80,6 +86,12 @@ constexpr VarIf<Mat<T, Rows, Cols>, Like...> mat_from(auto f) {
 template <class M, class... Like>
 constexpr auto mat_like(auto f) {
   return mat_from<EntryOf<M>, rows_of<M>, cols_of<M>, M, Like...>(f);
+}
+
+/// The symmetric matrix that has the lower triangle of `m`.
+template <class M>
+constexpr M symmetric_from_lower(const M& m) {
+  return mat_like<M>([&](int r, int c) { return m(std::max(r, c), std::min(r, c)); });
 }
 
 /// The vector whose elements are `f(i)`.

@@ -187,18 +187,18 @@ void launch(StreamRef where, KernelState& kernel, const Shape& shape,
   if (device.driver->target.dialect == Dialect::interpreted)
     kernel.check_unchanged(device.driver->target, form, shape.here);
   arguments.variant.disjoint = written_views_are_disjoint(arguments.footprints);
-  const KernelState::Built& variant = kernel.built_for(device, form, arguments.variant, shape.here);
-  const runtime::BuiltKernel& built = variant.kernel;
-  check_even_spacings(*built.module, arguments.words, shape.here);
+  const KernelState::Built& built = kernel.built_for(device, form, arguments.variant, shape.here);
+  const ir::Module& module = *built.kernel.module;
+  check_even_spacings(module, arguments.words, shape.here);
   device.at(shape.here, [&](runtime::Driver&) {
-    const std::vector<UntypedSpan> staging_buffers = add_staging_buffers(arguments, *built.module);
-    if (variant.tables.memory != nullptr) {
-      runtime::note_use(arguments.stream, variant.tables.memory, false);
-      arguments.words.push_back(address_of(variant.tables));
+    const std::vector<UntypedSpan> staging_buffers = add_staging_buffers(arguments, module);
+    if (built.tables.memory != nullptr) {
+      runtime::note_use(arguments.stream, built.tables.memory, false);
+      arguments.words.push_back(address_of(built.tables));
     }
-    runtime::submit(
-        arguments.stream,
-        {.kind = runtime::Command::Kind::launch, .kernel = &built, .words = arguments.words});
+    runtime::submit(arguments.stream, {.kind = runtime::Command::Kind::launch,
+                                       .kernel = &built.kernel,
+                                       .words = arguments.words});
   });
 }
 
