@@ -98,6 +98,10 @@ class Printer {
   /// A `compute` operation on scalars.
   virtual Expr compute(const Op& computed, Scalar from, std::span<const Expr> operands,
                        bool is_exact);
+  /// The test of a loop, on two integers.
+  virtual Expr compared(ScalarOp test, Scalar /*type*/, const Expr& a, const Expr& b) {
+    return infix(test, a, b);
+  }
   virtual Expr expression(Value v);
   virtual void statement(Value v);
   /// The printed type of a value or slot, and of a function's scalar parameter or result.

@@ -211,7 +211,8 @@ Value Printer::print_loop(Value v) {
     go_on = use(test.args[0]);
   } else if (nesting_->is_nested[stop] && test.code == Opcode::compute &&
              ir::is_comparison(test.operation) && ir::is_integer(op(test.args[0]).type)) {
-    go_on = infix(ir::negated(test.operation), use(test.args[0]), use(test.args[1]));
+    go_on = compared(ir::negated(test.operation), op(test.args[0]).type, use(test.args[0]),
+                     use(test.args[1]));
   } else {
     go_on = prefix("!", use(stop));
   }
@@ -233,9 +234,10 @@ void Printer::print_for(Value v) {
       advance = "--" + counter;
   }
   begin_for(v);
-  line(fmt::format("for ({} {} = {}; {}; {}) {{", type_name(loop.type), counter, begin.text,
-                   infix(loop.downward ? ScalarOp::gt : ScalarOp::lt, {counter}, end).text,
-                   advance));
+  line(fmt::format(
+      "for ({} {} = {}; {}; {}) {{", type_name(loop.type), counter, begin.text,
+      compared(loop.downward ? ScalarOp::gt : ScalarOp::lt, loop.type, {counter}, end).text,
+      advance));
   ++depth_;
 }
 

@@ -43,10 +43,16 @@ std::span<const WorkaroundInfo> all_workarounds() {
       {.workaround = Workaround::hidden_narrow_values,
        .vendor = Vendor::nvidia,
        .dialects = {glsl},
-       .fault = "Products with a value that is 0 or 1, 64-bit divisions of a value that is known "
-                "to be tiny, and bit counts of a widened byte, are miscompiled.",
+       .fault = "Products with a value that is 0 or 1, and bit counts of a widened byte, are "
+                "miscompiled.",
        .rewrite = "emit/gpu/glsl_printer.cpp",
        .test = "ProductsOfABitBesideAWideDivision"},
+      {.workaround = Workaround::hidden_wide_comparisons,
+       .vendor = Vendor::nvidia,
+       .dialects = {glsl},
+       .fault = "A 64-bit saturating difference, such as `max(a, b) - a`, gets a wrong upper half.",
+       .rewrite = "emit/gpu/glsl_printer.cpp",
+       .test = "IntegerIdiomsBesideALongRoutine"},
       {.workaround = Workaround::selected_tiny_floats,
        .vendor = Vendor::unknown,
        .dialects = {c, cuda, opencl, spirv, glsl, metal},

@@ -187,16 +187,70 @@ TEST_P(Conformance, LoopsUpToANegatedChoice) {
   EXPECT_EQ(out.download(), (std::vector{11112222, 1122, 0}));
 }
 
-// NVIDIA's Vulkan driver optimises once more if it has to link in a 64-bit division.
-TEST_P(Conformance, AWideDivisionOfATinyDifference) {
-  const Kernel rounded_up{"rounded_up", [](View<uint64_t> out) {
-                            const Index low = cast<uint32_t>(2 - cast<int>(item_id() % 5));
-                            const Var<uint64_t> distance = cast<uint64_t>(max(low, 2) - low);
-                            out[item_id()] = distance / 3U + cast<uint64_t>(distance % 3U != 0U);
-                          }};
-  const auto out = dev.alloc<uint64_t>(6);
-  launch(rounded_up, Groups{6, 1}, out);
-  EXPECT_EQ(out.download(), (std::vector<uint64_t>{0, 1, 1, 0, 0, 0}));
+/// Forms that a compiler turns into single operations of its own. `T` is unsigned.
+template <class T, class V>
+std::vector<V> idioms(const V& a, const V& b) {
+  using Signed = std::make_signed_t<T>;
+  const auto as = []<class U>(U, const auto& x) {
+    if constexpr (std::same_as<V, T>) {
+      return static_cast<U>(x);
+    } else {
+      return cast<U>(x);
+    }
+  };
+  const auto wrapped = [&](const auto& x) { return as(T{}, x); };
+  const auto wide = [&](const V& x) { return as(int64_t{}, as(Signed{}, x)) >> (sizeof(T) / 8); };
+  constexpr T top = std::numeric_limits<T>::max();
+  constexpr int64_t limit = top / 2;
+  const V sum = wrapped(a + b), difference = wrapped(a - b);
+  return {wrapped(max(a, b) - b),
+          wrapped(a - min(a, b)),
+          wrapped(max(a, T{7}) - T{7}),
+          select(a > b, difference, T{0}),
+          select(a != T{0}, wrapped(a - T{1}), T{0}),
+          select(sum < a, top, sum),
+          select(a == top, top, wrapped(a + T{1})),
+          select(a > b, difference, wrapped(b - a)),
+          select(as(Signed{}, a) < Signed{0}, wrapped(T{0} - a), a),
+          wrapped(clamp(wide(a) + wide(b), -limit - 1, limit)),
+          wrapped(clamp(wide(a) - wide(b), -limit - 1, limit)),
+          wrapped(a << 3 | a >> (8 * sizeof(T) - 3))};
+}
+
+template <class T>
+void expect_right_idioms(Conformance& test) {
+ const Device& dev = test.dev;
+  const Kernel all{"idioms", [](View<const T> x, View<T, 2> out, View<double> roots) {
+                     const Var<T> a = x[item_id() / 4], b = x[item_id() % 4];
+                     for (int k = 0; const Var<T>& each : idioms<T>(a, b))
+                       out(item_id(), k++) = each;
+                     Var<T> rounds;
+                     for ([[maybe_unused]] auto i : range(cast<T>(a & 7), cast<T>(b & 7)))
+                       rounds += 1;
+                     out(item_id(), 12) = rounds;
+                     roots[item_id()] = sqrt(cast<double>(a));
+                   }};
+  const std::vector<T> x{0, 3, std::numeric_limits<T>::max() / 2 - 1,
+                         std::numeric_limits<T>::max()};
+  std::vector<T> expected;
+  for (const T a : x) {
+    for (const T b : x) {
+      std::ranges::copy(idioms<T>(a, b), std::back_inserter(expected));
+      expected.push_back(static_cast<T>(std::max(a & 7, b & 7) - (a & 7)));
+    }
+  }
+  const auto out = dev.alloc<T>(16, 13);
+  test.launch(all, Groups{1, 16}, dev.upload(x), out, dev.alloc<double>(16));
+  EXPECT_EQ(out.download(), expected) << sizeof(T) << " bytes";
+}
+
+// NVIDIA's Vulkan driver optimises once more if it has to link in a long routine, such as the root
+// of a double or a 64-bit division.
+TEST_P(Conformance, IntegerIdiomsBesideALongRoutine) {
+  expect_right_idioms<uint8_t>(*this);
+  expect_right_idioms<uint16_t>(*this);
+  expect_right_idioms<uint32_t>(*this);
+  expect_right_idioms<uint64_t>(*this);
 }
 
 TEST_P(Conformance, ProductsOfABitBesideAWideDivision) {

@@ -243,6 +243,15 @@ class GlslPrinter final : public GpuPrinter {
                 operands);
   }
 
+  /// The driver forms a saturating sum or difference from a comparison of the same operands, or
+  /// from the trip count of a loop. Two different disguises keep it from finding either.
+  Expr compared(ScalarOp test, Scalar type, const Expr& a, const Expr& b) override {
+    if (ir::size_of(type) < 8 || !needs(job_.target, Workaround::hidden_wide_comparisons))
+      return infix(test, a, b);
+    const Expr zero = opaque_zero(type, false);
+    return infix(test, infix(ScalarOp::bit_xor, a, zero), infix(ScalarOp::bit_or, b, zero));
+  }
+
   Expr compute(const Op& computed, Scalar from, std::span<const Expr> operands,
                bool is_exact) override {
     const ScalarOp operation = computed.operation;
@@ -253,14 +262,8 @@ class GlslPrinter final : public GpuPrinter {
     if (operation == ScalarOp::mul && !ir::is_float(from) &&
         needs(job_.target, Workaround::hidden_narrow_values))
       return Printer::compute(computed, from, with_bits_hidden(computed, operands), is_exact);
-    // The driver also miscompiles a 64-bit division whose dividend it knows to be tiny.
-    if ((operation == ScalarOp::div || operation == ScalarOp::rem) && ir::is_integer(from) &&
-        ir::size_of(from) == 8 && needs(job_.target, Workaround::hidden_narrow_values)) {
-      const Expr zero = call("packUint2x32", {call("uvec2", {opaque_zero(Scalar::u32, false)})});
-      const std::array hidden{infix(ScalarOp::add, operands[0], converted(type_name(from), zero)),
-                              operands[1]};
-      return Printer::compute(computed, from, hidden, is_exact);
-    }
+    if (ir::is_comparison(operation) && ir::is_integer(from) && ir::size_of(from) == 8)
+      return compared(operation, from, operands[0], operands[1]);
     if (operation == ScalarOp::abs) return call("abs", operands);
     if (operation == ScalarOp::rint) return call("roundEven", operands);
     if (!ir::is_float(from) || (module_.math == Math::fast && operation == ScalarOp::div))
