@@ -2,7 +2,7 @@
 // once and checks the result; calling it queues the work again.
 #pragma once
 
-#include <knap/unique.hpp>
+#include <knap/runs.hpp>
 
 #include <algorithm>
 

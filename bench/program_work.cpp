@@ -19,7 +19,7 @@ Span<float> floats_in(const Span<T>& structs) {
   constexpr int64_t each = sizeof(T) / sizeof(float);
   return Span<float>({.memory = structs.knap_span().memory,
                       .element_size = sizeof(float),
-                      .extents = {structs.size() * each, 1, 1}});
+                      .extents = {structs.size() * each}});
 }
 
 }  // namespace

@@ -1,13 +1,17 @@
 set(KNAP_NEWER_CUB "" CACHE PATH "The folder that holds a newer cub/, which the sweep races as well")
 
-add_executable(sweep main.cpp race.cpp data.cpp fold_cases.cpp move_cases.cpp sort_cases.cpp ../harness.cpp)
+file(GLOB cases CONFIGURE_DEPENDS *_cases.cpp)
+add_executable(sweep main.cpp race.cpp data.cpp ${cases} sparse_peer.cu ../harness.cpp)
+target_compile_definitions(sweep PRIVATE KNAP_TORCH_PEER="${CMAKE_CURRENT_SOURCE_DIR}/torch_peer.py")
+set_target_properties(sweep PROPERTIES CUDA_STANDARD 17)
 target_include_directories(sweep PRIVATE ..)
 # The templates only trace, so optimising them would only make the build slow.
-target_compile_options(sweep PRIVATE -O0)
-target_link_libraries(sweep PRIVATE knap_internals CLI11::CLI11 nlohmann_json::nlohmann_json CUDA::cudart_static)
+target_compile_options(sweep PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+target_link_libraries(sweep PRIVATE knap_internals CLI11::CLI11 nlohmann_json::nlohmann_json CUDA::cudart_static
+                                    CUDA::cusparse)
 
 function(knap_sweep_peer version)
-  add_library(cub_${version} STATIC peers.cu sort_peers.cu)
+  add_library(cub_${version} STATIC peers.cu sort_peers.cu ordered_peers.cu numeric_peers.cu)
   target_compile_definitions(cub_${version} PRIVATE KNAP_PEER=${version})
   target_include_directories(cub_${version} BEFORE PRIVATE ${ARGN})
   set_target_properties(cub_${version} PROPERTIES CUDA_STANDARD 17)

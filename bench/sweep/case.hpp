@@ -27,7 +27,8 @@ struct Work {
   /// Queues knap's call.
   std::function<void()> run;
   std::function<Digest()> result;
-  /// Does the same work with CUB's version 0 or 1, and returns the milliseconds.
+  /// Does the same work with CUB's version 0 or 1, and returns the milliseconds, or infinity if
+  /// that version has no such call.
   std::function<double(int version)> peer;
   /// Spoils the result, and restores any input that a call overwrites.
   std::function<void()> reset = [] {};
@@ -62,6 +63,9 @@ inline constexpr std::array<int64_t, 3> some_sizes{300'007, 40'000'003, large};
 void add_fold_cases(Cases& cases);
 void add_move_cases(Cases& cases);
 void add_sort_cases(Cases& cases);
+void add_search_cases(Cases& cases);
+void add_segment_cases(Cases& cases);
+void add_axis_cases(Cases& cases);
 
 /// Checks knap against the peer, and then times them. On CUDA the peer is the faster version of
 /// CUB, and on any other device it is knap through CUDA.

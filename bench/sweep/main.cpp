@@ -36,6 +36,9 @@ bool run(const Asked& asked) {
   add_fold_cases(cases);
   add_move_cases(cases);
   add_sort_cases(cases);
+  add_search_cases(cases);
+  add_segment_cases(cases);
+  add_axis_cases(cases);
   std::erase_if(cases, [&, wanted = std::regex(asked.filter)](const Case& each) {
     return each.size > asked.largest || !std::regex_search(each.name(), wanted);
   });

@@ -1,6 +1,6 @@
 // Copies, gathers and filters.
 #include <cstring>
-#include <knap/unique.hpp>
+#include <knap/runs.hpp>
 
 #include <fmt/format.h>
 

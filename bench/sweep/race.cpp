@@ -31,13 +31,16 @@ Result race_case(const Case& one, const Device& dev, int rounds) {
   }
 
   if (work.wanted) require(got.matches(work.wanted()), one.name());
-  Result best;
-  for (int version = 0; version <= newest_cub; ++version) {
+  Result best{.peer = "", .peer_ms = INFINITY};
+  const bool has_versions = one.peer != "PyTorch" && one.peer != "cuSPARSE";
+  for (int version = has_versions ? 0 : newest_cub; version <= newest_cub; ++version) {
     const Timed theirs = after_reset(dev, work, [&] { return work.peer(version); });
-    if (!work.wanted) require(got.matches(result_of(theirs, work)), one.name());
+    if (std::isinf(theirs())) continue;
+    if (!work.wanted) require(got.matches(work.result()), one.name());
     const Result result = race(ours, one.peer, theirs, rounds);
-    if (version == 0 || result.peer_ms < best.peer_ms) best = result;
+    if (result.peer_ms < best.peer_ms) best = result;
   }
+  if (std::isinf(best.peer_ms)) throw std::runtime_error("its peer needs a newer CUB");
   return best;
 }
 

@@ -6,6 +6,13 @@
 //
 // Destinations. `out` is a writable span or a `zip` of such spans, and may overlap the inputs.
 //
+// Optional arguments. The calls in other headers end in parameters `x`, `y` and `z`, which take
+// whichever of
+// `[op][, out][, count][, options]` the call's comment lists. Without `out`, a call returns a new
+// `Buffer`, or a pair of them, for which `out` would be a `zip`. If the result's size depends on
+// the data, a call with `out` waits and returns that size. With `count` too, it writes the size to
+// `count[0]` and does not wait, and a result that does not fit makes the next wait throw.
+//
 // Operators. `op` takes two `Var`s. It must be associative, but need not be commutative.
 //
 // Accumulators. `SumOf<T, Start>` promotes `T` (a small integer to `int`, a 16-bit float to

@@ -3,8 +3,16 @@
 // `knap/knap.hpp` gains no new families of names.
 #pragma once
 
+#include "knap/axes.hpp"
+#include "knap/grouping.hpp"
+#include "knap/hash_map.hpp"
 #include "knap/knap.hpp"
 #include "knap/linalg.hpp"
+#include "knap/merge.hpp"
+#include "knap/order.hpp"
+#include "knap/queue.hpp"
+#include "knap/runs.hpp"
 #include "knap/sampling.hpp"
+#include "knap/search.hpp"
+#include "knap/segments.hpp"
 #include "knap/table.hpp"
-#include "knap/unique.hpp"

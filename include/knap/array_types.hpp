@@ -43,7 +43,7 @@ class LazyPush {
 
 /// A pull array on the host, such as the result of `transform` on buffers. Only `download` waits.
 template <class T, int Rank = 1>
-class Lazy : public LazyPush<T, Rank> {
+class Lazy : public LazyPush<T, Rank>, public detail::ArrayOperators<T, Rank> {
  public:
   /// A lazy array that reads `span`.
   template <class Element>
@@ -57,6 +57,17 @@ class Lazy : public LazyPush<T, Rank> {
   /// The number of elements along one dimension. Throws if there is no such dimension.
   int64_t extent(int dimension, detail::Caller here = {}) const {
     return detail::shape_of(this->knap_array()).extent(dimension, here);
+  }
+  /// The extents of all the dimensions.
+  std::array<int64_t, Rank> shape() const {
+    return detail::shape_of(this->knap_array()).template shape_as<Rank>();
+  }
+
+  /// The array with its dimensions reordered, as by `Span::permuted`.
+  template <std::integral... Rest>
+  Lazy permuted(detail::Size first, Rest... rest) const {
+    return Lazy(detail::permuted(this->knap_array(),
+                                 detail::permutation<Rank>(first.value, rest...), first.here));
   }
 
   // For knap's own use.

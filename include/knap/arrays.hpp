@@ -27,8 +27,8 @@ Var<T> param(const T& value);
 
 // Pull arrays.
 
-/// A `Lazy` whose elements are `f(i)`, `f(row, col)` or `f(i, j, k)`. `shape` is a size,
-/// `{rows, cols}` or three extents. Throws if an extent is negative, or if `f` does not take one
+/// A `Lazy` whose elements are `f(i)`, `f(row, col)` and so on. `shape` is a size, or up to eight
+/// extents, as in `{rows, cols}`. Throws if an extent is negative, or if `f` does not take one
 /// index for each extent.
 template <class F>
 auto generate(const Device& dev, Extents shape, F f, detail::Caller here = {});
@@ -135,19 +135,7 @@ Var<T> param(const T& value) {
 
 template <class F>
 auto generate(const Device& dev, Extents shape, F f, detail::Caller here) {
-  const auto of_rank = [&]<class... I>(I...) {
-    using T = detail::ResultOf<F, I...>;
-    const detail::Callable erased = detail::callable<T, I...>(std::ref(f));
-    return Lazy<T, sizeof...(I)>(
-        detail::generated(dev.knap_state(), shape, sizeof...(I), erased, here));
-  };
-  if constexpr (std::invocable<F&, Index&>) {
-    return of_rank(int64_t{});
-  } else if constexpr (std::invocable<F&, Index&, Index&>) {
-    return of_rank(int64_t{}, int64_t{});
-  } else {
-    return of_rank(int64_t{}, int64_t{}, int64_t{});
-  }
+  return detail::generate_with<int64_t>(dev.knap_state(), shape, f, here);
 }
 
 template <detail::Number T>

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "knap/detail/array_operators.hpp"
 #include "knap/detail/printing.hpp"
 #include "knap/detail/untyped_span.hpp"
 #include "knap/view.hpp"
@@ -18,8 +19,9 @@ namespace knap {
 /// copying a span copies no elements. `Span<const T>` is read-only. Only `download`, `read`,
 /// `upload` and `write` wait for the device. The other members only compute a new window.
 template <class T, int Rank = 1>
-class Span {
-  static_assert(Rank >= 1 && Rank <= 3, "knap: an array has one to three dimensions");
+class Span : public detail::ArrayOperators<std::remove_const_t<T>, Rank> {
+  static_assert(Rank >= 1 && Rank <= detail::max_rank,
+                "knap: an array has one to eight dimensions");
 
  public:
   using value_type = std::remove_const_t<T>;
@@ -39,6 +41,9 @@ class Span {
     return span_.extent(dimension, here);
   }
 
+  /// The extents of all the dimensions.
+  std::array<int64_t, Rank> shape() const { return span_.shape_as<Rank>(); }
+
   /// The part of the first dimension from `begin` up to, but not including, `end`. `step` may be
   /// negative. Throws if `step` is 0, or if the bounds are out of range.
   Span slice(detail::Size begin, detail::Size end, detail::Size step = 1) const {
@@ -50,6 +55,13 @@ class Span {
 
   /// The span with its dimensions in the opposite order.
   Span transposed() const { return Span(span_.transposed()); }
+
+  /// The span with its dimensions reordered. Dimension 0 of `a.permuted(2, 0, 1)` is dimension 2 of
+  /// `a`. Throws unless each dimension is named once.
+  template <std::integral... Rest>
+  Span permuted(detail::Size first, Rest... rest) const {
+    return Span(span_.permuted(detail::permutation<Rank>(first.value, rest...), first.here));
+  }
 
   /// The same elements, in row-major order, with new extents. Throws if the number of elements
   /// differs, or if the elements are not evenly spaced.

@@ -53,7 +53,7 @@ class Device {
   /// The target that kernels are compiled for, with the limits of this device.
   const Target& target() const;
 
-  /// A new buffer with one to three extents, whose elements are uninitialised. Throws if an extent
+  /// A new buffer with one to eight extents, whose elements are uninitialised. Throws if an extent
   /// is negative, or if memory runs out.
   template <class T, std::integral... Rest>
   Buffer<T, 1 + sizeof...(Rest)> alloc(detail::Size first, Rest... rest) const {

@@ -38,6 +38,7 @@
 #include "knap/elementary.hpp"
 #include "knap/enum.hpp"
 #include "knap/error.hpp"
+#include "knap/expressions.hpp"
 #include "knap/float16.hpp"
 #include "knap/function.hpp"
 #include "knap/item.hpp"

@@ -59,7 +59,7 @@ class Mat {
 
   // For knap's own use.
   detail::PrintedArray knap_printed(detail::SourceLocation here) const {
-    return {{.memory = nullptr, .rank = 2, .extents = {Rows, Cols, 1}},
+    return {{.memory = nullptr, .rank = 2, .extents = {Rows, Cols}},
             detail::layout_of<T>(),
             this,
             here};

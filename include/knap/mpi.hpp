@@ -295,7 +295,8 @@ void exchange_halos(const Cluster& cluster, const Span<T, Rank>& shard, Halo hal
       {{"width", halo.width},
        {"periodic", halo.periodic},
        {"extent(1)", span.extents[1]},
-       {"extent(2)", span.extents[2]}},
+       {"extent(2)", span.extents[2]},
+       {"elements per row", span.size() / std::max<int64_t>(span.extents[0], 1)}},
       [&] { fill_halos(cluster.knap_state(), span, layout_of<T>(), halo, meanwhile, here); }, here);
 }
 

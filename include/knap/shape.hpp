@@ -4,20 +4,45 @@
 #include <array>
 #include <concepts>
 #include <cstdint>
+#include <initializer_list>
 
 #include "knap/detail/advice.hpp"
 #include "knap/detail/source_location.hpp"
 
 namespace knap {
 
-/// One to three sizes, of any integer types. The last dimension varies fastest.
+namespace detail {
+
+inline constexpr int max_rank = 8;
+inline constexpr int max_launch_rank = 3;
+
+/// A number for each dimension of an array. Those that are not given are 1.
+struct Sizes : std::array<int64_t, max_rank> {
+  constexpr Sizes(std::initializer_list<int64_t> given = {}) : array{1, 1, 1, 1, 1, 1, 1, 1} {
+    for (size_t d = 0; const int64_t each : given) (*this)[d++] = each;
+  }
+
+  constexpr int64_t product() const {
+    int64_t all = 1;
+    for (const int64_t each : *this) all *= each;
+    return all;
+  }
+};
+
+}  // namespace detail
+
+/// One to eight sizes, of any integer types. The last dimension varies fastest.
 struct Extents {
   /// Takes one size for each dimension, as in `{rows, cols}`.
   template <std::integral... Sizes>
-    requires(sizeof...(Sizes) >= 1 && sizeof...(Sizes) <= 3)
-  constexpr Extents(Sizes... each) : rank(sizeof...(Sizes)) {
-    int d = 0;
-    ((sizes[d++] = static_cast<int64_t>(each)), ...);
+    requires(sizeof...(Sizes) >= 1 && sizeof...(Sizes) <= detail::max_rank)
+  constexpr Extents(Sizes... each) : rank(sizeof...(Sizes)), sizes{static_cast<int64_t>(each)...} {}
+
+  /// Takes the `shape()` of an array.
+  template <size_t Rank>
+    requires(Rank >= 1 && Rank <= detail::max_rank)
+  constexpr Extents(const std::array<int64_t, Rank>& shape) : rank(Rank) {
+    for (size_t d = 0; d < Rank; ++d) sizes[d] = shape[d];
   }
 
   /// The extent of dimension `d`.
@@ -27,13 +52,17 @@ struct Extents {
   /// The number of dimensions.
   int rank;
   /// The extents. Dimensions past the rank hold 1.
-  std::array<int64_t, 3> sizes{1, 1, 1};
+  detail::Sizes sizes;
 };
 
-/// A launch of exactly this many independent work-items, as in `Items{n}` or `Items{rows, cols}`.
+/// A launch of exactly this many independent work-items, as in `Items{n}` or `Items{rows, cols}`. A
+/// launch has at most three dimensions.
 struct Items {
   template <std::integral... Sizes>
-  constexpr explicit Items(Sizes... sizes) : count(sizes...) {}
+  constexpr explicit Items(Sizes... sizes) : count(sizes...) {
+    static_assert(sizeof...(Sizes) <= detail::max_launch_rank,
+                  "knap: a launch has one to three dimensions; multiply the first ones together");
+  }
   constexpr explicit Items(Extents extents) : count(extents) {}
 
   Extents count;
@@ -80,6 +109,13 @@ struct Size {
   int64_t value;
   SourceLocation here;
 };
+
+/// The arguments of `permuted`.
+template <int Rank, class... Dimensions>
+constexpr auto permutation(Dimensions... order) {
+  static_assert(sizeof...(order) == Rank, "knap: permuted takes one number for each dimension");
+  return std::array{static_cast<int64_t>(order)...};
+}
 
 }  // namespace detail
 }  // namespace knap

@@ -18,7 +18,7 @@ namespace knap {
 /// tracing.
 template <class T, int Rank = 1>
 class View {
-  static_assert(Rank >= 1 && Rank <= 3, "knap: a view has one to three dimensions");
+  static_assert(Rank >= 1 && Rank <= detail::max_rank, "knap: a view has one to eight dimensions");
   using Position = detail::IndexArgument;
   using Value = std::remove_const_t<T>;
   /// The result of indexing. Reading it loads the element, and assigning to it stores the element.
@@ -51,6 +51,11 @@ class View {
   Reference operator()(Position i) const { return at(i.ref); }
   Reference operator()(Position row, Position col) const { return at(row.ref, col.ref); }
   Reference operator()(Position i, Position j, Position k) const { return at(i.ref, j.ref, k.ref); }
+  template <detail::ScalarOperand... Rest>
+    requires(sizeof...(Rest) > 0 && (std::integral<detail::Held<Rest>> && ...))
+  Reference operator()(Position i, Position j, Position k, Rest... rest) const {
+    return at(i.ref, j.ref, k.ref, detail::ref_of(rest)...);
+  }
 
   /// The number of elements.
   Index size(detail::Caller here = {}) const {
@@ -83,6 +88,14 @@ class View {
   View transposed(detail::Caller here = {}) const {
     detail::at(here);
     return {detail::transpose_view(id_), here};
+  }
+
+  /// The view with its dimensions reordered. Dimension 0 of `v.permuted(2, 0, 1)` is dimension 2 of
+  /// `v`. Throws unless each dimension is named once.
+  template <std::integral... Rest>
+  View permuted(detail::Size first, Rest... rest) const {
+    detail::at(first.here);
+    return {detail::permute_view(id_, detail::permutation<Rank>(first.value, rest...)), first.here};
   }
 
   /// The same elements, in row-major order, with new extents. Throws if the sizes are known to
@@ -156,8 +169,8 @@ class View {
 };
 
 /// An uninitialised array in the work-group's shared memory. The constructor takes `Rank` host
-/// integers and an optional name, as in `Shared<float, 2> tile(16, 16, "tile")`. It throws if the
-/// extents are invalid, or if the kernel is not launched over `Groups`.
+/// integers and, up to rank 3, an optional name, as in `Shared<float, 2> tile(16, 16, "tile")`. It
+/// throws if the extents are invalid, or if the kernel is not launched over `Groups`.
 template <class T, int Rank = 1>
 class Shared : public detail::OwningView<detail::Space::shared, T, Rank> {
  public:

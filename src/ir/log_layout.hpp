@@ -30,6 +30,7 @@ enum BoundsValue : uint8_t {
   first_own_value,
 };
 
+/// A view of a higher rank than 3 has no room for all its pairs.
 inline constexpr size_t fault_values = first_own_value + 6;
 
 /// The words of the log. The first fault has reserved space, so printing cannot crowd it out.

@@ -57,6 +57,22 @@ Maybe combine_present(const Apply& op, const Maybe& before, const Maybe& value) 
           detail::apply(ScalarOp::bit_or, Scalar::boolean, {before.is_present, value.is_present})};
 }
 
+Apply restarting(const Apply& op) {
+  return [op](const Scalars& both) {
+    const auto middle = both.begin() + std::ssize(both) / 2;
+    const Scalars later(middle, both.end() - 1);
+    Scalars total =
+        select_each(as<bool>(both.back()), later, combine(op, {both.begin(), middle - 1}, later));
+    total.push_back(detail::apply(ScalarOp::bit_or, Scalar::boolean, {middle[-1], both.back()}));
+    return total;
+  };
+}
+
+Callable scalar_operator(ScalarOp operation, const Layout& layout) {
+  static constexpr std::array<char, 256> types{};
+  return {by_scalar(operation), &layout, true, &types[static_cast<size_t>(operation)]};
+}
+
 Apply skipping_absent(const Apply& op) {
   return [&op](const Scalars& both) {
     const auto middle = both.begin() + std::ssize(both) / 2;
@@ -112,6 +128,18 @@ ScratchArray::ScratchArray(detail::Space space, const Layout& layout, int64_t si
   r.function[r.use(view).array].managed = space == detail::Space::shared;
 }
 
+void require(const Var<bool>& condition, std::string format, std::initializer_list<Index> values,
+             std::optional<SourceLocation> where) {
+  tracing::Recorder& r = tracing::Recorder::current();
+  ir::Operands shown;
+  for (const Index& each : values) shown.push_back(r.read(each.knap_ref()));
+  const ir::Value holds = r.read(condition.knap_ref());
+  const SourceLocation outer =
+      std::exchange(r.kernel.location, where.value_or(r.kernel.definition.location));
+  r.require(holds, std::move(format), shown);
+  r.kernel.location = outer;
+}
+
 void optional_barrier() {
   tracing::Recorder& r = tracing::Recorder::current();
   tracing::require_groups(r, "a workgroup:: function");
@@ -164,6 +192,12 @@ Var<uint32_t> high_product(const Var<uint32_t>& a, const Var<uint32_t>& b) {
   if (takes_ptx(target()) || target().dialect == Dialect::glsl)
     return as<uint32_t>(intrinsic(ir::Intrinsic::high_product, {a.knap_ref(), b.knap_ref()}));
   return cast<uint32_t>(cast<uint64_t>(a) * cast<uint64_t>(b) >> 32);
+}
+
+std::array<int64_t, 3> Divisor::arguments(int64_t divisor) {
+  divisor = std::max<int64_t>(divisor, 1);
+  const int bits = std::min<int>(std::bit_width(static_cast<uint64_t>(divisor - 1)), 31);
+  return {divisor, divide_up(int64_t{1} << (31 + bits), divisor), bits};
 }
 
 int items_in_group() { return tracing::Recorder::current().kernel.module.form.items_per_group(); }

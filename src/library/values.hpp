@@ -28,6 +28,11 @@ Var<T> as(ScalarRef ref) {
   return Var<T>(detail::Adopt(ref));
 }
 
+/// The first scalar, which is an integer of any type.
+inline Index as_index(const Scalars& value) {
+  return as<int64_t>(detail::copy(value[0], Scalar::i64));
+}
+
 Scalar type_of(ScalarRef ref);
 Scalars select_each(const Var<bool>& condition, const Scalars& yes, const Scalars& no);
 Scalars shuffle_each(detail::Shuffle mode, const Scalars& value, const Var<int>& amount);
@@ -56,6 +61,13 @@ inline Maybe maybe(Scalars value, const Var<bool>& is_present) {
 Scalars combine_present(const Apply& op, const Maybe& before, const Scalars& value);
 Maybe combine_present(const Apply& op, const Maybe& before, const Maybe& value);
 
+/// Lifts `op` to values that end in a bool, which says whether a segment starts within the value.
+/// This is the operator of a segmented scan.
+Apply restarting(const Apply& op);
+
+/// `operation` as the operator of a reduction or a scan. It must be commutative.
+Callable scalar_operator(ScalarOp operation, const Layout& layout);
+
 /// Lifts `op` to values that end in a bool, which says whether the value is present.
 Apply skipping_absent(const Apply& op);
 
@@ -64,6 +76,10 @@ const Layout& layout_for(const std::vector<Scalar>& types);
 const Layout& layout_for(const Scalars& value);
 std::vector<Scalar> types_of(const Layout& layout);
 bool has_floats(const Layout& layout);
+/// The narrowest type that the library uses for positions or counts up to `size`.
+inline const Layout& position_layout(int64_t size) {
+  return size <= UINT32_MAX ? detail::layout_of<uint32_t>() : detail::layout_of<int64_t>();
+}
 
 /// A local array, or a shared array whose barriers and memory reuse knap manages.
 class ScratchArray {
@@ -81,6 +97,11 @@ class ScratchArray {
 
   detail::ViewId view;
 };
+
+/// Unless `condition` holds, the next wait throws at the user's line. `format` has a `{}` for each
+/// value, of which there are at most four.
+void require(const Var<bool>& condition, std::string format,
+             std::initializer_list<Index> values = {}, std::optional<SourceLocation> where = {});
 
 /// Records a group barrier that `place_barriers` removes unless it is needed.
 void optional_barrier();
@@ -105,6 +126,20 @@ inline Var<uint32_t> hidden_zero(const Var<int>& size) { return cast<uint32_t>(s
 
 /// The high 32 bits of the product.
 Var<uint32_t> high_product(const Var<uint32_t>& a, const Var<uint32_t>& b);
+
+/// A divisor that the host knows. A small number is divided by multiplying it with a reciprocal
+/// (Granlund and Montgomery, 1994).
+struct Divisor {
+  /// The members, for passing to a kernel.
+  static std::array<int64_t, 3> arguments(int64_t divisor);
+  /// `n` must be below 2^31.
+  Index divide_small(const Index& n) const {
+    return cast<int64_t>(high_product(cast<uint32_t>(n) << 1, cast<uint32_t>(reciprocal)) >>
+                         (cast<int>(shift) & 31));
+  }
+
+  Index value, reciprocal, shift;
+};
 
 /// `Body` as one of knap's own `Function`s. The function is never destroyed.
 template <auto Body>

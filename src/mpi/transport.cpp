@@ -57,7 +57,7 @@ void assign_addresses(ClusterState& cluster, Round& round, SourceLocation here) 
 Span<uint8_t> bytes_of(const UntypedSpan& span) {
   return Span<uint8_t>({.memory = span.memory,
                         .byte_offset = span.byte_offset,
-                        .extents = {span.size() * span.element_size, 1, 1}});
+                        .extents = {span.size() * span.element_size}});
 }
 
 void transport(ClusterState& cluster, std::span<const Phase> phases,

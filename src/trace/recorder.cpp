@@ -84,7 +84,7 @@ Value Recorder::add(ir::Op op) {
   return v;
 }
 
-void Recorder::require(Value condition, std::string format, std::initializer_list<Value> values) {
+void Recorder::require(Value condition, std::string format, const ir::Operands& values) {
   ir::Operands args{condition};
   args.append(values);
   add({.code = Opcode::assertion,

@@ -156,7 +156,7 @@ class Recorder {
   Value add(ir::Op op);
   /// Records one of knap's own assertions. If it fails, the next wait throws `format`, filled in
   /// with `values`.
-  void require(Value condition, std::string format, std::initializer_list<Value> values);
+  void require(Value condition, std::string format, const ir::Operands& values);
   /// Records a bounds check for an index that reaches no memory.
   void check_index(Value index, int64_t size);
   Value constant(Scalar type, uint64_t bits);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "ir/evaluate.hpp"
+#include "knap/detail/untyped_span.hpp"
 #include "trace/ids.hpp"
 
 namespace knap {
@@ -285,6 +286,15 @@ ViewId transpose_view(ViewId view) {
   ViewState transposed = r.use(view);
   std::ranges::reverse(transposed.dimensions);
   return r.new_view(std::move(transposed));
+}
+
+ViewId permute_view(ViewId view, std::span<const int64_t> order) {
+  Recorder& r = Recorder::current();
+  check_permutation(order, r.kernel.location);
+  const ViewState source = r.use(view);
+  ViewState permuted = source;
+  for (size_t d = 0; d < order.size(); ++d) permuted.dimensions[d] = source.dimensions[order[d]];
+  return r.new_view(std::move(permuted));
 }
 
 ViewId fix_dimension(ViewId view, int dimension, ScalarRef index) {

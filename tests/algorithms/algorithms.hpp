@@ -33,6 +33,28 @@ inline std::vector<int64_t> telling_sizes(const Conformance& test) {
   return {sizes.begin(), sizes.end()};
 }
 
+/// Sizes for the calls that cut their work into balanced tiles. The largest takes the paths for
+/// many tiles.
+inline std::vector<int64_t> tiled_sizes(const Conformance& test) {
+  if (library::is_miniature(test.dev.target())) return {0, 1, 2, 33, 191, 192, 193, 2500};
+  return {0, 1, 2, 33, 3839, 3841, 20'011, test.is_fast() ? 600'011 : 70'001};
+}
+
+/// `rows + 1` offsets that cover `size` elements with empty, short and long rows.
+inline std::vector<int> mixed_offsets(int64_t size, uint32_t seed) {
+  std::mt19937 engine(seed);
+  std::vector<int> offsets{0};
+  while (offsets.back() < size) {
+    const uint32_t kind = engine() % 64;
+    if (kind == 0) offsets.insert(offsets.end(), engine() % (size / 8 + 2), offsets.back());
+    const int64_t length = kind == 1  ? engine() % (size / 3 + 2)
+                           : kind < 8 ? engine() % 200
+                                      : engine() % 6;
+    offsets.push_back(static_cast<int>(std::min(offsets.back() + length, size)));
+  }
+  return offsets;
+}
+
 template <class T>
 std::vector<T> random_bits(int64_t count) {
   std::mt19937_64 engine(static_cast<uint64_t>(count));

@@ -1,4 +1,4 @@
-#include <knap/unique.hpp>
+#include <knap/runs.hpp>
 
 #include <algorithm>
 #include <numeric>

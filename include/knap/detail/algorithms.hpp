@@ -107,8 +107,9 @@ int64_t copy_runs(const K& keys, const V& values, Op& op, const Out& out, const 
                             destination<Run>(out), count, options);
 }
 
-/// An operator or a sort order. This tells such an argument from a destination or from options.
+/// An operator or a sort order. This tells such an argument from a destination, axes or options.
 template <class Op>
-concept Functor = !AnyArray<Op> && !std::convertible_to<Op, CallOptions>;
+concept Functor =
+    !AnyArray<Op> && !std::convertible_to<Op, CallOptions> && !requires(Op op) { op.knap_axes; };
 
 }  // namespace knap::detail

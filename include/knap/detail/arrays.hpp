@@ -28,6 +28,18 @@ auto stored_lambda(F& f) {
   }
 }
 
+/// `generate` with the fewest indices that `f` takes, starting from one for each `I`.
+template <class... I, class F>
+auto generate_with(DeviceState& device, Extents shape, F& f, SourceLocation here) {
+  if constexpr (std::invocable<F&, Var<I>&...> || sizeof...(I) == max_rank) {
+    using T = ResultOf<F, I...>;
+    return Lazy<T, sizeof...(I)>(
+        generated(device, shape, sizeof...(I), callable<T, I...>(std::ref(f)), here));
+  } else {
+    return generate_with<I..., int64_t>(device, shape, f, here);
+  }
+}
+
 /// `transform` for any number of arrays.
 template <class F, class A, class... Rest>
 auto transform_all(SourceLocation here, F& f, const A& a, const Rest&... rest) {

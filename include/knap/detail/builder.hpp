@@ -132,6 +132,7 @@ ViewId tile_view(ViewId view, std::span<const ScalarRef> origin,
                  std::span<const ScalarRef> extents);
 ViewId reverse_view(ViewId view);
 ViewId transpose_view(ViewId view);
+ViewId permute_view(ViewId view, std::span<const int64_t> order);
 ViewId fix_dimension(ViewId view, int dimension, ScalarRef index);
 ViewId reshape_view(ViewId view, std::span<const ScalarRef> extents);
 

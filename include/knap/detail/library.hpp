@@ -20,12 +20,18 @@ HostArray generated(DeviceState& device, Extents shape, int rank, const Callable
                     SourceLocation here);
 HostArray transformed(std::initializer_list<HostArray> inputs, const Callable& f,
                       SourceLocation here);
+/// `transformed`, after the inputs have been broadcast to one shape.
+HostArray broadcast_and_transformed(std::initializer_list<HostArray> inputs, const Callable& f,
+                                    SourceLocation here);
+/// An array of one element that is on no device. Kernels get the element as an argument.
+HostArray host_value(const Layout& layout, const void* value);
 /// Concatenates the scalars of the inputs' elements, and takes those from position `first` on as an
 /// element of `layout`. This implements `zip`, `unzip` and conversions.
 HostArray regrouped(std::initializer_list<HostArray> inputs, size_t first, const Layout& layout,
                     SourceLocation here);
 HostArray sliced(const HostArray& a, int64_t begin, int64_t end, int64_t step, SourceLocation here);
 HostArray reversed(const HostArray& a, SourceLocation here);
+HostArray permuted(const HostArray& a, std::span<const int64_t> order, SourceLocation here);
 HostArray gathered(const HostArray& values, const HostArray& indices, SourceLocation here);
 HostArray concatenated(const HostArray& a, const HostArray& b, SourceLocation here);
 HostArray interleaved(const HostArray& a, const HostArray& b, SourceLocation here);

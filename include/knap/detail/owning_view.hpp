@@ -27,6 +27,10 @@ class OwningView : public View<T, Rank> {
   OwningView(Size d0, Size d1, Size d2, std::string_view name = {})
     requires(Rank == 3)
       : OwningView({d0.value, d1.value, d2.value}, name, d0.here) {}
+  template <std::integral... Rest>
+    requires(Rank > 3 && sizeof...(Rest) == Rank - 1)
+  OwningView(Size first, Rest... rest)
+      : OwningView({first.value, static_cast<int64_t>(rest)...}, {}, first.here) {}
 
   using View<T, Rank>::operator=;
 

@@ -15,7 +15,7 @@ struct PrintedArray {
   PrintedArray(const A& array, Caller at = {}) : PrintedArray(array.knap_printed(at)) {}
   template <class T, int N>
   PrintedArray(const Vec<T, N>& vector)
-      : PrintedArray({.memory = nullptr, .extents = {N, 1, 1}}, layout_of<T>(), &vector, {}) {}
+      : PrintedArray({.memory = nullptr, .extents = {N}}, layout_of<T>(), &vector, {}) {}
   PrintedArray(UntypedSpan elements, const Layout& type, const void* on_host, SourceLocation at)
       : span(std::move(elements)), layout(&type), host(on_host), here(at) {}
 

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <type_traits>
 #include <utility>
+
 #include "knap/detail/promotion.hpp"
 
 namespace knap::detail {

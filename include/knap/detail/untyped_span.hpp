@@ -1,10 +1,12 @@
 // The type-erased form of `Span`, and its transfers to and from the host.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <optional>
 #include <ranges>
+#include <span>
 #include <vector>
 
 #include "knap/detail/layout.hpp"
@@ -20,12 +22,24 @@ struct UntypedSpan {
   int64_t element_size = 1;
   int rank = 1;
   int64_t byte_offset = 0;
-  std::array<int64_t, 3> extents{0, 1, 1};  // 1 past the rank
-  std::array<int64_t, 3> strides{1, 1, 1};
+  Sizes extents{0};
+  Sizes strides{};
 
   bool operator==(const UntypedSpan&) const = default;
 
-  int64_t size() const { return extents[0] * extents[1] * extents[2]; }
+  int64_t size() const { return extents.product(); }
+  Extents shape() const {
+    Extents all = 0;
+    all.rank = rank;
+    all.sizes = extents;
+    return all;
+  }
+  template <int Rank>
+  std::array<int64_t, Rank> shape_as() const {
+    std::array<int64_t, Rank> all;
+    std::copy_n(extents.begin(), Rank, all.begin());
+    return all;
+  }
   /// The distance between consecutive elements in row-major order, if that distance is constant.
   std::optional<int64_t> spacing() const;
   /// The offsets in `memory` of the span's lowest byte, and of one past its highest. The span must
@@ -35,6 +49,7 @@ struct UntypedSpan {
   UntypedSpan slice(int64_t begin, int64_t end, int64_t step, SourceLocation here) const;
   UntypedSpan reversed() const;
   UntypedSpan transposed() const;
+  UntypedSpan permuted(std::span<const int64_t> order, SourceLocation here) const;
   UntypedSpan reshape(Extents shape, SourceLocation here) const;
   /// Fixes the index of one dimension, which removes that dimension.
   UntypedSpan fix(int dimension, int64_t index, SourceLocation here) const;
@@ -44,6 +59,9 @@ struct UntypedSpan {
   /// A span of the one element at position `flat` in row-major order.
   UntypedSpan element(int64_t flat, SourceLocation here) const;
 };
+
+/// Throws unless `order` has each dimension of an array of its length once.
+void check_permutation(std::span<const int64_t> order, SourceLocation here);
 
 /// Makes every stream wait for the work that fills this new array, before that stream first uses
 /// it.

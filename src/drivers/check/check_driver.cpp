@@ -82,13 +82,11 @@ class CheckDriver final : public runtime::HostDriver {
     const Block* block = block_at(span.memory->address);
     if (block == nullptr) return;  // foreign memory counts as written
     const int64_t origin = std::bit_cast<std::byte*>(span.memory->address) - block->data();
-    int64_t flat = 0;
-    for (int64_t i = 0; i < span.extents[0] * span.extents[1]; ++i) {
-      const int64_t row =
-          i / span.extents[1] * span.strides[0] + i % span.extents[1] * span.strides[1];
-      for (int64_t k = 0; k < span.extents[2]; ++k, ++flat) {
-        const int64_t element =
-            origin + span.byte_offset + (row + k * span.strides[2]) * span.element_size;
+    const int last = span.rank - 1;
+    for (int64_t flat = 0, size = span.size(); flat < size;) {
+      const int64_t row = origin + span.element(flat, read.here).byte_offset;
+      for (int64_t k = 0; k < span.extents[last]; ++k, ++flat) {
+        const int64_t element = row + k * span.strides[last] * span.element_size;
         const auto is_written = [&](const detail::Field& field) {
           return block->is_written(element + field.offset);
         };

@@ -3,6 +3,7 @@
 #include "library/algorithms/transpose.hpp"
 #include "library/graph/kernel_plan.hpp"
 #include "library/graph/output.hpp"
+#include "library/graph/results.hpp"
 #include "library/policies/policies.hpp"
 #include "library/unlisted.hpp"
 
@@ -17,26 +18,24 @@ bool should_stream(const ArrayCall& call, const HostArray& out, const HostArray&
          (in == nullptr || !may_clobber(out, {in}));
 }
 
-/// The launch's last dimension is the arrays' `fastest`.
-void copy_one(const Array& from, const Array& to, int fastest, bool streams) {
+void copy_one(const Array& from, const Array& to, bool streams) {
   Position position;
   for (int d = 0; d < to.rank(); ++d) position.push_back(item_id(d).knap_ref());
-  std::swap(position[fastest], position.back());
+
   const Scalars value = from.read({position})[0].value;
   with_streaming_stores(streams, [&] { to.write(position, value); });
 }
 
-int64_t read_count(const HostArray& count, CallOptions options) {
-  return detail::only_element<int64_t>(count->span, options);
-}
-
-int64_t count_kept(const HostArray& a, CallOptions options) {
+int64_t count_kept(const ArrayCall& call, const HostArray& a) {
+  if (a->prefix_length != nullptr)
+    return std::clamp<int64_t>(read_integer(call, a->prefix_length), 0, a->size());
+  const CallOptions& options = call.options;
   const Layout& count = detail::layout_of<int64_t>();
   const HostArray ones = detail::transformed(
       {a}, {[](const Scalars&) { return detail::scalars_of(int64_t{1}); }, &count}, options);
   const int64_t zero = 0;
   return detail::only_element<int64_t>(
-      detail::reduce_array(ones, {&zero, true}, {by_scalar(ScalarOp::add), &count, true}, nullptr,
+      detail::reduce_array(ones, {&zero, true}, scalar_operator(ScalarOp::add, count), nullptr,
                            options),
       options);
 }
@@ -47,29 +46,60 @@ int64_t copy_kept(const ArrayCall& call, const HostArray& from, const HostArray&
   if (may_clobber(out, {from}) || (count != nullptr && may_clobber(count, {from})))
     return detail::copy_array(call.evaluated(from), flat(to, call.options), count, call.options);
   if (out->size() < from->size()) {
-    const Output must_fit(call, out, *from->layout, count_kept(from, call.options));
+    const Output must_fit(call, out, *from->layout, count_kept(call, from));
   }
   const HostArray total = count != nullptr ? count : call.allocate(detail::layout_of<int64_t>(), 1);
   compact(call, from, out, total);
-  return count != nullptr ? 0 : read_count(total, call.options);
+  return count != nullptr ? 0 : read_integer(call, total);
+}
+
+/// For arrays of one shape: puts the dimensions in the destination's order, and merges them to at
+/// most three.
+void simplify(HostArray& from, HostArray& to, SourceLocation here) {
+  const auto rearrange = [&](const Dimensions& order) {
+    from = rearranged(from, order, here);
+    to = rearranged(to, order, here);
+  };
+  const auto merge = [&](Seams seams) {
+    from = merged(from, seams, here);
+    to = merged(to, seams, here);
+  };
+  if (!from->is_flat() || !to->is_flat()) rearrange(memory_order(to));
+  merge(from->free_seams & to->free_seams);
+  const int rank = to->span.rank;
+  if (rank <= detail::max_launch_rank) return;
+  Dimensions order = dimensions_below(rank);
+  if (const auto fastest = order.begin() + from->fastest_dimension; fastest < order.end() - 1)
+    std::rotate(fastest, fastest + 1, order.end() - 1);
+  rearrange(order);
+  merge(all_seams(rank - 2));
 }
 
 }  // namespace
 
-void copy_elements(const ArrayCall& call, const HostArray& from, const HostArray& to) {
-  const int rank = to->span.rank;
-  if (rank == 1 && from->fastest_dimension < from->span.rank - 1 && to->kind().is_memory)
-    return copy_elements(call, from,
-                         span_of(to->span.reshape(extents_of(from), call.options), *to->layout));
-  const int fastest = to->fastest_dimension;
-  Extents shape = extents_of(to);
-  const bool are_alike = from->span.rank == rank;
-  if (are_alike && from->fastest_dimension != fastest && copy_by_tiles(call, from, to)) return;
-  const bool is_narrow = fastest == rank - 1 && shape[fastest] < narrowest_row(call.target());
-  if (!are_alike || (rank > 1 && (is_narrow || (from->is_flat && to->is_flat))))
-    return copy_elements(call, flat(from, call.options), flat(to, call.options));
-  std::swap(shape.sizes[fastest], shape.sizes[rank - 1]);
-  launch(call, {"copy", Items(shape)}, copy_one, In{from}, Out{to}, CompileTime{fastest},
+void copy_prefix(const ArrayCall& call, const HostArray& from, const HostArray& to) {
+  const auto body = [](const Array& in, const Array& length, const Array& out, const Index& size) {
+    for (const auto& i : parallel(range(min(as_index(length.load(0)), size))))
+      out.store(i, in.load(i));
+  };
+  const int64_t size = std::min(from->size(), to->size());
+  launch(call, {"copy_prefix", looping_launch(call.target(), size)}, body, In{from},
+         In{from->prefix_length}, Out{to}, size);
+}
+
+void copy_elements(const ArrayCall& call, HostArray from, HostArray to) {
+  const SourceLocation here = call.options;
+  if (to->size() == 0) return;
+  if (to->span.rank == 1 && from->span.rank > 1 && to->kind().is_memory)
+    to = span_of(to->span.reshape(extents_of(from), here), *to->layout);
+  if (from->span.rank != to->span.rank)
+    return copy_elements(call, flat(from, here), flat(to, here));
+  simplify(from, to, here);
+  const int last = to->span.rank - 1;
+  if (from->fastest_dimension != to->fastest_dimension && copy_by_tiles(call, from, to)) return;
+  if (last > 0 && to->span.extents[last] < narrowest_row(call.target()))
+    return copy_elements(call, flat(from, here), flat(to, here));
+  launch(call, {"copy", Items(extents_of(to))}, copy_one, In{from}, Out{to},
          CompileTime{should_stream(call, to, from)});
 }
 
@@ -85,7 +115,7 @@ UntypedSpan evaluate_array(const HostArray& array, CallOptions options) {
   const HostArray a = call.copyable(array, std::nullopt);
   if (a->kind().must_be_stored) return a->stored(call)->span;
   const HostArray out =
-      call.allocate(*a->layout, a->is_sparse ? count_kept(a, options) : extents_of(a));
+      call.allocate(*a->layout, a->is_sparse ? count_kept(call, a) : extents_of(a));
   if (a->is_sparse) {
     compact(call, a, out, call.allocate(layout_of<int64_t>(), 1));
   } else {

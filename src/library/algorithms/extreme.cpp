@@ -73,7 +73,7 @@ int64_t knap::detail::find_extreme(const HostArray& array, ScalarOp extreme, con
   using namespace library;
   const ArrayCall call({array, to}, options);
   const Output out(call, to, layout_of<int64_t>(), 1);
-  const HostArray given = call.dense(call.readable(array));
+  const HostArray given = call.dense(array);
   const int64_t size = given->size();
   if (size == 0) ir::fail(options, "arg{} needs at least one element", ir::name_of(extreme));
   const Scalar type = given->layout->fields[0].type;

@@ -2,6 +2,9 @@
 // finds the tile's output position, and then writes them out in whole rows.
 #include "library/algorithms/filter.hpp"
 
+#include "knap/order.hpp"
+#include "library/graph/formula.hpp"
+#include "library/graph/results.hpp"
 #include "library/group/collectives.hpp"
 #include "library/group/lookback.hpp"
 #include "library/group/tiles.hpp"
@@ -23,12 +26,16 @@ void write_packed(const Array& out, const Index& capacity, const Index& first,
   each_lane_below(total - head, [&](const Var<int>& i) { write(head + i); });
 }
 
+/// What becomes of the dropped elements. If they follow the kept ones, `count` already holds the
+/// number of those.
+enum class Dropped : uint8_t { vanish, follow };
+
 /// The output position of a subgroup's first kept element. The launch's last item also stores the
 /// total count.
 Index first_position(const Index& tile, const Maybe& before, const Var<int>& total,
-                     const Array& count) {
-  const Index first = select(as<bool>(before.is_present),
-                             as<int64_t>(detail::copy(before.value[0], Scalar::i64)), 0);
+                     const Array& count, Dropped dropped) {
+  const Index first = select(as<bool>(before.is_present), as_index(before.value), 0);
+  if (dropped == Dropped::follow) return first;
   if_(tile == group_count() - 1 && local_id() == group_size() - 1,
       [&] { count.store(0, detail::scalars_of(first + total)); });
   return first;
@@ -68,7 +75,8 @@ Ranks rank_rows(const Var<uint32_t>& kept, const Tiling& tiling) {
 
 void compact_tile(const Array& in, const Array& out, const Array& count,
                   const TileStatus& tile_status, const Index& size, const Index& out_size,
-                  const Tiling& tiling, int parts, Scalar counter, ScanPhase phase) {
+                  const Tiling& tiling, int parts, Scalar counter, Dropped dropped,
+                  ScanPhase phase) {
   const Apply add = by_scalar(ScalarOp::add);
   const Index number = claim_tile(phase, tile_status, layout_for({counter}));
   const ItemValues tile = read_tile(in, tiling, number * tiling.size(), size);
@@ -87,18 +95,30 @@ void compact_tile(const Array& in, const Array& out, const Array& count,
     const int end = std::min(row + at_a_time, tiling.rows);
     const Var<int>& done = ranks.before_row[row];
     if (row > 0) subgroup::barrier();
+    const Var<int> kept_here = ranks.before_row[end] - done;
+    const int row_size = tiling.lanes * tiling.vector_width;
     Var<int> next;
     for (int k = row * tiling.vector_width; k < end * tiling.vector_width; ++k) {
       if (k % tiling.vector_width == 0) next = run + ranks.before[k / tiling.vector_width] - done;
       const Var<bool> is_kept = (tile.kept & (1U << k)) != 0;
-      if_(is_kept, [&] { packed.store(next, tile.values[k]); });
+      if (dropped == Dropped::follow) {
+        const Var<int> place = (k / tiling.vector_width - row) * row_size +
+                               subgroup::lane() * tiling.vector_width + k % tiling.vector_width;
+        packed.store(select(is_kept, next, 2 * run + kept_here + place - next), tile.values[k]);
+      } else {
+        if_(is_kept, [&] { packed.store(next, tile.values[k]); });
+      }
       next += cast<int>(is_kept);
     }
     if (row == 0)
       first =
           first_position(number, combine_present(add, lookback.exclusive_prefix(), in_tile.before),
-                         ranks.total, count);
-    write_packed(out, out_size, first + done, packed, run, ranks.before_row[end] - done);
+                         ranks.total, count, dropped);
+    write_packed(out, out_size, first + done, packed, run, kept_here);
+    if (dropped == Dropped::vanish) continue;
+    const Index passed = number * tiling.size() + subgroup::id() * tiling.run() + row * row_size;
+    write_packed(out, out_size, as_index(count.load(0)) + passed - (first + done), packed,
+                 run + kept_here, (end - row) * row_size - kept_here);
   }
 }
 
@@ -118,30 +138,60 @@ Shared<uint32_t> lists_of_set_bits() {
 /// the whole row is stored.
 void compact_rows(const Array& in, const Array& out, const Array& count,
                   const TileStatus& tile_status, const Index& size, const Index& out_size,
-                  const Tiling& chunk, int /*parts*/, Scalar counter, ScanPhase phase) {
-  const ScratchArray packed(detail::Space::shared, in.layout(), chunk.size(), "packed");
+                  const Tiling& chunk, int /*parts*/, Scalar counter, Dropped dropped,
+                  ScanPhase phase) {
+  const bool keeps_rest = dropped == Dropped::follow;
+  const ScratchArray packed(detail::Space::shared, in.layout(), chunk.size() * (keeps_rest ? 2 : 1),
+                            "packed");
   const Shared<uint32_t> lists = lists_of_set_bits();
-  Var<int> total;
-  const Index number = claim_tile(phase, tile_status, layout_for({counter}));
-  each_row(in, chunk, number * chunk.size(), size, [&](const Var<int>&, const Element& element) {
-    const Var<uint32_t> kept = cast<uint32_t>(subgroup::ballot(is_kept(element)));
-    const Var<uint64_t> high = cast<uint64_t>(lists[kept >> 8] | 0x88888888U);
+  const auto pack = [&](const Scalars& value, const Var<uint32_t>& chosen, Var<int>& end) {
+    const Var<uint64_t> high = cast<uint64_t>(lists[chosen >> 8] | 0x88888888U);
     const Var<uint64_t> list =
-        cast<uint64_t>(lists[kept & 255]) | high << (4 * popcount(kept & 255));
+        cast<uint64_t>(lists[chosen & 255]) | high << (4 * popcount(chosen & 255));
     const Var<uint32_t> half =
         select(subgroup::lane() < 8, cast<uint32_t>(list), cast<uint32_t>(list >> 32));
     const Var<int> source = cast<int>(half >> (4 * subgroup::lane()));
-    packed.store(total + subgroup::lane(),
-                 shuffle_each(detail::Shuffle::index, element.value, source));
+    packed.store(end + subgroup::lane(), shuffle_each(detail::Shuffle::index, value, source));
     subgroup::barrier();
-    total += popcount(kept);
+    end += popcount(chosen);
+  };
+  Var<int> total;
+  Var<int> rest_end = chunk.size();
+  const Index number = claim_tile(phase, tile_status, layout_for({counter}));
+  each_row(in, chunk, number * chunk.size(), size, [&](const Var<int>&, const Element& element) {
+    const Var<uint32_t> kept = cast<uint32_t>(subgroup::ballot(is_kept(element)));
+    pack(element.value, kept, total);
+    if (keeps_rest) pack(element.value, kept ^ ((1U << chunk.lanes) - 1), rest_end);
   });
   const DecoupledLookback lookback(phase, tile_status, number,
                                    {detail::copy(total.knap_ref(), counter)},
                                    by_scalar(ScalarOp::add));
-  if (phase != ScanPhase::reduce)
-    write_packed(out, out_size, first_position(number, lookback.exclusive_prefix(), total, count),
-                 packed, 0, total);
+  if (phase == ScanPhase::reduce) return;
+  const Index first = first_position(number, lookback.exclusive_prefix(), total, count, dropped);
+  write_packed(out, out_size, first, packed, 0, total);
+  if (keeps_rest)
+    write_packed(out, out_size, as_index(count.load(0)) + number * chunk.size() - first, packed,
+                 chunk.size(), rest_end - chunk.size());
+}
+
+void run_compaction(const ArrayCall& call, const HostArray& in, const HostArray& out,
+                    const HostArray& count, Dropped dropped) {
+  FilterPolicy policy = filter_policy(call.target(), *in->layout, in->size());
+  if (dropped == Dropped::follow && !call.is_on_gpu())
+    policy.tile.per_item = (policy.tile.per_item + 1) / 2;
+  const Tiling tiling =
+      call.is_on_gpu() ? Tiling::of(call, in, 0, policy.tile) : Tiling::for_core(policy.tile);
+  const int64_t tiles = tiling.tiles_in(in->size());
+  const Layout& counter = position_layout(in->size());
+  const auto add =
+      can_look_back(call.target()) ? nullptr : call.trace({by_scalar(ScalarOp::add), &counter});
+  launch_with_lookback(
+      call, tiles, counter, add, [&](ScanPhase phase, const HostTileStatus& tile_status) {
+        launch(call, {"filter", Groups{tiles, tiling.items()}},
+               call.is_on_gpu() ? compact_tile : compact_rows, In{in}, Out{out}, Out{count},
+               tile_status, in->size(), out->size(), CompileTime{tiling}, CompileTime{policy.parts},
+               CompileTime{counter.fields[0].type}, CompileTime{dropped}, CompileTime{phase});
+      });
 }
 
 }  // namespace
@@ -150,21 +200,38 @@ void compact(const ArrayCall& call, const HostArray& in, const HostArray& out,
              const HostArray& count) {
   if (in->size() == 0)
     return detail::fill_array(count, std::array<int64_t, 1>{}.data(), call.options);
-  const FilterPolicy policy = filter_policy(call.target(), *in->layout, in->size());
-  const Tiling tiling =
-      call.is_on_gpu() ? Tiling::of(call, in, 0, policy.tile) : Tiling::for_core(policy.tile);
-  const int64_t tiles = tiling.tiles_in(in->size());
-  const Layout& counter =
-      in->size() <= UINT32_MAX ? detail::layout_of<uint32_t>() : detail::layout_of<int64_t>();
-  const auto add =
-      can_look_back(call.target()) ? nullptr : call.trace({by_scalar(ScalarOp::add), &counter});
-  launch_with_lookback(
-      call, tiles, counter, add, [&](ScanPhase phase, const HostTileStatus& tile_status) {
-        launch(call, {"filter", Groups{tiles, tiling.items()}},
-               call.is_on_gpu() ? compact_tile : compact_rows, In{in}, Out{out}, Out{count},
-               tile_status, in->size(), out->size(), CompileTime{tiling}, CompileTime{policy.parts},
-               CompileTime{counter.fields[0].type}, CompileTime{phase});
-      });
+  if (in->prefix_length == nullptr) return run_compaction(call, in, out, count, Dropped::vanish);
+  copy_prefix(call, in, out);
+  const auto length = [](const Formula& f) {
+    return detail::scalars_of(clamp(as_index(f.own(0).value), 0, f.size(0)));
+  };
+  copy_elements(call,
+                formula_array(call, detail::layout_of<int64_t>(), 1, length,
+                              {{in->prefix_length}, {in->size()}}),
+                count);
 }
 
 }  // namespace knap::library
+
+// A first pass counts the elements that pass, so that the second knows where the others go.
+knap::detail::Results knap::detail::partition_array(const HostArray& a, const Callable& test,
+                                                    const Destination& to) {
+  using namespace library;
+  const ArrayCall call({a, to.out, to.count}, to.options);
+  const Layout& number = layout_of<int64_t>();
+  const HostArray count = to.count == nullptr ? nullptr : Output(call, to.count, number, 1).array();
+  const HostArray in = call.dense(a);
+  const HostArray flags = call.readable(transformed({in}, test, call.options));
+  const int64_t zero = 0;
+  const HostArray passing =
+      span_of(reduce_array(flags, {&zero, true}, scalar_operator(ScalarOp::add, number), nullptr,
+                           call.options),
+              number);
+  const HostArray marked = masked(in, flags, call.options);
+  Results results = write_result(
+      call, to, {in->layout}, in->size(), {{marked}},
+      [&](const HostArray& out) { run_compaction(call, marked, out, passing, Dropped::follow); });
+  if (count != nullptr) copy_elements(call, passing, count);
+  results.count = count == nullptr ? read_integer(call, passing) : 0;
+  return results;
+}

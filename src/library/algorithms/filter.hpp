@@ -4,7 +4,7 @@
 
 namespace knap::library {
 
-/// Stream compaction. Writes the kept elements to the start of `out`, which must be large enough,
+/// Stream compaction. Writes the kept elements to the start of `out`, as far as they fit,
 /// and their number to `count`.
 void compact(const ArrayCall& call, const HostArray& in, const HostArray& out,
              const HostArray& count);

@@ -74,7 +74,7 @@ class BinCache {
 
 template <class Add>
 void if_in_range(const Element& element, bool is_weighted, const Index& limit, Add add) {
-  const Index bin = as<int64_t>(detail::copy(element.value[0], Scalar::i64));
+  const Index bin = as_index(element.value);
   if_(is_kept(element) && bin >= 0 && bin < limit,
       [&] { add(bin, is_weighted ? element.value[1] : detail::ref_of(1)); });
 }

@@ -22,7 +22,7 @@ void sum_chunk_in_bins(const Array& in, const Array& totals, const Index& size, 
   const Var<int> own_copy = subgroup::id() * copies + subgroup::lane() % copies;
   const auto add_all = [&](const Elements& all) {
     for (const Element& each : all) {
-      const Index bin = as<int64_t>(detail::copy(each.value[0], Scalar::i64));
+      const Index bin = as_index(each.value);
       if_(is_kept(each) & (cast<uint64_t>(bin) < cast<uint64_t>(bins)), [&] {
         const Var<int> slot = cast<int>(bin) * all_copies + own_copy;
         sums.store(slot, combine(add, sums.load(slot), {each.value.begin() + 1, each.value.end()}));
@@ -76,7 +76,7 @@ HostArray sum_by_sorting(const ArrayCall& call, const HostArray& bins, const Hos
   const Layout& key =
       count < UINT32_MAX ? detail::layout_of<uint32_t>() : detail::layout_of<int64_t>();
   const auto in_range = [&](const Scalars& number) {
-    const Index bin = as<int64_t>(detail::copy(number[0], Scalar::i64));
+    const Index bin = as_index(number);
     return converted(detail::scalars_of(select(bin >= 0 && bin < param(count), bin, param(count))),
                      key);
   };

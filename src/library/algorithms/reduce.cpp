@@ -71,15 +71,13 @@ void fold_and_gather(const Array& in, const Array& out, const TileStatus& status
 /// memory when there are few rows. The launch has the chunks, and then the dimensions that number
 /// the rows.
 void fold_by_item(const Array& in, const Array& totals, const Scalars& start, const Apply& op,
-                  const Index& length, bool are_rows_swapped, bool commutes, InitialValue initial) {
+                  const Index& length, bool commutes, InitialValue initial) {
   const Fold fold(start, op, initial);
   const bool has_two = in.rank() == 3;
-  const int outer = are_rows_swapped ? 2 : 1;
-  const Index row =
-      has_two ? item_id(outer) * item_count(3 - outer) + item_id(3 - outer) : item_id(1);
+  const Index row = has_two ? item_id(1) * item_count(2) + item_id(2) : item_id(1);
   const Array line = in.rank() == 1 ? in
-                     : has_two ? in.row({item_id(outer).knap_ref(), item_id(3 - outer).knap_ref()})
-                               : in.row({row.knap_ref()});
+                     : has_two      ? in.row({item_id(1).knap_ref(), item_id(2).knap_ref()})
+                                    : in.row({row.knap_ref()});
   const Index chunks = item_count(0);
   const Index share = (length + chunks - 1) / chunks;
   const Index step = commutes ? chunks : Index(1);
@@ -100,12 +98,44 @@ void fold_by_item(const Array& in, const Array& totals, const Scalars& start, co
   totals.store(row * chunks + item_id(0), fold.finished(total));
 }
 
+/// A few neighbouring lanes fold each row, for an operator that commutes. A group has a row for
+/// each team.
+void fold_by_team(const Array& in, const Array& totals, const Scalars& start, const Apply& op,
+                  const Index& rows, const Index& length, const Index& height, int team,
+                  InitialValue initial) {
+  const Fold fold(start, op, initial);
+  const Index number = group_id() * (items_in_group() / team) + flat_local_id() / team;
+  const Index row = min(number, rows - 1);
+  const Array line = in.rank() == 1 ? in : in.row(position_of_row(in, row, height));
+  const Index origin = in.rank() == 1 ? row * length : Index(0);
+  const Var<int> member = flat_local_id() % team;
+  const Element total = fold.empty_total();
+  constexpr int in_flight = 8;
+  for (const auto& first : range(0, cast<int>(length), in_flight * team)) {
+    std::vector<Position> positions;
+    for (int k = 0; k < in_flight; ++k)
+      positions.push_back(
+          {(origin + min(first + k * team + member, cast<int>(length) - 1)).knap_ref()});
+    Elements elements = line.read(positions);
+    for (int k = 0; k < in_flight; ++k)
+      elements[k].is_kept =
+          (is_kept(elements[k]) & (first + k * team + member < cast<int>(length))).knap_ref();
+    fold.add(total, fold.tree(elements));
+  }
+  for (int distance = team / 2; distance > 0; distance /= 2) {
+    Element other{shuffle_each(detail::Shuffle::butterfly, total.value, distance)};
+    if (total.is_kept)
+      other.is_kept = shuffle_each(detail::Shuffle::butterfly, {*total.is_kept}, distance)[0];
+    fold.add(total, other);
+  }
+  if_(member == 0 && number < rows, [&] { totals.store(row, fold.finished(total)); });
+}
+
 /// A CPU's form of `fold_by_item`, for many rows that lie side by side in memory. A group keeps the
 /// totals of a `band` of them, and sweeps it a few elements deep at a time, so that it reads long
 /// runs of memory. The launch has the chunks, any other dimension that numbers rows, and the bands.
 void fold_band(const Array& in, const Array& totals, const Scalars& start, const Apply& op,
-               const Index& length, const Index& width, TilePolicy band, bool are_rows_swapped,
-               InitialValue initial) {
+               const Index& length, const Index& width, TilePolicy band, InitialValue initial) {
   const Fold fold(start, op, initial);
   const Element total = fold.empty_total();
   const Scalars state =
@@ -129,9 +159,9 @@ void fold_band(const Array& in, const Array& totals, const Scalars& start, const
            [&] {
              each_row([&](const Var<int>& k, const Index& row) {
                const ScalarRef own = row.knap_ref();
-               const Array line = in.row(in.rank() == 2     ? Position{own}
-                                         : are_rows_swapped ? Position{own, other}
-                                                            : Position{other, own});
+               const Array line = in.row(in.rank() == 2 ? Position{own}
+
+                                                        : Position{other, own});
                std::vector<Position> positions;
                for (int i = 0; i < depth; ++i) positions.push_back({(next + i).knap_ref()});
                detail::assign_each(state, kept.load(k));
@@ -142,8 +172,7 @@ void fold_band(const Array& in, const Array& totals, const Scalars& start, const
            });
   }
   each_row([&](const Var<int>& k, const Index& row) {
-    const Index number =
-        are_rows_swapped ? row * group_count(1) + group_id(1) : group_id(1) * width + row;
+    const Index number = group_id(1) * width + row;
     detail::assign_each(state, kept.load(k));
     totals.store(number * group_count(0) + group_id(0), fold.finished(total));
   });
@@ -170,20 +199,19 @@ void reduce_by_items(const Reduction& reduction, const ReducePolicy& policy, con
   const int64_t chunks =
       std::max<int64_t>(std::min(policy.busy_items / rows, length / policy.min_item_chunk), 1);
   const Reduction::Partials totals = totals_for(reduction, out, chunks);
-  const bool are_swapped = in->span.rank == 3 && in->fastest_dimension == 0;
-  const std::array<int64_t, 3>& extents = in->span.extents;
+
+  const detail::Sizes& extents = in->span.extents;
   launch(reduction.call,
-         {"reduce_rows", in->span.rank < 3 ? Items{chunks, rows}
-                                           : Items{chunks, extents[are_swapped ? 1 : 0],
-                                                   extents[are_swapped ? 0 : 1]}},
+         {"reduce_rows",
+          in->span.rank < 3 ? Items{chunks, rows} : Items{chunks, extents[0], extents[1]}},
          fold_by_item, In{in}, Out{totals.written}, reduction.start, reduction.op, length,
-         CompileTime{are_swapped}, CompileTime{reduction.commutes}, CompileTime{totals.initial});
+         CompileTime{reduction.commutes}, CompileTime{totals.initial});
   if (chunks > 1) reduce_into(reduction, totals.read, out, chunks);
 }
 
 void reduce_by_bands(const Reduction& reduction, const ReducePolicy& policy, const HostArray& in,
                      const HostArray& out, int64_t length) {
-  const int64_t width = in->span.extents[in->fastest_dimension];
+  const int64_t width = in->span.extents[in->span.rank - 2];
   const int64_t others = out->size() / width;
   const int64_t bands = divide_up(width, policy.band.size());
   const int64_t chunks = std::max<int64_t>(
@@ -192,35 +220,26 @@ void reduce_by_bands(const Reduction& reduction, const ReducePolicy& policy, con
   launch(reduction.call,
          {"reduce_bands", Groups{{chunks, others, bands}, {1, 1, policy.band.items}}}, fold_band,
          In{in}, Out{totals.written}, reduction.start, reduction.op, length, width,
-         CompileTime{policy.band}, CompileTime{in->span.rank == 3 && in->fastest_dimension == 0},
-         CompileTime{totals.initial});
+         CompileTime{policy.band}, CompileTime{totals.initial});
   if (chunks > 1) reduce_into(reduction, totals.read, out, chunks);
 }
 
-/// The array, converted to the operator's type. It is flat, unless it is made of rows that are not.
-HostArray operands_for(const ArrayCall& call, const HostArray& a, const Callable& op,
-                       bool has_rows) {
+/// The array, flat and converted to the operator's type.
+HostArray operands_for(const ArrayCall& call, const HostArray& a, const Callable& op) {
   const HostArray in = converted(call.readable(a), *op.result, call.options);
-  if (has_rows) return in->is_flat ? flat(in, call.options) : in;
   return op.commutes && !needs_fixed_order(call, *op.result) ? flat_in_any_order(in, call.options)
                                                              : flat(in, call.options);
 }
 
-/// Without a length, all the elements are one row.
-UntypedSpan run_reduction(const ArrayCall& call, const HostArray& a, detail::Start start,
-                          const Callable& op, const Output& out, std::optional<int64_t> length) {
-  const Reduction reduction{call,
-                            {*op.result, start.value},
-                            start.may_repeat ? InitialValue::identity : InitialValue::start,
-                            call.trace(op),
-                            op.commutes};
-  const HostArray in = operands_for(call, a, op, length.has_value());
-  return out.write({in, false, reduction.op.get()}, [&](const HostArray& result) {
-    reduce_into(reduction, in, flat(result, call.options), length.value_or(in->size()));
-  });
-}
-
 }  // namespace
+
+Reduction reduction_of(const ArrayCall& call, detail::Start start, const Callable& op) {
+  return {call,
+          {*op.result, start.value},
+          start.may_repeat ? InitialValue::identity : InitialValue::start,
+          call.trace(op),
+          op.commutes};
+}
 
 void reduce_into(const Reduction& reduction, const HostArray& in, const HostArray& out,
                  int64_t length) {
@@ -233,8 +252,14 @@ void reduce_into(const Reduction& reduction, const HostArray& in, const HostArra
       reduce_policy(call.target(), reduction.start.layout, in->widest_element, reduction.commutes);
   const bool lie_side_by_side = in->fastest_dimension < in->span.rank - 1;
   if (lie_side_by_side && !call.is_on_gpu() &&
-      in->span.extents[in->fastest_dimension] >= policy.band.items && length > 8)
+      in->span.extents[in->span.rank - 2] >= policy.band.items && length > 8)
     return reduce_by_bands(reduction, policy, in, out, length);
+  if (const int team = policy.team_for(rows, length); team > 0 && !lie_side_by_side) {
+    return launch(
+        call, {"reduce_rows", Groups{divide_up(rows * team, policy.team_group), policy.team_group}},
+        fold_by_team, In{in}, Out{out}, reduction.start, reduction.op, rows, length,
+        in->span.extents[1], CompileTime{team}, CompileTime{reduction.initial});
+  }
   if (rows > 1 && (length < policy.min_row_for_a_group || lie_side_by_side))
     return reduce_by_items(reduction, policy, in, out, length);
 
@@ -271,15 +296,12 @@ using namespace library;
 UntypedSpan reduce_array(const HostArray& a, Start start, const Callable& op, const HostArray& out,
                          CallOptions options) {
   const ArrayCall call({a, out}, options);
-  return run_reduction(call, a, start, op, Output(call, out, *op.result, 1), std::nullopt);
-}
-
-UntypedSpan reduce_array_rows(const HostArray& a, Start start, const Callable& op,
-                              const Layout& result, const HostArray& out, CallOptions options) {
-  const ArrayCall call({a, out}, options);
-  Extents shape = extents_of(a);
-  const int64_t length = std::exchange(shape.sizes[--shape.rank], 1);
-  return run_reduction(call, a, start, op, Output(call, out, result, shape), length);
+  const Output total(call, out, *op.result, 1);
+  const Reduction reduction = reduction_of(call, start, op);
+  const HostArray in = operands_for(call, a, op);
+  return total.write({in, false, reduction.op.get()}, [&](const HostArray& result) {
+    reduce_into(reduction, in, flat(result, options), in->size());
+  });
 }
 
 UntypedSpan total_if_any(const HostArray& a, const Callable& op, CallOptions options) {
@@ -287,7 +309,7 @@ UntypedSpan total_if_any(const HostArray& a, const Callable& op, CallOptions opt
   const std::vector<std::byte> unused(op.result->size);
   const Reduction reduction{
       call, {*op.result, unused.data()}, InitialValue::none, call.trace(op), op.commutes};
-  const HostArray in = operands_for(call, a, op, false);
+  const HostArray in = operands_for(call, a, op);
   const Reduction::Partials total = reduction.partials(1);
   reduce_into(reduction, in, total.written, in->size());
   const bool is_present = only_element<bool>(total.written->inputs[1]->span, options);

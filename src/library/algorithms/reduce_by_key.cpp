@@ -249,7 +249,7 @@ int64_t count_runs(const ArrayCall& call, const HostArray& keys) {
   const int64_t zero = 0;
   return detail::only_element<int64_t>(
       detail::reduce_array(run_edges(call, keys, Side::before), {&zero, true},
-                           {by_scalar(ScalarOp::add), &count, true}, nullptr, call.options),
+                           scalar_operator(ScalarOp::add, count), nullptr, call.options),
       call.options);
 }
 

@@ -1,7 +1,12 @@
 #include "library/algorithms/runs.hpp"
 
-#include "knap/unique.hpp"
+#include "knap/runs.hpp"
+#include "library/algorithms/filter.hpp"
+#include "library/algorithms/reduce_by_key.hpp"
+#include "library/algorithms/segments.hpp"
+#include "library/graph/formula.hpp"
 #include "library/graph/reader.hpp"
+#include "library/graph/results.hpp"
 
 namespace knap::library {
 namespace {
@@ -46,7 +51,8 @@ struct RunEdgeNode final : Node<RunEdgeNode> {
   Side side = Side::before;
 };
 
-/// Each key's neighbour on one side. The key at that end is its own neighbour.
+}  // namespace
+
 HostArray neighbours(const HostArray& keys, Side side, SourceLocation here) {
   const int64_t last = keys->size() - 1;
   const auto part = [&](int64_t begin, int64_t end) {
@@ -55,8 +61,6 @@ HostArray neighbours(const HostArray& keys, Side side, SourceLocation here) {
   return side == Side::before ? detail::concatenated(part(0, 1), part(0, last), here)
                               : detail::concatenated(part(1, last + 1), part(last, last + 1), here);
 }
-
-}  // namespace
 
 Var<bool> differ(const Scalars& a, const Scalars& b) {
   Var<bool> any = false;
@@ -80,10 +84,67 @@ HostArray run_edges(const ArrayCall& call, const HostArray& keys, Side side, con
 
 }  // namespace knap::library
 
-knap::detail::HostArray knap::detail::first_of_runs(const HostArray& a, const Apply& equal,
-                                                    SourceLocation here) {
-  using namespace library;
+namespace knap::detail {
+
+using namespace library;
+
+HostArray first_of_runs(const HostArray& a, const Apply& equal, SourceLocation here) {
   const ArrayCall call({a}, here);
   const HostArray keys = packed(a, here);
   return masked(keys, run_edges(call, keys, Side::before, equal), here);
 }
+
+Results store_first_of_runs(const HostArray& given_keys, const HostArray& values,
+                            const Apply& equal, const Destination& to) {
+  const ArrayCall call({given_keys, values, to.out, to.count}, to.options);
+  const SourceLocation here = call.options;
+  if (values != nullptr) common_shape(std::array{given_keys, values}, here);
+  const HostArray keys = call.readable(packed(given_keys, here));
+  const HostArray firsts = call.readable(masked(zipped_if_any(keys, call.dense(values), here),
+                                                run_edges(call, keys, Side::before, equal), here));
+  return write_counted(call, to, {keys->layout, values != nullptr ? values->layout : nullptr},
+                       keys->size(), {{firsts}}, [&](const HostArray& out, const HostArray& count) {
+                         compact(call, firsts, out, count);
+                       });
+}
+
+Results measure_runs(const HostArray& a, const Destination& to) {
+  const ArrayCall call({a, to.out, to.count}, to.options);
+  const HostArray keys = call.dense(a);
+  const Layout& length = position_layout(keys->size());
+  const HostArray ones =
+      formula_array(call, length, keys->size(), [](const Formula&) { return scalars_of(1); }, {});
+  return write_counted(call, to, {keys->layout, &layout_of<int64_t>()}, keys->size(), {{keys}},
+                       [&](const HostArray& out, const HostArray& count) {
+                         reduce_runs(call, keys, ones, scalar_operator(ScalarOp::add, length),
+                                     *to.element, out, count);
+                       });
+}
+
+Results combine_neighbours(const HostArray& a, const Callable& op, const Destination& to) {
+  const ArrayCall call({a, to.out}, to.options);
+  const HostArray in = converted(call.dense(a), *op.result, call.options);
+  const auto difference = [](const Formula& f) {
+    const Scalars own = f.own(0).value;
+    const Scalars before = f.constant(0) != 0 ? f.load(0, max(f.index() - 1, 0)) : f.own(1).value;
+    return select_each(f.index() == 0, own, combine(f.lambda(), own, before));
+  };
+  const bool clamps = call.is_on_gpu() || in->size() < 2;
+  const HostArray before = clamps ? in : neighbours(in, Side::before, call.options);
+  return copy_result(call, to,
+                     formula_array(call, *op.result, in->size(), difference,
+                                   {{in, before}, {}, {clamps ? 1 : 0}, call.trace(op)}));
+}
+
+Results scan_runs(const HostArray& keys, const HostArray& values, const void* start,
+                  const Callable& op, const Destination& to) {
+  const ArrayCall call({keys, values, to.out}, to.options);
+  common_shape(std::array{keys, values}, call.options);
+  const HostArray heads = run_edges(call, call.dense(keys), Side::before);
+  const HostArray in = converted(call.dense(values), *op.result, call.options);
+  return write_result(
+      call, to, {op.result}, in->size(), {{in, true, call.trace(op).get()}, {heads}},
+      [&](const HostArray& out) { segmented_scan(call, in, heads, start, op, out); });
+}
+
+}  // namespace knap::detail

@@ -13,6 +13,10 @@ enum class Side : uint8_t { before, after };
 HostArray run_edges(const ArrayCall& call, const HostArray& keys, Side side,
                     const Apply& equal = {});
 
+/// Each element's neighbour on one side, in an array of two or more. The element at that end is its
+/// own neighbour.
+HostArray neighbours(const HostArray& keys, Side side, SourceLocation here);
+
 /// Whether two keys are in different runs.
 Var<bool> differ(const Scalars& a, const Scalars& b);
 

@@ -2,6 +2,7 @@
 // total of the tiles before it.
 #include "library/algorithms/scan.hpp"
 #include "library/algorithms/fixed_order.hpp"
+#include "library/graph/formula.hpp"
 #include "library/graph/output.hpp"
 #include "library/group/collectives.hpp"
 #include "library/group/lookback.hpp"
@@ -100,6 +101,23 @@ void scan_rows(const Array& in, const Array& out, const TileStatus& tile_status,
   });
 }
 
+/// Scans the kept elements and then copies of the last, and keeps the first part of the result.
+UntypedSpan scan_without_waiting(const ArrayCall& call, const HostArray& a, const void* start,
+                                 const Callable& op, const HostArray& to) {
+  const SourceLocation here = call.options;
+  const HostArray out = flat(checked_destination(to, *op.result, here), here);
+  const HostArray kept = call.readable(packed(call.readable(a), here));
+  const auto padded = [](const Formula& f) {
+    return f.load(0, clamp(as_index(f.load(1, 0)) - 1, 0, f.index()));
+  };
+  const HostArray in =
+      formula_array(call, *kept->layout, kept->size(), padded, {{kept, kept->prefix_length}});
+  const HostArray scanned = span_of(detail::scan_array(in, start, op, nullptr, here), *op.result);
+  const HostArray length = call.evaluated(kept->prefix_length);  // the destination may overlap it
+  copy_prefix(call, truncated(scanned, length, here), out);
+  return {};
+}
+
 }  // namespace
 
 void scan_into(const ArrayCall& call, const HostArray& in, const HostArray& out, const void* start,
@@ -109,7 +127,7 @@ void scan_into(const ArrayCall& call, const HostArray& in, const HostArray& out,
   const Tiling tiling = call.is_on_gpu() ? Tiling::of(call, in, out->widest_element, policy)
                                          : Tiling::for_core(policy);
   const int64_t tiles = tiling.tiles_in(in->size());
-  const HostValue first{start != nullptr ? layout : layout_for(std::vector<Scalar>()), start};
+  const HostValue first = HostValue::optional(layout, start);
   if (needs_fixed_order(call, layout)) return scan_in_fixed_order(call, in, out, first, op);
   launch_with_lookback(
       call, tiles, layout, op, [&](ScanPhase phase, const HostTileStatus& tile_status) {
@@ -129,7 +147,9 @@ using namespace library;
 UntypedSpan scan_array(const HostArray& a, const void* start, const Callable& op,
                        const HostArray& to, CallOptions options) {
   const ArrayCall call({a, to}, options);
-  const HostArray in = converted(call.dense(call.readable(a)), *op.result, options);
+  if (a->is_sparse && to != nullptr && to->size() >= a->size())
+    return scan_without_waiting(call, a, start, op, to);
+  const HostArray in = converted(call.dense(a), *op.result, options);
   Output out(call, to, *op.result, in->size());
   out.flatten();
   const auto traced = call.trace(op);

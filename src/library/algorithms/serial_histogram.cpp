@@ -18,8 +18,7 @@ void count_serially(const Array& in, const Array& partials, const Index& size, c
   for (const auto& i : range(own, own + copies * pitch)) partials.store(i, zero);
   const auto count = [&](const Index& i, int copy) {
     const Element element = in.read({{i.knap_ref()}})[0];
-    const Var<uint64_t> bin =
-        cast<uint64_t>(as<int64_t>(detail::copy(element.value[0], Scalar::i64)));
+    const Var<uint64_t> bin = cast<uint64_t>(as_index(element.value));
     const Index slot =
         own + copy * pitch +
         select(is_kept(element), cast<int64_t>(min(bin, cast<uint64_t>(bins))), bins);

@@ -10,11 +10,11 @@ namespace knap::library {
 namespace {
 
 /// The arrays' dimensions: the source's fastest, the destination's fastest, and the third if any.
-using Dimensions = std::array<int, 3>;
+using Roles = std::array<int, 3>;
 using Pair = std::array<Var<int>, 2>;
 
 void transpose_tile(const Array& from, const Array& to, const Index& source_extent,
-                    const Index& target_extent, const Index& source_bits, Dimensions dimensions,
+                    const Index& target_extent, const Index& source_bits, Roles dimensions,
                     TilePolicy shape) {
   const Var<int> first_bits = cast<int>(source_bits) & 15;
   const Pair bits{first_bits, (std::countr_zero<unsigned>(shape.size()) - first_bits) & 15};
@@ -77,8 +77,8 @@ void transpose_tile(const Array& from, const Array& to, const Index& source_exte
 bool copy_by_tiles(const ArrayCall& call, const HostArray& from, const HostArray& to) {
   const std::optional<TilePolicy> shape =
       transpose_policy(call.target(), *from->layout, from->cost);
-  const Dimensions dimensions{from->fastest_dimension, to->fastest_dimension,
-                              3 - from->fastest_dimension - to->fastest_dimension};
+  const Roles dimensions{from->fastest_dimension, to->fastest_dimension,
+                         3 - from->fastest_dimension - to->fastest_dimension};
   const auto extent = [&](int side) { return to->span.extents[dimensions[side]]; };
   // The kernel reads the elements at the edges more than once.
   if (!shape || from->needs_storing || extent(0) < 2 || extent(1) < 2) return false;

@@ -12,7 +12,7 @@ thread_local const ArrayCall* outermost_call = nullptr;
 
 }  // namespace
 
-ArrayCall::ArrayCall(std::initializer_list<HostArray> arrays, CallOptions asked)
+ArrayCall::ArrayCall(std::span<const HostArray> arrays, CallOptions asked)
     : options(outermost_call != nullptr ? outermost_call->options : asked),
       outermost_(outermost_call != nullptr ? *outermost_call : *this) {
   for (const HostArray& each : arrays)
@@ -49,14 +49,23 @@ std::shared_ptr<const tracing::Lambda> ArrayCall::trace(
   return tracing::trace_lambda(target(), parameters, result, apply, options);
 }
 
-std::shared_ptr<const tracing::Lambda> ArrayCall::trace(const Callable& op) const {
-  if (op.type == nullptr) return trace({op.result, op.result}, *op.result, op.apply);
-  using Site = std::tuple<const void*, const char*, uint32_t>;
+std::shared_ptr<const tracing::Lambda> ArrayCall::trace(std::span<const Layout* const> parameters,
+                                                        const Callable& f) const {
+  const auto anew = [&] {
+    return tracing::trace_lambda(target(), parameters, *f.result, f.apply, options);
+  };
+  if (f.type == nullptr) return anew();
+  using Site =
+      std::tuple<const void*, const Layout*, const detail::DeviceState*, const char*, uint32_t>;
   static auto* const mutex = new std::mutex;
   static auto* const traced = new std::map<Site, std::shared_ptr<const tracing::Lambda>>;
   const std::lock_guard lock(*mutex);
-  auto& known = (*traced)[{op.type, options.file_name(), options.line()}];
-  return known != nullptr ? known : known = trace({op.result, op.result}, *op.result, op.apply);
+  auto& known = (*traced)[{f.type, parameters[0], device, options.file_name(), options.line()}];
+  return known != nullptr ? known : known = anew();
+}
+
+std::shared_ptr<const tracing::Lambda> ArrayCall::trace(const Callable& op) const {
+  return trace(std::array{op.result, op.result}, op);
 }
 
 HostArray ArrayCall::evaluated(const HostArray& a) const {
@@ -64,7 +73,9 @@ HostArray ArrayCall::evaluated(const HostArray& a) const {
 }
 
 HostArray ArrayCall::dense(const HostArray& a) const {
-  return a->is_sparse ? evaluated(a) : flat(a, options);
+  if (a == nullptr) return a;
+  const HostArray in = readable(a);
+  return in->is_sparse ? evaluated(in) : flat(in, options);
 }
 
 }  // namespace knap::library

@@ -12,7 +12,9 @@ namespace knap::library {
 class ArrayCall {
  public:
   /// Throws unless all the arrays are on one device. Null arrays are ignored.
-  ArrayCall(std::initializer_list<HostArray> arrays, CallOptions asked);
+  ArrayCall(std::span<const HostArray> arrays, CallOptions asked);
+  ArrayCall(std::initializer_list<HostArray> arrays, CallOptions asked)
+      : ArrayCall(std::span(arrays), asked) {}
   ArrayCall(const ArrayCall&) = delete;
   ArrayCall& operator=(const ArrayCall&) = delete;
   ~ArrayCall();
@@ -24,12 +26,15 @@ class ArrayCall {
 
   std::shared_ptr<const tracing::Lambda> trace(std::initializer_list<const Layout*> parameters,
                                                const Layout& result, const Apply& apply) const;
+  /// Reuses an earlier trace if `f` has a `type`.
+  std::shared_ptr<const tracing::Lambda> trace(std::span<const Layout* const> parameters,
+                                               const Callable& f) const;
   /// Traces a binary operator on the type `op.result`.
   std::shared_ptr<const tracing::Lambda> trace(const Callable& op) const;
 
   /// Stores the elements in a new array. For a filter, this waits for their number.
   HostArray evaluated(const HostArray& a) const;
-  /// The elements in an array of rank 1 that drops none.
+  /// The elements in a readable array of rank 1 that drops none. Null stays null.
   HostArray dense(const HostArray& a) const;
 
   // A kernel may read an element several times: in several passes, and in place of elements past
@@ -38,6 +43,11 @@ class ArrayCall {
 
   /// The same elements, in an array that any kernel can read. Null stays null.
   HostArray readable(const HostArray& a) const;
+  /// Stores every element. A filter's dropped elements keep their positions, so the host need not
+  /// wait for a count.
+  HostArray stored_in_place(const HostArray& a) const;
+  /// `input`, or a copy if `lambda` writes memory that `input` reads for another element.
+  HostArray safe_from(const tracing::Lambda& lambda, const HostArray& input) const;
   /// As `readable`, for `copy`, which runs the last step itself. `room` is the destination's size.
   HostArray copyable(const HostArray& a, std::optional<int64_t> room) const;
 

@@ -33,7 +33,7 @@ struct FilterNode final : Node<FilterNode> {
 struct MaskNode final : Node<MaskNode> {
   static constexpr NodeKind properties{.name = "mask",
                                        .takes_shape_of_input = true,
-                                       .flattens_through = true,
+                                       .reshapes_through = true,
                                        .drops_elements = true};
 
   Elements read(NodeReader& reader) const override {
@@ -55,11 +55,15 @@ struct TruncateNode final : Node<TruncateNode> {
 
   Elements read(NodeReader& reader) const override {
     const Index count =
-        as<int64_t>(reader.read_at(*inputs[1], {{detail::ref_of(int64_t{0})}})[0].value[0]);
+        as_index(reader.read_at(*inputs[1], {{detail::ref_of(int64_t{0})}})[0].value);
     Elements elements = reader.read(*inputs[0]);
     for (size_t i = 0; i < elements.size(); ++i)
       elements[i].is_kept = (as<int64_t>(reader.positions[i][0]) < count).knap_ref();
     return elements;
+  }
+
+  HostArray with_inputs(std::vector<HostArray> others, SourceLocation here) const override {
+    return truncated(others[0], others[1], here);
   }
 };
 
@@ -87,12 +91,15 @@ HostArray masked(const HostArray& a, const HostArray& flags, SourceLocation here
 }
 
 HostArray truncated(const HostArray& a, const HostArray& count, SourceLocation here) {
-  return finished(new_node<TruncateNode>(*a->layout, a->size(), {flat(a, here), count}), here);
+  const auto node = new_node<TruncateNode>(*a->layout, a->size(), {flat(a, here), count});
+  node->prefix_length = count;
+  return finished(node, here);
 }
 
 HostArray packed(const HostArray& a, SourceLocation here) {
-  return a->is_sparse ? finished(new_node<PackNode>(*a->layout, a->size(), {a}), here)
-                      : flat(a, here);
+  return a->is_sparse && a->prefix_length == nullptr
+             ? finished(new_node<PackNode>(*a->layout, a->size(), {a}), here)
+             : flat(a, here);
 }
 
 }  // namespace knap::library

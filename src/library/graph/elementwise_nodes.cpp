@@ -1,6 +1,7 @@
 // Nodes whose element `i` is computed from element `i` of each input.
 #include "library/graph/nodes.hpp"
 #include "library/graph/reader.hpp"
+#include "library/graph/reshaping.hpp"
 
 namespace knap::library {
 namespace {
@@ -11,7 +12,7 @@ struct ElementwiseNode : Node<Derived> {
     return {.name = name,
             .is_elementwise = true,
             .takes_shape_of_input = true,
-            .flattens_through = true};
+            .reshapes_through = true};
   }
 
   // A deeper graph with several inputs reads too many memory streams for prefetching to help.
@@ -65,6 +66,16 @@ struct RegroupNode final : ElementwiseNode<RegroupNode> {
   bool keeps_unlisted = false;
 };
 
+HostArray transform_node(std::vector<HostArray> inputs, const Callable& f, SourceLocation here) {
+  std::vector<const Layout*> layouts;
+  for (const HostArray& each : inputs) layouts.push_back(&with_no_unlisted(*each->layout));
+  auto lambda = ArrayCall(inputs, here).trace(layouts, f);
+  const Extents shape = common_shape(inputs, here);
+  const auto node = new_node<TransformNode>(*f.result, shape, std::move(inputs));
+  node->lambda = std::move(lambda);
+  return finished(node, here);
+}
+
 HostArray regroup_node(std::vector<HostArray> inputs, Regrouping part, bool keeps_unlisted,
                        SourceLocation here) {
   std::vector<Scalar> types;
@@ -105,13 +116,15 @@ using namespace library;
 
 HostArray transformed(std::initializer_list<HostArray> inputs, const Callable& f,
                       SourceLocation here) {
-  std::vector<const Layout*> layouts;
-  for (const HostArray& each : inputs) layouts.push_back(&with_no_unlisted(*each->layout));
-  auto lambda =
-      tracing::trace_lambda(ArrayCall(inputs, here).target(), layouts, *f.result, f.apply, here);
-  const auto node = new_node<TransformNode>(*f.result, common_shape(inputs, here), inputs);
-  node->lambda = std::move(lambda);
-  return finished(node, here);
+  return transform_node(inputs, f, here);
+}
+
+HostArray broadcast_and_transformed(std::initializer_list<HostArray> inputs, const Callable& f,
+                                    SourceLocation here) {
+  const Extents shape = broadcast_shape(inputs, here);
+  std::vector<HostArray> alike;
+  for (const HostArray& each : inputs) alike.push_back(broadcast_to(each, shape, here));
+  return transform_node(std::move(alike), f, here);
 }
 
 HostArray regrouped(std::initializer_list<HostArray> inputs, size_t first, const Layout& layout,

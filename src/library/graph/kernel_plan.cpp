@@ -211,6 +211,8 @@ Scalars Array::element(detail::IndexArgument i) const {
 
 detail::ViewId NodeArguments::view() const { return plan_.arguments_[first_].view; }
 
+Scalars NodeArguments::value() const { return detail::copy(plan_.arguments_[first_].scalars); }
+
 Index NodeArguments::size(size_t n) const { return plan_.size_at(first_ + n); }
 
 Scalars NodeArguments::call(const tracing::Lambda& lambda, const Scalars& given) const {

@@ -60,6 +60,8 @@ class NodeArguments {
   detail::ViewId view() const;
   /// The value that the node passed to its `n`th call of `add_size`.
   Index size(size_t n) const;
+  /// The value that the node passed to `add_value`.
+  Scalars value() const;
   /// Calls the node's lambda with its captures.
   Scalars call(const tracing::Lambda& lambda, const Scalars& given) const;
 
@@ -78,6 +80,11 @@ struct Out {
   HostArray array;
 };
 struct HostValue {
+  /// A value with no scalars if `bytes` is null.
+  static HostValue optional(const Layout& layout, const void* bytes) {
+    return {bytes != nullptr ? layout : layout_for(std::vector<Scalar>()), bytes};
+  }
+
   const Layout& layout;
   const void* bytes;
 };
@@ -126,6 +133,7 @@ class KernelPlan {
   // The nodes call these.
   void add_span(const UntypedSpan& span, const Layout& layout, bool is_output);
   size_t add_size(int64_t size);
+  size_t add_value(const Layout& layout, const void* bytes);
   void add_to_key(std::initializer_list<uint64_t> words);
   void add_to_key(SourceLocation line);
   NodeArguments arguments_of(const ArrayNode& node, bool is_output) const;
@@ -155,7 +163,6 @@ class KernelPlan {
   std::function<Array()> add_array(const ArrayNode& node, bool is_output);
   size_t add_node(const ArrayNode& node, bool is_output);
   size_t add_lambda(const tracing::Lambda& lambda);
-  size_t add_value(const Layout& layout, const void* bytes);
 
   Index size_at(size_t argument) const {
     return as<int64_t>(detail::copy(arguments_[argument].scalars)[0]);

@@ -11,37 +11,35 @@ void store_with_flag(const Array& in, const Array& values, const Array& flags) {
   flags.store(item_id(), {is_kept.value_or(detail::ref_of(true))});
 }
 
-/// Whether the node's lambda writes memory that the input reads for another element.
-bool writes_what_is_read(const ArrayNode& node, const HostArray& input) {
-  return std::ranges::any_of(node.lambda->captures, [&](const tracing::Capture& each) {
-    return each.is_written && may_clobber(span_of(each.span, *each.layout), {input, true});
-  });
-}
-
-/// Stores every element. A filter's dropped elements keep their positions, so the host need not
-/// wait for a count.
-HostArray stored_in_place(const ArrayCall& call, const HostArray& a) {
-  HostArray values = call.allocate(*a->layout, extents_of(a));
-  if (!a->is_sparse) {
-    copy_elements(call, a, values);
-    return values;
-  }
-  const HostArray flags = call.allocate(detail::layout_of<bool>(), a->size());
-  launch(call, {"store", Items{a->size()}}, store_with_flag, In{a}, Out{values}, Out{flags});
-  return masked(values, flags, call.options);
-}
-
 HostArray with_readable_inputs(const ArrayCall& call, const ArrayNode& node) {
   std::vector<HostArray> inputs;
   for (const HostArray& each : node.inputs) {
     HostArray& input = inputs.emplace_back(call.readable(each));
     if (node.kind().needs_dense_inputs) input = call.dense(input);
-    if (has_effect(node) && writes_what_is_read(node, input)) input = stored_in_place(call, input);
+    if (has_effect(node)) input = call.safe_from(*node.lambda, input);
   }
   return node.with_inputs(std::move(inputs), call.options);
 }
 
 }  // namespace
+
+HostArray ArrayCall::stored_in_place(const HostArray& a) const {
+  HostArray values = allocate(*a->layout, extents_of(a));
+  if (!a->is_sparse) {
+    copy_elements(*this, a, values);
+    return values;
+  }
+  const HostArray flags = allocate(detail::layout_of<bool>(), a->size());
+  launch(*this, {"store", Items{a->size()}}, store_with_flag, In{a}, Out{values}, Out{flags});
+  return masked(values, flags, options);
+}
+
+HostArray ArrayCall::safe_from(const tracing::Lambda& lambda, const HostArray& input) const {
+  const auto writes_what_is_read = [&](const tracing::Capture& each) {
+    return each.is_written && may_clobber(span_of(each.span, *each.layout), {input, true});
+  };
+  return std::ranges::any_of(lambda.captures, writes_what_is_read) ? stored_in_place(input) : input;
+}
 
 HostArray ArrayCall::readable(const HostArray& a) const {
   if (a == nullptr || !a->needs_storing) return a;
@@ -49,14 +47,14 @@ HostArray ArrayCall::readable(const HostArray& a) const {
   if (const auto known = stored.find(a); known != stored.end()) return known->second;
   HostArray step = with_readable_inputs(*this, *a);
   if (step->kind().must_be_stored) step = step->stored(*this);
-  return stored[a] = has_effect(*a) || a->is_cut ? stored_in_place(*this, step) : step;
+  return stored[a] = has_effect(*a) || a->is_cut ? stored_in_place(step) : step;
 }
 
 HostArray ArrayCall::copyable(const HostArray& a, std::optional<int64_t> room) const {
   if (!a->needs_storing) return a;
   const HostArray sized = room ? a->sized_for(*room, options) : nullptr;
   const HostArray step = with_readable_inputs(*this, sized != nullptr ? *sized : *a);
-  return has_effect(*step) && step->is_sparse ? stored_in_place(*this, step) : step;
+  return has_effect(*step) && step->is_sparse ? stored_in_place(step) : step;
 }
 
 }  // namespace knap::library

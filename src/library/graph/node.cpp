@@ -21,6 +21,10 @@ void detail::ArrayNode::push(const library::ArrayCall&, const HostArray&) const 
   ir::internal_error("a {} node cannot push its elements", kind().name);
 }
 
+std::optional<int> detail::ArrayNode::fastest_along(const ArrayNode& input) const {
+  return input.span.rank == span.rank ? std::optional(input.fastest_dimension) : std::nullopt;
+}
+
 detail::HostArray detail::ArrayNode::with_inputs(std::vector<HostArray> others,
                                                  SourceLocation here) const {
   const std::shared_ptr<ArrayNode> node = clone();
@@ -75,6 +79,16 @@ bool repeats_too_much(const ArrayNode& node) {
   return traced_cost(node, read, false, most) > most;
 }
 
+void derive_seams(ArrayNode& node) {
+  node.free_seams = node.partly_free_seams = 0;
+  if (!can_reshape_through(node)) return;
+  node.free_seams = all_seams(node.span.rank);
+  for (const HostArray& input : shaped_inputs(node.kind(), node.inputs)) {
+    node.free_seams &= input->free_seams;
+    node.partly_free_seams |= input->partly_free_seams;
+  }
+}
+
 }  // namespace
 
 HostArray finished(std::shared_ptr<ArrayNode> made, SourceLocation here) {
@@ -82,25 +96,28 @@ HostArray finished(std::shared_ptr<ArrayNode> made, SourceLocation here) {
   const NodeKind& kind = node.kind();
   node.is_sparse = kind.drops_elements;
   node.needs_storing = has_effect(node) || kind.must_be_stored;
-  // Flattening copies a node, and the copy would repeat the node's side effect.
-  node.is_flat = kind.flattens_through && !has_effect(node);
+
   node.fastest_dimension = node.span.rank - 1;
   node.depth = 0;
   node.cost = 0;
   node.widest_element = 1;
+  node.largest_span = 0;
   for (const HostArray& input : node.inputs) {
     note_device(node.device, input->device, here);
     node.needs_storing =
         node.needs_storing || input->needs_storing || (kind.needs_dense_inputs && input->is_sparse);
-    node.is_sparse = node.is_sparse || input->is_sparse;
-    node.is_flat = node.is_flat && input->is_flat;
+    node.is_sparse = node.is_sparse || (input->is_sparse && !kind.keeps_all_elements);
+
     node.depth = std::max(node.depth, input->depth + 1);
     node.cost = std::min<int64_t>(node.cost + input->cost, INT32_MAX);
-    if (input->span.rank == node.span.rank && input->widest_element >= node.widest_element)
-      node.fastest_dimension = input->fastest_dimension;
+    if (const auto fastest = node.fastest_along(*input);
+        fastest && input->largest_span >= node.largest_span) {
+      node.fastest_dimension = *fastest;
+      node.largest_span = input->largest_span;
+    }
     node.widest_element = std::max(node.widest_element, input->widest_element);
   }
-  node.is_flat = node.is_flat || node.span.rank == 1;
+
   if (node.lambda != nullptr) {
     node.cost += node.lambda->cost;
     for (const tracing::Capture& each : node.lambda->captures)
@@ -109,9 +126,13 @@ HostArray finished(std::shared_ptr<ArrayNode> made, SourceLocation here) {
   node.is_cut = false;
   if (repeats_too_much(node)) {
     node.is_cut = node.needs_storing = true;
-    node.is_flat = node.span.rank == 1;
+
     node.cost = 0;
   }
+  derive_seams(node);
+  if (!kind.drops_elements)
+    node.prefix_length =
+        kind.reshapes_through && node.inputs.size() == 1 ? node.inputs[0]->prefix_length : nullptr;
   constexpr int max_depth = 256;
   if (node.depth > max_depth)
     ir::fail(here, "an array is made in more than {} steps; evaluate it on the way", max_depth);
@@ -136,14 +157,18 @@ Extents common_shape(std::span<const HostArray> arrays, SourceLocation here) {
   return extents_of(arrays[0]);
 }
 
-Extents extents_of(const HostArray& a) {
-  Extents shape(a->span.extents[0], a->span.extents[1], a->span.extents[2]);
-  shape.rank = a->span.rank;
-  return shape;
+void check_extents(const Extents& shape, SourceLocation here) {
+  int64_t reach = 1;
+  for (const int64_t extent : shape.sizes) {
+    if (extent < 0 || __builtin_mul_overflow(reach, std::max<int64_t>(extent, 1), &reach))
+      ir::fail(here, "an array cannot have the extents {}", describe(shape));
+  }
 }
 
-std::string describe_shape(const HostArray& a) {
-  return fmt::to_string(fmt::join(std::span(a->span.extents).first(a->span.rank), " x "));
+Extents extents_of(const HostArray& a) { return a->span.shape(); }
+
+std::string describe(const Extents& shape) {
+  return fmt::to_string(fmt::join(std::span(shape.sizes).first(shape.rank), " x "));
 }
 
 }  // namespace knap::library

@@ -36,6 +36,11 @@ inline Var<bool> is_kept(const Element& element) {
 /// An `Index` for each dimension.
 using Position = std::vector<ScalarRef>;
 
+/// A set of seams between neighbouring dimensions. Bit `d` is the seam between `d` and `d + 1`.
+using Seams = uint32_t;
+
+constexpr Seams all_seams(int rank) { return (1U << (rank - 1)) - 1; }
+
 /// The properties of a kind of node. Each default is the answer that is always safe.
 struct NodeKind {
   /// Used in error messages.
@@ -46,9 +51,12 @@ struct NodeKind {
   bool is_elementwise = false;
   /// The shape is that of the last input, and changes when that input is replaced.
   bool takes_shape_of_input = false;
-  /// The node can be flattened by flattening its inputs, without index arithmetic.
-  bool flattens_through = false;
+  /// Reshaping the node is the same as reshaping its inputs: all of them if it is elementwise, and
+  /// otherwise the last.
+  bool reshapes_through = false;
   bool drops_elements = false;
+  /// The node has every element, even if an input drops some.
+  bool keeps_all_elements = false;
   /// No kernel can read the node, so `stored` has to compute it first.
   bool must_be_stored = false;
   /// Inputs that drop elements must be stored before the node can be read.
@@ -81,6 +89,9 @@ struct knap::detail::ArrayNode {
   virtual void prefetch(const library::KernelPlan& /*plan*/, bool /*is_output*/, const Index& /*i*/,
                         int /*bytes_ahead*/) const {}
 
+  /// The node's dimension along which the memory below `input` is most nearly contiguous, if any.
+  virtual std::optional<int> fastest_along(const ArrayNode& input) const;
+
   /// The same step on other inputs, whose sizes may differ from those of the old ones.
   virtual HostArray with_inputs(std::vector<HostArray> others, SourceLocation here) const;
   /// The same array for a destination of `size` elements, or null if that changes nothing.
@@ -94,6 +105,8 @@ struct knap::detail::ArrayNode {
   virtual void push(const library::ArrayCall& call, const HostArray& out) const;
 
   int64_t size() const { return span.size(); }
+  /// Whether the node can be flattened without index arithmetic.
+  bool is_flat() const { return (library::all_seams(span.rank) & ~free_seams) == 0; }
 
   const Layout* layout = nullptr;
   /// The shape, which counts dropped elements too.
@@ -112,8 +125,11 @@ struct knap::detail::ArrayNode {
   bool needs_storing = false;
   /// The node is stored before another reads it, because fusing it would repeat too much code.
   bool is_cut = false;
-  /// The node can be flattened without index arithmetic.
-  bool is_flat = true;
+  /// The seams that can be closed without index arithmetic: in the whole graph, and in some part.
+  library::Seams free_seams = 0;
+  library::Seams partly_free_seams = 0;
+  /// If the kept elements are known to be the first few: an array of one element with their number.
+  HostArray prefix_length;
   /// The dimension along which the memory below is most nearly contiguous.
   int fastest_dimension = 0;
   int depth = 0;
@@ -121,6 +137,8 @@ struct knap::detail::ArrayNode {
   int64_t cost = 0;
   /// The largest element of any span below, in bytes.
   int64_t widest_element = 1;
+  /// The size of the largest span below, in bytes, where a broadcast element counts once.
+  int64_t largest_span = 0;
 };
 
 namespace knap::library {
@@ -155,10 +173,24 @@ void note_device(detail::DeviceState*& device, detail::DeviceState* other, Sourc
 /// Returns the shape that all the arrays have, or throws if they differ.
 Extents common_shape(std::span<const HostArray> arrays, SourceLocation here);
 Extents extents_of(const HostArray& a);
-std::string describe_shape(const HostArray& a);
+std::string describe(const Extents& shape);
+inline std::string describe_shape(const HostArray& a) { return describe(extents_of(a)); }
+/// Throws if an extent is negative, or if their product would overflow.
+void check_extents(const Extents& shape, SourceLocation here);
 
 inline bool has_effect(const ArrayNode& node) {
   return node.lambda != nullptr && node.lambda->has_effect;
+}
+
+/// Reshaping copies the node, and a copy would repeat a side effect or a stored step.
+inline bool can_reshape_through(const ArrayNode& node) {
+  return node.kind().reshapes_through && !has_effect(node) && !node.is_cut;
+}
+
+/// The inputs that have the shape of a node that `reshapes_through`.
+template <class Inputs>
+auto shaped_inputs(const NodeKind& kind, Inputs& inputs) {
+  return kind.is_elementwise ? std::span(inputs) : std::span(inputs).last(1);
 }
 
 }  // namespace knap::library

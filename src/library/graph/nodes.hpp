@@ -3,6 +3,7 @@
 #pragma once
 
 #include "library/graph/node.hpp"
+#include "library/graph/reshaping.hpp"
 
 namespace knap::library {
 
@@ -33,11 +34,6 @@ HostArray packed(const HostArray& a, SourceLocation here);
 
 // indexing_nodes.cpp
 
-/// The same elements in row-major order, in an array of rank 1.
-HostArray flat(const HostArray& a, SourceLocation here);
-/// As `flat`, for a caller that does not care about the order. Follows the memory's order if it
-/// can.
-HostArray flat_in_any_order(const HostArray& a, SourceLocation here);
 /// `gather`, for indices that are known to be in range.
 HostArray gathered_unchecked(const HostArray& values, const HostArray& indices,
                              SourceLocation here);

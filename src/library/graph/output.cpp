@@ -65,13 +65,14 @@ HostArray prepare_output(const ArrayCall& call, const HostArray& to, const Layou
   if (to == nullptr) return call.allocate(layout, shape);
   const HostArray out = checked_destination(to, layout, call.options);
   const bool is_alike = out->span.rank == shape.rank;
-  const int64_t size = shape[0] * shape[1] * shape[2];
-  const std::array<int64_t, 3>& capacity = out->span.extents;
-  if (is_alike ? capacity[0] < shape[0] || capacity[1] != shape[1] || capacity[2] != shape[2]
+  const int64_t size = shape.sizes.product();
+  const detail::Sizes& capacity = out->span.extents;
+  if (is_alike ? capacity[0] < shape[0] ||
+                     !std::equal(capacity.begin() + 1, capacity.end(), shape.sizes.begin() + 1)
       : out->span.rank == 1 ? capacity[0] < size
                             : shape.rank > 1 || out->size() != size) {
     ir::fail(call.options, "the result has {} elements, which do not fit a destination of {}",
-             fmt::join(std::span(shape.sizes).first(shape.rank), " x "), describe_shape(out));
+             describe(shape), describe_shape(out));
   }
   return is_alike || out->span.rank == 1
              ? detail::sliced(out, 0, is_alike ? shape[0] : size, 1, call.options)

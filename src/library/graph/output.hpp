@@ -48,6 +48,8 @@ bool may_clobber(const HostArray& out, const Reads& reads);
 HostArray safe_to_read(const ArrayCall& call, const HostArray& in, const HostArray& out);
 
 /// Copies between arrays of the same shape, of which neither drops elements.
-void copy_elements(const ArrayCall& call, const HostArray& from, const HostArray& to);
+void copy_elements(const ArrayCall& call, HostArray from, HostArray to);
+/// Copies as many of the kept elements as fit, of an array that has a `prefix_length`.
+void copy_prefix(const ArrayCall& call, const HostArray& from, const HostArray& to);
 
 }  // namespace knap::library

@@ -30,7 +30,7 @@ void claim(const Array& indices, const Array& winners, const Index& out_size) {
 void scatter_winners(const Array& values, const Array& indices, const Array& winners,
                      const Array& out, const Index& out_size) {
   if_in_range(indices, out_size, [&](const Index& to) {
-    const Index winner = as<int64_t>(detail::copy(winners.load(to)[0], Scalar::i64));
+    const Index winner = as_index(winners.load(to));
     if_(winner == item_id() + 1, [&] { out.store(to, values.load(item_id())); });
   });
 }

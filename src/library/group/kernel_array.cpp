@@ -205,7 +205,7 @@ KernelArray sliced(const KernelArray& a, ScalarRef begin, ScalarRef end, int64_t
   const std::optional<int64_t> first = known(begin);
   const std::optional<int64_t> stop = known(end);
   if (first && stop) {
-    const UntypedSpan whole{.memory = nullptr, .extents = {a->size.bound, 1, 1}};
+    const UntypedSpan whole{.memory = nullptr, .extents = {a->size.bound}};
     const UntypedSpan part = whole.slice(*first, *stop, step, Recorder::current().kernel.location);
     return strided(a, {*first}, step, {part.size()});
   }

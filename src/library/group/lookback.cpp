@@ -29,18 +29,21 @@ Index claim_tile(ScanPhase phase, const TileStatus& tile_status, const Layout& t
 }
 
 DecoupledLookback::DecoupledLookback(ScanPhase phase, const TileStatus& tile_status,
-                                     const Index& tile, Scalars total, Apply op)
+                                     const Index& tile, Scalars total, Apply op, bool restarts)
     : phase_(phase),
       tile_status_(tile_status),
       tile_(tile),
       total_(std::move(total)),
-      op_(std::move(op)) {
+      op_(std::move(op)),
+      restarts_(restarts) {
   if (phase == ScanPhase::downsweep) return;
   if_(flat_local_id() == 0, [&] {
     if (phase == ScanPhase::reduce) return tile_status.words.store(tile_, total_);
+    const Var<bool> is_prefix =
+        (tile_ == 0) | (restarts ? as<bool>(total_.back()) : Var<bool>(false));
     tile_status.publish(
         tile_, total_,
-        select(tile_ == 0, code_of(TileState::has_prefix), code_of(TileState::has_total)));
+        select(is_prefix, code_of(TileState::has_prefix), code_of(TileState::has_total)));
   });
 }
 
@@ -138,18 +141,36 @@ Scalars DecoupledLookback::fold_by_blocks() const {
   return before;
 }
 
+// Only the data decides this, so floats still get the same bits on every run.
+Var<bool> DecoupledLookback::takes_shortcut(const Scalars& before) const {
+  Var<bool> is_taken = false;
+  if (!restarts_) return is_taken;
+  const bool is_by_blocks = has_floats(layout_for(total_));
+  const int last = subgroup::size() - 1;
+  if_(tile_ > 0 && (is_by_blocks ? (tile_ & last) != last : Var<bool>(true)), [&] {
+    while_([&] { return subgroup::any(tile_status_.read(tile_ - 1, before) == 0U); }, [] {});
+    detail::assign_each(before, shuffle_each(Shuffle::index, before, 0));
+    is_taken = subgroup::any(as<bool>(before.back()));
+    if (is_by_blocks) return;
+    if_(is_taken && !as<bool>(total_.back()) && subgroup::lane() == 0, [&] {
+      tile_status_.publish(tile_, combine(op_, before, total_), code_of(TileState::has_prefix));
+    });
+  });
+  return is_taken;
+}
+
 Maybe DecoupledLookback::exclusive_prefix() const {
   const Scalars before = detail::copy(total_);
   if (phase_ == ScanPhase::downsweep) {
     if_(tile_ > 0, [&] { detail::assign_each(before, tile_status_.words.load(tile_ - 1)); });
     return maybe(before, tile_ > 0);
   }
-  if (has_floats(layout_for(total_))) {
-    if_(subgroup::id() == 0, [&] { detail::assign_each(before, fold_by_blocks()); });
-  } else {
-    if_(tile_ > 0 && subgroup::id() == 0,
-        [&] { detail::assign_each(before, fold_in_any_grouping()); });
-  }
+  const bool is_by_blocks = has_floats(layout_for(total_));
+  if_((is_by_blocks ? Var<bool>(true) : tile_ > 0) & (subgroup::id() == 0), [&] {
+    if_(!takes_shortcut(before), [&] {
+      detail::assign_each(before, is_by_blocks ? fold_by_blocks() : fold_in_any_grouping());
+    });
+  });
   return maybe(broadcast_where(before, flat_local_id() == 0), tile_ > 0);
 }
 

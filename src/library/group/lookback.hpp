@@ -38,9 +38,10 @@ Index claim_tile(ScanPhase phase, const TileStatus& tile_status, const Layout& t
 /// one earlier tile.
 class DecoupledLookback {
  public:
-  /// Publishes the tile's total, which every item must hold.
+  /// Publishes the tile's total, which every item must hold. If `restarts`, the operator is one
+  /// from `restarting`.
   DecoupledLookback(ScanPhase phase, const TileStatus& tile_status, const Index& tile,
-                    Scalars total, Apply op);
+                    Scalars total, Apply op, bool restarts = false);
 
   /// Every item must call this. Returns the exclusive prefix, which tile 0 lacks.
   Maybe exclusive_prefix() const;
@@ -53,9 +54,10 @@ class DecoupledLookback {
   };
 
   Window poll(const Index& first_tile) const;
+  /// Whether a segment starts in the tile before, whose total is then assigned to `before`.
+  Var<bool> takes_shortcut(const Scalars& before) const;
   /// One subgroup calls either of these, which returns the exclusive prefix and publishes what
-  /// later
-  /// tiles need.
+  /// later tiles need.
   Scalars fold_in_any_grouping() const;
 
   Scalars fold_by_blocks() const;
@@ -65,6 +67,7 @@ class DecoupledLookback {
   Index tile_;
   Scalars total_;
   Apply op_;
+  bool restarts_;
 };
 
 /// The kernel's side, where each tile has a row of counters and each item handles one counter. A

@@ -158,6 +158,15 @@ void each_lane_below(const Var<int>& count, const std::function<void(const Var<i
   if_(last < count, [&] { use(last); });
 }
 
+void each_in_tile(TilePolicy shape, const Var<int>& count,
+                  const std::function<void(const Var<int>&)>& use) {
+  if (architecture_of(target()) == Architecture::cpu) return each_lane_below(count, use);
+  for (int k = 0; k < shape.per_item; ++k) {
+    const Var<int> i = local_id() + k * shape.items;
+    if_(i < count, [&] { use(i); });
+  }
+}
+
 namespace {
 
 /// Without wide stores, each lane's neighbouring elements would be written one at a time, and each

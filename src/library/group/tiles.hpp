@@ -60,6 +60,11 @@ void each_row(const Array& in, const Tiling& chunk, const Index& first, const In
 /// As `subgroup::parallel`, but only the last row needs a mask. `count` is not negative.
 void each_lane_below(const Var<int>& count, const std::function<void(const Var<int>&)>& use);
 
+/// Calls `use` with each offset in a tile that is below `count`. Neighbouring items get
+/// neighbouring offsets.
+void each_in_tile(TilePolicy shape, const Var<int>& count,
+                  const std::function<void(const Var<int>&)>& use);
+
 void write_tile(const Array& out, const Tiling& tiling, const Index& first, const Index& end,
                 const std::vector<Scalars>& values);
 

@@ -63,8 +63,15 @@ ReducePolicy reduce_policy(const Target& target, const Layout& total, int64_t re
         clamped(target, 512, 64 / std::max<int64_t>({read_bytes, 2, bytes > 8 ? bytes : 0}));
     if (can_look_back(target) && features_of(target).groups_start_in_order)
       policy.max_gathered = 2048;
+    policy.lanes = target.subgroup_size;
+    if (commutes && policy.lanes >= 4) policy.team_group = clamped(target, 256, 1).items;
   }
   return policy;
+}
+
+int ReducePolicy::team_for(int64_t rows, int64_t length) const {
+  if (team_group == 0 || rows == 1 || length < 20 || length > (rows < 4096 ? 256 : 4096)) return 0;
+  return std::min(length <= 32 ? 4 : length < 200 ? 8 : 32, lanes);
 }
 
 int64_t ReducePolicy::tiles_per_chunk(int tile_size, int64_t rows, int64_t length) const {
@@ -94,6 +101,12 @@ int scan_registers(const Layout& element, int64_t cost) {
 // output with those of its input.
 bool should_stream_output(const Target& target, int64_t bytes) {
   return is_cpu(target) && bytes >= 64 * kib * kib;
+}
+
+Groups looping_launch(const Target& target, int64_t most) {
+  const int items = clamped(target, is_cpu(target) ? 1 : 256, 1).items;
+  const int64_t groups = ir::divide_up(most, is_cpu(target) ? 1024 : items);
+  return {std::min<int64_t>(groups, is_miniature(target) ? 3 : is_cpu(target) ? 256 : 2048), items};
 }
 
 int64_t narrowest_row(const Target& target) { return is_cpu(target) ? 0 : 1024; }

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "knap/detail/layout.hpp"
+#include "knap/shape.hpp"
 #include "target/target_info.hpp"
 
 namespace knap::library {
@@ -70,7 +71,13 @@ struct ReducePolicy {
   TilePolicy band = {};
   int64_t busy_bands = 64;
 
+  /// Where teams of lanes fold rows: the size of a group, or 0 if they never do, and of a subgroup.
+  int team_group = 0;
+  int lanes = 1;
+
   int64_t tiles_per_chunk(int tile_size, int64_t rows, int64_t length) const;
+  /// How many lanes fold each row, or 0 if the rows are too short, too long or too few for that.
+  int team_for(int64_t rows, int64_t length) const;
 };
 /// `read_bytes` is the largest element that is read from memory.
 ReducePolicy reduce_policy(const Target& target, const Layout& total, int64_t read_bytes,
@@ -82,6 +89,9 @@ int scan_registers(const Layout& element, int64_t cost);
 
 /// Whether an output is so large that writing it through the caches would only evict other data.
 bool should_stream_output(const Target& target, int64_t bytes);
+
+/// A launch for a kernel that loops over up to `most` elements, whose number only the device knows.
+Groups looping_launch(const Target& target, int64_t most);
 
 /// A copy of narrower rows than this treats them as one long row.
 int64_t narrowest_row(const Target& target);

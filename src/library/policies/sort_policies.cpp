@@ -220,6 +220,52 @@ int first_run_policy(const Layout& element, int64_t comparison_cost) {
   return length;
 }
 
+RowSortPolicy row_sort_policy(const Target& target, const Layout& element, int64_t cost,
+                              int64_t size) {
+  if (const std::optional<MergePolicy> tiled = merge_policy(target, element, cost, size)) {
+    // The rows take some more shared memory for each item.
+    const bool fits = tiled->merge.items * (tiled->merge.per_item * element.size + 16) + 256 <=
+                      target.max_shared_bytes;
+    if (fits) return {tiled->merge, false};
+  }
+  const int64_t bytes =
+      std::min(target.max_shared_bytes / 2, is_miniature(target) ? kib / 2 : 32 * kib);
+  return {{1, static_cast<int>(std::max<int64_t>(bytes / element.size, 2))}, true};
+}
+
+int64_t piece_groups(const Target& target) {
+  return is_miniature(target) ? 3 : architecture_of(target) == Architecture::cpu ? 256 : 4096;
+}
+
+int64_t shortest_row_sorted_alone(const Target& target) {
+  return is_miniature(target)                           ? 2000
+         : architecture_of(target) == Architecture::cpu ? 1 << 12
+                                                        : 1 << 21;
+}
+
+SelectPolicy select_policy(const Target& target, int64_t key_bytes, int64_t rows, int64_t length,
+                           int64_t k) {
+  const int64_t per_item = is_miniature(target) ? 2 : 64 / std::max<int64_t>(key_bytes, 4);
+  const auto tile_of = [&](int64_t items) {
+    return clamped(target, power_of_two_below(std::min<int64_t>(items, target.max_group_size)),
+                   per_item);
+  };
+  TilePolicy tile = tile_of(is_miniature(target) ? 64 : 1024);
+  const int64_t largest = tile.size();
+  for (const int64_t items : {256, 64, 32}) {
+    if (length <= tile_of(items).size() && tile_of(items).size() < tile.size())
+      tile = tile_of(items);
+  }
+  const bool is_long = length > largest;
+  const bool narrows =
+      length >= 64 * k ? is_long || rows * length >= (1 << 20) : is_long && 4 * k <= largest;
+  const int64_t chunk = power_of_two_below(
+      static_cast<int64_t>(std::sqrt(2.0 * static_cast<double>(length) / static_cast<double>(k))));
+  return {tile, narrows ? chunk : 0,
+          length <= (is_miniature(target) ? 8 : 64) || 2 * k > length ||
+              (rows > 1 && is_long && 4 * k > largest)};
+}
+
 int merge_segment_policy(const Target& target) {
   return architecture_of(target) == Architecture::cpu && !is_miniature(target) ? 4096 : 32;
 }

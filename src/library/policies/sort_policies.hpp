@@ -87,6 +87,30 @@ struct MergePolicy {
 std::optional<MergePolicy> merge_policy(const Target& target, const Layout& element, int64_t cost,
                                         int64_t size);
 
+struct RowSortPolicy {
+  TilePolicy tile;
+  /// Whether one item sorts a tile alone.
+  bool is_serial;
+};
+RowSortPolicy row_sort_policy(const Target& target, const Layout& element, int64_t cost,
+                              int64_t size);
+/// How many groups take turns at the pieces of long rows.
+int64_t piece_groups(const Target& target);
+/// Rows of numbers that are this long get a radix sort each.
+int64_t shortest_row_sorted_alone(const Target& target);
+
+struct SelectPolicy {
+  /// For a row that one group selects from. It is the largest if the row does not fit any.
+  TilePolicy tile;
+  /// If not 0, the row is first narrowed down to its best chunks of this size.
+  int64_t chunk;
+  /// Whether sorting everything is as fast.
+  bool sorts;
+};
+/// For choosing `k` keys of `key_bytes` from each of `rows` rows.
+SelectPolicy select_policy(const Target& target, int64_t key_bytes, int64_t rows, int64_t length,
+                           int64_t k);
+
 /// One size from each range in which the policies above stay the same, up to 2^28 elements.
 inline constexpr std::array<int64_t, 5> sort_size_classes{2, 1 << 18, 1 << 20, 5 << 20, 1 << 25};
 

@@ -41,6 +41,12 @@ ScalarRef sort_key(ScalarRef number_or_bits, Scalar type, bool descending) {
                                 : key_of<uint32_t>(number_or_bits, type, descending);
 }
 
+Callable comparison_of(const detail::Order& order) {
+  static constexpr std::array<char, 2> types{};
+  return {detail::comparison_for(order), &detail::layout_of<bool>(), false,
+          order.comes_before ? nullptr : &types[order.descending ? 1 : 0]};
+}
+
 ScalarRef RadixKey::bits_of(ScalarRef key) const {
   return ir::size_of(type) == 8 ? bits_of_key(as<uint64_t>(key), type, descending)
                                 : bits_of_key(as<uint32_t>(key), type, descending);

@@ -8,6 +8,9 @@ namespace knap::library {
 /// An unsigned key, of 32 or 64 bits, that orders a number of `type` as `sort` does.
 ScalarRef sort_key(ScalarRef number_or_bits, Scalar type, bool descending);
 
+/// `comparison_for`, whose trace can be reused unless it is the user's lambda.
+Callable comparison_of(const detail::Order& order);
+
 /// The keys of a radix sort. The elements hold each number's bits as an unsigned integer.
 struct RadixKey {
   /// `Key` is `uint64_t` for a number of 64 bits, and `uint32_t` for any other.

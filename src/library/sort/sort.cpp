@@ -23,9 +23,38 @@ void exclusive_sum(const ArrayCall& call, const HostArray& counts) {
 }
 
 HostArray allocate_like(const ArrayCall& call, const HostArray& elements, int64_t size) {
-  if (elements->kind().is_memory) return call.allocate(*elements->layout, size);
+  if (elements->inputs.size() != 2) return call.allocate(*elements->layout, size);
   const auto part = [&](size_t i) { return call.allocate(*elements->inputs[i]->layout, size); };
   return zipped(part(0), part(1), call.options);
+}
+
+Comparison comparison_by_key(const ArrayCall& call, const Layout& key, const Layout& element,
+                             const detail::Order& order) {
+  Callable by_key = comparison_of(order);
+  by_key.apply = [&key, compare = by_key.apply](const Scalars& two) {
+    const auto key_at = [&](auto first) {
+      return listed_part({first, first + std::ssize(key.fields)}, key);
+    };
+    return combine(compare, key_at(two.begin()), key_at(two.begin() + std::ssize(two) / 2));
+  };
+  // A trace is found by the element's layout, which says nothing of where the key ends unless it is
+  // one scalar.
+  static constexpr std::array<char, 2> types{};
+  by_key.type =
+      by_key.type != nullptr && key.fields.size() == 1 ? &types[order.descending ? 1 : 0] : nullptr;
+  return call.trace(std::array{&element, &element}, by_key);
+}
+
+HostArray stored_positions(const ArrayCall& call, int64_t size) {
+  return call.evaluated(converted(positions(call, size), position_layout(size), call.options));
+}
+
+void sort_by_positions(const ArrayCall& call, const HostArray& values,
+                       const std::function<void(const HostArray&)>& sort) {
+  const HostArray origins = stored_positions(call, values->size());
+  sort(origins);
+  detail::copy_array(gathered_unchecked(values, origins, call.options), values, nullptr,
+                     call.options);
 }
 
 HostArray part_of(const ArrayCall& call, const HostArray& whole, int64_t first, int64_t count) {
@@ -71,15 +100,7 @@ void sort_by_comparing(const ArrayCall& call, const HostArray& keys, const HostA
   const HostArray home = values == nullptr ? keys : zipped(keys, values, call.options);
   DoubleBuffer buffers{
       home, values == nullptr ? call.allocate(key, size) : allocate_like(call, home, size)};
-  const auto by_key = [&, compare = comparison_for(order)](const Scalars& two) {
-    const auto second = two.begin() + std::ssize(two) / 2;
-    const auto key_at = [&](auto first) {
-      return listed_part({first, first + std::ssize(key.fields)}, key);
-    };
-    return combine(compare, key_at(two.begin()), key_at(second));
-  };
-  const Comparison comes_before =
-      call.trace({home->layout, home->layout}, detail::layout_of<bool>(), by_key);
+  const Comparison comes_before = comparison_by_key(call, key, *home->layout, order);
   // A comparison that reads the arrays being sorted must see their original contents.
   if (may_clobber(home, {buffers.to, false, comes_before.get()}))
     buffers.from = call.evaluated(home);
@@ -108,15 +129,10 @@ void sort_arrays(const HostArray& keys, const HostArray& values, const Order& or
   if (size < 2) return;
   if (is_stand_in(*call.device)) rehearse_smaller(call, keys, values, order);
 
-  constexpr int64_t widest_to_move = 16;
-  if (values != nullptr && values->layout->size > widest_to_move) {
-    const HostArray origins = call.evaluated(
-        converted(positions(call, size),
-                  size <= UINT32_MAX ? layout_of<uint32_t>() : layout_of<int64_t>(), options));
-    sort_arrays(keys, origins, order, options);
-    copy_array(gathered_unchecked(values, origins, options), values, nullptr, options);
-    return;
-  }
+  if (values != nullptr && is_too_wide_to_move(*values->layout))
+    return sort_by_positions(call, values, [&](const HostArray& origins) {
+      sort_arrays(keys, origins, order, options);
+    });
 
   const Layout& key = *keys->layout;
   const bool is_number = !order.comes_before && keys->kind().is_memory && key.fields.size() == 1 &&

@@ -28,6 +28,24 @@ HostArray allocate_like(const ArrayCall& call, const HostArray& elements, int64_
 /// `count` elements, from number `first` on.
 HostArray part_of(const ArrayCall& call, const HostArray& whole, int64_t first, int64_t count);
 
+using Comparison = std::shared_ptr<const tracing::Lambda>;
+
+/// Compares two elements, each of which starts with a `key`.
+Comparison comparison_by_key(const ArrayCall& call, const Layout& key, const Layout& element,
+                             const detail::Order& order);
+
+/// Such values are better moved once, after their positions have been sorted.
+inline bool is_too_wide_to_move(const Layout& value) { return value.size > 16; }
+/// A new array of 0, 1, 2 and so on, in the narrowest type that holds them.
+HostArray stored_positions(const ArrayCall& call, int64_t size);
+/// Calls `sort` with the values' positions, and then moves the values to match.
+void sort_by_positions(const ArrayCall& call, const HostArray& values,
+                       const std::function<void(const HostArray&)>& sort);
+
+/// Sorts each `length` elements of flat spans in place. `values` may be null.
+void sort_equal_rows(const ArrayCall& call, const HostArray& keys, const HostArray& values,
+                     int64_t length, const detail::Order& order);
+
 // The sorts for a GPU work in place.
 
 /// One kernel, for an array that fits the policy's tile.
@@ -39,8 +57,6 @@ HostArray hybrid_sort(const ArrayCall& call, const HostArray& elements, RadixKey
                       const HybridPolicy& policy);
 
 // The others leave the sorted elements in `buffers.from`.
-
-using Comparison = std::shared_ptr<const tracing::Lambda>;
 
 void chunked_radix_sort(const ArrayCall& call, DoubleBuffer& buffers, RadixKey key);
 /// One core sorts each bucket of 32- or 64-bit keys. `bounds` has where each starts, and where the

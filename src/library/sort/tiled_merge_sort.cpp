@@ -7,104 +7,11 @@
 // of the pass that failed becomes the result.
 #include "library/graph/kernel_plan.hpp"
 #include "library/sort/merge_path.hpp"
+#include "library/sort/merge_tile.hpp"
 #include "library/sort/sort.hpp"
 
 namespace knap::library {
 namespace {
-
-/// A tile in shared memory, of which each item holds some consecutive elements in registers.
-class MergeTile {
- public:
-  MergeTile(const Layout& element, TilePolicy shape, const Var<int>& size,
-            const Apply& comes_before)
-      : shape_(shape),
-        size_(size),
-        comes_before_(comes_before),
-        elements_(detail::Space::shared, element, shape.size(), "elements") {}
-
-  /// `at` gives the position in `from` of each element of the tile.
-  void load(const Array& from, const std::function<Index(const Var<int>&)>& at) const {
-    std::vector<Position> positions;
-    for (int k = 0; k < shape_.per_item; ++k)
-      positions.push_back({at(min(local_id() + k * shape_.items, size_ - 1)).knap_ref()});
-    for (int k = 0; const Element& each : from.read(positions))
-      elements_.store(local_id() + k++ * shape_.items, each.value);
-    if_(local_id() == 0, [&] { has_failed_[0] = 0; });
-    barrier();
-  }
-
-  /// An odd-even transposition sort of each item's own elements.
-  void sort_own() const {
-    std::vector<Scalars> own;
-    for (int k = 0; k < shape_.per_item; ++k) own.push_back(elements_.load(first_ + k));
-    // A compiler that unrolled all the rounds would take most of a minute, so their number is
-    // hidden.
-    for ([[maybe_unused]] const auto& two_rounds :
-         range(cast<int>(hidden_zero(size_)) + (shape_.per_item + 1) / 2)) {
-      for (const int parity : {0, 1}) {
-        for (int k = parity; k + 1 < shape_.per_item; k += 2) {
-          const Var<bool> swaps =
-              precedes(comes_before_, own[k + 1], own[k]) & (first_ + k + 1 < size_);
-          const Scalars lower = select_each(swaps, own[k + 1], own[k]);
-          detail::assign_each(own[k + 1], select_each(swaps, own[k], own[k + 1]));
-          detail::assign_each(own[k], lower);
-        }
-      }
-    }
-    put(own);
-    barrier();
-  }
-
-  /// Merges two runs. The item's first element must be between `begin` and `end`, or past the tile.
-  void merge(const Var<int>& begin, const Var<int>& middle, const Var<int>& end) const {
-    const auto load = [&](const Var<int>& i) { return elements_.load(min(i, shape_.size() - 1)); };
-    const Var<int> first = min(first_, end);
-    Var<int> left = split_of<int>([&](const Var<int>& i) { return elements_.load(i); },
-                                  comes_before_, begin, middle, end, first, 2);
-    Var<int> right = middle + first - left;
-    starts_[local_id()] = left;
-    Scalars a = load(left);
-    Scalars b = load(right);
-    std::vector<Scalars> own;
-    for (int k = 0; k < shape_.per_item; ++k) {
-      const Var<bool> takes_right =
-          (right < end) & ((left >= middle) | precedes(comes_before_, b, a));
-      own.push_back(select_each(takes_right, b, a));
-      left += cast<int>(!takes_right);
-      right += cast<int>(takes_right);
-      const Scalars next = load(select(takes_right, right, left));
-      a = select_each(takes_right, a, next);
-      b = select_each(takes_right, next, b);
-    }
-    barrier();
-    if_(first_ + shape_.per_item < end && starts_[local_id() + 1] != left,
-        [&] { atomic_store(has_failed_[0], 1); });
-    put(own);
-    barrier();
-  }
-
-  Var<bool> has_failed() const { return has_failed_[0] != 0; }
-
-  void write(const Array& to, const Index& first) const {
-    for (int k = 0; k < shape_.per_item; ++k) {
-      const Var<int> i = local_id() + k * shape_.items;
-      if_(i < size_, [&] { to.store(first + i, elements_.load(i)); });
-    }
-  }
-
- private:
-  void put(const std::vector<Scalars>& own) const {
-    for (int k = 0; k < shape_.per_item; ++k) elements_.store(first_ + k, own[k]);
-  }
-
-  const TilePolicy shape_;
-  const Var<int> size_;
-  const Apply& comes_before_;
-  const Var<int> first_ = local_id() * shape_.per_item;
-  const ScratchArray elements_;
-  const Shared<int> starts_{shape_.items, "starts"};
-  const Shared<int> has_failed_{1, "has_failed"};
-};
 
 /// `from` and `to` may be the same. A tile that fails keeps its order.
 void sort_tile(const Array& from, const Array& to, const Array& failures, const Apply& comes_before,
@@ -116,21 +23,10 @@ void sort_tile(const Array& from, const Array& to, const Array& failures, const 
   const Index first = group_id() * shape.size();
   const Var<int> count = cast<int>(min(size - first, shape.size()));
   const MergeTile tile(from.layout(), shape, count, comes_before);
-  const auto load = [&] { tile.load(from, [&](const Var<int>& i) { return first + i; }); };
-  load();
-  tile.sort_own();
-  Var<int> run_items = 1;
-  while_([&] { return run_items * shape.per_item < count; },
-         [&] {
-           const Var<int> width = run_items * shape.per_item;
-           const Var<int> begin = min((local_id() & (-2 * run_items)) * shape.per_item, count);
-           tile.merge(begin, min(begin + width, count), min(begin + 2 * width, count));
-           run_items *= 2;
-         });
-  if_(tile.has_failed(), [&] {
-    for (const auto& i : workgroup::parallel(range(count)))
-      to.store(first + i, from.load(first + i));
-  }).else_([&] { tile.write(to, first); });
+  const auto at = [&](const Var<int>& i) { return first + i; };
+  tile.load(from, at);
+  tile.sort();
+  tile.write_or_copy(from, at, to, first);
 }
 
 /// The two runs whose merge gives the tile, where a run has `run_tiles` tiles.
@@ -214,7 +110,7 @@ void merge_tile(const Array& from, const Array& to, const Array& splits, const A
   const MergeTile tile(from.layout(), shape, count, comes_before);
   tile.load(from,
             [&](const Var<int>& i) { return select(i < from_left, left, right - from_left) + i; });
-  tile.merge(0, from_left, count);
+  tile.merge(from_left);
   fail_if(tile.has_failed(), cast<int>(pass) + 1);
   tile.write(to, first);
 }

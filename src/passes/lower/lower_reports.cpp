@@ -233,7 +233,7 @@ class ReportLowering {
       for (size_t k = 0; k < failure.size(); ++k)
         values[k] = compute(O::select, {passes, values[k], failure[k]});
     }
-    values.append(std::span(pairs).first(own));
+    values.append(std::span(pairs).first(std::min(own, log::fault_values - values.size())));
     while (values.size() < log::fault_values) values.push_back(number(0));
     Operands arguments{log_};
     arguments.append(header());

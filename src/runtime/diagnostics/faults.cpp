@@ -55,6 +55,10 @@ std::string describe_out_of_range(const ir::Module& module, const ir::Op& access
                                   std::span<const int64_t> values) {
   using namespace ir::log;
   const ir::Op& bounds = module.kernel()[access.guard];
+  if (values.size() < first_own_value + 2 * size_t{bounds.index}) {
+    return fmt::format("{} an element whose index {} is out of range for an extent of {}",
+                       verb_of(access), values[failed_index], values[failed_extent]);
+  }
   const std::span own = values.subspan(first_own_value, 2 * size_t{bounds.index});
   std::string why = fmt::format("for {} of {}", bounds.index == 1 ? "a size" : "extents",
                                 fmt::join(every_other(own, 1), " x "));

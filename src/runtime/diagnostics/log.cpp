@@ -89,9 +89,9 @@ Error describe_fault(const Record& first, uint32_t count) {
     const auto value = [&](size_t i) {
       return i < first.values.size() ? static_cast<int64_t>(first.values[i]) : 0;
     };
-    return Error(fmt::format("{}: in kernel {:?}: {}", ir::to_string(first.op->location),
-                             first.module->name(),
-                             fmt::format(fmt::runtime(text), value(0), value(1))));
+    return Error(fmt::format(
+        "{}: in kernel {:?}: {}", ir::to_string(first.op->location), first.module->name(),
+        fmt::format(fmt::runtime(text), value(0), value(1), value(2), value(3))));
   }
   std::string what =
       first.op->code == ir::Opcode::assertion

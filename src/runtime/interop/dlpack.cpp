@@ -70,7 +70,7 @@ UntypedSpan span_on(DeviceState& device, const dlpack::Tensor& tensor, TensorKin
   }
   if (tensor.extents == nullptr && !is_scalar) ir::fail(here, "the tensor has no shape");
   UntypedSpan shape{
-      .memory = nullptr, .element_size = kind.layout.size, .rank = kind.rank, .extents = {1, 1, 1}};
+      .memory = nullptr, .element_size = kind.layout.size, .rank = kind.rank, .extents = {1}};
   uint64_t dense = 1;  // wraps only for extents that are rejected below
   for (int d = tensor.rank - 1; d >= 0; --d) {
     shape.extents[d] = tensor.extents[d];

@@ -47,7 +47,7 @@ Handles handles_of(const detail::UntypedSpan& span, std::initializer_list<Api> a
 }
 
 detail::UntypedSpan in_a_row(int64_t count, const detail::Layout& layout) {
-  return {.memory = nullptr, .element_size = layout.size, .extents = {count, 1, 1}};
+  return {.memory = nullptr, .element_size = layout.size, .extents = {count}};
 }
 
 constexpr std::string_view pointers = "pointers; those are for cpu, check and cuda";

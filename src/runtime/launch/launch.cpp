@@ -25,7 +25,7 @@ class Arguments {
     words.reserve(usual_words);
     footprints.reserve(usual_views);
     words.resize(ir::first_user_word);
-    std::ranges::copy(shape.count.sizes, words.begin() + ir::count_word);
+    std::copy_n(shape.count.sizes.begin(), max_launch_rank, words.begin() + ir::count_word);
   }
 
   /// The bytes from a view's lowest address to its highest.
@@ -137,7 +137,7 @@ void add_view(Arguments& arguments, const Layout& layout, const UntypedSpan& spa
   variant.aligned = variant.aligned && first % ir::wide_bytes == 0;
 
   // A stride that never reaches a second element is arbitrary, so use a dense array's stride.
-  std::array<int64_t, 3> strides = span.strides;
+  Sizes strides = span.strides;
   int64_t below = 0;
   int64_t above = 0;
   int64_t dense = 1;

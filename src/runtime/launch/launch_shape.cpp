@@ -27,7 +27,8 @@ int64_t reach(const Extents& extents, int64_t times = 1) {
 std::array<int16_t, 3> threads_for(const Extents& items, const Target& target) {
   const int total = std::min<int>(256, std::bit_floor<unsigned>(target.max_group_size));
   const int last = items.rank - 1;
-  if (last == 2 && total == 256 && std::ranges::min(items.sizes) >= 16 && items[2] % 4 == 0)
+  if (last == 2 && total == 256 && std::min({items[0], items[1], items[2]}) >= 16 &&
+      items[2] % 4 == 0)
     return {4, 4, 16};
   const int64_t rows = last == 0 ? 1 : reach(items) / std::max<int64_t>(items[last], 1);
   std::array<int16_t, 3> threads{1, 1, 1};
@@ -56,6 +57,12 @@ std::array<int64_t, 3> unfolded_grid(int rank, const passes::Variant& variant, i
 
 ir::LaunchForm checked_form(const detail::Shape& shape, const Target& target,
                             std::string_view kernel) {
+  if (shape.count.rank > detail::max_launch_rank) {
+    ir::fail(shape.here,
+             "kernel {:?} is launched over {}, but a launch has at most 3 dimensions; multiply the "
+             "first ones together",
+             kernel, to_string(shape.count));
+  }
   if (std::ranges::min(shape.count.sizes) < 0) {
     ir::fail(shape.here, "kernel {:?} is launched over {} {}; a count cannot be negative", kernel,
              to_string(shape.count), shape.grouped ? "groups" : "items");

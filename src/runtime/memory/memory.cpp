@@ -100,7 +100,7 @@ EpochWords epoch_words(StreamRef where, int64_t count, SourceLocation here) {
       words = {.memory = std::make_shared<Allocation>(
                    where.device, runtime::Pool::Block{address, {}}, 8 * kept_words, here),
                .element_size = 8,
-               .extents = {kept_words, 1, 1}};
+               .extents = {kept_words}};
     }
   }
   if (!may_reuse || words.memory == nullptr) {

@@ -20,7 +20,7 @@ class ArrayPrinter {
  public:
   ArrayPrinter(std::ostream& out, const PrintedArray& array)
       : out_(out), array_(array), span_(array.span) {
-    for (int d = 0; d < 3; ++d) {
+    for (int d = 0; d < span_.rank; ++d) {
       const int64_t extent = span_.extents[d];
       const bool is_cut = span_.size() > longest_in_full && extent > 2 * kept_at_each_end;
       for (int64_t i = 0; i < extent && span_.size() > 0; ++i) {
@@ -61,22 +61,31 @@ class ArrayPrinter {
   void read_elements() {
     const int64_t size = array_.layout->size;
     // Single elements are downloaded with no kernel, even from a span with gaps.
-    const bool is_piecemeal = array_.host == nullptr && span_.size() > longest_in_full;
+    const std::vector<int64_t> shown = shown_elements();
+    const bool is_piecemeal = array_.host == nullptr && span_.size() > longest_in_full &&
+                              std::ssize(shown) <= longest_in_full;
     std::vector<std::byte> bytes(is_piecemeal ? size : size * span_.size());
     if (array_.host != nullptr) std::memcpy(bytes.data(), array_.host, bytes.size());
     if (array_.host == nullptr && !is_piecemeal)
       download(span_, *array_.layout, bytes.data(), array_.here);
-    for (const int64_t i : shown_[0]) {
-      for (const int64_t j : shown_[1]) {
-        for (const int64_t k : shown_[2]) {
-          if (i == gap || j == gap || k == gap) continue;
-          const int64_t flat = (i * span_.extents[1] + j) * span_.extents[2] + k;
-          if (is_piecemeal)
-            download(span_.element(flat, array_.here), *array_.layout, bytes.data(), array_.here);
-          texts_.push_back(text_of(&bytes[is_piecemeal ? 0 : flat * size]));
+    for (const int64_t flat : shown) {
+      if (is_piecemeal)
+        download(span_.element(flat, array_.here), *array_.layout, bytes.data(), array_.here);
+      texts_.push_back(text_of(&bytes[is_piecemeal ? 0 : flat * size]));
+    }
+  }
+
+  /// Their positions in row-major order.
+  std::vector<int64_t> shown_elements() const {
+    std::vector<int64_t> positions{0};
+    for (int d = 0; d < span_.rank; ++d) {
+      for (const int64_t outer : std::exchange(positions, {})) {
+        for (const int64_t i : shown_[d]) {
+          if (i != gap) positions.push_back(outer * span_.extents[d] + i);
         }
       }
     }
+    return positions;
   }
 
   /// Numbers take the stream's own format.
@@ -112,7 +121,7 @@ class ArrayPrinter {
   const PrintedArray& array_;
   const UntypedSpan& span_;
   /// For each dimension, the indices to show, with `gap` in place of the others.
-  std::array<std::vector<int64_t>, 3> shown_;
+  std::array<std::vector<int64_t>, max_rank> shown_;
   std::vector<std::string> texts_;
   size_t next_ = 0;
   size_t width_ = 0;

@@ -14,16 +14,24 @@ namespace {
 
 using runtime::Command;
 
-/// Copies one rank-3 view of `layout` to another.
-KernelState& copy_kernel(const Layout& layout, SourceLocation here) {
+/// Copies one view of `layout` to another, of rank 3 or more. The launch's first dimension covers
+/// all but the views' last two.
+KernelState& copy_kernel(const Layout& layout, int rank, SourceLocation here) {
   static auto* const mutex = new std::mutex;
-  static auto* const kernels = new std::map<const Layout*, std::shared_ptr<KernelState>>;
-  const auto body = [&layout] {
+  static auto* const kernels =
+      new std::map<std::pair<const Layout*, int>, std::shared_ptr<KernelState>>;
+  const auto body = [&layout, rank] {
     begin_parameter(0);
-    const ViewId from = view_parameter(layout, 3, false);
+    const ViewId from = view_parameter(layout, rank, false);
     begin_parameter(1);
-    const ViewId to = view_parameter(layout, 3, true);
-    const std::array position{item_id(0).knap_ref(), item_id(1).knap_ref(), item_id(2).knap_ref()};
+    const ViewId to = view_parameter(layout, rank, true);
+    Scalars position{item_id(0).knap_ref(), item_id(1).knap_ref(), item_id(2).knap_ref()};
+    for (int d = rank - 3; d > 0; --d) {
+      const ScalarRef rest = position[0];
+      position[0] = apply(ScalarOp::rem, Scalar::i64, {rest, view_extent(from, d)});
+      position.insert(position.begin(),
+                      apply(ScalarOp::div, Scalar::i64, {rest, view_extent(from, d)}));
+    }
     const Scalars values = copy(element(from, position));
     assign_each(element(to, position), values);
     // `read_densely` reports uninitialised elements instead, at the line of each call.
@@ -31,7 +39,7 @@ KernelState& copy_kernel(const Layout& layout, SourceLocation here) {
       op.may_be_unwritten = op.code == ir::Opcode::load;
   };
   const std::lock_guard lock(*mutex);
-  std::shared_ptr<KernelState>& kernel = (*kernels)[&layout];
+  std::shared_ptr<KernelState>& kernel = (*kernels)[{&layout, rank}];
   if (kernel == nullptr)
     kernel =
         make_kernel("copy", body, {.parameter_names = {"from", "to"}, .retrace = false}, 2, here);
@@ -39,7 +47,7 @@ KernelState& copy_kernel(const Layout& layout, SourceLocation here) {
 }
 
 /// The same elements with leading extents of 1, so that the last dimension stays the fastest.
-UntypedSpan as_rank_three(UntypedSpan span) {
+UntypedSpan with_three_dimensions(UntypedSpan span) {
   for (; span.rank < 3; ++span.rank) {
     span.extents = {1, span.extents[0], span.extents[1]};
     span.strides = {0, span.strides[0], span.strides[1]};
@@ -49,14 +57,16 @@ UntypedSpan as_rank_three(UntypedSpan span) {
 
 int64_t bytes_in(const UntypedSpan& span) { return span.size() * span.element_size; }
 
-/// The two spans must have the same shape.
+/// The two spans must have the same shape, and not be empty.
 void copy_elements(StreamState& stream, const UntypedSpan& from, const UntypedSpan& to,
                    const Layout& type, SourceLocation here) {
   const Layout& layout = type.whole != nullptr ? *type.whole : type;
-  const UntypedSpan source = as_rank_three(from);
-  const UntypedSpan destination = as_rank_three(to);
-  const Items items(source.extents[0], source.extents[1], source.extents[2]);
-  launch_with({stream.device, &stream}, copy_kernel(layout, here), {items, here},
+  const UntypedSpan source = with_three_dimensions(from);
+  const UntypedSpan destination = with_three_dimensions(to);
+  const int64_t height = source.extents[source.rank - 2];
+  const int64_t width = source.extents[source.rank - 1];
+  const Items items(source.size() / (height * width), height, width);
+  launch_with({stream.device, &stream}, copy_kernel(layout, source.rank, here), {items, here},
               [&](Arguments& arguments) {
                 add_view(arguments, layout, source, false);
                 add_view(arguments, layout, destination, true);
@@ -65,9 +75,8 @@ void copy_elements(StreamState& stream, const UntypedSpan& from, const UntypedSp
 
 UntypedSpan dense_like(StreamState& stream, const UntypedSpan& span, bool zeroed,
                        SourceLocation here) {
-  Extents extents(span.extents[0], span.extents[1], span.extents[2]);
-  extents.rank = span.rank;
-  UntypedSpan dense = allocate_scratch({stream.device, &stream}, span.element_size, extents, here);
+  UntypedSpan dense =
+      allocate_scratch({stream.device, &stream}, span.element_size, span.shape(), here);
   if (zeroed) clear({stream.device, &stream}, dense, here);
   return dense;
 }

@@ -10,7 +10,7 @@
 namespace knap::detail {
 namespace {
 
-std::string to_string(const std::array<int64_t, 3>& sizes, int rank) {
+std::string to_string(const Sizes& sizes, int rank) {
   return fmt::to_string(fmt::join(sizes.begin(), sizes.begin() + rank, " x "));
 }
 
@@ -48,6 +48,24 @@ UntypedSpan UntypedSpan::transposed() const {
   return turned;
 }
 
+void check_permutation(std::span<const int64_t> order, SourceLocation here) {
+  for (int64_t d = 0; d < std::ssize(order); ++d) {
+    if (std::ranges::count(order, d) == 1) continue;
+    ir::fail(here, "permuted is given ({}), and needs each of the dimensions 0 to {} once",
+             fmt::join(order, ", "), order.size() - 1);
+  }
+}
+
+UntypedSpan UntypedSpan::permuted(std::span<const int64_t> order, SourceLocation here) const {
+  check_permutation(order, here);
+  UntypedSpan turned = *this;
+  for (int d = 0; d < rank; ++d) {
+    turned.extents[d] = extents[order[d]];
+    turned.strides[d] = strides[order[d]];
+  }
+  return turned;
+}
+
 std::optional<int64_t> UntypedSpan::spacing() const {
   std::optional<int64_t> innermost;
   int64_t count = 1;
@@ -74,7 +92,7 @@ UntypedSpan UntypedSpan::reshape(Extents shape, SourceLocation here) const {
     is_valid =
         is_valid && each >= 0 && !__builtin_mul_overflow(reach, std::max<int64_t>(each, 1), &reach);
   }
-  if (!is_valid || shape[0] * shape[1] * shape[2] != size()) {
+  if (!is_valid || shape.sizes.product() != size()) {
     ir::fail(here, "an array of {} cannot be reshaped to {}", to_string(extents, rank),
              to_string(shape.sizes, shape.rank));
   }
@@ -102,7 +120,7 @@ UntypedSpan UntypedSpan::fix(int dimension, int64_t index, SourceLocation here) 
   part.byte_offset += index * strides[dimension] * element_size;
   std::shift_left(part.extents.begin() + dimension, part.extents.end(), 1);
   std::shift_left(part.strides.begin() + dimension, part.strides.end(), 1);
-  part.extents[2] = part.strides[2] = 1;
+  part.extents.back() = part.strides.back() = 1;
   --part.rank;
   return part;
 }
@@ -162,7 +180,7 @@ UntypedSpan UntypedSpan::reinterpreted(const Layout& layout, SourceLocation here
 UntypedSpan UntypedSpan::element(int64_t flat, SourceLocation here) const {
   if (flat < 0 || flat >= size())
     ir::fail(here, "index {} is out of range for an array of {} elements", flat, size());
-  UntypedSpan one{memory, element_size, 1, byte_offset, {1, 1, 1}};
+  UntypedSpan one{memory, element_size, 1, byte_offset, {1}};
   for (int d = rank - 1; d >= 0; --d) {
     one.byte_offset += flat % extents[d] * strides[d] * element_size;
     flat /= extents[d];

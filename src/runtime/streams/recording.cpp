@@ -134,4 +134,18 @@ void Recording::replay(const Stream& stream, detail::Caller here) const {
   state_->device.at(here, [&](runtime::Driver&) { state_->replay(chosen); });
 }
 
+void Recording::replay_while(const Span<const int>& flag, detail::Caller here) const {
+  replay_while(flag, Device(state_->device).main_stream(), here);
+}
+
+void Recording::replay_while(const Span<const int>& flag, const Stream& stream,
+                             detail::Caller here) const {
+  if (flag.size() != 1)
+    ir::fail(here, "the flag of replay_while has {} elements, and not 1", flag.size());
+  const auto used = state_->memory.find(flag.knap_span().memory);
+  if (used == state_->memory.end() || !used->second)
+    ir::fail(here, "the recorded work never writes this flag, so the replays could not end");
+  while (flag.read({0, here}) != 0) replay(stream, here);
+}
+
 }  // namespace knap

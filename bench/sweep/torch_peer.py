@@ -1,0 +1,33 @@
+"""PyTorch's side of the sweep. Reads a shape and an expression from each line, and answers with the milliseconds."""
+
+import json
+import sys
+
+import torch  # type: ignore[import-not-found]
+
+
+def main() -> None:
+    names: dict[str, object] = {"torch": torch}
+    shape: list[int] = []
+    for line in sys.stdin:
+        wanted, expression = json.loads(line)
+        if wanted != shape:
+            shape = wanted
+            names["x"] = torch.rand(shape, device="cuda")
+            names["row"] = torch.rand(shape[-1], device="cuda")
+            names["picks"] = torch.randint(shape[0], (shape[0],), device="cuda")
+            torch.cuda.empty_cache()
+        code = compile(expression, "case", "eval")
+        start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+        eval(code, names)
+        # The device is kept busy while Python queues the call, so that only the device's time counts.
+        torch.cuda._sleep(400_000)
+        start.record()
+        eval(code, names)
+        stop.record()
+        stop.synchronize()
+        print(start.elapsed_time(stop), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,371 @@
+// Merges and set operations. A search along the merge path cuts the result into tiles, and on a GPU
+// each tile into the items' parts. A set operation pairs the nth copy of a key in one array with
+// the nth in the other, so its cuts follow a *balanced path* (Baxter, 2013), which never parts a
+// pair.
+//
+// The kernels see both inputs as one array, in which the second starts at `middle`.
+#include "knap/merge.hpp"
+
+#include "library/algorithms/load_balance.hpp"
+#include "library/graph/formula.hpp"
+#include "library/graph/results.hpp"
+#include "library/group/collectives.hpp"
+#include "library/group/lookback.hpp"
+#include "library/group/tiles.hpp"
+#include "library/policies/balance_policies.hpp"
+#include "library/sort/merge_path.hpp"
+#include "library/sort/order.hpp"
+
+namespace knap::library {
+namespace {
+
+using detail::MergeKind;
+
+/// Two sorted runs that lie one after the other, from 0 to `end`.
+template <class Integer>
+struct TwoRuns {
+  /// Where the two runs go on after `position` elements, or after one more if that completes a
+  /// pair.
+  std::array<Var<Integer>, 2> cut(const Var<Integer>& position, MergeKind kind, int arity) const {
+    Var<Integer> left = split_of<Integer>(load, comes_before, 0, middle, end, position, arity);
+    Var<Integer> right = middle + position - left;
+    if (kind == MergeKind::all) return {left, right};
+    if_(right < end, [&] {
+      // The first run's copies of this key are all before the cut, since ties go to that run.
+      const Scalars key = load(right);
+      const auto copies_before = [&](const Var<Integer>& at, const Var<Integer>& limit) {
+        return gallop(limit, [&](const Var<Integer>& k) {
+          return !precedes(comes_before, load(at - 1 - k), key);
+        });
+      };
+      const Var<Integer> in_first = copies_before(left, left);
+      const Var<Integer> in_second = copies_before(right, right - middle);
+      const Var<Integer> copies = in_first + in_second;
+      const Var<Integer> wanted = max(copies >> 1, in_second);
+      const Var<Integer> available =
+          in_second +
+          gallop<Integer>(min(wanted + 1 - in_second, end - right), [&](const Var<Integer>& k) {
+            return !precedes(comes_before, key, load(right + k));
+          });
+      const Var<Integer> taken = min(wanted, available);
+      left -= taken - in_second;
+      right += taken - in_second + cast<Integer>((copies == 2 * taken + 1) & (taken < available));
+    });
+    return {left, right};
+  }
+
+  struct Step {
+    Var<bool> takes_left, takes_right, is_kept;
+  };
+
+  /// `a` and `b` are the keys at `left` and `right`, or any keys if a run has ended.
+  Step step(const Var<Integer>& left, const Scalars& a, const Var<Integer>& right, const Scalars& b,
+            MergeKind kind) const {
+    const Var<bool> only_right = (right < end) & ((left >= middle) | precedes(comes_before, b, a));
+    if (kind == MergeKind::all) return {!only_right, only_right, true};
+    const Var<bool> only_left = (!only_right) & ((right >= end) | precedes(comes_before, a, b));
+    const Var<bool> is_single = only_left | only_right;
+    return {!only_right, !only_left,
+            kind == MergeKind::either       ? Var<bool>(true)
+            : kind == MergeKind::both       ? !is_single
+            : kind == MergeKind::only_first ? only_left
+                                            : is_single};
+  }
+
+  std::function<Scalars(const Var<Integer>&)> load;
+  Apply comes_before;
+  Var<Integer> middle, end;
+};
+
+Apply on_listed_fields(const Apply& comes_before, const Layout& key) {
+  return [comes_before, &key](const Scalars& both) {
+    const auto second = both.begin() + std::ssize(key.fields);
+    return combine(comes_before, listed_part({both.begin(), second}, key),
+                   listed_part({second, both.end()}, key));
+  };
+}
+
+/// A pair can make a tile one longer.
+int cut_spacing(TilePolicy shape, MergeKind kind) {
+  return shape.size() - (kind == MergeKind::all ? 0 : 1);
+}
+
+/// Twice the cut's position in the first array, plus 1 if the cut comes one element late.
+Scalars tile_cut(const Formula& f) {
+  const TwoRuns<int64_t> runs{[&](const Index& i) { return f.load(0, i); },
+                              on_listed_fields(f.lambda(), f.layout_of(0)), f.size(0), f.size(1)};
+  const Index position = min(f.index() * f.size(2), runs.end);
+  const auto [left, right] =
+      runs.cut(position, static_cast<MergeKind>(f.constant(0)), search_arity(target()));
+  return detail::scalars_of(2 * left + (left + right - runs.middle - position));
+}
+
+/// A tile's part of each input. Unsorted inputs leave both parts inside their arrays.
+struct MergeRanges {
+  MergeRanges(const Array& cuts, const Index& tile, const Index& middle, const Index& end,
+              int spacing) {
+    const auto [before, after] = cuts_around(cuts, tile);
+    const Index position = tile * spacing + (before & 1);
+    left = before >> 1;
+    right = middle + position - left;
+    count = cast<int>(max(min((tile + 1) * spacing, end) + (after & 1) - position, 0));
+    from_left = cast<int>(
+        clamp((after >> 1) - left, max(count - (end - right), 0), min(middle - left, count)));
+  }
+
+  /// The position in the inputs of an element of the tile.
+  Index source(const Var<int>& i) const {
+    return select(i < from_left, left, right - from_left) + i;
+  }
+
+  Index left, right;
+  Var<int> from_left, count;
+};
+
+/// What a kernel needs to write its tile's results.
+struct MergeOutput {
+  /// Every item must call this. Returns where the tile's results go, and how many of them fit.
+  std::pair<Index, Var<int>> place(const Index& tile, const DecoupledLookback& lookback,
+                                   const Var<int>& kept) const {
+    const Maybe before = lookback.exclusive_prefix();
+    const Index first = select(as<bool>(before.is_present), as_index(before.value), 0);
+    if_(tile == group_count() - 1 && local_id() == 0,
+        [&] { count.store(0, detail::scalars_of(min(first + kept, bound))); });
+    return {first, cast<int>(clamp(capacity - first, 0, kept))};
+  }
+
+  Array out, count;
+  Index capacity, bound;
+};
+
+struct HostMergeOutput {
+  std::function<MergeOutput()> add_to(KernelPlan& plan) const {
+    const std::tuple makers{plan.add(Out{out}), plan.add(Out{count}), plan.add(out->size()),
+                            plan.add(bound)};
+    return [makers] {
+      return std::apply([](const auto&... make) { return MergeOutput{make()...}; }, makers);
+    };
+  }
+
+  HostArray out, count;
+  int64_t bound;
+};
+
+struct MergeForm {
+  MergeKind kind;
+  bool has_values;
+  ScanPhase phase;
+  /// The type in which results are counted.
+  Scalar counter;
+};
+
+void merge_in_tile(const Array& keys, const Array& values, const Array& cuts,
+                   const MergeOutput& result, const TileStatus& status, const Apply& comes_before,
+                   const Index& middle, const Index& end, TilePolicy shape, MergeForm form) {
+  const bool keeps_all = form.kind == MergeKind::all;
+  const Index tile =
+      keeps_all ? group_id() : claim_tile(form.phase, status, layout_for({form.counter}));
+  const MergeRanges ranges(cuts, tile, middle, end, cut_spacing(shape, form.kind));
+  const ScratchArray staged(detail::Space::shared, keys.layout(), shape.size(), "keys");
+  std::vector<Position> positions;
+  for (int k = 0; k < shape.per_item; ++k)
+    positions.push_back(
+        {clamp(ranges.source(min(local_id() + k * shape.items, ranges.count - 1)), 0, end - 1)
+             .knap_ref()});
+  for (int k = 0; const Element& each : keys.read(positions))
+    staged.store(local_id() + k++ * shape.items, each.value);
+  barrier();
+
+  const TwoRuns<int> runs{[&](const Var<int>& i) { return staged.load(i); },
+                          on_listed_fields(comes_before, keys.layout()), ranges.from_left,
+                          ranges.count};
+  const auto load = [&](const Var<int>& i) { return staged.load(min(i, shape.size() - 1)); };
+  const Var<int> own_first = local_id() * shape.per_item;
+  auto [left, right] = runs.cut(min(own_first, ranges.count), form.kind, 2);
+  const Var<int> stop = min(own_first + shape.per_item, ranges.count) + runs.middle;
+  Scalars a = load(left), b = load(right);
+  std::vector<std::pair<Scalars, Var<int>>> own;
+  Var<uint32_t> kept;
+  for (int k = 0; k < shape.per_item; ++k) {
+    const auto step = runs.step(left, a, right, b, form.kind);
+    own.emplace_back(select_each(step.takes_left, a, b),
+                     min(select(step.takes_left, left, right), shape.size() - 1));
+    kept |= select(step.is_kept & (left + right < stop), 1U << k, 0U);
+    left += cast<int>(step.takes_left);
+    right += cast<int>(step.takes_right);
+    const Scalars next = load(select(step.takes_left, left, right));
+    a = select_each(step.takes_left, next, a);
+    b = keeps_all ? select_each(step.takes_left, b, next) : load(right);
+  }
+  barrier();
+
+  if (keeps_all) {
+    const ScratchArray sources(detail::Space::shared,
+                               layout_for({small_shared_type(target(), Scalar::u16)}),
+                               form.has_values ? shape.size() : 1, "sources");
+    for (int k = 0; k < shape.per_item; ++k) {
+      staged.store(own_first + k, own[k].first);
+      if (form.has_values) sources.store(own_first + k, detail::scalars_of(own[k].second));
+    }
+    barrier();
+    positions.clear();
+    for (int k = 0; k < shape.per_item && form.has_values; ++k)
+      positions.push_back({ranges
+                               .source(cast<int>(as_index(sources.load(
+                                   min(local_id() + k * shape.items, ranges.count - 1)))))
+                               .knap_ref()});
+    const Elements moved = values.read(positions);
+    for (int k = 0; k < shape.per_item; ++k) {
+      const Var<int> i = local_id() + k * shape.items;
+      if_(i < ranges.count, [&] {
+        result.out.store(
+            tile * shape.size() + i,
+            detail::joined({staged.load(i), form.has_values ? moved[k].value : Scalars{}}));
+      });
+    }
+    return;
+  }
+  const Apply add = by_scalar(ScalarOp::add);
+  const Prefix ranks = across_items(detail::scalars_of(popcount(kept)), add);
+  const DecoupledLookback lookback(form.phase, status, tile,
+                                   {detail::copy(ranks.total[0], form.counter)}, add);
+  if (form.phase == ScanPhase::reduce) return;
+  Var<int> next = select(as<bool>(ranks.before.is_present), as<int>(ranks.before.value[0]), 0);
+  for (int k = 0; k < shape.per_item; ++k)
+    if_((kept & 1U << k) != 0U, [&] { staged.store(next++, own[k].first); });
+  barrier();
+  const auto [first, fitting] = result.place(tile, lookback, as<int>(ranks.total[0]));
+  each_in_tile(shape, fitting, [&, &first = first](const Var<int>& i) {
+    result.out.store(first + i, staged.load(i));
+  });
+}
+
+/// The CPU's kernel, in which one item runs through the tile with no branches. A step waits for the
+/// one before it, so the item takes turns between several parts of the tile.
+void merge_in_chunk(const Array& keys, const Array& values, const Array& cuts,
+                    const MergeOutput& result, const TileStatus& status, const Apply& comes_before,
+                    const Index& middle, const Index& end, TilePolicy shape, MergeForm form) {
+  const bool keeps_all = form.kind == MergeKind::all;
+  const Index tile =
+      keeps_all ? group_id() : claim_tile(form.phase, status, layout_for({form.counter}));
+  const MergeRanges ranges(cuts, tile, middle, end, cut_spacing(shape, form.kind));
+  const auto stage = [&](const Array& from, std::string_view name) {
+    const ScratchArray staged(detail::Space::shared, from.layout(), shape.size() + 1, name);
+    each_lane_below(ranges.from_left,
+                    [&](const Var<int>& i) { staged.store(i, from.load(ranges.left + i)); });
+    each_lane_below(ranges.count - ranges.from_left, [&](const Var<int>& i) {
+      staged.store(ranges.from_left + i, from.load(ranges.right + i));
+    });
+    if_(local_id() == 0, [&] { staged.store(ranges.count, from.load(0)); });
+    return staged;
+  };
+  const ScratchArray staged = stage(keys, "keys");
+  const std::optional<ScratchArray> staged_values =
+      form.has_values ? std::optional(stage(values, "values")) : std::nullopt;
+  const auto element = [&](const Var<int>& i) {
+    return detail::joined({staged.load(i), staged_values ? staged_values->load(i) : Scalars{}});
+  };
+  constexpr int parts = 4;
+  const int part_size = static_cast<int>(divide_up(shape.size(), parts)) + 1;
+  const Shared<int> sources(parts * part_size, "sources");
+  const Shared<int> kept(parts, "kept");
+  barrier();
+  if_(local_id() == 0, [&] {
+    const TwoRuns<int> runs{[&](const Var<int>& i) { return staged.load(i); },
+                            on_listed_fields(comes_before, keys.layout()), ranges.from_left,
+                            ranges.count};
+    const Var<int> share = (ranges.count + (parts - 1)) / parts;
+    std::vector<std::array<Var<int>, 2>> cursors;
+    std::vector<Var<int>> next;
+    for (int p = 0; p < parts; ++p) {
+      cursors.push_back(runs.cut(min(p * share, ranges.count), form.kind, 2));
+      next.emplace_back(p * part_size);
+    }
+    for ([[maybe_unused]] const auto& round : range(share)) {
+      for (int p = 0; p < parts; ++p) {
+        auto& [left, right] = cursors[p];
+        const Var<int> is_live =
+            cast<int>(left + right < min((p + 1) * share, ranges.count) + runs.middle);
+        const auto step = runs.step(left, staged.load(left), right, staged.load(right), form.kind);
+        sources[next[p]] = right ^ ((left ^ right) & -cast<int>(step.takes_left));
+        next[p] += cast<int>(step.is_kept) & is_live;
+        left += cast<int>(step.takes_left) & is_live;
+        right += cast<int>(step.takes_right) & is_live;
+      }
+    }
+    for (int p = 0; p < parts; ++p) kept[p] = next[p] - p * part_size;
+  });
+  barrier();
+  Var<int> total;
+  for (int p = 0; p < parts; ++p) total += kept[p];
+  std::pair<Index, Var<int>> place{tile * shape.size(), total};
+  if (!keeps_all) {
+    const DecoupledLookback lookback(form.phase, status, tile,
+                                     {detail::copy(total.knap_ref(), form.counter)},
+                                     by_scalar(ScalarOp::add));
+    if (form.phase == ScanPhase::reduce) return;
+    place = result.place(tile, lookback, total);
+  }
+  if_(local_id() == 0, [&] {
+    for (const auto& p : range(parts)) {
+      const Var<int> size = min(Var<int>(kept[p]), place.second);
+      for (const auto& i : range(size))
+        result.out.store(place.first + i, element(sources[p * part_size + i]));
+      place.first += size;
+      place.second -= size;
+    }
+  });
+}
+
+int64_t most_results(MergeKind kind, int64_t a, int64_t b) {
+  return kind == MergeKind::both ? std::min(a, b) : kind == MergeKind::only_first ? a : a + b;
+}
+
+}  // namespace
+}  // namespace knap::library
+
+knap::detail::Results knap::detail::merge_arrays(MergeKind kind, const std::array<HostArray, 2>& a,
+                                                 const std::array<HostArray, 2>& b,
+                                                 const Order& order, const Destination& to) {
+  using namespace library;
+  const ArrayCall call({a[0], a[1], b[0], b[1], to.out, to.count}, to.options);
+  const bool has_values = a[1] != nullptr;
+  if (has_values) common_shape(a, call.options), common_shape(b, call.options);
+  const HostArray keys = concatenated(call.dense(a[0]), call.dense(b[0]), call.options);
+  const HostArray values =
+      has_values ? concatenated(call.dense(a[1]), call.dense(b[1]), call.options) : keys;
+  const int64_t middle = keys->inputs[0]->size(), size = keys->size();
+  const int64_t bound = most_results(kind, middle, size - middle);
+  const Layout& key = with_no_unlisted(*keys->layout);
+  const auto comes_before = call.trace(std::array{&key, &key}, comparison_of(order));
+
+  const auto compute = [&](const HostArray& out, const HostArray& count) {
+    if (size == 0) return fill_array(count, std::array<int64_t, 1>{}.data(), call.options);
+    const TilePolicy shape =
+        merge_tile_policy(call.target(), *keys->layout, has_values ? values->layout : nullptr,
+                          keys->cost + comes_before->cost, size);
+    const int spacing = cut_spacing(shape, kind);
+    const int64_t tiles = divide_up(size, spacing);
+    const HostArray cuts = prepared_cuts(
+        call,
+        formula_array(call, layout_of<int64_t>(), tiles + 1, tile_cut,
+                      {{keys}, {middle, size, spacing}, {static_cast<int>(kind)}, comes_before}));
+    const Layout& counter = position_layout(size);
+    const auto run = [&](ScanPhase phase, const HostTileStatus& status) {
+      launch(call, {"merge", Groups{tiles, shape.items}},
+             call.is_on_gpu() ? merge_in_tile : merge_in_chunk, In{keys}, In{values}, In{cuts},
+             HostMergeOutput{out, count, bound}, status, comes_before, middle, size,
+             CompileTime{shape},
+             CompileTime{MergeForm{kind, has_values, phase, counter.fields[0].type}});
+    };
+    if (kind == MergeKind::all) return run(ScanPhase::downsweep, {count});
+    launch_with_lookback(call, tiles, counter, call.trace(scalar_operator(ScalarOp::add, counter)),
+                         run);
+  };
+  const ResultParts parts{keys->layout, has_values ? values->layout : nullptr};
+  const std::initializer_list<Reads> reads{{keys, false, comes_before.get()}, {values}};
+  if (kind != MergeKind::all) return write_counted(call, to, parts, bound, reads, compute);
+  return write_result(call, to, parts, size, reads, [&](const HostArray& out) {
+    compute(out, call.allocate(layout_of<int64_t>(), 0));
+  });
+}

@@ -1,0 +1,219 @@
+// Reductions and scans of segments. Both scan a tile at a time, and a reduction then picks the last
+// result of each row.
+#include "library/algorithms/segments.hpp"
+
+#include "knap/segments.hpp"
+#include "library/algorithms/fixed_order.hpp"
+#include "library/algorithms/load_balance.hpp"
+#include "library/graph/formula.hpp"
+#include "library/graph/results.hpp"
+#include "library/group/segmented_tile.hpp"
+#include "library/policies/balance_policies.hpp"
+
+namespace knap::library {
+namespace {
+
+void write_scan(const SegmentedTile& tile, TilePolicy shape, const Array& out, const Index& first,
+                const Var<int>& count, const Scalars& start) {
+  each_in_tile(shape, count, [&](const Var<int>& i) {
+    out.store(first + i, start.empty() ? tile.inclusive(i) : tile.exclusive(i, start));
+  });
+}
+
+/// An element of `in` is a value and whether it is a head.
+void scan_flagged_tile(const Array& in, const Array& out, const TileStatus& status, const Apply& op,
+                       const Scalars& start, const Index& size, TilePolicy shape, ScanPhase phase) {
+  const Layout& value = in.part(0).layout();
+  const Index number = claim_tile(phase, status, SegmentedTile::status_layout(value));
+  const Index first = number * shape.size();
+  const Var<int> count = cast<int>(min(size - first, shape.size()));
+  SegmentedTile tile(value, shape, count, op);
+  tile.load(in, first, size);
+  tile.scan();
+  tile.look_back(phase, status, number);
+  if (phase != ScanPhase::reduce) write_scan(tile, shape, out, first, count, start);
+}
+
+/// Calls `use` with the number of each of the tile's offsets, the offset before it, and the offset
+/// itself.
+void each_offset(const BalancedTiles& rows, const BalancedTile& part,
+                 const std::function<void(const Index&, const Index&, const Index&)>& use) {
+  const auto visit = [&](const Var<int>& k) {
+    const Index i = part.first_offset + k;
+    use(i, select(i > 0, rows.offset(max(i - 1, 0)), 0), rows.offset(i));
+  };
+  architecture_of(target()) == Architecture::cpu ? each_lane_below(part.offsets, visit)
+                                                 : each_item_below(part.offsets, visit);
+}
+
+void scan_balanced_tile(const Array& in, const BalancedTiles& rows, const Array& out,
+                        const TileStatus& status, const Apply& op, const Scalars& start,
+                        TilePolicy shape, bool reduces, ScanPhase phase) {
+  const Index number = claim_tile(phase, status, SegmentedTile::status_layout(in.layout()));
+  const BalancedTile part = rows.tile(number);
+  const Index& first = part.first_element;
+  SegmentedTile tile(in.layout(), shape, part.elements, op);
+  const Var<bool> starts_row = part.first_offset > 0 && rows.offset(part.first_offset - 1) == first;
+  tile.load(in, first, rows.element_count);
+  if_(starts_row & (local_id() == 0), [&] { tile.mark_head(0); });
+  each_offset(rows, part, [&](const Index& i, const Index& before, const Index& offset) {
+    const Var<bool> is_new =
+        check_offset(i, offset, before, rows.element_count) & ((offset > before) | (i == 0));
+    if_(is_new & (offset >= first) & (offset - first < part.elements),
+        [&] { tile.mark_head(cast<int>(offset - first)); });
+  });
+  barrier();
+  require(part.is_consistent, "the offsets fall somewhere, which they may not");
+  tile.scan();
+  tile.look_back(phase, status, number);
+  if (phase == ScanPhase::reduce) return;
+  if (!reduces) return write_scan(tile, shape, out, first, part.elements, start);
+  each_offset(rows, part, [&](const Index& i, const Index& before, const Index& offset) {
+    const Scalars total = tile.inclusive(cast<int>(clamp(offset - first, 0, part.elements)) - 1);
+    if_(i > 0,
+        [&] { out.store(i - 1, select_each(offset == before, start, combine(op, start, total))); });
+  });
+}
+
+void visit_offset(const Array& offsets, const Array& marks, const Index& size, bool marks_heads) {
+  const Index i = item_id();
+  const Index before = select(i > 0, as_index(offsets.load(max(i - 1, 0))), 0);
+  const Index offset = as_index(offsets.load(i));
+  const Var<bool> is_valid = check_offset(i, offset, before, size);
+  if_(marks_heads ? is_valid & (offset >= 0) : Var<bool>(!is_valid),
+      [&] { atomic_store(marks.at<int>(marks_heads ? offset : Index(0)), 1); });
+}
+
+std::optional<TilePolicy> tile_for(const ArrayCall& call, const HostArray& values,
+                                   const tracing::Lambda& op) {
+  if (values->size() == 0 || needs_fixed_order(call, *values->layout)) return std::nullopt;
+  return segment_policy(call.target(), *values->layout, values->cost + op.cost);
+}
+
+template <class Launch>
+void launch_segmented(const ArrayCall& call, int64_t tiles, const Callable& op, Launch run) {
+  const Layout& total = SegmentedTile::status_layout(*op.result);
+  launch_with_lookback(
+      call, tiles, total,
+      can_look_back(call.target()) ? nullptr : call.trace({restarting(op.apply), &total}), run);
+}
+
+// Without tiles, a plain scan runs on the values and their flags, and a second kernel picks from
+// its results.
+
+HostArray scan_with_flags(const ArrayCall& call, const HostArray& values, const HostArray& heads,
+                          const Callable& op) {
+  const HostArray both = zipped(values, heads, call.options);
+  const UntypedSpan scanned = detail::scan_array(
+      both, nullptr, {restarting(op.apply), both->layout}, nullptr, call.options);
+  return taken_from(span_of(scanned, *both->layout), 0, *values->layout, call.options);
+}
+
+/// The inputs are the inclusive scan, the heads and the start.
+Scalars shifted_result(const Formula& f) {
+  const Scalars start = f.load(2, 0);
+  return select_each(as<bool>(f.own(1).value[0]) | (f.index() == 0), start,
+                     combine(f.lambda(), start, f.load(0, max(f.index() - 1, 0))));
+}
+
+/// The inputs are the inclusive scan, the offsets and the start.
+Scalars row_total(const Formula& f) {
+  const Index end = clamp(as_index(f.load(1, f.index() + 1)), 0, f.size(0));
+  const Scalars total = detail::copy(f.load(2, 0));
+  if_(end > max(as_index(f.load(1, f.index())), 0),
+      [&] { detail::assign_each(total, combine(f.lambda(), total, f.load(0, end - 1))); });
+  return total;
+}
+
+HostArray heads_at(const ArrayCall& call, const HostArray& offsets, int64_t size) {
+  const HostArray marks = call.allocate(detail::layout_of<int>(), size + 1, true);
+  launch(call, {"mark_heads", Items{offsets->size()}}, visit_offset, In{offsets}, Out{marks}, size,
+         CompileTime{true});
+  return converted(detail::sliced(marks, 0, size, 1, call.options), detail::layout_of<bool>(),
+                   call.options);
+}
+
+Results fold_segments(const detail::ErasedSegments& given, const void* start, const Callable& op,
+                      bool reduces, const Destination& to) {
+  const ArrayCall call({given[0], given[1], to.out}, to.options);
+  const HostArray offsets = readable_offsets(call, given[1]);
+  const HostArray in = converted(call.dense(given[0]), *op.result, call.options);
+  const auto traced = call.trace(op);
+  const auto compute = [&](const HostArray& out) {
+    if (const std::optional<TilePolicy> shape = tile_for(call, in, *traced)) {
+      const LoadBalance rows(call, offsets, in->size(), shape->size());
+      return launch_segmented(
+          call, rows.tiles, op, [&](ScanPhase phase, const HostTileStatus& status) {
+            launch(
+                call,
+                {reduces ? "reduce_segments" : "scan_segments", Groups{rows.tiles, shape->items}},
+                scan_balanced_tile, In{in}, rows, Out{out}, status, traced,
+                HostValue::optional(*op.result, start), CompileTime{*shape}, CompileTime{reduces},
+                CompileTime{phase});
+          });
+    }
+    const HostArray heads = heads_at(call, offsets, in->size());
+    if (!reduces) return segmented_scan(call, in, heads, start, op, out);
+    const HostArray scanned = scan_with_flags(call, in, heads, op);
+    copy_elements(
+        call,
+        formula_array(
+            call, *op.result, out->size(), row_total,
+            {{scanned, offsets, detail::host_value(*op.result, start)}, {in->size()}, {}, traced}),
+        out);
+  };
+  const int64_t size = reduces ? offsets->size() - 1 : in->size();
+  if (size == 0) check_offsets(call, offsets, in->size(), nullptr);
+  // A tile with no elements reads one of another tile's, so even a scan cannot work in place.
+  return write_result(call, to, {reduces ? to.element : op.result}, size,
+                      {{in, false, traced.get()}, {offsets}}, compute);
+}
+
+}  // namespace
+
+void segmented_scan(const ArrayCall& call, const HostArray& values, const HostArray& heads,
+                    const void* start, const Callable& op, const HostArray& out) {
+  const auto traced = call.trace(op);
+  const std::optional<TilePolicy> shape = tile_for(call, values, *traced);
+  if (!shape) {
+    const HostArray scanned = scan_with_flags(call, values, heads, op);
+    return copy_elements(
+        call,
+        start == nullptr
+            ? scanned
+            : formula_array(
+                  call, *op.result, out->size(), shifted_result,
+                  {{scanned, heads, detail::host_value(*op.result, start)}, {}, {}, traced}),
+        out);
+  }
+  const int64_t tiles = divide_up(values->size(), shape->size());
+  const HostArray in = zipped(values, heads, call.options);
+  launch_segmented(call, tiles, op, [&](ScanPhase phase, const HostTileStatus& status) {
+    launch(call, {"segmented_scan", Groups{tiles, shape->items}}, scan_flagged_tile, In{in},
+           Out{out}, status, traced, HostValue::optional(*op.result, start), values->size(),
+           CompileTime{*shape}, CompileTime{phase});
+  });
+}
+
+void check_offsets(const ArrayCall& call, const HostArray& offsets, int64_t size,
+                   const HostArray& is_bad) {
+  launch(call, {"check_offsets", Items{offsets->size()}}, visit_offset, In{offsets},
+         Out{is_bad != nullptr ? is_bad : call.allocate(detail::layout_of<int>(), 1)}, size,
+         CompileTime{false});
+}
+
+}  // namespace knap::library
+
+namespace knap::detail {
+
+Results reduce_segments(const ErasedSegments& rows, const void* start, const Callable& op,
+                        const Destination& to) {
+  return library::fold_segments(rows, start, op, true, to);
+}
+
+Results scan_segments(const ErasedSegments& rows, const void* start, const Callable& op,
+                      const Destination& to) {
+  return library::fold_segments(rows, start, op, false, to);
+}
+
+}  // namespace knap::detail
