@@ -8,7 +8,8 @@ namespace knap::bench {
 
 /// Runs both, requires `agree()`, and then times them on one core each.
 Result race_loop(const Device& dev, const std::function<void()>& ours,
-                 const std::function<void()>& loop, const std::function<bool()>& agree);
+                 const std::function<void()>& loop, const std::function<bool()>& agree,
+                 const std::string& peer = "a plain loop");
 
 /// Seeded, and uniform from 0 to below `bound`.
 template <class T>
@@ -26,5 +27,6 @@ std::vector<Row> grid_loop_rows();
 std::vector<Row> numeric_loop_rows();
 std::vector<Row> search_loop_rows();
 std::vector<Row> query_loop_rows();
+std::vector<Row> standard_library_rows();
 
 }  // namespace knap::bench

@@ -61,7 +61,8 @@ void add(Cases& cases, const std::string& algorithm, const Sizes4& shape,
                       algorithm == "sort_axis" ? static_cast<void>(copy(cast<T>(x), out))
                                                : spoil(out);
                     },
-                .wanted = [=] { return rounded(dev, plain(dev, x)); }};
+                .wanted = [=] { return rounded(dev, plain(dev, x)); },
+                .is_in_place = algorithm == "sort_axis"};
       },
       "PyTorch");
 }

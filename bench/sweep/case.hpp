@@ -35,6 +35,8 @@ struct Work {
   /// If CUB has no such call, the peer only moves as many bytes, and this gives the right result in
   /// a plainer way.
   std::function<Digest()> wanted = {};
+  /// Whether `reset` must come between any two runs.
+  bool is_in_place = false;
 };
 
 struct Case {

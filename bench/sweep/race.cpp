@@ -11,6 +11,23 @@ Timed after_reset(const Device& dev, const Work& work, Timed timed) {
   };
 }
 
+/// As torch_peer.py times its call: after a first one, and behind a kernel that keeps the device
+/// busy while the host queues it.
+Timed on_busy_device(const Device& dev, const Work& work) {
+  static const Kernel dawdle{"dawdle", [](View<uint32_t> x) {
+                               Var<uint32_t> state = x[0];
+                               for (auto i : range(30'000))
+                                 state = (state ^ state >> 7) * 747796405U + cast<uint32_t>(i);
+                               x[0] = state;
+                             }};
+  return [&dev, &work, x = Span<uint32_t>(dev.zeros<uint32_t>(1))] {
+    work.run();
+    if (work.is_in_place) work.reset();
+    dev.launch(dawdle, Items{1}, x);
+    return dev.time(work.run).count();
+  };
+}
+
 Digest result_of(const Timed& run, const Work& work) {
   run();
   return work.result();
@@ -20,7 +37,9 @@ Digest result_of(const Timed& run, const Work& work) {
 
 Result race_case(const Case& one, const Device& dev, int rounds) {
   const Work work = one.set_up(dev, one.size);
-  const Timed ours = after_reset(dev, work, on_device(dev, work.run));
+  const bool hides_host = one.peer == "PyTorch" && dev.target().dialect == Dialect::cuda;
+  const Timed ours =
+      after_reset(dev, work, hides_host ? on_busy_device(dev, work) : on_device(dev, work.run));
   const Digest got = result_of(ours, work);
   if (dev.target().dialect != Dialect::cuda) {
     const Device cuda = Device::open("cuda");

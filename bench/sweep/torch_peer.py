@@ -1,4 +1,4 @@
-"""PyTorch's side of the sweep. Reads a shape and an expression from each line, and answers with the milliseconds."""
+"""PyTorch's side of the sweep. Reads a shape and an expression from each line, and answers in milliseconds."""
 
 import json
 import sys
@@ -15,7 +15,6 @@ def main() -> None:
             shape = wanted
             names["x"] = torch.rand(shape, device="cuda")
             names["row"] = torch.rand(shape[-1], device="cuda")
-            names["picks"] = torch.randint(shape[0], (shape[0],), device="cuda")
             torch.cuda.empty_cache()
         code = compile(expression, "case", "eval")
         start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))

@@ -255,7 +255,8 @@ Buffer<detail::ElementOf<K>> sorted(const Cluster& cluster, const K& keys, Compa
                                     detail::Caller here) {
   using namespace detail;
   using Key = ElementOf<K>;
-  std::array arrays{SortedArray{{}, &layout_of<Key>()}};
+  std::array<SortedArray, 1> arrays;
+  arrays[0].layout = &layout_of<Key>();
   const auto work = [&] {
     arrays[0].span = evaluate_array(erased(keys), here);
     sort_shards(cluster.knap_state(), arrays, order_of<Key>(order), here);
@@ -273,7 +274,9 @@ std::pair<Buffer<detail::ElementOf<K>>, Buffer<detail::ElementOf<V>>> sorted_by_
   check_side_by_side<K, V>();
   using Key = ElementOf<K>;
   using Value = ElementOf<V>;
-  std::array arrays{SortedArray{{}, &layout_of<Key>()}, SortedArray{{}, &layout_of<Value>()}};
+  std::array<SortedArray, 2> arrays;
+  arrays[0].layout = &layout_of<Key>();
+  arrays[1].layout = &layout_of<Value>();
   const auto work = [&] {
     arrays[0].span = evaluate_array(erased(keys), here);
     arrays[1].span = evaluate_array(erased(values), here);

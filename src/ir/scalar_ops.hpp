@@ -115,7 +115,7 @@ enum class Intrinsic : uint8_t {
   add_float16,
   sub_float16,
   mul_float16,
-  high_product,  // of two u32; on a CPU, the second must be a constant
+  high_product,  // of two u32
   mad,           // a * b + c, which the target may round once or twice, but does so consistently
 };
 

@@ -9,11 +9,7 @@ Var<uint32_t> high_word(const Var<uint64_t>& value) { return cast<uint32_t>(valu
 
 /// Returns the high word and the low word of the 64-bit product.
 std::array<Var<uint32_t>, 2> product(const Var<uint32_t>& a, uint32_t b) {
-  if (target().dialect == Dialect::c && execution_of(target()) == Execution::simd) {
-    const detail::Scalars operands{a.knap_ref(), detail::ref_of(b)};
-    return {library::as<uint32_t>(library::intrinsic(ir::Intrinsic::high_product, operands)),
-            a * b};
-  }
+  if (execution_of(target()) == Execution::simd) return {library::high_product(a, b), a * b};
   const Var<uint64_t> whole = cast<uint64_t>(a) * b;
   return {high_word(whole), low_word(whole)};
 }

@@ -189,7 +189,9 @@ ScalarRef intrinsic(ir::Intrinsic which, const Scalars& operands) {
 
 // With a 64-bit product, a GPU's compiler keeps a pair of registers for each operand.
 Var<uint32_t> high_product(const Var<uint32_t>& a, const Var<uint32_t>& b) {
-  if (takes_ptx(target()) || target().dialect == Dialect::glsl)
+  const bool has_vectors =
+      target().dialect == Dialect::c && execution_of(target()) == Execution::simd;
+  if (takes_ptx(target()) || target().dialect == Dialect::glsl || has_vectors)
     return as<uint32_t>(intrinsic(ir::Intrinsic::high_product, {a.knap_ref(), b.knap_ref()}));
   return cast<uint32_t>(cast<uint64_t>(a) * cast<uint64_t>(b) >> 32);
 }

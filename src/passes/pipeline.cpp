@@ -141,7 +141,9 @@ constexpr Pass lowering[]{
    needs_workaround<Workaround::unnested_barriers>},
   // A C compiler vectorises a loop only if it can see that the indices do not wrap.
   {"narrow", [](PassContext& c) {
-     rewrite_functions(c, [&](const Function& f, bool) { return narrow(f, c.variant.small); });
+     rewrite_functions(c, [&](const Function& f, bool) {
+       return narrow(f, c.variant.small, is_on_gpu(c) && features_of(c.target).has_pointers);
+     });
    }, [](const PassContext& c) { return !is_scalar_schedule(c); }},
   {"widen_for_gpu", [](PassContext& c) {
      c.module.kernel() =

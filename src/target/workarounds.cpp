@@ -47,10 +47,11 @@ std::span<const WorkaroundInfo> all_workarounds() {
                 "miscompiled.",
        .rewrite = "emit/gpu/glsl_printer.cpp",
        .test = "ProductsOfABitBesideAWideDivision"},
-      {.workaround = Workaround::hidden_wide_comparisons,
+      {.workaround = Workaround::hidden_integer_idioms,
        .vendor = Vendor::nvidia,
        .dialects = {glsl},
-       .fault = "A 64-bit saturating difference, such as `max(a, b) - a`, gets a wrong upper half.",
+       .fault = "Saturating sums and differences of 8, 16 and 64 bits, such as `max(a, b) - a`, "
+                "and 16-bit byte swaps are miscompiled.",
        .rewrite = "emit/gpu/glsl_printer.cpp",
        .test = "IntegerIdiomsBesideALongRoutine"},
       {.workaround = Workaround::selected_tiny_floats,

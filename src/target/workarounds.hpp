@@ -24,7 +24,7 @@ enum class Workaround : uint8_t {
   guarded_calls,
   unread_atomics_as_reductions,
   hidden_narrow_values,
-  hidden_wide_comparisons,
+  hidden_integer_idioms,
   selected_tiny_floats,
   loop_cap_check,
   relaxed_atomics,

@@ -214,12 +214,14 @@ std::vector<V> idioms(const V& a, const V& b) {
           select(as(Signed{}, a) < Signed{0}, wrapped(T{0} - a), a),
           wrapped(clamp(wide(a) + wide(b), -limit - 1, limit)),
           wrapped(clamp(wide(a) - wide(b), -limit - 1, limit)),
-          wrapped(a << 3 | a >> (8 * sizeof(T) - 3))};
+          wrapped(a << 3 | a >> (8 * sizeof(T) - 3)),
+          wrapped(a << (4 * sizeof(T)) | a >> (4 * sizeof(T))),
+          wrapped(as(uint16_t{}, as(uint16_t{}, a) * 256 + as(uint16_t{}, a) / 256))};
 }
 
 template <class T>
 void expect_right_idioms(Conformance& test) {
- const Device& dev = test.dev;
+  const Device& dev = test.dev;
   const Kernel all{"idioms", [](View<const T> x, View<T, 2> out, View<double> roots) {
                      const Var<T> a = x[item_id() / 4], b = x[item_id() % 4];
                      for (int k = 0; const Var<T>& each : idioms<T>(a, b))
@@ -227,7 +229,7 @@ void expect_right_idioms(Conformance& test) {
                      Var<T> rounds;
                      for ([[maybe_unused]] auto i : range(cast<T>(a & 7), cast<T>(b & 7)))
                        rounds += 1;
-                     out(item_id(), 12) = rounds;
+                     out(item_id(), 14) = rounds;
                      roots[item_id()] = sqrt(cast<double>(a));
                    }};
   const std::vector<T> x{0, 3, std::numeric_limits<T>::max() / 2 - 1,
@@ -239,9 +241,12 @@ void expect_right_idioms(Conformance& test) {
       expected.push_back(static_cast<T>(std::max(a & 7, b & 7) - (a & 7)));
     }
   }
-  const auto out = dev.alloc<T>(16, 13);
+  const auto out = dev.alloc<T>(16, 15);
   test.launch(all, Groups{1, 16}, dev.upload(x), out, dev.alloc<double>(16));
-  EXPECT_EQ(out.download(), expected) << sizeof(T) << " bytes";
+  const std::vector<T> got = out.download();
+  for (size_t i = 0; i < got.size(); ++i)
+    EXPECT_EQ(+got[i], +expected[i]) << "form " << i % 15 << " of " << +x[i / 60] << " and "
+                                     << +x[i / 15 % 4] << " in " << sizeof(T) << " bytes";
 }
 
 // NVIDIA's Vulkan driver optimises once more if it has to link in a long routine, such as the root

@@ -1,16 +1,14 @@
 // Each step is one array call, on data whose size, distribution and layout are drawn afresh.
-#include "fuzz/programs.hpp"
-#include "support/sort_keys.hpp"
+#include "fuzz/data.hpp"
 
 namespace knap::fuzz {
 namespace {
 
-using test::Keys;
 using test::permuted;
 
-class AlgorithmRun {
+class AlgorithmRun : DataRun {
  public:
-  AlgorithmRun(const Device& dev, uint64_t data_seed) : dev_(dev), data_(data_seed) {}
+  using DataRun::DataRun;
 
   std::string step(Dice dice) {
     const int form = dice.below(4);
@@ -28,25 +26,6 @@ class AlgorithmRun {
   }
 
  private:
-  int any_size() {
-    return 1 + data_.below(data_.one_of({3, 70, 600, 5000, 30'000, 30'000, 70'000}));
-  }
-
-  template <class T>
-  std::vector<T> any_keys(int size) {
-    return test::make_keys<T>(static_cast<Keys>(data_.below(static_cast<int>(Keys::kinds))), size,
-                              data_.below(INT32_MAX));
-  }
-
-  /// The span may be unaligned.
-  template <class T>
-  Span<T> upload(const std::vector<T>& host) {
-    const int offset = data_.one_of({0, 0, 1});
-    const Span<T> span = dev_.alloc<T>(host.size() + offset).slice(offset, host.size() + offset);
-    span.upload(host);
-    return span;
-  }
-
   template <class T>
   std::string sorts(int form) {
     const bool descends = form % 2 == 1;
@@ -76,13 +55,6 @@ class AlgorithmRun {
     if (mask != 0) std::ranges::sort(got);
     std::ranges::stable_sort(host, {}, [&](uint32_t key) { return mask != 0 ? key : key >> 3; });
     return difference(got, host, "sort by a lambda");
-  }
-
-  /// Small whole numbers, whose sums are exact in any order.
-  std::vector<float> any_weights(int size) {
-    std::vector<float> weights(size);
-    for (float& each : weights) each = static_cast<float>(data_.below(9) - 4);
-    return weights;
   }
 
   std::string runs() {
@@ -149,24 +121,12 @@ class AlgorithmRun {
     return failure + difference(inclusive_scan(view).download(), elements, "a scan of a view") +
            difference<uint32_t>({sum(view)}, {elements.back()}, "the sum of a view");
   }
-
-  Device dev_;
-  Dice data_;
 };
 
 }  // namespace
 
 std::string run_algorithms(const Program& program, uint64_t data_seed, const Device& dev) {
-  // Each step has its own data, so that it fails in the same way when the others are left out.
-  for (const uint64_t each : program.steps) {
-    try {
-      std::string failure = AlgorithmRun(dev, data_seed ^ each).step(Dice(each));
-      if (!failure.empty()) return failure;
-    } catch (const Error& error) {
-      return error.what();
-    }
-  }
-  return "";
+  return run_each_step<AlgorithmRun>(program, data_seed, dev);
 }
 
 }  // namespace knap::fuzz

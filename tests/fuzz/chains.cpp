@@ -1,4 +1,4 @@
-#include <knap/runs.hpp>
+#include <knap/all.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -86,15 +86,16 @@ class ChainRun {
   template <class Make>
   void apply(const char* name, Make make, std::optional<std::vector<T>> model) {
     steps_ += fmt::format(", {}", name);
-    const auto take = [&](const auto& next) {
+    const auto adopt = [&](const auto& next) {
       chain_ = detail::erased(next);
       is_pull_ = detail::PullArray<std::remove_cvref_t<decltype(next)>>;
     };
-    if (!is_pull_ && !std::invocable<Make, LazyPush<T>>) take(evaluate(LazyPush<T>(chain_), mode_));
+    if (!is_pull_ && !std::invocable<Make, LazyPush<T>>)
+      adopt(evaluate(LazyPush<T>(chain_), mode_));
     if constexpr (std::invocable<Make, LazyPush<T>>) {
-      is_pull_ ? take(make(Lazy<T>(chain_))) : take(make(LazyPush<T>(chain_)));
+      is_pull_ ? adopt(make(Lazy<T>(chain_))) : adopt(make(LazyPush<T>(chain_)));
     } else {
-      take(make(Lazy<T>(chain_)));
+      adopt(make(Lazy<T>(chain_)));
     }
     stored_ = evaluate(make(Lazy<T>(stored_)), mode_);
     // Where the host would round differently, it follows the stored step.
@@ -185,10 +186,64 @@ class ChainRun {
     apply("an effect", make, model_);
   }
 
+  /// These calls run at once, and take the chain as their input.
+  void reorder(int which) {
+    const Number pivot = present_number();
+    const auto by_number = [](const auto& a, const auto& b) { return number_in(a) < number_in(b); };
+    std::vector<T> model = model_;
+    if (which == 0) {
+      std::ranges::stable_partition(model, [&](T v) { return number_in(v) < pivot; });
+      const auto is_low = [&](const Var<T>& v) { return number_in(v) < param(pivot); };
+      return apply(
+          "partition", [&](const auto& a) { return partition(a, is_low, mode_).first; }, model);
+    }
+    if (which == 1)
+      return apply("shuffle", [&](const auto& a) { return shuffle(a, 7, mode_); }, std::nullopt);
+    if (which == 2) {
+      std::vector<int> counts;
+      model.clear();
+      for (const T& each : model_)
+        model.insert(model.end(), counts.emplace_back(data_.below(3)), each);
+      return apply(
+          "expand", [&](const Lazy<T>& a) { return expand(a, dev_.upload(counts), mode_); }, model);
+    }
+    std::ranges::stable_sort(model, by_number);
+    if (which == 3) {
+      model.resize(data_.below(size() + 1));
+      return apply(
+          "top_k", [&](const auto& a) { return top_k(a, model.size(), by_number, mode_).first; },
+          model);
+    }
+    apply(
+        "argsort",
+        [&](const Lazy<T>& a) {
+          const Buffer<T> stored = evaluate(a, mode_);
+          return gather(stored, argsort(transform(stored, number_in<Var<T>>), mode_));
+        },
+        model);
+    std::vector<T> others = elements(any_size());
+    std::ranges::stable_sort(others, by_number);
+    model.clear();
+    std::ranges::set_union(model_, others, std::back_inserter(model), by_number);
+    apply(
+        "set_union",
+        [&](const auto& a) { return set_union(a, dev_.upload(others), by_number, mode_); }, model);
+  }
+
+  void keep_first() {
+    const int count = data_.below(size() + 3);
+    apply(
+        "take", [&](const Lazy<T>& a) { return take(a, dev_.upload<int>({count})); },
+        std::vector(model_.begin(), model_.begin() + std::min<int64_t>(count, size())));
+  }
+
   void step(Dice dice) {
     const bool floats_are_exact = mode_ != Math::fast;
-    switch (dice.below(15)) {
+    switch (dice.below(18)) {
       case 14: return drop_repeats();
+      case 15: return keep_first();
+      case 16:
+      case 17: return reorder(dice.below(5));
       case 0:
       case 1:
         return map("scale", static_cast<Number>(data_.below(9) * 0.3F + 0.7F), floats_are_exact,
@@ -230,7 +285,17 @@ class ChainRun {
         transform(a, [](const Var<T>& v) { return bit_cast<uint32_t>(number_in(v)); });
     std::vector<uint32_t> words(model_.size());
     std::ranges::transform(model_, words.begin(), bits_of);
-    switch (dice.below(8)) {
+    switch (dice.below(10)) {
+      case 8: {
+        const Number wanted = present_number();
+        return expect<int64_t>(
+            {find_if(
+                a, [&](const Var<T>& v) { return number_in(v) == param(wanted); }, mode_)},
+            {std::ranges::find(model_, wanted, number_in<T>) - model_.begin()}, "find_if");
+      }
+      case 9:
+        std::adjacent_difference(words.begin(), words.end(), words.begin());
+        return expect(adjacent_difference(bits, mode_).download(), words, "adjacent_difference");
       case 0: {
         // A computed element leaves the destination's unlisted member alone.
         if (size() > source_.size() || std::same_as<T, Tagged> || steps_.ends_with("scatter"))

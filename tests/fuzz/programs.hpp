@@ -5,6 +5,7 @@
 
 #include <fmt/ranges.h>
 
+#include <cstring>
 #include <knap/knap.hpp>
 #include <random>
 
@@ -58,14 +59,23 @@ std::string run_grid(const Program& program, uint64_t data_seed, const Device& d
 /// device such as `cuda-miniature` takes the paths of large arrays with these small ones.
 std::string run_algorithms(const Program& program, uint64_t data_seed, const Device& dev);
 
+/// The same for searches, merges, runs, orders, segments, groupings, queues and maps.
+std::string run_families(const Program& program, uint64_t data_seed, const Device& dev);
+/// Permuted and broadcast views of high rank, and the calls along their axes, against plain loops.
+std::string run_shapes(const Program& program, uint64_t data_seed, const Device& dev);
+
 /// Nothing if they have the same bytes.
 template <class T>
 std::string difference(const std::vector<T>& got, const std::vector<T>& wanted, const char* what) {
   if (got.size() != wanted.size())
     return fmt::format("{}: {} elements, and not {}", what, got.size(), wanted.size());
-  using Bytes = std::array<uint8_t, sizeof(T)>;
+  const auto bytes_of = [](const T& element) {
+    std::array<uint8_t, sizeof(T)> bytes{};
+    std::memcpy(bytes.data(), &element, sizeof(T));
+    return bytes;
+  };
   for (size_t i = 0; i < got.size(); ++i) {
-    const std::array both{std::bit_cast<Bytes>(got[i]), std::bit_cast<Bytes>(wanted[i])};
+    const std::array both{bytes_of(got[i]), bytes_of(wanted[i])};
     if (both[0] != both[1])
       return fmt::format("{}: element {} of {} has the bytes {:02x}, and not {:02x}", what, i,
                          got.size(), fmt::join(both[0], " "), fmt::join(both[1], " "));

@@ -65,18 +65,20 @@ class SequentialDriver : public runtime::HostDriver {
   }
 };
 
+constexpr std::string_view miniature = "-miniature";
+
 /// The check device, for which the library picks the schedules of other devices.
 Device check_with_schedules(const std::string& name) {
   static auto* const opened = new std::map<std::string, detail::DeviceState>;
   auto driver = check::open_device("8");
-  if (name == "check-multipass")
+  if (name.starts_with("check-multipass"))
     edit_info(driver->target).features.groups_progress = driver->target.has_64_bit_atomics = false;
-  if (name == "check-backwards") edit_info(driver->target).features.groups_start_in_order = false;
-  if (name == "check-as-cpu") edit_info(driver->target).execution = Execution::simd;
+  if (name.starts_with("check-backwards"))
+    edit_info(driver->target).features.groups_start_in_order = false;
+  if (name.starts_with("check-as-cpu")) edit_info(driver->target).execution = Execution::simd;
+  edit_info(driver->target).has_miniature_policies = name.ends_with(miniature);
   return Device(opened->try_emplace(name, name, std::move(driver)).first->second);
 }
-
-constexpr std::string_view miniature = "-miniature";
 
 Device with_miniature_policies(const std::string& name) {
   static auto* const opened = new std::map<std::string, detail::DeviceState>;
@@ -106,12 +108,13 @@ std::vector<std::string> compiled_device_names() {
 }
 
 Device open_test_device(const std::string& name) {
+  if (name.starts_with("check-")) return check_with_schedules(name);
   if (name == "c") {
     static auto* const c = new detail::DeviceState(name, std::make_unique<SequentialDriver>());
     return Device(*c);
   }
   if (name.ends_with(miniature)) return with_miniature_policies(name);
-  if (name.starts_with("check-")) return check_with_schedules(name);
+
   if (name != "metal") return Device::open(name);
   static auto* const metal = new detail::DeviceState(name, open_metal_stand_in());
   return Device(*metal);

@@ -156,7 +156,7 @@ Callable operator_on(Op& op) {
       (std::same_as<Plain, MinOp> || std::same_as<Plain, MaxOp> ||
        is_one_of<Plain, T, std::plus, std::multiplies, std::bit_and, std::bit_or, std::bit_xor>);
   static constexpr char type = 0;
-  if (erased.commutes) erased.type = &type;
+  if (erased.commutes || (Operand<T> && is_one_of<Plain, T, std::minus>)) erased.type = &type;
   return erased;
 }
 

@@ -21,6 +21,8 @@ struct Instructions {
   std::string_view fma_f64 = {};
   /// Estimates the reciprocal square roots of floats.
   std::string_view rsqrt_estimate = {};
+  /// Multiplies the low halves of 64-bit lanes. GCC 12 would multiply all of each lane.
+  std::string_view low_halves_product = {};
   /// Loads bytes or 16-bit values into 32-bit lanes. `{0}` is s or z, and `{1}` is b or w.
   std::string_view widening_load = {};
   /// Stores 32-bit lanes as bytes or 16-bit values. `{0}` is b or w.
@@ -46,6 +48,7 @@ inline Instructions instructions_of(Isa isa) {
               .fma_f32 = "__builtin_ia32_vfmaddps256({0}, {1}, {2})",
               .fma_f64 = "__builtin_ia32_vfmaddpd256({0}, {1}, {2})",
               .rsqrt_estimate = "vrsqrtps",
+              .low_halves_product = "vpmuludq",
               .widening_load = "vpmov{0}x{1}d",
               .masked_load = "__builtin_ia32_maskloadd256((const {0}*)p, m)",
               .masked_store = "__builtin_ia32_maskstored256(({0}*)p, m, {2})",
@@ -58,6 +61,7 @@ inline Instructions instructions_of(Isa isa) {
               .fma_f32 = "__builtin_ia32_vfmaddps512_mask({0}, {1}, {2}, -1, 4)",
               .fma_f64 = "__builtin_ia32_vfmaddpd512_mask({0}, {1}, {2}, -1, 4)",
               .rsqrt_estimate = "vrsqrt14ps",
+              .low_halves_product = "vpmuludq",
               .widening_load = "vpmov{0}x{1}d",
               .narrowing_store = "vpmovd{0}",
               .masked_load = "__builtin_ia32_loaddqusi512_mask((const int*)p, {2}, {1}(m))",

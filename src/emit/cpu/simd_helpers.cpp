@@ -225,13 +225,19 @@ std::string SimdPrinter::rsqrt_estimate() {
 // The even lanes, and then the odd lanes, are multiplied in place as 64-bit values.
 std::string SimdPrinter::high_product() {
   const std::string words = vector_type(Scalar::u32);
+  const auto multiply_into = [&](std::string_view result) {
+    return instructions_.low_halves_product.empty()
+               ? fmt::format("{} = (x & 0xFFFFFFFF) * (y & 0xFFFFFFFF)", result)
+               : fmt::format(R"(__asm__("{} %2, %1, %0" : "=v"({}) : "v"(x), "v"(y)))",
+                             instructions_.low_halves_product, result);
+  };
   return helper(
       "high_product_u32", words,
       fmt::format(
-          "({0} a, uint32_t b) {{\n  typedef uint64_t Pairs __attribute__((vector_size({1})));\n"
-          "  const Pairs even = ((Pairs)a & 0xFFFFFFFF) * b, odd = ((Pairs)a >> 32) * b;\n"
+          "({0} a, {0} b) {{\n  typedef uint64_t Pairs __attribute__((vector_size({1})));\n"
+          "  Pairs x = (Pairs)a, y = (Pairs)b, even, odd;\n  {2};\n  x >>= 32, y >>= 32;\n  {3};\n"
           "  return ({0})(even >> 32 | (odd & ~0xFFFFFFFFull));\n}}",
-          words, 4 * lanes_));
+          words, 4 * lanes_, multiply_into("even"), multiply_into("odd")));
 }
 
 std::string SimdPrinter::load(Scalar type, bool masked) {

@@ -249,7 +249,7 @@ Expr SimdPrinter::intrinsic(const Op& intrinsic) {
   if (intrinsic.intrinsic() == ir::Intrinsic::rsqrt)
     return call(rsqrt_estimate(), {vector(intrinsic.args[0])});
   if (intrinsic.intrinsic() == ir::Intrinsic::high_product)
-    return call(high_product(), {vector(intrinsic.args[0]), use(intrinsic.args[1])});
+    return call(high_product(), {vector(intrinsic.args[0]), vector(intrinsic.args[1])});
   return call(float16_conversion(intrinsic.type == Scalar::f32), {vector(intrinsic.args[0])});
 }
 
@@ -307,6 +307,11 @@ Expr SimdPrinter::target_operation(Value v) {
     case Opcode::lane: return {"0"};
     case Opcode::atomic: return atomic(v, each.scope == Scope::device);
     case Opcode::intrinsic:
+      if (!is_vector(v) && each.intrinsic() == ir::Intrinsic::high_product)
+        return call(
+            helper("high_product", "uint32_t",
+                   "(uint32_t a, uint32_t b) { return (uint32_t)((uint64_t)a * b >> 32); }"),
+            {use(each.args[0]), use(each.args[1])});
       return is_vector(v) ? intrinsic(each) : call(lane_of(each.type), {intrinsic(each), {"0"}});
     case Opcode::any:
       if (!is_vector(each.args[0])) return use(each.args[0]);

@@ -245,11 +245,42 @@ class GlslPrinter final : public GpuPrinter {
 
   /// The driver forms a saturating sum or difference from a comparison of the same operands, or
   /// from the trip count of a loop. Two different disguises keep it from finding either.
+  Expr disguised(ScalarOp test, Scalar type, const Expr& a, const Expr& b) {
+    return infix(test, infix(ScalarOp::bit_xor, a, opaque_zero(type, false)),
+                 infix(ScalarOp::bit_or, b, opaque_zero(type, false, 1)));
+  }
+
   Expr compared(ScalarOp test, Scalar type, const Expr& a, const Expr& b) override {
-    if (ir::size_of(type) < 8 || !needs(job_.target, Workaround::hidden_wide_comparisons))
-      return infix(test, a, b);
-    const Expr zero = opaque_zero(type, false);
-    return infix(test, infix(ScalarOp::bit_xor, a, zero), infix(ScalarOp::bit_or, b, zero));
+    return hides_idioms_ && ir::size_of(type) == 8 ? disguised(test, type, a, b)
+                                                   : infix(test, a, b);
+  }
+
+  /// True for a constant at or beside a limit of an 8- or 16-bit integer.
+  bool is_narrow_limit(Value v) const {
+    return std::ranges::any_of(std::array{-32768, -128, 128, 256, 32768, 65536}, [&](int limit) {
+      return op(v).code == Opcode::constant && ranges_[v].within(limit - 1, limit + 1);
+    });
+  }
+
+  /// True if `computed` moves a 32-bit operand by one byte, as each half of a 16-bit swap does.
+  bool moves_a_byte(const Op& computed) const {
+    const bool is_shift = computed.is(ScalarOp::shl) || computed.is(ScalarOp::shr);
+    if ((!is_shift && !computed.is(ScalarOp::mul)) || ir::size_of(computed.type) > 4) return false;
+    const Op& amount = op(computed.args[1]);
+    return amount.code == Opcode::constant && amount.bits == (is_shift ? 8 : 256);
+  }
+
+  std::optional<Expr> with_idiom_hidden(const Op& computed, Scalar from,
+                                        std::span<const Expr> operands, bool is_exact) {
+    if (!hides_idioms_ || !ir::is_integer(from)) return std::nullopt;
+    if (ir::is_comparison(computed.operation) &&
+        (ir::size_of(from) == 8 || is_narrow_limit(computed.args[0]) ||
+         is_narrow_limit(computed.args[1])))
+      return disguised(computed.operation, from, operands[0], operands[1]);
+    if (!moves_a_byte(computed)) return std::nullopt;
+    const Expr hidden =
+        infix(ScalarOp::add, operands[1], opaque_zero(op(computed.args[1]).type, false));
+    return Printer::compute(computed, from, std::array{operands[0], hidden}, is_exact);
   }
 
   Expr compute(const Op& computed, Scalar from, std::span<const Expr> operands,
@@ -262,8 +293,7 @@ class GlslPrinter final : public GpuPrinter {
     if (operation == ScalarOp::mul && !ir::is_float(from) &&
         needs(job_.target, Workaround::hidden_narrow_values))
       return Printer::compute(computed, from, with_bits_hidden(computed, operands), is_exact);
-    if (ir::is_comparison(operation) && ir::is_integer(from) && ir::size_of(from) == 8)
-      return compared(operation, from, operands[0], operands[1]);
+    if (const auto hidden = with_idiom_hidden(computed, from, operands, is_exact)) return *hidden;
     if (operation == ScalarOp::abs) return call("abs", operands);
     if (operation == ScalarOp::rint) return call("roundEven", operands);
     if (!ir::is_float(from) || (module_.math == Math::fast && operation == ScalarOp::div))
@@ -349,6 +379,7 @@ class GlslPrinter final : public GpuPrinter {
 
   /// If set, `precisely` uses no helpers, because a driver takes minutes to inline so many calls.
   bool is_too_long_ = is_too_long_to_optimise(module_);
+  bool hides_idioms_ = needs(job_.target, Workaround::hidden_integer_idioms);
   bool uses_subgroups_ = uses([](const Op& op) { return op.is_subgroup_operation(); });
   bool synchronises_ =
       uses([](const Op& op) { return op.code == Opcode::atomic || op.code == Opcode::barrier; });

@@ -34,7 +34,6 @@ void expand_tile(const Array& in, const BalancedTiles& ends, const Array& out, c
     if_((next > end) & (end - part.first_element < size),
         [&] { runs.set(cast<int>(end - part.first_element), detail::scalars_of(k + 1)); });
   });
-  barrier();
   runs.scan();
   each_in_tile(shape, size, [&](const Var<int>& i) {
     out.store(part.first_element + i, in.load(part.first_offset + as<int>(runs.inclusive(i)[0])));
@@ -59,8 +58,9 @@ knap::detail::Results knap::detail::repeat_each(const HostArray& a, const HostAr
       number);
   const auto compute = [&](const HostArray& out, const HostArray& count) {
     if (size == 0) return fill_array(count, std::array<int64_t, 1>{}.data(), call.options);
-    const TilePolicy shape = segment_policy(call.target(), layout_of<int>(), in->cost)
-                                 .value_or(clamped(call.target(), 1, 1));
+    const TilePolicy shape =
+        segment_policy(call.target(), layout_of<int>(), in->cost, size + out->size())
+            .value_or(clamped(call.target(), 1, 1));
     const LoadBalance balance(call, ends, out->size(), shape.size());
     launch(call, {"expand", Groups{balance.tiles, shape.items}}, expand_tile, In{in}, balance,
            Out{out}, Out{count}, CompileTime{shape});

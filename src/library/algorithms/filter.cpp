@@ -223,15 +223,17 @@ knap::detail::Results knap::detail::partition_array(const HostArray& a, const Ca
   const HostArray in = call.dense(a);
   const HostArray flags = call.readable(transformed({in}, test, call.options));
   const int64_t zero = 0;
-  const HostArray passing =
-      span_of(reduce_array(flags, {&zero, true}, scalar_operator(ScalarOp::add, number), nullptr,
-                           call.options),
-              number);
   const HostArray marked = masked(in, flags, call.options);
+  const bool counts_directly = count != nullptr && count->layout == &number &&
+                               !may_clobber(count, {marked}) &&
+                               (to.out == nullptr || !may_clobber(count, {to.out}));
+  if (to.out != nullptr) const Output must_fit(call, to.out, *in->layout, in->size());
+  const HostArray passing = counts_directly ? flat(count, call.options) : call.allocate(number, 1);
+  reduce_array(flags, {&zero, true}, scalar_operator(ScalarOp::add, number), passing, call.options);
   Results results = write_result(
       call, to, {in->layout}, in->size(), {{marked}},
       [&](const HostArray& out) { run_compaction(call, marked, out, passing, Dropped::follow); });
-  if (count != nullptr) copy_elements(call, passing, count);
+  if (count != nullptr && !counts_directly) copy_elements(call, passing, count);
   results.count = count == nullptr ? read_integer(call, passing) : 0;
   return results;
 }

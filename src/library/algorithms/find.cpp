@@ -26,27 +26,28 @@ Var<uint32_t> matches_in_tile(const Array& flags, const Tiling& tiling, const In
   return found;
 }
 
-/// `from_end[0]` becomes the distance from the first match to the end, so that it can start at 0.
+/// `earliest[0]` starts as `size`, and becomes the position of the first match.
 template <class Word>
-void find_in_tiles(const Array& flags, const Array& from_end, const Index& size,
+void find_in_tiles(const Array& flags, const Array& earliest, const Index& size,
                    const Tiling& tiling, int tiles_at_once) {
   const int step = tiling.size() * tiles_at_once;
   for (const auto& first : range(group_id() * step, size, group_count() * step)) {
-    const Var<bool> is_late = cast<int64_t>(atomic_load(from_end.at<Word>(0))) > size - first;
+    const Var<bool> is_late = cast<int64_t>(atomic_load(earliest.at<Word>(0))) < first;
     Var<int> match = step;
     for (const auto& tile : range(0, cast<int>(min(size - first, step)), tiling.size())) {
       const Var<uint32_t> found = matches_in_tile(flags, tiling, first + tile, size);
-      const Var<int> k = countr_zero(found);
-      const Var<int> offset = tiling.offsets()[0] +
-                              k / tiling.vector_width * (tiling.lanes * tiling.vector_width) +
-                              k % tiling.vector_width;
-      match = select(found != 0U, min(match, tile + offset), match);
+      if_(found != 0U, [&] {
+        const Var<int> k = countr_zero(found);
+        match = min(match, tile + tiling.offsets()[0] +
+                               k / tiling.vector_width * (tiling.lanes * tiling.vector_width) +
+                               k % tiling.vector_width);
+      });
     }
     const Var<bool> has_match = match < step;
     if_(subgroup::any(has_match), [&] {
       const Var<int> offset = subgroup::reduce(match, detail::MinOp{});
       if_(subgroup::lane() == 0,
-          [&] { atomic_max(from_end.at<Word>(0), cast<Word>(size - first - offset)); });
+          [&] { atomic_min(earliest.at<Word>(0), cast<Word>(first + offset)); });
     });
     if_(subgroup::any(has_match | is_late), [] { break_(); });
   }
@@ -61,16 +62,17 @@ Scalars vote(const Formula& f) {
   return detail::scalars_of(cast<int>(question == Question::is_any_true ? is_match : !is_match));
 }
 
-int64_t answer(Question question, int64_t size, int64_t from_end) {
-  if (question == Question::first_true) return size - from_end;
-  return (from_end > 0) == (question == Question::is_any_true) ? 1 : 0;
+int64_t answer(Question question, int64_t size, int64_t earliest) {
+  if (question == Question::first_true) return earliest;
+  return (earliest < size) == (question == Question::is_any_true) ? 1 : 0;
 }
 
 Scalars answer_on_device(const Formula& f) {
-  const Index from_end = as_index(f.own(0).value);
+  const Index earliest = as_index(f.own(0).value);
   const auto question = static_cast<Question>(f.constant(0));
-  if (question == Question::first_true) return detail::scalars_of(f.size(0) - from_end);
-  return detail::scalars_of(question == Question::is_any_true ? from_end > 0 : from_end == 0);
+  if (question == Question::first_true) return detail::scalars_of(earliest);
+  return detail::scalars_of(question == Question::is_any_true ? earliest < f.size(0)
+                                                              : earliest == f.size(0));
 }
 
 Results by_reducing(const ArrayCall& call, const HostArray& flags, Question question,
@@ -79,7 +81,7 @@ Results by_reducing(const ArrayCall& call, const HostArray& flags, Question ques
   const Layout& number = detail::layout_of<int>();
   const HostArray votes =
       formula_array(call, number, size, vote, {{flags}, {size}, {static_cast<int>(question)}});
-  const int start = static_cast<int>(answer(question, size, 0));
+  const int start = static_cast<int>(answer(question, size, size));
   const UntypedSpan result = detail::reduce_array(
       votes, {&start, true},
       scalar_operator(question == Question::is_any_true ? ScalarOp::max : ScalarOp::min, number),
@@ -119,20 +121,26 @@ Results ask_flags(const HostArray& given, Question question, const Destination& 
   const FindPolicy policy = find_policy(call.target(), flags->widest_element);
   if (size <= policy.most_to_reduce) return by_reducing(call, flags, question, to);
 
-  if (to.out != nullptr) const Output must_fit(call, to.out, *to.element, 1);
-  const bool is_small = size <= UINT32_MAX;
-  const HostArray from_end =
-      call.allocate(is_small ? layout_of<uint32_t>() : layout_of<uint64_t>(), 1, true);
+  const HostArray out = to.out != nullptr ? Output(call, to.out, *to.element, 1).array() : nullptr;
+  const bool is_direct = question == Question::first_true && out != nullptr &&
+                         out->kind().is_memory && out->layout == &layout_of<int64_t>() &&
+                         call.target().has_64_bit_atomics && !may_clobber(out, {flags});
+  const bool is_small = !is_direct && size <= UINT32_MAX;
+  const HostArray earliest =
+      is_direct ? flat(out, call.options)
+                : call.allocate(is_small ? layout_of<uint32_t>() : layout_of<int64_t>(), 1);
+  fill_array(earliest, &size, call.options);
   const Tiling tiling = Tiling::of(call, flags, 0, policy.tile);
   const int64_t groups = std::min(policy.groups > 0 ? policy.groups : host_threads(*call.device),
                                   divide_up(tiling.tiles_in(size), policy.tiles_at_once));
   launch(call, {"find", Groups{groups, tiling.items()}},
-         is_small ? find_in_tiles<uint32_t> : find_in_tiles<uint64_t>, In{flags}, Out{from_end},
+         is_small ? find_in_tiles<uint32_t> : find_in_tiles<int64_t>, In{flags}, Out{earliest},
          size, CompileTime{tiling}, CompileTime{policy.tiles_at_once});
-  if (to.out == nullptr) return {.count = answer(question, size, read_integer(call, from_end))};
+  if (is_direct) return {};
+  if (to.out == nullptr) return {.count = answer(question, size, read_integer(call, earliest))};
   return copy_result(call, to,
                      formula_array(call, *to.element, 1, answer_on_device,
-                                   {{from_end}, {size}, {static_cast<int>(question)}}));
+                                   {{earliest}, {size}, {static_cast<int>(question)}}));
 }
 
 Results find_first(const HostArray& a, const Callable& test, const Destination& to) {
@@ -166,7 +174,7 @@ Results check_order(const HostArray& given, const Order& order, const Destinatio
   const int64_t pairs = std::max<int64_t>(a->size() - 1, 0);
   return ask_flags(
       formula_array(call, layout_of<bool>(), pairs, descent,
-                    {{a}, {}, {}, call.trace(std::array{&key, &key}, comparison_of(order))}),
+                    {{a}, {}, {}, call.trace(std::array{&key, &key}, comparison_of(call, order))}),
       Question::is_none_true, to);
 }
 

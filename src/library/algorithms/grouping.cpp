@@ -8,6 +8,7 @@
 #include "library/algorithms/search.hpp"
 #include "library/graph/formula.hpp"
 #include "library/graph/results.hpp"
+#include "library/policies/balance_policies.hpp"
 #include "library/sort/reorder.hpp"
 #include "library/sort/sort.hpp"
 
@@ -129,9 +130,7 @@ Results totals_by_distinct_key(const HostArray& given_keys, const HostArray& giv
                          } else {
                            keys = call.allocate(*keys->layout, size);
                            values = call.allocate(*values->layout, size);
-                           copy_elements(call, zipped(unsorted_keys, unsorted_values, here),
-                                         zipped(keys, values, here));
-                           sort_arrays(keys, values, {}, here);
+                           sort_into(call, unsorted_keys, unsorted_values, keys, values, {});
                          }
                          reduce_runs(call, keys, converted(values, *op.result, here), op,
                                      *to.element, out, count);
@@ -152,12 +151,12 @@ Results sort_into_buckets(const HostArray& given, int64_t bins, const Destinatio
                       : bins <= UINT16_MAX ? layout_of<uint16_t>()
                                            : position_layout(bins);
   const HostArray keys = formula_array(call, key, size, key_of_bucket, {{in}, {bins}});
-  const SortedCopy sorted = size > 0 ? sorted_copy(call, keys, size, {}) : SortedCopy{keys, keys};
-  copy_elements(call, sorted.origins, order.array());
-  copy_elements(
-      call,
-      bounds_in(call, sorted.keys, converted(positions(call, bins + 1), key, here), {}, false),
-      offsets.array());
+  const HostArray sorted = call.allocate(key, size);
+  sort_into(call, keys, converted(positions(call, size), position_layout(size), here), sorted,
+            flat(order.array(), here), {}, std::bit_width(static_cast<uint64_t>(bins)));
+  copy_elements(call,
+                bounds_in(call, sorted, converted(positions(call, bins + 1), key, here), {}, false),
+                offsets.array());
   return {{order.array()->span, offsets.array()->span}};
 }
 
@@ -190,10 +189,11 @@ Results count_between_edges(const HostArray& a, const HostArray& given_edges,
   const HostArray in = flat_in_any_order(call.readable(a), call.options);
   const int64_t bins = edges->size() - 1;
   const HostArray above = bounds_in(call, edges, in, {}, true);
-  return count_into(call,
-                    formula_array(call, *above->layout, in->size(), bin_between_edges,
-                                  {{in, above, edges}, {bins}}),
-                    in, bins, to);
+  const HostArray found = formula_array(call, *above->layout, in->size(), bin_between_edges,
+                                        {{in, above, edges}, {bins}});
+  return count_into(
+      call, in->size() <= most_searches_apart(call.target()) ? call.evaluated(found) : found, in,
+      bins, to);
 }
 
 }  // namespace knap::detail

@@ -1,7 +1,5 @@
 #include "library/algorithms/load_balance.hpp"
 
-#include "library/graph/formula.hpp"
-#include "library/group/searching.hpp"
 #include "library/policies/balance_policies.hpp"
 
 namespace knap::library {
@@ -12,20 +10,46 @@ Scalars offsets_before(const Formula& cut) {
   const Index offsets = cut.size(0), elements = cut.size(1);
   const Index diagonal = min(cut.index() * cut.size(2), offsets + elements);
   return detail::scalars_of(first_where<int64_t>(
-      max(diagonal - elements, 0), min(diagonal, offsets), search_arity(target()),
+      max(diagonal - elements, 0), min(diagonal, offsets), probes_of(cut),
       [&](const Index& i) { return as_index(cut.load(0, i)) >= diagonal - i; }));
+}
+
+/// The lanes that share each of a tile's two searches.
+int search_team() {
+  const int lanes = subgroup::size();
+  return architecture_of(target()) != Architecture::cpu && lanes >= 16 && items_in_group() >= lanes
+             ? lanes / 2
+             : 1;
 }
 
 }  // namespace
 
-HostArray prepared_cuts(const ArrayCall& call, const HostArray& cuts) {
-  return cuts->size() > most_tiles_that_search(call.target()) ? call.evaluated(cuts) : cuts;
+HostArray prepared_cuts(const ArrayCall& call, int64_t count, Scalars (*search)(const Formula&),
+                        FormulaParts parts) {
+  const bool are_stored = count > most_tiles_that_search(call.target());
+  parts.constants.insert(parts.constants.begin(), are_stored ? 1 : 0);
+  const HostArray cuts =
+      formula_array(call, detail::layout_of<int64_t>(), count, search, std::move(parts));
+  return are_stored ? call.evaluated(cuts) : cuts;
+}
+
+Probes probes_of(const Formula& cut) {
+  return {search_arity(target()), cut.constant(0) != 0 ? 1 : search_team()};
 }
 
 std::array<Index, 2> cuts_around(const Array& cuts, const Index& tile) {
   if (cuts.is_cheap()) return {as_index(cuts.load(tile)), as_index(cuts.load(tile + 1))};
   const Shared<int64_t> found(2, "cuts");
-  each_item_below(2, [&](const Var<int>& side) { found[side] = as_index(cuts.load(tile + side)); });
+  if (const int team = search_team(); team > 1) {
+    if_(subgroup::id() == 0, [&] {
+      const Var<int> side = subgroup::lane() / team;
+      const Index cut = as_index(cuts.load(tile + side));
+      if_(subgroup::lane() % team == 0, [&] { found[side] = cut; });
+    });
+  } else {
+    each_item_below(2,
+                    [&](const Var<int>& side) { found[side] = as_index(cuts.load(tile + side)); });
+  }
   barrier();
   return {found[0], found[1]};
 }
@@ -46,9 +70,8 @@ LoadBalance::LoadBalance(const ArrayCall& call, HostArray sorted_offsets, int64_
       elements(element_count),
       size(tile_size),
       tiles(divide_up(offsets->size() + elements, size)),
-      cuts(prepared_cuts(
-          call, formula_array(call, detail::layout_of<int64_t>(), tiles + 1, offsets_before,
-                              {{offsets}, {offsets->size(), elements, size}}))) {}
+      cuts(prepared_cuts(call, tiles + 1, offsets_before,
+                         {{offsets}, {offsets->size(), elements, size}})) {}
 
 HostArray readable_offsets(const ArrayCall& call, const HostArray& offsets) {
   if (offsets->size() == 0)

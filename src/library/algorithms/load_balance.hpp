@@ -3,13 +3,19 @@
 // fixed number of the two together. An offset comes before the element at that position.
 #pragma once
 
+#include "library/graph/formula.hpp"
 #include "library/graph/kernel_plan.hpp"
+#include "library/group/searching.hpp"
 
 namespace knap::library {
 
-/// `cuts` is a lazy array that searches for each boundary between tiles. If there are many, this
-/// stores them. Otherwise each tile runs its own two searches, which saves a launch.
-HostArray prepared_cuts(const ArrayCall& call, const HostArray& cuts);
+/// An array of the `count` boundaries between tiles, for each of which `search` finds a number. If
+/// there are many, this stores them. Otherwise each tile runs its own two searches, which saves a
+/// launch.
+HostArray prepared_cuts(const ArrayCall& call, int64_t count, Scalars (*search)(const Formula&),
+                        FormulaParts parts);
+/// The probes that such a search must use.
+Probes probes_of(const Formula& cut);
 /// The cuts on both sides of a tile. Every item must call this.
 std::array<Index, 2> cuts_around(const Array& cuts, const Index& tile);
 

@@ -26,8 +26,9 @@ template <class Integer>
 struct TwoRuns {
   /// Where the two runs go on after `position` elements, or after one more if that completes a
   /// pair.
-  std::array<Var<Integer>, 2> cut(const Var<Integer>& position, MergeKind kind, int arity) const {
-    Var<Integer> left = split_of<Integer>(load, comes_before, 0, middle, end, position, arity);
+  std::array<Var<Integer>, 2> cut(const Var<Integer>& position, MergeKind kind,
+                                  Probes probes = {}) const {
+    Var<Integer> left = split_of<Integer>(load, comes_before, 0, middle, end, position, probes);
     Var<Integer> right = middle + position - left;
     if (kind == MergeKind::all) return {left, right};
     if_(right < end, [&] {
@@ -96,7 +97,7 @@ Scalars tile_cut(const Formula& f) {
                               on_listed_fields(f.lambda(), f.layout_of(0)), f.size(0), f.size(1)};
   const Index position = min(f.index() * f.size(2), runs.end);
   const auto [left, right] =
-      runs.cut(position, static_cast<MergeKind>(f.constant(0)), search_arity(target()));
+      runs.cut(position, static_cast<MergeKind>(f.constant(1)), probes_of(f));
   return detail::scalars_of(2 * left + (left + right - runs.middle - position));
 }
 
@@ -107,17 +108,27 @@ struct MergeRanges {
     const auto [before, after] = cuts_around(cuts, tile);
     const Index position = tile * spacing + (before & 1);
     left = before >> 1;
-    right = middle + position - left;
+    right = position - left;
     count = cast<int>(max(min((tile + 1) * spacing, end) + (after & 1) - position, 0));
-    from_left = cast<int>(
-        clamp((after >> 1) - left, max(count - (end - right), 0), min(middle - left, count)));
+    from_left = cast<int>(clamp((after >> 1) - left, max(count - (end - middle - right), 0),
+                                min(middle - left, count)));
   }
 
-  /// The position in the inputs of an element of the tile.
-  Index source(const Var<int>& i) const {
-    return select(i < from_left, left, right - from_left) + i;
+  /// Reads from one of the two arrays that `both` joins.
+  static Scalars load_part(const Array& both, size_t part, const Index& i) {
+    return conformed(both.part(part).load(i), both.part(part).layout(), both.layout());
   }
 
+  /// An element of the tile. Going to the parts directly saves arithmetic in 64 bits.
+  Scalars load(const Array& both, const Var<int>& i) const {
+    Scalars element = detail::constants(both.layout(), nullptr);
+    if_(i < from_left, [&] {
+      detail::assign_each(element, load_part(both, 0, left + i));
+    }).else_([&] { detail::assign_each(element, load_part(both, 1, right - from_left + i)); });
+    return element;
+  }
+
+  /// Where the tile starts in each array.
   Index left, right;
   Var<int> from_left, count;
 };
@@ -128,7 +139,8 @@ struct MergeOutput {
   std::pair<Index, Var<int>> place(const Index& tile, const DecoupledLookback& lookback,
                                    const Var<int>& kept) const {
     const Maybe before = lookback.exclusive_prefix();
-    const Index first = select(as<bool>(before.is_present), as_index(before.value), 0);
+    const Index first = as_index(uniform(
+        detail::scalars_of(select(as<bool>(before.is_present), as_index(before.value), 0))));
     if_(tile == group_count() - 1 && local_id() == 0,
         [&] { count.store(0, detail::scalars_of(min(first + kept, bound))); });
     return {first, cast<int>(clamp(capacity - first, 0, kept))};
@@ -167,13 +179,23 @@ void merge_in_tile(const Array& keys, const Array& values, const Array& cuts,
       keeps_all ? group_id() : claim_tile(form.phase, status, layout_for({form.counter}));
   const MergeRanges ranges(cuts, tile, middle, end, cut_spacing(shape, form.kind));
   const ScratchArray staged(detail::Space::shared, keys.layout(), shape.size(), "keys");
-  std::vector<Position> positions;
-  for (int k = 0; k < shape.per_item; ++k)
-    positions.push_back(
-        {clamp(ranges.source(min(local_id() + k * shape.items, ranges.count - 1)), 0, end - 1)
-             .knap_ref()});
-  for (int k = 0; const Element& each : keys.read(positions))
-    staged.store(local_id() + k++ * shape.items, each.value);
+  const auto read = [&](const std::vector<Var<int>>& offsets, bool is_whole) {
+    Elements elements;
+    for (const Var<int>& i : offsets) {
+      const bool may_be_missing = is_whole && !keeps_all && &i == &offsets.back();
+      elements.push_back({ranges.load(keys, may_be_missing ? min(i, ranges.count - 1) : i)});
+    }
+    return elements;
+  };
+  // The last pair can leave the last tile empty.
+  if_(ranges.count > 0, [&] {
+    read_by_turns(shape, ranges.count > shape.size() - (keeps_all ? 1 : shape.items),
+                  ranges.count - 1, read,
+                  [&](const Var<int>& i, const Scalars& key) { staged.store(i, key); });
+  }).else_([&] {
+    if (!keeps_all)
+      each_item_below(shape.size(), [&](const Var<int>& i) { staged.store(i, keys.load(0)); });
+  });
   barrier();
 
   const TwoRuns<int> runs{[&](const Var<int>& i) { return staged.load(i); },
@@ -181,7 +203,7 @@ void merge_in_tile(const Array& keys, const Array& values, const Array& cuts,
                           ranges.count};
   const auto load = [&](const Var<int>& i) { return staged.load(min(i, shape.size() - 1)); };
   const Var<int> own_first = local_id() * shape.per_item;
-  auto [left, right] = runs.cut(min(own_first, ranges.count), form.kind, 2);
+  auto [left, right] = runs.cut(min(own_first, ranges.count), form.kind);
   const Var<int> stop = min(own_first + shape.per_item, ranges.count) + runs.middle;
   Scalars a = load(left), b = load(right);
   std::vector<std::pair<Scalars, Var<int>>> own;
@@ -208,19 +230,15 @@ void merge_in_tile(const Array& keys, const Array& values, const Array& cuts,
       if (form.has_values) sources.store(own_first + k, detail::scalars_of(own[k].second));
     }
     barrier();
-    positions.clear();
+    std::vector<Scalars> moved(shape.per_item);
     for (int k = 0; k < shape.per_item && form.has_values; ++k)
-      positions.push_back({ranges
-                               .source(cast<int>(as_index(sources.load(
-                                   min(local_id() + k * shape.items, ranges.count - 1)))))
-                               .knap_ref()});
-    const Elements moved = values.read(positions);
+      moved[k] = ranges.load(
+          values,
+          cast<int>(as_index(sources.load(min(local_id() + k * shape.items, ranges.count - 1)))));
     for (int k = 0; k < shape.per_item; ++k) {
       const Var<int> i = local_id() + k * shape.items;
       if_(i < ranges.count, [&] {
-        result.out.store(
-            tile * shape.size() + i,
-            detail::joined({staged.load(i), form.has_values ? moved[k].value : Scalars{}}));
+        result.out.store(tile * shape.size() + i, detail::joined({staged.load(i), moved[k]}));
       });
     }
     return;
@@ -251,10 +269,11 @@ void merge_in_chunk(const Array& keys, const Array& values, const Array& cuts,
   const MergeRanges ranges(cuts, tile, middle, end, cut_spacing(shape, form.kind));
   const auto stage = [&](const Array& from, std::string_view name) {
     const ScratchArray staged(detail::Space::shared, from.layout(), shape.size() + 1, name);
-    each_lane_below(ranges.from_left,
-                    [&](const Var<int>& i) { staged.store(i, from.load(ranges.left + i)); });
+    each_lane_below(ranges.from_left, [&](const Var<int>& i) {
+      staged.store(i, MergeRanges::load_part(from, 0, ranges.left + i));
+    });
     each_lane_below(ranges.count - ranges.from_left, [&](const Var<int>& i) {
-      staged.store(ranges.from_left + i, from.load(ranges.right + i));
+      staged.store(ranges.from_left + i, MergeRanges::load_part(from, 1, ranges.right + i));
     });
     if_(local_id() == 0, [&] { staged.store(ranges.count, from.load(0)); });
     return staged;
@@ -278,7 +297,7 @@ void merge_in_chunk(const Array& keys, const Array& values, const Array& cuts,
     std::vector<std::array<Var<int>, 2>> cursors;
     std::vector<Var<int>> next;
     for (int p = 0; p < parts; ++p) {
-      cursors.push_back(runs.cut(min(p * share, ranges.count), form.kind, 2));
+      cursors.push_back(runs.cut(min(p * share, ranges.count), form.kind));
       next.emplace_back(p * part_size);
     }
     for ([[maybe_unused]] const auto& round : range(share)) {
@@ -307,12 +326,15 @@ void merge_in_chunk(const Array& keys, const Array& values, const Array& cuts,
     place = result.place(tile, lookback, total);
   }
   if_(local_id() == 0, [&] {
+    // These are made inside the branch, so that they are scalars.
+    Index next = place.first;
+    Var<int> room = place.second;
     for (const auto& p : range(parts)) {
-      const Var<int> size = min(Var<int>(kept[p]), place.second);
+      const Var<int> size = min(Var<int>(kept[p]), room);
       for (const auto& i : range(size))
-        result.out.store(place.first + i, element(sources[p * part_size + i]));
-      place.first += size;
-      place.second -= size;
+        result.out.store(next + i, element(sources[p * part_size + i]));
+      next += size;
+      room -= size;
     }
   });
 }
@@ -337,7 +359,7 @@ knap::detail::Results knap::detail::merge_arrays(MergeKind kind, const std::arra
   const int64_t middle = keys->inputs[0]->size(), size = keys->size();
   const int64_t bound = most_results(kind, middle, size - middle);
   const Layout& key = with_no_unlisted(*keys->layout);
-  const auto comes_before = call.trace(std::array{&key, &key}, comparison_of(order));
+  const auto comes_before = call.trace(std::array{&key, &key}, comparison_of(call, order));
 
   const auto compute = [&](const HostArray& out, const HostArray& count) {
     if (size == 0) return fill_array(count, std::array<int64_t, 1>{}.data(), call.options);
@@ -346,10 +368,9 @@ knap::detail::Results knap::detail::merge_arrays(MergeKind kind, const std::arra
                           keys->cost + comes_before->cost, size);
     const int spacing = cut_spacing(shape, kind);
     const int64_t tiles = divide_up(size, spacing);
-    const HostArray cuts = prepared_cuts(
-        call,
-        formula_array(call, layout_of<int64_t>(), tiles + 1, tile_cut,
-                      {{keys}, {middle, size, spacing}, {static_cast<int>(kind)}, comes_before}));
+    const HostArray cuts =
+        prepared_cuts(call, tiles + 1, tile_cut,
+                      {{keys}, {middle, size, spacing}, {static_cast<int>(kind)}, comes_before});
     const Layout& counter = position_layout(size);
     const auto run = [&](ScanPhase phase, const HostTileStatus& status) {
       launch(call, {"merge", Groups{tiles, shape.items}},

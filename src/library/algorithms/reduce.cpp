@@ -111,17 +111,21 @@ void fold_by_team(const Array& in, const Array& totals, const Scalars& start, co
   const Var<int> member = flat_local_id() % team;
   const Element total = fold.empty_total();
   constexpr int in_flight = 8;
-  for (const auto& first : range(0, cast<int>(length), in_flight * team)) {
+  const auto add_batch = [&](const Var<int>& first, bool is_whole) {
+    const Var<int> left = cast<int>(length) - first - member;
     std::vector<Position> positions;
     for (int k = 0; k < in_flight; ++k)
       positions.push_back(
-          {(origin + min(first + k * team + member, cast<int>(length) - 1)).knap_ref()});
+          {(origin + (first + member) + (is_whole ? Var<int>(k * team) : min(k * team, left - 1)))
+               .knap_ref()});
     Elements elements = line.read(positions);
-    for (int k = 0; k < in_flight; ++k)
-      elements[k].is_kept =
-          (is_kept(elements[k]) & (first + k * team + member < cast<int>(length))).knap_ref();
+    for (int k = 0; k < in_flight && !is_whole; ++k)
+      elements[k].is_kept = (is_kept(elements[k]) & (k * team < left)).knap_ref();
     fold.add(total, fold.tree(elements));
-  }
+  };
+  const Var<int> whole = cast<int>(length) & -(in_flight * team);
+  for (const auto& first : range(0, whole, in_flight * team)) add_batch(first, true);
+  if_(whole < cast<int>(length), [&] { add_batch(whole, false); });
   for (int distance = team / 2; distance > 0; distance /= 2) {
     Element other{shuffle_each(detail::Shuffle::butterfly, total.value, distance)};
     if (total.is_kept)
@@ -196,8 +200,12 @@ Reduction::Partials totals_for(const Reduction& reduction, const HostArray& out,
 void reduce_by_items(const Reduction& reduction, const ReducePolicy& policy, const HostArray& in,
                      const HostArray& out, int64_t length) {
   const int64_t rows = out->size();
+  // A small array takes as long as one item's chain of loads.
+  const bool is_small = reduction.call.is_on_gpu() && rows * length < 4 * policy.busy_items;
+  const int64_t shortest =
+      policy.min_item_chunk / (is_small && length >= 2 * policy.min_item_chunk ? 4 : 1);
   const int64_t chunks =
-      std::max<int64_t>(std::min(policy.busy_items / rows, length / policy.min_item_chunk), 1);
+      std::max<int64_t>(std::min(policy.busy_items / rows, length / shortest), 1);
   const Reduction::Partials totals = totals_for(reduction, out, chunks);
 
   const detail::Sizes& extents = in->span.extents;

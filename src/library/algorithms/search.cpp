@@ -48,6 +48,7 @@ Scalars bound_of(const Formula& f) {
     position = (position - cast<Integer>(f.size(3))) * block;
   }
   Var<Integer> candidates = block + 1;
+
   while_([&] { return candidates > 1; },
          [&] {
            const Var<Integer> half = candidates >> 1;
@@ -77,7 +78,7 @@ HostArray bounds_in(const ArrayCall& call, const HostArray& sorted, const HostAr
                        {{sorted, values, tree},
                         {size, block, levels, nodes_above(levels)},
                         {is_upper ? 1 : 0, levels > 0 ? 1 : 0},
-                        call.trace(compared, comparison_of(order))});
+                        call.trace(compared, comparison_of(call, order))});
 }
 
 }  // namespace knap::library

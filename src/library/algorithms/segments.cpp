@@ -30,20 +30,48 @@ void scan_flagged_tile(const Array& in, const Array& out, const TileStatus& stat
   SegmentedTile tile(value, shape, count, op);
   tile.load(in, first, size);
   tile.scan();
-  tile.look_back(phase, status, number);
-  if (phase != ScanPhase::reduce) write_scan(tile, shape, out, first, count, start);
+  tile.publish(phase, status, number);
+  if (phase == ScanPhase::reduce) return;
+  tile.look_back();
+  write_scan(tile, shape, out, first, count, start);
 }
 
-/// Calls `use` with the number of each of the tile's offsets, the offset before it, and the offset
-/// itself.
-void each_offset(const BalancedTiles& rows, const BalancedTile& part,
-                 const std::function<void(const Index&, const Index&, const Index&)>& use) {
-  const auto visit = [&](const Var<int>& k) {
-    const Index i = part.first_offset + k;
-    use(i, select(i > 0, rows.offset(max(i - 1, 0)), 0), rows.offset(i));
-  };
-  architecture_of(target()) == Architecture::cpu ? each_lane_below(part.offsets, visit)
-                                                 : each_item_below(part.offsets, visit);
+struct Offset {
+  /// The `k`th of a tile. It may be past the last, and is then not to be used.
+  Offset(const BalancedTiles& rows, const BalancedTile& part, const Var<int>& k)
+      : number(part.first_offset + k),
+        before(select(number > 0, rows.offset(clamp(number - 1, 0, rows.offset_count - 1)), 0)),
+        value(rows.offset(min(number, rows.offset_count - 1))) {}
+
+  Index number, before, value;
+};
+
+/// Calls `use` with each of the tile's offsets. `own` is the one that has this item's number.
+void each_offset(const BalancedTiles& rows, const BalancedTile& part, const Offset& own,
+                 int in_flight, const std::function<void(const Offset&)>& use) {
+  if (architecture_of(target()) == Architecture::cpu) {
+    if_(local_id() == 0, [&] {
+      Offset each(rows, part, 0);
+      for ([[maybe_unused]] const auto& k : range(part.offsets)) {
+        each.value = rows.offset(each.number);
+        use(each);
+        each.number += 1;
+        each.before = each.value;
+      }
+    });
+    return;
+  }
+  if_(local_id() < part.offsets, [&] { use(own); });
+  const int items = items_in_group();
+  Var<int> first = local_id() + items;
+  while_([&] { return first < part.offsets; },
+         [&] {
+           std::vector<Offset> some;
+           for (int k = 0; k < in_flight; ++k) some.emplace_back(rows, part, first + k * items);
+           for (int k = 0; k < in_flight; ++k)
+             if_(first + k * items < part.offsets, [&] { use(some[k]); });
+           first += in_flight * items;
+         });
 }
 
 void scan_balanced_tile(const Array& in, const BalancedTiles& rows, const Array& out,
@@ -52,27 +80,39 @@ void scan_balanced_tile(const Array& in, const BalancedTiles& rows, const Array&
   const Index number = claim_tile(phase, status, SegmentedTile::status_layout(in.layout()));
   const BalancedTile part = rows.tile(number);
   const Index& first = part.first_element;
+  // This is read first, so that its latency passes while the elements arrive.
+  const Offset own(rows, part,
+                   architecture_of(target()) == Architecture::cpu ? Var<int>(0) : local_id());
   SegmentedTile tile(in.layout(), shape, part.elements, op);
-  const Var<bool> starts_row = part.first_offset > 0 && rows.offset(part.first_offset - 1) == first;
   tile.load(in, first, rows.element_count);
-  if_(starts_row & (local_id() == 0), [&] { tile.mark_head(0); });
-  each_offset(rows, part, [&](const Index& i, const Index& before, const Index& offset) {
+  if_((local_id() == 0) & (own.number > 0) & (own.before == first), [&] { tile.mark_head(0); });
+  each_offset(rows, part, own, 3, [&](const Offset& each) {
     const Var<bool> is_new =
-        check_offset(i, offset, before, rows.element_count) & ((offset > before) | (i == 0));
-    if_(is_new & (offset >= first) & (offset - first < part.elements),
-        [&] { tile.mark_head(cast<int>(offset - first)); });
+        check_offset(each.number, each.value, each.before, rows.element_count) &
+        ((each.value > each.before) | (each.number == 0));
+    const Var<uint64_t> place = cast<uint64_t>(each.value) - cast<uint64_t>(first);
+    if_(is_new & (place < cast<uint64_t>(part.elements)),
+        [&] { tile.mark_head(cast<int>(place)); });
   });
-  barrier();
   require(part.is_consistent, "the offsets fall somewhere, which they may not");
   tile.scan();
-  tile.look_back(phase, status, number);
+  tile.publish(phase, status, number);
   if (phase == ScanPhase::reduce) return;
-  if (!reduces) return write_scan(tile, shape, out, first, part.elements, start);
-  each_offset(rows, part, [&](const Index& i, const Index& before, const Index& offset) {
-    const Scalars total = tile.inclusive(cast<int>(clamp(offset - first, 0, part.elements)) - 1);
-    if_(i > 0,
-        [&] { out.store(i - 1, select_each(offset == before, start, combine(op, start, total))); });
+  if (!reduces) {
+    tile.look_back();
+    return write_scan(tile, shape, out, first, part.elements, start);
+  }
+  const auto write_row = [&](const Offset& end) {
+    const Scalars total = tile.inclusive(clamp(cast<int>(end.value - first), 0, part.elements) - 1);
+    out.store(end.number - 1,
+              select_each(end.value == end.before, start, combine(op, start, total)));
+  };
+  // Only the tile's first row can have begun in an earlier tile, so the others need not wait.
+  each_offset(rows, part, own, 1, [&](const Offset& end) {
+    if_(end.number > part.first_offset, [&] { write_row(end); });
   });
+  tile.look_back();
+  if_((local_id() == 0) & (own.number > 0) & (part.offsets > 0), [&] { write_row(own); });
 }
 
 void visit_offset(const Array& offsets, const Array& marks, const Index& size, bool marks_heads) {
@@ -85,9 +125,10 @@ void visit_offset(const Array& offsets, const Array& marks, const Index& size, b
 }
 
 std::optional<TilePolicy> tile_for(const ArrayCall& call, const HostArray& values,
-                                   const tracing::Lambda& op) {
+                                   const tracing::Lambda& op, bool reads_heads) {
   if (values->size() == 0 || needs_fixed_order(call, *values->layout)) return std::nullopt;
-  return segment_policy(call.target(), *values->layout, values->cost + op.cost);
+  return segment_policy(call.target(), *values->layout, values->cost + op.cost, values->size(),
+                        reads_heads);
 }
 
 template <class Launch>
@@ -140,7 +181,7 @@ Results fold_segments(const detail::ErasedSegments& given, const void* start, co
   const HostArray in = converted(call.dense(given[0]), *op.result, call.options);
   const auto traced = call.trace(op);
   const auto compute = [&](const HostArray& out) {
-    if (const std::optional<TilePolicy> shape = tile_for(call, in, *traced)) {
+    if (const std::optional<TilePolicy> shape = tile_for(call, in, *traced, false)) {
       const LoadBalance rows(call, offsets, in->size(), shape->size());
       return launch_segmented(
           call, rows.tiles, op, [&](ScanPhase phase, const HostTileStatus& status) {
@@ -174,7 +215,7 @@ Results fold_segments(const detail::ErasedSegments& given, const void* start, co
 void segmented_scan(const ArrayCall& call, const HostArray& values, const HostArray& heads,
                     const void* start, const Callable& op, const HostArray& out) {
   const auto traced = call.trace(op);
-  const std::optional<TilePolicy> shape = tile_for(call, values, *traced);
+  const std::optional<TilePolicy> shape = tile_for(call, values, *traced, true);
   if (!shape) {
     const HostArray scanned = scan_with_flags(call, values, heads, op);
     return copy_elements(

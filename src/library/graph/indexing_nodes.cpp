@@ -37,20 +37,26 @@ struct SliceNode final : Node<SliceNode> {
   int64_t step = 1;
 };
 
-/// Reports an index that is out of range, and replaces it by 0. One assertion covers all positions.
+/// Reports an index that is out of range, and replaces it by the last. As an unsigned `Word`, the
+/// largest index is out of range if any is, so one assertion covers all positions.
+template <class Word>
 void check_indices(Elements& indices, const Index& size, SourceLocation where) {
-  Var<bool> are_in_range = true;
-  Index bad_index;
-  for (auto& [value, is_kept] : indices) {
-    const Index i = as_index(value);
-    const Var<bool> is_inside = cast<uint64_t>(i) < cast<uint64_t>(size);
-    const Var<bool> passes = is_kept ? select(as<bool>(*is_kept), is_inside, true) : is_inside;
-    are_in_range = select(passes, are_in_range, false);
-    bad_index = select(passes, bad_index, i);
-    value = detail::scalars_of(select(is_inside, i, 0));
+  const bool is_signed = ir::is_signed(type_of(indices[0].value[0]));
+  const Var<Word> last = cast<Word>(
+      sizeof(Word) == 8 ? size - 1 : min(size - 1, is_signed ? int64_t{INT32_MAX} : UINT32_MAX));
+  Var<Word> largest;
+  Var<bool> has_any = false;
+  for (Element& each : indices) {
+    const Var<Word> i = as<Word>(detail::copy(each.value[0], detail::scalar<Word>));
+    largest = max(largest, select(is_kept(each), i, Word{0}));
+    has_any |= is_kept(each);
+    each.value = detail::scalars_of(min(i, last));
   }
-  require(are_in_range, "gather has the index {}, which is out of range for a size of {}",
-          {bad_index, size}, where);
+  require(
+      ((largest <= last) & (size > 0)) | !has_any,
+      "gather has the index {}, which is out of range for a size of {}",
+      {is_signed ? Index(cast<std::make_signed_t<Word>>(largest)) : cast<int64_t>(largest), size},
+      where);
 }
 
 /// The inputs are the values and the indices. Each index picks along the values' first dimension,
@@ -70,7 +76,10 @@ struct GatherNode final : Node<GatherNode<TakesRows>> {
 
   Elements read(NodeReader& reader) const override {
     Elements elements = reader.read(*inputs[1]);
-    if (checked_at) check_indices(elements, reader.arguments_of(*this).size(0), *checked_at);
+    if (checked_at && !elements.empty())
+      (inputs[1]->layout->size > 4
+           ? check_indices<uint64_t>
+           : check_indices<uint32_t>)(elements, reader.arguments_of(*this).size(0), *checked_at);
     for (size_t i = 0; i < elements.size(); ++i) {
       const auto load = [&] {
         Position there(reader.positions[i].end() - (inputs[0]->span.rank - 1),

@@ -6,7 +6,8 @@
 
 namespace knap::library {
 
-/// Every item must call each member, except `mark_head`, `inclusive` and `exclusive`.
+/// Every item must call the constructor and each member, except `mark_head`, `set`, `inclusive` and
+/// `exclusive`.
 class SegmentedTile {
  public:
   /// The tile has `count` elements, which may be none.
@@ -17,26 +18,28 @@ class SegmentedTile {
   void load(const Array& in, const Index& first, const Index& size) const;
   /// Sets all the elements to `value`.
   void fill(const Scalars& value) const;
-  /// These two may be called between `load` or `fill` and `scan`, once for each element.
+  /// These two may be called between `load` or `fill` and `scan`, once for each element. On a CPU,
+  /// only one item may mark heads.
   void mark_head(const Var<int>& i) const;
   void set(const Var<int>& i, const Scalars& value) const { values_.store(i, value); }
 
   /// Scans within the tile.
   void scan();
-  /// Publishes the tile's total, and unless this is the reducing phase, finds what comes before the
-  /// tile.
-  void look_back(ScanPhase phase, const TileStatus& status, const Index& number);
+  void publish(ScanPhase phase, const TileStatus& status, const Index& number);
+  /// Finds what comes before the tile. It must follow `publish`, and not be in the reducing phase.
+  void look_back();
 
   /// The total from the head of element `i` up to that element. After `look_back`, `i` may be -1.
   Scalars inclusive(const Var<int>& i) const;
   Scalars exclusive(const Var<int>& i, const Scalars& start) const;
 
-  /// The layout of what `look_back` publishes.
+  /// The layout of what is published.
   static const Layout& status_layout(const Layout& value);
 
  private:
-  void store(const Var<int>& i, const Scalars& element) const;
-  Scalars flagged(const Var<int>& i) const;
+  /// Each item stores one of the elements from `row` on.
+  void store(const Var<int>& row, const Scalars& element) const;
+  Var<bool> is_head(const Var<int>& i) const;
   void scan_by_items();
   void scan_by_rows();
 
@@ -45,9 +48,12 @@ class SegmentedTile {
   const Var<int> count_;
   const Apply op_;
   const ScratchArray values_;
-  const ScratchArray heads_;
+  /// A word holds the bits of 32 elements on a GPU, and of one row of lanes on a CPU.
+  const int per_word_;
+  const Shared<uint32_t> heads_;
   /// The elements before this one continue a segment of an earlier tile.
   Var<int> first_head_;
+  std::optional<DecoupledLookback> lookback_;
   std::optional<Maybe> before_;
 };
 

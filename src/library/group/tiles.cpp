@@ -167,6 +167,20 @@ void each_in_tile(TilePolicy shape, const Var<int>& count,
   }
 }
 
+// Traced twice, since a clamped offset costs several times as many instructions as a constant one.
+void read_by_turns(TilePolicy shape, const Var<bool>& is_whole, const Var<int>& last,
+                   const std::function<Elements(const std::vector<Var<int>>&, bool is_whole)>& read,
+                   const std::function<void(const Var<int>&, const Scalars&)>& use) {
+  const auto trace = [&](bool clamps) {
+    std::vector<Var<int>> offsets;
+    for (int k = 0; k < shape.size(); k += shape.items)
+      offsets.push_back(clamps ? min(local_id() + k, last) : local_id() + k);
+    for (int k = 0; const Element& each : read(offsets, !clamps))
+      use(local_id() + k++ * shape.items, each.value);
+  };
+  if_(is_whole, [&] { trace(false); }).else_([&] { trace(true); });
+}
+
 namespace {
 
 /// Without wide stores, each lane's neighbouring elements would be written one at a time, and each

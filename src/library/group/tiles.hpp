@@ -65,6 +65,12 @@ void each_lane_below(const Var<int>& count, const std::function<void(const Var<i
 void each_in_tile(TilePolicy shape, const Var<int>& count,
                   const std::function<void(const Var<int>&)>& use);
 
+/// Reads a tile so that neighbouring items get neighbouring offsets, and calls `use` with each
+/// offset and its element. Unless `is_whole`, the offsets that `read` gets stop at `last`.
+void read_by_turns(TilePolicy shape, const Var<bool>& is_whole, const Var<int>& last,
+                   const std::function<Elements(const std::vector<Var<int>>&, bool is_whole)>& read,
+                   const std::function<void(const Var<int>&, const Scalars&)>& use);
+
 void write_tile(const Array& out, const Tiling& tiling, const Index& first, const Index& end,
                 const std::vector<Scalars>& values);
 

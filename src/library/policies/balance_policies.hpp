@@ -14,8 +14,10 @@ int search_arity(const Target& target);
 /// With more tiles than this, a launch of its own finds their boundaries.
 int64_t most_tiles_that_search(const Target& target);
 
-/// For a `SegmentedTile`. `cost` is that of reading and combining a value. Absent if no tile fits.
-std::optional<TilePolicy> segment_policy(const Target& target, const Layout& value, int64_t cost);
+/// For the `SegmentedTile`s of `size` values. `cost` is that of reading and combining a value.
+/// Absent if no tile fits.
+std::optional<TilePolicy> segment_policy(const Target& target, const Layout& value, int64_t cost,
+                                         int64_t size, bool reads_heads = false);
 
 /// For a merge or a set operation of `size` elements in all. `value` may be null.
 TilePolicy merge_tile_policy(const Target& target, const Layout& key, const Layout* value,
@@ -23,6 +25,9 @@ TilePolicy merge_tile_policy(const Target& target, const Layout& key, const Layo
 
 /// The levels of the tree of samples for a binary search, or 0 if a tree would not pay.
 int search_tree_levels(const Target& target, int64_t size, int64_t element_bytes, int64_t searches);
+
+/// Up to this many searches get an item each. An item of a histogram would run many in turn.
+int64_t most_searches_apart(const Target& target);
 
 struct FindPolicy {
   /// An array of up to this many elements is read whole, in one launch.

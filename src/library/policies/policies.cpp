@@ -188,7 +188,8 @@ HistogramPolicy histogram_policy(const Target& target, int64_t capacity, int64_t
                         : has_cache ? 512
                                     : std::clamp<int64_t>(counters / 32, 256, 1024);
   return {clamped(target, items, (has_cache ? 32 : 64) / read_bytes), copies,
-          static_cast<int>(slots), counters + slots, max_groups};
+          static_cast<int>(slots),
+          std::max(counters + slots, is_short ? 0 : std::min(3 * counters, 48 * kib)), max_groups};
 }
 
 std::optional<HistogramPolicy> ordered_histogram_policy(const Target& target, int64_t capacity,

@@ -243,6 +243,19 @@ int64_t shortest_row_sorted_alone(const Target& target) {
                                                         : 1 << 21;
 }
 
+std::pair<TilePolicy, int64_t> long_select_policy(const Target& target, int64_t length) {
+  const bool is_cpu = architecture_of(target) == Architecture::cpu;
+  const TilePolicy tile = clamped(target,
+                                  is_cpu                 ? 1
+                                  : is_miniature(target) ? 64
+                                                         : 512,
+                                  is_miniature(target) ? 2 : 8);
+  const int64_t fewest = is_cpu && !is_miniature(target) ? (1 << 15) / tile.size() : 1;
+  const int64_t tiles =
+      ir::divide_up(ir::divide_up(length, tile.size()), is_miniature(target) ? 5 : 512);
+  return {tile, std::clamp<int64_t>(tiles, fewest, (1 << 30) / tile.size()) * tile.size()};
+}
+
 SelectPolicy select_policy(const Target& target, int64_t key_bytes, int64_t rows, int64_t length,
                            int64_t k) {
   const int64_t per_item = is_miniature(target) ? 2 : 64 / std::max<int64_t>(key_bytes, 4);
@@ -257,10 +270,13 @@ SelectPolicy select_policy(const Target& target, int64_t key_bytes, int64_t rows
       tile = tile_of(items);
   }
   const bool is_long = length > largest;
-  const bool narrows =
-      length >= 64 * k ? is_long || rows * length >= (1 << 20) : is_long && 4 * k <= largest;
   const int64_t chunk = power_of_two_below(
       static_cast<int64_t>(std::sqrt(2.0 * static_cast<double>(length) / static_cast<double>(k))));
+  // Many groups select from one row of middling length sooner than they could narrow it twice.
+  const bool is_middling = rows == 1 && length < (is_miniature(target) ? 2000 : 1 << 22) &&
+                           std::max(k * chunk, length / std::max<int64_t>(chunk, 1)) > largest;
+  const bool narrows = !is_middling && (length >= 64 * k ? is_long || rows * length >= (1 << 20)
+                                                         : is_long && rows > 1 && 4 * k <= largest);
   return {tile, narrows ? chunk : 0,
           length <= (is_miniature(target) ? 8 : 64) || 2 * k > length ||
               (rows > 1 && is_long && 4 * k > largest)};

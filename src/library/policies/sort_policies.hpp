@@ -111,6 +111,9 @@ struct SelectPolicy {
 SelectPolicy select_policy(const Target& target, int64_t key_bytes, int64_t rows, int64_t length,
                            int64_t k);
 
+/// For a select from one long row by many groups: a group's tile, and the length of its chunk.
+std::pair<TilePolicy, int64_t> long_select_policy(const Target& target, int64_t length);
+
 /// One size from each range in which the policies above stay the same, up to 2^28 elements.
 inline constexpr std::array<int64_t, 5> sort_size_classes{2, 1 << 18, 1 << 20, 5 << 20, 1 << 25};
 

@@ -259,7 +259,7 @@ void sort_hard_buckets(const Array& elements, const Array& spare, const Array& s
     const Index bucket = cast<int64_t>(hard_list.at<uint32_t>(i));
     const Var<uint32_t> first = starts.at<uint32_t>(bucket);
     const Var<int> size = cast<int>(starts.at<uint32_t>(bucket + 1) - first);
-    sort_in_group(elements, &spare, cast<int64_t>(first), size, key, policy);
+    sort_in_group(elements, elements, &spare, cast<int64_t>(first), size, key, policy);
   }
 }
 

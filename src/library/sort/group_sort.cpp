@@ -21,21 +21,23 @@ Var<int> start_of_digit(const std::function<ScalarRef(const Var<int>&)>& key_at,
 }
 
 template <class Key>
-void sort_keys_in_group(const Array& elements, const Array* spare, const Index& first,
-                        const Var<int>& size, RadixKey key, const RadixPolicy& policy) {
-  KeyRange<Key> keys(key.of<Key>(elements.load(first)[0]));
-  each_item_below(
-      size, [&](const Var<int>& i) { keys.include(key.of<Key>(elements.load(first + i)[0])); });
+void sort_keys_in_group(const Array& source, const Array& elements, const Array* spare,
+                        const Index& first, const Var<int>& size, RadixKey key,
+                        const RadixPolicy& policy) {
+  KeyRange<Key> keys(key.of<Key>(source.load(first)[0]));
+  each_item_below(size,
+                  [&](const Var<int>& i) { keys.include(key.of<Key>(source.load(first + i)[0])); });
   keys.merge_across_group();
   const int bits = std::countr_zero<unsigned>(policy.digits);
-  const Var<int> passes = (keys.end_bit() - keys.low_bit() + (bits - 1)) / bits;
+  const Var<int> passes =
+      max((keys.end_bit() - keys.low_bit() + (bits - 1)) / bits, spare == nullptr ? 1 : 0);
   const int tile_size = policy.tile.size();
   const Var<bool> is_resident = spare == nullptr ? Var<bool>(true) : size <= tile_size;
   const auto with_array = [&](const Var<bool>& is_spare, const auto& use) {
     if (spare == nullptr) return use(elements);
     if_(is_spare, [&] { use(*spare); }).else_([&] { use(elements); });
   };
-  RadixTile tile(elements.layout(), key, policy, true);
+  RadixTile tile(source.layout(), key, policy, true);
   const Shared<uint32_t> shifts(policy.digits, "shifts");
 
   for (const auto& pass : range(passes)) {
@@ -63,6 +65,7 @@ void sort_keys_in_group(const Array& elements, const Array* spare, const Index& 
     for (const auto& offset : range(0, spare == nullptr ? Var<int>(1) : size, tile_size)) {
       tile.resize(min(size - offset, tile_size));
       if_(is_resident && pass > 0, [&] { tile.reload(); }).else_([&] {
+        if (spare == nullptr) return tile.load(source, first + offset);
         with_array(reads_spare, [&](const Array& from) { tile.load(from, first + offset); });
       });
       const Var<int> count = tile.count_digits(digits_of);
@@ -88,21 +91,22 @@ void sort_keys_in_group(const Array& elements, const Array* spare, const Index& 
 
 }  // namespace
 
-void sort_in_group(const Array& elements, const Array* spare, const Index& first,
-                   const Var<int>& size, RadixKey key, const RadixPolicy& policy) {
+void sort_in_group(const Array& source, const Array& elements, const Array* spare,
+                   const Index& first, const Var<int>& size, RadixKey key,
+                   const RadixPolicy& policy) {
   (ir::size_of(key.type) == 8
        ? sort_keys_in_group<uint64_t>
-       : sort_keys_in_group<uint32_t>)(elements, spare, first, size, key, policy);
+       : sort_keys_in_group<uint32_t>)(source, elements, spare, first, size, key, policy);
 }
 
-void sort_in_one_group(const ArrayCall& call, const HostArray& elements, RadixKey key,
-                       const RadixPolicy& policy) {
-  const auto body = [](const Array& all, const Index& size, RadixKey own_key,
-                       const RadixPolicy& own_policy) {
-    sort_in_group(all, nullptr, 0, cast<int>(size), own_key, own_policy);
+void sort_in_one_group(const ArrayCall& call, const HostArray& from, const HostArray& to,
+                       RadixKey key, const RadixPolicy& policy) {
+  const auto body = [](const Array& source, const Array& sorted, const Index& size,
+                       RadixKey own_key, const RadixPolicy& own_policy) {
+    sort_in_group(source, sorted, nullptr, 0, cast<int>(size), own_key, own_policy);
   };
-  launch(call, {"sort_in_group", Groups{1, policy.tile.items}}, body, Out{elements},
-         elements->size(), CompileTime{key}, CompileTime{policy});
+  launch(call, {"sort_in_group", Groups{1, policy.tile.items}}, body, In{from}, Out{to},
+         from->size(), CompileTime{key}, CompileTime{policy});
 }
 
 }  // namespace knap::library

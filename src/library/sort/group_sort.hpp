@@ -41,9 +41,11 @@ class KeyRange {
   Var<Key> differing_;
 };
 
-/// Traces a stable radix sort, by one group, of `size` elements from `first` on. Without `spare`,
-/// they must fit the policy's tile. With it, they may overwrite the same positions in `spare`.
-void sort_in_group(const Array& elements, const Array* spare, const Index& first,
-                   const Var<int>& size, RadixKey key, const RadixPolicy& policy);
+/// Traces a stable radix sort, by one group, of `size` elements of `source` from `first` on, into
+/// the same positions of `elements`. Without `spare`, they must fit the policy's tile. With it, the
+/// two arrays must be one, and the same positions in `spare` may be overwritten.
+void sort_in_group(const Array& source, const Array& elements, const Array* spare,
+                   const Index& first, const Var<int>& size, RadixKey key,
+                   const RadixPolicy& policy);
 
 }  // namespace knap::library

@@ -329,9 +329,8 @@ HostArray hybrid_sort(const ArrayCall& call, const HostArray& elements, RadixKey
   ir::size_of(key.type) == 8 ? split_into_buckets<uint64_t>(plan)
                              : split_into_buckets<uint32_t>(plan);
   sort_buckets(plan);
-  run_onesweep<uint32_t>(call, {elements, plan.buffers.to}, key, policy.fallback,
-                         plan.onesweep_counters, plan.tile_status,
-                         part_of(call, plan.state, final_method, 1));
+  run_onesweep(call, {elements, plan.buffers.to}, key, policy.fallback, plan.onesweep_counters,
+               plan.tile_status, part_of(call, plan.state, final_method, 1));
   return plan.state;
 }
 

@@ -24,8 +24,8 @@ template <class Integer>
 Var<Integer> split_of(const std::function<Scalars(const Var<Integer>&)>& load,
                       const Apply& comes_before, const Var<Integer>& begin,
                       const Var<Integer>& middle, const Var<Integer>& end,
-                      const Var<Integer>& position, int arity) {
-  return first_where<Integer>(max(begin, position - (end - middle)), min(position, middle), arity,
+                      const Var<Integer>& position, Probes probes = {}) {
+  return first_where<Integer>(max(begin, position - (end - middle)), min(position, middle), probes,
                               [&](const Var<Integer>& left) {
                                 const Scalars right = load(middle + position - left - 1);
                                 return precedes(comes_before, right, load(left));

@@ -20,7 +20,7 @@ void find_split(const Array& from, const Array& splits, const Apply& comes_befor
   const RunPair runs = runs_around(first, width, size);
   splits.at<int64_t>(item_id()) =
       split_of<int64_t>([&](const Index& i) { return from.load(i); }, comes_before, runs.begin,
-                        runs.middle, runs.end, first, 2);
+                        runs.middle, runs.end, first);
 }
 
 /// Flags splits that cross, which would lose elements. A comparison that is not a strict weak order

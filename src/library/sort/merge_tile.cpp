@@ -111,7 +111,7 @@ void MergeTile::merge(const Var<int>& begin, const Var<int>& middle, const Var<i
   if_(takes_part, [&] {
     const Var<int> first = is_partial ? max(first_, begin) : min(first_, end);
     left = split_of<int>([&](const Var<int>& i) { return elements_.load(i); }, comes_before_, begin,
-                         middle, end, first, 2);
+                         middle, end, first);
     Var<int> right = middle + first - left;
     starts_[local_id()] = left;
     Scalars a = load(left);
@@ -164,7 +164,24 @@ void SerialTile::load(const Array& from, const TileSource& at) const {
 
 void SerialTile::sort(const TileRows* rows) const {
   if (rows == nullptr) return sort_row(0, size_);
-  for (const auto& row : range(rows->count)) sort_row(rows->start(row), rows->start(row + 1));
+  for (const auto& row : range(rows->count)) {
+    const Var<int> begin = rows->start(row), end = rows->start(row + 1);
+    if_(end - begin <= 24, [&] { insert_each(begin, end); }).else_([&] { sort_row(begin, end); });
+  }
+}
+
+void SerialTile::insert_each(const Var<int>& begin, const Var<int>& end) const {
+  for (const auto& next : range(begin + 1, end)) {
+    const Scalars own = elements_.load(next);
+    Var<int> hole = next;
+    while_([&] { return hole > begin; },
+           [&] {
+             const Scalars before = elements_.load(hole - 1);
+             if_(!precedes(comes_before_, own, before), [] { break_(); });
+             elements_.store(hole--, before);
+           });
+    elements_.store(hole, own);
+  }
 }
 
 void SerialTile::sort_row(const Var<int>& begin, const Var<int>& end) const {

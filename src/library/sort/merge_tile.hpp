@@ -69,6 +69,7 @@ class SerialTile {
                      const Index& first) const;
 
  private:
+  void insert_each(const Var<int>& begin, const Var<int>& end) const;
   void sort_row(const Var<int>& begin, const Var<int>& end) const;
   /// From one half of the array to the same offsets in the other.
   void merge_across(const Var<int>& half, const Var<int>& begin, const Var<int>& middle,

@@ -98,34 +98,19 @@ void copy_tile(const Array& from, const Array& to, const SegmentTile& tile, Tile
   }
 }
 
-/// Keys that lie close together can differ in their high digits, as -1 and 1 do. The lowest digit
-/// that spans all the keys then orders them, if its values are taken in a rotated order.
-template <class Word>
-void sort_by_nth_digit(const Array& from, const Array& to, const Array& counters,
-                       const Array& tile_status, const Array& ticket, const Index& size,
-                       const Index& nth, RadixKey key, const RadixPolicy& policy, ScanPhase phase) {
-  const Counters at(key, policy.digits);
-  const Var<uint32_t> varying = cast<uint32_t>(counters.at<Word>(at.varying));
-  const Var<int> top = countr_zero(~cast<uint32_t>(counters.at<Word>(at.distant)));
-  Var<uint32_t> needed = varying & ((2U << top) - 1);
-  const Var<int> number = cast<int>(nth);
-  const Var<int> passes = popcount(needed);
+SegmentTile tile_of(const Index& tile, const Index& size, const RadixPolicy& policy) {
   const int tile_size = policy.tile.size();
-  const auto tile_at = [&](const Index& tile) {
-    return SegmentTile{tile, tile, group_count(), tile * tile_size,
-                       cast<int>(min(size - tile * tile_size, tile_size))};
-  };
-  if_(number >= passes, [&] {
-    if (phase != ScanPhase::reduce) {
-      if_(number == passes && passes % 2 == 1,
-          [&] { copy_tile(from, to, tile_at(group_id()), policy.tile); });
-    }
-    return_();
-  });
-  for (int k = 0; k < at.passes - 1; ++k)
-    needed = select(k < number, needed & (needed - 1), needed);
-  const Var<int> pass = countr_zero(needed);
+  return {tile, tile, group_count(), tile * tile_size,
+          cast<int>(min(size - tile * tile_size, tile_size))};
+}
 
+/// The `number`th pass of a sort, by digit `pass`, whose values are taken from `lowest` on.
+template <class Word>
+void run_pass(const Array& from, const Array& to, const Array& counters, const Array& tile_status,
+              const Array& ticket, const Index& size, const Var<int>& number, const Var<int>& pass,
+              const std::function<Var<int>()>& lowest_digit, RadixKey key,
+              const RadixPolicy& policy, ScanPhase phase) {
+  const Counters at(key, policy.digits);
   const auto digits_of = [&](const Scalars& keys) {
     std::vector<Var<int>> digits;
     for (const ScalarRef each : keys)
@@ -133,9 +118,7 @@ void sort_by_nth_digit(const Array& from, const Array& to, const Array& counters
     return digits;
   };
   const auto start_of_digit = [&] {
-    const Var<int> lowest =
-        select(pass == top && varying >> top > 1U,
-               cast<int>(counters.at<Word>(at.of_first_key + pass)) ^ (at.digits / 2), 0);
+    const Var<int> lowest = lowest_digit();
     const Var<Word> total =
         select(local_id() < at.digits, counters.at<Word>(pass * at.digits + local_id() % at.digits),
                Word{0});
@@ -144,38 +127,62 @@ void sort_by_nth_digit(const Array& from, const Array& to, const Array& counters
            select(local_id() < lowest, cast<Word>(size), Word{0});
   };
   StablePass<Word>{key, policy, phase, number, digits_of, start_of_digit}.run(
-      from, to, tile_status, tile_at(claim_tile(phase, ticket, Index(0))));
+      from, to, tile_status, tile_of(claim_tile(phase, ticket, Index(0)), size, policy));
+}
+
+/// Keys that lie close together can differ in their high digits, as -1 and 1 do. The lowest digit
+/// that spans all the keys then orders them, if its values are taken in a rotated order.
+template <class Word>
+void sort_by_nth_needed(const Array& from, const Array& to, const Array& counters,
+                        const Array& tile_status, const Array& ticket, const Index& size,
+                        const Index& nth, RadixKey key, const RadixPolicy& policy,
+                        ScanPhase phase) {
+  const Counters at(key, policy.digits);
+  const Var<uint32_t> varying = cast<uint32_t>(counters.at<Word>(at.varying));
+  const Var<int> top = countr_zero(~cast<uint32_t>(counters.at<Word>(at.distant)));
+  Var<uint32_t> needed = varying & ((2U << top) - 1);
+  const Var<int> number = cast<int>(nth);
+  const Var<int> passes = popcount(needed);
+  if_(number >= passes, [&] {
+    if (phase != ScanPhase::reduce) {
+      if_(number == passes && passes % 2 == 1,
+          [&] { copy_tile(from, to, tile_of(group_id(), size, policy), policy.tile); });
+    }
+    return_();
+  });
+  for (int k = 0; k < at.passes - 1; ++k)
+    needed = select(k < number, needed & (needed - 1), needed);
+  const Var<int> pass = countr_zero(needed);
+  const auto lowest = [&] {
+    return select(pass == top && varying >> top > 1U,
+                  cast<int>(counters.at<Word>(at.of_first_key + pass)) ^ (at.digits / 2), 0);
+  };
+  run_pass<Word>(from, to, counters, tile_status, ticket, size, number, pass, lowest, key, policy,
+                 phase);
 }
 
 template <class Word>
-void sort_with_own_memory(const ArrayCall& call, const HostArray& elements, RadixKey key,
-                          const RadixPolicy& policy) {
-  const int64_t counters = onesweep_counters(key, policy);
-  const int64_t status = divide_up(elements->size(), policy.tile.size()) * policy.digits;
-  const HostArray zeros = call.allocate(detail::layout_of<Word>(), 4 + counters + status, true);
-  run_onesweep<Word>(call, {elements, allocate_like(call, elements, elements->size())}, key, policy,
-                     part_of(call, zeros, 4, counters), part_of(call, zeros, 4 + counters, status),
-                     part_of(call, zeros, 0, 1));
+void sort_by_nth_digit(const Array& from, const Array& to, const Array& counters,
+                       const Array& tile_status, const Array& ticket, const Index& size,
+                       const Index& nth, RadixKey key, const RadixPolicy& policy, ScanPhase phase) {
+  run_pass<Word>(
+      from, to, counters, tile_status, ticket, size, cast<int>(nth), cast<int>(nth),
+      [] { return Var<int>(0); }, key, policy, phase);
 }
 
-}  // namespace
-
-int64_t onesweep_counters(RadixKey key, const RadixPolicy& policy) {
-  const Counters at(key, policy.digits);
-  return at.tickets + 4 * at.launches;
-}
-
+/// Counts the digits, and then has `pass` take the elements from each of the `stops` to the next.
 template <class Word>
-void run_onesweep(const ArrayCall& call, DoubleBuffer buffers, RadixKey key,
-                  const RadixPolicy& policy, const HostArray& counters,
-                  const HostArray& tile_status, const HostArray& is_sorted) {
+void launch_passes(const ArrayCall& call, std::span<const HostArray> stops,
+                   decltype(&sort_by_nth_digit<Word>) pass, RadixKey key, const RadixPolicy& policy,
+                   const HostArray& counters, const HostArray& tile_status,
+                   const HostArray& is_sorted) {
   const Counters at(key, policy.digits);
-  const int64_t size = buffers.from->size();
+  const int64_t size = stops[0]->size();
 
   const HostArray plan = part_of(call, counters, 0, at.tickets);
-  const HostArray keys = keys_of(buffers.from);
-  const HistogramPolicy counting =
-      histogram_policy(call.target(), int64_t{at.passes} * at.digits, 4, keys->layout->size, size);
+  const HostArray keys = keys_of(stops[0]);
+  const HistogramPolicy counting = histogram_policy(call.target(), int64_t{at.passes} * at.digits,
+                                                    4, keys->widest_element, size);
   const Tiling tiling = Tiling::of(call, keys, 0, counting.tile);
   const int64_t chunk_tiles = counting.tiles_per_group(tiling.size(), size, at.passes);
   launch(call,
@@ -188,27 +195,75 @@ void run_onesweep(const ArrayCall& call, DoubleBuffer buffers, RadixKey key,
   const LaunchConfig config{"onesweep",
                             Groups{divide_up(size, policy.tile.size()), policy.tile.items},
                             policy.max_registers};
-
-  for (int64_t nth = 0; nth < at.launches; ++nth, buffers.swap()) {
+  for (int64_t nth = 0; nth + 1 < std::ssize(stops); ++nth) {
     const Out ticket{part_of(call, counters, at.tickets + 4 * nth, 1)};
     run_stable_pass(call, tile_status, [&](ScanPhase phase) {
-      launch(call, config, sort_by_nth_digit<Word>, In{buffers.from}, Out{buffers.to}, In{plan},
-             Out{tile_status}, ticket, size, nth, CompileTime{key}, CompileTime{policy},
-             CompileTime{phase});
+      launch(call, config, pass, In{stops[nth]}, Out{stops[nth + 1]}, In{plan}, Out{tile_status},
+             ticket, size, nth, CompileTime{key}, CompileTime{policy}, CompileTime{phase});
     });
   }
 }
 
-template void run_onesweep<uint32_t>(const ArrayCall&, DoubleBuffer, RadixKey, const RadixPolicy&,
-                                     const HostArray&, const HostArray&, const HostArray&);
+template <class Word>
+void sort_with_own_memory(const ArrayCall& call, std::span<const HostArray> stops,
+                          bool skips_digits, RadixKey key, const RadixPolicy& policy) {
+  const int64_t counters = onesweep_counters(key, policy);
+  const int64_t status = divide_up(stops[0]->size(), policy.tile.size()) * policy.digits;
+  const HostArray zeros = call.allocate(detail::layout_of<Word>(), 4 + counters + status, true);
+  launch_passes<Word>(call, stops,
+                      skips_digits ? sort_by_nth_needed<Word> : sort_by_nth_digit<Word>, key,
+                      policy, part_of(call, zeros, 4, counters),
+                      part_of(call, zeros, 4 + counters, status), part_of(call, zeros, 0, 1));
+}
+
+void sort_through(const ArrayCall& call, std::span<const HostArray> stops, bool skips_digits,
+                  RadixKey key, const RadixPolicy& policy) {
+  // The last tile is padded, and its padding is counted too.
+  (stops[0]->size() + policy.tile.size() < CounterLookback<uint32_t>::limit
+       ? sort_with_own_memory<uint32_t>
+       : sort_with_own_memory<uint64_t>)(call, stops, skips_digits, key, policy);
+}
+
+std::vector<HostArray> there_and_back(DoubleBuffer buffers, RadixKey key,
+                                      const RadixPolicy& policy) {
+  std::vector<HostArray> stops;
+  for (int nth = 0; nth <= Counters(key, policy.digits).launches; ++nth, buffers.swap())
+    stops.push_back(buffers.from);
+  return stops;
+}
+
+}  // namespace
+
+int64_t onesweep_counters(RadixKey key, const RadixPolicy& policy) {
+  const Counters at(key, policy.digits);
+  return at.tickets + 4 * at.launches;
+}
+
+void run_onesweep(const ArrayCall& call, const DoubleBuffer& buffers, RadixKey key,
+                  const RadixPolicy& policy, const HostArray& counters,
+                  const HostArray& tile_status, const HostArray& is_sorted) {
+  launch_passes<uint32_t>(call, there_and_back(buffers, key, policy), sort_by_nth_needed<uint32_t>,
+                          key, policy, counters, tile_status, is_sorted);
+}
 
 void onesweep_sort(const ArrayCall& call, const HostArray& elements, RadixKey key) {
   const RadixPolicy policy =
       onesweep_policy(call.target(), *elements->layout, key.type, elements->size());
-  // The last tile is padded, and its padding is counted too.
-  elements->size() + policy.tile.size() < CounterLookback<uint32_t>::limit
-      ? sort_with_own_memory<uint32_t>(call, elements, key, policy)
-      : sort_with_own_memory<uint64_t>(call, elements, key, policy);
+  sort_through(
+      call,
+      there_and_back({elements, allocate_like(call, elements, elements->size())}, key, policy),
+      true, key, policy);
+}
+
+void sort_low_digits(const ArrayCall& call, const HostArray& from, const HostArray& to,
+                     RadixKey key, int bits) {
+  const RadixPolicy policy = onesweep_policy(call.target(), *from->layout, key.type, from->size());
+  std::vector<HostArray> stops{from};
+  const int64_t passes = divide_up(bits, Counters(key, policy.digits).bits);
+  for (int64_t pass = 1; pass < passes; ++pass)
+    stops.push_back(pass > 2 ? stops[pass - 2] : allocate_like(call, from, from->size()));
+  stops.push_back(to);
+  sort_through(call, stops, false, key, policy);
 }
 
 }  // namespace knap::library

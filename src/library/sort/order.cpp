@@ -34,6 +34,29 @@ ScalarRef bits_of_key(const Var<Unsigned>& key, Scalar type, bool descending) {
   return select(ascending < sign, Unsigned{0} - ascending, ascending ^ sign).knap_ref();
 }
 
+/// Compares scalar by scalar. If `is_exact`, a comparison of floats tells denormals from zero, and
+/// takes a fifth of the instructions that their keys would.
+Apply in_sorted_order(bool descending, bool is_exact) {
+  return [=](const Scalars& both) {
+    const auto is_before = [&](ScalarRef a, ScalarRef b) -> Var<bool> {
+      const Scalar type = type_of(a);
+      const auto holds = [&](ScalarOp test, ScalarRef x, ScalarRef y) {
+        return as<bool>(detail::apply(test, type_of(x), {x, y}));
+      };
+      if (is_exact && ir::is_float(type) && !ir::is_half(type))
+        return (!holds(descending ? ScalarOp::le : ScalarOp::ge, a, b)) & holds(ScalarOp::eq, a, a);
+      if (ir::is_integer(type) && ir::size_of(type) >= 4)
+        return holds(descending ? ScalarOp::gt : ScalarOp::lt, a, b);
+      return holds(ScalarOp::lt, sort_key(a, type, descending), sort_key(b, type, descending));
+    };
+    const size_t half = both.size() / 2;
+    Var<bool> result = is_before(both[half - 1], both.back());
+    for (size_t i = half - 1; i-- > 0;)
+      result = is_before(both[i], both[half + i]) | (result & !is_before(both[half + i], both[i]));
+    return detail::scalars_of(result);
+  };
+}
+
 }  // namespace
 
 ScalarRef sort_key(ScalarRef number_or_bits, Scalar type, bool descending) {
@@ -41,10 +64,14 @@ ScalarRef sort_key(ScalarRef number_or_bits, Scalar type, bool descending) {
                                 : key_of<uint32_t>(number_or_bits, type, descending);
 }
 
-Callable comparison_of(const detail::Order& order) {
-  static constexpr std::array<char, 2> types{};
-  return {detail::comparison_for(order), &detail::layout_of<bool>(), false,
-          order.comes_before ? nullptr : &types[order.descending ? 1 : 0]};
+Callable comparison_of(const ArrayCall& call, const detail::Order& order, bool is_wrapped) {
+  if (order.comes_before) return {order.comes_before, &detail::layout_of<bool>()};
+  const Features& features = features_of(call.target());
+  const bool is_exact = features.f32 != Exactness::none && features.f64 != Exactness::none &&
+                        call.options.math != Math::fast;
+  static constexpr std::array<char, 8> types{};
+  return {in_sorted_order(order.descending, is_exact), &detail::layout_of<bool>(), false,
+          &types[(order.descending ? 1 : 0) + (is_exact ? 2 : 0) + (is_wrapped ? 4 : 0)]};
 }
 
 ScalarRef RadixKey::bits_of(ScalarRef key) const {
@@ -75,19 +102,6 @@ uint64_t RadixKey::infinity() const { return infinity_of(type); }
 }  // namespace knap::library
 
 knap::detail::Apply knap::detail::comparison_for(const Order& order) {
-  using namespace library;
-  if (order.comes_before) return order.comes_before;
-  return [descending = order.descending](const Scalars& both) {
-    const size_t half = both.size() / 2;
-    Var<bool> is_before = false;
-    for (size_t i = half; i-- > 0;) {
-      const ScalarRef a = sort_key(both[i], type_of(both[i]), descending);
-      const ScalarRef b = sort_key(both[half + i], type_of(both[i]), descending);
-      const auto holds = [&](ScalarOp test) {
-        return as<bool>(detail::apply(test, type_of(a), {a, b}));
-      };
-      is_before = select(holds(ScalarOp::eq), is_before, holds(ScalarOp::lt));
-    }
-    return detail::scalars_of(is_before);
-  };
+  return order.comes_before ? order.comes_before
+                            : library::in_sorted_order(order.descending, false);
 }

@@ -1,15 +1,16 @@
 // The order in which numbers are sorted.
 #pragma once
 
-#include "library/values.hpp"
+#include "library/graph/array_call.hpp"
 
 namespace knap::library {
 
 /// An unsigned key, of 32 or 64 bits, that orders a number of `type` as `sort` does.
 ScalarRef sort_key(ScalarRef number_or_bits, Scalar type, bool descending);
 
-/// `comparison_for`, whose trace can be reused unless it is the user's lambda.
-Callable comparison_of(const detail::Order& order);
+/// `comparison_for`, whose trace can be reused unless it is the user's lambda. If the result will
+/// be wrapped so as to compare only the keys of pairs, `is_wrapped` keeps the two traces apart.
+Callable comparison_of(const ArrayCall& call, const detail::Order& order, bool is_wrapped = false);
 
 /// The keys of a radix sort. The elements hold each number's bits as an unsigned integer.
 struct RadixKey {

@@ -9,6 +9,7 @@
 #include "library/algorithms/segments.hpp"
 #include "library/graph/formula.hpp"
 #include "library/graph/results.hpp"
+#include "library/group/phases.hpp"
 #include "library/policies/balance_policies.hpp"
 #include "library/sort/merge_path.hpp"
 #include "library/sort/merge_tile.hpp"
@@ -18,7 +19,7 @@ namespace knap::library {
 namespace {
 
 /// The words of the sort's state.
-enum RowState : uint8_t { has_bad_offsets, piece_count, most_passes, row_state_words };
+enum RowState : uint8_t { has_bad_offsets, piece_count, most_passes, of_phases = 4 };
 
 struct Piece {
   static const Layout& layout() { return layout_for({Scalar::i64, Scalar::i64, Scalar::i64}); }
@@ -85,18 +86,11 @@ void sort_short_rows(const Array& elements, const BalancedTiles& tiles, const Ar
   tile.write_or_copy(elements, at, elements, begin);
 }
 
-void each_piece(const Array& pieces, const Array& state, int tile_size,
-                const std::function<void(const Index&, const Piece&)>& use) {
-  for (const auto& index : range(group_id(), Index(state.at<int>(piece_count)), group_count())) {
-    use(index, Piece(pieces, index, tile_size));
-    barrier();
-  }
-}
-
 template <class Tile>
 void sort_pieces(const Array& elements, const Array& spare, const Array& pieces, const Array& state,
                  const Apply& comes_before, TilePolicy shape) {
-  each_piece(pieces, state, shape.size(), [&](const Index& /*index*/, const Piece& piece) {
+  for (const auto& index : range(group_id(), Index(state.at<int>(piece_count)), group_count())) {
+    const Piece piece(pieces, index, shape.size());
     const Tile tile(elements.layout(), shape, piece.size, comes_before);
     const auto at = [&](const Var<int>& i) { return piece.first + i; };
     tile.load(elements, at);
@@ -104,42 +98,39 @@ void sort_pieces(const Array& elements, const Array& spare, const Array& pieces,
     if_(piece.is_away(0), [&] { tile.write_or_copy(elements, at, spare, piece.first); }).else_([&] {
       tile.write_or_copy(elements, at, elements, piece.first);
     });
-  });
+    barrier();
+  }
 }
 
-/// Finds where each piece of the pass's result starts and ends in the first run. If a comparison is
-/// not a strict weak order, the two can cross, which would lose elements. The pair's first piece is
-/// then marked with the pass.
-void split_pieces(const Array& elements, const Array& spare, const Array& pieces,
-                  const Array& state, const Array& splits, const Array& crossed,
-                  const Apply& comes_before, const Index& pass, int tile_size) {
-  const Index index = item_id();
-  if_(pass >= state.at<int>(most_passes) || index >= state.at<int>(piece_count), [] { return_(); });
-  const Piece piece(pieces, index, tile_size);
-  if_(pass >= piece.passes, [] { return_(); });
-  const RunPair runs = piece.runs(pass, tile_size);
-  const auto search = [&](const Array& from) {
-    const auto load = [&](const Index& i) { return from.load(i); };
-    const Index left = split_of<int64_t>(load, comes_before, runs.begin, runs.middle, runs.end,
-                                         piece.first, search_arity(target()));
-    const Index left_end = split_of<int64_t>(load, comes_before, runs.begin, runs.middle, runs.end,
-                                             piece.first + piece.size, search_arity(target()));
-    splits.at<int64_t>(2 * index) = left;
-    splits.at<int64_t>(2 * index + 1) = left_end;
-    if_(left_end < left || left_end - left > piece.size, [&] {
-      atomic_store(crossed.at<int>(index - piece.place_in_pair(pass)), cast<int>(pass) + 1);
-    });
-  };
-  if_(piece.is_away(pass), [&] { search(spare); }).else_([&] { search(elements); });
-}
+/// The arrays that a pass of merges uses.
+struct PieceMerger {
+  /// Finds where a piece of the pass's result starts and ends in the first run. If a comparison is
+  /// not a strict weak order, the two can cross, which would lose elements. The pair's first piece
+  /// is then marked with the pass.
+  void split(const Index& index, const Index& pass) const {
+    const Piece piece(pieces, index, shape.size());
+    const RunPair runs = piece.runs(pass, shape.size());
+    const auto search = [&](const Array& from) {
+      const auto split_at = [&](const Index& position) {
+        return split_of<int64_t>([&](const Index& i) { return from.load(i); }, comes_before,
+                                 runs.begin, runs.middle, runs.end, position,
+                                 {search_arity(target())});
+      };
+      const Index left = split_at(piece.first), left_end = split_at(piece.first + piece.size);
+      splits.at<int64_t>(2 * index) = left;
+      splits.at<int64_t>(2 * index + 1) = left_end;
+      if_(left_end < left || left_end - left > piece.size, [&] {
+        atomic_store(crossed.at<int>(index - piece.place_in_pair(pass)), cast<int>(pass) + 1);
+      });
+    };
+    if_(pass < piece.passes,
+        [&] { if_(piece.is_away(pass), [&] { search(spare); }).else_([&] { search(elements); }); });
+  }
 
-// Runs whose splits crossed are copied instead of merged.
-template <class Tile>
-void merge_pieces(const Array& elements, const Array& spare, const Array& pieces,
-                  const Array& state, const Array& splits, const Array& crossed,
-                  const Apply& comes_before, const Index& pass, TilePolicy shape) {
-  if_(pass >= state.at<int>(most_passes), [] { return_(); });
-  each_piece(pieces, state, shape.size(), [&](const Index& index, const Piece& piece) {
+  /// Runs whose splits crossed are copied instead of merged.
+  template <class Tile>
+  void merge(const Index& index, const Index& pass) const {
+    const Piece piece(pieces, index, shape.size());
     if_(pass < piece.passes, [&] {
       const Var<bool> is_merged = crossed.at<int>(index - piece.place_in_pair(pass)) != pass + 1;
       const Index left = select(is_merged, splits.at<int64_t>(2 * index), piece.first);
@@ -158,7 +149,32 @@ void merge_pieces(const Array& elements, const Array& spare, const Array& pieces
         tile.write_or_copy(spare, at, elements, piece.first);
       }).else_([&] { tile.write_or_copy(elements, at, spare, piece.first); });
     });
-  });
+  }
+
+  const Array &elements, &spare, &pieces, &splits, &crossed;
+  const Apply& comes_before;
+  TilePolicy shape;
+};
+
+/// Each pass has two phases. In the first, some of a group's items split a piece each.
+template <class Tile>
+void merge_pieces(const Array& elements, const Array& spare, const Array& pieces,
+                  const Array& state, const Array& splits, const Array& crossed,
+                  const Phases& phases, const Apply& comes_before, TilePolicy shape) {
+  const PieceMerger merger{elements, spare, pieces, splits, crossed, comes_before, shape};
+  const Var<int> count = state.at<int>(piece_count);
+  const int splitters = std::min(shape.items, 32);
+  phases.run(
+      2 * state.at<int>(most_passes),
+      [&](const Var<int>& phase) {
+        return select(phase % 2 == 0, (count + (splitters - 1)) / splitters, count);
+      },
+      [&](const Var<int>& phase, const Var<int>& task) {
+        if_(phase % 2 == 0, [&] {
+          const Var<int> index = task * splitters + local_id();
+          if_(local_id() < splitters && index < count, [&] { merger.split(index, phase / 2); });
+        }).else_([&] { merger.merge<Tile>(task, phase / 2); });
+      });
 }
 
 /// `length` is that of every row, if they have one. `offsets` are then known to be right.
@@ -175,7 +191,7 @@ void sort_in_tiles(const ArrayCall& call, const HostArray& elements, const HostA
           ? 0
           : size / tile + std::min(offsets->size(), size / std::max<int64_t>(tile - spacing, 1));
   const HostArray state =
-      call.allocate(detail::layout_of<int>(), all_fit ? 0 : int64_t{row_state_words}, true);
+      call.allocate(detail::layout_of<int>(), all_fit ? 0 : of_phases + HostPhases::words, true);
   const HostArray pieces = call.allocate(Piece::layout(), most_pieces);
   const HostArray crossed = call.allocate(detail::layout_of<int>(), most_pieces);
   if (!length) check_offsets(call, offsets, size, state);
@@ -190,15 +206,13 @@ void sort_in_tiles(const ArrayCall& call, const HostArray& elements, const HostA
   const Groups groups{std::min(most_pieces, piece_groups(call.target())), shape.items};
   launch(call, {"sort_pieces", groups}, sort_pieces<Tile>, Out{elements}, Out{spare}, In{pieces},
          In{state}, comes_before, CompileTime{shape});
-  for (int64_t pass = 0; int64_t{tile} << pass < length.value_or(size); ++pass) {
-    launch(call,
-           {"split_pieces",
-            call.is_on_gpu() ? Groups{divide_up(most_pieces, 32), 32} : Groups{most_pieces, 1}},
-           split_pieces, In{elements}, In{spare}, In{pieces}, In{state}, Out{splits}, Out{crossed},
-           comes_before, pass, CompileTime{tile});
-    launch(call, {"merge_pieces", groups}, merge_pieces<Tile>, Out{elements}, Out{spare},
-           In{pieces}, In{state}, In{splits}, In{crossed}, comes_before, pass, CompileTime{shape});
-  }
+  const int64_t passes = std::bit_width(static_cast<uint64_t>((length.value_or(size) - 1) / tile));
+  launch_phases(call, 2 * passes, part_of(call, state, of_phases, HostPhases::words),
+                [&](const HostPhases& phases) {
+                  launch(call, {"merge_pieces", groups}, merge_pieces<Tile>, Out{elements},
+                         Out{spare}, In{pieces}, In{part_of(call, state, 0, of_phases)},
+                         Out{splits}, Out{crossed}, phases, comes_before, CompileTime{shape});
+                });
 }
 
 /// The arrays have rank 1, and `values` may be null.

@@ -2,6 +2,7 @@
 #include "library/sort/sort.hpp"
 
 #include "library/algorithms/scan.hpp"
+#include "library/graph/formula.hpp"
 #include "library/graph/output.hpp"
 #include "library/group/lookback.hpp"
 #include "library/sort/order.hpp"
@@ -30,18 +31,16 @@ HostArray allocate_like(const ArrayCall& call, const HostArray& elements, int64_
 
 Comparison comparison_by_key(const ArrayCall& call, const Layout& key, const Layout& element,
                              const detail::Order& order) {
-  Callable by_key = comparison_of(order);
+  Callable by_key = comparison_of(call, order, true);
   by_key.apply = [&key, compare = by_key.apply](const Scalars& two) {
     const auto key_at = [&](auto first) {
       return listed_part({first, first + std::ssize(key.fields)}, key);
     };
     return combine(compare, key_at(two.begin()), key_at(two.begin() + std::ssize(two) / 2));
   };
-  // A trace is found by the element's layout, which says nothing of where the key ends unless it is
-  // one scalar.
-  static constexpr std::array<char, 2> types{};
-  by_key.type =
-      by_key.type != nullptr && key.fields.size() == 1 ? &types[order.descending ? 1 : 0] : nullptr;
+  // A trace is found by its type and the element's layout, which says nothing of where the key ends
+  // unless it is one scalar.
+  if (key.fields.size() > 1) by_key.type = nullptr;
   return call.trace(std::array{&element, &element}, by_key);
 }
 
@@ -72,7 +71,7 @@ void sort_numbers(const ArrayCall& call, const HostArray& elements, RadixKey key
     if (buffers.from != elements) copy_elements(call, buffers.from, elements);
   } else if (const RadixPolicy one = group_sort_policy(target, *elements->layout);
              size <= one.tile.size()) {
-    sort_in_one_group(call, elements, key, one);
+    sort_in_one_group(call, elements, elements, key, one);
   } else if (const auto hybrid = hybrid_policy(target, *elements->layout, key.type, size)) {
     hybrid_sort(call, elements, key, *hybrid);
   } else {
@@ -110,7 +109,46 @@ void sort_by_comparing(const ArrayCall& call, const HostArray& keys, const HostA
   if (buffers.from != home) copy_elements(call, buffers.from, home);
 }
 
+bool is_one_number(const Layout& key) {
+  return key.fields.size() == 1 && key.size == ir::size_of(key.fields[0].type);
+}
+
+Scalars bits_of_number(const Formula& f) {
+  const Layout& number = f.layout_of(0);
+  return {detail::reinterpret(f.own(0).value[0], ir::unsigned_of_size(number.size))};
+}
+
 }  // namespace
+
+void sort_into(const ArrayCall& call, const HostArray& keys, const HostArray& values,
+               const HostArray& sorted_keys, const HostArray& sorted_values,
+               const detail::Order& order, std::optional<int> key_bits) {
+  const SourceLocation here = call.options;
+  const int64_t size = keys->size();
+  if (size == 0) return;
+  const Layout& number = *keys->layout;
+  const bool is_direct = sorted_values->kind().is_memory && !may_clobber(sorted_values, {keys}) &&
+                         !may_clobber(sorted_values, {values});
+  if (call.is_on_gpu() && is_direct && !order.comes_before && is_one_number(number) &&
+      number.fields[0].type != Scalar::boolean && !is_too_wide_to_move(*values->layout)) {
+    const Layout& word = layout_for({ir::unsigned_of_size(number.size)});
+    const HostArray from =
+        zipped(formula_array(call, word, size, bits_of_number, {{keys}}), values, here);
+    const HostArray to = zipped(span_of(sorted_keys->span, word), sorted_values, here);
+    const RadixKey key{number.fields[0].type, order.descending};
+    if (const RadixPolicy one = group_sort_policy(call.target(), *from->layout);
+        size <= one.tile.size())
+      return sort_in_one_group(call, from, to, key, one);
+    if (key_bits) return sort_low_digits(call, from, to, key, *key_bits);
+  }
+  const HostArray moved = is_direct && sorted_values->layout == values->layout
+                              ? sorted_values
+                              : call.allocate(*values->layout, size);
+  copy_elements(call, zipped(keys, values, here), zipped(sorted_keys, moved, here));
+  detail::sort_arrays(sorted_keys, moved, order, here);
+  if (moved != sorted_values) copy_elements(call, moved, sorted_values);
+}
+
 }  // namespace knap::library
 
 namespace knap::detail {
@@ -135,8 +173,7 @@ void sort_arrays(const HostArray& keys, const HostArray& values, const Order& or
     });
 
   const Layout& key = *keys->layout;
-  const bool is_number = !order.comes_before && keys->kind().is_memory && key.fields.size() == 1 &&
-                         key.size == ir::size_of(key.fields[0].type);
+  const bool is_number = !order.comes_before && keys->kind().is_memory && is_one_number(key);
   if (!is_number) return sort_by_comparing(call, keys, values, order);
   const HostArray bits = array_of(keys->span, layout_for({ir::unsigned_of_size(key.size)}), true);
   sort_numbers(call, with(bits, values), {key.fields[0].type, order.descending});

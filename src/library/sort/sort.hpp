@@ -46,11 +46,22 @@ void sort_by_positions(const ArrayCall& call, const HostArray& values,
 void sort_equal_rows(const ArrayCall& call, const HostArray& keys, const HostArray& values,
                      int64_t length, const detail::Order& order);
 
-// The sorts for a GPU work in place.
+/// Writes the keys and the values, which are readable and have rank 1, in the keys' order.
+/// `sorted_keys` is a new array. `key_bits`, if given, is the width of the highest key, and the
+/// keys are then unsigned and to ascend.
+void sort_into(const ArrayCall& call, const HostArray& keys, const HostArray& values,
+               const HostArray& sorted_keys, const HostArray& sorted_values,
+               const detail::Order& order, std::optional<int> key_bits = {});
 
-/// One kernel, for an array that fits the policy's tile.
-void sort_in_one_group(const ArrayCall& call, const HostArray& elements, RadixKey key,
-                       const RadixPolicy& policy);
+/// One kernel, for an array that fits the policy's tile. The two arrays may be the same.
+void sort_in_one_group(const ArrayCall& call, const HostArray& from, const HostArray& to,
+                       RadixKey key, const RadixPolicy& policy);
+/// For unsigned keys below 2^`bits`. The first pass reads `from`, and the last writes `to`.
+void sort_low_digits(const ArrayCall& call, const HostArray& from, const HostArray& to,
+                     RadixKey key, int bits);
+
+// The other sorts for a GPU work in place.
+
 void onesweep_sort(const ArrayCall& call, const HostArray& elements, RadixKey key);
 /// Returns the words of its state, from which a test can tell which paths were taken.
 HostArray hybrid_sort(const ArrayCall& call, const HostArray& elements, RadixKey key,

@@ -43,7 +43,7 @@ void find_splits(const Array& from, const Array& splits, const Array& failures,
   const RunPair runs = runs_of(item_id(), run_tiles, tile_size, size);
   splits.at<int64_t>(item_id()) =
       split_of<int64_t>([&](const Index& i) { return from.load(i); }, comes_before, runs.begin,
-                        runs.middle, runs.end, position, arity);
+                        runs.middle, runs.end, position, {arity});
 }
 
 /// As `split_of`, for two positions at once. In each step, each half of the group cuts its range

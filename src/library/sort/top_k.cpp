@@ -3,11 +3,13 @@
 // choosing among their keys. A radix select solves each. It finds the last chosen key digit by
 // digit, and keeps the chosen in their old order, so that a stable sort can finish.
 #include "knap/order.hpp"
-#include "library/algorithms/filter.hpp"
 #include "library/algorithms/reduce.hpp"
+#include "library/algorithms/shared_counters.hpp"
 #include "library/graph/formula.hpp"
 #include "library/graph/results.hpp"
 #include "library/group/collectives.hpp"
+#include "library/group/phases.hpp"
+#include "library/group/tiles.hpp"
 #include "library/sort/reorder.hpp"
 #include "library/sort/sort.hpp"
 
@@ -47,6 +49,57 @@ ChosenDigit digit_of_rank(const std::function<Index(const Var<int>&)>& count_of,
   return {as<int>(found[0]), as<int64_t>(found[1])};
 }
 
+/// How far a select has come in writing its result.
+struct Taken {
+  Index next;
+  /// How many more keys to take that equal the last.
+  Index equals_left;
+};
+
+/// Writes the payload of the chosen among a tile's keys, and advances `taken`. An item's keys are
+/// those from `first` on. Every item must call this.
+template <class Key>
+void take_chosen(const std::vector<Var<Key>>& keys, const Var<Key>& last, const Array& payload,
+                 const Index& first, const Index& end, const Array& out, Taken& taken) {
+  const auto count = static_cast<int>(keys.size());
+  Var<uint32_t> lower, equal;
+  for (int i = 0; i < count; ++i) {
+    lower |= select(keys[i] < last, 1U << i, 0U);
+    equal |= select(keys[i] == last, 1U << i, 0U);
+  }
+  const Var<uint32_t> existing = (1U << cast<int>(clamp(end - first, 0, count))) - 1U;
+  lower &= existing;
+  equal &= existing;
+  const Prefix ranks = across_items(detail::scalars_of(popcount(lower) << 16 | popcount(equal)),
+                                    by_scalar(ScalarOp::add));
+  const Var<int> before =
+      select(as<bool>(ranks.before.is_present), as<int>(ranks.before.value[0]), 0);
+  const Var<int> total = as<int>(ranks.total[0]);
+  const Var<int> equals = cast<int>(min(taken.equals_left, total & 0xFFFF));
+  Index next = taken.next + ((before >> 16) + min(before & 0xFFFF, equals));
+  Var<int> equals_left = equals - (before & 0xFFFF);
+  Var<uint32_t> rest = lower | select(equals_left > 0, equal, 0U);
+  // The reads of a round overlap.
+  while_([&] { return rest != 0U; },
+         [&] {
+           std::vector<Position> positions;
+           std::vector<Var<bool>> are_taken;
+           Var<int> i;
+           for (int k = 0; k < std::min(count, 4); ++k) {
+             const Var<uint32_t> bit = rest & (0U - rest);
+             i = select(bit != 0U, countr_zero(rest), i);
+             rest ^= bit;
+             equals_left -= cast<int>((equal & bit) != 0U);
+             positions.push_back({(first + i).knap_ref()});
+             are_taken.push_back(((lower & bit) != 0U) | ((bit != 0U) & (equals_left >= 0)));
+           }
+           for (size_t k = 0; const Element& each : payload.read(positions))
+             if_(are_taken[k++], [&] { out.store(next++, each.value); });
+         });
+  taken.next += (total >> 16) + equals;
+  taken.equals_left -= equals;
+}
+
 /// One group selects from each row, whose keys it holds in registers.
 template <class Key>
 void select_in_group(const Array& keys, const Array& payload, const Array& out, const Index& length,
@@ -82,107 +135,136 @@ void select_in_group(const Array& keys, const Array& payload, const Array& out, 
     barrier();
   }
 
-  // `wanted` is now the number of keys to take that equal the last.
-  Var<uint32_t> lower, equal;
-  for (int i = 0; i < shape.per_item; ++i) {
-    lower |= select((i < own_count) & (own[i] < last), 1U << i, 0U);
-    equal |= select((i < own_count) & (own[i] == last), 1U << i, 0U);
-  }
-  const Var<int> before = workgroup::exclusive_scan(popcount(lower) << 16 | popcount(equal), 0);
-  Var<int> equals_left = cast<int>(wanted) - (before & 0xFFFF);
-  Index next = group_id() * k + (before >> 16) + min(before & 0xFFFF, cast<int>(wanted));
-  Var<uint32_t> rest = lower | equal;
-  while_([&] { return rest != 0U; },
-         [&] {
-           const Var<int> i = countr_zero(rest);
-           rest &= rest - 1U;
-           equals_left -= cast<int>(equal >> i & 1U);
-           if_(((lower >> i & 1U) != 0U) | (equals_left >= 0), [&] {
-             out.store(next++, payload.read({{row, Index(first + i).knap_ref()}})[0].value);
-           });
-         });
+  Taken taken{group_id() * k, wanted};
+  take_chosen(own, last, payload.row({row}), first, length, out, taken);
 }
 
-/// The state of a select by several launches: the digits of the last key that are known, and how
-/// many keys with those are still wanted.
-const Layout& select_state() { return layout_for({Scalar::u64, Scalar::i64}); }
-
-Var<uint64_t> wide_key(const Formula& f) {
-  return as<uint64_t>(detail::copy(f.own(0).value[0], Scalar::u64));
-}
-
-/// The next digit of each key that has the known ones, and otherwise -1. The sizes are where the
-/// digit starts and ends.
-Scalars next_digit(const Formula& f) {
-  const Var<uint64_t> rest = (wide_key(f) ^ as<uint64_t>(f.load(1, 0)[0])) >> f.size(0);
-  return detail::scalars_of(
-      select(rest < (Var<uint64_t>(1) << (f.size(1) - f.size(0))), cast<int>(rest), -1));
-}
-
-void choose_digit(const Array& counts, const Array& before, const Array& after,
-                  const Index& shift) {
-  const Scalars state = before.load(0);
-  const ChosenDigit chosen =
-      digit_of_rank([&](const Var<int>& digit) { return as_index(counts.load(digit)); },
-                    1 << wide_digit_bits, as<int64_t>(state[1]));
-  if_(local_id() == 0, [&] {
-    after.store(0, {(as<uint64_t>(state[0]) | cast<uint64_t>(chosen.digit) << shift).knap_ref(),
-                    (as<int64_t>(state[1]) - chosen.below).knap_ref()});
-  });
-}
-
-/// With one input besides the keys and the state, the position of the last key to take.
-Scalars is_chosen(const Formula& f) {
-  const Var<uint64_t> key = wide_key(f), last = as<uint64_t>(f.load(1, 0)[0]);
-  if (f.constant(0) == 0) return detail::scalars_of(key == last);
-  return detail::scalars_of(
-      (key < last) |
-      ((key == last) & (f.index() <= as_index(f.load(2, as<int64_t>(f.load(1, 0)[1]) - 1)))));
+/// One phase counts each digit, another the keys that each chunk gives, and the last writes them.
+/// Each task works out the digit that the phase before has counted for.
+template <class Key, class Word>
+void select_in_chunks(const Array& keys, const Array& payload, const Array& out,
+                      const Array& counts, const Array& states, const Array& totals,
+                      const Phases& phases, const Index& length, const Index& k, const Index& chunk,
+                      TilePolicy shape, int key_bits) {
+  constexpr int digits = 1 << wide_digit_bits;
+  const auto passes = static_cast<int>(divide_up(key_bits, wide_digit_bits));
+  const auto shift_of = [&](const Var<int>& pass) { return (passes - 1 - pass) * wide_digit_bits; };
+  const Var<int> chunks = cast<int>((length + chunk - 1) / chunk);
+  const Tiling tiling{subgroup::size(), shape.items / subgroup::size(), shape.per_item, 1};
+  phases.run(
+      passes + 2, [&](const Var<int>&) { return chunks; },
+      [&](const Var<int>& phase, const Var<int>& task) {
+        const Var<int> pass = min(phase, passes);
+        Var<Key> last;
+        Index wanted = k;
+        if_(pass > 1, [&] {
+          last = cast<Key>(states.at<int64_t>(2 * (pass - 1)));
+          wanted = states.at<int64_t>(2 * (pass - 1) + 1);
+        });
+        if_(pass > 0, [&] {
+          const ChosenDigit chosen = digit_of_rank(
+              [&](const Var<int>& digit) {
+                return cast<int64_t>(counts.at<Word>((pass - 1) * digits + digit));
+              },
+              digits, wanted);
+          last |= cast<Key>(chosen.digit) << shift_of(pass - 1);
+          wanted -= chosen.below;
+        });
+        if_(task == 0 && local_id() == 0 && phase < passes, [&] {
+          states.at<int64_t>(2 * pass) = cast<int64_t>(last);
+          states.at<int64_t>(2 * pass + 1) = wanted;
+        });
+        const Index begin = task * chunk, end = min(begin + chunk, length);
+        const auto each_key =
+            [&](const std::function<void(const Var<Key>&, const Var<bool>&)>& use) {
+              each_tile(keys, tiling, begin, end, [&](const Elements& all) {
+                for (const Element& each : all) use(as<Key>(each.value[0]), is_kept(each));
+              });
+            };
+        if_(phase < passes, [&] {
+          const SharedCounters own(detail::layout_of<uint32_t>(), digits, 1);
+          each_key([&](const Var<Key>& key, const Var<bool>& exists) {
+            const Var<Key> rest = (key ^ last) >> shift_of(pass);
+            if_(exists & (rest < Key{digits}),
+                [&] { own.add(cast<int>(rest), detail::ref_of(1)); });
+          });
+          own.each_total(digits, [&](const Var<int>& digit, ScalarRef total) {
+            atomic_add(counts.at<Word>(pass * digits + digit), cast<Word>(as<uint32_t>(total)));
+          });
+        });
+        if_(phase == passes, [&] {
+          Var<Vec2i> found;
+          each_key([&](const Var<Key>& key, const Var<bool>& exists) {
+            found.x += cast<int>(exists & (key < last));
+            found.y += cast<int>(exists & (key == last));
+          });
+          found = workgroup::reduce(found, std::plus<>{});
+          if_(local_id() == 0, [&] { totals.store(task, detail::scalars_of(found)); });
+        });
+        if_(phase > passes, [&] {
+          Var<Vec<int64_t, 2>> before;
+          each_item_below(task, [&](const Var<int>& earlier) {
+            const Scalars found = totals.load(earlier);
+            before.x += as<int>(found[0]);
+            before.y += as<int>(found[1]);
+          });
+          before = workgroup::reduce(before, std::plus<>{});
+          Taken taken{before.x + min(before.y, wanted), max(wanted - before.y, 0)};
+          for (const auto& tile : range(begin, end, shape.size())) {
+            const Index first = tile + local_id() * shape.per_item;
+            std::vector<Position> positions;
+            for (int i = 0; i < shape.per_item; ++i)
+              positions.push_back({min(first + i, end - 1).knap_ref()});
+            std::vector<Var<Key>> own;
+            for (const Element& each : keys.read(positions)) own.push_back(as<Key>(each.value[0]));
+            take_chosen(own, last, payload, first, end, out, taken);
+          }
+        });
+      });
 }
 
 /// For one row that no group can hold. The arrays have rank 1.
 void select_in_passes(const ArrayCall& call, const HostArray& keys, const HostArray& payload,
                       const HostArray& out, int key_bits) {
-  const SourceLocation here = call.options;
   const int64_t length = keys->size();
-  const std::array<int64_t, 2> at_first{0, out->size()};
-  HostArray state = detail::host_value(select_state(), at_first.data());
-  for (int64_t end = key_bits; end > 0; end -= wide_digit_bits) {
-    const int64_t shift = std::max<int64_t>(end - wide_digit_bits, 0);
-    const HostArray digits = formula_array(call, detail::layout_of<int>(), length, next_digit,
-                                           {{keys, state}, {shift, end}});
-    const Layout& counter = position_layout(length);
-    const HostArray counts = span_of(
-        detail::count_bins(digits, nullptr, 1 << wide_digit_bits, counter, nullptr, here), counter);
-    const HostArray before = std::exchange(state, call.allocate(select_state(), 1));
-    launch(call, {"choose_digit", Groups{1, clamped(call.target(), 256, 1).items}}, choose_digit,
-           In{counts}, In{before}, Out{state}, shift);
-  }
-  const Layout& flag = detail::layout_of<bool>();
-  const HostArray count = call.allocate(detail::layout_of<int64_t>(), 1);
-  const HostArray ties = call.allocate(position_layout(length), out->size());
-  compact(call,
-          masked(converted(positions(call, length), *ties->layout, here),
-                 formula_array(call, flag, length, is_chosen, {{keys, state}, {}, {0}}), here),
-          ties, count);
-  compact(
-      call,
-      masked(payload, formula_array(call, flag, length, is_chosen, {{keys, state, ties}, {}, {1}}),
-             here),
-      out, count);
+  const int64_t passes = divide_up(key_bits, wide_digit_bits);
+  const auto [shape, chunk] = long_select_policy(call.target(), length);
+  const int64_t chunks = divide_up(length, chunk);
+  const Layout& counter = position_layout(length);
+  const HostArray zeros = call.allocate(counter, 4 + (passes << wide_digit_bits), true);
+  UntypedSpan of_phases = zeros->span;
+  of_phases.element_size = 4;
+  of_phases.extents[0] = HostPhases::words;
+  const HostArray states = call.allocate(detail::layout_of<int64_t>(), 2 * passes);
+  const HostArray totals = call.allocate(detail::layout_of<Vec2i>(), chunks);
+  const bool is_wide = keys->layout->size == 8;
+  const auto body = counter.size == 4 ? is_wide ? select_in_chunks<uint64_t, uint32_t>
+                                                : select_in_chunks<uint32_t, uint32_t>
+                    : is_wide ? select_in_chunks<uint64_t, int64_t>
+                                      : select_in_chunks<uint32_t, int64_t>;
+  launch_phases(call, passes + 2, span_of(of_phases, detail::layout_of<int>()),
+                [&](const HostPhases& phases) {
+                  launch(call, {"select", Groups{chunks, shape.items}}, body, In{keys}, In{payload},
+                         Out{out}, Out{part_of(call, zeros, 4, passes << wide_digit_bits)},
+                         Out{states}, Out{totals}, phases, length, out->size(), chunk,
+                         CompileTime{shape}, CompileTime{key_bits});
+                });
 }
 
 Position in_row(const Formula& f, const Index& i) {
   return {f.index(0).knap_ref(), min(i, f.size(0) - 1).knap_ref()};
 }
 
-/// The sizes are the row's length and a chunk's bits.
+/// The sizes are the row's length, a chunk's bits and the first chunk. The constant says whether a
+/// chunk can pass the end.
 Scalars key_in_chunk(const Formula& f) {
-  return f.load(0, in_row(f, (f.index(1) << f.size(1)) + f.index(2)));
+  const Index i = ((f.size(2) + f.index(1)) << f.size(1)) + f.index(2);
+  return f.load(0,
+                f.constant(0) != 0 ? in_row(f, i) : Position{f.index(0).knap_ref(), i.knap_ref()});
 }
 
-/// The same sizes, and k. The inputs are the array and the chosen chunks. Past the row's end, a key
-/// is the highest there is.
+/// The sizes are the length, the bits and k. The inputs are the array and the chosen chunks. Past
+/// the row's end, a key is the highest there is.
 Scalars candidate(const Formula& f) {
   const Index chunk = as_index(f.load(1, f.index(0) * f.size(2) + (f.index(1) >> f.size(1))));
   const Index i = (chunk << f.size(1)) + (f.index(1) & ((Index(1) << f.size(1)) - 1));
@@ -218,10 +300,17 @@ void select_lowest(const ArrayCall& call, const HostArray& keys, const HostArray
   const int64_t chunk_bits = std::countr_zero(static_cast<uint64_t>(policy.chunk));
   const HostArray bests = call.allocate(key, {rows, chunks});
   const uint64_t highest = UINT64_MAX;
-  reduce_into(reduction_of(call, {&highest, true}, scalar_operator(ScalarOp::min, key)),
-              formula_array(call, key, {rows, chunks, policy.chunk}, key_in_chunk,
-                            {{keys}, {length, chunk_bits}}),
-              flat(bests, here), policy.chunk);
+  const auto find_bests = [&](int64_t first, int64_t end, bool may_pass_end) {
+    reduce_into(reduction_of(call, {&highest, true}, scalar_operator(ScalarOp::min, key)),
+                formula_array(call, key, {rows, end - first, policy.chunk}, key_in_chunk,
+                              {{keys}, {length, chunk_bits, first}, {may_pass_end ? 1 : 0}}),
+                flat(span_of(bests->span.tile({0, first}, {rows, end - first}, here), key), here),
+                policy.chunk);
+  };
+  // A CPU would gather at a clamped index, whereas a GPU would rather save a launch.
+  const int64_t whole = call.is_on_gpu() ? 0 : length / policy.chunk;
+  find_bests(0, whole, false);
+  find_bests(whole, chunks, true);
   const HostArray chosen = call.allocate(position_layout(chunks), rows * k);
   select_lowest(call, bests, positions_in_rows(call, *chosen->layout, {rows, chunks}), k, chosen,
                 key_bits);

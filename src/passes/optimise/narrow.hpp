@@ -7,6 +7,7 @@
 
 namespace knap::passes {
 
-Function narrow(const Function& function, bool small_views);
+/// With `has_wide_offsets`, a constant that is added to a truncated index is added in 64 bits.
+Function narrow(const Function& function, bool small_views, bool has_wide_offsets = false);
 
 }  // namespace knap::passes
