@@ -1,5 +1,5 @@
 foreach(example saxpy sort_and_scan tree_sum sklansky_scan bitonic_sort fft monte_carlo overlap
-                transpose softmax stencil nbody sgemm)
+                transpose softmax stencil nbody sgemm query molecules)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE knap::knap)
 endforeach()

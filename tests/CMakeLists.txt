@@ -64,8 +64,8 @@ add_test(NAME fuzz COMMAND fuzz --seconds 60 --jobs 1)
 set_tests_properties(fuzz PROPERTIES COST 60) # so that it starts first
 # On these devices, every kernel takes turns between its two schedules.
 add_test(NAME fuzz.schedules COMMAND fuzz --seconds 40 --jobs 1 --device cpu-miniature,cpu:generic-miniature)
-add_test(NAME fuzz.check COMMAND fuzz --seconds 20 --jobs 1 --kind algorithms --cases 2
-                                      --device check:1,check:32,check-multipass,check-backwards)
+add_test(NAME fuzz.check COMMAND fuzz --seconds 30 --jobs 1 --kind algorithms,families,shapes --cases 2
+                                      --device check:1,check:32,check-multipass,check-backwards,check-as-cpu)
 if("vulkan" MATCHES "^(${KNAP_EXPECTED_DEVICES})$")
   # On old lavapipe, the lanes past the end of a group could spin in two of these kernels.
   add_test(NAME fuzz.idle_lanes COMMAND fuzz --device vulkan --kind kernels --seed 478 --count 5)

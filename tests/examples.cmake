@@ -11,6 +11,8 @@ endfunction()
 foreach(example sort_and_scan tree_sum sklansky_scan bitonic_sort fft overlap transpose softmax stencil nbody)
   knap_example_test(${example} "cpu;check" ${example})
 endforeach()
+knap_example_test(query "cpu;check" query 3000)
+knap_example_test(molecules "cpu;check" molecules 9 20)
 knap_example_test(sgemm "cpu;check" sgemm 130 70 33)
 set_tests_properties(example.sgemm.cpu PROPERTIES LABELS thorough)
 knap_example_test(sparse "cpu;check" ${CMAKE_CURRENT_SOURCE_DIR}/examples/sparse.sh $<TARGET_FILE:conjugate_gradients>

@@ -1,62 +1,39 @@
 // Each vertex's distance from one, in a graph whose edges go from a matrix's rows to its columns.
-// One level is recorded and then replayed, and the queue's bounds stay on the device.
+// One level is recorded, and replayed until the frontier is empty.
 //
 // usage: breadth_first MATRIX.mtx [VERTEX]
 #include <fmt/format.h>
 
 #include <knap/knap.hpp>
+#include <knap/queue.hpp>
 
 #include "../arguments.hpp"
 #include "matrix_market.hpp"
 
 using namespace knap;
 
-template <template <class, int> class Array>
-struct Graph {
-  Array<const int, 1> starts, neighbours;
-};
-
-/// The part of the queue that is at this distance.
-struct Level {
-  int begin, end, distance;
-};
-KNAP_STRUCT(Level, begin, end, distance);
-
-void expand(Graph<View> graph, View<const Level> current, View<int> queue, View<int> queued,
-            View<int> distances) {
-  const Var<Level> level = current[0];
-  for (auto i : parallel(range(level.begin, level.end))) {
-    const Var<int> vertex = queue[i];
-    for (auto next : graph.neighbours.slice(graph.starts[vertex], graph.starts[vertex + 1])) {
-      // Of the items that reach a new vertex, one wins.
-      if_(atomic_load(distances[next]) < 0 &&
-              atomic_compare_exchange(distances[next], -1, level.distance + 1) < 0,
-          [&] { queue[atomic_add(queued[0], 1)] = next; });
-    }
-  }
-}
-
-void advance(View<Level> current, View<const int> queued) {
-  current[0] = Var<Level>{current[0].end, queued[0], current[0].distance + 1};
-}
-
 /// -1 for a vertex that cannot be reached.
 std::vector<int> distances_on(const Device& dev, const example::SparseMatrix& matrix, int source) {
-  const Graph<Span> graph{dev.upload(matrix.starts), dev.upload(matrix.columns)};
-  const auto distances = evaluate(
-      generate(dev, matrix.rows, [&](Index i) { return select(i == param(source), 0, -1); }));
-  const auto queue = dev.alloc<int>(matrix.rows), queued = dev.upload({1});
-  const auto current = dev.upload({Level{0, 1, 0}});
-  queue.slice(0, 1).upload({source});
+  const auto starts = dev.upload(matrix.starts), neighbours = dev.upload(matrix.columns);
+  const auto distances = evaluate(select(iota(dev, matrix.rows) == source, 0, -1));
+  const Queue<int> frontier(dev, matrix.rows), reached(dev, matrix.rows);
+  frontier.assign(dev.upload({source}));
 
-  const Recording step = dev.record([&] {
-    dev.launch(Kernel{"expand", expand}, Groups{std::min(matrix.rows / 1024 + 1, 1024), 128}, graph,
-               current, queue, queued, distances);
-    dev.launch(Kernel{"advance", advance}, Items{1}, current, queued);
+  const Recording level = dev.record([&] {
+    reached.clear();
+    for_each(frontier.elements(), [&](auto vertex) {
+      const Var<int> distance = atomic_load(distances[vertex]) + 1;
+      for (auto edge : range(starts[vertex], starts[vertex + 1])) {
+        const Var<int> next = neighbours[edge];
+        // Of the items that reach a new vertex, one wins.
+        if_(atomic_load(distances[next]) < 0 &&
+                atomic_compare_exchange(distances[next], -1, distance) < 0,
+            [&] { reached.push(next); });
+      }
+    });
+    frontier.assign(reached.elements());
   });
-  for (Level level{0, 1, 0}; level.begin < level.end; level = current.read(0)) {
-    for (int i = 0; i < 16; ++i) step.replay();  // a step past the last does nothing
-  }
+  level.replay_while(frontier.count());
   return distances.download();
 }
 

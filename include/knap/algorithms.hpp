@@ -7,11 +7,11 @@
 // Destinations. `out` is a writable span or a `zip` of such spans, and may overlap the inputs.
 //
 // Optional arguments. The calls in other headers end in parameters `x`, `y` and `z`, which take
-// whichever of
-// `[op][, out][, count][, options]` the call's comment lists. Without `out`, a call returns a new
-// `Buffer`, or a pair of them, for which `out` would be a `zip`. If the result's size depends on
-// the data, a call with `out` waits and returns that size. With `count` too, it writes the size to
-// `count[0]` and does not wait, and a result that does not fit makes the next wait throw.
+// whichever of `[op][, out][, count][, options]` the call's comment lists. Without `out`, a call
+// returns a new `Buffer`, or a pair of them, for which `out` would be a `zip`. If the result's size
+// depends on the data, a call with `out` waits and returns that size. With `count` too, it writes
+// the size to `count[0]` and does not wait, and a result that does not fit makes the next wait
+// throw.
 //
 // Operators. `op` takes two `Var`s. It must be associative, but need not be commutative.
 //
@@ -19,9 +19,8 @@
 // `float`) and combines it with `Start` by C++'s usual conversions. A wider destination widens the
 // accumulator too. docs/arrays.md has the full rule.
 //
-// Waiting. A reduction that returns a host value waits for the device. The other calls only queue
-// work, unless they need the size of a `filter`: `evaluate`, `copy`, the scans, `argmin` and
-// `argmax` wait for that size, as does any call that reads an `interleave` of a `filter`.
+// Waiting. A call that returns a host value waits for the device. The other calls only queue work,
+// unless they need the size of a `filter`; docs/arrays.md says which do.
 //
 // Errors. A call throws an `Error` before it writes anything if its arrays and its stream are on
 // different devices, if arrays that it pairs element by element differ in shape, or if `out` is

@@ -119,7 +119,7 @@ template <detail::HostPull A, class X = detail::Omitted, class Y = detail::Omitt
 auto inclusive_scan(const A& a, Axes<1> axis, const X& x = {}, const Y& y = {},
                     detail::CallOptions options = {}) {
   using namespace detail;
-  const auto rest = optionals < takes_functor | takes_out > (options, x, y);
+  const auto rest = optionals<takes_functor, takes_out>(options, x, y);
   using T = typename decltype(rest)::template Widened<SumOf<ElementOf<A>>>;
   auto op = rest.functor_or(std::plus<>{});
   return rest.template buffers<rank_of<A>, T>(
@@ -132,7 +132,7 @@ template <detail::HostPull A, class Start = detail::SumOf<detail::ElementOf<A>>,
 auto exclusive_scan(const A& a, const Start& start, Axes<1> axis, const X& x = {}, const Y& y = {},
                     detail::CallOptions options = {}) {
   using namespace detail;
-  const auto rest = optionals < takes_functor | takes_out > (options, x, y);
+  const auto rest = optionals<takes_functor, takes_out>(options, x, y);
   using T = typename decltype(rest)::template Widened<SumOf<ElementOf<A>, Start>>;
   auto op = rest.functor_or(std::plus<>{});
   const T first = host_cast<T>(start);
@@ -161,5 +161,26 @@ void sort_by_key(const K& keys, const V& values, Axes<1> axis, const X& x = {},
   sort_along(destination<ElementOf<K>>(keys), destination<ElementOf<V>>(values), axis.knap_axes[0],
              order_of<ElementOf<K>>(order), rest.options);
 }
+
+// These only turn mistakes into advice.
+
+#define KNAP_DETAIL_NEEDS_AXES(name)                                        \
+  void name(const detail::OnHost auto&, std::integral auto, const auto&...) \
+      KNAP_DETAIL_MISTAKE("a dimension is given as Axes{0}, and not as a number");
+KNAP_DETAIL_NEEDS_AXES(sum)
+KNAP_DETAIL_NEEDS_AXES(minimum)
+KNAP_DETAIL_NEEDS_AXES(maximum)
+KNAP_DETAIL_NEEDS_AXES(argmin)
+KNAP_DETAIL_NEEDS_AXES(argmax)
+#undef KNAP_DETAIL_NEEDS_AXES
+
+template <size_t N>
+  requires(N > 1)
+void inclusive_scan(const detail::OnHost auto&, Axes<N>, const auto&...)
+    KNAP_DETAIL_MISTAKE("a scan takes one axis");
+template <size_t N>
+  requires(N > 1)
+void exclusive_scan(const detail::OnHost auto&, const auto&, Axes<N>, const auto&...)
+    KNAP_DETAIL_MISTAKE("a scan takes one axis");
 
 }  // namespace knap

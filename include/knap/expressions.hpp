@@ -2,6 +2,8 @@
 // ~`, the comparisons and the functions below take a `Buffer`, `Span` or `Lazy`, and return a
 // `Lazy`. They run nothing, so an array call fuses a whole expression into its kernel.
 //
+// `a += b` and its like are `copy(a + b, a)`, on the main stream.
+//
 // Each element is computed as it would be in a kernel, with the same types. Any operand but one may
 // be a host value, which becomes an argument of the kernel, so a new value compiles nothing.
 //
@@ -80,5 +82,17 @@ KNAP_DETAIL_OF_THREE(clamp) KNAP_DETAIL_OF_THREE(fma) KNAP_DETAIL_OF_THREE(lerp)
 #undef KNAP_DETAIL_OF_ONE
 #undef KNAP_DETAIL_OF_TWO
 #undef KNAP_DETAIL_OF_THREE
+
+// These only turn mistakes into advice.
+#define KNAP_DETAIL_NEEDS_PULL(op)                                 \
+  template <detail::OnHost A>                                      \
+    requires(!detail::PullArray<A>)                                \
+  void operator op(const A&, detail::Ignored) KNAP_DETAIL_MISTAKE( \
+      "a filter, concat or scatter cannot be an operand; evaluate it, or use transform");
+                                                    KNAP_DETAIL_NEEDS_PULL(+)
+                                                        KNAP_DETAIL_NEEDS_PULL(-)
+                                                            KNAP_DETAIL_NEEDS_PULL(*)
+                                                                KNAP_DETAIL_NEEDS_PULL(/)
+#undef KNAP_DETAIL_NEEDS_PULL
 
 }  // namespace knap

@@ -50,7 +50,7 @@ template <detail::HostPull K, detail::HostPull V, class X = detail::Omitted,
 auto group_by(const K& keys, const V& values, const X& x = {}, const Y& y = {}, const Z& z = {},
               detail::CallOptions options = {}) {
   using namespace detail;
-  const auto rest = optionals < takes_functor | takes_out | takes_count > (options, x, y, z);
+  const auto rest = optionals<takes_functor, takes_out, takes_count>(options, x, y, z);
   using Key = ElementOf<K>;
   using T = WidenedFor<SumOf<ElementOf<V>>,
                        typename SecondOf<typename decltype(rest)::template Out<Key*>>::type>;
@@ -68,7 +68,7 @@ template <detail::OnHost K, class X = detail::Omitted, class Y = detail::Omitted
 auto bucket(const K& keys, detail::Size bins, const X& x = {}, const Y& y = {},
             detail::CallOptions options = {}) {
   using namespace detail;
-  const auto rest = optionals < takes_out | takes_count > (options, x, y);
+  const auto rest = optionals<takes_out, takes_count>(options, x, y);
   static_assert(AnyArray<X> == AnyArray<Y>,
                 "knap: give bucket a span for the order and one for the offsets, or neither");
   return rest.template buffers<1, int64_t, int64_t>(
@@ -77,6 +77,9 @@ auto bucket(const K& keys, detail::Size bins, const X& x = {}, const Y& y = {},
 
 // Histograms of numbers, which give an `int64_t` for each bin. A bin holds its lower edge, and the
 // last also holds its upper edge, as in NumPy. Other numbers and NaNs are not counted.
+
+void bucket(const detail::NoIndexArray auto&, const auto&...)
+    KNAP_DETAIL_MISTAKE("the keys of bucket are integers; compute each element's bin first");
 
 /// `histogram_even(a, low, high, bins[, out])`: `bins` bins of equal width. Throws if `bins` is
 /// negative, or unless `low` and `high` are finite and `low` is below `high`.

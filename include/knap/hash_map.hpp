@@ -79,7 +79,7 @@ class HashMap {
   Var<V> find(const detail::VarArgument<K>& key, const detail::VarArgument<V>& missing,
               detail::Caller here = {}) const {
     const detail::Probe found = probe(key, false, here);
-    return knap::select({found.result, here}, value_at(found, here), missing);
+    return knap::select(found.result, value_at(found, here), missing);
   }
 
   // On the host. Only `size` waits.
@@ -122,11 +122,11 @@ class HashMap {
 
   detail::Probe probe(const Var<K>& key, bool inserts, detail::SourceLocation here) const {
     return detail::probe_table(words_.view(here).knap_id(), count_.view(here).knap_id(),
-                               values_.view(here).size(here) - 1, detail::scalars_of(key), inserts,
+                               values_.view(here).size() - 1, detail::scalars_of(key), inserts,
                                here);
   }
   Var<V>& value_at(const detail::Probe& found, detail::SourceLocation here) const {
-    return values_.view(here)[{found.slot, here}];
+    return values_.view(here)[found.slot];
   }
 
   detail::Resident<V> values_;

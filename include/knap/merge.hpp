@@ -23,7 +23,7 @@ auto set_operation(MergeKind kind, const A& a, const B& b, const CallOptions& op
                    const Given&... given) {
   check_same_element_type<A, B>();
   using T = ElementOf<A>;
-  const auto rest = optionals < takes_functor | takes_out | takes_count > (options, given...);
+  const auto rest = optionals<takes_functor, takes_out, takes_count>(options, given...);
   auto order = rest.functor_or(Ascending{});
   return rest.template counted<T>(
       merge_arrays(kind, {erased(a)}, {erased(b)}, order_of<T>(order), rest.template to<T>()));
@@ -37,7 +37,7 @@ template <detail::OnHost A, detail::OnHost B, class X = detail::Omitted, class Y
 auto merge(const A& a, const B& b, const X& x = {}, const Y& y = {},
            detail::CallOptions options = {}) {
   using namespace detail;
-  const auto rest = optionals < takes_functor | takes_out > (options, x, y);
+  const auto rest = optionals<takes_functor, takes_out>(options, x, y);
   check_same_element_type<A, B>();
   using T = ElementOf<A>;
   auto order = rest.functor_or(Ascending{});
@@ -52,7 +52,7 @@ template <detail::HostPull K, detail::HostPull V, detail::HostPull L, detail::Ho
 auto merge_by_key(const K& keys_a, const V& values_a, const L& keys_b, const W& values_b,
                   const X& x = {}, const Y& y = {}, detail::CallOptions options = {}) {
   using namespace detail;
-  const auto rest = optionals < takes_functor | takes_out > (options, x, y);
+  const auto rest = optionals<takes_functor, takes_out>(options, x, y);
   static_assert(
       std::same_as<ElementOf<K>, ElementOf<L>> && std::same_as<ElementOf<V>, ElementOf<W>>,
       "knap: merge_by_key takes the keys and values of one array, and then those of the other, "

@@ -27,7 +27,7 @@ template <detail::OnHost A, class Test, class X = detail::Omitted, class Y = det
 auto partition(const A& a, Test test, const X& x = {}, const Y& y = {},
                detail::CallOptions options = {}) {
   using namespace detail;
-  const auto rest = optionals < takes_out | takes_count > (options, x, y);
+  const auto rest = optionals<takes_out, takes_count>(options, x, y);
   using T = ElementOf<A>;
   const Results results =
       partition_array(erased(a), callable<bool, T>(std::ref(test)), rest.template to<T>());
@@ -43,7 +43,7 @@ auto partition(const A& a, Test test, const X& x = {}, const Y& y = {},
 template <detail::OnHost A, class X = detail::Omitted, class Y = detail::Omitted>
 auto argsort(const A& a, const X& x = {}, const Y& y = {}, detail::CallOptions options = {}) {
   using namespace detail;
-  const auto rest = optionals < takes_functor | takes_out > (options, x, y);
+  const auto rest = optionals<takes_functor, takes_out>(options, x, y);
   auto order = rest.functor_or(Ascending{});
   return rest.template buffers<rank_of<A>, int64_t>(
       sorting_positions(erased(a), order_of<ElementOf<A>>(order), rest.template to<int64_t>()));
@@ -57,7 +57,7 @@ template <detail::OnHost A, class X = detail::Omitted, class Y = detail::Omitted
 auto top_k(const A& a, detail::Size k, const X& x = {}, const Y& y = {},
            detail::CallOptions options = {}) {
   using namespace detail;
-  const auto rest = optionals < takes_functor | takes_out > (options, x, y);
+  const auto rest = optionals<takes_functor, takes_out>(options, x, y);
   using T = ElementOf<A>;
   auto order = rest.functor_or(descending);
   return rest.template buffers<rank_of<A>, T, int64_t>(

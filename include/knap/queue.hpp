@@ -68,8 +68,7 @@ class Queue {
   /// The elements, as in `for (auto e : parallel(queue.view()))`. The same launch must not push.
   View<T> view(detail::Caller here = {}) const {
     const View<T> all = elements_.view(here);
-    return all.slice({0, here},
-                     {clamp(count_.view(here)[{0, here}], 0, all.size(here), here), here}, here);
+    return all.slice(0, clamp(count_.view(here)[0], 0, all.size()));
   }
 
   // On the host. Only `size` and `download` wait.

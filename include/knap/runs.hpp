@@ -34,7 +34,7 @@ template <detail::OnHost A, class X = detail::Omitted, class Y = detail::Omitted
 auto unique(const A& a, const X& x = {}, const Y& y = {}, const Z& z = {},
             detail::CallOptions options = {}) {
   using namespace detail;
-  const auto rest = optionals < takes_functor | takes_out | takes_count > (options, x, y, z);
+  const auto rest = optionals<takes_functor, takes_out, takes_count>(options, x, y, z);
   using T = ElementOf<A>;
   auto equal = rest.functor_or(Omitted{});
   if constexpr (decltype(rest)::has_out || !std::same_as<Y, Omitted> ||
@@ -53,7 +53,7 @@ template <detail::HostPull K, detail::HostPull V, class X = detail::Omitted,
 auto unique_by_key(const K& keys, const V& values, const X& x = {}, const Y& y = {},
                    const Z& z = {}, detail::CallOptions options = {}) {
   using namespace detail;
-  const auto rest = optionals < takes_functor | takes_out | takes_count > (options, x, y, z);
+  const auto rest = optionals<takes_functor, takes_out, takes_count>(options, x, y, z);
   using Key = ElementOf<K>;
   using Value = ElementOf<V>;
   auto equal = rest.functor_or(Omitted{});
@@ -66,7 +66,7 @@ auto unique_by_key(const K& keys, const V& values, const X& x = {}, const Y& y =
 template <detail::OnHost A, class X = detail::Omitted, class Y = detail::Omitted>
 auto run_lengths(const A& a, const X& x = {}, const Y& y = {}, detail::CallOptions options = {}) {
   using namespace detail;
-  const auto rest = optionals < takes_out | takes_count > (options, x, y);
+  const auto rest = optionals<takes_out, takes_count>(options, x, y);
   return rest.template counted<ElementOf<A>, int64_t>(
       measure_runs(erased(a), rest.template to<ElementOf<A>, int64_t>()));
 }
@@ -77,7 +77,7 @@ template <detail::OnHost A, class X = detail::Omitted, class Y = detail::Omitted
 auto adjacent_difference(const A& a, const X& x = {}, const Y& y = {},
                          detail::CallOptions options = {}) {
   using namespace detail;
-  const auto rest = optionals < takes_functor | takes_out > (options, x, y);
+  const auto rest = optionals<takes_functor, takes_out>(options, x, y);
   using T = ElementOf<A>;
   auto op = rest.functor_or(std::minus<>{});
   return rest.template buffers<1, T>(
@@ -91,7 +91,7 @@ template <detail::HostPull K, detail::HostPull V, class X = detail::Omitted,
 auto inclusive_scan_by_key(const K& keys, const V& values, const X& x = {}, const Y& y = {},
                            detail::CallOptions options = {}) {
   using namespace detail;
-  const auto rest = optionals < takes_functor | takes_out > (options, x, y);
+  const auto rest = optionals<takes_functor, takes_out>(options, x, y);
   using T = typename decltype(rest)::template Widened<SumOf<ElementOf<V>>>;
   auto op = rest.functor_or(std::plus<>{});
   return rest.template buffers<1, T>(
@@ -105,7 +105,7 @@ template <detail::HostPull K, detail::HostPull V, class Start = detail::SumOf<de
 auto exclusive_scan_by_key(const K& keys, const V& values, const Start& start, const X& x = {},
                            const Y& y = {}, detail::CallOptions options = {}) {
   using namespace detail;
-  const auto rest = optionals < takes_functor | takes_out > (options, x, y);
+  const auto rest = optionals<takes_functor, takes_out>(options, x, y);
   using T = typename decltype(rest)::template Widened<SumOf<ElementOf<V>, Start>>;
   auto op = rest.functor_or(std::plus<>{});
   const T first = host_cast<T>(start);
@@ -121,9 +121,12 @@ template <detail::HostPull A, detail::HostPull C, class X = detail::Omitted,
 auto expand(const A& a, const C& counts, const X& x = {}, const Y& y = {},
             detail::CallOptions options = {}) {
   using namespace detail;
-  const auto rest = optionals < takes_out | takes_count > (options, x, y);
+  const auto rest = optionals<takes_out, takes_count>(options, x, y);
   return rest.template counted<ElementOf<A>>(
       repeat_each(erased(a), erased(counts), rest.template to<ElementOf<A>>()));
 }
+
+void expand(const detail::OnHost auto&, const detail::NoIndexArray auto&, const auto&...)
+    KNAP_DETAIL_MISTAKE("the counts of expand are integers");
 
 }  // namespace knap

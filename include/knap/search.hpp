@@ -16,6 +16,9 @@ namespace detail {
 Results search_sorted(const HostArray& sorted, const HostArray& values, const Order& order,
                       bool is_upper, const Destination& to);
 
+Index search_in_kernel(const KernelArray& sorted, const Scalars& value, const Order& order,
+                       bool is_upper);
+
 /// What to tell of an array of `bool`.
 enum class Question : uint8_t { first_true, is_any_true, is_none_true };
 Results ask_flags(const HostArray& flags, Question question, const Destination& to);
@@ -48,6 +51,11 @@ auto bounds(const S& sorted, const V& values, const Rest& rest) {
   }
 }
 
+template <class T>
+Lazy<T> array_of_one(const T& value) {
+  return Lazy<T>(host_value(layout_of<T>(), &value));
+}
+
 }  // namespace detail
 
 // Binary search, for many values at once. The result has the shape of `values`. `order` is that of
@@ -60,7 +68,7 @@ template <detail::OnHost S, detail::OnHost V, class X = detail::Omitted, class Y
 auto lower_bound(const S& sorted, const V& values, const X& x = {}, const Y& y = {},
                  detail::CallOptions options = {}) {
   using namespace detail;
-  return bounds<false>(sorted, values, optionals < takes_functor | takes_out > (options, x, y));
+  return bounds<false>(sorted, values, optionals<takes_functor, takes_out>(options, x, y));
 }
 
 /// `upper_bound(sorted, values[, order][, out])`: for each value, the position of the first element
@@ -69,7 +77,43 @@ template <detail::OnHost S, detail::OnHost V, class X = detail::Omitted, class Y
 auto upper_bound(const S& sorted, const V& values, const X& x = {}, const Y& y = {},
                  detail::CallOptions options = {}) {
   using namespace detail;
-  return bounds<true>(sorted, values, optionals < takes_functor | takes_out > (options, x, y));
+  return bounds<true>(sorted, values, optionals<takes_functor, takes_out>(options, x, y));
+}
+
+/// `lower_bound(sorted, value[, order])`, for one host value. It waits, and returns the position.
+template <detail::OnHost S, detail::Storable V, class X = detail::Omitted>
+int64_t lower_bound(const S& sorted, const V& value, const X& x = {},
+                    detail::CallOptions options = {}) {
+  using namespace detail;
+  return bounds<false>(sorted, array_of_one(value), optionals<takes_functor>(options, x))
+      .read({0, options});
+}
+
+/// `upper_bound(sorted, value[, order])`: the same for the upper bound.
+template <detail::OnHost S, detail::Storable V, class X = detail::Omitted>
+int64_t upper_bound(const S& sorted, const V& value, const X& x = {},
+                    detail::CallOptions options = {}) {
+  using namespace detail;
+  return bounds<true>(sorted, array_of_one(value), optionals<takes_functor>(options, x))
+      .read({0, options});
+}
+
+/// Inside a kernel, one work-item's search of a `View` or a `Pull`.
+template <detail::InKernel S, class Comparison = detail::Ascending>
+  requires detail::PullArray<S>
+Index lower_bound(const S& sorted, const detail::VarArgument<detail::ElementOf<S>>& value,
+                  Comparison order = {}) {
+  using namespace detail;
+  return search_in_kernel(erased(sorted), scalars_of(value), order_of<ElementOf<S>>(order), false);
+}
+
+/// The same for the upper bound.
+template <detail::InKernel S, class Comparison = detail::Ascending>
+  requires detail::PullArray<S>
+Index upper_bound(const S& sorted, const detail::VarArgument<detail::ElementOf<S>>& value,
+                  Comparison order = {}) {
+  using namespace detail;
+  return search_in_kernel(erased(sorted), scalars_of(value), order_of<ElementOf<S>>(order), true);
 }
 
 // Tests. Each waits and returns its answer, or writes it to `out[0]`. Each stops reading soon after
@@ -78,6 +122,7 @@ auto upper_bound(const S& sorted, const V& values, const X& x = {}, const Y& y =
 /// `find_if(a, test[, out])`: the position of the first element for which `test` is true, or the
 /// size of `a` if there is none.
 template <detail::OnHost A, class Test, class X = detail::Omitted>
+  requires(!detail::Number<Test>)
 auto find_if(const A& a, Test test, const X& x = {}, detail::CallOptions options = {}) {
   using namespace detail;
   const auto rest = optionals<takes_out>(options, x);
@@ -85,12 +130,15 @@ auto find_if(const A& a, Test test, const X& x = {}, detail::CallOptions options
       erased(a), callable<bool, ElementOf<A>>(std::ref(test)), rest.template to<int64_t>()));
 }
 
+void find_if(const detail::OnHost auto&, detail::Number auto, const auto&...)
+    KNAP_DETAIL_MISTAKE("find_if takes a lambda, such as [](auto v) { return v == 3; }");
+
 /// `any_of(a, test[, out])`: whether `test` is true for some element. An array of `bool` needs no
 /// `test`.
 template <detail::OnHost A, class X = detail::Omitted, class Y = detail::Omitted>
 auto any_of(const A& a, const X& x = {}, const Y& y = {}, detail::CallOptions options = {}) {
   using namespace detail;
-  const auto rest = optionals < takes_functor | takes_out > (options, x, y);
+  const auto rest = optionals<takes_functor, takes_out>(options, x, y);
   auto test = rest.functor_or(std::identity{});
   const HostArray flags =
       transformed({erased(a)}, callable<bool, ElementOf<A>>(std::ref(test)), options);
@@ -102,7 +150,7 @@ auto any_of(const A& a, const X& x = {}, const Y& y = {}, detail::CallOptions op
 template <detail::OnHost A, class X = detail::Omitted, class Y = detail::Omitted>
 auto all_of(const A& a, const X& x = {}, const Y& y = {}, detail::CallOptions options = {}) {
   using namespace detail;
-  const auto rest = optionals < takes_functor | takes_out > (options, x, y);
+  const auto rest = optionals<takes_functor, takes_out>(options, x, y);
   auto test = rest.functor_or(std::identity{});
   const auto fails = [&](Var<ElementOf<A>>& each) { return !Var<bool>(call_on_vars(test, each)); };
   const HostArray flags = transformed({erased(a)}, callable<bool, ElementOf<A>>(fails), options);
@@ -116,7 +164,7 @@ template <detail::OnHost A, detail::OnHost B, class X = detail::Omitted, class Y
 auto equal(const A& a, const B& b, const X& x = {}, const Y& y = {},
            detail::CallOptions options = {}) {
   using namespace detail;
-  const auto rest = optionals < takes_functor | takes_out > (options, x, y);
+  const auto rest = optionals<takes_functor, takes_out>(options, x, y);
   using T = ElementOf<A>;
   using U = ElementOf<B>;
   auto same = rest.functor_or(Omitted{});
@@ -134,7 +182,7 @@ auto equal(const A& a, const B& b, const X& x = {}, const Y& y = {},
 template <detail::OnHost A, class X = detail::Omitted, class Y = detail::Omitted>
 auto is_sorted(const A& a, const X& x = {}, const Y& y = {}, detail::CallOptions options = {}) {
   using namespace detail;
-  const auto rest = optionals < takes_functor | takes_out > (options, x, y);
+  const auto rest = optionals<takes_functor, takes_out>(options, x, y);
   auto order = rest.functor_or(Ascending{});
   return rest.template value<bool>(
       check_order(erased(a), order_of<ElementOf<A>>(order), rest.template to<bool>()));

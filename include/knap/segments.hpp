@@ -41,6 +41,9 @@ Segments<detail::ElementOf<A>> segments(const A& a, const Offsets& offsets) {
   return {{detail::erased(a), detail::erased(offsets)}};
 }
 
+void segments(const detail::OnHost auto&, const detail::NoIndexArray auto&)
+    KNAP_DETAIL_MISTAKE("the offsets of segments are integers");
+
 /// `reduce_rows(rows, start, op[, out])`: the `reduce` of each row.
 template <class E, class Op, class Start = E, class X = detail::Omitted>
 auto reduce_rows(const Segments<E>& rows, const Start& start, Op op, const X& x = {},
@@ -62,7 +65,7 @@ template <class E, class X = detail::Omitted, class Y = detail::Omitted>
 auto inclusive_scan(const Segments<E>& rows, const X& x = {}, const Y& y = {},
                     detail::CallOptions options = {}) {
   using namespace detail;
-  const auto rest = optionals < takes_functor | takes_out > (options, x, y);
+  const auto rest = optionals<takes_functor, takes_out>(options, x, y);
   using T = typename decltype(rest)::template Widened<SumOf<E>>;
   auto op = rest.functor_or(std::plus<>{});
   return rest.template buffers<1, T>(
@@ -75,7 +78,7 @@ template <class E, class Start = detail::SumOf<E>, class X = detail::Omitted,
 auto exclusive_scan(const Segments<E>& rows, const Start& start, const X& x = {}, const Y& y = {},
                     detail::CallOptions options = {}) {
   using namespace detail;
-  const auto rest = optionals < takes_functor | takes_out > (options, x, y);
+  const auto rest = optionals<takes_functor, takes_out>(options, x, y);
   using T = typename decltype(rest)::template Widened<SumOf<E, Start>>;
   auto op = rest.functor_or(std::plus<>{});
   const T first = host_cast<T>(start);

@@ -106,9 +106,9 @@ class Recording {
   /// The same on `stream`. Throws if the stream belongs to another device.
   void replay(const Stream& stream, detail::Caller here = {}) const;
 
-  /// Replays for as long as `flag[0]` is not zero, which is tested before each replay. May wait
-  /// until the last replay has finished. Throws unless `flag` is one element that the recorded work
-  /// writes, and during `Device::record`.
+  /// Replays for as long as `flag[0]` is not zero, which is tested before each replay. Unless the
+  /// device is CUDA's, this waits for each replay. A fault ends the replays. Throws unless `flag`
+  /// is one element that the recorded work writes, and during `Device::record`.
   void replay_while(const Span<const int>& flag, detail::Caller here = {}) const;
   void replay_while(const Span<const int>& flag, const Stream& stream,
                     detail::Caller here = {}) const;

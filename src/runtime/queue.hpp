@@ -90,6 +90,10 @@ class Replay {
   virtual ~Replay() = default;
 
   virtual void run(Queue& queue) = 0;
+  /// Queues runs for as long as the word at `flag` is not zero, and the word at `faults`, if that
+  /// is not null, is zero. Returns false, and queues nothing, if the device cannot test them by
+  /// itself.
+  virtual bool run_while(Queue& /*queue*/, Address /*flag*/, Address /*faults*/) { return false; }
 };
 
 }  // namespace knap::runtime

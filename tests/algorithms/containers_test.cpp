@@ -64,6 +64,29 @@ TEST_P(Conformance, AWholeBreadthFirstSearchIsOneRecording) {
   EXPECT_ERROR_HERE(level.replay_while(dev.upload({1})), "never writes this flag");
 }
 
+TEST_P(Conformance, AReplayLoopTestsItsFlagFirstAndEndsAtAFault) {
+  const auto left = dev.upload({0}), rounds = dev.zeros<int>(1);
+  const Queue<int> small(dev, 1000);
+  const Recording step = dev.record([&] {
+    for_each(iota(dev, 1), [&](auto) {
+      left[0] -= 1;
+      small.push(rounds[0]++);
+    });
+  });
+  step.replay_while(left);
+  EXPECT_EQ(rounds.read(0), 0);
+  left.write(0, 900);
+  step.replay_while(left);
+  EXPECT_EQ(rounds.read(0), 900);
+  left.write(0, 5000);
+  EXPECT_TRUE(mentions(error_of([&] {
+                         step.replay_while(left);
+                         dev.synchronize();
+                       }),
+                       {"Queue"}));
+  EXPECT_EQ(rounds.read(0), 1001);
+}
+
 TEST_P(Conformance, CountsStayOnTheDeviceThroughAQuery) {
   const auto x = dev.upload({4, -1, 4, 2, -7, 2, 9});
   const auto out = dev.zeros<int>(7), more = dev.zeros<int>(12), sums = dev.zeros<int>(7);

@@ -43,6 +43,24 @@ TEST_P(Conformance, ASearchTakesOtherTypesAndOrders) {
   EXPECT_TRUE(all_of(lower_bound(unsorted, unsorted), [](auto i) { return i >= 0 && i <= 999; }));
 }
 
+TEST_P(Conformance, OneValueIsSoughtOnTheHostOrInAKernel) {
+  const auto rising = dev.upload({1, 3, 3, 3, 8}), falling = dev.upload({8, 3, 3, 3, 1});
+  EXPECT_EQ(lower_bound(rising, 3), 1);
+  EXPECT_EQ(upper_bound(rising, 2.5), 1);
+  EXPECT_EQ(upper_bound(falling, 3, descending), 4);
+  const Kernel search{"search", [](View<const int> up, View<const int> down, View<int64_t, 2> out) {
+                        const Var<int> value = cast<int>(item_id());
+                        out(0, value) = lower_bound(up, value);
+                        out(1, value) = upper_bound(transform(down, std::negate<>{}), -value,
+                                                    [](auto a, auto b) { return a < b; });
+                        out(2, value) = upper_bound(up.slice(0, 0), 5);
+                      }};
+  const auto out = dev.alloc<int64_t>(3, 10);
+  dev.launch(search, Items{10}, rising, falling, out);
+  EXPECT_EQ(out.download(), (std::vector<int64_t>{0, 0, 1, 1, 4, 4, 4, 4, 4, 5, 5, 5, 4, 4, 1,
+                                                  1, 1, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}));
+}
+
 TEST_P(Conformance, TheFirstMatchIsFound) {
   for (const int64_t n : tiled_sizes(*this)) {
     const auto x = dev.upload(counting<int>(n));

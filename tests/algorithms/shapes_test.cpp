@@ -73,6 +73,15 @@ TEST_P(Conformance, ExpressionsBroadcastAsInNumPy) {
   EXPECT_EQ(matrix.download(), (std::vector<float>{0, 0, 0, 3, 3, 3}));
 }
 
+TEST_P(Conformance, AnArrayIsUpdatedInPlace) {
+  const Span<int, 2> m = dev.upload({1, 2, 3, 4}).reshape(2, 2);
+  m += m.transposed();
+  m.col(1) *= 10;
+  m -= m.row(0);
+  EXPECT_EQ(m.download(), (std::vector{0, 0, 3, 30}));
+  EXPECT_ERROR_HERE(m.row(0) += m, "2 x 2", "array of 2");
+}
+
 TEST_P(Conformance, RowsAreGathered) {
   const auto x = dev.upload(counting<int>(12));
   const auto picks = dev.upload({2, 0, 0, 1});

@@ -75,6 +75,12 @@ struct ShiftRight {
   friend auto operator op(const A& a, const Self& b) { \
     return Expression<F, A, Self>::of(b.here, a, b);   \
   }
+#define KNAP_DETAIL_ARITHMETIC(op, F)                     \
+  KNAP_DETAIL_BINARY(op, F)                               \
+  template <ExpressionOperand B>                          \
+  friend void operator op##=(const Self& a, const B& b) { \
+    Expression<F, Self, B>::assign(a.here, a, b);         \
+  }
 #define KNAP_DETAIL_EQUALS(op, F, R)                                                     \
   friend auto operator op(const Self& a, const ComparedArray<F, T, R>& b) {              \
     return Expression<F, Self>::template truths<R>(b.compare(a.array, b.other, a.here)); \
@@ -97,16 +103,16 @@ class ArrayOperators {
   KNAP_DETAIL_UNARY(-, std::negate<>)
   KNAP_DETAIL_UNARY(~, std::bit_not<>)
   KNAP_DETAIL_UNARY(!, std::logical_not<>)
-  KNAP_DETAIL_BINARY(+, std::plus<>)
-  KNAP_DETAIL_BINARY(-, std::minus<>)
-  KNAP_DETAIL_BINARY(*, std::multiplies<>)
-  KNAP_DETAIL_BINARY(/, std::divides<>)
-  KNAP_DETAIL_BINARY(%, std::modulus<>)
-  KNAP_DETAIL_BINARY(&, std::bit_and<>)
-  KNAP_DETAIL_BINARY(|, std::bit_or<>)
-  KNAP_DETAIL_BINARY(^, std::bit_xor<>)
-  KNAP_DETAIL_BINARY(<<, ShiftLeft)
-  KNAP_DETAIL_BINARY(>>, ShiftRight)
+  KNAP_DETAIL_ARITHMETIC(+, std::plus<>)
+  KNAP_DETAIL_ARITHMETIC(-, std::minus<>)
+  KNAP_DETAIL_ARITHMETIC(*, std::multiplies<>)
+  KNAP_DETAIL_ARITHMETIC(/, std::divides<>)
+  KNAP_DETAIL_ARITHMETIC(%, std::modulus<>)
+  KNAP_DETAIL_ARITHMETIC(&, std::bit_and<>)
+  KNAP_DETAIL_ARITHMETIC(|, std::bit_or<>)
+  KNAP_DETAIL_ARITHMETIC(^, std::bit_xor<>)
+  KNAP_DETAIL_ARITHMETIC(<<, ShiftLeft)
+  KNAP_DETAIL_ARITHMETIC(>>, ShiftRight)
   KNAP_DETAIL_BINARY(&&, std::logical_and<>)
   KNAP_DETAIL_BINARY(||, std::logical_or<>)
   KNAP_DETAIL_BINARY(<, std::less<>)
@@ -119,6 +125,7 @@ class ArrayOperators {
 
 #undef KNAP_DETAIL_UNARY
 #undef KNAP_DETAIL_BINARY
+#undef KNAP_DETAIL_ARITHMETIC
 #undef KNAP_DETAIL_EQUALS
 #undef KNAP_DETAIL_EQUALITY
 

@@ -69,6 +69,12 @@ struct Expression {
                                                        here);
   }
 
+  /// For `+=` and its like.
+  static void assign(SourceLocation here, const auto& left, const auto& right) {
+    check_conversion<First, ResultOf<F, Type<Operands>...>>();
+    assign_array(of(here, left, right).knap_array(), left.array, here);
+  }
+
   // These two are for `==` and `!=`.
 
   static HostArray with_erased_left(const HostArray& left, const void* right, SourceLocation here) {

@@ -50,6 +50,8 @@ UntypedSpan evaluate_array(const HostArray& array, CallOptions options);
 /// Returns the number of elements, or writes that number to `count` if `count` is not null.
 int64_t copy_array(const HostArray& array, const HostArray& to, const HostArray& count,
                    CallOptions options);
+/// As `copy_array`, but this throws unless the two have one shape.
+void assign_array(const HostArray& array, const HostArray& to, SourceLocation here);
 void fill_array(const HostArray& to, const void* value, CallOptions options);
 /// The start value of a reduction.
 struct Start {

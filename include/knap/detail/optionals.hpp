@@ -44,10 +44,12 @@ class Optionals {
       : std::same_as<G, Omitted> || std::convertible_to<G, CallOptions> ? option
                                                                         : functor;
   static constexpr std::array<Kind, sizeof...(Given)> kinds{kind_of<Given>...};
-  static constexpr size_t functors = std::ranges::count(kinds, functor);
-  static constexpr size_t arrays = std::ranges::count(kinds, array);
+  // Arguments that are out of order are ignored, so that the error below is the only one.
+  static constexpr bool are_in_order = std::ranges::is_sorted(kinds);
+  static constexpr size_t functors = are_in_order ? std::ranges::count(kinds, functor) : 0;
+  static constexpr size_t arrays = are_in_order ? std::ranges::count(kinds, array) : 0;
 
-  static_assert(std::ranges::is_sorted(kinds),
+  static_assert(are_in_order,
                 "knap: the optional arguments go in this order: a lambda, a destination, a span "
                 "for the count, options");
   static_assert(functors <= ((Accepted & takes_functor) != 0 ? 1 : 0),
@@ -150,8 +152,9 @@ class Optionals {
   std::tuple<const Given&...> given_;
 };
 
-template <int Accepted, class... Given>
-Optionals<Accepted, Given...> optionals(const CallOptions& last, const Given&... given) {
+template <Takes... Accepted, class... Given>
+Optionals<(0 | ... | Accepted), Given...> optionals(const CallOptions& last,
+                                                    const Given&... given) {
   return {last, given...};
 }
 
@@ -159,13 +162,17 @@ Optionals<Accepted, Given...> optionals(const CallOptions& last, const Given&...
 template <class A>
 concept HostPull = OnHost<A> && PullArray<A>;
 
+/// An array on the host whose elements cannot be positions.
+template <class A>
+concept NoIndexArray = OnHost<A> && !IndexArray<A>;
+
 /// `a`, whose elements are `T`s, in the type in which they are compared with `Other`s.
 template <class T, class Other, class A>
 HostArray comparable(const A& a, SourceLocation here) {
   if constexpr (std::same_as<T, Other>) {
     return erased(a);
   } else {
-    static_assert(holds < Number<T> && Number < Other >>,
+    static_assert(holds<(Number<T> && Number<Other>)>,
                   "knap: to compare elements of these two types, give a lambda");
     using Usual = UsualRule<T, Other>;
     // C++ would make a negative number a large one.

@@ -64,6 +64,9 @@ struct Api {
   KNAP_SYMBOL(cuEventElapsedTime);
 };
 
+template <class Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, CUresult (*)(Handle)>;
+
 /// Makes a context current on this thread, and restores any previous context when destroyed.
 class ContextGuard {
  public:

@@ -1,13 +1,11 @@
 #include "drivers/cuda/queue.hpp"
+#include "drivers/cuda/graph.hpp"
 
 namespace knap::cuda {
 namespace {
 
 using runtime::Address;
 using runtime::PinnedBlock;
-
-template <class Handle>
-using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, CUresult (*)(Handle)>;
 
 class CudaEvent final : public runtime::QueueEvent {
  public:
@@ -144,23 +142,6 @@ class CudaBlock final : public PinnedBlock {
   const Context& context_;
 };
 
-class Graph final : public runtime::Replay {
- public:
-  Graph(const Context& context, CUgraphExec graph)
-      : context_(context), graph_(graph, context.api.cuGraphExecDestroy) {}
-
-  void run(runtime::Queue& queue) override {
-    const ContextGuard bound = context_.bind();
-    stream_of(queue).use([&](CUstream stream) {
-      context_.api.check(context_.api.cuGraphLaunch(graph_.get(), stream), "a replay");
-    });
-  }
-
- private:
-  const Context& context_;
-  Owned<CUgraphExec> graph_;
-};
-
 }  // namespace
 
 const runtime::SwitchableHandle<CUstream>& stream_of(runtime::Queue& queue) {
@@ -198,10 +179,7 @@ std::unique_ptr<runtime::Replay> Context::capture(
   issue(queue);
   CUgraph graph = nullptr;
   api.check(api.cuStreamEndCapture(queue.own.get(), &graph), "recording");
-  const Owned<CUgraph> owner(graph, api.cuGraphDestroy);
-  CUgraphExec runnable = nullptr;
-  api.check(api.cuGraphInstantiateWithFlags(&runnable, graph, 0), "recording");
-  return std::make_unique<Graph>(*this, runnable);
+  return replay_of(*this, {graph, api.cuGraphDestroy});
 }
 
 }  // namespace knap::cuda

@@ -151,6 +151,13 @@ int64_t copy_array(const HostArray& array, const HostArray& to, const HostArray&
   return size;
 }
 
+void assign_array(const HostArray& array, const HostArray& to, SourceLocation here) {
+  if (array->size() != to->size())
+    ir::fail(here, "the result has {} elements, and cannot be assigned to an array of {}",
+             describe_shape(array), describe_shape(to));
+  copy_array(array, to, nullptr, here);
+}
+
 void fill_array(const HostArray& to, const void* value, CallOptions options) {
   checked_destination(to, *to->layout, options);
   const ArrayCall call({to}, options);

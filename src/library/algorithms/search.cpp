@@ -26,16 +26,35 @@ Scalars tree_sample(const Formula& f) {
   return f.load(0, min((in_level + 1) * (block << 3 * (cast<int>(levels) - 1 - level)), size) - 1);
 }
 
-/// The inputs are the sorted array, the values and the tree. Every search takes the same number of
-/// steps.
+/// The first of the `length` elements from `position` on that is not passed. The number of steps
+/// depends only on `length`, which is 0 if `size` is.
+template <class Integer, class Test>
+Var<Integer> bisect(Var<Integer> position, const Var<Integer>& length, const Var<Integer>& size,
+                    Test is_passed) {
+  Var<Integer> candidates = length + 1;
+  while_([&] { return candidates > 1; },
+         [&] {
+           const Var<Integer> half = candidates >> 1;
+           position += select(is_passed(min(position + half, size) - 1), half, 0);
+           candidates -= half;
+         });
+  return min(position, size);
+}
+
+Var<bool> lies_before_bound(const Apply& comes_before, const Scalars& element, const Scalars& value,
+                            bool is_upper) {
+  return is_upper ? !as<bool>(combine(comes_before, value, element)[0])
+                  : as<bool>(combine(comes_before, element, value)[0]);
+}
+
+/// The inputs are the sorted array, the values and the tree.
 template <class Integer>
 Scalars bound_of(const Formula& f) {
   const Var<Integer> size = cast<Integer>(f.size(0)), block = cast<Integer>(f.size(1));
   const Scalars value = listed_part(f.own(1).value, f.layout_of(1));
   const auto is_passed = [&](size_t input, const Var<Integer>& i) {
-    const Scalars element = listed_part(f.load(input, i), f.layout_of(0));
-    return f.constant(0) != 0 ? !as<bool>(combine(f.lambda(), value, element)[0])
-                              : as<bool>(combine(f.lambda(), element, value)[0]);
+    return lies_before_bound(f.lambda(), listed_part(f.load(input, i), f.layout_of(0)), value,
+                             f.constant(0) != 0);
   };
   Var<Integer> position;
   if (f.constant(1) != 0) {
@@ -47,15 +66,8 @@ Scalars bound_of(const Formula& f) {
     }
     position = (position - cast<Integer>(f.size(3))) * block;
   }
-  Var<Integer> candidates = block + 1;
-
-  while_([&] { return candidates > 1; },
-         [&] {
-           const Var<Integer> half = candidates >> 1;
-           position += select(is_passed(0, min(position + half, size) - 1), half, 0);
-           candidates -= half;
-         });
-  return detail::scalars_of(min(position, size));
+  return detail::scalars_of(bisect<Integer>(
+      position, block, size, [&](const Var<Integer>& i) { return is_passed(0, i); }));
 }
 
 }  // namespace
@@ -93,4 +105,14 @@ knap::detail::Results knap::detail::search_sorted(const HostArray& sorted, const
   return write_result(call, to, {to.element},
                       values->is_sparse ? wanted->size() : extents_of(values), {{bounds}},
                       [&](const HostArray& out) { copy_elements(call, bounds, out); });
+}
+
+knap::Index knap::detail::search_in_kernel(const KernelArray& sorted, const Scalars& value,
+                                           const Order& order, bool is_upper) {
+  using namespace library;
+  const Index size = as<int64_t>(size_of(sorted));
+  return bisect<int64_t>(0, size, size, [&](const Index& i) {
+    return lies_before_bound(comparison_for(order), element_of(sorted, i.knap_ref()), value,
+                             is_upper);
+  });
 }

@@ -26,6 +26,9 @@ class Log {
   void replay(std::span<const std::shared_ptr<const ir::Module>> modules,
               const std::function<void()>& queue_work);
 
+  /// The address of the number of faults since the last drain. It is null before any `bind`.
+  Address faults() const { return address_; }
+
   /// Writes out what has been printed, ordered by launch and item, and returns the first fault.
   std::optional<Error> drain();
 

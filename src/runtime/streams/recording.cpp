@@ -1,6 +1,7 @@
 #include "runtime/streams/recording.hpp"
 
 #include "knap/stream.hpp"
+#include "runtime/memory/memory.hpp"
 
 namespace knap {
 namespace {
@@ -96,24 +97,46 @@ void RecordingState::prepare() {
   });
 }
 
-void RecordingState::replay(StreamState& stream) {
+bool RecordingState::can_run_prepared(const StreamState& stream) const {
+  const bool has_its_log = logged_.empty() || &stream == &device.streams.main();
+  return prepared_ != nullptr && runtime::recording_for(device) == nullptr && has_its_log;
+}
+
+void RecordingState::in_turn(StreamState& stream, const std::function<void()>& submit) {
   const std::lock_guard lock(mutex_);
   for (const auto& [allocation, is_written] : memory)
     runtime::note_use(stream, allocation, is_written);
   const bool is_recorded = runtime::recording_for(device) != nullptr;
   // Two replays share their scratch memory, so they must not overlap.
   if (!is_recorded) stream.order_after(last_replay_);
-  const bool has_its_log = logged_.empty() || &stream == &device.streams.main();
-  if (prepared_ == nullptr || is_recorded || !has_its_log) {
-    for (const runtime::Command& each : commands) runtime::submit(stream, each);
-  } else {
-    for (const runtime::Command& each : commands) {
-      if (each.pinned != nullptr) each.pinned->users |= stream.bit;
-    }
-    stream.timeline.measure(
-        "replay", 0, [&] { stream.log.replay(logged_, [&] { prepared_->run(*stream.queue); }); });
-  }
+  submit();
   if (!is_recorded) last_replay_ = device.streams.pending_on(stream.bit);
+}
+
+void RecordingState::run_prepared(StreamState& stream, const std::function<void()>& run) {
+  for (const runtime::Command& each : commands) {
+    if (each.pinned != nullptr) each.pinned->users |= stream.bit;
+  }
+  stream.timeline.measure("replay", 0, [&] { stream.log.replay(logged_, run); });
+}
+
+void RecordingState::replay(StreamState& stream) {
+  in_turn(stream, [&] {
+    if (can_run_prepared(stream))
+      return run_prepared(stream, [&] { prepared_->run(*stream.queue); });
+    for (const runtime::Command& each : commands) runtime::submit(stream, each);
+  });
+}
+
+// A fault ends the loop, since the flag may then never be cleared.
+bool RecordingState::loop_on_device(StreamState& stream, runtime::Address flag) {
+  if (!can_run_prepared(stream)) return false;
+  const runtime::Address faults = logged_.empty() ? 0 : stream.log.faults();
+  bool is_queued = false;
+  in_turn(stream, [&] {
+    run_prepared(stream, [&] { is_queued = prepared_->run_while(*stream.queue, flag, faults); });
+  });
+  return is_queued;
 }
 
 }  // namespace detail
@@ -145,6 +168,11 @@ void Recording::replay_while(const Span<const int>& flag, const Stream& stream,
   const auto used = state_->memory.find(flag.knap_span().memory);
   if (used == state_->memory.end() || !used->second)
     ir::fail(here, "the recorded work never writes this flag, so the replays could not end");
+  detail::StreamState& chosen = state_->device.own_stream(&stream.knap_state(), here);
+  if (state_->device.at(here, [&](runtime::Driver&) {
+        return state_->loop_on_device(chosen, detail::address_of(flag.knap_span()));
+      }))
+    return;
   while (flag.read({0, here}) != 0) replay(stream, here);
 }
 

@@ -51,6 +51,9 @@ class RecordingState {
   /// Makes a graph or a command buffer, where the device has them.
   void prepare();
   void replay(StreamState& stream);
+  /// Replays for as long as the word at `flag` is not zero, if the device can test that by itself.
+  /// Otherwise this does nothing, and returns false.
+  bool loop_on_device(StreamState& stream, runtime::Address flag);
 
   DeviceState& device;
   const Purpose purpose;
@@ -60,6 +63,11 @@ class RecordingState {
 
  private:
   friend class runtime::RecordingPause;
+
+  bool can_run_prepared(const StreamState& stream) const;
+  /// Orders `submit` after other uses of the memory, and after the last replay.
+  void in_turn(StreamState& stream, const std::function<void()>& submit);
+  void run_prepared(StreamState& stream, const std::function<void()>& run);
 
   std::multimap<int64_t, std::weak_ptr<Allocation>> new_by_size_;
   /// The modules of the prepared commands that report to the main stream's log.
