@@ -3,10 +3,12 @@
 // `knap/knap.hpp` gains no new families of names.
 #pragma once
 
+// This one is first, which keeps the chains of includes in error messages short.
+#include "knap/knap.hpp"
+// The others.
 #include "knap/axes.hpp"
 #include "knap/grouping.hpp"
 #include "knap/hash_map.hpp"
-#include "knap/knap.hpp"
 #include "knap/linalg.hpp"
 #include "knap/merge.hpp"
 #include "knap/order.hpp"

@@ -293,13 +293,15 @@ void exchange_halos(const Cluster& cluster, const Span<T, Rank>& shard, Halo hal
   using namespace detail;
   static_assert(!std::is_const_v<T>, "knap: this span is read-only");
   const UntypedSpan& span = shard.knap_span();
+  Sizes of_a_row = span.extents;
+  of_a_row[0] = 1;
   collective(
       cluster, "exchange_halos", layout_of<T>(),
       {{"width", halo.width},
        {"periodic", halo.periodic},
        {"extent(1)", span.extents[1]},
        {"extent(2)", span.extents[2]},
-       {"elements per row", span.size() / std::max<int64_t>(span.extents[0], 1)}},
+       {"elements per row", of_a_row.product()}},
       [&] { fill_halos(cluster.knap_state(), span, layout_of<T>(), halo, meanwhile, here); }, here);
 }
 

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <knap/all.hpp>
 #include <knap/knap.hpp>
 #include <random>
 
@@ -52,6 +53,46 @@ TEST(Policies, WideElementsSortIn16KiBOfSharedMemory) {
   std::ranges::transform(keys, values.begin(), pair_of);
   EXPECT_EQ(sorted_keys.download(), keys);
   EXPECT_EQ(sorted_values.download(), values);
+}
+
+/// A recording makes the kernels, and so checks their limits, but runs nothing.
+template <class T>
+void record_each_family(const Device& dev, int64_t size) {
+  const auto x = dev.alloc<T>(size), out = dev.alloc<T>(2 * size);
+  const auto keys = dev.alloc<int>(size), offsets = dev.alloc<int>(100), count = dev.alloc<int>(1);
+  const auto places = dev.alloc<int64_t>(size);
+  const auto first = [](auto a, auto) { return a; };
+  const auto never = [](auto...) { return false; };
+  static_cast<void>(dev.record([&] {
+    merge_by_key(x, keys, x, keys, never, zip(out, dev.alloc<int>(2 * size)));
+    set_union(x, x, never, out, count);
+    reduce_rows(segments(x, offsets), T{}, first, out);
+    inclusive_scan_by_key(keys, x, first, out);
+    sort_rows_by_key(segments(x, offsets), keys, never);
+    sort_rows_by_key(segments(keys, offsets), x);
+    partition(x, never, out, count);
+    expand(x, keys, out, count);
+    group_by(keys, x, first, zip(dev.alloc<int>(2 * size), out), count);
+    bucket(keys, 1000, places, dev.alloc<int>(1001));
+    for (const int k : {20, 400}) top_k(keys, k, zip(dev.alloc<int>(size), places));
+  }));
+}
+
+TEST(Policies, TheFamiliesFitAnySharedMemory) {
+  for (const int64_t shared : {16 << 10, 32 << 10, 48 << 10}) {
+    for (const char* lanes : {"1", "32"}) {
+      auto driver = check::open_device(lanes);
+      driver->target.max_shared_bytes = shared;
+      edit_info(driver->target).has_miniature_policies = false;
+      edit_info(driver->target).features.has_pointers = shared != 32 << 10;
+      const Device dev(detail::DeviceState::make("limited", std::move(driver)));
+      for (const int64_t size : {1000, 1 << 20}) {
+        EXPECT_NO_THROW(record_each_family<float>(dev, size)) << shared << " bytes";
+        EXPECT_NO_THROW(record_each_family<double>(dev, size)) << shared << " bytes";
+        EXPECT_NO_THROW(record_each_family<Vec4d>(dev, size)) << shared << " bytes";
+      }
+    }
+  }
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ TEST(Shapes, BadShapesAndAxesNameTheShapes) {
   EXPECT_ERROR_HERE(a.permuted(0, 1, 3), "0, 1, 3");
   EXPECT_ERROR_HERE((a * 2).permuted(-1, 1, 2), "-1, 1, 2");
   EXPECT_ERROR_HERE(dev.launch(Kernel{"none", [] {}}, Items{dev.zeros<int>(1, 2, 3, 4).shape()}),
-                    "three");
+                    "at most 3 dimensions");
 }
 
 TEST(Shapes, BadSizesOfTheFamiliesLeaveTheDestination) {
@@ -119,7 +119,7 @@ TEST(Shapes, HighRanksArePrintedExchangedAndChecked) {
 
   std::ostringstream text;
   text << a.reshape(2, 1, 3, 2);
-  EXPECT_TRUE(mentions(text.str(), {"[[[[0", "11]]]]"}));
+  EXPECT_TRUE(mentions(text.str(), {"[[[[ 0", "11]]]]"}));
 
   const Kernel past{"past", [](View<int, 8> v) { v(0, 1, 0, 0, 3, 0, 0, 1) = 0; }};  // here
   dev.launch(past, Items{1}, a);

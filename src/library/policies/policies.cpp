@@ -165,9 +165,10 @@ FilterPolicy filter_policy(const Target& target, const Layout& element, int64_t 
 
 // A copy of the bins for each lane avoids bank conflicts in shared memory.
 HistogramPolicy histogram_policy(const Target& target, int64_t capacity, int64_t counter_bytes,
-                                 int64_t read_bytes, int64_t size) {
+                                 int64_t read_bytes, int64_t size, int64_t other_bytes) {
   const bool is_short = !is_cpu(target) && size < (1 << 24);
-  const int64_t budget_bytes = std::min(target.max_shared_bytes, is_short ? 32 * kib : 128 * kib);
+  const int64_t budget_bytes =
+      std::min(target.max_shared_bytes - other_bytes, is_short ? 32 * kib : 128 * kib);
   const bool is_cramped = is_short_of_shared_memory(target) && !is_short;
   const int64_t max_copies =
       is_cpu(target) ? 4

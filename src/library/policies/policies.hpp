@@ -125,8 +125,9 @@ struct HistogramPolicy {
   int64_t tiles_per_group(int tile_size, int64_t size, int64_t values_per_element) const;
 };
 /// `capacity` is the number of counters in one copy.
+/// `other_bytes` is the shared memory that the kernel needs beside its counters.
 HistogramPolicy histogram_policy(const Target& target, int64_t capacity, int64_t counter_bytes,
-                                 int64_t read_bytes, int64_t size);
+                                 int64_t read_bytes, int64_t size, int64_t other_bytes = 0);
 struct SerialHistogramPolicy {
   /// The elements that share one set of copies of the bins.
   int64_t chunk;

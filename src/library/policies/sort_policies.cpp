@@ -224,12 +224,13 @@ RowSortPolicy row_sort_policy(const Target& target, const Layout& element, int64
                               int64_t size) {
   if (const std::optional<MergePolicy> tiled = merge_policy(target, element, cost, size)) {
     // The rows take some more shared memory for each item.
-    const bool fits = tiled->merge.items * (tiled->merge.per_item * element.size + 16) + 256 <=
-                      target.max_shared_bytes;
-    if (fits) return {tiled->merge, false};
+    TilePolicy tile = tiled->merge;
+    while (tile.items * (tile.per_item * element.size + 16) + 256 > target.max_shared_bytes)
+      tile.items /= 2;
+    if (tile.items >= std::max(32, target.subgroup_size)) return {tile, false};
   }
   const int64_t bytes =
-      std::min(target.max_shared_bytes / 2, is_miniature(target) ? kib / 2 : 32 * kib);
+      std::min(target.max_shared_bytes / 2 - 128, is_miniature(target) ? kib / 2 : 32 * kib);
   return {{1, static_cast<int>(std::max<int64_t>(bytes / element.size, 2))}, true};
 }
 
@@ -245,11 +246,13 @@ int64_t shortest_row_sorted_alone(const Target& target) {
 
 std::pair<TilePolicy, int64_t> long_select_policy(const Target& target, int64_t length) {
   const bool is_cpu = architecture_of(target) == Architecture::cpu;
-  const TilePolicy tile = clamped(target,
-                                  is_cpu                 ? 1
-                                  : is_miniature(target) ? 64
-                                                         : 512,
-                                  is_miniature(target) ? 2 : 8);
+  const TilePolicy tile =
+      clamped(target,
+              is_cpu ? 1
+              : is_miniature(target)
+                  ? 64
+                  : std::min<int64_t>(512, power_of_two_below(target.max_shared_bytes / 96)),
+              is_miniature(target) ? 2 : 8);
   const int64_t fewest = is_cpu && !is_miniature(target) ? (1 << 15) / tile.size() : 1;
   const int64_t tiles =
       ir::divide_up(ir::divide_up(length, tile.size()), is_miniature(target) ? 5 : 512);

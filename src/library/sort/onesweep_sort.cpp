@@ -181,8 +181,11 @@ void launch_passes(const ArrayCall& call, std::span<const HostArray> stops,
 
   const HostArray plan = part_of(call, counters, 0, at.tickets);
   const HostArray keys = keys_of(stops[0]);
-  const HistogramPolicy counting = histogram_policy(call.target(), int64_t{at.passes} * at.digits,
-                                                    4, keys->widest_element, size);
+  // The kernel ends with a reduction of two words over as many as 1,024 items.
+  const int64_t for_reducing = 10 * kib / call.target().subgroup_size + 64;
+  const HistogramPolicy counting =
+      histogram_policy(call.target(), int64_t{at.passes} * at.digits, 4, keys->widest_element, size,
+                       std::min(for_reducing, call.target().max_shared_bytes / 2));
   const Tiling tiling = Tiling::of(call, keys, 0, counting.tile);
   const int64_t chunk_tiles = counting.tiles_per_group(tiling.size(), size, at.passes);
   launch(call,

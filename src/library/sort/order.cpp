@@ -34,16 +34,16 @@ ScalarRef bits_of_key(const Var<Unsigned>& key, Scalar type, bool descending) {
   return select(ascending < sign, Unsigned{0} - ascending, ascending ^ sign).knap_ref();
 }
 
-/// Compares scalar by scalar. If `is_exact`, a comparison of floats tells denormals from zero, and
-/// takes a fifth of the instructions that their keys would.
-Apply in_sorted_order(bool descending, bool is_exact) {
+/// For where a comparison of floats tells denormals from zero. It takes a fifth of the instructions
+/// that their keys would.
+Apply compared_directly(bool descending) {
   return [=](const Scalars& both) {
     const auto is_before = [&](ScalarRef a, ScalarRef b) -> Var<bool> {
       const Scalar type = type_of(a);
       const auto holds = [&](ScalarOp test, ScalarRef x, ScalarRef y) {
         return as<bool>(detail::apply(test, type_of(x), {x, y}));
       };
-      if (is_exact && ir::is_float(type) && !ir::is_half(type))
+      if (ir::is_float(type) && !ir::is_half(type))
         return (!holds(descending ? ScalarOp::le : ScalarOp::ge, a, b)) & holds(ScalarOp::eq, a, a);
       if (ir::is_integer(type) && ir::size_of(type) >= 4)
         return holds(descending ? ScalarOp::gt : ScalarOp::lt, a, b);
@@ -70,7 +70,8 @@ Callable comparison_of(const ArrayCall& call, const detail::Order& order, bool i
   const bool is_exact = features.f32 != Exactness::none && features.f64 != Exactness::none &&
                         call.options.math != Math::fast;
   static constexpr std::array<char, 8> types{};
-  return {in_sorted_order(order.descending, is_exact), &detail::layout_of<bool>(), false,
+  return {is_exact ? compared_directly(order.descending) : detail::comparison_for(order),
+          &detail::layout_of<bool>(), false,
           &types[(order.descending ? 1 : 0) + (is_exact ? 2 : 0) + (is_wrapped ? 4 : 0)]};
 }
 
@@ -102,6 +103,19 @@ uint64_t RadixKey::infinity() const { return infinity_of(type); }
 }  // namespace knap::library
 
 knap::detail::Apply knap::detail::comparison_for(const Order& order) {
-  return order.comes_before ? order.comes_before
-                            : library::in_sorted_order(order.descending, false);
+  using namespace library;
+  if (order.comes_before) return order.comes_before;
+  return [descending = order.descending](const Scalars& both) {
+    const size_t half = both.size() / 2;
+    Var<bool> is_before = false;
+    for (size_t i = half; i-- > 0;) {
+      const ScalarRef a = sort_key(both[i], type_of(both[i]), descending);
+      const ScalarRef b = sort_key(both[half + i], type_of(both[i]), descending);
+      const auto holds = [&](ScalarOp test) {
+        return as<bool>(detail::apply(test, type_of(a), {a, b}));
+      };
+      is_before = select(holds(ScalarOp::eq), is_before, holds(ScalarOp::lt));
+    }
+    return detail::scalars_of(is_before);
+  };
 }
