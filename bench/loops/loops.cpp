@@ -7,15 +7,15 @@
 namespace knap::bench {
 
 Result race_loop(const Device& dev, const std::function<void()>& ours,
-                 const std::function<void()>& loop, const std::function<bool()>& agree,
-                 const std::string& peer) {
+                 const std::function<void()>& loop, const std::function<bool()>& agree) {
   cpu::ThreadPool& pool = cpu::ThreadPool::get();
   const int threads = pool.threads();
   pool.use_at_most(1);
   ours();
   loop();
   require(agree(), "a program and its plain loop differ");
-  const Result result = race(on_device(dev, ours), peer + ", on one core each", on_host(loop), 11);
+  const Result result =
+      race(on_device(dev, ours), "a plain loop, on one core each", on_host(loop), 11);
   pool.use_at_most(threads);
   return result;
 }

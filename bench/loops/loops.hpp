@@ -8,8 +8,7 @@ namespace knap::bench {
 
 /// Runs both, requires `agree()`, and then times them on one core each.
 Result race_loop(const Device& dev, const std::function<void()>& ours,
-                 const std::function<void()>& loop, const std::function<bool()>& agree,
-                 const std::string& peer = "a plain loop");
+                 const std::function<void()>& loop, const std::function<bool()>& agree);
 
 /// Seeded, and uniform from 0 to below `bound`.
 template <class T>

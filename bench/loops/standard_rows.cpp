@@ -54,12 +54,13 @@ Row row(const std::string& name, const std::string& peer,
   return {"std_" + name, [=](const Device& dev) {
             const Inputs in(dev);
             const Span<T> got = dev.zeros<T>(count), wanted = dev.zeros<T>(count);
-            const auto agree = [&] {
-              if (name == "shuffle") sort(got), sort(wanted);
-              return got.download() == wanted.download();
-            };
-            return race_loop(
-                dev, [&] { ours(in, got); }, [&] { theirs(in, elements_of(wanted)); }, agree, peer);
+            const Timed knap = on_device(dev, [&] { ours(in, got); });
+            const Timed other = on_host([&] { theirs(in, elements_of(wanted)); });
+            knap();
+            other();
+            if (name == "shuffle") sort(got), sort(wanted);
+            require(got.download() == wanted.download(), name);
+            return race_on_cpu(knap, peer + ", on one core", other, 11);
           }};
 }
 

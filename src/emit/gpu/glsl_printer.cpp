@@ -244,10 +244,11 @@ class GlslPrinter final : public GpuPrinter {
   }
 
   /// The driver forms a saturating sum or difference from a comparison of the same operands, or
-  /// from the trip count of a loop. Two different disguises keep it from finding either.
+  /// from the trip count of a loop. Two different disguises keep it from finding either. The
+  /// zeros are negated, since the driver would otherwise know all but their lowest bits.
   Expr disguised(ScalarOp test, Scalar type, const Expr& a, const Expr& b) {
-    return infix(test, infix(ScalarOp::bit_xor, a, opaque_zero(type, false)),
-                 infix(ScalarOp::bit_or, b, opaque_zero(type, false, 1)));
+    return infix(test, infix(ScalarOp::bit_xor, a, opaque_zero(type, true)),
+                 infix(ScalarOp::bit_or, b, opaque_zero(type, true, 1)));
   }
 
   Expr compared(ScalarOp test, Scalar type, const Expr& a, const Expr& b) override {
