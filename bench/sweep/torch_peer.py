@@ -1,4 +1,4 @@
-"""PyTorch's side of the sweep. Reads a shape and an expression from each line, and answers in milliseconds."""
+"""PyTorch's side of the sweep. Each line has a shape and an expression; each answer is in ms."""
 
 import json
 import sys
@@ -19,7 +19,7 @@ def main() -> None:
         code = compile(expression, "case", "eval")
         start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
         eval(code, names)
-        # The device is kept busy while Python queues the call, so that only the device's time counts.
+        # The device is busy while Python queues the call, so only the device's time counts.
         torch.cuda._sleep(400_000)
         start.record()
         eval(code, names)

@@ -5,7 +5,6 @@
 
 #include <fmt/ranges.h>
 
-#include <cstring>
 #include <knap/knap.hpp>
 #include <random>
 
@@ -71,7 +70,7 @@ std::string difference(const std::vector<T>& got, const std::vector<T>& wanted, 
     return fmt::format("{}: {} elements, and not {}", what, got.size(), wanted.size());
   const auto bytes_of = [](const T& element) {
     std::array<uint8_t, sizeof(T)> bytes{};
-    std::memcpy(bytes.data(), &element, sizeof(T));
+    std::copy_n(reinterpret_cast<const uint8_t*>(&element), sizeof(T), bytes.begin());
     return bytes;
   };
   for (size_t i = 0; i < got.size(); ++i) {

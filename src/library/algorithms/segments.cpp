@@ -30,9 +30,9 @@ void scan_flagged_tile(const Array& in, const Array& out, const TileStatus& stat
   SegmentedTile tile(value, shape, count, op);
   tile.load(in, first, size);
   tile.scan();
-  tile.publish(phase, status, number);
+  const DecoupledLookback published = tile.publish(phase, status, number);
   if (phase == ScanPhase::reduce) return;
-  tile.look_back();
+  tile.look_back(published);
   write_scan(tile, shape, out, first, count, start);
 }
 
@@ -96,10 +96,10 @@ void scan_balanced_tile(const Array& in, const BalancedTiles& rows, const Array&
   });
   require(part.is_consistent, "the offsets fall somewhere, which they may not");
   tile.scan();
-  tile.publish(phase, status, number);
+  const DecoupledLookback published = tile.publish(phase, status, number);
   if (phase == ScanPhase::reduce) return;
   if (!reduces) {
-    tile.look_back();
+    tile.look_back(published);
     return write_scan(tile, shape, out, first, part.elements, start);
   }
   const auto write_row = [&](const Offset& end) {
@@ -111,7 +111,7 @@ void scan_balanced_tile(const Array& in, const BalancedTiles& rows, const Array&
   each_offset(rows, part, own, 1, [&](const Offset& end) {
     if_(end.number > part.first_offset, [&] { write_row(end); });
   });
-  tile.look_back();
+  tile.look_back(published);
   if_((local_id() == 0) & (own.number > 0) & (part.offsets > 0), [&] { write_row(own); });
 }
 

@@ -149,10 +149,12 @@ Seams renumbered(Seams seams, Seams closed, int rank) {
   return rest;
 }
 
-const ArrayNode& largest_leaf(const ArrayNode& node) {
-  if (!node.kind().is_elementwise || node.inputs.empty()) return node;
-  return largest_leaf(**std::ranges::max_element(
-      node.inputs, {}, [](const HostArray& each) { return each->largest_span; }));
+const ArrayNode* largest_leaf(const ArrayNode* node) {
+  while (node->kind().is_elementwise && !node->inputs.empty())
+    node = std::ranges::max_element(node->inputs, {}, [](const HostArray& each) {
+             return each->largest_span;
+           })->get();
+  return node;
 }
 
 }  // namespace
@@ -195,9 +197,9 @@ HostArray merged(const HostArray& a, Seams seams, SourceLocation here) {
   const Extents shape = merged_span(a->span, seams).shape();
   const auto change = [&](const HostArray& leaf) {
     const Seams free = seams & leaf->free_seams;
-    const HostArray closed = leaf->kind().is_memory ? span_of(merged_span(leaf->span, free),
-                                                              *leaf->layout, leaf->is_writable)
-                                                    : merged(leaf, free, here);
+    HostArray closed = leaf->kind().is_memory ? span_of(merged_span(leaf->span, free),
+                                                        *leaf->layout, leaf->is_writable)
+                                              : merged(leaf, free, here);
     if (free == seams) return closed;
     const auto node = new_node<MergeNode>(*leaf->layout, shape, {closed});
     node->seams = renumbered(seams, free, leaf->span.rank);
@@ -213,7 +215,7 @@ HostArray merged(const HostArray& a, Seams seams, SourceLocation here) {
 Dimensions memory_order(const HostArray& a) {
   Dimensions order = dimensions_below(a->span.rank);
   std::erase_if(order, [&](int d) { return a->span.extents[d] == 1; });
-  const ArrayNode& leaf = largest_leaf(*a);
+  const ArrayNode& leaf = *largest_leaf(a.get());
   std::ranges::stable_sort(order, std::greater(), [&](int d) {
     if (d == a->fastest_dimension) return int64_t{-1};
     if (!leaf.kind().is_memory) return int64_t{0};

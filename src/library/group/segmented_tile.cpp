@@ -144,19 +144,20 @@ void SegmentedTile::scan_by_rows() {
   barrier();
 }
 
-void SegmentedTile::publish(ScanPhase phase, const TileStatus& status, const Index& number) {
+DecoupledLookback SegmentedTile::publish(ScanPhase phase, const TileStatus& status,
+                                         const Index& number) const {
   const Scalars total =
       detail::joined({values_.load(max(count_ - 1, 0)), {(first_head_ < count_).knap_ref()}});
-  lookback_.emplace(phase, status, number, total, restarting(op_), true);
+  return {phase, status, number, total, restarting(op_), true};
 }
 
-void SegmentedTile::look_back() {
-  before_ = lookback_->exclusive_prefix();
+void SegmentedTile::look_back(const DecoupledLookback& published) {
+  before_ = published.exclusive_prefix();
   before_->value.pop_back();
 }
 
 Scalars SegmentedTile::inclusive(const Var<int>& i) const {
-  const Scalars own = values_.load(max(i, 0));
+  Scalars own = values_.load(max(i, 0));
   if (!before_) return own;
   const Maybe before = maybe(before_->value, as<bool>(before_->is_present) & (i < first_head_));
   return select_each(i < 0, before.value, combine_present(op_, before, own));

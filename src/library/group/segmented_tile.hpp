@@ -25,9 +25,9 @@ class SegmentedTile {
 
   /// Scans within the tile.
   void scan();
-  void publish(ScanPhase phase, const TileStatus& status, const Index& number);
-  /// Finds what comes before the tile. It must follow `publish`, and not be in the reducing phase.
-  void look_back();
+  DecoupledLookback publish(ScanPhase phase, const TileStatus& status, const Index& number) const;
+  /// Finds what comes before the tile. The reducing phase must not call this.
+  void look_back(const DecoupledLookback& published);
 
   /// The total from the head of element `i` up to that element. After `look_back`, `i` may be -1.
   Scalars inclusive(const Var<int>& i) const;
@@ -53,7 +53,7 @@ class SegmentedTile {
   const Shared<uint32_t> heads_;
   /// The elements before this one continue a segment of an earlier tile.
   Var<int> first_head_;
-  std::optional<DecoupledLookback> lookback_;
+
   std::optional<Maybe> before_;
 };
 

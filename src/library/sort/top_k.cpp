@@ -152,7 +152,7 @@ void select_in_chunks(const Array& keys, const Array& payload, const Array& out,
   const Var<int> chunks = cast<int>((length + chunk - 1) / chunk);
   const Tiling tiling{subgroup::size(), shape.items / subgroup::size(), shape.per_item, 1};
   phases.run(
-      passes + 2, [&](const Var<int>&) { return chunks; },
+      passes + 2, [&](const Var<int>&) { return Var<int>(chunks); },
       [&](const Var<int>& phase, const Var<int>& task) {
         const Var<int> pass = min(phase, passes);
         Var<Key> last;
