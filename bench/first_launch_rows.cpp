@@ -19,7 +19,7 @@ Row first(const std::string& name, int rounds, const FirstLaunch& launch) {
             const Buffer<float> data = dev.upload(random_floats(1 << 16, 1));
             float fresh = 2;
             const Timed plain = on_host([] {
-              cpu::load_library(
+              platform::SharedLibrary::from_bytes(
                   cpu::compile_c("void saxpy(float a, const float* x, float* y, long n) {\n"
                                  "  for (long i = 0; i < n; ++i) y[i] = a * x[i] + y[i];\n}\n",
                                  {"-O3", "-march=native"}));

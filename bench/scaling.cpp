@@ -117,7 +117,8 @@ int MPI_Allreduce(const void* from, void* to, int count, MPI_Datatype type, MPI_
 }
 
 int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
+  int thread_level = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &thread_level);
   int result = 0;
   try {
     run_rows(argc > 1 ? std::stoll(argv[1]) : 1 << 24);

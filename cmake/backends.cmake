@@ -1,6 +1,6 @@
 # Finds what the optional parts need, and leaves out each that lacks something.
 
-find_package(CUDAToolkit 12.9 QUIET)
+find_package(CUDAToolkit 12.1 QUIET)
 # Debian's package of glslang stops CMake if its programs are not installed with it.
 find_program(GLSLANG_PROGRAM NAMES glslang glslangValidator)
 if(GLSLANG_PROGRAM OR glslang_DIR)
@@ -24,7 +24,7 @@ macro(knap_optional name folder headers missing)
 endmacro()
 
 knap_optional(CUDA drivers/cuda "${CUDAToolkit_INCLUDE_DIRS}"
-              "cuda is left out: it needs the CUDA toolkit, 12.9 or later" CUDAToolkit_FOUND)
+              "cuda is left out: it needs the CUDA toolkit, 12.1 or later" CUDAToolkit_FOUND)
 knap_optional(OPENCL drivers/opencl "${OPENCL_INCLUDE_DIR}"
               "opencl is left out: it needs OpenCL's headers (opencl-c-headers)" OPENCL_INCLUDE_DIR)
 knap_optional(SPIRV emit/spirv "${SPIRV_INCLUDE_DIR}"

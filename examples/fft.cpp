@@ -1,6 +1,7 @@
 // Finds the frequency of a tone.
 #include "fft.hpp"
 
+#include <cinttypes>
 #include <cstdio>
 
 using namespace example;
@@ -15,6 +16,6 @@ int main() {
              dev.upload(roots), spectrum);
 
   const auto strength = transform(spectrum, [](auto z) { return length(z); });
-  std::printf("the peak is %.1f, at %ld\n", maximum(strength), argmax(strength));
+  std::printf("the peak is %.1f, at %" PRId64 "\n", maximum(strength), argmax(strength));
   return argmax(strength) == 5 && std::abs(sum(strength) - fft_points) < 0.1F ? 0 : 1;
 }

@@ -1,5 +1,6 @@
 // Heat spreads through a cube whose slabs are on MPI ranks, and must do so as on one device.
 // usage: mpiexec -n RANKS heat [SIDE [STEPS]]
+#include <cinttypes>
 #include <cstdio>
 #include <knap/knap.hpp>
 #include <knap/mpi.hpp>
@@ -62,14 +63,16 @@ int simulate(int64_t side, int steps) {
       mpi::sum(cluster, transform(result, whole.now.slice(mine.begin + 1, mine.end + 1), differs));
   const float hottest = mpi::maximum(cluster, result);
   if (cluster.rank() == 0) {
-    std::printf("%d ranks on %s: the hottest cell is at %.9g, and %ld differ from one device's\n",
+    std::printf("%d ranks on %s: the hottest cell is at %.9g, and %" PRId64
+                " differ from one device's\n",
                 cluster.size(), cluster.device().name().c_str(), hottest, wrong);
   }
   return wrong == 0 ? 0 : 1;
 }
 
 int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
+  int thread_level = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &thread_level);
   int result = 1;
   try {
     result = simulate(

@@ -2,6 +2,7 @@
 // bits on every device.
 //
 // usage: monte_carlo [PATHS], which sums 100 times as many floats.
+#include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
 #include <knap/knap.hpp>
@@ -43,7 +44,7 @@ int main(int argc, char** argv) try {
 
   std::printf("price %a, which is %.4f; the formula gives %.4f\n", price, price,
               by_black_and_scholes());
-  std::printf("total %a of %ld floats\n", total, 100 * paths);
+  std::printf("total %a of %" PRId64 " floats\n", total, 100 * paths);
   constexpr double spread_of_a_payoff = 16;
   return std::abs(price - by_black_and_scholes()) < 4 * spread_of_a_payoff / std::sqrt(paths) ? 0
                                                                                               : 1;

@@ -1,6 +1,7 @@
 // Works on a host array in parts, so that one is uploaded while another is computed and a third is
 // downloaded. Run it with KNAP_PROFILE=trace.json to see that.
 #include <algorithm>
+#include <cinttypes>
 #include <cstdio>
 #include <knap/knap.hpp>
 
@@ -25,6 +26,6 @@ int main() {
   dev.synchronize();
 
   const auto right = std::ranges::count(host, 5.0F);
-  std::printf("%ld of %ld are 5\n", right, host.size());
+  std::printf("%" PRId64 " of %" PRId64 " are 5\n", right, host.size());
   return right == host.size() ? 0 : 1;
 }

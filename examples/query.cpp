@@ -9,6 +9,7 @@
 //   group by returnflag, linestatus order by returnflag, linestatus
 //
 // usage: query [ORDERS], which have four items each.
+#include <cinttypes>
 #include <cstdio>
 #include <knap/all.hpp>
 #include <map>
@@ -86,9 +87,11 @@ int main(int argc, char** argv) try {
     const auto mean = [&, rows = t.count](int64_t total) {
       return static_cast<double>(total) / static_cast<double>(rows);
     };
-    std::printf("%c %c %10ld %14ld %14ld %14ld %6.2f %9.2f %5.3f %8ld\n", key / 256, key % 256,
-                t.quantity, t.price / 100, t.discounted / 10'000, t.charged / 1'000'000,
-                mean(t.quantity), mean(t.price) / 100, mean(t.discount) / 100, t.count);
+    std::printf("%c %c %10" PRId64 " %14" PRId64 " %14" PRId64 " %14" PRId64
+                " %6.2f %9.2f %5.3f %8" PRId64 "\n",
+                key / 256, key % 256, t.quantity, t.price / 100, t.discounted / 10'000,
+                t.charged / 1'000'000, mean(t.quantity), mean(t.price) / 100,
+                mean(t.discount) / 100, t.count);
     charges[key] = t.charged;
   }
 

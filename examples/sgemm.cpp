@@ -1,6 +1,7 @@
 // usage: sgemm [ROWS COLS DEPTH]
 #include "sgemm.hpp"
 
+#include <cinttypes>
 #include <cstdio>
 #include "arguments.hpp"
 
@@ -30,8 +31,8 @@ int main(int argc, char** argv) try {
     for (auto k : range(depth)) total += a(row, k) * b(k, col);
     return cast<int64_t>(total != c(row, col));
   }));
-  std::printf("tiles of %d x %d reach %.0f GFLOP/s, and %ld elements are wrong\n", t.rows, t.cols,
-              2e-6 * rows * cols * depth / milliseconds, wrong);
+  std::printf("tiles of %d x %d reach %.0f GFLOP/s, and %" PRId64 " elements are wrong\n", t.rows,
+              t.cols, 2e-6 * rows * cols * depth / milliseconds, wrong);
   return wrong == 0 ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -1,4 +1,5 @@
 // Whole arrays: how few of the largest orders bring in half of all the money?
+#include <cinttypes>
 #include <cstdio>
 #include <knap/knap.hpp>
 
@@ -17,6 +18,6 @@ int main() {
   const int half = sum(orders) / 2;
   const int64_t needed = count_if(before, [&](auto so_far) { return so_far < param(half); });
 
-  std::printf("%ld of %ld orders\n", needed, orders.size());
+  std::printf("%" PRId64 " of %" PRId64 " orders\n", needed, orders.size());
   return needed == 2 ? 0 : 1;
 }

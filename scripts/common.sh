@@ -10,7 +10,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
   demo_packages=(libstb-dev)
   test_packages=(libgtest-dev libeigen3-dev clang-19 pocl-opencl-icd mesa-vulkan-drivers vulkan-validationlayers
     spirv-tools jq libclang-rt-19-dev libdlpack-dev python3-dev python3-numpy git pkg-config dpkg-dev file)
-  mpi_packages=(mpich libmpich-dev)
+  mpi_packages=(mpich libmpich-dev iproute2)
   bench_packages=(pocl-opencl-icd libtbb-dev libhwy-dev libeigen3-dev)
   lint_packages=(clang-format-19 clang-tidy-22 shellcheck python3-venv)
 }

@@ -25,6 +25,10 @@ class QueueEvent;
 
 #pragma GCC visibility push(default)
 #include "knap/all.hpp"
+// knap::mpi is a library of its own, and needs this one call besides the public ones.
+namespace knap::platform {
+void* find_loaded_symbol(const char* symbol);
+}
 #ifdef KNAP_BUILDING_MPI
 #include "knap/mpi.hpp"
 #endif

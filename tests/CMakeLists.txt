@@ -5,7 +5,9 @@ find_package(CLI11 REQUIRED)
 find_program(KNAP_CLANG NAMES clang-19 clang DOC "Compiles Metal against a stand-in header")
 
 # Tests reach into the library. They are not optimised, since kernels do the heavy work.
-add_library(test_devices OBJECT support/test_devices.cpp support/metal_device.cpp)
+add_library(test_devices OBJECT support/test_devices.cpp support/metal_device.cpp support/opencl_profiles.cpp
+            support/vulkan_profiles.cpp)
+target_include_directories(test_devices SYSTEM PUBLIC ${optional_headers})
 target_include_directories(test_devices PUBLIC . ${knap_listings}/..)
 target_compile_options(test_devices PUBLIC -O0)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
@@ -17,6 +19,10 @@ target_compile_definitions(
   PUBLIC ${optional_definitions}
   PRIVATE KNAP_CLANG="${KNAP_CLANG}" KNAP_METAL_STAND_IN="${CMAKE_CURRENT_SOURCE_DIR}/support/metal")
 target_link_libraries(test_devices PUBLIC knap_internals)
+if(LINUX AND NOT CMAKE_CROSSCOMPILING)
+  set(is_on_linux ON)
+endif()
+target_compile_definitions(test_devices PUBLIC KNAP_IS_ON_LINUX=$<BOOL:${is_on_linux}>)
 
 # All the test programs share one precompiled header.
 add_library(suite_main OBJECT support/conformance.cpp support/conformance_main.cpp)
@@ -28,7 +34,9 @@ function(knap_test_program name)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE test_devices GTest::gtest_main)
   target_precompile_headers(${name} REUSE_FROM suite_main)
-  target_link_options(${name} PRIVATE LINKER:--export-dynamic-symbol=stand_in_*)
+  if(LINUX)
+    target_link_options(${name} PRIVATE LINKER:--export-dynamic-symbol=stand_in_*)
+  endif()
 endfunction()
 
 function(knap_unit_tests name)
@@ -43,7 +51,21 @@ foreach(suite conformance algorithms)
 endforeach()
 find_package(Eigen3 REQUIRED NO_MODULE) # the reference for linalg.hpp
 target_link_libraries(conformance PRIVATE Eigen3::Eigen)
+find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h)
+if(DLPACK_INCLUDE_DIR)
+  target_include_directories(conformance SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
+else()
+  message(STATUS "knap: the tests of DLPack are left out: they need its header (libdlpack-dev)")
+  set_source_files_properties(conformance/dlpack_test.cpp PROPERTIES HEADER_FILE_ONLY ON)
+endif()
 include(devices.cmake)
+if(KNAP_BUILD_EXAMPLES)
+  include(examples.cmake)
+endif()
+if(NOT is_on_linux)
+  return() # the rest run shell scripts and Linux's own tools
+endif()
+
 # These folders mirror those of src.
 set(mirrored platform ir target trace analysis passes emit compiler runtime drivers library)
 list(TRANSFORM mirrored APPEND /*.cpp)
@@ -65,7 +87,7 @@ set_tests_properties(fuzz PROPERTIES COST 60) # so that it starts first
 # On these devices, every kernel takes turns between its two schedules.
 add_test(NAME fuzz.schedules COMMAND fuzz --seconds 40 --jobs 1 --device cpu-miniature,cpu:generic-miniature)
 add_test(NAME fuzz.check COMMAND fuzz --seconds 30 --jobs 1 --kind algorithms,families,shapes --cases 2
-                                      --device check:1,check:32,check-multipass,check-backwards,check-as-cpu)
+                                      --device check:1,check:32,check-unfair-32-miniature,check-unfair-miniature,check-as-cpu)
 if("vulkan" MATCHES "^(${KNAP_EXPECTED_DEVICES})$")
   # On old lavapipe, the lanes past the end of a group could spin in two of these kernels.
   add_test(NAME fuzz.idle_lanes COMMAND fuzz --device vulkan --kind kernels --seed 478 --count 5)
@@ -100,13 +122,15 @@ elseif("mpi" MATCHES "^(${KNAP_EXPECTED_DEVICES})$")
   message(FATAL_ERROR "MPI has been installed, and was not found")
 endif()
 if(KNAP_BUILD_EXAMPLES)
-  include(examples.cmake)
   foreach(script cache profile)
     add_test(NAME ${script} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/${script}.sh $<TARGET_FILE:knap_tool>
                                     $<TARGET_FILE:saxpy>)
   endforeach()
 endif()
-add_test(NAME devices COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/devices.sh $<TARGET_FILE:knap_tool>)
+foreach(script devices selftest tune)
+  add_test(NAME ${script} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/${script}.sh $<TARGET_FILE:knap_tool>)
+endforeach()
+set_tests_properties(tune PROPERTIES SKIP_RETURN_CODE 77)
 add_test(NAME missing_package
          COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B without_glslang -DKNAP_BUILD_TESTS=OFF
                  -DCMAKE_DISABLE_FIND_PACKAGE_glslang=ON)

@@ -15,8 +15,10 @@ knap_example_test(query "cpu;check" query 3000)
 knap_example_test(molecules "cpu;check" molecules 9 20)
 knap_example_test(sgemm "cpu;check" sgemm 130 70 33)
 set_tests_properties(example.sgemm.cpu PROPERTIES LABELS thorough)
-knap_example_test(sparse "cpu;check" ${CMAKE_CURRENT_SOURCE_DIR}/examples/sparse.sh $<TARGET_FILE:conjugate_gradients>
-                  $<TARGET_FILE:breadth_first> ${PROJECT_SOURCE_DIR}/examples/sparse/grid.mtx)
+if(is_on_linux)
+  knap_example_test(sparse "cpu;check" ${CMAKE_CURRENT_SOURCE_DIR}/examples/sparse.sh $<TARGET_FILE:conjugate_gradients>
+                    $<TARGET_FILE:breadth_first> ${PROJECT_SOURCE_DIR}/examples/sparse/grid.mtx)
+endif()
 
 # Math::reproducible promises these bits on every device, and in every release.
 foreach(device cpu cpu:generic check opencl)
@@ -40,7 +42,7 @@ if(TARGET knap_example AND NOT CMAKE_CXX_FLAGS MATCHES sanitize)
   set_tests_properties(example.python PROPERTIES ENVIRONMENT "PYTHONPATH=$<TARGET_FILE_DIR:knap_example>;KNAP_CACHE_LIMIT=0")
 endif()
 
-if(TARGET demo)
+if(TARGET demo AND is_on_linux)
   knap_example_test(path_tracer cpu path_tracer balls.png 2)
   knap_example_test(material_point cpu material_point)
   knap_unit_tests(example_tests examples/*.cpp)

@@ -4,7 +4,8 @@
 // Every free function here is collective: all ranks must make the same calls in the same order, and
 // each call waits for the other ranks. A call throws on every rank or on none. It throws if it
 // fails on any rank, for the reasons in algorithms.hpp, or if the ranks differ in the call, the
-// element types or the number of bins. The calls use the main stream and `Math::precise`.
+// element types, the number of bins or the math mode. As in algorithms.hpp, the last argument may
+// be a `Math` mode, a `Stream`, or `{mode, stream}`.
 #pragma once
 
 #include <mpi.h>
@@ -74,26 +75,33 @@ class Cluster {
 template <detail::OnHost A, class Op, class Start = detail::ElementOf<A>>
 detail::ReductionOf<detail::ElementOf<A>, Start> reduce(const Cluster& cluster, const A& shard,
                                                         const Start& start, Op op,
-                                                        detail::Caller here = {});
+                                                        detail::CallOptions options = {});
 
-/// `knap::sum` of the whole array, on every rank. Waits for the device. Each shard is summed first,
-/// so the last bits of a float sum depend on the sharding.
+/// `knap::sum` of the whole array, on every rank. Waits for the device. The last bits of a float
+/// sum depend on the sharding, except in `Math::reproducible`.
 template <detail::OnHost A>
 detail::TotalOf<detail::ElementOf<A>> sum(const Cluster& cluster, const A& shard,
-                                          detail::Caller here = {});
+                                          detail::CallOptions options = {});
 
 /// `knap::minimum` of the whole array, on every rank. Waits for the device.
 template <detail::OnHost A>
-detail::ElementOf<A> minimum(const Cluster& cluster, const A& shard, detail::Caller here = {});
+detail::ElementOf<A> minimum(const Cluster& cluster, const A& shard,
+                             detail::CallOptions options = {});
 
 /// `knap::maximum` of the whole array, on every rank. Waits for the device.
 template <detail::OnHost A>
-detail::ElementOf<A> maximum(const Cluster& cluster, const A& shard, detail::Caller here = {});
+detail::ElementOf<A> maximum(const Cluster& cluster, const A& shard,
+                             detail::CallOptions options = {});
 
 /// This rank's shard of the whole array's inclusive scan.
 template <detail::OnHost A, detail::Functor Op = std::plus<>>
 Buffer<detail::SumOf<detail::ElementOf<A>>> inclusive_scan(const Cluster& cluster, const A& shard,
-                                                           Op op = {}, detail::Caller here = {});
+                                                           Op op = {},
+                                                           detail::CallOptions options = {});
+template <detail::OnHost A>
+auto inclusive_scan(const Cluster& cluster, const A& shard, detail::CallOptions options) {
+  return inclusive_scan(cluster, shard, std::plus<>{}, options);
+}
 
 /// This rank's shard of the whole array's exclusive scan.
 template <detail::OnHost A, detail::Functor Op = std::plus<>,
@@ -101,41 +109,57 @@ template <detail::OnHost A, detail::Functor Op = std::plus<>,
 Buffer<detail::SumOf<detail::ElementOf<A>, Start>> exclusive_scan(const Cluster& cluster,
                                                                   const A& shard,
                                                                   const Start& start, Op op = {},
-                                                                  detail::Caller here = {});
+                                                                  detail::CallOptions options = {});
+template <detail::OnHost A, class Start = detail::SumOf<detail::ElementOf<A>>>
+auto exclusive_scan(const Cluster& cluster, const A& shard, const Start& start,
+                    detail::CallOptions options) {
+  return exclusive_scan(cluster, shard, start, std::plus<>{}, options);
+}
 
 /// `knap::histogram` of the whole array. Every rank gets all the bins.
 template <detail::IndexArray A>
-Buffer<int64_t> histogram(const Cluster& cluster, const A& bin_indices, detail::Size bins);
+Buffer<int64_t> histogram(const Cluster& cluster, const A& bin_indices, detail::Size bins,
+                          detail::CallOptions options = {});
 
 /// The sum of the weights in each bin, over the whole array. Every rank gets all the bins.
 template <detail::IndexArray A, detail::OnHost W>
   requires detail::Number<detail::ElementOf<W>>
 Buffer<detail::SumOf<detail::ElementOf<W>>> histogram(const Cluster& cluster, const A& bin_indices,
-                                                      const W& weights, detail::Size bins);
+                                                      const W& weights, detail::Size bins,
+                                                      detail::CallOptions options = {});
 
 /// This rank's shard of the whole array, stably sorted as by `knap::sort`. The input is unchanged.
 /// The new shards have about equal sizes, whatever the keys and the old sizes are.
 template <detail::OnHost K, detail::Functor Comparison = detail::Ascending>
   requires(detail::rank_of<K> == 1)
 Buffer<detail::ElementOf<K>> sorted(const Cluster& cluster, const K& keys, Comparison order = {},
-                                    detail::Caller here = {});
+                                    detail::CallOptions options = {});
+template <detail::OnHost K>
+auto sorted(const Cluster& cluster, const K& keys, detail::CallOptions options) {
+  return sorted(cluster, keys, detail::Ascending{}, options);
+}
 
 /// Like `sorted`, but returns a pair of the sorted keys and their values.
 template <detail::OnHost K, detail::OnHost V, detail::Functor Comparison = detail::Ascending>
   requires(detail::rank_of<K> == 1)
 std::pair<Buffer<detail::ElementOf<K>>, Buffer<detail::ElementOf<V>>> sorted_by_key(
     const Cluster& cluster, const K& keys, const V& values, Comparison order = {},
-    detail::Caller here = {});
+    detail::CallOptions options = {});
+template <detail::OnHost K, detail::OnHost V>
+auto sorted_by_key(const Cluster& cluster, const K& keys, const V& values,
+                   detail::CallOptions options) {
+  return sorted_by_key(cluster, keys, values, detail::Ascending{}, options);
+}
 
-/// Fills the halos of `shard` from the neighbouring shards, as the main stream's earlier work
-/// leaves them. Later work on the main stream sees the filled halos.
+/// Fills the halos of `shard` from the neighbouring shards, as the stream's earlier work leaves
+/// them. Later work on the stream sees the filled halos.
 ///
 /// The kernels that `meanwhile` launches overlap the transfer. They must not access a halo, or
 /// write to `shard` within `halo.width` slices of one. Throws if the width is negative, if the
 /// shard has no room for two halos, or if `meanwhile` makes a collective call.
 template <class T, int Rank>
 void exchange_halos(const Cluster& cluster, const Span<T, Rank>& shard, Halo halo = {},
-                    const std::function<void()>& meanwhile = {}, detail::Caller here = {});
+                    const std::function<void()>& meanwhile = {}, detail::CallOptions options = {});
 
 }  // namespace knap::mpi
 
@@ -145,17 +169,24 @@ namespace knap::detail {
 
 template <class A, class Op, class First>
 auto reduce_shards(const mpi::Cluster& cluster, std::string_view name, const A& shard,
-                   const First& first, Op op, SourceLocation here) {
+                   const First& first, Op op, CallOptions options) {
   using T = ReductionAccumulator<ElementOf<A>, First>;
   auto result = host_cast<T>(first);
   const auto work = [&] {
+    if (is_in_fixed_order(layout_of<T>(), options)) {
+      result = only_element<T>(
+          reduce_in_global_order(shards_of(cluster.knap_state(), options), erased(shard),
+                                 {&result, may_repeat<Op>(result)}, operator_on<T>(op), options),
+          options);
+      return;
+    }
     const UntypedSpan mine = may_repeat<Op>(result)
-                                 ? fold<T>(shard, result, op, nullptr, here)
-                                 : total_if_any(erased(shard), operator_on<T>(op), here);
-    const Span<T> all(gather_shards(cluster.knap_state(), mine, layout_of<T>(), here));
-    result = knap::reduce(all, result, op, here);
+                                 ? fold<T>(shard, result, op, nullptr, options)
+                                 : total_if_any(erased(shard), operator_on<T>(op), options);
+    const Span<T> all(gather_shards(cluster.knap_state(), mine, layout_of<T>(), options));
+    result = knap::reduce(all, result, op, options);
   };
-  collective(cluster, name, layout_of<T>(), {}, work, here);
+  collective(cluster, name, layout_of<T>(), {}, work, options);
   return host_cast<ReductionOf<ElementOf<A>, First>>(result);
 }
 
@@ -166,42 +197,42 @@ namespace knap::mpi {
 template <detail::OnHost A, class Op, class Start>
 detail::ReductionOf<detail::ElementOf<A>, Start> reduce(const Cluster& cluster, const A& shard,
                                                         const Start& start, Op op,
-                                                        detail::Caller here) {
-  return detail::reduce_shards(cluster, "reduce", shard, start, op, here);
+                                                        detail::CallOptions options) {
+  return detail::reduce_shards(cluster, "reduce", shard, start, op, options);
 }
 
 template <detail::OnHost A>
 detail::TotalOf<detail::ElementOf<A>> sum(const Cluster& cluster, const A& shard,
-                                          detail::Caller here) {
+                                          detail::CallOptions options) {
   return detail::reduce_shards(cluster, "sum", shard, detail::TotalOf<detail::ElementOf<A>>{},
-                               std::plus<>{}, here);
+                               std::plus<>{}, options);
 }
 
 template <detail::OnHost A>
-detail::ElementOf<A> minimum(const Cluster& cluster, const A& shard, detail::Caller here) {
+detail::ElementOf<A> minimum(const Cluster& cluster, const A& shard, detail::CallOptions options) {
   return detail::reduce_shards(cluster, "minimum", shard,
                                detail::extreme_value<detail::ElementOf<A>>(true), detail::MinOp{},
-                               here);
+                               options);
 }
 
 template <detail::OnHost A>
-detail::ElementOf<A> maximum(const Cluster& cluster, const A& shard, detail::Caller here) {
+detail::ElementOf<A> maximum(const Cluster& cluster, const A& shard, detail::CallOptions options) {
   return detail::reduce_shards(cluster, "maximum", shard,
                                detail::extreme_value<detail::ElementOf<A>>(false), detail::MaxOp{},
-                               here);
+                               options);
 }
 
 template <detail::OnHost A, detail::Functor Op>
 Buffer<detail::SumOf<detail::ElementOf<A>>> inclusive_scan(const Cluster& cluster, const A& shard,
-                                                           Op op, detail::Caller here) {
+                                                           Op op, detail::CallOptions options) {
   using namespace detail;
   using T = SumOf<ElementOf<A>>;
   Buffer<T> scanned;
   const auto work = [&] {
-    const UntypedSpan own = scan_array(erased(shard), nullptr, operator_on<T>(op), nullptr, here);
-    scanned = Buffer<T>(scan_shards(cluster.knap_state(), own, nullptr, operator_on<T>(op), here));
+    scanned = Buffer<T>(
+        scan_shards(cluster.knap_state(), erased(shard), nullptr, operator_on<T>(op), options));
   };
-  collective(cluster, "inclusive_scan", layout_of<T>(), {}, work, here);
+  collective(cluster, "inclusive_scan", layout_of<T>(), {}, work, options);
   return scanned;
 }
 
@@ -209,67 +240,70 @@ template <detail::OnHost A, detail::Functor Op, class Start>
 Buffer<detail::SumOf<detail::ElementOf<A>, Start>> exclusive_scan(const Cluster& cluster,
                                                                   const A& shard,
                                                                   const Start& start, Op op,
-                                                                  detail::Caller here) {
+                                                                  detail::CallOptions options) {
   using namespace detail;
   using T = SumOf<ElementOf<A>, Start>;
   Buffer<T> scanned;
   const auto work = [&] {
     const T first = host_cast<T>(start);
-    const UntypedSpan own = scan_array(erased(shard), nullptr, operator_on<T>(op), nullptr, here);
-    scanned = Buffer<T>(scan_shards(cluster.knap_state(), own, &first, operator_on<T>(op), here));
+    scanned = Buffer<T>(
+        scan_shards(cluster.knap_state(), erased(shard), &first, operator_on<T>(op), options));
   };
-  collective(cluster, "exclusive_scan", layout_of<T>(), {}, work, here);
+  collective(cluster, "exclusive_scan", layout_of<T>(), {}, work, options);
   return scanned;
 }
 
 template <detail::IndexArray A>
-Buffer<int64_t> histogram(const Cluster& cluster, const A& bin_indices, detail::Size bins) {
+Buffer<int64_t> histogram(const Cluster& cluster, const A& bin_indices, detail::Size bins,
+                          detail::CallOptions options) {
   using namespace detail;
   Buffer<int64_t> counts;
   const auto work = [&] {
-    counts = knap::histogram(bin_indices, bins, bins.here);
-    add_over_ranks(cluster.knap_state(), counts.knap_span(), layout_of<int64_t>(), bins.here);
+    counts = knap::histogram(bin_indices, bins, options);
+    add_over_ranks(cluster.knap_state(), counts.knap_span(), layout_of<int64_t>(), options);
   };
-  collective(cluster, "histogram", layout_of<int64_t>(), {{"bins", bins.value}}, work, bins.here);
+  collective(cluster, "histogram", layout_of<int64_t>(), {{"bins", bins.value}}, work, options);
   return counts;
 }
 
 template <detail::IndexArray A, detail::OnHost W>
   requires detail::Number<detail::ElementOf<W>>
 Buffer<detail::SumOf<detail::ElementOf<W>>> histogram(const Cluster& cluster, const A& bin_indices,
-                                                      const W& weights, detail::Size bins) {
+                                                      const W& weights, detail::Size bins,
+                                                      detail::CallOptions options) {
   using namespace detail;
   using T = SumOf<ElementOf<W>>;
   Buffer<T> totals;
   const auto work = [&] {
-    totals = knap::histogram(bin_indices, weights, bins, bins.here);
-    add_over_ranks(cluster.knap_state(), totals.knap_span(), layout_of<T>(), bins.here);
+    totals = knap::histogram(bin_indices, weights, bins, options);
+    add_over_ranks(cluster.knap_state(), totals.knap_span(), layout_of<T>(), options);
   };
-  collective(cluster, "histogram", layout_of<T>(), {{"bins", bins.value}}, work, bins.here);
+  collective(cluster, "histogram", layout_of<T>(), {{"bins", bins.value}}, work, options);
   return totals;
 }
 
 template <detail::OnHost K, detail::Functor Comparison>
   requires(detail::rank_of<K> == 1)
 Buffer<detail::ElementOf<K>> sorted(const Cluster& cluster, const K& keys, Comparison order,
-                                    detail::Caller here) {
+                                    detail::CallOptions options) {
   using namespace detail;
   using Key = ElementOf<K>;
   std::array<SortedArray, 1> arrays;
   arrays[0].layout = &layout_of<Key>();
   const auto work = [&] {
-    arrays[0].span = evaluate_array(erased(keys), here);
-    sort_shards(cluster.knap_state(), arrays, order_of<Key>(order), here);
+    arrays[0].span = evaluate_array(erased(keys), options);
+    sort_shards(cluster.knap_state(), arrays, order_of<Key>(order), options);
   };
   collective(cluster, "sorted", layout_of<Key>(), {{"descending", order_of<Key>(order).descending}},
-             work, here);
+             work, options);
   return Buffer<Key>(arrays[0].span);
 }
 
 template <detail::OnHost K, detail::OnHost V, detail::Functor Comparison>
   requires(detail::rank_of<K> == 1)
 std::pair<Buffer<detail::ElementOf<K>>, Buffer<detail::ElementOf<V>>> sorted_by_key(
-    const Cluster& cluster, const K& keys, const V& values, Comparison order, detail::Caller here) {
+    const Cluster& cluster, const K& keys, const V& values, Comparison order,
+    detail::CallOptions options) {
   using namespace detail;
   check_side_by_side<K, V>();
   using Key = ElementOf<K>;
@@ -278,18 +312,18 @@ std::pair<Buffer<detail::ElementOf<K>>, Buffer<detail::ElementOf<V>>> sorted_by_
   arrays[0].layout = &layout_of<Key>();
   arrays[1].layout = &layout_of<Value>();
   const auto work = [&] {
-    arrays[0].span = evaluate_array(erased(keys), here);
-    arrays[1].span = evaluate_array(erased(values), here);
-    sort_shards(cluster.knap_state(), arrays, order_of<Key>(order), here);
+    arrays[0].span = evaluate_array(erased(keys), options);
+    arrays[1].span = evaluate_array(erased(values), options);
+    sort_shards(cluster.knap_state(), arrays, order_of<Key>(order), options);
   };
   collective(cluster, "sorted_by_key", layout_of<std::pair<Key, Value>>(),
-             {{"descending", order_of<Key>(order).descending}}, work, here);
+             {{"descending", order_of<Key>(order).descending}}, work, options);
   return std::pair(Buffer<Key>(arrays[0].span), Buffer<Value>(arrays[1].span));
 }
 
 template <class T, int Rank>
 void exchange_halos(const Cluster& cluster, const Span<T, Rank>& shard, Halo halo,
-                    const std::function<void()>& meanwhile, detail::Caller here) {
+                    const std::function<void()>& meanwhile, detail::CallOptions options) {
   using namespace detail;
   static_assert(!std::is_const_v<T>, "knap: this span is read-only");
   const UntypedSpan& span = shard.knap_span();
@@ -302,7 +336,8 @@ void exchange_halos(const Cluster& cluster, const Span<T, Rank>& shard, Halo hal
        {"extent(1)", span.extents[1]},
        {"extent(2)", span.extents[2]},
        {"elements per row", of_a_row.product()}},
-      [&] { fill_halos(cluster.knap_state(), span, layout_of<T>(), halo, meanwhile, here); }, here);
+      [&] { fill_halos(cluster.knap_state(), span, layout_of<T>(), halo, meanwhile, options); },
+      options);
 }
 
 }  // namespace knap::mpi

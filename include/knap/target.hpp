@@ -28,8 +28,8 @@ enum class Dialect : uint8_t {
 /// The language, limits and features that a kernel is compiled for.
 struct Target {
   /// The target of this name, for `emit`. The names are "cuda:sm_90" and similar, "opencl",
-  /// "spirv", "glsl", "metal", "c", "cpu:x86-64-v4", "cpu:x86-64-v3", "cpu:generic", and "cpu" for
-  /// this machine. Throws for any other name.
+  /// "spirv", "glsl", "metal", "c", "cpu:x86-64-v4", "cpu:x86-64-v3", "cpu:aarch64", "cpu:generic",
+  /// and "cpu" for this machine. Throws for any other name.
   static Target parse(std::string_view name, detail::Caller here = {});
 
   /// The name, such as "cuda:sm_90".

@@ -23,7 +23,7 @@ Target nvidia_vulkan_target() {
   Target target = vulkan_target(32, 48);
   set_driver(target, Vendor::nvidia);
   detail::TargetInfo& info = edit_info(target);
-  info.features.groups_progress = info.features.groups_start_in_order = true;
+  info.features.groups_progress = true;
   info.features.must_ask_to_reconverge = true;
   info.limits.max_grid_x = INT32_MAX;
   info.limits.max_pushed_bytes = 256;
@@ -54,9 +54,9 @@ std::optional<BundleTarget> BundleTarget::parse(std::string_view name) {
   const std::string text(name);
   std::smatch found;
   BundleTarget parsed;
-  if (std::regex_match(text, found, std::regex("cuda:(sm|compute)_([7-9][0-9]|1[0-9][0-9])"))) {
+  if (std::regex_match(text, found, std::regex("cuda:(sm|compute)_([6-9][0-9]|1[0-9][0-9])"))) {
     parsed = {"cuda", Target::parse("cuda:sm_" + found.str(2))};
-  } else if (std::regex_match(text, std::regex("cpu:(x86-64-v[34]|generic)"))) {
+  } else if (std::regex_match(text, std::regex("cpu:(x86-64-v[34]|aarch64|generic)"))) {
     parsed = {"cpu", Target::parse(name)};
   } else if (name == "vulkan" || name == "vulkan:subgroups_1") {
     parsed = {"vulkan", Target::parse("glsl")};
@@ -79,7 +79,9 @@ std::optional<BundleTarget> BundleTarget::parse(std::string_view name) {
 int BundleTarget::fitness_for(const Target& device) const {
   if (device.dialect != target.dialect) return 0;
   if (target.dialect == Dialect::c)
-    return target.subgroup_size <= device.subgroup_size ? target.subgroup_size : 0;
+    return target.subgroup_size > device.subgroup_size
+               ? 0
+               : target.subgroup_size + (features_of(target).has_fma ? 1 : 0);
   if (target.dialect == Dialect::glsl) return vulkan_fitness(target, device);
   if (target.dialect != Dialect::cuda) return 1;
   // Machine code also runs on later GPUs of its generation, and PTX on all later ones.

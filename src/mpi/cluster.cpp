@@ -16,6 +16,10 @@ bool is_mpi_running() {
 
 /// MPICH and Open MPI both have this extension, but not in every version or build.
 bool mpi_knows_cuda() {
+#if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION < 5
+  // Its answer says how Open MPI was built, and not whether CUDA is in use.
+  return false;
+#endif
   const auto ask =
       reinterpret_cast<int (*)()>(platform::find_loaded_symbol("MPIX_Query_cuda_support"));
   return ask != nullptr && ask() != 0;
@@ -89,6 +93,11 @@ void ClusterState::use(const Device& chosen, SourceLocation here) {
   const Dialect dialect = chosen.target().dialect;
   is_synchronous = dialect == Dialect::c || dialect == Dialect::interpreted;
   takes_device_pointers = is_synchronous || (dialect == Dialect::cuda && mpi_knows_cuda());
+}
+
+Stream ClusterState::stream_of(CallOptions options) const {
+  return options.stream == nullptr ? device().main_stream()
+                                   : Stream({std::shared_ptr<void>(), options.stream});
 }
 
 const Pinned<uint8_t>& ClusterState::staging(int64_t bytes, SourceLocation here) {
@@ -166,13 +175,15 @@ std::string ClusterState::text_of(int owner, std::string text, SourceLocation he
 
 void collective(const mpi::Cluster& cluster, std::string_view name, const Layout& layout,
                 std::initializer_list<NamedNumber> numbers, const std::function<void()>& work,
-                SourceLocation here) {
+                CallOptions options) {
   std::vector<std::string> given;
   for (const NamedNumber& each : numbers)
     given.push_back(fmt::format("{} = {}", each.name, each.value));
+  if (options.math != Math::precise)
+    given.emplace_back(options.math == Math::fast ? "Math::fast" : "Math::reproducible");
   std::string call = fmt::format("{}({}) of", name, fmt::join(given, ", "));
   for (const Field& field : layout.fields) call += fmt::format(" {}", ir::name_of(field.type));
-  cluster.knap_state().run(fmt::format("{} in {} bytes", call, layout.size), work, here);
+  cluster.knap_state().run(fmt::format("{} in {} bytes", call, layout.size), work, options);
 }
 
 }  // namespace knap::detail

@@ -23,7 +23,8 @@ class ClusterState {
   std::vector<int64_t> roll_call(int64_t number, SourceLocation here);
 
   const Device& device() const { return own_->device; }
-  /// For copies that overlap the main stream's work.
+  Stream stream_of(CallOptions options) const;
+  /// For copies that overlap that stream's work.
   const Stream& side_stream() const { return own_->side_stream; }
   /// At least `bytes` of pinned memory, which copies on the side stream may still be reading.
   const Pinned<uint8_t>& staging(int64_t bytes, SourceLocation here);

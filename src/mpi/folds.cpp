@@ -9,24 +9,24 @@ namespace {
 
 /// All-gathers the ranks' elements, and returns those of the ranks before `end`.
 UntypedSpan gather_before(int end, ClusterState& cluster, const UntypedSpan& mine,
-                          const Layout& layout, SourceLocation here) {
+                          const Layout& layout, CallOptions options) {
   std::vector<std::byte> own(mine.size() * layout.size);
-  download(mine, layout, own.data(), here);
+  download(mine, layout, own.data(), options);
   std::vector<int> sizes;
   std::vector<int> starts{0};
-  for (const int64_t bytes : cluster.roll_call(std::ssize(own), here)) {
+  for (const int64_t bytes : cluster.roll_call(std::ssize(own), options)) {
     if (bytes > INT32_MAX - starts.back())
-      ir::fail(here, "elements of {} bytes are too large to gather", layout.size);
+      ir::fail(options, "elements of {} bytes are too large to gather", layout.size);
     sizes.push_back(static_cast<int>(bytes));
     starts.push_back(starts.back() + sizes.back());
   }
   std::vector<std::byte> all(starts.back());
   check_mpi(MPI_Allgatherv(own.data(), sizes[cluster.rank], MPI_BYTE, all.data(), sizes.data(),
                            starts.data(), MPI_BYTE, cluster.ranks),
-            here);
-  const UntypedSpan gathered =
-      allocate(cluster.device().knap_state(), layout.size, starts[end] / layout.size, false, here);
-  upload(gathered, layout, all.data(), gathered.size(), here);
+            options);
+  const UntypedSpan gathered = allocate({cluster.device().knap_state(), options.stream},
+                                        layout.size, starts[end] / layout.size, false, options);
+  upload(gathered, layout, all.data(), gathered.size(), options);
   return gathered;
 }
 
@@ -37,25 +37,45 @@ MPI_Datatype datatype_of(Scalar type) {
   return is_wide ? MPI_UINT64_T : MPI_UINT32_T;
 }
 
+/// MPI may add floats in any grouping, and in another on each rank.
+void add_in_rank_order(ClusterState& cluster, const UntypedSpan& numbers, const Layout& layout,
+                       CallOptions options) {
+  UntypedSpan all = gather_before(cluster.size, cluster, numbers, layout, options);
+  all.rank = 2;
+  all.extents[0] = numbers.size();
+  all.extents[1] = cluster.size;
+  all.strides[0] = 1;
+  all.strides[1] = numbers.size();
+  const uint64_t zero = 0;
+  const auto add = [type = layout.fields[0].type](const Scalars& two) {
+    return Scalars{apply(ScalarOp::add, type, {two[0], two[1]})};
+  };
+  reduce_array_rows(array_of(all, layout, false), {&zero, true}, {add, &layout}, layout,
+                    array_of(numbers, layout, true), options);
+}
+
 }  // namespace
 
 UntypedSpan gather_shards(ClusterState& cluster, const UntypedSpan& mine, const Layout& layout,
-                          SourceLocation here) {
-  return gather_before(cluster.size, cluster, mine, layout, here);
+                          CallOptions options) {
+  return gather_before(cluster.size, cluster, mine, layout, options);
 }
 
-UntypedSpan scan_shards(ClusterState& cluster, const UntypedSpan& scanned, const void* start,
-                        const Callable& op, SourceLocation here) {
+UntypedSpan scan_shards(ClusterState& cluster, const HostArray& shard, const void* start,
+                        const Callable& op, CallOptions options) {
   const Layout& layout = *op.result;
+  if (is_in_fixed_order(layout, options))
+    return scan_in_global_order(shards_of(cluster, options), shard, start, op, options);
+  const UntypedSpan scanned = scan_array(shard, nullptr, op, nullptr, options);
   const int64_t size = scanned.size();
-  const UntypedSpan total = scanned.slice(std::max<int64_t>(size - 1, 0), size, 1, here);
-  const UntypedSpan earlier = gather_before(cluster.rank, cluster, total, layout, here);
+  const UntypedSpan total = scanned.slice(std::max<int64_t>(size - 1, 0), size, 1, options);
+  const UntypedSpan earlier = gather_before(cluster.rank, cluster, total, layout, options);
   if (size == 0 || (earlier.size() == 0 && start == nullptr)) return scanned;
 
   const HostArray totals = array_of(earlier, layout, false);
   const UntypedSpan carry = start != nullptr
-                                ? reduce_array(totals, {start, false}, op, nullptr, here)
-                                : total_if_any(totals, op, here);
+                                ? reduce_array(totals, {start, false}, op, nullptr, options)
+                                : total_if_any(totals, op, options);
   const auto element_in = [&](const UntypedSpan& array, const Index& i) {
     return copy(element(capture(array, layout), std::array{i.knap_ref()}));
   };
@@ -64,7 +84,7 @@ UntypedSpan scan_shards(ClusterState& cluster, const UntypedSpan& scanned, const
       return op.apply(joined({element_in(carry, 0), own}));
     };
     const HostArray all = array_of(scanned, layout, true);
-    copy_array(transformed({all}, {with_carry, &layout}, here), all, nullptr, here);
+    copy_array(transformed({all}, {with_carry, &layout}, options), all, nullptr, options);
     return scanned;
   }
   const auto before = [&](const Scalars& position) {
@@ -74,28 +94,30 @@ UntypedSpan scan_shards(ClusterState& cluster, const UntypedSpan& scanned, const
         [&] { assign_each(result, op.apply(joined({result, element_in(scanned, i - 1)}))); });
     return result;
   };
-  return evaluate_array(generated(cluster.device().knap_state(), size, 1, {before, &layout}, here),
-                        here);
+  return evaluate_array(
+      generated(cluster.device().knap_state(), size, 1, {before, &layout}, options), options);
 }
 
 void add_over_ranks(ClusterState& cluster, const UntypedSpan& numbers, const Layout& layout,
-                    SourceLocation here) {
+                    CallOptions options) {
+  if (is_in_fixed_order(layout, options))
+    return add_in_rank_order(cluster, numbers, layout, options);
   const Span<uint8_t> all = bytes_of(numbers);
   const Stream& stream = cluster.side_stream();
-  stream.wait_for(cluster.device().main_stream().event(here), here);
+  stream.wait_for(cluster.stream_of(options).event(options), options);
   for (int64_t done = 0; done < all.size(); done += piece_bytes) {
     const Span<uint8_t> piece = all.slice(done, std::min(done + piece_bytes, all.size()));
-    const Pinned<uint8_t> staged = cluster.staging(piece.size(), here).slice(0, piece.size());
-    stream.download(piece, staged, here);
-    stream.synchronize(here);
-    cluster.roll_call(0, here);
+    const Pinned<uint8_t> staged = cluster.staging(piece.size(), options).slice(0, piece.size());
+    stream.download(piece, staged, options);
+    stream.synchronize(options);
+    cluster.roll_call(0, options);
     check_mpi(
         MPI_Allreduce(MPI_IN_PLACE, staged.data(), static_cast<int>(piece.size() / layout.size),
                       datatype_of(layout.fields[0].type), MPI_SUM, cluster.ranks),
-        here);
-    stream.upload(staged, piece, here);
+        options);
+    stream.upload(staged, piece, options);
   }
-  stream.synchronize(here);
+  stream.synchronize(options);
 }
 
 }  // namespace knap::detail

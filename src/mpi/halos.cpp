@@ -49,32 +49,32 @@ void run_mid_exchange(ClusterState& cluster, const std::function<void()>& work) 
 }  // namespace
 
 void fill_halos(ClusterState& cluster, const UntypedSpan& shard, const Layout& layout,
-                mpi::Halo halo, const std::function<void()>& meanwhile, SourceLocation here) {
-  if (halo.width < 0) ir::fail(here, "a halo cannot have a width of {}", halo.width);
+                mpi::Halo halo, const std::function<void()>& meanwhile, CallOptions options) {
+  if (halo.width < 0) ir::fail(options, "a halo cannot have a width of {}", halo.width);
   if (halo.width > shard.extents[0] / 2)
-    ir::fail(here, "a shard of extent {} has no room for two halos of width {}", shard.extents[0],
-             halo.width);
-  const Stream main = cluster.device().main_stream();
+    ir::fail(options, "a shard of extent {} has no room for two halos of width {}",
+             shard.extents[0], halo.width);
+  const Stream stream = cluster.stream_of(options);
   const Stream& side = cluster.side_stream();
-  side.wait_for(main.event(here), here);
+  side.wait_for(stream.event(options), options);
   // A GPU can start the overlapped work now. On a CPU that work would delay the messages.
   std::function<void()> overlapped = [&] { run_mid_exchange(cluster, meanwhile); };
   if (!cluster.is_synchronous) std::exchange(overlapped, nullptr)();
 
   const auto copy_part = [&](const UntypedSpan& from, const UntypedSpan& to) {
-    copy_span(side.knap_state(), from, to, layout, here);
+    copy_span(side.knap_state(), from, to, layout, options);
   };
   const auto dense_like = [&](const UntypedSpan& part) {
     return part.spacing() == 1 ? part
                                : allocate({cluster.device().knap_state(), &side.knap_state()},
-                                          layout.size, part.size(), false, here);
+                                          layout.size, part.size(), false, options);
   };
   Phase phase;
   std::vector<std::pair<UntypedSpan, UntypedSpan>> to_unpack;
-  for (const Run& run :
-       runs_for(cluster.rank, cluster.roll_call(shard.extents[0] - 2 * halo.width, here), halo)) {
+  for (const Run& run : runs_for(
+           cluster.rank, cluster.roll_call(shard.extents[0] - 2 * halo.width, options), halo)) {
     const auto part_at = [&](int64_t first) {
-      return shard.slice(first, first + run.count, 1, here);
+      return shard.slice(first, first + run.count, 1, options);
     };
     if (run.from == run.to) {
       copy_part(part_at(run.source), part_at(run.destination));
@@ -87,9 +87,9 @@ void fill_halos(ClusterState& cluster, const UntypedSpan& shard, const Layout& l
     (is_sent ? phase.sends : phase.receives)
         .push_back({is_sent ? run.to : run.from, bytes_of(dense)});
   }
-  transport(cluster, {&phase, 1}, overlapped, here);
+  transport(cluster, {&phase, 1}, overlapped, options);
   for (const auto& [dense, part] : to_unpack) copy_part(dense, part);
-  main.wait_for(side.event(here), here);
+  stream.wait_for(side.event(options), options);
 }
 
 }  // namespace knap::detail

@@ -10,11 +10,11 @@
 namespace knap::detail {
 namespace {
 
-void sort_here(std::span<const SortedArray> arrays, const Order& order, SourceLocation here) {
+void sort_here(std::span<const SortedArray> arrays, const Order& order, CallOptions options) {
   const auto array = [](const SortedArray& each) {
     return array_of(each.span, *each.layout, true);
   };
-  sort_arrays(array(arrays[0]), arrays.size() > 1 ? array(arrays[1]) : nullptr, order, here);
+  sort_arrays(array(arrays[0]), arrays.size() > 1 ? array(arrays[1]) : nullptr, order, options);
 }
 
 /// A rank's count of keys before a splitter is known to within one stride. So with 128 P^2 samples
@@ -25,22 +25,22 @@ int64_t sample_stride(int64_t total, int64_t ranks) {
 
 /// Where each rank's part of the sorted shard begins, followed by the shard's end.
 std::vector<int64_t> cuts_in(ClusterState& cluster, const SortedArray& keys, const Order& order,
-                             SourceLocation here) {
+                             CallOptions options) {
   const int64_t size = keys.span.size();
-  const std::vector<int64_t> sizes = cluster.roll_call(size, here);
+  const std::vector<int64_t> sizes = cluster.roll_call(size, options);
   const int64_t start = std::reduce(sizes.begin(), sizes.begin() + cluster.rank);
   const int64_t stride = sample_stride(std::reduce(sizes.begin(), sizes.end()), cluster.size);
   const int64_t first = std::min(size, (stride - start % stride) % stride);
   const UntypedSpan samples =
-      gather_shards(cluster, keys.span.slice(first, size, stride, here), *keys.layout, here);
+      gather_shards(cluster, keys.span.slice(first, size, stride, options), *keys.layout, options);
   std::vector<int64_t> cuts(cluster.size + 1);
   if (size == 0) return cuts;
 
   const Device& dev = cluster.device();
-  const Buffer<int64_t> numbers = evaluate(iota(dev, samples.size()), here);
+  const Buffer<int64_t> numbers = evaluate(iota(dev, samples.size()), options);
   sort_here(std::array{SortedArray{samples, keys.layout},
                        SortedArray{numbers.knap_span(), &layout_of<int64_t>()}},
-            order, here);
+            order, options);
   const Apply compare = comparison_for(order);
   const auto comes_before = [&](const Scalars& a, const Scalars& b) {
     return adopt<bool>(compare(joined({a, b})));
@@ -65,23 +65,24 @@ std::vector<int64_t> cuts_in(ClusterState& cluster, const SortedArray& keys, con
            });
     return low;
   };
-  std::ranges::copy(evaluate(generate(dev, cluster.size - 1, cut_after, here), here).download(here),
-                    cuts.begin() + 1);
+  std::ranges::copy(
+      evaluate(generate(dev, cluster.size - 1, cut_after, options), options).download(options),
+      cuts.begin() + 1);
   cuts.back() = size;
   if (!std::ranges::is_sorted(cuts))
-    ir::fail(here, "the lambda does not put the keys in one order; it must be strict, as < is");
+    ir::fail(options, "the lambda does not put the keys in one order; it must be strict, as < is");
   return cuts;
 }
 
 /// Where the part from each rank begins in this rank's new shard, followed by the shard's end.
 std::vector<int64_t> arrivals_for(ClusterState& cluster, const std::vector<int64_t>& cuts,
-                                  SourceLocation here) {
+                                  CallOptions options) {
   std::vector<int64_t> sent(cuts.size());
   std::vector<int64_t> arrivals(cuts.size());
   std::adjacent_difference(cuts.begin(), cuts.end(), sent.begin());
-  cluster.roll_call(0, here);
+  cluster.roll_call(0, options);
   check_mpi(MPI_Alltoall(&sent[1], 1, MPI_INT64_T, &arrivals[1], 1, MPI_INT64_T, cluster.ranks),
-            here);
+            options);
   std::partial_sum(arrivals.begin(), arrivals.end(), arrivals.begin());
   return arrivals;
 }
@@ -89,20 +90,20 @@ std::vector<int64_t> arrivals_for(ClusterState& cluster, const std::vector<int64
 }  // namespace
 
 void sort_shards(ClusterState& cluster, std::span<SortedArray> arrays, const Order& order,
-                 SourceLocation here) {
-  sort_here(arrays, order, here);
+                 CallOptions options) {
+  sort_here(arrays, order, options);
   if (cluster.size == 1) return;
-  const std::vector<int64_t> cuts = cuts_in(cluster, arrays[0], order, here);
-  const std::vector<int64_t> arrivals = arrivals_for(cluster, cuts, here);
-  const Stream main = cluster.device().main_stream();
+  const std::vector<int64_t> cuts = cuts_in(cluster, arrays[0], order, options);
+  const std::vector<int64_t> arrivals = arrivals_for(cluster, cuts, options);
+  const Stream stream = cluster.stream_of(options);
   for (SortedArray& array : arrays) {
-    const UntypedSpan fresh =
-        allocate(cluster.device().knap_state(), array.layout->size, arrivals.back(), false, here);
+    const UntypedSpan fresh = allocate({cluster.device().knap_state(), options.stream},
+                                       array.layout->size, arrivals.back(), false, options);
     const auto leaving = [&](int to) {
-      return bytes_of(array.span.slice(cuts[to], cuts[to + 1], 1, here));
+      return bytes_of(array.span.slice(cuts[to], cuts[to + 1], 1, options));
     };
     const auto arriving = [&](int from) {
-      return bytes_of(fresh.slice(arrivals[from], arrivals[from + 1], 1, here));
+      return bytes_of(fresh.slice(arrivals[from], arrivals[from + 1], 1, options));
     };
     std::vector<Phase> phases;
     for (int distance = 1; distance < cluster.size; ++distance) {
@@ -110,14 +111,14 @@ void sort_shards(ClusterState& cluster, std::span<SortedArray> arrays, const Ord
       const int from = (cluster.rank + cluster.size - distance) % cluster.size;
       phases.push_back({{{to, leaving(to)}}, {{from, arriving(from)}}});
     }
-    cluster.side_stream().wait_for(main.event(here), here);
+    cluster.side_stream().wait_for(stream.event(options), options);
     transport(
-        cluster, phases, [&] { main.copy(leaving(cluster.rank), arriving(cluster.rank), here); },
-        here);
-    main.wait_for(cluster.side_stream().event(here), here);
+        cluster, phases,
+        [&] { stream.copy(leaving(cluster.rank), arriving(cluster.rank), options); }, options);
+    stream.wait_for(cluster.side_stream().event(options), options);
     array.span = fresh;
   }
-  sort_here(arrays, order, here);
+  sort_here(arrays, order, options);
 }
 
 }  // namespace knap::detail

@@ -5,14 +5,22 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include "platform/system_error.hpp"
 
 namespace knap::platform {
 
 using Path = std::filesystem::path;
 
+SystemError cannot(std::string_view verb, const Path& path, std::error_code error);
+
 /// The folder that the environment variable `own_setting` names. Failing that, `knap` inside the
-/// folder that `xdg_setting` names, or else `$HOME/<in_home>/knap`.
+/// folder that `xdg_setting` names, or else `default_user_folder(in_home)`.
 Path user_folder(const char* own_setting, const char* xdg_setting, std::string_view in_home);
+/// `$HOME/<in_home>/knap`, or on Windows `%LOCALAPPDATA%/knap/<in_home>`.
+Path default_user_folder(std::string_view in_home);
+
+/// Makes a folder in `parent` that has a new name, and that only this user can read.
+Path new_private_folder(const Path& parent);
 
 /// Creates the folder if necessary, and throws if anyone but this user can write to it.
 void require_private_folder(const Path& folder);
@@ -39,7 +47,7 @@ class FileLock {
   ~FileLock();
 
  private:
-  int file_;
+  intptr_t file_;
 };
 
 /// Appears in the name of a file that is still being written.

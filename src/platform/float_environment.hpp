@@ -25,14 +25,20 @@ class DefaultFloatEnvironment {
   }
 
  private:
-  /// A fast path for x86, where saving and setting the environment would add a tenth to the cost of
+  /// A fast path, since saving and setting the environment would add a tenth to the cost of
   /// an array call.
   static bool is_known_default() {
 #ifdef __x86_64__
     constexpr unsigned raised_exceptions = 0x3F;
+    constexpr unsigned extended_precision = 0x100;  // which Windows leaves off
     uint16_t x87_control = 0;
     asm volatile("fnstcw %0" : "=m"(x87_control));
-    return x87_control == 0x37F && (__builtin_ia32_stmxcsr() & ~raised_exceptions) == 0x1F80;
+    return (x87_control | extended_precision) == 0x37F &&
+           (__builtin_ia32_stmxcsr() & ~raised_exceptions) == 0x1F80;
+#elif defined(__aarch64__)
+    uint64_t control = 0;
+    asm volatile("mrs %0, fpcr" : "=r"(control));
+    return control == 0;
 #else
     return false;
 #endif

@@ -1,51 +1,57 @@
 #pragma once
 
-#include <dlfcn.h>
-#include <fmt/format.h>
-
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "platform/system_error.hpp"
 
 namespace knap::platform {
 
+/// The vendors' libraries, whose files each system names in its own way.
+enum class Library : uint8_t { cuda, opencl, vulkan };
+
 /// A library loaded at run time. Failures are `SystemError`s with the loader's message.
 class SharedLibrary {
  public:
-  explicit SharedLibrary(const std::string& path)
-      : handle_(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
-    if (handle_ == nullptr) throw SystemError(dlerror());
-  }
+  explicit SharedLibrary(const std::string& path);
+  explicit SharedLibrary(Library known);
+  /// Loads the contents of a library's file.
+  static SharedLibrary from_bytes(const std::string& bytes);
 
   template <class Pointer>
   Pointer find(const char* symbol) const {
-    void* address = dlsym(handle_.get(), symbol);
-    if (address == nullptr) throw SystemError(dlerror());
-    return reinterpret_cast<Pointer>(address);
+    const auto found = find_optional<Pointer>(symbol);
+    if (found == nullptr) throw SystemError("undefined symbol: " + std::string(symbol));
+    return found;
   }
 
   /// Null if the library has no such symbol.
   template <class Pointer>
   Pointer find_optional(const char* symbol) const {
-    return reinterpret_cast<Pointer>(dlsym(handle_.get(), symbol));
+    return reinterpret_cast<Pointer>(address_of(symbol));
   }
 
  private:
-  struct Close {
-    void operator()(void* handle) const { dlclose(handle); }
-  };
-  std::unique_ptr<void, Close> handle_;
+  explicit SharedLibrary(std::shared_ptr<void> handle) : handle_(std::move(handle)) {}
+  void* address_of(const char* symbol) const;
+
+  std::shared_ptr<void> handle_;
 };
 
-/// A symbol of the program or of any library that it has loaded, or null.
-inline void* find_loaded_symbol(const char* symbol) { return dlsym(RTLD_DEFAULT, symbol); }
+std::string nvrtc_file_name(int major_version);
 
+/// Whether these are the contents of a library for this operating system and processor.
+bool is_native_library(std::string_view bytes);
+/// The C compiler to use unless the user names one.
+std::string default_c_compiler();
+/// What `compiler` needs to be told to make a library for `from_bytes`.
+std::vector<std::string> shared_library_flags(std::string_view compiler);
+
+/// A symbol of the program or of any library that it has loaded, or null.
+void* find_loaded_symbol(const char* symbol);
 /// The file of the loaded library that holds `address`.
-inline std::string library_holding(void* address) {
-  Dl_info found{};
-  dladdr(address, &found);
-  return found.dli_fname;
-}
+std::string library_holding(void* address);
 
 }  // namespace knap::platform
 

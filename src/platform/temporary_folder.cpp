@@ -1,13 +1,12 @@
 #include "platform/temporary_folder.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
 #include <sstream>
 
-#include "platform/system_error.hpp"
+#include "platform/files.hpp"
 
 namespace knap::platform {
 
@@ -17,10 +16,10 @@ TemporaryFolder::TemporaryFolder() {
   if (error)
     throw SystemError(
         fmt::format("there is no folder for temporary files ({}); set TMPDIR", error.message()));
-  path_ = std::filesystem::absolute(parent / "knap-XXXXXX");
-  if (mkdtemp(path_.data()) == nullptr) {
-    throw SystemError(fmt::format("cannot write in {} ({}); set TMPDIR", parent.string(),
-                                  std::generic_category().message(errno)));
+  try {
+    path_ = new_private_folder(std::filesystem::absolute(parent)).string();
+  } catch (const SystemError& cause) {
+    throw SystemError(fmt::format("{}; set TMPDIR", cause.what()));
   }
 }
 
@@ -34,7 +33,7 @@ std::string TemporaryFolder::path(std::string_view name) const {
 }
 
 std::string TemporaryFolder::write(std::string_view name, const std::string& bytes) const {
-  std::ofstream file(path(name), std::ios::binary);
+  std::ofstream file(Path(path(name)), std::ios::binary);
   if (!(file << bytes << std::flush)) {
     throw SystemError(fmt::format("cannot write {} ({}); set TMPDIR", path(name),
                                   std::generic_category().message(errno)));
@@ -43,7 +42,7 @@ std::string TemporaryFolder::write(std::string_view name, const std::string& byt
 }
 
 std::string TemporaryFolder::read(std::string_view name) const {
-  return (std::ostringstream() << std::ifstream(path(name), std::ios::binary).rdbuf()).str();
+  return (std::ostringstream() << std::ifstream(Path(path(name)), std::ios::binary).rdbuf()).str();
 }
 
 }  // namespace knap::platform

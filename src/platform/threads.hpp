@@ -1,9 +1,8 @@
 #pragma once
 
-#include <pthread.h>
-
 #include <cstdint>
 #include <functional>
+#include <memory>
 
 namespace knap::platform {
 
@@ -17,11 +16,12 @@ class BigStackThread {
   BigStackThread(const BigStackThread&) = delete;
   BigStackThread& operator=(const BigStackThread&) = delete;
   /// Waits for the work, which must not throw.
-  ~BigStackThread();
+  ~BigStackThread() = default;
 
  private:
   std::function<void()> work_;
-  pthread_t thread_{};
+  /// Its deleter joins the thread.
+  std::shared_ptr<void> thread_;
 };
 
 /// How many cores this process was allowed to run on when it started.

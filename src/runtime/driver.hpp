@@ -122,6 +122,8 @@ struct Candidate {
   std::string problem = {};
   /// The only problem is a missing compiler, so the device can still load a bundle.
   bool can_load = false;
+  /// Why another device may be the better choice, though this one works.
+  std::string drawback = {};
 };
 
 /// One API, such as CUDA.

@@ -24,10 +24,9 @@ enum class DeviceFence : uint8_t {
 struct Features {
   // Scheduling.
 
-  /// Forward progress: a group that has started keeps running while later groups wait for it.
+  /// Forward progress: groups start in the order of their ids, and one that has started keeps
+  /// running while later groups wait for it.
   bool groups_progress = true;
-  /// Groups start in the order of their ids, so a group may wait for one with a lower id.
-  bool groups_start_in_order = true;
   /// A subgroup reconverges after a branch only if the kernel asks for that.
   bool must_ask_to_reconverge = false;
 
@@ -39,6 +38,10 @@ struct Features {
   /// access, and NVIDIA's OpenCL reads one for one lane at a time.
   bool has_constant_arrays = true;
   DeviceFence device_fence = DeviceFence::built_in;
+  /// PTX has orders on its atomic instructions. Before sm_70 it has only fences.
+  bool has_ordered_atomics = true;
+  /// Only for a target that has 64-bit atomics at all.
+  bool has_shared_64_bit_atomics = true;
   bool has_float_atomics = true;
   /// Atomic addition of `float`, which a target may have without the other float atomics.
   bool has_atomic_f32_add = true;

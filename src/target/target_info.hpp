@@ -4,6 +4,7 @@
 #include "knap/target.hpp"
 #include "target/features.hpp"
 #include "target/instruction_sets.hpp"
+#include "target/tile_scales.hpp"
 #include "target/workarounds.hpp"
 
 namespace knap {
@@ -25,6 +26,8 @@ struct detail::TargetInfo {
   /// Scales the library's policies down, so that small arrays take the paths of large ones. This is
   /// for the `check` device and for tests.
   bool has_miniature_policies = false;
+  /// What `knap tune` has measured on this device, or 0 where it has not.
+  TileScales tuned_scales = {};
 
   bool operator==(const TargetInfo&) const = default;
 };

@@ -1,8 +1,13 @@
 #include "target/targets.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include "ir/errors.hpp"
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 namespace knap {
 namespace {
@@ -12,6 +17,7 @@ constexpr int64_t kibibyte = 1024;
 /// The most shared memory that a group may opt in to, from the CUDA programming guide's table of
 /// compute capabilities.
 int64_t cuda_shared_bytes(int arch) {
+  if (arch < 70) return 48 * kibibyte;
   if (arch < 80) return 64 * kibibyte;
   if (arch == 80 || arch == 87) return 163 * kibibyte;
   return (arch >= 90 && arch < 120 ? 227 : 99) * kibibyte;
@@ -31,7 +37,7 @@ Target cpu_target(const CpuIsa& row) {
   Target target = c_target(row.target_name, Execution::simd, row.lanes);
   detail::TargetInfo& info = edit_info(target);
   info.isa = row.isa;
-  info.features.estimates_rsqrt = row.isa != Isa::unknown;
+  info.features.estimates_rsqrt = row.isa == Isa::x86_64_v3 || row.isa == Isa::x86_64_v4;
   info.features.has_fma = row.has_fma;
   info.features.converts_float16 = row.converts_float16;
   return target;
@@ -47,7 +53,7 @@ Target targets::portable_target(Dialect dialect, std::string name) {
   Features& features = info.features;
   features.has_special_functions = true;
   features.converts_float16 = dialect == Dialect::opencl || dialect == Dialect::metal;
-  features.groups_progress = features.groups_start_in_order = features.has_all_shuffles = false;
+  features.groups_progress = features.has_all_shuffles = false;
   features.has_float_atomics = features.has_atomic_f32_add = false;
   features.has_atomic_float_min_max = false;
   target.max_shared_bytes = 32 * kibibyte;
@@ -86,6 +92,8 @@ Target targets::cuda_target(int arch) {
   features.converts_float16 = features.has_special_functions = true;
   features.has_atomic_float_min_max = false;
   features.atomic_add_flushes_denormals = true;
+  features.has_ordered_atomics = arch >= 70;
+  if (arch < 70) info.limits.max_argument_bytes = 4096;
   return target;
 }
 
@@ -98,16 +106,30 @@ Target targets::check_target(int subgroup_size) {
   return target;
 }
 
-std::string_view targets::native_cpu_name() {
+bool targets::runs_here(Isa isa) {
 #ifdef __x86_64__
+  // Not every compiler's __builtin_cpu_supports knows these three.
+  const auto has = [](unsigned leaf, unsigned bit) {
+    unsigned a = 0, b = 0, c = 0, d = 0;
+    return __get_cpuid(leaf, &a, &b, &c, &d) != 0 && (c & bit) != 0;
+  };
   __builtin_cpu_init();
-  const bool v3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-                  __builtin_cpu_supports("bmi2");
+  static const bool v3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                         __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
+                         has(1, bit_F16C) && has(1, bit_MOVBE) && has(0x80000001, bit_LZCNT);
   const bool v4 = v3 && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
                   __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512cd");
-  if (v3) return v4 ? "cpu:x86-64-v4" : "cpu:x86-64-v3";
+  if (isa == Isa::x86_64_v3 || isa == Isa::x86_64_v4) return isa == Isa::x86_64_v3 ? v3 : v4;
+#elif defined(__aarch64__)
+  if (isa == Isa::aarch64) return true;
 #endif
-  return "cpu:generic";
+  return isa == Isa::unknown;
+}
+
+std::string_view targets::native_cpu_name() {
+  return std::find_if(cpu_isas.rbegin(), cpu_isas.rend(),
+                      [](const CpuIsa& row) { return runs_here(row.isa); })
+      ->target_name;
 }
 
 Target Target::parse(std::string_view name, detail::Caller here) {
@@ -126,14 +148,15 @@ Target Target::parse(std::string_view name, detail::Caller here) {
   constexpr std::string_view cuda = "cuda:sm_";
   if (name.starts_with(cuda)) {
     int arch = 0;
-    const auto [end, error] = std::from_chars(name.begin() + cuda.size(), name.end(), arch);
-    if (error == std::errc{} && end == name.end() && arch >= 70 && arch < 1000) {
+    const auto [end, error] =
+        std::from_chars(name.data() + cuda.size(), name.data() + name.size(), arch);
+    if (error == std::errc{} && end == name.data() + name.size() && arch >= 60 && arch < 1000) {
       return targets::cuda_target(arch);
     }
   }
   ir::fail(here,
-           "there is no target {:?}; use cuda:sm_70 or later, opencl, spirv, glsl, metal, c, cpu, "
-           "cpu:x86-64-v4, cpu:x86-64-v3 or cpu:generic",
+           "there is no target {:?}; use cuda:sm_60 or later, opencl, spirv, glsl, metal, c, cpu, "
+           "cpu:x86-64-v4, cpu:x86-64-v3, cpu:aarch64 or cpu:generic",
            name);
 }
 

@@ -11,6 +11,8 @@ Target portable_target(Dialect dialect, std::string name);
 Target cuda_target(int arch);
 Target check_target(int subgroup_size);
 
+/// Whether this machine's processor has the instruction set.
+bool runs_here(Isa isa);
 /// The widest of the CPU targets that this machine runs, such as "cpu:x86-64-v4".
 std::string_view native_cpu_name();
 

@@ -13,7 +13,17 @@
 namespace knap {
 
 /// The vendor of a target's driver and compiler. Only those that need special handling are listed.
-enum class Vendor : uint8_t { unknown, nvidia, lavapipe, pocl };
+enum class Vendor : uint8_t { unknown, nvidia, amd, intel, apple, lavapipe, pocl };
+
+constexpr Vendor vendor_of_pci_id(uint32_t id) {
+  switch (id) {
+    case 0x10DE: return Vendor::nvidia;
+    case 0x1002: return Vendor::amd;
+    case 0x8086: return Vendor::intel;
+    case 0x106B: return Vendor::apple;
+    default: return Vendor::unknown;
+  }
+}
 
 /// A driver's major and minor version.
 using Version = std::pair<int, int>;

@@ -20,9 +20,15 @@ thread_local Location last_user_line;  // for a mistake made outside any trace
 std::atomic<uint32_t> next_id = 1;
 
 /// Templates in knap and in the standard library report their own lines, which tell a user nothing.
-bool is_users_file(std::string_view file) {
-  constexpr std::string_view this_file = __FILE__;
-  constexpr std::string_view sources = this_file.substr(0, this_file.rfind("trace/"));
+std::string with_forward_slashes(std::string path) {
+  std::ranges::replace(path, '\\', '/');
+  return path;
+}
+
+bool is_users_file(const char* name) {
+  const std::string file = with_forward_slashes(name);
+  const std::string this_file = with_forward_slashes(__FILE__);
+  const std::string sources = this_file.substr(0, this_file.rfind("trace/"));
   for (const std::string_view folder : {"library/", "mpi/"}) {
     if (file.starts_with(sources) && file.substr(sources.size()).starts_with(folder)) return false;
   }

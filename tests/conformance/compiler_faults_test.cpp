@@ -3,8 +3,8 @@
 
 #include "platform/files.hpp"
 #include "platform/process.hpp"
+#include "platform/temporary_folder.hpp"
 #include "support/conformance.hpp"
-#include "support/folder.hpp"
 
 namespace knap::test {
 namespace {
@@ -361,19 +361,20 @@ TEST_P(Conformance, AMaskThatIsKnownWhileCompiling) {
 }
 
 TEST_P(Conformance, ProcessesBuildTheSameKernelAtOnce) {
-  const Folder caches;
+  if (!KNAP_IS_ON_LINUX) GTEST_SKIP() << "it starts its own program, as only Linux itself can";
+  const platform::TemporaryFolder caches;
   const std::vector<std::string> command{"env",
                                          "KNAP_TEST_DEVICES=" + GetParam(),
                                          "KNAP_CACHE_LIMIT=8",
-                                         "KNAP_CACHE_DIR=" + (caches.path / "knap").string(),
-                                         "POCL_CACHE_DIR=" + caches.path.string(),
+                                         "KNAP_CACHE_DIR=" + caches.path("knap"),
+                                         "POCL_CACHE_DIR=" + caches.path(""),
                                          "GTEST_TOTAL_SHARDS=1",
                                          "GTEST_SHARD_INDEX=0",
-                                         std::filesystem::read_symlink("/proc/self/exe"),
+                                         std::filesystem::read_symlink("/proc/self/exe").string(),
                                          "--gtest_filter=*.ABoolsBitsAreATinyFloat/*"};
   std::vector<std::jthread> processes;
   for (const char* log : {"a", "b", "c"}) {
-    processes.emplace_back([&, path = caches.path / log] {
+    processes.emplace_back([&, path = caches.path(log)] {
       EXPECT_TRUE(platform::run_program(command, path));
       EXPECT_TRUE(mentions(platform::read_file(path, 1 << 20), {"PASSED  ] 1 test"}));
     });

@@ -1,8 +1,9 @@
-#include <dlfcn.h>
 
+#include <fmt/format.h>
 #include <fstream>
 #include <thread>
 
+#include "platform/shared_library.hpp"
 #include "runtime/devices/device_state.hpp"
 #include "support/conformance.hpp"
 #include "support/slow_store.hpp"
@@ -142,10 +143,14 @@ TEST_P(Conformance, ARecordingReportsFaultsAndRefusesToWait) {
   EXPECT_EQ(x.read(0), 2);
 }
 
+/// Zero except on Linux.
 int64_t resident_bytes() {
-  int64_t pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;
-  return pages * sysconf(_SC_PAGESIZE);
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  int64_t kibibytes = 0;
+  while (status >> word && word != "VmRSS:") continue;
+  status >> kibibytes;
+  return kibibytes << 10;
 }
 
 TEST_P(Conformance, AMillionBuffersFromEightThreadsLeaveMemoryFlat) {
@@ -175,10 +180,10 @@ TEST_P(Conformance, AMillionBuffersFromEightThreadsLeaveMemoryFlat) {
   EXPECT_EQ(counts.col(0).download(), std::vector(8, 125'000));
   EXPECT_EQ(dev.memory_used(), used);
   EXPECT_LT(dev.knap_state().pool.spare_bytes() - spare, 1 << 20);
-  std::printf("The host holds %ld more bytes, and the pool %ld\n", resident_bytes() - resident,
-              dev.knap_state().pool.spare_bytes() - spare);
+  fmt::print("The host holds {} more bytes, and the pool {}\n", resident_bytes() - resident,
+             dev.knap_state().pool.spare_bytes() - spare);
   // AddressSanitizer keeps what has been freed.
-  if (dlsym(RTLD_DEFAULT, "__asan_init") != nullptr) return;
+  if (platform::find_loaded_symbol("__asan_init") != nullptr) return;
   EXPECT_LT(resident_bytes() - resident, 32 << 20);
 }
 

@@ -111,7 +111,7 @@ double scratch_share(const Device& dev, int64_t bytes, Work work) {
 
 TEST(ArrayCalls, NeedLittleScratchMemory) {
   constexpr int size = 1 << 17;
-  for (const char* name : {"check", "check-multipass", "check-as-cpu"}) {
+  for (const char* name : {"check", "check-unfair-32", "check-as-cpu"}) {
     const Device dev = open_test_device(name);
     const auto x = evaluate(iota<uint32_t>(dev, size));
     const auto out = dev.alloc<uint32_t>(size);

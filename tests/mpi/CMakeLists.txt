@@ -28,3 +28,11 @@ knap_mpi_test(mpi 3 opencl ${run} --gtest_filter=-*Past32Bits:*Huge*)
 knap_mpi_test(mpi 3 check ${run} --gtest_filter=-${large})
 set_tests_properties(mpi.huge.cpu.2 mpi.opencl.3 mpi.check.3 PROPERTIES LABELS thorough)
 set_tests_properties(mpi.cpu.1 PROPERTIES PROCESSORS 1)
+
+add_executable(dying_rank dying_rank.cpp)
+target_compile_options(dying_rank PRIVATE -O0)
+target_link_libraries(dying_rank PRIVATE knap::mpi)
+add_test(NAME mpi.three_hosts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/three_hosts.sh $<TARGET_FILE:dying_rank> ${run}
+                                      --gtest_filter=-${large})
+get_test_property(mpi.cpu.3 ENVIRONMENT on_cpu)
+set_tests_properties(mpi.three_hosts PROPERTIES PROCESSORS 2 TIMEOUT 1000 SKIP_RETURN_CODE 77 ENVIRONMENT "${on_cpu}")

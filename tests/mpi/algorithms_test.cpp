@@ -37,6 +37,58 @@ TEST_F(World, FoldsAndScansGiveTheResultOfOneDevice) {
   }
 }
 
+TEST_F(World, ReproducibleFoldsHaveTheBitsOfOneDeviceForAnySharding) {
+  constexpr Math exactly = Math::reproducible;
+  const auto blend = [](auto a, auto b) { return a * 0.5f + b; };
+  for (const int64_t count : {0, 1, 16, 17, 130, 1030, 4097, 600'001}) {
+    const auto x = evaluate(transform(random_below(1'000'000, count),
+                                      [](auto v) { return cast<float>(v) * 0.001f - 400; }));
+    const auto inclusive = inclusive_scan(x, exactly);
+    const auto exclusive = exclusive_scan(x, 0.3f, exactly);
+    for (const mpi::Share share : shares_of(count)) {
+      EXPECT_EQ(mpi::sum(cluster, part(x, share), exactly), sum(x, exactly)) << count;
+      EXPECT_EQ(mpi::reduce(cluster, part(x, share), 7.f, std::plus<>{}, exactly),
+                reduce(x, 7.f, std::plus<>{}, exactly))
+          << count;
+      EXPECT_EQ(mpi::reduce(cluster, part(x, share), 7.f, blend, exactly),
+                reduce(x, 7.f, blend, exactly))
+          << count;
+      EXPECT_EQ(mpi::inclusive_scan(cluster, part(x, share), exactly).download(),
+                part(inclusive, share).download())
+          << count;
+      EXPECT_EQ(mpi::exclusive_scan(cluster, part(x, share), 0.3f, exactly).download(),
+                part(exclusive, share).download())
+          << count;
+    }
+    EXPECT_EQ(mpi::sum(cluster, is_last() ? Span(x) : Span<float>(), exactly), sum(x, exactly));
+  }
+}
+
+TEST_F(World, ReproducibleWeightsAreAddedInRankOrder) {
+  const auto weight_of = [](int rank) { return rank == 0 ? 1e8f : 3.f; };
+  float expected = 0;
+  for (int rank = 0; rank < cluster.size(); ++rank) expected += weight_of(rank);
+  const auto weights = dev.upload({1.f, weight_of(cluster.rank())});
+  EXPECT_EQ(mpi::histogram(cluster, dev.upload({0, 2}), weights, 3, Math::reproducible).download(),
+            (std::vector<float>{static_cast<float>(cluster.size()), 0, expected}));
+}
+
+TEST_F(World, CallsOnAStreamFollowItsEarlierWork) {
+  const Stream stream = dev.stream();
+  const mpi::Share share = cluster.share_of(50'000);
+  const auto all = evaluate(reverse(iota<int>(dev, 50'000)));
+  dev.synchronize();
+  const auto x = evaluate(part(all, share), stream);
+  const auto in_order = mpi::sorted(cluster, x, stream);
+  const auto scanned = mpi::inclusive_scan(cluster, x, {Math::fast, stream});
+  const auto counts = mpi::histogram(cluster, in_order, 2, stream);
+  EXPECT_EQ(mpi::sum(cluster, in_order, stream), sum(all));
+  stream.synchronize();
+  EXPECT_EQ(in_order.download(), part(evaluate(reverse(all)), ref_of(in_order.size())).download());
+  EXPECT_EQ(scanned.download(), part(inclusive_scan(all), share).download());
+  EXPECT_EQ(counts.download(), (std::vector<int64_t>{1, 1}));
+}
+
 TEST_F(World, AShardMayBeAChainOrASpanOfNoDevice) {
   const auto x = random_below(100, 1000);
   const auto is_odd = [](auto v) { return (v & 1U) != 0U; };

@@ -61,6 +61,8 @@ TEST_F(Failing, CallsThatDifferAreNamed) {
   const auto x = dev.zeros<int>(10);
   EXPECT_ERROR_HERE(mpi::histogram(cluster, x, is_last() ? 5 : 4), "histogram(bins = 4)",
                     "histogram(bins = 5)");
+  EXPECT_ERROR_HERE(mpi::sum(cluster, x, is_last() ? Math::reproducible : Math::precise),
+                    "sum(Math::reproducible)");
   const auto sum_or_sort = [&] {
     is_last() ? void(mpi::sum(cluster, x)) : void(mpi::sorted(cluster, x));
   };

@@ -4,7 +4,8 @@
 int main(int argc, char** argv) {
   using namespace knap::test;
   const std::string too_early = error_of([] { knap::mpi::Cluster early(MPI_COMM_WORLD); });
-  MPI_Init(&argc, &argv);
+  int thread_level = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &thread_level);
   testing::InitGoogleTest(&argc, argv);
   int result = mentions(too_early, {"main.cpp", "call MPI_Init"}) ? 0 : 1;
   try {

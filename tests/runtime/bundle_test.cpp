@@ -69,6 +69,16 @@ TEST_F(Bundles, RunWithNoCompilerAndSayWhatTheyLack) {
   EXPECT_ERROR_HERE(bundle.open("check"), "no match for check", "cpu:generic");
 }
 
+TEST_F(Bundles, ForAnotherProcessorAreNotLoaded) {
+  write_bundle(path, {"cpu:generic"}, rehearse);
+  auto contents = compiler::decode_bundle(platform::read_file(path, 1 << 30));
+  for (auto& [key, kernel] : contents[0].kernels) {
+    for (compiler::Image& image : kernel.variants) image.bytes.replace(4, 200, 200, '\xF3');
+  }
+  std::ofstream(path, std::ios::binary) << compiler::encode(contents);
+  EXPECT_ERROR_HERE(Bundle(path).open("cpu"), "cpu:generic (for another system)");
+}
+
 TEST_F(Bundles, ForVulkanKeepTheirSubgroupsAndSortAnySmallerArray) {
   if (!is_present("vulkan")) GTEST_SKIP() << "there is no Vulkan device";
   const int lanes = Device::open("vulkan").target().subgroup_size;

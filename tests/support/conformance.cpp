@@ -33,8 +33,9 @@ bool Conformance::is_fast() const {
   const auto is_this_gpu = [&](const runtime::DeviceInfo& each) {
     return each.name == dev.name() && each.kind == runtime::Candidate::Kind::gpu;
   };
-  return GetParam() != "nvrtc" && (dev == Device::open("cpu") ||
-                                   std::ranges::any_of(runtime::enumerate_devices(), is_this_gpu));
+  return GetParam() != "nvrtc" && GetParam().find("-as-") == std::string::npos &&
+         (dev == Device::open("cpu") ||
+          std::ranges::any_of(runtime::enumerate_devices(), is_this_gpu));
 }
 
 void Conformance::skip_if_feature_is_missing(const Error& error) const {
@@ -51,7 +52,7 @@ void Conformance::skip_if_feature_is_missing(const Error& error) const {
 
 #ifdef KNAP_WITH_CUDA
 Device Conformance::open(const std::string& name) {
-  if (name == "nvrtc" && !cuda::nvrtc_problem().empty()) throw Error(cuda::nvrtc_problem());
+  if (name == "nvrtc") const cuda::Compiler must_exist({75, false});
   return open_test_device(name == "nvrtc" ? "cpu:generic" : name);
 }
 
@@ -62,7 +63,7 @@ void Conformance::compile_for_gpus(detail::KernelState& kernel, const detail::Sh
     static std::set<std::string> compiled;  // many tests launch one kernel many times
     if (!compiled.insert(text).second) continue;
     try {
-      EXPECT_FALSE(cuda::compile_cuda(text, arch, {}).empty());
+      EXPECT_FALSE(cuda::Compiler({arch, false}).compile(text, {}).empty());
     } catch (const SystemError& error) {
       ADD_FAILURE() << error.what() << text;
     }

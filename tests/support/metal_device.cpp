@@ -41,7 +41,7 @@ std::array<uint32_t, simd_width> exchange(uint32_t value) {
 class MetalProgram : public runtime::Program {
  public:
   MetalProgram(const ir::Module& module, const compiler::Image& image, const Target& target)
-      : library_(cpu::load_library(image.bytes)),
+      : library_(platform::SharedLibrary::from_bytes(image.bytes)),
         grid_(module.form, image, target),
         image_(image),
         cooperates_(module.any_operation([](const ir::Op& op) { return op.is_collective(); })) {

@@ -6,19 +6,22 @@
 #include "drivers/check/check_driver.hpp"
 #include "drivers/cpu/c_compiler.hpp"
 #include "passes/prepare/check_limits.hpp"
+#include "platform/environment.hpp"
 #include "platform/float_environment.hpp"
 #include "platform/threads.hpp"
 #include "runtime/devices/device_state.hpp"
 #include "runtime/devices/discovery.hpp"
 #include "runtime/host_driver.hpp"
 #include "support/metal_device.hpp"
+#include "support/profiles.hpp"
 #include "target/target_info.hpp"
 
 namespace knap::test {
 namespace {
 
 // Tests compile afresh, and leave the user's cache alone.
-const int cache_is_off = setenv("KNAP_CACHE_LIMIT", "0", 0);
+const bool cache_is_off =
+    (platform::set_default_environment_variable("KNAP_CACHE_LIMIT", "0"), true);
 
 /// A function that calls the kernel with a launch's words.
 std::string caller(const compiler::Image& image) {
@@ -35,7 +38,8 @@ std::string caller(const compiler::Image& image) {
 
 class SequentialProgram : public runtime::Program {
  public:
-  explicit SequentialProgram(const std::string& bytes) : library_(cpu::load_library(bytes)) {}
+  explicit SequentialProgram(const std::string& bytes)
+      : library_(platform::SharedLibrary::from_bytes(bytes)) {}
 
   void launch(runtime::Queue&, std::span<uint64_t> words) override {
     const platform::DefaultFloatEnvironment defaults;
@@ -66,27 +70,40 @@ class SequentialDriver : public runtime::HostDriver {
 };
 
 constexpr std::string_view miniature = "-miniature";
+constexpr std::string_view older_cuda = "cuda-as-";
+constexpr std::string_view profiled = "-as-";
+
+/// For the rest of the process, since a driver lists its devices once.
+void stand_in_for(const std::string& profile) {
+  static const auto& first = *new std::pair(
+      profile,
+      std::array{stand_in_for_opencl(profile), stand_in_for_vulkan(profile, Fidelity::runs)});
+  if (first.first != profile) throw std::invalid_argument("a run can have only one profile");
+  if (first.second[0] == first.second[1])
+    throw std::invalid_argument("there is no profile " + profile);
+}
 
 /// The check device, for which the library picks the schedules of other devices.
 Device check_with_schedules(const std::string& name) {
   static auto* const opened = new std::map<std::string, detail::DeviceState>;
   auto driver = check::open_device("8");
-  if (name.starts_with("check-multipass"))
-    edit_info(driver->target).features.groups_progress = driver->target.has_64_bit_atomics = false;
-  if (name.starts_with("check-backwards"))
-    edit_info(driver->target).features.groups_start_in_order = false;
+  if (name.starts_with("check-unfair")) edit_info(driver->target).features.groups_progress = false;
+  if (name.starts_with("check-unfair-32")) driver->target.has_64_bit_atomics = false;
   if (name.starts_with("check-as-cpu")) edit_info(driver->target).execution = Execution::simd;
   edit_info(driver->target).has_miniature_policies = name.ends_with(miniature);
   return Device(opened->try_emplace(name, name, std::move(driver)).first->second);
 }
 
-Device with_miniature_policies(const std::string& name) {
+/// A real device with a changed target.
+Device disguised(const std::string& name) {
   static auto* const opened = new std::map<std::string, detail::DeviceState>;
   if (!opened->contains(name)) {
-    const runtime::NamedDevice named =
-        runtime::name_device(name.substr(0, name.size() - miniature.size()), {});
+    const std::string plain = name.substr(0, name.find(miniature));
+    const bool is_older = plain.starts_with(older_cuda);
+    const runtime::NamedDevice named = runtime::name_device(is_older ? "cuda" : plain, {});
     std::unique_ptr<runtime::Driver> driver = named.backend.open(named.which);
-    edit_info(driver->target).has_miniature_policies = true;
+    if (is_older) driver->target = Target::parse("cuda:" + plain.substr(older_cuda.size()));
+    edit_info(driver->target).has_miniature_policies = name.ends_with(miniature);
     opened->try_emplace(name, name, std::move(driver));
   }
   return Device(opened->at(name));
@@ -109,11 +126,16 @@ std::vector<std::string> compiled_device_names() {
 
 Device open_test_device(const std::string& name) {
   if (name.starts_with("check-")) return check_with_schedules(name);
+  if (const size_t as = name.find(profiled);
+      as != std::string::npos && !name.starts_with(older_cuda)) {
+    stand_in_for(name.substr(as + profiled.size()));
+    return Device::open(name.substr(0, as));
+  }
   if (name == "c") {
     static auto* const c = new detail::DeviceState(name, std::make_unique<SequentialDriver>());
     return Device(*c);
   }
-  if (name.ends_with(miniature)) return with_miniature_policies(name);
+  if (name.ends_with(miniature) || name.starts_with(older_cuda)) return disguised(name);
 
   if (name != "metal") return Device::open(name);
   static auto* const metal = new detail::DeviceState(name, open_metal_stand_in());

@@ -7,5 +7,5 @@ export KNAP_DUMP
 trap 'rm -r "$KNAP_DUMP"' EXIT
 "$@"
 for module in "$KNAP_DUMP"/*.spv; do
-  spirv-val --target-env spv1.0 "$module" || { echo "in $module" && exit 1; }
+  spirv-val --target-env spv1.1 "$module" || { echo "in $module" && exit 1; }
 done

@@ -8,7 +8,8 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export KNAP_CACHE_DIR="$scratch/new/a cache" KNAP_CACHE_LIMIT=8
 
-for device in $("$knap" devices | sed -n '/^Not available/q; /^check/d; s/^\([^ ]*\): .*/\1/p'); do
+# Listing the devices runs a kernel on each.
+for device in $(KNAP_CACHE_LIMIT=0 "$knap" devices | sed -n '/^Not available/q; /^check/d; s/^\([^ ]*\): .*/\1/p'); do
   export KNAP_DEVICE=$device
   [[ $(seq 16 | xargs -P 16 -I {} "$saxpy" 2>&1) == "$(printf '12 24 36 %.0s' {1..16})" ]]
   [[ $("$knap" cache) == *" 1 kernels"*"8 MiB" ]]

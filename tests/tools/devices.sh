@@ -9,6 +9,8 @@ present=${listing%%Not available:*}
 grep -q '^cpu:.*: ' <<<"$present"
 grep -q 'groups of up to 1024 items and 1024 KiB of shared memory' <<<"$present"
 grep -q 'has double, 64-bit atomics' <<<"$present"
+[[ $(grep -c 'is the default' <<<"$present") == 1 ]]
+grep -q 'is not the default, because it is for finding mistakes' <<<"$present"
 for api in opencl vulkan; do
   [[ $present != *$api:* ]]
   [[ $listing != *$api:* ]] || grep -Eq "^$api: .*(install|cannot open)" <<<"$listing"

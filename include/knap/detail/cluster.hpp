@@ -23,23 +23,23 @@ struct NamedNumber {
 };
 
 /// Runs `work`, which is this rank's part of a collective call. Throws on every rank if `work`
-/// throws on any, or if the ranks differ in `name`, `layout` or `numbers`.
+/// throws on any, or if the ranks differ in `name`, `layout`, `numbers` or the math mode.
 void collective(const mpi::Cluster& cluster, std::string_view name, const Layout& layout,
                 std::initializer_list<NamedNumber> numbers, const std::function<void()>& work,
-                SourceLocation here);
+                CallOptions options);
 
 // Only the `work` of a `collective` may call the following.
 
+Shards shards_of(ClusterState& cluster, CallOptions options);
 /// The concatenation of all ranks' elements. Meant for a few elements only.
 UntypedSpan gather_shards(ClusterState& cluster, const UntypedSpan& mine, const Layout& layout,
-                          SourceLocation here);
-/// Turns the inclusive scan of this rank's shard into its shard of the global scan. The result is
-/// exclusive if `start` is not null.
-UntypedSpan scan_shards(ClusterState& cluster, const UntypedSpan& scanned, const void* start,
-                        const Callable& op, SourceLocation here);
+                          CallOptions options);
+/// This rank's shard of the global scan, which is exclusive if `start` is not null.
+UntypedSpan scan_shards(ClusterState& cluster, const HostArray& shard, const void* start,
+                        const Callable& op, CallOptions options);
 /// Replaces each of `numbers` by its sum over all ranks.
 void add_over_ranks(ClusterState& cluster, const UntypedSpan& numbers, const Layout& layout,
-                    SourceLocation here);
+                    CallOptions options);
 
 /// The keys or the values of a sort.
 struct SortedArray {
@@ -49,9 +49,9 @@ struct SortedArray {
 
 /// Consumes `arrays`, which are the keys and any values, and replaces them by the sorted shards.
 void sort_shards(ClusterState& cluster, std::span<SortedArray> arrays, const Order& order,
-                 SourceLocation here);
+                 CallOptions options);
 /// The type-erased form of `mpi::exchange_halos`.
 void fill_halos(ClusterState& cluster, const UntypedSpan& shard, const Layout& layout,
-                mpi::Halo halo, const std::function<void()>& meanwhile, SourceLocation here);
+                mpi::Halo halo, const std::function<void()>& meanwhile, CallOptions options);
 
 }  // namespace knap::detail

@@ -83,6 +83,25 @@ int64_t copy_totals_by_key(const HostArray& given_keys, const HostArray& given_v
                            const Callable& op, const Layout& pair, const HostArray& to,
                            const HostArray& given_count, CallOptions options);
 
+/// Whether a fold of this type must take the order that gives the same bits everywhere.
+bool is_in_fixed_order(const Layout& total, CallOptions options);
+
+/// How a process reaches an array of which several processes each have a part. All of them call
+/// these functions together.
+struct Shards {
+  DeviceState& device;
+  /// Given the size of this part: where the part begins, and the size of the whole.
+  std::function<std::array<int64_t, 2>(int64_t size)> locate;
+  /// Given this part: the elements of the whole from `begin` to `end`.
+  std::function<HostArray(const HostArray& own, const Layout& layout, int64_t begin, int64_t end)>
+      fetch;
+};
+/// These fold in that order, as one device would fold the whole array.
+UntypedSpan reduce_in_global_order(const Shards& shards, const HostArray& own, Start start,
+                                   const Callable& op, CallOptions options);
+UntypedSpan scan_in_global_order(const Shards& shards, const HostArray& own, const void* start,
+                                 const Callable& op, CallOptions options);
+
 /// A sort order. If `comes_before` is empty, the keys are compared directly.
 struct Order {
   bool descending = false;

@@ -1,8 +1,6 @@
 // The interpreter: values and collective operations.
 #include "drivers/check/interpreter.hpp"
 
-#include <numeric>
-
 #include "target/target_info.hpp"
 
 namespace knap::check {
@@ -22,7 +20,7 @@ Interpreter::Interpreter(const PreparedKernel& prepared, const Target& target,
       kernel_(prepared.kernel),
       form_(prepared.module.form),
       words_(words),
-      runs_backwards_(form_.grouped && !features_of(target).groups_start_in_order),
+      is_unfair_(form_.grouped && !features_of(target).groups_progress),
       subgroup_size_(target.subgroup_size),
       group_size_(form_.grouped ? form_.items_per_group()
                                 : std::min<uint64_t>(batch_size, words[0] * words[1] * words[2])),
@@ -32,42 +30,17 @@ Interpreter::Interpreter(const PreparedKernel& prepared, const Target& target,
   make_own_arrays();
 }
 
-void Interpreter::run() {
-  const uint64_t items = words_[0] * words_[1] * words_[2] * form_.items_per_group();
-  if (items > UINT32_MAX)
-    throw SystemError("a launch here has fewer than 2^32 items; check a smaller case");
-  for (uint64_t first = 0; first < items; first += group_size_) {
-    first_item_ = static_cast<uint32_t>(first);
-    run_group(static_cast<uint32_t>(std::min<uint64_t>(group_size_, items - first)));
-  }
-}
-
 runtime::ItemId Interpreter::item_id(uint32_t item) const {
   const auto per_group = static_cast<uint32_t>(form_.items_per_group());
   const auto count = [&](int d) { return static_cast<int64_t>(words_[ir::count_word + d]); };
   const int64_t turn = item / per_group;
-  const int64_t flat = runs_backwards_ ? count(0) * count(1) * count(2) - 1 - turn : turn;
+  const int64_t flat = is_unfair_ ? count(0) * count(1) * count(2) - 1 - turn : turn;
   return {{flat / (count(1) * count(2)), flat / count(2) % count(1), flat % count(2)},
           static_cast<int>(item % per_group)};
 }
 
 void Interpreter::fail(Value v, uint16_t lane, std::string_view what) const {
   throw runtime::fault_at(prepared_.module, kernel_[v], item_id(first_item_ + lane), what);
-}
-
-void Interpreter::run_group(uint32_t lanes) {
-  active_.resize(lanes);
-  std::iota(active_.begin(), active_.end(), 0);
-  ordering_.begin_group(first_item_);
-  begin_group_memory();
-  for (Value v = 0; v < kernel_.size();) {
-    const Op& op = kernel_[v];
-    if (op.is_control_flow()) {
-      v = control(v, op);
-    } else {
-      execute(v++, op);
-    }
-  }
 }
 
 void Interpreter::assign(const Op& op) {

@@ -1,6 +1,6 @@
 // Runs one launch. Groups run one after another, and the items of a group in lockstep: each
 // operation is done for all the items that reach it. Independent items run in batches, as if in
-// groups.
+// groups. For a target without forward progress, the schedule is as unfair as that allows.
 #pragma once
 
 #include <deque>
@@ -62,8 +62,13 @@ class Interpreter {
   runtime::ItemId item_id(uint32_t item) const;
   [[noreturn]] void fail(Value v, uint16_t lane, std::string_view what) const;
 
+  // interpreter_schedule.cpp.
+  uint64_t item_count() const;
+  void run_next_group();
+  /// Sets the running group aside, and runs later groups before it goes on.
+  void starve(uint64_t groups);
+
   // interpreter.cpp: values and collective operations.
-  void run_group(uint32_t lanes);
   void execute(Value v, const Op& op);
   void assign(const Op& op);
   void shuffle(Value v, const Op& op);
@@ -96,11 +101,15 @@ class Interpreter {
   const ir::Function& kernel_;
   const ir::LaunchForm& form_;
   const std::span<const uint64_t> words_;
-  /// If the target's groups may start in any order, they run from last to first.
-  bool runs_backwards_;
+  /// Groups run from last to first, and some are starved before one of their atomic stores.
+  bool is_unfair_;
   const uint32_t subgroup_size_;
   const uint32_t group_size_;
   uint32_t first_item_ = 0;
+  uint64_t started_items_ = 0;
+  bool is_one_starved_ = false;
+  /// The shared and local arrays of the groups that run while one is starved.
+  std::optional<std::unordered_map<Value, Array>> spare_arrays_;
 
   std::vector<uint64_t> registers_;
   std::vector<uint16_t> active_;

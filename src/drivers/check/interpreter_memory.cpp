@@ -213,7 +213,7 @@ void Interpreter::fail_out_of_range(Value v, uint16_t lane) {
 void Interpreter::fail_race(Value v, uint16_t lane, Access earlier) {
   const Op& op = kernel_[v];
   const Op& other = kernel_[races_.site(earlier.site).operation];
-  const bool in_one_group = form_.grouped && earlier.item >= first_item_;
+  const bool in_one_group = form_.grouped && earlier.item - first_item_ < group_size_;
   std::string_view cure =
       in_one_group
           ? "put a barrier() between them, or make both atomic"

@@ -5,10 +5,10 @@
 namespace knap::check {
 
 void Ordering::begin_group(uint32_t first_item) {
-  first_item_ = first_item;
-  time_ = barrier_time_ = 0;
-  acquired_.assign(group_size_, 0);
-  subgroup_times_.assign(group_size_ / subgroup_size_ + 1, 0);
+  own_.first_item = first_item;
+  own_.time = own_.barrier_time = 0;
+  own_.acquired.assign(group_size_, 0);
+  own_.subgroup_times.assign(group_size_ / subgroup_size_ + 1, 0);
 }
 
 Ordering::NodeId Ordering::add(const Node& node) {
@@ -22,7 +22,7 @@ Ordering::NodeId Ordering::join(NodeId a, NodeId b) {
            std::ranges::count(nodes_[later].parents, earlier) > 0;
   };
   if (covers(a, b)) return a;
-  return covers(b, a) ? b : add({first_item_, time_, 0, 0, false, {a, b}});
+  return covers(b, a) ? b : add({own_.first_item, own_.time, 0, 0, false, {a, b}});
 }
 
 void Ordering::share(std::span<NodeId> acquired) {
@@ -33,16 +33,16 @@ void Ordering::share(std::span<NodeId> acquired) {
 }
 
 void Ordering::barrier() {
-  barrier_time_ = ++time_;
-  share(acquired_);
+  own_.barrier_time = ++own_.time;
+  share(own_.acquired);
 }
 
 void Ordering::subgroup_barrier(std::span<const uint16_t> lanes) {
-  ++time_;
+  ++own_.time;
   for (const uint16_t first : lanes) {
     if (first % subgroup_size_ != 0) continue;
-    subgroup_times_[first / subgroup_size_] = time_;
-    share(std::span(acquired_).subspan(first, std::min(subgroup_size_, group_size_ - first)));
+    own_.subgroup_times[first / subgroup_size_] = own_.time;
+    share(std::span(own_.acquired).subspan(first, std::min(subgroup_size_, group_size_ - first)));
   }
 }
 
@@ -52,7 +52,7 @@ void Ordering::acquire(uint32_t item, const void* address, uint32_t scope) {
   const Released& release = found->second;
   if (!share_scope(item, release.item, scope) || !share_scope(item, release.item, release.scope))
     return;
-  acquired_[item - first_item_] = join(acquired_[item - first_item_], release.node);
+  own_.acquired[item - own_.first_item] = join(own_.acquired[item - own_.first_item], release.node);
 }
 
 void Ordering::write(uint32_t item, const void* address, uint32_t scope, bool releases,
@@ -61,16 +61,16 @@ void Ordering::write(uint32_t item, const void* address, uint32_t scope, bool re
   if (!releases) return;
   Released& release = released_[address];
   release = {add({item,
-                  time_,
-                  barrier_time_,
-                  subgroup_times_[(item - first_item_) / subgroup_size_],
+                  own_.time,
+                  own_.barrier_time,
+                  own_.subgroup_times[(item - own_.first_item) / subgroup_size_],
                   true,
-                  {acquired_[item - first_item_], release.node}}),
+                  {own_.acquired[item - own_.first_item], release.node}}),
              item, scope};
 }
 
 bool Ordering::ordered_by_release(uint32_t earlier, uint32_t time, uint32_t item) {
-  const NodeId root = acquired_[item - first_item_];
+  const NodeId root = own_.acquired[item - own_.first_item];
   if (root == 0) return false;
   if (walk_.root != root) {
     walk_ = {.root = root};
@@ -87,7 +87,8 @@ bool Ordering::ordered_by_release(uint32_t earlier, uint32_t time, uint32_t item
     const NodeId id = walk_.frontier.top();
     const Node& node = nodes_[id];
     // A node that was made before the access cannot cover the access.
-    if (std::pair(node.item / group_size_, node.time) < std::pair(group, time)) return false;
+    if (are_in_sequence_ && std::pair(node.item / group_size_, node.time) < std::pair(group, time))
+      return false;
     while (!walk_.frontier.empty() && walk_.frontier.top() == id) walk_.frontier.pop();
     for (const NodeId parent : node.parents) {
       if (parent != 0) walk_.frontier.push(parent);

@@ -17,18 +17,34 @@
 namespace knap::check {
 
 class Ordering {
+  using NodeId = uint32_t;  // in order of creation; 0 is none
+
  public:
+  /// What belongs to the group that is running.
+  struct Clocks {
+    uint32_t first_item = 0;
+    uint32_t time = 0;
+    uint32_t barrier_time = 0;
+    std::vector<uint32_t> subgroup_times;
+    std::vector<NodeId> acquired;
+  };
   /// Groups run one after another, and items are numbered consecutively across the whole launch.
   Ordering(uint32_t group_size, uint32_t subgroup_size)
       : group_size_(group_size), subgroup_size_(subgroup_size) {}
 
   void begin_group(uint32_t first_item);
+  /// Lets other groups run in the middle of this one.
+  Clocks interrupt_group() {
+    are_in_sequence_ = false;
+    return own_;
+  }
+  void resume_group(const Clocks& clocks) { own_ = clocks; }
   void barrier();
   /// `lanes` must consist of whole subgroups.
   void subgroup_barrier(std::span<const uint16_t> lanes);
   /// Advances the clock after an operation that released.
-  void tick() { ++time_; }
-  uint32_t time() const { return time_; }
+  void tick() { ++own_.time; }
+  uint32_t time() const { return own_.time; }
 
   /// `scope` is the number of consecutive items that the atomic synchronises with, or 0 for all.
   void acquire(uint32_t item, const void* address, uint32_t scope);
@@ -39,10 +55,10 @@ class Ordering {
   /// program order or through a barrier.
   bool ordered_by_barrier(uint32_t earlier, uint32_t time, uint32_t item) const {
     if (earlier == item) return true;
-    if (earlier < first_item_) return false;
-    const uint32_t subgroup = (item - first_item_) / subgroup_size_;
-    return time < barrier_time_ || ((earlier - first_item_) / subgroup_size_ == subgroup &&
-                                    time < subgroup_times_[subgroup]);
+    if (earlier - own_.first_item >= group_size_) return false;
+    const uint32_t subgroup = (item - own_.first_item) / subgroup_size_;
+    return time < own_.barrier_time || ((earlier - own_.first_item) / subgroup_size_ == subgroup &&
+                                        time < own_.subgroup_times[subgroup]);
   }
   /// As `ordered_by_barrier`, but through releases and acquires.
   bool ordered_by_release(uint32_t earlier, uint32_t time, uint32_t item);
@@ -53,8 +69,6 @@ class Ordering {
   }
 
  private:
-  using NodeId = uint32_t;  // in order of creation; 0 is none
-
   struct Node {
     uint32_t item;
     uint32_t time;
@@ -87,12 +101,10 @@ class Ordering {
 
   uint32_t group_size_;
   uint32_t subgroup_size_;
-  uint32_t first_item_ = 0;
-  uint32_t time_ = 0;
-  uint32_t barrier_time_ = 0;
-  std::vector<uint32_t> subgroup_times_;
+  Clocks own_;
+  bool are_in_sequence_ = true;
   std::vector<Node> nodes_{Node{}};
-  std::vector<NodeId> acquired_;
+
   std::unordered_map<const void*, Released> released_;
   Walk walk_;
 };

@@ -1,5 +1,6 @@
 #include "drivers/cpu/c_compiler.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 
@@ -13,7 +14,7 @@ namespace knap::cpu {
 
 std::string c_compiler() {
   const std::string chosen = platform::environment_variable("KNAP_CC");
-  return chosen.empty() ? "cc" : chosen;
+  return chosen.empty() ? platform::default_c_compiler() : chosen;
 }
 
 // Asking the compiler for its version would take longer than loading the kernel.
@@ -27,9 +28,10 @@ std::string compile_c(const std::string& text, const std::vector<std::string>& f
   const platform::TemporaryFolder scratch;
   std::vector<std::string> command{compiler};
   command.insert(command.end(), flags.begin(), flags.end());
+  std::ranges::copy(platform::shared_library_flags(compiler), std::back_inserter(command));
   command.insert(command.end(),
-                 {"-Werror=implicit-function-declaration", "-pipe", "-shared", "-fPIC", "-o",
-                  scratch.path("kernel.so"), scratch.write("kernel.c", text), "-lm"});
+                 {"-Werror=implicit-function-declaration", "-o", scratch.path("kernel.so"),
+                  scratch.write("kernel.c", text), "-lm"});
   bool succeeded = false;
   try {
     succeeded = platform::run_program(command, scratch.path("log"));
@@ -42,13 +44,6 @@ std::string compile_c(const std::string& text, const std::vector<std::string>& f
   std::string bytes = scratch.read("kernel.so");
   if (!succeeded || bytes.empty()) throw compiler::Rejected(scratch.read("log"));
   return bytes;
-}
-
-platform::SharedLibrary load_library(const std::string& bytes) {
-  // The loader identifies a library by its path, and a removed folder's name may be reused.
-  static std::atomic<uint64_t> loaded = 0;
-  const platform::TemporaryFolder scratch;
-  return platform::SharedLibrary(scratch.write(fmt::format("kernel{}.so", ++loaded), bytes));
 }
 
 }  // namespace knap::cpu

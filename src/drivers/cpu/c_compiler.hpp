@@ -16,6 +16,4 @@ std::string identity_of_c_compiler();
 std::string compile_c(const std::string& text, const std::vector<std::string>& flags,
                       const std::string& compiler = c_compiler());
 
-platform::SharedLibrary load_library(const std::string& bytes);
-
 }  // namespace knap::cpu

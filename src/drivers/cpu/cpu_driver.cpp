@@ -1,5 +1,6 @@
 #include "drivers/cpu/cpu_driver.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "compiler/image.hpp"
@@ -49,14 +50,13 @@ std::vector<runtime::Candidate> list_devices() {
 }
 
 std::unique_ptr<runtime::Driver> open_device(const std::string& which) {
-  if (which != "generic" && which != "x86-64-v3" && which != "x86-64-v4") {
-    throw SystemError("use cpu, cpu:x86-64-v4, cpu:x86-64-v3 or cpu:generic");
-  }
-  Target target = Target::parse("cpu:" + which);
-  if (target.subgroup_size > Target::parse("cpu").subgroup_size) {
+  // NOLINTNEXTLINE(readability-qualified-auto): the iterator need not be a pointer
+  const auto row = std::ranges::find(cpu_isas, "cpu:" + which, &CpuIsa::target_name);
+  if (row == cpu_isas.end())
+    throw SystemError("use cpu, cpu:x86-64-v4, cpu:x86-64-v3, cpu:aarch64 or cpu:generic");
+  if (!targets::runs_here(row->isa))
     throw SystemError(fmt::format("this processor runs {} at most", targets::native_cpu_name()));
-  }
-  return std::make_unique<CpuDriver>(std::move(target));
+  return std::make_unique<CpuDriver>(Target::parse(row->target_name));
 }
 
 }  // namespace knap::cpu

@@ -15,7 +15,7 @@ namespace {
 class CpuProgram final : public runtime::Program {
  public:
   CpuProgram(const ir::Module& traced, const compiler::Image& image, const Target& target)
-      : library_(load_library(image.bytes)),
+      : library_(platform::SharedLibrary::from_bytes(image.bytes)),
         race_(
             library_.find<ScheduleRace::Entry>(image.entry.c_str()),
             library_.find_optional<ScheduleRace::Entry>(emitter::scalar_entry(image.entry).c_str()),

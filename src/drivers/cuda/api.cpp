@@ -12,8 +12,15 @@ const Api& Api::get() {
 }
 
 void Api::fail(CUresult result, std::string_view doing) const {
-  const char* text = "unknown error";
-  cuGetErrorString(result, &text);
+  const char* known = nullptr;
+  cuGetErrorString(result, &known);
+  const std::string text =
+      known != nullptr ? known : fmt::format("error {}", static_cast<int>(result));
+  if (result == CUDA_ERROR_LAUNCH_TIMEOUT) {
+    throw SystemError(
+        "a kernel launched before this line ran longer than a GPU with a display allows, and CUDA "
+        "cannot be used again in this process; launch the work in smaller parts");
+  }
   const bool is_fault =
       result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_MISALIGNED_ADDRESS ||
       result == CUDA_ERROR_LAUNCH_FAILED || result == CUDA_ERROR_ILLEGAL_INSTRUCTION;

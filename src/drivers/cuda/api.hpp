@@ -17,8 +17,14 @@ struct Api {
     if (result != CUDA_SUCCESS) fail(result, doing);
   }
   [[noreturn]] void fail(CUresult result, std::string_view doing) const;
+  /// The newest CUDA that the driver supports, such as 12040.
+  int driver_version() const {
+    int version = 0;
+    cuDriverGetVersion(&version);
+    return version;
+  }
 
-  platform::SharedLibrary library{"libcuda.so.1"};
+  platform::SharedLibrary library{platform::Library::cuda};
   KNAP_SYMBOL(cuInit);
   KNAP_SYMBOL(cuGetErrorString);
   KNAP_SYMBOL(cuDeviceGetCount);
@@ -61,7 +67,9 @@ struct Api {
   KNAP_SYMBOL(cuEventDestroy);
   KNAP_SYMBOL(cuEventRecord);
   KNAP_SYMBOL(cuEventSynchronize);
-  KNAP_SYMBOL(cuEventElapsedTime);
+  // The header names a second version, which drivers before 570 lack.
+  CUresult (*elapsed_time)(float*, CUevent, CUevent) =
+      library.find<CUresult (*)(float*, CUevent, CUevent)>("cuEventElapsedTime");
 };
 
 template <class Handle>

@@ -39,9 +39,10 @@ class CudaProgram final : public runtime::Program {
     api.check(api.cuModuleLoadData(&loaded, image.bytes.data()), "loading a kernel");
     module_.reset(loaded);
     api.check(api.cuModuleGetFunction(&function_, loaded, image.entry.c_str()), "loading a kernel");
-    api.check(api.cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                     dynamic_shared_bytes_),
-              "reserving shared memory");
+    if (dynamic_shared_bytes_ > 0)
+      api.check(api.cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                       dynamic_shared_bytes_),
+                "reserving shared memory");
     api.check(api.cuFuncGetAttribute(&info.registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function_),
               "inspecting a kernel");
     info.preferred_group_size = target.subgroup_size;
@@ -91,6 +92,42 @@ class CudaProgram final : public runtime::Program {
   std::vector<emitter::Argument> arguments_;
 };
 
+int attribute_of(int number, CUdevice_attribute which) {
+  const Api& api = Api::get();
+  CUdevice device = 0;
+  int value = 0;
+  api.check(api.cuDeviceGet(&device, number), "finding the device");
+  api.check(api.cuDeviceGetAttribute(&value, which, device), "inspecting the device");
+  return value;
+}
+
+int arch_of(int number) {
+  return 10 * attribute_of(number, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+         attribute_of(number, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+}
+
+runtime::Toolchain toolchain_of(const Compiler& compiler) {
+  return {compiler.identity(), [compiler](const std::string& text, const ir::Module& lowered) {
+            return compiler.compile(text, emitter::cuda_flags(lowered), lowered.max_registers);
+          }};
+}
+
+runtime::Candidate candidate(int number) {
+  runtime::Candidate found{std::to_string(number), runtime::Candidate::Kind::gpu};
+  const int arch = arch_of(number);
+  if (arch < 60) {
+    found.problem = fmt::format("it is an sm_{}, and knap needs sm_60 or later", arch);
+    return found;
+  }
+  try {
+    const Compiler suitable({arch, false}, Api::get().driver_version());
+  } catch (const SystemError& error) {
+    found.problem = error.what();
+    found.can_load = true;
+  }
+  return found;
+}
+
 class CudaDriver final : public runtime::Driver {
  public:
   explicit CudaDriver(int ordinal) {
@@ -98,14 +135,12 @@ class CudaDriver final : public runtime::Driver {
     number = ordinal;
     CUdevice device = 0;
     api_.check(api_.cuDeviceGet(&device, number), "finding the device");
-    const auto attribute = [&](CUdevice_attribute which) {
-      int value = 0;
-      api_.check(api_.cuDeviceGetAttribute(&value, which, device), "inspecting the device");
-      return value;
-    };
-    target = targets::cuda_target(10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-                                  attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
-    target.max_shared_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+    target = targets::cuda_target(arch_of(number));
+    // Before sm_70 there is nothing to opt in to, and the driver may say 0.
+    if (target.cuda_arch >= 70)
+      target.max_shared_bytes =
+          attribute_of(number, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+    if (api_.driver_version() < 12010) edit_info(target).limits.max_argument_bytes = 4096;
     std::array<char, 256> name{};
     api_.check(api_.cuDeviceGetName(name.data(), name.size() - 1, device), "inspecting the device");
     description = name.data();
@@ -160,9 +195,10 @@ class CudaDriver final : public runtime::Driver {
 
   std::shared_ptr<runtime::Program> build(const ir::Module& module,
                                           const passes::Variant& variant) override {
-    runtime::Toolchain toolchain = toolchain_for(target);
-    int version = 0;
-    api_.cuDriverGetVersion(&version);
+    const int version = api_.driver_version();
+    // Tests give a card an older one's target, which it can run only as PTX.
+    const Output wanted{target.cuda_arch, target.cuda_arch != arch_of(number)};
+    runtime::Toolchain toolchain = toolchain_of(Compiler(wanted, version));
     toolchain.identity += fmt::format(" {}", version);
     return load(module, runtime::cached_image(module, target, variant, toolchain));
   }
@@ -180,10 +216,7 @@ class CudaDriver final : public runtime::Driver {
 }  // namespace
 
 runtime::Toolchain toolchain_for(const Target& target) {
-  return {identity_of_nvrtc(), [target](const std::string& text, const ir::Module& lowered) {
-            return compile_cuda(text, target.cuda_arch, emitter::cuda_flags(lowered),
-                                target.name.starts_with("cuda:compute_"));
-          }};
+  return toolchain_of(Compiler({target.cuda_arch, target.name.starts_with("cuda:compute_")}));
 }
 
 std::vector<runtime::Candidate> list_devices() {
@@ -192,8 +225,7 @@ std::vector<runtime::Candidate> list_devices() {
   api.check(api.cuDeviceGetCount(&count), "counting devices");
   if (count == 0) throw SystemError("CUDA has no devices");
   std::vector<runtime::Candidate> found;
-  for (int number = 0; number < count; ++number)
-    found.push_back({std::to_string(number), runtime::Candidate::Kind::gpu, nvrtc_problem(), true});
+  for (int number = 0; number < count; ++number) found.push_back(candidate(number));
   return found;
 }
 

@@ -9,11 +9,12 @@ namespace {
 
 using runtime::Address;
 
+#if CUDA_VERSION >= 12040
 constexpr int first_driver_with_loops = 12040;
 
 /// What only those drivers have.
 struct LoopApi {
-  platform::SharedLibrary library{"libcuda.so.1"};
+  platform::SharedLibrary library{platform::Library::cuda};
   KNAP_SYMBOL(cuGraphCreate);
   KNAP_SYMBOL(cuGraphConditionalHandleCreate);
   KNAP_SYMBOL(cuGraphAddNode_v2);
@@ -48,6 +49,7 @@ constexpr const char* condition_source = R"(.version 8.3
   }
   ret;
 })";
+#endif
 
 class Graph final : public runtime::Replay {
  public:
@@ -55,15 +57,6 @@ class Graph final : public runtime::Replay {
       : context_(context), graph_(std::move(graph)), once_(instantiated(graph_.get())) {}
 
   void run(runtime::Queue& queue) override { launch(queue, once_.get()); }
-
-  bool run_while(runtime::Queue& queue, Address flag, Address faults) override {
-    int version = 0;
-    api_.cuDriverGetVersion(&version);
-    if (version < first_driver_with_loops) return false;
-    if (!loops_.contains(flag)) loops_.emplace(flag, loop_on(flag, faults));
-    launch(queue, loops_.at(flag).get());
-    return true;
-  }
 
  private:
   Owned<CUgraphExec> instantiated(CUgraph graph) const {
@@ -76,6 +69,14 @@ class Graph final : public runtime::Replay {
     const ContextGuard bound = context_.bind();
     stream_of(queue).use(
         [&](CUstream stream) { api_.check(api_.cuGraphLaunch(graph, stream), "a replay"); });
+  }
+
+#if CUDA_VERSION >= 12040
+  bool run_while(runtime::Queue& queue, Address flag, Address faults) override {
+    if (api_.driver_version() < first_driver_with_loops) return false;
+    if (!loops_.contains(flag)) loops_.emplace(flag, loop_on(flag, faults));
+    launch(queue, loops_.at(flag).get());
+    return true;
   }
 
   /// The module is never unloaded, since a loop may be destroyed while it runs.
@@ -124,6 +125,7 @@ class Graph final : public runtime::Replay {
   }
 
   void check(CUresult result) const { api_.check(result, "making a loop of replays"); }
+#endif
 
   const Context& context_;
   const Api& api_ = context_.api;

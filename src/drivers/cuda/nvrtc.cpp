@@ -1,7 +1,10 @@
 #include "drivers/cuda/nvrtc.hpp"
 
-#include <cuda.h>
 #include <nvrtc.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
 
 #include "compiler/image.hpp"
 #include "platform/files.hpp"
@@ -14,25 +17,41 @@ using platform::SharedLibrary;
 
 namespace {
 
-/// Loads NVRTC from the loader's search path, or else from the toolkit that knap was built with.
-SharedLibrary open_nvrtc() {
-  const std::string name = fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000);
-  try {
-    return SharedLibrary(name);
-  } catch (const SystemError&) {
-    try {
-      return SharedLibrary(KNAP_CUDA_LIBRARY_DIR "/" + name);
-    } catch (const SystemError&) {
-      throw SystemError(fmt::format(
-          "kernels for CUDA need {}, which is not installed; install the CUDA toolkit, or add its "
-          "library folder to LD_LIBRARY_PATH",
-          name));
-    }
-  }
+constexpr std::array known_majors{13, 12};
+constexpr int oldest_version = 12010;
+
+std::string spelled(int version) {
+  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
 }
 
+/// From the loader's search path, or else from the toolkit that knap was built with.
+std::optional<SharedLibrary> open_nvrtc(int major) {
+  for (const std::string folder : {"", KNAP_CUDA_LIBRARY_DIR "/"}) {
+    try {
+      return SharedLibrary(folder + platform::nvrtc_file_name(major));
+    } catch (const SystemError&) {
+      continue;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
 struct Nvrtc {
-  SharedLibrary library = open_nvrtc();
+  NvrtcVersion describe() const {
+    int major = 0, minor = 0, count = 0;
+    nvrtcVersion(&major, &minor);
+    nvrtcGetNumSupportedArchs(&count);
+    std::vector<int> archs(count);
+    nvrtcGetSupportedArchs(archs.data());
+    return {1000 * major + 10 * minor, archs};
+  }
+
+  SharedLibrary library;
+  KNAP_SYMBOL(nvrtcVersion);
+  KNAP_SYMBOL(nvrtcGetNumSupportedArchs);
+  KNAP_SYMBOL(nvrtcGetSupportedArchs);
   KNAP_SYMBOL(nvrtcCreateProgram);
   KNAP_SYMBOL(nvrtcDestroyProgram);
   KNAP_SYMBOL(nvrtcCompileProgram);
@@ -43,34 +62,85 @@ struct Nvrtc {
   KNAP_SYMBOL(nvrtcGetPTXSize);
   KNAP_SYMBOL(nvrtcGetPTX);
   KNAP_SYMBOL(nvrtcGetErrorString);
+  NvrtcVersion about = describe();
 };
 
-const Nvrtc& nvrtc() {
-  static const Nvrtc& api = *new Nvrtc;
-  return api;
+namespace {
+
+/// Null if it is not installed.
+const Nvrtc* nvrtc_of(int major) {
+  static auto* const mutex = new std::mutex;
+  static auto* const loaded = new std::map<int, std::optional<Nvrtc>>;
+  const std::lock_guard lock(*mutex);
+  const auto [entry, is_new] = loaded->try_emplace(major);
+  std::optional<Nvrtc>& nvrtc = entry->second;
+  if (const std::optional<SharedLibrary> library = is_new ? open_nvrtc(major) : std::nullopt)
+    nvrtc = Nvrtc{*library};
+  return nvrtc ? &*nvrtc : nullptr;
 }
 
 }  // namespace
 
-std::string nvrtc_problem() {
-  try {
-    nvrtc();
-    return "";
-  } catch (const SystemError& error) {
-    return error.what();
+// A driver loads the machine code of any NVRTC of its major version, but no PTX newer than itself.
+Output output_for(const NvrtcVersion& nvrtc, Output wanted, int driver_version) {
+  const std::string name = "NVRTC " + spelled(nvrtc.version);
+  if (nvrtc.version < oldest_version)
+    throw SystemError(fmt::format("{} is older than {}", name, spelled(oldest_version)));
+  const auto newer = std::ranges::upper_bound(nvrtc.archs, wanted.arch);
+  if (newer == nvrtc.archs.begin())
+    throw SystemError(
+        fmt::format("{} cannot compile for sm_{}; install NVRTC 12", name, wanted.arch));
+  const Output output{newer[-1], wanted.is_ptx || newer[-1] != wanted.arch};
+  const int needed = output.is_ptx ? nvrtc.version : nvrtc.version / 1000 * 1000;
+  if (driver_version < needed)
+    throw SystemError(
+        fmt::format("{} needs a driver for CUDA {}, and this one is for {}; update the driver, or "
+                    "install an older NVRTC",
+                    name, spelled(needed), spelled(driver_version)));
+  return output;
+}
+
+Compiler::Compiler(Output wanted, int driver_version) {
+  std::vector<std::string> reasons;
+  for (const int major : known_majors) {
+    try {
+      const Nvrtc* each = nvrtc_of(major);
+      if (each == nullptr) continue;
+      const Output output = output_for(each->about, wanted, driver_version);
+      if (nvrtc_ == nullptr || output == wanted)
+        std::tie(nvrtc_, output_) = std::pair(each, output);
+      if (output == wanted) return;
+    } catch (const SystemError& error) {
+      reasons.emplace_back(error.what());
+    }
   }
+  if (nvrtc_ != nullptr) return;
+  if (!reasons.empty()) throw SystemError(fmt::to_string(fmt::join(reasons, "; ")));
+  throw SystemError(
+      fmt::format("kernels for CUDA need {} or {}, which are not installed; install the CUDA "
+                  "toolkit, or add its "
+                  "library folder to the loader's path",
+                  platform::nvrtc_file_name(13), platform::nvrtc_file_name(12)));
 }
 
-std::string identity_of_nvrtc() {
+std::string Compiler::identity() const {
   return platform::identity_of_file(
-      platform::library_holding(reinterpret_cast<void*>(nvrtc().nvrtcCompileProgram)));
+      platform::library_holding(reinterpret_cast<void*>(nvrtc_->nvrtcCompileProgram)));
 }
 
-std::string compile_cuda(const std::string& text, int arch, std::vector<std::string> flags,
-                         bool gives_ptx) {
-  const Nvrtc& api = nvrtc();
+std::string Compiler::compile(const std::string& text, std::vector<std::string> flags,
+                              int max_registers) const {
+  const Nvrtc& api = *nvrtc_;
+  const bool gives_ptx = output_.is_ptx;
+  if (api.about.version < 12090)
+    std::erase_if(flags,
+                  [](const std::string& each) { return each.starts_with("--Ofast-compile"); });
+  const bool limits_by_flag = api.about.version < 12040 && max_registers > 0;
+  if (limits_by_flag)
+    flags.insert(flags.end(),
+                 {"-D__maxnreg__(n)=", fmt::format("--maxrregcount={}", max_registers)});
   flags.insert(flags.end(),
-               {fmt::format("--gpu-architecture={}_{}", gives_ptx ? "compute" : "sm", arch),
+               {fmt::format("--gpu-architecture={}_{}", gives_ptx ? "compute" : "sm", output_.arch),
                 "--disable-warnings"});
   std::vector<const char*> words;
   words.reserve(flags.size());
@@ -97,6 +167,10 @@ std::string compile_cuda(const std::string& text, int arch, std::vector<std::str
                : api.nvrtcGetCUBIN)(program, output.data());
   api.nvrtcDestroyProgram(&program);
   if (!succeeded) throw compiler::Rejected(output);
+  // The flag leaves no trace in PTX.
+  if (limits_by_flag && gives_ptx)
+    output.insert(output.find("\n{", output.find(".entry ")),
+                  fmt::format("\n.maxnreg {}", max_registers));
   return output;
 }
 

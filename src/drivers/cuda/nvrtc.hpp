@@ -1,17 +1,48 @@
+// NVRTC, of whichever installed version suits a GPU and its driver.
 #pragma once
 
+#include <climits>
 #include <string>
 #include <vector>
 
 namespace knap::cuda {
 
-/// Why NVRTC cannot be loaded. Empty if it can.
-std::string nvrtc_problem();
-/// A string that changes when NVRTC is upgraded.
-std::string identity_of_nvrtc();
+// Versions are numbered as CUDA does, so 12.1 is 12010.
 
-/// Compiles CUDA C++ to a cubin or PTX for one architecture, such as 90. Needs NVRTC but no GPU.
-std::string compile_cuda(const std::string& text, int arch, std::vector<std::string> flags,
-                         bool gives_ptx = false);
+struct NvrtcVersion {
+  int version;
+  /// The architectures that it compiles for, such as 90, in rising order.
+  std::vector<int> archs;
+};
+
+/// What to ask NVRTC for.
+struct Output {
+  int arch;
+  bool is_ptx;
+
+  bool operator==(const Output&) const = default;
+};
+
+/// Machine code if `nvrtc` knows the architecture. For a newer one, PTX of the newest that it
+/// knows. Throws a `SystemError` that says why if the driver could load neither.
+Output output_for(const NvrtcVersion& nvrtc, Output wanted, int driver_version);
+
+struct Nvrtc;
+
+class Compiler {
+ public:
+  /// Takes the newest NVRTC that gives machine code, or else any that will do. Throws a
+  /// `SystemError` with the reason if there is none. It needs no GPU.
+  explicit Compiler(Output wanted, int driver_version = INT_MAX);
+
+  /// Changes when NVRTC is upgraded.
+  std::string identity() const;
+  std::string compile(const std::string& text, std::vector<std::string> flags,
+                      int max_registers = 0) const;
+
+ private:
+  const Nvrtc* nvrtc_ = nullptr;
+  Output output_{};
+};
 
 }  // namespace knap::cuda

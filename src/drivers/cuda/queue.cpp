@@ -34,9 +34,9 @@ class CudaEvent final : public runtime::QueueEvent {
   double milliseconds_since(QueueEvent& earlier) override {
     const ContextGuard bound = context_.bind();
     float milliseconds = 0;
-    api_.check(api_.cuEventElapsedTime(&milliseconds, static_cast<CudaEvent&>(earlier).event.get(),
-                                       event.get()),
-               "timing");
+    api_.check(
+        api_.elapsed_time(&milliseconds, static_cast<CudaEvent&>(earlier).event.get(), event.get()),
+        "timing");
     return milliseconds;
   }
 

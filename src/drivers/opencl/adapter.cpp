@@ -77,6 +77,12 @@ int Adapter::pocl_version() const {
   return is_pocl ? std::atoi(text(CL_DRIVER_VERSION).c_str()) : 0;
 }
 
+bool Adapter::is_rusticl() const {
+  std::array<char, 256> name{};
+  Api::get().clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size() - 1, name.data(), nullptr);
+  return std::string_view(name.data()) == "rusticl";
+}
+
 std::string Adapter::problem(Dialect dialect) const {
   const auto lacks = [&](std::string_view what) {
     return fmt::format("{} does not have {}", text(CL_DEVICE_NAME), what);
@@ -93,7 +99,7 @@ std::string Adapter::problem(Dialect dialect) const {
 // A CPU's caches are coherent, and AMD's own compiler has a built-in fence.
 DeviceFence Adapter::device_fence() const {
   using enum DeviceFence;
-  if (kind() == Kind::software || has("cl_amd_device_attribute_query")) return built_in;
+  if (kind() == Kind::software || is_amds()) return built_in;
   if (text(CL_DEVICE_VERSION) < "OpenCL 3.0")
     return text(CL_DEVICE_OPENCL_C_VERSION) >= "OpenCL C 2.0" ? opencl_2 : none;
   constexpr cl_device_atomic_capabilities needed =
@@ -104,16 +110,34 @@ DeviceFence Adapter::device_fence() const {
              : none;
 }
 
-// Only PTX and Intel's extensions can fix the subgroup size before compiling.
+bool Adapter::is_amds() const {
+  return has("cl_amd_device_attribute_query") && kind() != Kind::software;
+}
+
+std::string Adapter::drawback(Dialect dialect) const {
+  if (kind() == Kind::software) return "";
+  // An Intel compute unit has 8 lanes, and another vendor's about 64.
+  const cl_uint fewest_units = has("cl_intel_subgroups") ? 49 : 5;
+  if (kind() == Kind::integrated_gpu && info<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS) < fewest_units)
+    return "it is a small integrated GPU";
+  return target(dialect, "").subgroup_size == 1 ? "knap has no subgroups through this driver" : "";
+}
+
+// Only PTX, AMD's own compiler and Intel's extensions can fix the subgroup size before compiling.
 void Adapter::find_subgroups(Target& target) const {
   Features& features = edit_info(target).features;
   if (has("cl_nv_device_attribute_query") &&
-      info<cl_uint>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >= 7) {
+      info<cl_uint>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >= 6) {
+    features.has_ordered_atomics = info<cl_uint>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >= 7;
     target.subgroup_size = 32;
     edit_info(target).isa = Isa::ptx;
-    features.groups_progress = features.groups_start_in_order = true;
+    features.groups_progress = true;
     features.has_float_atomics = features.has_atomic_f32_add =
         features.atomic_add_flushes_denormals = true;
+  } else if (is_amds() && text(CL_DRIVER_VERSION).find(",LC)") != std::string::npos) {
+    // "LC" marks the compiler that is built on Clang, and so has AMD's built-in functions.
+    target.subgroup_size = static_cast<int>(info<cl_uint>(CL_DEVICE_WAVEFRONT_WIDTH_AMD));
+    edit_info(target).isa = Isa::amdgcn;
   } else if (has("cl_intel_subgroups") && has("cl_intel_required_subgroup_size") &&
              kind() != Kind::software) {
     for (const size_t size : list<size_t>(CL_DEVICE_SUB_GROUP_SIZES_INTEL)) {
@@ -124,9 +148,13 @@ void Adapter::find_subgroups(Target& target) const {
 
 Target Adapter::target(Dialect dialect, std::string name) const {
   Target target = targets::portable_target(dialect, std::move(name));
-  target.max_group_size =
-      static_cast<int>(std::min<size_t>({1024, info<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE),
-                                         list<size_t>(CL_DEVICE_MAX_WORK_ITEM_SIZES).at(0)}));
+  // AMD answers the standard question with the size that it prefers.
+  const std::vector<size_t> of_amd =
+      is_amds() ? list<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD) : std::vector<size_t>();
+  const size_t largest_group =
+      of_amd.empty() ? info<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE) : of_amd[0];
+  target.max_group_size = static_cast<int>(
+      std::min<size_t>({1024, largest_group, list<size_t>(CL_DEVICE_MAX_WORK_ITEM_SIZES).at(0)}));
   target.max_shared_bytes = static_cast<int64_t>(info<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE));
   target.has_double = has("cl_khr_fp64");
   target.has_64_bit_atomics =
@@ -135,14 +163,18 @@ Target Adapter::target(Dialect dialect, std::string name) const {
   limits.max_argument_bytes = static_cast<int64_t>(info<size_t>(CL_DEVICE_MAX_PARAMETER_SIZE));
   if (dialect == Dialect::spirv)  // SPIR-V allows at most 255 parameters
     limits.max_argument_bytes = std::min<int64_t>(limits.max_argument_bytes, int64_t{255} * 8);
-  if (has("cl_nv_device_attribute_query")) set_driver(target, Vendor::nvidia);
+  // Other drivers may count a dimension's threads in 32 bits.
+  if (!has("cl_nv_device_attribute_query")) limits.max_grid_x = UINT32_MAX / target.max_group_size;
+  const Vendor vendor = vendor_of_pci_id(info<cl_uint>(CL_DEVICE_VENDOR_ID));
+  if (kind() != Kind::software && (vendor != Vendor::nvidia || has("cl_nv_device_attribute_query")))
+    set_driver(target, vendor);
   if (pocl_version() > 0) set_driver(target, Vendor::pocl, {pocl_version(), 0});
   Features& features = edit_info(target).features;
   features.has_fma = (info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_FMA) != 0;
   features.has_special_functions = kind() != Kind::software;
   features.f32 = exactness_of(info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG),
                               CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
-  if (dialect == Dialect::opencl) find_subgroups(target);
+  if (dialect == Dialect::opencl || has("cl_intel_spirv_subgroups")) find_subgroups(target);
   if (dialect == Dialect::opencl && !takes_ptx(target)) features.device_fence = device_fence();
   return target;
 }

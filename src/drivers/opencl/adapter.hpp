@@ -23,8 +23,11 @@ class Adapter {
   runtime::Candidate::Kind kind() const;
   /// PoCL's major version, or 0 for another driver.
   int pocl_version() const;
+  bool is_rusticl() const;
   /// Why the device cannot run kernels in this dialect. Empty if it can.
   std::string problem(Dialect dialect) const;
+  /// Why another device may be the better choice. Empty if there is no such reason.
+  std::string drawback(Dialect dialect) const;
   Target target(Dialect dialect, std::string name) const;
 
   cl_platform_id platform;
@@ -33,6 +36,8 @@ class Adapter {
  private:
   template <class T>
   std::vector<T> list(cl_device_info what) const;
+  /// Whether it is a GPU under AMD's own driver.
+  bool is_amds() const;
   void find_subgroups(Target& target) const;
   DeviceFence device_fence() const;
 };

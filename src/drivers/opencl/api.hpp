@@ -14,8 +14,9 @@ struct Api {
   /// Loads the API on the first call, or throws a `SystemError` with the reason.
   static const Api& get();
 
-  platform::SharedLibrary library{"libOpenCL.so.1"};
+  platform::SharedLibrary library{platform::Library::opencl};
   KNAP_SYMBOL(clGetPlatformIDs);
+  KNAP_SYMBOL(clGetPlatformInfo);
   KNAP_SYMBOL(clGetDeviceIDs);
   KNAP_SYMBOL(clGetDeviceInfo);
   KNAP_SYMBOL(clGetExtensionFunctionAddressForPlatform);

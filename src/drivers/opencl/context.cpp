@@ -33,7 +33,9 @@ cl_command_queue Context::new_queue() const {
 runtime::Address Context::allocate(int64_t bytes) {
   cl_int result = CL_SUCCESS;
   cl_mem buffer = api.clCreateBuffer(handle, CL_MEM_READ_WRITE, bytes, nullptr, &result);
-  if (result == CL_MEM_OBJECT_ALLOCATION_FAILURE || result == CL_INVALID_BUFFER_SIZE) return 0;
+  if (result == CL_MEM_OBJECT_ALLOCATION_FAILURE || result == CL_INVALID_BUFFER_SIZE ||
+      result == CL_OUT_OF_RESOURCES || result == CL_OUT_OF_HOST_MEMORY)
+    return 0;
   check(result, "an allocation");
   return enter(buffer);
 }

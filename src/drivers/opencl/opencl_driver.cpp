@@ -72,8 +72,10 @@ class OpenClDriver final : public runtime::Driver {
 
 std::vector<runtime::Candidate> list_devices(Dialect dialect) {
   std::vector<runtime::Candidate> found;
-  for (const Adapter& adapter : Adapter::all())
+  for (const Adapter& adapter : Adapter::all()) {
     found.push_back({std::to_string(found.size()), adapter.kind(), adapter.problem(dialect)});
+    if (found.back().problem.empty()) found.back().drawback = adapter.drawback(dialect);
+  }
   return found;
 }
 

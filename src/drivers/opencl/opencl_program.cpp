@@ -82,17 +82,24 @@ Owned<cl_program> compile(const Context& context, const Target& target, const st
   throw compiler::Rejected(fmt::format("{}OpenCL's error {}", at_users_lines(log, text), result));
 }
 
+/// A program has an entry for each device of its context, of which a caller's may have several.
 std::string binary_of(const Context& context, cl_program program) {
-  size_t size = 0;
-  check(
-      context.api.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof(size), &size, nullptr),
-      "saving a kernel");
-  std::string bytes(size, '\0');
-  char* start = bytes.data();
-  check(context.api.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof(start),
-                                     static_cast<void*>(&start), nullptr),
-        "saving a kernel");
-  return bytes;
+  const auto read = [&]<class T>(cl_program_info what, std::vector<T>& values) {
+    check(context.api.clGetProgramInfo(program, what, values.size() * sizeof(T),
+                                       static_cast<void*>(values.data()), nullptr),
+          "saving a kernel");
+  };
+  std::vector<cl_uint> count(1);
+  read(CL_PROGRAM_NUM_DEVICES, count);
+  std::vector<cl_device_id> devices(count[0]);
+  std::vector<size_t> sizes(count[0]);
+  read(CL_PROGRAM_DEVICES, devices);
+  read(CL_PROGRAM_BINARY_SIZES, sizes);
+  std::vector<std::string> binaries(count[0]);
+  std::vector<char*> starts(count[0]);
+  for (size_t i = 0; i < starts.size(); ++i) starts[i] = binaries[i].assign(sizes[i], '\0').data();
+  read(CL_PROGRAM_BINARIES, starts);
+  return binaries.at(std::ranges::find(devices, context.adapter.id) - devices.begin());
 }
 
 class OpenClProgram final : public runtime::Program {
@@ -176,11 +183,15 @@ std::shared_ptr<OpenClProgram> build_variant(const Context& context, const Targe
   std::string identity;
   for (const cl_device_info each : {CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION})
     identity += context.adapter.text(each);
-  const compiler::Image image =
-      runtime::cached_image(module, target, variant, {identity, from_source});
-  if (program == nullptr)
-    program = compile(context, target, image.bytes, keeps_binary,
-                      emitter::opencl_flags(target, module, image.is_optimised));
+  compiler::Image image = runtime::cached_image(module, target, variant, {identity, from_source});
+  try {
+    if (program == nullptr)
+      program = compile(context, target, image.bytes, keeps_binary,
+                        emitter::opencl_flags(target, module, image.is_optimised));
+  } catch (const std::runtime_error&) {
+    // A driver can be replaced and keep its version, and then reject its old binaries.
+    image = compiler::make_image(module, target, variant, from_source);
+  }
   return std::make_shared<OpenClProgram>(context, target, program.get(), module, image);
 }
 

@@ -82,7 +82,10 @@ class OpenClQueue final : public runtime::Queue {
   void wait_event(runtime::QueueEvent& event) override {
     handle.use([&](cl_command_queue each) { make_wait(each, static_cast<OpenClEvent&>(event)); });
   }
-  void synchronize() override { check(handle.use(api_.clFinish), "waiting for the device"); }
+  void synchronize() override {
+    if (finish_skips_flushed_) record_event(false)->wait();
+    check(handle.use(api_.clFinish), "waiting for the device");
+  }
 
   std::any handles() override {
     return handle.use([](cl_command_queue each) { return each; });
@@ -151,6 +154,8 @@ class OpenClQueue final : public runtime::Queue {
   }
 
   const Context& context_;
+  /// rusticl 22.3's clFinish does not wait for commands that have already been flushed.
+  const bool finish_skips_flushed_ = context_.adapter.is_rusticl();
   const Api& api_ = context_.api;
   std::atomic<uint32_t> sent_ = 0;
   std::mutex mutex_;

@@ -66,6 +66,9 @@ Adapter::Adapter(VkPhysicalDevice device) : handle(device) {
     chain(properties, sizes_);
   extend(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME, float_atomics_);
   extend(VK_KHR_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_EXTENSION_NAME, reconvergence_);
+  // A program must enable this wherever it is offered. Its header is only in the beta set.
+  if (offers("VK_KHR_portability_subset")) extensions_.push_back("VK_KHR_portability_subset");
+  if (offers(VK_AMD_SHADER_CORE_PROPERTIES_2_EXTENSION_NAME)) chain(properties, amd_cores_);
   chain(properties, properties11);
   chain(properties, properties12);
   chain(features_, features11_);
@@ -80,9 +83,13 @@ Adapter::Adapter(VkPhysicalDevice device) : handle(device) {
 
   const auto families =
       enumerate<VkQueueFamilyProperties>(api.vkGetPhysicalDeviceQueueFamilyProperties, device);
-  const auto computes = std::ranges::find_if(
-      families, [](const auto& family) { return (family.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0; });
-  if (computes == families.end()) return;
+  // AMD's graphics queue is a single one, shared with the display, and has a short time limit.
+  const auto computes = std::ranges::max_element(families, {}, [&](const auto& family) {
+    const bool is_apart =
+        vendor() == Vendor::amd && (family.queueFlags & VK_QUEUE_GRAPHICS_BIT) == 0;
+    return (family.queueFlags & VK_QUEUE_COMPUTE_BIT) == 0 ? 0 : is_apart ? 2 : 1;
+  });
+  if (computes == families.end() || (computes->queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) return;
   queue_family = static_cast<uint32_t>(computes - families.begin());
   queue_count = std::min(computes->queueCount, 4U);
   timestamp_bits = computes->timestampValidBits;
@@ -111,11 +118,25 @@ std::string Adapter::problem() const {
   for (const auto& [is_met, what] : needs) {
     if (!is_met) return fmt::format("{} does not have {}", properties.properties.deviceName, what);
   }
-  constexpr uint32_t nvidia = 0x10DE;
-  if (properties.properties.vendorID == nvidia &&
-      runtime::is_hidden_nvidia_gpu(properties11.deviceUUID))
+
+  if (vendor() == Vendor::nvidia && runtime::is_hidden_nvidia_gpu(properties11.deviceUUID))
     return fmt::format("{} is hidden by CUDA_VISIBLE_DEVICES", properties.properties.deviceName);
   return "";
+}
+
+std::string Adapter::drawback() const {
+  if (kind() == Kind::software) return "";
+  // Only AMD says how large a GPU is. Apple's lack double, but none of them is small.
+  const bool is_small = amd_cores_.activeComputeUnitCount > 0
+                            ? amd_cores_.activeComputeUnitCount <= 4
+                            : features_.features.shaderFloat64 == 0 && vendor() != Vendor::apple;
+  if (kind() == Kind::integrated_gpu && is_small)
+    return "it is a small integrated GPU, or one without double";
+  return subgroup_size() == 1 ? "knap has no subgroups through this driver" : "";
+}
+
+int Adapter::most_commands_in_a_batch() const {
+  return vendor() == Vendor::nvidia || kind() == Kind::software ? 64 : 8;
 }
 
 Version Adapter::mesa_version() const {
@@ -147,8 +168,12 @@ int Adapter::subgroup_size() const {
       VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
       VK_SUBGROUP_FEATURE_BALLOT_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT;
   uint32_t size = sizes_.minSubgroupSize == sizes_.maxSubgroupSize ? sizes_.minSubgroupSize : 0;
+  // Intel's threads have room for 16 lanes of most kernels, and spill with 32.
   if (can_choose_subgroup_size())
-    size = std::clamp(32U, sizes_.minSubgroupSize, sizes_.maxSubgroupSize);
+    size = std::clamp(vendor() == Vendor::intel ? 16U : 32U, sizes_.minSubgroupSize,
+                      sizes_.maxSubgroupSize);
+  // On Apple's GPUs the size cannot be required, but is always the one that is reported.
+  if (size == 0 && vendor() == Vendor::apple) size = properties11.subgroupSize;
   const bool has_all = (properties11.subgroupSupportedOperations & needed) == needed;
   return has_all && size >= 1 && size <= 64 ? static_cast<int>(size) : 1;
 }
@@ -164,12 +189,12 @@ Target Adapter::target(std::string name) const {
   target.max_group_size = static_cast<int>(largest_group);
   target.max_shared_bytes = limits().maxComputeSharedMemorySize;
   target.has_double = features_.features.shaderFloat64 != 0;
-  target.has_64_bit_atomics =
-      features12_.shaderBufferInt64Atomics != 0 && features12_.shaderSharedInt64Atomics != 0;
+  target.has_64_bit_atomics = features12_.shaderBufferInt64Atomics != 0;
 
   const bool is_nvidia = properties12.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
   const bool is_lavapipe = properties12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
-  if (is_nvidia) set_driver(target, Vendor::nvidia);
+  // Mesa's driver for NVIDIA's cards has neither the faults nor the promises of NVIDIA's own.
+  if (is_nvidia || vendor() != Vendor::nvidia) set_driver(target, vendor());
   if (is_lavapipe) set_driver(target, Vendor::lavapipe, mesa_version());
 
   TargetLimits& own_limits = edit_info(target).limits;
@@ -180,17 +205,17 @@ Target Adapter::target(std::string name) const {
 
   Features& features = edit_info(target).features;
   // This is the same hardware for which CUDA makes these guarantees.
-  features.groups_progress = features.groups_start_in_order = is_nvidia;
+  features.groups_progress = is_nvidia;
 
   features.approximates_division = !is_lavapipe;
 
   features.approximates_double_division = features.approximates_division && !is_nvidia;
+  features.has_shared_64_bit_atomics = features12_.shaderSharedInt64Atomics != 0;
   features.has_fma = fuses_fma();
   features.may_split_fma = !fuses_fma();
   features.converts_float16 =
       features12_.shaderFloat16 != 0 &&
-      properties12.denormBehaviorIndependence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL &&
-      properties12.roundingModeIndependence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL &&
+      properties12.denormBehaviorIndependence != VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE &&
       exactness_of(properties12.shaderDenormPreserveFloat16,
                    properties12.shaderRoundingModeRTEFloat16,
                    properties12.shaderSignedZeroInfNanPreserveFloat16) != Exactness::none;

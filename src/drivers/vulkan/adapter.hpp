@@ -2,6 +2,7 @@
 #pragma once
 
 #include "drivers/vulkan/api.hpp"
+#include "target/workarounds.hpp"
 
 namespace knap::vulkan {
 
@@ -19,6 +20,10 @@ class Adapter {
   runtime::Candidate::Kind kind() const;
   /// Why the device cannot be used. Empty if it can.
   std::string problem() const;
+  /// Why another device may be the better choice. Empty if there is no such reason.
+  std::string drawback() const;
+  /// A driver's time limit applies to a whole batch.
+  int most_commands_in_a_batch() const;
 
   Target target(std::string name) const;
   /// Whether a pipeline must request the target's subgroup size, and whether it can request full
@@ -41,6 +46,7 @@ class Adapter {
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
 
  private:
+  Vendor vendor() const { return vendor_of_pci_id(properties.properties.vendorID); }
   int subgroup_size() const;
   bool fuses_fma() const;
   Version mesa_version() const;
@@ -50,6 +56,8 @@ class Adapter {
   std::vector<const char*> extensions_;
   VkPhysicalDeviceSubgroupSizeControlPropertiesEXT sizes_{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES_EXT};
+  VkPhysicalDeviceShaderCoreProperties2AMD amd_cores_{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_2_AMD};
   VkPhysicalDeviceFeatures2 features_{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
   VkPhysicalDeviceVulkan11Features features11_{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES};

@@ -10,8 +10,17 @@ const Api& Api::get() {
     const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                         .pEngineName = "knap",
                                         .apiVersion = VK_API_VERSION_1_2};
-    const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-                                    .pApplicationInfo = &application};
+    VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                              .pApplicationInfo = &application};
+    // The loader hides MoltenVK from a program that does not ask for drivers of its kind.
+    const char* const portability = VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME;
+    for (const auto& each : enumerate<VkExtensionProperties>(
+             loaded->vkEnumerateInstanceExtensionProperties, nullptr)) {
+      if (each.extensionName != std::string_view(portability)) continue;
+      info.flags = VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR;
+      info.enabledExtensionCount = 1;
+      info.ppEnabledExtensionNames = &portability;
+    }
     check(loaded->vkCreateInstance(&info, nullptr, &loaded->instance), "starting Vulkan");
     return loaded.release();
   }();

@@ -16,9 +16,10 @@ struct Api {
   /// Loads the API and creates the instance on first use, or throws a `SystemError` that says why.
   static const Api& get();
 
-  platform::SharedLibrary library{"libvulkan.so.1"};
+  platform::SharedLibrary library{platform::Library::vulkan};
   VkInstance instance = nullptr;
   KNAP_SYMBOL(vkCreateInstance);
+  KNAP_SYMBOL(vkEnumerateInstanceExtensionProperties);
   KNAP_SYMBOL(vkEnumeratePhysicalDevices);
   KNAP_SYMBOL(vkEnumerateDeviceExtensionProperties);
   KNAP_SYMBOL(vkGetPhysicalDeviceProperties2);

@@ -5,7 +5,7 @@
 namespace knap::vulkan {
 
 Batches::Batches(const Adapter& adapter, VkDevice device, SharedQueue& queue)
-    : device_(device), queue_(queue) {
+    : device_(device), queue_(queue), max_commands_(adapter.most_commands_in_a_batch()) {
   const VkSemaphoreTypeCreateInfo timeline{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
                                            .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
   const VkSemaphoreCreateInfo semaphore{VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &timeline};

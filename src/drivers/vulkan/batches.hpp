@@ -29,7 +29,7 @@ class Batches {
   void add(const Record& record) {
     std::unique_lock lock(mutex_);
     record(begin_command(lock));
-    if (++commands_ >= max_commands || should_submit()) submit();
+    if (++commands_ >= max_commands_ || should_submit()) submit();
   }
 
   SharedQueue& queue() const { return queue_; }
@@ -47,7 +47,6 @@ class Batches {
   void hold(int change);
 
  private:
-  static constexpr int max_commands = 64;
   static constexpr size_t batch_count = 8;
 
   /// With two batches in flight, the device does not wait for the host between them.
@@ -61,6 +60,7 @@ class Batches {
   const Api& api_ = Api::get();
   VkDevice device_;
   SharedQueue& queue_;
+  int max_commands_;
   VkSemaphore progress_ = nullptr;
   std::array<VkCommandBuffer, batch_count> batches_{};
 

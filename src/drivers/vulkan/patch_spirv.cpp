@@ -25,25 +25,42 @@ void add_float_controls(Words& words, const Adapter& adapter, const Target& targ
 
   Words capabilities;
   Words modes;
-  const auto control = [&](uint32_t bits, VkBool32 has_special_values, bool must_be_exact) {
-    const auto ask = [&](spv::Capability capability, spv::ExecutionMode mode) {
-      append(capabilities, spv::OpCapability, {capability});
-      append(modes, spv::OpExecutionMode, {first_mode[1], mode, bits});
-    };
-    if (has_special_values != 0)
-      ask(spv::CapabilitySignedZeroInfNanPreserve, spv::ExecutionModeSignedZeroInfNanPreserve);
-    if (!must_be_exact) return;
-    ask(spv::CapabilityDenormPreserve, spv::ExecutionModeDenormPreserve);
-    ask(spv::CapabilityRoundingModeRTE, spv::ExecutionModeRoundingModeRTE);
-  };
   const auto reproduces = [&](Exactness exactness) {
     return module.math == Math::reproducible && exactness != Exactness::none;
   };
-  if (module.any_operation(&ir::Op::is_half_intrinsic)) control(16, VK_TRUE, true);
-  control(32, adapter.properties12.shaderSignedZeroInfNanPreserveFloat32,
-          reproduces(features_of(target).f32));
-  control(64, adapter.properties12.shaderSignedZeroInfNanPreserveFloat64,
-          reproduces(features_of(target).f64));
+  // Each of these has an entry for 16, 32 and 64 bits.
+  using Widths = std::array<VkBool32, 3>;
+  const Widths exact{module.any_operation(&ir::Op::is_half_intrinsic),
+                     reproduces(features_of(target).f32), reproduces(features_of(target).f64)};
+  // Where widths are not independent, a mode for one must be set for the others too.
+  const auto tied = [&](VkShaderFloatControlsIndependence independence) {
+    if (independence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL) return exact;
+    const bool is_32_apart = independence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY;
+    const VkBool32 others = exact[0] | exact[2] | (is_32_apart ? 0 : exact[1]);
+    return Widths{others, is_32_apart ? exact[1] : others, others};
+  };
+  const VkPhysicalDeviceVulkan12Properties& has = adapter.properties12;
+  const Widths wanted_denormals = tied(has.denormBehaviorIndependence);
+  const Widths wanted_rounding = tied(has.roundingModeIndependence);
+  const Widths special_values{exact[0], has.shaderSignedZeroInfNanPreserveFloat32,
+                              has.shaderSignedZeroInfNanPreserveFloat64};
+  const Widths denormals{has.shaderDenormPreserveFloat16, has.shaderDenormPreserveFloat32,
+                         has.shaderDenormPreserveFloat64};
+  const Widths rounding{has.shaderRoundingModeRTEFloat16, has.shaderRoundingModeRTEFloat32,
+                        has.shaderRoundingModeRTEFloat64};
+  for (size_t i = 0; i < exact.size(); ++i) {
+    const auto ask_if = [&](VkBool32 asks, spv::Capability capability, spv::ExecutionMode mode) {
+      if (asks == 0) return;
+      append(capabilities, spv::OpCapability, {capability});
+      append(modes, spv::OpExecutionMode, {first_mode[1], mode, 16U << i});
+    };
+    ask_if(special_values[i], spv::CapabilitySignedZeroInfNanPreserve,
+           spv::ExecutionModeSignedZeroInfNanPreserve);
+    ask_if(wanted_denormals[i] & denormals[i], spv::CapabilityDenormPreserve,
+           spv::ExecutionModeDenormPreserve);
+    ask_if(wanted_rounding[i] & rounding[i], spv::CapabilityRoundingModeRTE,
+           spv::ExecutionModeRoundingModeRTE);
+  }
   words.insert(first_mode, modes.begin(), modes.end());
   words.insert(words.begin() + header_words, capabilities.begin(), capabilities.end());
 }

@@ -93,7 +93,8 @@ runtime::Toolchain toolchain_for(const Target& /*target*/) {
 std::vector<runtime::Candidate> list_devices() {
   std::vector<runtime::Candidate> found;
   for (const auto& adapter : Adapter::all())
-    found.push_back({std::to_string(found.size()), adapter->kind(), adapter->problem()});
+    found.push_back({std::to_string(found.size()), adapter->kind(), adapter->problem(), false,
+                     adapter->drawback()});
   return found;
 }
 

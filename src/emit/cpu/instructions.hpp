@@ -23,6 +23,9 @@ struct Instructions {
   std::string_view rsqrt_estimate = {};
   /// Multiplies the low halves of 64-bit lanes. GCC 12 would multiply all of each lane.
   std::string_view low_halves_product = {};
+  /// Convert between floats and 16-bit floats, from operand 1 to operand 0.
+  std::string_view from_float16 = {};
+  std::string_view to_float16 = {};
   /// Loads bytes or 16-bit values into 32-bit lanes. `{0}` is s or z, and `{1}` is b or w.
   std::string_view widening_load = {};
   /// Stores 32-bit lanes as bytes or 16-bit values. `{0}` is b or w.
@@ -49,6 +52,8 @@ inline Instructions instructions_of(Isa isa) {
               .fma_f64 = "__builtin_ia32_vfmaddpd256({0}, {1}, {2})",
               .rsqrt_estimate = "vrsqrtps",
               .low_halves_product = "vpmuludq",
+              .from_float16 = "vcvtph2ps %1, %0",
+              .to_float16 = "vcvtps2ph $0, %1, %0",
               .widening_load = "vpmov{0}x{1}d",
               .masked_load = "__builtin_ia32_maskloadd256((const {0}*)p, m)",
               .masked_store = "__builtin_ia32_maskstored256(({0}*)p, m, {2})",
@@ -62,6 +67,8 @@ inline Instructions instructions_of(Isa isa) {
               .fma_f64 = "__builtin_ia32_vfmaddpd512_mask({0}, {1}, {2}, -1, 4)",
               .rsqrt_estimate = "vrsqrt14ps",
               .low_halves_product = "vpmuludq",
+              .from_float16 = "vcvtph2ps %1, %0",
+              .to_float16 = "vcvtps2ph $0, %1, %0",
               .widening_load = "vpmov{0}x{1}d",
               .narrowing_store = "vpmovd{0}",
               .masked_load = "__builtin_ia32_loaddqusi512_mask((const int*)p, {2}, {1}(m))",
@@ -69,7 +76,15 @@ inline Instructions instructions_of(Isa isa) {
               .has_fast_masked_store = true,
               .streaming_store = "vmovntps",
               .streaming_fence = "__builtin_ia32_sfence();"};
-    case Isa::ptx: break;
+    case Isa::aarch64:
+      return {
+          .vector_register = "w",
+          .mask_bits =
+              R"(({{ a &= (vbool){{1, 2, 4, 8}}; __asm__("addv %s0, %0.4s" : "+w"(a)); a[0]; }}))",
+          .from_float16 = "fcvtl %0.4s, %1.4h",
+          .to_float16 = "fcvtn %0.4h, %1.4s"};
+    case Isa::ptx:
+    case Isa::amdgcn: break;
   }
   ir::internal_error("instruction set {} is not a CPU's", static_cast<int>(isa));
 }

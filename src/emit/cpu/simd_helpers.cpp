@@ -201,18 +201,26 @@ std::string SimdPrinter::float16_conversion(bool widens) {
       "vu16", fmt::format("typedef uint16_t vu16 __attribute__((vector_size({})));", 2 * lanes_));
   const std::string words = vector_type(Scalar::u32);
   const std::string floats = vector_type(Scalar::f32);
+  const auto convert = [&](std::string_view instruction, std::string_view operand) {
+    return fmt::format(R"(__asm__("{0}" : "={1}"(r) : "{1}"({2})))", instruction,
+                       instructions_.vector_register, operand);
+  };
   if (widens) {
     return helper("f16_to_f32", floats,
-                  fmt::format("({} a) {{\n  {} r;\n  __asm__(\"vcvtph2ps %1, %0\" : \"=v\"(r) : "
-                              "\"v\"(__builtin_convertvector(a, {})));\n  return r;\n}}",
-                              words, floats, halves));
+                  fmt::format("({} a) {{\n  {} r;\n  {};\n  return r;\n}}", words, floats,
+                              convert(instructions_.from_float16,
+                                      fmt::format("__builtin_convertvector(a, {})", halves))));
   }
-  return helper(
-      "f32_to_f16", words,
-      fmt::format("({0} a) {{\n  {1} h;\n  {2} r;\n  __asm__(\"vcvtps2ph $0, %1, %0\" : \"=v\"(h) "
-                  ": \"v\"(a));\n"
-                  "  __asm__(\"vpmovzxwd %1, %0\" : \"=v\"(r) : \"v\"(h));\n  return r;\n}}",
-                  floats, halves, words));
+  // GCC would widen in four steps.
+  const std::string widened =
+      instructions_.widening_load.empty()
+          ? fmt::format("return __builtin_convertvector(r, {});", words)
+          : fmt::format(
+                "{} w;\n  __asm__(\"vpmovzxwd %1, %0\" : \"=v\"(w) : \"v\"(r));\n  return w;",
+                words);
+  return helper("f32_to_f16", words,
+                fmt::format("({} a) {{\n  {} r;\n  {};\n  {}\n}}", floats, halves,
+                            convert(instructions_.to_float16, "a"), widened));
 }
 
 std::string SimdPrinter::rsqrt_estimate() {

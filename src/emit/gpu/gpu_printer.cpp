@@ -111,16 +111,24 @@ std::string GpuPrinter::ptx_atomic(Value v, std::string_view address) {
     operands += fmt::format(", %{}", gives_value ? i : i - 1);
     inputs += fmt::format(", \"{}\"({})", in_register, i == 2 ? 'a' : 'b');
   }
-  const std::string fence =
-      atomic.order == std::memory_order_seq_cst ? fmt::format("fence.sc.{}; ", scope) : "";
   const std::string_view verb = atomic.atomic == Atomic::load ? "ld"
                                 : gives_value                 ? "atom"
                                 : reduces                     ? "red"
                                                               : "st";
+  std::string before =
+      atomic.order == std::memory_order_seq_cst ? fmt::format("fence.sc.{}; ", scope) : "";
+  std::string after;
+  std::string ordering = fmt::format("{}.{}", ptx_order(atomic), scope);
+  if (!features_of(job_.target).has_ordered_atomics) {
+    const std::string fence = atomic.scope == Scope::device ? "membar.gl;" : "membar.cta;";
+    before = atomic.releases() || atomic.order == std::memory_order_seq_cst ? fence + " " : "";
+    after = atomic.acquires() ? " " + fence : "";
+    ordering = verb == "ld" || verb == "st" ? "volatile" : scope;
+  }
   const std::string assembly = fmt::format(
-      "  asm volatile(\"{}{}.{}.{}.{}.{} {};\"\n               : {} : {} : \"memory\");\n", fence,
-      verb, ptx_order(atomic), scope, ir::name_of(space_of(atomic)), ptx_operation(atomic),
-      operands, gives_value ? fmt::format("\"={}\"(old)", in_register) : "", inputs);
+      "  asm volatile(\"{}{}.{}.{}.{} {};{}\"\n               : {} : {} : \"memory\");\n", before,
+      verb, ordering, ir::name_of(space_of(atomic)), ptx_operation(atomic), operands, after,
+      gives_value ? fmt::format("\"={}\"(old)", in_register) : "", inputs);
   const std::string body =
       gives_value ? fmt::format("  {} old;\n{}  return old;\n", type, assembly) : assembly;
   return helper((reduces ? "unread_" : "") + atomic_name(atomic), gives_value ? type : "void",

@@ -1,4 +1,5 @@
-// OpenCL C 1.2. That version has no subgroups, so they come from PTX or from Intel's extension.
+// OpenCL C 1.2. That version has no subgroups, so they come from PTX, from AMD's built-in
+// functions or from Intel's extension.
 #include "emit/gpu/dialects.hpp"
 #include "emit/gpu/gpu_printer.hpp"
 #include "passes/prepare/check_limits.hpp"
@@ -38,10 +39,10 @@ constexpr GpuSpelling with_intel_subgroups{
                    "native_to_half({})"},
 };
 
-constexpr GpuSpelling with_ptx = [] {
+constexpr GpuSpelling with_helpers = [] {
   GpuSpelling spelling = with_intel_subgroups;
   spelling.subgroup_barrier = "sub_group_wait()";
-  spelling.any = "sub_group_bits({})";
+  spelling.any = "(sub_group_bits({}) != 0)";
   spelling.ballot = "sub_group_bits({})";
   spelling.shuffles = {"sub_group_read({}, {})"};
   return spelling;
@@ -59,6 +60,20 @@ static inline uint sub_group_read(uint value, int lane) {
   asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(value) : "r"(lane));
   return value;
 }
+)";
+
+// `{0}` is the number of lanes. Comparison 33 is "not equal", and older compilers have no other
+// ballot. A permute counts its lanes in bytes.
+constexpr std::string_view amd_subgroups = R"(
+static inline void sub_group_wait(void) {{
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}}
+static inline ulong sub_group_bits(int holds) {{ return __builtin_amdgcn_uicmp(holds, 0, 33); }}
+static inline uint sub_group_read(uint value, int lane) {{
+  return __builtin_amdgcn_ds_bpermute((lane & ({0} - 1)) * 4, value);
+}}
 )";
 
 constexpr std::string_view half_conversions = R"(
@@ -86,7 +101,8 @@ bool orders_the_device(const Op& op) {
 class OpenClPrinter final : public GpuPrinter {
  public:
   explicit OpenClPrinter(const Job& job)
-      : GpuPrinter(job, opencl, takes_ptx(job.target) ? with_ptx : with_intel_subgroups) {}
+      : GpuPrinter(job, opencl,
+                   info_of(job.target).isa != Isa::unknown ? with_helpers : with_intel_subgroups) {}
 
  private:
   bool uses_subgroups() const {
@@ -105,6 +121,8 @@ class OpenClPrinter final : public GpuPrinter {
     }
     text += "#pragma OPENCL FP_CONTRACT OFF\n";
     if (takes_ptx(job_.target) && uses_subgroups()) text += ptx_subgroups;
+    if (info_of(job_.target).isa == Isa::amdgcn && uses_subgroups())
+      text += fmt::format(amd_subgroups, job_.target.subgroup_size);
     if (!takes_ptx(job_.target) && module_.any_operation(&Op::is_half_intrinsic))
       text += half_conversions;
     if (!takes_ptx(job_.target) && uses(orders_the_device)) text += device_fence;
@@ -121,7 +139,7 @@ class OpenClPrinter final : public GpuPrinter {
         (module_.max_registers > 0 || is_arithmetic_heavy(module_.kernel())))
       return "__kernel void " + source_.entry;
     const std::string lanes =
-        uses_subgroups() && !takes_ptx(job_.target)
+        uses_subgroups() && info_of(job_.target).isa == Isa::unknown
             ? fmt::format(", intel_reqd_sub_group_size({})", job_.target.subgroup_size)
             : "";
     return fmt::format("__kernel __attribute__((reqd_work_group_size({}, 1, 1){}))\nvoid {}",

@@ -23,8 +23,20 @@ Source Assembler::assemble() {
   writer_.add(Writer::modes, spv::OpExecutionMode,
               {kernel, spv::ExecutionModeLocalSize, threads, 1, 1});
   writer_.add(Writer::modes, spv::OpExecutionMode, {kernel, spv::ExecutionModeContractionOff});
+  if (module_.any_operation(&ir::Op::is_subgroup_operation)) declare_subgroups(kernel);
   source_.text = writer_.finish();
   return std::move(source_);
+}
+
+// Intel's is the only driver that takes SPIR-V and can be told a subgroup size.
+void Assembler::declare_subgroups(Id kernel) {
+  for (const spv::Capability each : {spv::CapabilityGroups, spv::CapabilitySubgroupDispatch,
+                                     spv::CapabilitySubgroupShuffleINTEL})
+    writer_.require(each);
+  writer_.add(Writer::extensions, spv::OpExtension, with_text({}, "SPV_INTEL_subgroups"));
+  writer_.add(
+      Writer::modes, spv::OpExecutionMode,
+      {kernel, spv::ExecutionModeSubgroupSize, static_cast<uint32_t>(job_.target.subgroup_size)});
 }
 
 Id Assembler::instruction(spv::Op opcode, Id type, Words operands) {

@@ -30,6 +30,7 @@ class Assembler {
 
   // assembler.cpp: functions and control flow.
   void assemble_function(const ir::Function& function);
+  void declare_subgroups(Id kernel);
   Id result_type(const ir::Function& function);
   std::vector<Id> declare_parameters(Words& head);
   void control(Value v);
@@ -52,6 +53,7 @@ class Assembler {
   Id address(const ir::Op& access);
   Id access(const ir::Op& access);
   Id atomic(const ir::Op& update);
+  Id ballot(Id holds);
   Id call(const ir::Op& called);
   void touch_local_arrays();
   Id word(uint32_t value) { return writer_.constant(ir::Scalar::u32, value); }

@@ -236,6 +236,18 @@ Id Assembler::atomic(const ir::Op& update) {
   return 0;
 }
 
+// Each lane adds its own bit. There are at most 32.
+Id Assembler::ballot(Id holds) {
+  const Id type = writer_.type(Scalar::u32);
+  const Id lane = instruction(
+      spv::OpBitwiseAnd, type,
+      {built_in(spv::BuiltInLocalInvocationId, 0), word(job_.target.subgroup_size - 1)});
+  const Id bit = instruction(spv::OpShiftLeftLogical, type,
+                             {instruction(spv::OpSelect, type, {holds, word(1), word(0)}), lane});
+  return instruction(spv::OpGroupIAdd, type,
+                     {word(spv::ScopeSubgroup), spv::GroupOperationReduce, bit});
+}
+
 Id Assembler::call(const ir::Op& called) {
   const ir::Function& callee = module_.functions[called.index];
   Words operands{function_ids_[called.index]};
@@ -284,11 +296,20 @@ Id Assembler::operation(Value v) {
     case Opcode::streaming_store:
     case Opcode::store: return access(each);
     case Opcode::atomic: return atomic(each);
-    case Opcode::barrier:
+    case Opcode::barrier: {
+      const Id scope =
+          word(each.scope == Scope::subgroup ? spv::ScopeSubgroup : spv::ScopeWorkgroup);
       append(body_, spv::OpControlBarrier,
-             {word(spv::ScopeWorkgroup), word(spv::ScopeWorkgroup),
-              word(semantics_of(std::memory_order_seq_cst))});
+             {scope, scope, word(semantics_of(std::memory_order_seq_cst))});
       return 0;
+    }
+    case Opcode::shuffle:
+      return instruction(spv::OpSubgroupShuffleINTEL, writer_.type(each.type),
+                         {ids_[each.args[0]], ids_[each.args[1]]});
+    case Opcode::ballot: return convert(ballot(ids_[each.args[0]]), Scalar::u32, each.type);
+    case Opcode::any:
+      return instruction(spv::OpGroupAny, writer_.type(each.type),
+                         {word(spv::ScopeSubgroup), ids_[each.args[0]]});
     case Opcode::call: return call(each);
     case Opcode::lookup:
     case Opcode::address:
@@ -301,9 +322,6 @@ Id Assembler::operation(Value v) {
     case Opcode::subgroup_id:
     case Opcode::lane:
     case Opcode::assume_uniform:
-    case Opcode::shuffle:
-    case Opcode::ballot:
-    case Opcode::any:
     case Opcode::raw:
     case Opcode::print:
     case Opcode::assertion:

@@ -61,8 +61,10 @@ Id Writer::string(std::string_view text) {
 }
 
 std::string Writer::finish() const {
-  constexpr uint32_t version_1_0 = 0x10000;
-  Words words{spv::MagicNumber, version_1_0, 0, next_id_, 0};
+  // Only a fixed subgroup size needs version 1.1.
+  const uint32_t version =
+      capabilities_.contains(spv::CapabilitySubgroupDispatch) ? 0x10100 : 0x10000;
+  Words words{spv::MagicNumber, version, 0, next_id_, 0};
   for (const spv::Capability each : capabilities_) append(words, spv::OpCapability, {each});
   for (const Words& section : sections_) words.insert(words.end(), section.begin(), section.end());
   return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint32_t)};

@@ -22,7 +22,17 @@ Words with_text(Words operands, std::string_view text);
 class Writer {
  public:
   /// In the order that a module must have them.
-  enum Section : uint8_t { imports, entries, modes, strings, names, decorations, globals, code };
+  enum Section : uint8_t {
+    extensions,
+    imports,
+    entries,
+    modes,
+    strings,
+    names,
+    decorations,
+    globals,
+    code
+  };
 
   Id new_id() { return next_id_++; }
   void add(Section section, spv::Op opcode, const Words& operands) {

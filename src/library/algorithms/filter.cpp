@@ -73,17 +73,16 @@ Ranks rank_rows(const Var<uint32_t>& kept, const Tiling& tiling) {
   return ranks;
 }
 
-void compact_tile(const Array& in, const Array& out, const Array& count,
-                  const TileStatus& tile_status, const Index& size, const Index& out_size,
-                  const Tiling& tiling, int parts, Scalar counter, Dropped dropped,
-                  ScanPhase phase) {
+void compact_tile(const Array& in, const Array& out, const Array& count, const Lookback& memory,
+                  const Index& size, const Index& out_size, const Tiling& tiling, int parts,
+                  Scalar counter, Dropped dropped) {
   const Apply add = by_scalar(ScalarOp::add);
-  const Index number = claim_tile(phase, tile_status, layout_for({counter}));
+  const TileTurn turn(memory.turns);
+  const Index& number = turn.tile();
   const ItemValues tile = read_tile(in, tiling, number * tiling.size(), size);
   const Ranks ranks = rank_rows(tile.kept, tiling);
   const Prefix in_tile = across_subgroups({detail::copy(ranks.total.knap_ref(), counter)}, add);
-  const DecoupledLookback lookback(phase, tile_status, number, in_tile.total, add);
-  if (phase == ScanPhase::reduce) return;
+  const DecoupledLookback lookback(memory, turn, in_tile.total, add);
 
   const int at_a_time = std::max(tiling.rows / parts, 1);
   const int capacity = at_a_time * tiling.lanes * tiling.vector_width;
@@ -136,10 +135,9 @@ Shared<uint32_t> lists_of_set_bits() {
 
 /// The CPU's kernel, whose group is one subgroup of up to 16 lanes. A shuffle packs each row, and
 /// the whole row is stored.
-void compact_rows(const Array& in, const Array& out, const Array& count,
-                  const TileStatus& tile_status, const Index& size, const Index& out_size,
-                  const Tiling& chunk, int /*parts*/, Scalar counter, Dropped dropped,
-                  ScanPhase phase) {
+void compact_rows(const Array& in, const Array& out, const Array& count, const Lookback& memory,
+                  const Index& size, const Index& out_size, const Tiling& chunk, int /*parts*/,
+                  Scalar counter, Dropped dropped) {
   const bool keeps_rest = dropped == Dropped::follow;
   const ScratchArray packed(detail::Space::shared, in.layout(), chunk.size() * (keeps_rest ? 2 : 1),
                             "packed");
@@ -157,16 +155,15 @@ void compact_rows(const Array& in, const Array& out, const Array& count,
   };
   Var<int> total;
   Var<int> rest_end = chunk.size();
-  const Index number = claim_tile(phase, tile_status, layout_for({counter}));
+  const TileTurn turn(memory.turns);
+  const Index& number = turn.tile();
   each_row(in, chunk, number * chunk.size(), size, [&](const Var<int>&, const Element& element) {
     const Var<uint32_t> kept = cast<uint32_t>(subgroup::ballot(is_kept(element)));
     pack(element.value, kept, total);
     if (keeps_rest) pack(element.value, kept ^ ((1U << chunk.lanes) - 1), rest_end);
   });
-  const DecoupledLookback lookback(phase, tile_status, number,
-                                   {detail::copy(total.knap_ref(), counter)},
+  const DecoupledLookback lookback(memory, turn, {detail::copy(total.knap_ref(), counter)},
                                    by_scalar(ScalarOp::add));
-  if (phase == ScanPhase::reduce) return;
   const Index first = first_position(number, lookback.exclusive_prefix(), total, count, dropped);
   write_packed(out, out_size, first, packed, 0, total);
   if (keeps_rest)
@@ -183,15 +180,12 @@ void run_compaction(const ArrayCall& call, const HostArray& in, const HostArray&
       call.is_on_gpu() ? Tiling::of(call, in, 0, policy.tile) : Tiling::for_core(policy.tile);
   const int64_t tiles = tiling.tiles_in(in->size());
   const Layout& counter = position_layout(in->size());
-  const auto add =
-      can_look_back(call.target()) ? nullptr : call.trace({by_scalar(ScalarOp::add), &counter});
-  launch_with_lookback(
-      call, tiles, counter, add, [&](ScanPhase phase, const HostTileStatus& tile_status) {
-        launch(call, {"filter", Groups{tiles, tiling.items()}},
-               call.is_on_gpu() ? compact_tile : compact_rows, In{in}, Out{out}, Out{count},
-               tile_status, in->size(), out->size(), CompileTime{tiling}, CompileTime{policy.parts},
-               CompileTime{counter.fields[0].type}, CompileTime{dropped}, CompileTime{phase});
-      });
+  launch_with_lookback(call, tiles, counter, [&](const HostLookback& memory) {
+    launch(call, {"filter", Groups{tiles, tiling.items()}},
+           call.is_on_gpu() ? compact_tile : compact_rows, In{in}, Out{out}, Out{count}, memory,
+           in->size(), out->size(), CompileTime{tiling}, CompileTime{policy.parts},
+           CompileTime{counter.fields[0].type}, CompileTime{dropped});
+  });
 }
 
 }  // namespace

@@ -5,7 +5,6 @@ namespace {
 
 constexpr int64_t tree_size = 8;
 constexpr int64_t trees_per_item = 16;
-constexpr int64_t run_length = 16;
 
 std::vector<Element> read_spaced(const Array& in, const Index& first, int64_t count, int64_t step) {
   std::vector<Position> positions;
@@ -67,31 +66,56 @@ void scan_own_run(const Array& in, const Array& out, const Array& scanned_totals
 
 }  // namespace
 
+FixedChunk fixed_chunk(bool commutes, int64_t length) {
+  const int64_t width = commutes && length >= 1024 ? 32 : 1;
+  return {width * tree_size * trees_per_item, width};
+}
+
+void fold_chunks(const Reduction& reduction, const HostArray& in, const Reduction::Partials& totals,
+                 int64_t rows, int64_t length, FixedChunk chunk) {
+  const int64_t chunks = std::max<int64_t>(divide_up(length, chunk.size), 1);
+  launch(reduction.call,
+         {"reduce_in_order",
+          chunk.totals > 1 ? Items{rows * chunks, chunk.totals} : Items{rows * chunks}},
+         fold_share, In{in}, Out{totals.written}, reduction.start, reduction.op, length, chunks,
+         CompileTime{chunk.totals}, CompileTime{totals.initial});
+}
+
 void reduce_in_fixed_order(const Reduction& reduction, const HostArray& in, const HostArray& out,
                            int64_t length) {
-  const int64_t width = reduction.commutes && length >= 1024 ? 32 : 1;
-  const int64_t chunks =
-      std::max<int64_t>(divide_up(length, width * tree_size * trees_per_item), 1);
-  const int64_t all = out->size() * chunks;
-  const bool is_last = chunks * width == 1;
-  const Reduction::Partials totals =
-      is_last ? Reduction::Partials{out, out, reduction.initial} : reduction.partials(all * width);
-  launch(reduction.call, {"reduce_in_order", width > 1 ? Items{all, width} : Items{all}},
-         fold_share, In{in}, Out{totals.written}, reduction.start, reduction.op, length, chunks,
-         CompileTime{width}, CompileTime{totals.initial});
-  if (!is_last) reduce_in_fixed_order(reduction, totals.read, out, chunks * width);
+  const FixedChunk chunk = fixed_chunk(reduction.commutes, length);
+  const int64_t per_row = std::max<int64_t>(divide_up(length, chunk.size), 1) * chunk.totals;
+  const Reduction::Partials totals = per_row == 1 ? Reduction::Partials{out, out, reduction.initial}
+                                                  : reduction.partials(out->size() * per_row);
+  fold_chunks(reduction, in, totals, out->size(), length, chunk);
+  if (per_row > 1) reduce_in_fixed_order(reduction, totals.read, out, per_row);
+}
+
+HostArray fold_runs(const ArrayCall& call, const HostArray& in, int64_t count,
+                    const std::shared_ptr<const tracing::Lambda>& op) {
+  const HostArray totals = call.allocate(*in->layout, count);
+  launch(call, {"totals_in_order", scalar_launch(call, count)}, fold_whole_run, In{in}, Out{totals},
+         op);
+  return totals;
+}
+
+void scan_runs(const ArrayCall& call, const HostArray& in, const HostArray& out,
+               const HostArray& scanned_totals, const HostValue& start,
+               const std::shared_ptr<const tracing::Lambda>& op) {
+  launch(call, {"scan_in_order", scalar_launch(call, divide_up(in->size(), run_length))},
+         scan_own_run, In{in}, Out{out}, In{scanned_totals}, op, start, in->size());
 }
 
 void scan_in_fixed_order(const ArrayCall& call, const HostArray& in, const HostArray& out,
                          const HostValue& start, const std::shared_ptr<const tracing::Lambda>& op) {
   if (in->size() == 0) return;
-  const int64_t runs = divide_up(in->size(), run_length);
-  const HostArray totals = call.allocate(*in->layout, runs - 1);
-  launch(call, {"totals_in_order", scalar_launch(call, runs - 1)}, fold_whole_run, In{in},
-         Out{totals}, op);
-  scan_in_fixed_order(call, totals, totals, {layout_for(std::vector<Scalar>()), nullptr}, op);
-  launch(call, {"scan_in_order", scalar_launch(call, runs)}, scan_own_run, In{in}, Out{out},
-         In{totals}, op, start, in->size());
+  const HostArray totals = fold_runs(call, in, divide_up(in->size(), run_length) - 1, op);
+  scan_in_fixed_order(call, totals, totals, HostValue::optional(*in->layout, nullptr), op);
+  scan_runs(call, in, out, totals, start, op);
 }
 
 }  // namespace knap::library
+
+bool knap::detail::is_in_fixed_order(const Layout& total, CallOptions options) {
+  return options.math == Math::reproducible && library::has_floats(total);
+}

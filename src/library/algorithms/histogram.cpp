@@ -148,7 +148,9 @@ UntypedSpan count_bins(const HostArray& given_bins, const HostArray& given_weigh
       is_weighted ? zipped(bin_indices, converted(weights, total, options), options) : bin_indices;
   const HostArray in =
       needs_fixed_order(call, total) ? flat(both, options) : flat_in_any_order(both, options);
-  const bool has_atomics = total.size == 4 || call.target().has_64_bit_atomics;
+  const bool has_atomics =
+      total.size == 4 || (call.target().has_64_bit_atomics &&
+                          (!is_weighted || features_of(call.target()).has_shared_64_bit_atomics));
   HostArray totals = needs_fixed_order(call, total)
                          ? nullptr
                          : count_bins_serially(call, in, is_weighted, total, count);

@@ -166,17 +166,17 @@ struct HostMergeOutput {
 struct MergeForm {
   MergeKind kind;
   bool has_values;
-  ScanPhase phase;
+
   /// The type in which results are counted.
   Scalar counter;
 };
 
 void merge_in_tile(const Array& keys, const Array& values, const Array& cuts,
-                   const MergeOutput& result, const TileStatus& status, const Apply& comes_before,
+                   const MergeOutput& result, const Lookback& memory, const Apply& comes_before,
                    const Index& middle, const Index& end, TilePolicy shape, MergeForm form) {
   const bool keeps_all = form.kind == MergeKind::all;
-  const Index tile =
-      keeps_all ? group_id() : claim_tile(form.phase, status, layout_for({form.counter}));
+  const TileTurn turn(memory.turns);
+  const Index& tile = turn.tile();
   const MergeRanges ranges(cuts, tile, middle, end, cut_spacing(shape, form.kind));
   const ScratchArray staged(detail::Space::shared, keys.layout(), shape.size(), "keys");
   const auto read = [&](const std::vector<Var<int>>& offsets, bool is_whole) {
@@ -245,9 +245,7 @@ void merge_in_tile(const Array& keys, const Array& values, const Array& cuts,
   }
   const Apply add = by_scalar(ScalarOp::add);
   const Prefix ranks = across_items(detail::scalars_of(popcount(kept)), add);
-  const DecoupledLookback lookback(form.phase, status, tile,
-                                   {detail::copy(ranks.total[0], form.counter)}, add);
-  if (form.phase == ScanPhase::reduce) return;
+  const DecoupledLookback lookback(memory, turn, {detail::copy(ranks.total[0], form.counter)}, add);
   Var<int> next = select(as<bool>(ranks.before.is_present), as<int>(ranks.before.value[0]), 0);
   for (int k = 0; k < shape.per_item; ++k)
     if_((kept & 1U << k) != 0U, [&] { staged.store(next++, own[k].first); });
@@ -261,11 +259,11 @@ void merge_in_tile(const Array& keys, const Array& values, const Array& cuts,
 /// The CPU's kernel, in which one item runs through the tile with no branches. A step waits for the
 /// one before it, so the item takes turns between several parts of the tile.
 void merge_in_chunk(const Array& keys, const Array& values, const Array& cuts,
-                    const MergeOutput& result, const TileStatus& status, const Apply& comes_before,
+                    const MergeOutput& result, const Lookback& memory, const Apply& comes_before,
                     const Index& middle, const Index& end, TilePolicy shape, MergeForm form) {
   const bool keeps_all = form.kind == MergeKind::all;
-  const Index tile =
-      keeps_all ? group_id() : claim_tile(form.phase, status, layout_for({form.counter}));
+  const TileTurn turn(memory.turns);
+  const Index& tile = turn.tile();
   const MergeRanges ranges(cuts, tile, middle, end, cut_spacing(shape, form.kind));
   const auto stage = [&](const Array& from, std::string_view name) {
     const ScratchArray staged(detail::Space::shared, from.layout(), shape.size() + 1, name);
@@ -319,10 +317,8 @@ void merge_in_chunk(const Array& keys, const Array& values, const Array& cuts,
   for (int p = 0; p < parts; ++p) total += kept[p];
   std::pair<Index, Var<int>> place{tile * shape.size(), total};
   if (!keeps_all) {
-    const DecoupledLookback lookback(form.phase, status, tile,
-                                     {detail::copy(total.knap_ref(), form.counter)},
+    const DecoupledLookback lookback(memory, turn, {detail::copy(total.knap_ref(), form.counter)},
                                      by_scalar(ScalarOp::add));
-    if (form.phase == ScanPhase::reduce) return;
     place = result.place(tile, lookback, total);
   }
   if_(local_id() == 0, [&] {
@@ -372,16 +368,14 @@ knap::detail::Results knap::detail::merge_arrays(MergeKind kind, const std::arra
         prepared_cuts(call, tiles + 1, tile_cut,
                       {{keys}, {middle, size, spacing}, {static_cast<int>(kind)}, comes_before});
     const Layout& counter = position_layout(size);
-    const auto run = [&](ScanPhase phase, const HostTileStatus& status) {
+    const auto run = [&](const HostLookback& memory) {
       launch(call, {"merge", Groups{tiles, shape.items}},
              call.is_on_gpu() ? merge_in_tile : merge_in_chunk, In{keys}, In{values}, In{cuts},
-             HostMergeOutput{out, count, bound}, status, comes_before, middle, size,
-             CompileTime{shape},
-             CompileTime{MergeForm{kind, has_values, phase, counter.fields[0].type}});
+             HostMergeOutput{out, count, bound}, memory, comes_before, middle, size,
+             CompileTime{shape}, CompileTime{MergeForm{kind, has_values, counter.fields[0].type}});
     };
-    if (kind == MergeKind::all) return run(ScanPhase::downsweep, {count});
-    launch_with_lookback(call, tiles, counter, call.trace(scalar_operator(ScalarOp::add, counter)),
-                         run);
+    if (kind == MergeKind::all) return run({{count}, {}});
+    launch_with_lookback(call, tiles, counter, run);
   };
   const ResultParts parts{keys->layout, has_values ? values->layout : nullptr};
   const std::initializer_list<Reads> reads{{keys, false, comes_before.get()}, {values}};

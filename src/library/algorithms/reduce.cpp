@@ -278,8 +278,8 @@ void reduce_into(const Reduction& reduction, const HostArray& in, const HostArra
     std::vector<Scalar> types = types_of(reduction.start.layout);
     if (reduction.initial != InitialValue::identity) types.push_back(Scalar::boolean);
     launch(call, {"reduce", Groups{chunks, tiling.items()}}, fold_and_gather, In{in}, Out{out},
-           HostTileStatus::of(call, chunks - 1, layout_for(types), false), reduction.start,
-           reduction.op, length, chunk_tiles, CompileTime{tiling}, CompileTime{reduction.commutes},
+           HostTileStatus::of(call, chunks - 1, layout_for(types)), reduction.start, reduction.op,
+           length, chunk_tiles, CompileTime{tiling}, CompileTime{reduction.commutes},
            CompileTime{reduction.initial});
     // A rehearsal of several chunks also covers more chunks than can be gathered.
     if (chunks == 1 || !detail::is_stand_in(*call.device)) return;

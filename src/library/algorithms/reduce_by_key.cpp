@@ -119,12 +119,12 @@ class PackedRuns {
 /// to compute, vectors compute them first. Otherwise the item reads them, and so overlaps the wait
 /// for memory with its own work.
 void reduce_chunk_by_key(const Array& in, const Array& out, const Array& count,
-                         const TileStatus& tile_status, const Apply& op, const Index& size,
-                         const Index& out_size, const Tiling& chunk, RunFormat format,
-                         ScanPhase phase) {
+                         const Lookback& memory, const Apply& op, const Index& size,
+                         const Index& out_size, const Tiling& chunk, RunFormat format) {
   const Apply scan = within_runs(op, format.carried);
   const Layout& operand = format.operand_layout(in.layout());
-  const Index tile = claim_tile(phase, tile_status, operand);
+  const TileTurn turn(memory.turns);
+  const Index& tile = turn.tile();
   const Index first = tile * chunk.size();
   const Var<int> length = cast<int>(clamp(size - first, 0, chunk.size()));
   const PackedRuns runs(in.layout(), chunk.size(), 0);
@@ -160,19 +160,18 @@ void reduce_chunk_by_key(const Array& in, const Array& out, const Array& count,
     total.store(0, format.operand(run, number));
   });
   barrier();
-  const DecoupledLookback lookback(phase, tile_status, tile, total.load(0), scan);
-  if (phase != ScanPhase::reduce)
-    runs.write_out(out, out_size, count, tile, lookback.exclusive_prefix(), scan, format);
+  const DecoupledLookback lookback(memory, turn, total.load(0), scan);
+  runs.write_out(out, out_size, count, tile, lookback.exclusive_prefix(), scan, format);
 }
 
 /// The GPU's kernel, in which each item takes consecutive elements.
 void reduce_tile_by_key(const Array& in, const Array& out, const Array& count,
-                        const TileStatus& tile_status, const Apply& op, const Index& size,
-                        const Index& out_size, const Tiling& tiling, RunFormat format,
-                        ScanPhase phase) {
+                        const Lookback& memory, const Apply& op, const Index& size,
+                        const Index& out_size, const Tiling& tiling, RunFormat format) {
   const Apply scan = within_runs(op, format.carried);
   const auto key_of = [&](const Scalars& element) { return format.key_of(element); };
-  const Index tile = claim_tile(phase, tile_status, format.operand_layout(in.layout()));
+  const TileTurn turn(memory.turns);
+  const Index& tile = turn.tile();
   const Index first = tile * tiling.size();
   const int per_item = tiling.per_item();
   const Index own_first = first + local_id() * per_item;
@@ -196,8 +195,7 @@ void reduce_tile_by_key(const Array& in, const Array& out, const Array& count,
   Scalars own_total = operand_at(0);
   for (int k = 1; k < per_item; ++k) own_total = combine(scan, own_total, operand_at(k));
   const Prefix in_tile = across_items(own_total, scan);
-  const DecoupledLookback lookback(phase, tile_status, tile, in_tile.total, scan);
-  if (phase == ScanPhase::reduce) return;
+  const DecoupledLookback lookback(memory, turn, in_tile.total, scan);
 
   const PackedRuns runs(in.layout(), tiling.size(), per_item);
   const auto starts_in = [](const Scalars& total) {
@@ -281,18 +279,14 @@ void reduce_runs(const ArrayCall& call, const HostArray& keys, const HostArray& 
   types.push_back(counter);
   const Layout& total = layout_for(types);
   const auto traced = call.trace(op);
-  const auto scan =
-      can_look_back(call.target()) ? nullptr : call.trace({within_runs(op.apply, carried), &total});
   const int64_t tiles = tiling.tiles_in(keys->size());
-  launch_with_lookback(
-      call, tiles, total, scan, [&](ScanPhase phase, const HostTileStatus& status) {
-        launch(call, {"reduce_by_key", Groups{tiles, tiling.items()}},
-               call.is_on_gpu() ? reduce_tile_by_key : reduce_chunk_by_key, In{both}, Out{out},
-               Out{count}, status, traced, keys->size(), out->size(), CompileTime{tiling},
-               CompileTime{RunFormat{static_cast<int>(key_fields), static_cast<int>(carried),
-                                     counter == Scalar::i64 ? 1 : 0}},
-               CompileTime{phase});
-      });
+  launch_with_lookback(call, tiles, total, [&](const HostLookback& memory) {
+    launch(call, {"reduce_by_key", Groups{tiles, tiling.items()}},
+           call.is_on_gpu() ? reduce_tile_by_key : reduce_chunk_by_key, In{both}, Out{out},
+           Out{count}, memory, traced, keys->size(), out->size(), CompileTime{tiling},
+           CompileTime{RunFormat{static_cast<int>(key_fields), static_cast<int>(carried),
+                                 counter == Scalar::i64 ? 1 : 0}});
+  });
 }
 
 }  // namespace knap::library

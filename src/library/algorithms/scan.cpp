@@ -56,14 +56,14 @@ Maybe from_start(const Scalars& start, const Maybe& before, const Apply& op) {
                        : maybe(combine_present(op, maybe(start, true), before).value, true);
 }
 
-void scan_tile(const Array& in, const Array& out, const TileStatus& tile_status, const Apply& op,
-               const Scalars& start, const Index& size, const Tiling& tiling, ScanPhase phase) {
-  const Index tile = claim_tile(phase, tile_status, in.layout());
+void scan_tile(const Array& in, const Array& out, const Lookback& memory, const Apply& op,
+               const Scalars& start, const Index& size, const Tiling& tiling) {
+  const TileTurn turn(memory.turns);
+  const Index& tile = turn.tile();
   const Index first = tile * tiling.size();
   const ScannedRun run = scan_run(read_tile(in, tiling, first, size).values, tiling, op);
   const Prefix in_tile = across_subgroups(run.total, op);
-  const DecoupledLookback lookback(phase, tile_status, tile, in_tile.total, op);
-  if (phase == ScanPhase::reduce) return;
+  const DecoupledLookback lookback(memory, turn, in_tile.total, op);
   const Maybe before =
       from_start(start, combine_present(op, lookback.exclusive_prefix(), in_tile.before), op);
   std::vector<Scalars> results;
@@ -74,10 +74,11 @@ void scan_tile(const Array& in, const Array& out, const TileStatus& tile_status,
 
 /// The CPU's kernel, whose group is one subgroup. The chunk stays in the core's cache during the
 /// look-back.
-void scan_rows(const Array& in, const Array& out, const TileStatus& tile_status, const Apply& op,
-               const Scalars& start, const Index& size, const Tiling& chunk, ScanPhase phase) {
+void scan_rows(const Array& in, const Array& out, const Lookback& memory, const Apply& op,
+               const Scalars& start, const Index& size, const Tiling& chunk) {
   const ScratchArray scanned(detail::Space::shared, in.layout(), chunk.size(), "scanned");
-  const Index tile = claim_tile(phase, tile_status, in.layout());
+  const TileTurn turn(memory.turns);
+  const Index& tile = turn.tile();
   const Index first = tile * chunk.size();
   // Start from a real value, so that the operator never sees an invented one.
   const Scalars total = detail::copy(in.load(first));
@@ -85,13 +86,12 @@ void scan_rows(const Array& in, const Array& out, const TileStatus& tile_status,
     const Maybe before_row = maybe(total, row > 0);
     const Scalars in_row = detail::scan_lanes(element.value, op);
     scanned.store(row + subgroup::lane(), combine_present(op, before_row, in_row));
-    if (phase != ScanPhase::reduce) out.prefetch(first + row, 0);  // overlaps reading the input
+    out.prefetch(first + row, 0);  // overlaps reading the input
     detail::assign_each(
         total, combine_present(op, before_row,
                                shuffle_each(detail::Shuffle::index, in_row, chunk.lanes - 1)));
   });
-  const DecoupledLookback lookback(phase, tile_status, tile, total, op);
-  if (phase == ScanPhase::reduce) return;
+  const DecoupledLookback lookback(memory, turn, total, op);
   const Maybe before = from_start(start, lookback.exclusive_prefix(), op);
   const int shift = start.empty() ? 0 : 1;
   subgroup::barrier();
@@ -129,13 +129,12 @@ void scan_into(const ArrayCall& call, const HostArray& in, const HostArray& out,
   const int64_t tiles = tiling.tiles_in(in->size());
   const HostValue first = HostValue::optional(layout, start);
   if (needs_fixed_order(call, layout)) return scan_in_fixed_order(call, in, out, first, op);
-  launch_with_lookback(
-      call, tiles, layout, op, [&](ScanPhase phase, const HostTileStatus& tile_status) {
-        launch(call,
-               {"scan", Groups{tiles, tiling.items()}, scan_registers(layout, in->cost + op->cost)},
-               call.is_on_gpu() ? scan_tile : scan_rows, In{in}, Out{out}, tile_status, op, first,
-               in->size(), CompileTime{tiling}, CompileTime{phase});
-      });
+  launch_with_lookback(call, tiles, layout, [&](const HostLookback& memory) {
+    launch(call,
+           {"scan", Groups{tiles, tiling.items()}, scan_registers(layout, in->cost + op->cost)},
+           call.is_on_gpu() ? scan_tile : scan_rows, In{in}, Out{out}, memory, op, first,
+           in->size(), CompileTime{tiling});
+  });
 }
 
 }  // namespace knap::library

@@ -21,17 +21,17 @@ void write_scan(const SegmentedTile& tile, TilePolicy shape, const Array& out, c
 }
 
 /// An element of `in` is a value and whether it is a head.
-void scan_flagged_tile(const Array& in, const Array& out, const TileStatus& status, const Apply& op,
-                       const Scalars& start, const Index& size, TilePolicy shape, ScanPhase phase) {
+void scan_flagged_tile(const Array& in, const Array& out, const Lookback& memory, const Apply& op,
+                       const Scalars& start, const Index& size, TilePolicy shape) {
   const Layout& value = in.part(0).layout();
-  const Index number = claim_tile(phase, status, SegmentedTile::status_layout(value));
+  const TileTurn turn(memory.turns);
+  const Index& number = turn.tile();
   const Index first = number * shape.size();
   const Var<int> count = cast<int>(min(size - first, shape.size()));
   SegmentedTile tile(value, shape, count, op);
   tile.load(in, first, size);
   tile.scan();
-  const DecoupledLookback published = tile.publish(phase, status, number);
-  if (phase == ScanPhase::reduce) return;
+  const DecoupledLookback published = tile.publish(memory, turn);
   tile.look_back(published);
   write_scan(tile, shape, out, first, count, start);
 }
@@ -75,9 +75,10 @@ void each_offset(const BalancedTiles& rows, const BalancedTile& part, const Offs
 }
 
 void scan_balanced_tile(const Array& in, const BalancedTiles& rows, const Array& out,
-                        const TileStatus& status, const Apply& op, const Scalars& start,
-                        TilePolicy shape, bool reduces, ScanPhase phase) {
-  const Index number = claim_tile(phase, status, SegmentedTile::status_layout(in.layout()));
+                        const Lookback& memory, const Apply& op, const Scalars& start,
+                        TilePolicy shape, bool reduces) {
+  const TileTurn turn(memory.turns);
+  const Index& number = turn.tile();
   const BalancedTile part = rows.tile(number);
   const Index& first = part.first_element;
   // This is read first, so that its latency passes while the elements arrive.
@@ -96,8 +97,7 @@ void scan_balanced_tile(const Array& in, const BalancedTiles& rows, const Array&
   });
   require(part.is_consistent, "the offsets fall somewhere, which they may not");
   tile.scan();
-  const DecoupledLookback published = tile.publish(phase, status, number);
-  if (phase == ScanPhase::reduce) return;
+  const DecoupledLookback published = tile.publish(memory, turn);
   if (!reduces) {
     tile.look_back(published);
     return write_scan(tile, shape, out, first, part.elements, start);
@@ -129,14 +129,6 @@ std::optional<TilePolicy> tile_for(const ArrayCall& call, const HostArray& value
   if (values->size() == 0 || needs_fixed_order(call, *values->layout)) return std::nullopt;
   return segment_policy(call.target(), *values->layout, values->cost + op.cost, values->size(),
                         reads_heads);
-}
-
-template <class Launch>
-void launch_segmented(const ArrayCall& call, int64_t tiles, const Callable& op, Launch run) {
-  const Layout& total = SegmentedTile::status_layout(*op.result);
-  launch_with_lookback(
-      call, tiles, total,
-      can_look_back(call.target()) ? nullptr : call.trace({restarting(op.apply), &total}), run);
 }
 
 // Without tiles, a plain scan runs on the values and their flags, and a second kernel picks from
@@ -183,14 +175,14 @@ Results fold_segments(const detail::ErasedSegments& given, const void* start, co
   const auto compute = [&](const HostArray& out) {
     if (const std::optional<TilePolicy> shape = tile_for(call, in, *traced, false)) {
       const LoadBalance rows(call, offsets, in->size(), shape->size());
-      return launch_segmented(
-          call, rows.tiles, op, [&](ScanPhase phase, const HostTileStatus& status) {
+      return launch_with_lookback(
+          call, rows.tiles, SegmentedTile::status_layout(*op.result),
+          [&](const HostLookback& memory) {
             launch(
                 call,
                 {reduces ? "reduce_segments" : "scan_segments", Groups{rows.tiles, shape->items}},
-                scan_balanced_tile, In{in}, rows, Out{out}, status, traced,
-                HostValue::optional(*op.result, start), CompileTime{*shape}, CompileTime{reduces},
-                CompileTime{phase});
+                scan_balanced_tile, In{in}, rows, Out{out}, memory, traced,
+                HostValue::optional(*op.result, start), CompileTime{*shape}, CompileTime{reduces});
           });
     }
     const HostArray heads = heads_at(call, offsets, in->size());
@@ -229,11 +221,12 @@ void segmented_scan(const ArrayCall& call, const HostArray& values, const HostAr
   }
   const int64_t tiles = divide_up(values->size(), shape->size());
   const HostArray in = zipped(values, heads, call.options);
-  launch_segmented(call, tiles, op, [&](ScanPhase phase, const HostTileStatus& status) {
-    launch(call, {"segmented_scan", Groups{tiles, shape->items}}, scan_flagged_tile, In{in},
-           Out{out}, status, traced, HostValue::optional(*op.result, start), values->size(),
-           CompileTime{*shape}, CompileTime{phase});
-  });
+  launch_with_lookback(
+      call, tiles, SegmentedTile::status_layout(*op.result), [&](const HostLookback& memory) {
+        launch(call, {"segmented_scan", Groups{tiles, shape->items}}, scan_flagged_tile, In{in},
+               Out{out}, memory, traced, HostValue::optional(*op.result, start), values->size(),
+               CompileTime{*shape});
+      });
 }
 
 void check_offsets(const ArrayCall& call, const HostArray& offsets, int64_t size,

@@ -1,38 +1,35 @@
 // Decoupled look-back (Merrill and Garland, 2016): how each tile of a single-pass scan, filter or
 // radix sort learns the total of the tiles before it. A tile publishes its own total, and then
 // reads the status of earlier tiles, adding up their totals until it meets an inclusive prefix.
-//
-// That needs forward progress between groups. Without it, the same kernel runs as a
-// reduce-then-scan: once to write the tiles' totals, and again after those have been scanned.
+// tile_turns.hpp says how that works without forward progress between groups.
 #pragma once
 
 #include "library/group/tile_status.hpp"
+#include "library/group/tile_turns.hpp"
 #include "library/policies/policies.hpp"
 
 namespace knap::library {
 
-enum class ScanPhase : uint8_t { single_pass, reduce, downsweep };
+/// What a kernel needs for a `DecoupledLookback`.
+struct Lookback {
+  TileStatus status;
+  std::optional<Array> turns;
+};
 
-/// The host's side. Calls `run` once for a single pass. If the target cannot look back, calls `run`
-/// to reduce, then `scan_totals`, then `run` for the downsweep. One tile needs only the downsweep.
-void run_scan_phases(const Target& target, bool has_one_tile,
-                     const std::function<void(ScanPhase)>& run,
-                     const std::function<void()>& scan_totals);
+struct HostLookback {
+  std::function<Lookback()> add_to(KernelPlan& plan) const {
+    return [make_status = plan.add(status), make_turns = plan.add(turns)] {
+      return Lookback{make_status(), make_turns()};
+    };
+  }
 
-/// As `run_scan_phases`, for a kernel that uses `DecoupledLookback`. Allocates the `tile_status`
-/// that `run` receives, which without a look-back is a plain array of the totals. `op` combines two
-/// tiles' totals.
+  HostTileStatus status;
+  HostTileTurns turns;
+};
+
+/// Calls `launch`, as `launch_turns` does, for a kernel in which each tile has one `total`.
 void launch_with_lookback(const ArrayCall& call, int64_t tiles, const Layout& total,
-                          const std::shared_ptr<const tracing::Lambda>& op,
-                          const std::function<void(ScanPhase, const HostTileStatus&)>& run);
-
-/// The number of this group's tile. Every item must call this. A tile may wait only for tiles that
-/// have started, so unless groups start in order, each takes a ticket from `counters[counter]`,
-/// which must start at zero.
-Index claim_tile(ScanPhase phase, const Array& counters, const Index& counter);
-
-/// The same, with the counter that `launch_with_lookback` puts after the tiles' status words.
-Index claim_tile(ScanPhase phase, const TileStatus& tile_status, const Layout& total);
+                          const std::function<void(const HostLookback&)>& launch);
 
 /// The kernel's side, where each tile has one total of any type. Each lane of one subgroup polls
 /// one earlier tile.
@@ -40,10 +37,11 @@ class DecoupledLookback {
  public:
   /// Publishes the tile's total, which every item must hold. If `restarts`, the operator is one
   /// from `restarting`.
-  DecoupledLookback(ScanPhase phase, const TileStatus& tile_status, const Index& tile,
-                    Scalars total, Apply op, bool restarts = false);
+  DecoupledLookback(const Lookback& memory, const TileTurn& turn, Scalars total, Apply op,
+                    bool restarts = false);
 
-  /// Every item must call this. Returns the exclusive prefix, which tile 0 lacks.
+  /// Every item must call this. Returns the exclusive prefix, which tile 0 lacks. Returns from the
+  /// kernel if the tile gives up.
   Maybe exclusive_prefix() const;
 
  private:
@@ -61,8 +59,13 @@ class DecoupledLookback {
   Scalars fold_in_any_grouping() const;
 
   Scalars fold_by_blocks() const;
+  /// Scans `seen`, whose first `count` lanes are replaced by the totals of the tiles of `block`.
+  Scalars scan_block(const Index& block, const Var<int>& count, const Scalars& seen) const;
+  /// The total of the blocks before `block`, in the two ways of `TileTurn`.
+  Scalars wait_for_blocks(const Index& block, const Scalars& seen) const;
+  Scalars rebuild_blocks(const Index& block, const Scalars& seen) const;
 
-  ScanPhase phase_;
+  const TileTurn& turn_;
   const TileStatus& tile_status_;
   Index tile_;
   Scalars total_;
@@ -81,9 +84,11 @@ class CounterLookback {
   /// The exclusive upper bound of a count. The top two bits hold the state.
   static constexpr Word limit = Word{1} << (8 * sizeof(Word) - 2);
 
-  CounterLookback(const Array& tile_status, const Index& tile, int counters, const Var<int>& pass)
+  CounterLookback(const Array& tile_status, const TileTurn& turn, int counters,
+                  const Var<int>& pass)
       : tile_status_(tile_status),
-        own_(tile * counters + local_id()),
+        turn_(turn),
+        own_(turn.tile() * counters + local_id()),
         counters_(counters),
         flip_(cast<Word>(pass & 1) * has_prefix) {}
 
@@ -98,7 +103,7 @@ class CounterLookback {
     Var<Word> before;
     Var<Word> last;
     Index next = own_ - counters_;
-    while_([&] { return last < has_prefix; },
+    while_([&] { return turn_.may_poll(last < has_prefix); },
            [&] {
              std::vector<Var<Word>> seen;
              for (int k = 0; k < width; ++k) {
@@ -114,7 +119,7 @@ class CounterLookback {
                next -= select(is_used, counters_, 0);
              }
            });
-    publish(before + count, true);
+    turn_.unless_tired([&] { publish(before + count, true); });
     return before;
   }
 
@@ -123,6 +128,7 @@ class CounterLookback {
   static constexpr Word has_prefix = limit * static_cast<Word>(TileState::has_prefix);
 
   const Array& tile_status_;
+  const TileTurn& turn_;
   const Index own_;
   int counters_;
   const Var<Word> flip_;

@@ -6,7 +6,7 @@ namespace knap::library {
 namespace {
 
 bool has_one_launch(const Target& target) {
-  return can_look_back(target) && features_of(target).device_fence != DeviceFence::none &&
+  return groups_may_wait(target) && features_of(target).device_fence != DeviceFence::none &&
          architecture_of(target) != Architecture::cpu;
 }
 

@@ -144,11 +144,10 @@ void SegmentedTile::scan_by_rows() {
   barrier();
 }
 
-DecoupledLookback SegmentedTile::publish(ScanPhase phase, const TileStatus& status,
-                                         const Index& number) const {
+DecoupledLookback SegmentedTile::publish(const Lookback& memory, const TileTurn& turn) const {
   const Scalars total =
       detail::joined({values_.load(max(count_ - 1, 0)), {(first_head_ < count_).knap_ref()}});
-  return {phase, status, number, total, restarting(op_), true};
+  return {memory, turn, total, restarting(op_), true};
 }
 
 void SegmentedTile::look_back(const DecoupledLookback& published) {

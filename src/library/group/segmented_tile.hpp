@@ -25,7 +25,7 @@ class SegmentedTile {
 
   /// Scans within the tile.
   void scan();
-  DecoupledLookback publish(ScanPhase phase, const TileStatus& status, const Index& number) const;
+  DecoupledLookback publish(const Lookback& memory, const TileTurn& turn) const;
   /// Finds what comes before the tile. The reducing phase must not call this.
   void look_back(const DecoupledLookback& published);
 

@@ -19,7 +19,8 @@ std::optional<TilePolicy> odd_tile(const Target& target, int64_t bytes, int64_t 
       std::clamp<int64_t>(budget / bytes, 1, is_miniature(target) ? 64 : most_items));
   if (items < target.subgroup_size || items < 2) return std::nullopt;
   const int64_t per_item =
-      std::min({is_miniature(target) ? 3 : most, budget / bytes / items, 4000 / (cost + 1)});
+      std::min({is_miniature(target) ? 3 : scaled(target, TileKind::merge, most),
+                budget / bytes / items, 4000 / (cost + 1)});
   return clamped(target, items, per_item - 1 + per_item % 2);
 }
 

@@ -21,13 +21,15 @@ TilePolicy cache_chunk(const Target& target, const Layout& element, int64_t size
 }  // namespace
 
 Architecture architecture_of(const Target& target) {
-  if (execution_of(target) != Execution::gpu) return Architecture::cpu;
-  return target.dialect == Dialect::glsl ? Architecture::vulkan_gpu : Architecture::gpu;
+  return execution_of(target) == Execution::gpu ? Architecture::gpu : Architecture::cpu;
 }
 
 bool is_short_of_shared_memory(const Target& target) {
-  return architecture_of(target) == Architecture::vulkan_gpu;
+  return target.dialect == Dialect::glsl && info_of(target).vendor == Vendor::nvidia;
 }
+
+// A poll takes about a microsecond on a GPU, and a tile that is running publishes within twenty.
+int most_polls(const Target& target) { return is_miniature(target) ? 12 : 256; }
 
 TilePolicy clamped(const Target& target, int64_t items, int64_t per_item) {
   const int lanes = target.subgroup_size;
@@ -59,10 +61,10 @@ ReducePolicy reduce_policy(const Target& target, const Layout& total, int64_t re
     policy.band =
         clamped(target, 1, is_miniature(target) ? 3 : 16 * kib / bytes / target.subgroup_size);
   } else {
-    policy.tile =
-        clamped(target, 512, 64 / std::max<int64_t>({read_bytes, 2, bytes > 8 ? bytes : 0}));
-    if (can_look_back(target) && features_of(target).groups_start_in_order)
-      policy.max_gathered = 2048;
+    policy.tile = clamped(target, 512,
+                          scaled(target, TileKind::reduce,
+                                 64 / std::max<int64_t>({read_bytes, 2, bytes > 8 ? bytes : 0})));
+    if (groups_may_wait(target)) policy.max_gathered = 2048;
     policy.lanes = target.subgroup_size;
     if (commutes && policy.lanes >= 4) policy.team_group = clamped(target, 256, 1).items;
   }
@@ -81,13 +83,12 @@ int64_t ReducePolicy::tiles_per_chunk(int tile_size, int64_t rows, int64_t lengt
   return std::max(fewest, ir::divide_up(tiles, ir::divide_up(max_groups, rows)));
 }
 
-// Tiles of 48 to 72 KiB. Floats take the largest, because their look-back is the slowest. Without
-// look-back, small tiles are as fast and compile sooner.
+// Tiles of 48 to 72 KiB. Floats take the largest, because their look-back is the slowest.
 TilePolicy scan_policy(const Target& target, const Layout& element, int64_t size) {
   if (is_cpu(target)) return cache_chunk(target, element, size);
   const int bytes = register_bytes(element);
   const bool is_one_float = bytes == 4 && ir::is_float(element.fields[0].type);
-  const int per_item = !can_look_back(target) ? 64 / bytes : bytes == 4 ? 48 : 256 / bytes;
+  const int64_t per_item = scaled(target, TileKind::scan, bytes == 4 ? 48 : 256 / bytes);
   return clamped(target, is_one_float ? 384 : 256, per_item);
 }
 
@@ -139,7 +140,9 @@ std::optional<TilePolicy> runs_policy(const Target& target, const Layout& run) {
   }
   const int budget = is_short_of_shared_memory(target) ? 160 : 192;
   const int64_t per_item =
-      is_miniature(target) ? 2 : power_of_two_below(std::min(16, budget / register_bytes(run)));
+      is_miniature(target) ? 2
+                           : power_of_two_below(std::min(scaled(target, TileKind::runs, 16),
+                                                         int64_t{budget / register_bytes(run)}));
   // Each field has two padded arrays, which share memory with those of some field.
   int widest = 0;
   for (const detail::Field& field : run.fields) widest = std::max(widest, ir::size_of(field.type));
@@ -155,12 +158,12 @@ FilterPolicy filter_policy(const Target& target, const Layout& element, int64_t 
   constexpr int64_t for_collectives = 2 * kib;
   constexpr int64_t flags_in_a_word = 32;
   const int64_t budget_bytes = std::min(target.max_shared_bytes - for_collectives,
-                                        features_of(target).groups_progress ? 32 * kib : 16 * kib);
+                                        scaled(target, TileKind::filter, 32 * kib));
   const int64_t items =
       power_of_two_below(std::clamp<int64_t>(budget_bytes / element.size, 1, 256));
   const int64_t bytes = std::max<int64_t>(element.size, register_bytes(element));
   return {clamped(target, items, std::min(budget_bytes / items / bytes, flags_in_a_word)),
-          architecture_of(target) == Architecture::vulkan_gpu ? 4 : 1};
+          is_short_of_shared_memory(target) ? 4 : 1};
 }
 
 // A copy of the bins for each lane avoids bank conflicts in shared memory.

@@ -8,17 +8,13 @@
 
 #include "knap/detail/layout.hpp"
 #include "knap/shape.hpp"
-#include "target/target_info.hpp"
+#include "library/policies/families.hpp"
 
 namespace knap::library {
 
 using detail::Layout;
 
-enum class Architecture : uint8_t {
-  cpu,
-  gpu,         ///< through CUDA, OpenCL or Metal; measured on an H100
-  vulkan_gpu,  ///< a multiprocessor has little more shared memory than two groups may ask for
-};
+enum class Architecture : uint8_t { cpu, gpu };
 Architecture architecture_of(const Target& target);
 
 /// NVIDIA's Vulkan driver gives all the groups on a multiprocessor about 56 KiB of shared memory
@@ -26,10 +22,13 @@ Architecture architecture_of(const Target& target);
 /// busy.
 bool is_short_of_shared_memory(const Target& target);
 
-/// Whether the target can run single-pass algorithms; see group/lookback.hpp.
-inline bool can_look_back(const Target& target) {
+/// Whether one group of the library's may wait for another without a bound; see
+/// group/tile_turns.hpp.
+inline bool groups_may_wait(const Target& target) {
   return features_of(target).groups_progress && target.has_64_bit_atomics;
 }
+/// Otherwise: how many times a tile polls before it gives up.
+int most_polls(const Target& target);
 
 inline bool is_miniature(const Target& target) { return info_of(target).has_miniature_policies; }
 

@@ -76,7 +76,7 @@ RadixPolicy pass_policy(const Target& target, const Layout& element, detail::Sca
                  : bytes == 8        ? 28
                  : stores_digits     ? 32
                                      : 36;
-  if (!can_look_back(target)) per_item = std::min(per_item, 16);
+  per_item = static_cast<int>(scaled(target, TileKind::radix_sort, per_item));
   // A tile's status words stay under 15% of its bytes.
   if (size < small_size)
     per_item = std::min(per_item, std::max(12, static_cast<int>(28 / element.size)));
@@ -89,8 +89,7 @@ RadixPolicy pass_policy(const Target& target, const Layout& element, detail::Sca
   if (has_values(element) && is_cramped)
     policy = radix_policy(target, element, {1, per_item, true, reserved, true});
   // With few groups on a multiprocessor, nothing hides the latency of each read.
-  if (size < cached_size || architecture_of(target) == Architecture::vulkan_gpu)
-    policy.lookback_width = 4;
+  if (size < cached_size || is_short_of_shared_memory(target)) policy.lookback_width = 4;
   // Limit registers so that a multiprocessor fits three groups of small keys, and one or two groups
   // of anything else.
   policy.max_registers = element.size > 4 ? 128 : 80;
@@ -127,8 +126,11 @@ RadixPolicy onesweep_policy(const Target& target, const Layout& element, detail:
 
 RadixPolicy group_sort_policy(const Target& target, const Layout& element) {
   if (is_miniature(target)) return radix_policy(target, element, {1, 2, false, 2 * kib});
-  return radix_policy(target, element,
-                      {2, std::min(16, 192 / register_bytes(element)), false, 2 * kib});
+  return radix_policy(
+      target, element,
+      {2,
+       std::min<int64_t>(16, scaled(target, TileKind::radix_sort, 192 / register_bytes(element))),
+       false, 2 * kib});
 }
 
 std::optional<HybridPolicy> hybrid_policy(const Target& target, const Layout& element,
@@ -157,7 +159,8 @@ std::optional<HybridPolicy> hybrid_policy(const Target& target, const Layout& el
   const int64_t fitting =
       (target.max_shared_bytes - table_bytes - 3 * kib - 8 * items / target.subgroup_size) / items /
       (key_bytes + 1);
-  const int64_t loads = std::clamp<int64_t>(fitting / in_a_load, 1, is_miniature(target) ? 1 : 8);
+  const int64_t loads = std::clamp<int64_t>(
+      fitting / in_a_load, 1, is_miniature(target) ? 1 : scaled(target, TileKind::radix_sort, 8));
   return HybridPolicy{
       .segments = static_cast<int>(std::min<int64_t>(digits, ir::divide_up(buckets, per_segment))),
       .buckets_per_segment = per_segment,
@@ -169,8 +172,11 @@ std::optional<HybridPolicy> hybrid_policy(const Target& target, const Layout& el
       .unstable_registers = 64,
       .stable = stable,
       .bucket = *bucket,
-      .hard_bucket = is_miniature(target) ? group_sort_policy(target, element)
-                                          : radix_policy(target, element, {1, 24, false, 2 * kib}),
+      .hard_bucket =
+          is_miniature(target)
+              ? group_sort_policy(target, element)
+              : radix_policy(target, element,
+                             {1, scaled(target, TileKind::radix_sort, 24), false, 2 * kib}),
       .fallback = onesweep_policy(target, element, key, size)};
 }
 
@@ -183,7 +189,8 @@ std::optional<MergePolicy> merge_policy(const Target& target, const Layout& elem
                        : size < small_size                 ? 7
                        : is_short_of_shared_memory(target) ? 11
                                                            : 23;
-  int64_t per_item = std::min<int64_t>({most, 112 / register_bytes(element), affordable});
+  int64_t per_item =
+      std::min({most, scaled(target, TileKind::merge, 112 / register_bytes(element)), affordable});
   // An odd count keeps neighbouring items out of each other's banks.
   per_item = std::max<int64_t>(per_item - 1 + per_item % 2, 1);
   const auto fitting = [&](int64_t items) {

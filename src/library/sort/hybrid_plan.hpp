@@ -19,8 +19,7 @@ enum StateWord : uint8_t {
   has_overflowed,
 
   hard_buckets,
-  first_ticket,
-  second_ticket,
+
   // Findings about the sample.
   is_unsuitable,
   collisions,

@@ -73,7 +73,7 @@ SegmentTile tile_in_segment(const Array& rooms, const Array& segment_cursors, co
       cast<int64_t>(rooms.at<uint32_t>(segment)) * room_unit + in_segment * tile_size;
   const Index end = cast<int64_t>(segment_cursors.at<uint32_t>(segment));
   if_(first >= end, [] { return_(); });
-  return {number, in_segment, tiles_per_segment, first, cast<int>(min(end - first, tile_size))};
+  return {in_segment, first, cast<int>(min(end - first, tile_size))};
 }
 
 template <class Key>
@@ -98,13 +98,14 @@ void split_unstably(const Array& from, const Array& to, const Array& stored_map,
 template <class Key>
 void split_stably(const Array& from, const Array& to, const Array& stored_map, const Array& table,
                   const Array& rooms, const Array& cursors, const Array& state,
-                  const Array& tile_status, const Index& size, const Index& shift, RadixKey key,
-                  const RadixPolicy& policy, int cells, ScanPhase phase) {
+                  const Array& tile_status, const std::optional<Array>& turns, const Index& size,
+                  const Index& shift, RadixKey key, const RadixPolicy& policy, int cells) {
   if_(!starts_with_stable_pass(state), [] { return_(); });
+  const TileTurn turn(turns);
   const BucketMap<Key> map(key, stored_map);
   const DigitsOf digits_of = segments_of(map, table, cells, shift);
   barrier();
-  const Index tile = claim_tile(phase, state, Index(int{first_ticket}));
+  const Index& tile = turn.tile();
   const Index first = tile * policy.tile.size();
   const auto start_of_digit = [&] {
     return rooms.at<uint32_t>(local_id() % policy.digits) * room_unit;
@@ -115,9 +116,8 @@ void split_stably(const Array& from, const Array& to, const Array& stored_map, c
     if_(!does, [&] { atomic_store(word(state, has_overflowed), 1U); });
     return does;
   };
-  StablePass<uint32_t>{key, policy, phase, 0, digits_of, start_of_digit, fits}.run(
-      from, to, tile_status,
-      {tile, tile, group_count(), first, cast<int>(min(size - first, policy.tile.size()))});
+  StablePass<uint32_t>{key, policy, turn, 0, digits_of, start_of_digit, fits}.run(
+      from, to, tile_status, {tile, first, cast<int>(min(size - first, policy.tile.size()))});
 }
 
 template <class Key>
@@ -194,13 +194,13 @@ template <class Key>
 void split_segments_stably(const Array& from, const Array& to, const Array& stored_map,
                            const Array& table, const Array& rooms, const Array& segment_cursors,
                            const Array& starts, const Array& state, const Array& tile_status,
-                           const Index& tiles_per_segment, const Index& shift, RadixKey key,
-                           const RadixPolicy& policy, ScanPhase phase) {
+                           const std::optional<Array>& turns, const Index& tiles_per_segment,
+                           const Index& shift, RadixKey key, const RadixPolicy& policy) {
   if_(!is_method(word(state, final_method), Method::stable), [] { return_(); });
+  const TileTurn turn(turns);
   Index segment;
-  const SegmentTile tile =
-      tile_in_segment(rooms, segment_cursors, claim_tile(phase, state, Index(int{second_ticket})),
-                      tiles_per_segment, policy.tile.size(), segment);
+  const SegmentTile tile = tile_in_segment(rooms, segment_cursors, turn.tile(), tiles_per_segment,
+                                           policy.tile.size(), segment);
   const BucketMap<Key> map(key, stored_map);
   const Index first_bucket = segment << shift;
   const auto start_of_digit = [&] {
@@ -208,7 +208,7 @@ void split_segments_stably(const Array& from, const Array& to, const Array& stor
         starts.at<uint32_t>(first_bucket + min(local_id(), 1 << cast<int>(shift))));
   };
   StablePass<uint32_t>{
-      key, policy, phase, 0, buckets_within(map, table, first_bucket, shift), start_of_digit}
+      key, policy, turn, 0, buckets_within(map, table, first_bucket, shift), start_of_digit}
       .run(from, to, tile_status, tile);
 }
 
@@ -238,13 +238,12 @@ void split_into_buckets(const HybridPlan& plan) {
            split_unstably<Key>, In{home}, Out{spare}, map, table, rooms, Out{plan.segment_cursors},
            Out{plan.state}, plan.size, shift, key, CompileTime{tiling}, digits, cells);
   }
-  run_stable_pass(call, plan.tile_status, [&](ScanPhase phase) {
-    launch(call,
-           {"split_stably", Groups{divide_up(plan.size, stable.size()), stable.items},
-            policy.stable.max_registers},
+  const int64_t first_tiles = divide_up(plan.size, stable.size());
+  launch_turns(call, first_tiles, [&](const HostTileTurns& turns) {
+    launch(call, {"split_stably", Groups{first_tiles, stable.items}, policy.stable.max_registers},
            split_stably<Key>, In{home}, Out{spare}, map, table, rooms, Out{plan.segment_cursors},
-           Out{plan.state}, Out{plan.tile_status}, plan.size, shift, key,
-           CompileTime{policy.stable}, cells, CompileTime{phase});
+           Out{plan.state}, Out{plan.tile_status}, turns, plan.size, shift, key,
+           CompileTime{policy.stable}, cells);
   });
 
   const In ends{plan.segment_cursors};
@@ -253,26 +252,27 @@ void split_into_buckets(const HybridPlan& plan) {
   const int64_t chunks = divide_up(plan.max_room, chunk);
   launch(call, for_segments("count_buckets", chunks, counting.items(), 0), count_buckets<Key>,
          In{keys_of(spare)}, map, table, rooms, ends, Out{plan.bucket_cursors}, In{plan.state},
-         Out{plan.tile_status}, can_look_back(call.target()) ? plan.tile_status->size() : 0, chunks,
-         shift, key, CompileTime{counting}, CompileTime{chunk}, digits);
+         Out{plan.tile_status}, plan.tile_status->size(), chunks, shift, key, CompileTime{counting},
+         CompileTime{chunk}, digits);
   launch(call, for_segments("find_bucket_starts", 1, digits.value, 0), find_bucket_starts, rooms,
          ends, Out{plan.bucket_cursors}, Out{plan.bucket_starts}, Out{plan.state}, shift);
 
   if (may_be_unstable) {
-    const int64_t tiles = tiling.tiles_in(plan.max_room);
-    launch(
-        call,
-        for_segments("split_segments_unstably", tiles, tiling.items(), policy.unstable_registers),
-        split_segments_unstably<Key>, In{spare}, Out{home}, map, table, rooms, ends,
-        Out{plan.bucket_cursors}, In{plan.state}, tiles, shift, key, CompileTime{tiling}, digits);
+    const int64_t unstable_tiles = tiling.tiles_in(plan.max_room);
+    launch(call,
+           for_segments("split_segments_unstably", unstable_tiles, tiling.items(),
+                        policy.unstable_registers),
+           split_segments_unstably<Key>, In{spare}, Out{home}, map, table, rooms, ends,
+           Out{plan.bucket_cursors}, In{plan.state}, unstable_tiles, shift, key,
+           CompileTime{tiling}, digits);
   }
-  run_stable_pass(call, plan.tile_status, [&](ScanPhase phase) {
-    const int64_t tiles = divide_up(plan.max_room, stable.size());
+  const int64_t tiles = divide_up(plan.max_room, stable.size());
+  launch_turns(call, policy.segments * tiles, [&](const HostTileTurns& turns) {
     launch(call,
            for_segments("split_segments_stably", tiles, stable.items, policy.stable.max_registers),
            split_segments_stably<Key>, In{spare}, Out{home}, map, table, rooms, ends,
-           In{plan.bucket_starts}, Out{plan.state}, Out{plan.tile_status}, tiles, shift, key,
-           CompileTime{policy.stable}, CompileTime{phase});
+           In{plan.bucket_starts}, In{plan.state}, Out{plan.tile_status}, turns, tiles, shift, key,
+           CompileTime{policy.stable});
   });
 }
 

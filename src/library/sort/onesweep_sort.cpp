@@ -30,8 +30,7 @@ struct Counters {
   int distant = varying + 1;
   /// Each digit of the first key.
   int of_first_key = distant + 1;
-  /// Each launch's ticket is a view of its own, and so is aligned.
-  int tickets = (of_first_key + passes + 3) / 4 * 4;
+  int size = (of_first_key + passes + 3) / 4 * 4;
   int launches = passes + passes % 2;
 };
 
@@ -100,16 +99,15 @@ void copy_tile(const Array& from, const Array& to, const SegmentTile& tile, Tile
 
 SegmentTile tile_of(const Index& tile, const Index& size, const RadixPolicy& policy) {
   const int tile_size = policy.tile.size();
-  return {tile, tile, group_count(), tile * tile_size,
-          cast<int>(min(size - tile * tile_size, tile_size))};
+  return {tile, tile * tile_size, cast<int>(min(size - tile * tile_size, tile_size))};
 }
 
 /// The `number`th pass of a sort, by digit `pass`, whose values are taken from `lowest` on.
 template <class Word>
 void run_pass(const Array& from, const Array& to, const Array& counters, const Array& tile_status,
-              const Array& ticket, const Index& size, const Var<int>& number, const Var<int>& pass,
+              const TileTurn& turn, const Index& size, const Var<int>& number, const Var<int>& pass,
               const std::function<Var<int>()>& lowest_digit, RadixKey key,
-              const RadixPolicy& policy, ScanPhase phase) {
+              const RadixPolicy& policy) {
   const Counters at(key, policy.digits);
   const auto digits_of = [&](const Scalars& keys) {
     std::vector<Var<int>> digits;
@@ -126,28 +124,27 @@ void run_pass(const Array& from, const Array& to, const Array& counters, const A
     return below - workgroup::broadcast(below, lowest) +
            select(local_id() < lowest, cast<Word>(size), Word{0});
   };
-  StablePass<Word>{key, policy, phase, number, digits_of, start_of_digit}.run(
-      from, to, tile_status, tile_of(claim_tile(phase, ticket, Index(0)), size, policy));
+  StablePass<Word>{key, policy, turn, number, digits_of, start_of_digit}.run(
+      from, to, tile_status, tile_of(turn.tile(), size, policy));
 }
 
 /// Keys that lie close together can differ in their high digits, as -1 and 1 do. The lowest digit
 /// that spans all the keys then orders them, if its values are taken in a rotated order.
 template <class Word>
 void sort_by_nth_needed(const Array& from, const Array& to, const Array& counters,
-                        const Array& tile_status, const Array& ticket, const Index& size,
-                        const Index& nth, RadixKey key, const RadixPolicy& policy,
-                        ScanPhase phase) {
+                        const Array& tile_status, const std::optional<Array>& turns,
+                        const Index& size, const Index& nth, RadixKey key,
+                        const RadixPolicy& policy) {
   const Counters at(key, policy.digits);
+  const TileTurn turn(turns);
   const Var<uint32_t> varying = cast<uint32_t>(counters.at<Word>(at.varying));
   const Var<int> top = countr_zero(~cast<uint32_t>(counters.at<Word>(at.distant)));
   Var<uint32_t> needed = varying & ((2U << top) - 1);
   const Var<int> number = cast<int>(nth);
   const Var<int> passes = popcount(needed);
   if_(number >= passes, [&] {
-    if (phase != ScanPhase::reduce) {
-      if_(number == passes && passes % 2 == 1,
-          [&] { copy_tile(from, to, tile_of(group_id(), size, policy), policy.tile); });
-    }
+    if_(number == passes && passes % 2 == 1,
+        [&] { copy_tile(from, to, tile_of(turn.tile(), size, policy), policy.tile); });
     return_();
   });
   for (int k = 0; k < at.passes - 1; ++k)
@@ -157,17 +154,17 @@ void sort_by_nth_needed(const Array& from, const Array& to, const Array& counter
     return select(pass == top && varying >> top > 1U,
                   cast<int>(counters.at<Word>(at.of_first_key + pass)) ^ (at.digits / 2), 0);
   };
-  run_pass<Word>(from, to, counters, tile_status, ticket, size, number, pass, lowest, key, policy,
-                 phase);
+  run_pass<Word>(from, to, counters, tile_status, turn, size, number, pass, lowest, key, policy);
 }
 
 template <class Word>
 void sort_by_nth_digit(const Array& from, const Array& to, const Array& counters,
-                       const Array& tile_status, const Array& ticket, const Index& size,
-                       const Index& nth, RadixKey key, const RadixPolicy& policy, ScanPhase phase) {
+                       const Array& tile_status, const std::optional<Array>& turns,
+                       const Index& size, const Index& nth, RadixKey key,
+                       const RadixPolicy& policy) {
   run_pass<Word>(
-      from, to, counters, tile_status, ticket, size, cast<int>(nth), cast<int>(nth),
-      [] { return Var<int>(0); }, key, policy, phase);
+      from, to, counters, tile_status, TileTurn(turns), size, cast<int>(nth), cast<int>(nth),
+      [] { return Var<int>(0); }, key, policy);
 }
 
 /// Counts the digits, and then has `pass` take the elements from each of the `stops` to the next.
@@ -179,7 +176,6 @@ void launch_passes(const ArrayCall& call, std::span<const HostArray> stops,
   const Counters at(key, policy.digits);
   const int64_t size = stops[0]->size();
 
-  const HostArray plan = part_of(call, counters, 0, at.tickets);
   const HostArray keys = keys_of(stops[0]);
   // The kernel ends with a reduction of two words over as many as 1,024 items.
   const int64_t for_reducing = 10 * kib / call.target().subgroup_size + 64;
@@ -192,17 +188,15 @@ void launch_passes(const ArrayCall& call, std::span<const HostArray> stops,
          {"count_digits", Groups{divide_up(tiling.tiles_in(size), chunk_tiles), tiling.items()}},
          ir::size_of(key.type) == 8 ? count_all_digits<Word, uint64_t>
                                     : count_all_digits<Word, uint32_t>,
-         In{keys}, Out{plan}, In{is_sorted}, size, chunk_tiles, CompileTime{tiling},
+         In{keys}, Out{counters}, In{is_sorted}, size, chunk_tiles, CompileTime{tiling},
          CompileTime{at.digits}, CompileTime{counting.copies}, CompileTime{key});
 
-  const LaunchConfig config{"onesweep",
-                            Groups{divide_up(size, policy.tile.size()), policy.tile.items},
-                            policy.max_registers};
+  const int64_t tiles = divide_up(size, policy.tile.size());
+  const LaunchConfig config{"onesweep", Groups{tiles, policy.tile.items}, policy.max_registers};
   for (int64_t nth = 0; nth + 1 < std::ssize(stops); ++nth) {
-    const Out ticket{part_of(call, counters, at.tickets + 4 * nth, 1)};
-    run_stable_pass(call, tile_status, [&](ScanPhase phase) {
-      launch(call, config, pass, In{stops[nth]}, Out{stops[nth + 1]}, In{plan}, Out{tile_status},
-             ticket, size, nth, CompileTime{key}, CompileTime{policy}, CompileTime{phase});
+    launch_turns(call, tiles, [&](const HostTileTurns& turns) {
+      launch(call, config, pass, In{stops[nth]}, Out{stops[nth + 1]}, In{counters},
+             Out{tile_status}, turns, size, nth, CompileTime{key}, CompileTime{policy});
     });
   }
 }
@@ -238,8 +232,7 @@ std::vector<HostArray> there_and_back(DoubleBuffer buffers, RadixKey key,
 }  // namespace
 
 int64_t onesweep_counters(RadixKey key, const RadixPolicy& policy) {
-  const Counters at(key, policy.digits);
-  return at.tickets + 4 * at.launches;
+  return Counters(key, policy.digits).size;
 }
 
 void run_onesweep(const ArrayCall& call, const DoubleBuffer& buffers, RadixKey key,

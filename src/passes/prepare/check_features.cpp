@@ -25,6 +25,9 @@ std::string missing_for(const Op& op, const Function& function, Math math, const
     return "double; use float where target().has_double is false";
   if (op.code == Opcode::atomic && size_of(op.type) == 8 && !target.has_64_bit_atomics)
     return "64-bit atomics; use 32-bit ones where target().has_64_bit_atomics is false";
+  if (op.code == Opcode::atomic && size_of(op.type) == 8 &&
+      function[op.args[0]].space == Space::shared && !features_of(target).has_shared_64_bit_atomics)
+    return "64-bit atomics in shared memory; use 32-bit ones there";
   if (op.code == Opcode::atomic && op.order != std::memory_order_relaxed &&
       op.scope == Scope::device && features_of(target).device_fence == DeviceFence::none)
     return "atomics that order memory for the whole device; use a relaxed one, or two launches";

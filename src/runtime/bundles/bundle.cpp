@@ -9,6 +9,7 @@
 #include "platform/environment.hpp"
 #include "platform/files.hpp"
 #include "platform/float_environment.hpp"
+#include "platform/shared_library.hpp"
 #include "runtime/devices/device_state.hpp"
 #include "runtime/devices/discovery.hpp"
 #include "target/target_info.hpp"
@@ -141,6 +142,16 @@ class BundledDevice {
   std::vector<Source> sources_;
 };
 
+/// A CPU target's name does not say for which system and processor it was compiled, but its code
+/// does.
+bool is_for_another_system(const compiler::BundledTarget& target) {
+  return target.name.starts_with("cpu:") &&
+         std::ranges::any_of(target.kernels, [](const auto& kernel) {
+           return !kernel.second.variants.empty() &&
+                  !platform::is_native_library(kernel.second.variants[0].bytes);
+         });
+}
+
 /// Null if no target suits the device.
 detail::DeviceState* open_with(const std::shared_ptr<detail::BundleState>& bundle,
                                std::string_view name, detail::SourceLocation here) {
@@ -157,6 +168,7 @@ detail::DeviceState* open_with(const std::shared_ptr<detail::BundleState>& bundl
   }
 
   const auto fitness = [&](const compiler::BundledTarget& each) {
+    if (is_for_another_system(each)) return 0;
     const std::optional<compiler::BundleTarget> known = compiler::BundleTarget::parse(each.name);
     return known ? known->fitness_for(native_targets->at(named.name)) : 0;
   };
@@ -174,8 +186,9 @@ detail::DeviceState* open_with(const std::shared_ptr<detail::BundleState>& bundl
 
 [[noreturn]] void fail_to_match(const detail::BundleState& bundle, std::string_view device,
                                 detail::SourceLocation here) {
-  std::vector<std::string_view> names;
-  for (const compiler::BundledTarget& each : bundle.contents) names.push_back(each.name);
+  std::vector<std::string> names;
+  for (const compiler::BundledTarget& each : bundle.contents)
+    names.push_back(each.name + (is_for_another_system(each) ? " (for another system)" : ""));
   ir::fail(here, "the bundle {} has no match for {}; its targets are: {}", bundle.path, device,
            fmt::join(names, ", "));
 }

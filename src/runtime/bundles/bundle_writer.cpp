@@ -141,7 +141,7 @@ void write_bundle(const std::string& path, const std::vector<std::string>& targe
     if (!known) {
       ir::fail(here,
                "a bundle has no target {:?}; use one like cuda:sm_90 or cuda:compute_75, or "
-               "vulkan, spirv, cpu:x86-64-v4, cpu:x86-64-v3 or cpu:generic",
+               "vulkan, spirv, cpu:x86-64-v4, cpu:x86-64-v3, cpu:aarch64 or cpu:generic",
                name);
     }
     parsed.push_back(*known);

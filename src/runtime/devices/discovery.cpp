@@ -2,9 +2,14 @@
 
 #include <algorithm>
 
+#include "knap/buffer.hpp"
+#include "knap/kernel.hpp"
 #include "platform/environment.hpp"
 #include "platform/float_environment.hpp"
 #include "runtime/devices/device_state.hpp"
+#include "runtime/launch/tuning_record.hpp"
+#include "runtime/streams/recording.hpp"
+#include "trace/recorder.hpp"
 
 namespace knap {
 
@@ -16,7 +21,8 @@ std::vector<DeviceInfo> devices_of(const Backend& backend) {
   std::vector<DeviceInfo> found;
   try {
     for (const Candidate& each : backend.list())
-      found.push_back({fmt::format("{}:{}", backend.name, each.which), each.kind, each.problem});
+      found.push_back(
+          {fmt::format("{}:{}", backend.name, each.which), each.kind, each.problem, each.drawback});
   } catch (const SystemError& error) {
     found.push_back({std::string(backend.name), Candidate::Kind::interpreter, error.what()});
   }
@@ -44,20 +50,47 @@ const Backend& backend_named(std::string_view device, detail::SourceLocation her
            fmt::join(known, ", "));
 }
 
-/// Loads no more drivers than necessary, because each takes up to a second.
-std::string best_device() {
-  std::optional<DeviceInfo> best;
-  for (const Backend& backend : backends()) {
-    for (const DeviceInfo& each : devices_of(backend)) {
-      if (!each.problem.empty()) continue;
-      if (each.kind == Candidate::Kind::gpu) return each.name;
-      if (!best || each.kind < best->kind) best = each;
-    }
-  }
-  return best ? best->name : "cpu";
+/// Lower is better. A drawback puts an integrated GPU behind the CPU.
+int rank_of(const DeviceInfo& device) {
+  const int of_kind = 2 * static_cast<int>(device.kind);
+  return device.drawback.empty()
+             ? of_kind
+             : of_kind + (device.kind == Candidate::Kind::integrated_gpu ? 3 : 1);
 }
 
 }  // namespace
+
+std::string choose_device(size_t backend_count,
+                          const std::function<std::vector<DeviceInfo>(size_t)>& devices_of,
+                          const std::function<std::string(const std::string&)>& fault_of) {
+  std::vector<DeviceInfo> others;
+  for (size_t backend = 0; backend < backend_count; ++backend) {
+    for (const DeviceInfo& each : devices_of(backend)) {
+      if (!each.problem.empty() || each.kind == Candidate::Kind::interpreter) continue;
+      if (rank_of(each) > 0) {
+        others.push_back(each);
+      } else if (fault_of(each.name).empty()) {
+        return each.name;
+      }
+    }
+  }
+  std::ranges::stable_sort(others, {}, rank_of);
+  const auto works = std::ranges::find_if(
+      others, [&](const DeviceInfo& each) { return fault_of(each.name).empty(); });
+  return works != others.end() ? works->name : "cpu";
+}
+
+std::string try_device(const std::string& name) try {
+  const Device dev = Device::open(name);
+  // No kernel can be launched while another is traced.
+  if (tracing::Recorder::current_or_null() != nullptr) return "";
+  const RecordingPause at_once;
+  const Buffer<int> answer = dev.alloc<int>(1);
+  dev.launch(Kernel{"trial", [](View<int> x) { x[0] = 1; }}, Items{1}, answer);
+  return answer.read(0) == 1 ? "" : "a trial kernel gave a wrong result";
+} catch (const Error& error) {
+  return error.what();
+}
 
 std::vector<DeviceInfo> enumerate_devices(std::span<const std::string_view> only) {
   std::vector<DeviceInfo> all;
@@ -65,7 +98,7 @@ std::vector<DeviceInfo> enumerate_devices(std::span<const std::string_view> only
     if (only.empty() || std::ranges::count(only, backend.name) > 0)
       std::ranges::move(devices_of(backend), std::back_inserter(all));
   }
-  std::ranges::stable_sort(all, {}, &DeviceInfo::kind);
+  std::ranges::stable_sort(all, {}, rank_of);
   return all;
 }
 
@@ -97,6 +130,7 @@ detail::DeviceState& open_in_context(std::string_view backend, void* context, vo
       std::unique_ptr<Driver> driver =
           backend_named(backend, here).open_in_context(context, device);
       std::string name = fmt::format("{}:{} in the caller's context", backend, driver->number);
+      recall_tile_scales(*driver);
       return detail::DeviceState::make(std::move(name), std::move(driver));
     });
   } catch (const SystemError& error) {
@@ -110,7 +144,12 @@ namespace {
 std::string default_device() {
   if (std::string chosen = platform::environment_variable("KNAP_DEVICE"); !chosen.empty())
     return chosen;
-  static const std::string& best = *new std::string(best_device());
+  // The CPU has no driver that could fail, so a trial would only cost time.
+  const auto fault_of = [](const std::string& name) {
+    return name.starts_with("cpu:") ? "" : try_device(name);
+  };
+  static const std::string& best = *new std::string(choose_device(
+      backends().size(), [](size_t i) { return devices_of(backends()[i]); }, fault_of));
   return best;
 }
 
@@ -122,7 +161,9 @@ Device Device::open(std::string_view name, detail::Caller here) {
   try {
     const runtime::NamedDevice named = runtime::name_device(name, here);
     return Device(runtime::open_once(named.name, [&]() -> detail::DeviceState& {
-      return detail::DeviceState::make(named.name, named.backend.open(named.which));
+      std::unique_ptr<runtime::Driver> driver = named.backend.open(named.which);
+      runtime::recall_tile_scales(*driver);
+      return detail::DeviceState::make(named.name, std::move(driver));
     }));
   } catch (const SystemError& error) {
     ir::fail(here, "cannot open the device {:?}: {}", name, error.what());
@@ -147,7 +188,11 @@ Device detail::device_in_turn(int turn, SourceLocation here) {
 std::vector<Device> devices(detail::Caller here) {
   std::vector<Device> all;
   for (const runtime::DeviceInfo& each : runtime::enumerate_devices()) {
-    if (each.problem.empty()) all.push_back(Device::open(each.name, here));
+    try {
+      if (each.problem.empty()) all.push_back(Device::open(each.name, here));
+    } catch (const Error&) {
+      continue;  // such as a GPU that another process has to itself
+    }
   }
   return all;
 }

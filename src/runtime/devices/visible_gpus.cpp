@@ -19,7 +19,8 @@ using Uuid = std::array<uint8_t, 16>;
 std::vector<Uuid> visible_uuids() {
   std::vector<Uuid> visible;
   try {
-    static const platform::SharedLibrary& cuda = *new platform::SharedLibrary("libcuda.so.1");
+    static const platform::SharedLibrary& cuda =
+        *new platform::SharedLibrary(platform::Library::cuda);
     int count = 0;
     if (cuda.find<int (*)(unsigned)>("cuInit")(0) != 0 ||
         cuda.find<int (*)(int*)>("cuDeviceGetCount")(&count) != 0)
@@ -39,7 +40,7 @@ std::vector<Uuid> visible_uuids() {
 }  // namespace
 
 bool is_hidden_nvidia_gpu(std::span<const uint8_t, 16> uuid) {
-  if (!platform::has_environment_variable("CUDA_VISIBLE_DEVICES")) return false;
+  if (!platform::find_environment_variable("CUDA_VISIBLE_DEVICES")) return false;
   return std::ranges::none_of(visible_uuids(),
                               [&](const Uuid& each) { return std::ranges::equal(each, uuid); });
 }

@@ -140,6 +140,10 @@ Managed* give_tensor(const UntypedSpan& span, TensorKind kind, const Stream* con
   } else {
     tensor.data = pointer_to(span, kind.is_writable, on);
   }
+  if (span.size() == 0) {  // as DLPack asks
+    tensor.data = nullptr;
+    tensor.byte_offset = 0;
+  }
   if (consumer == nullptr) {
     device.wait(span.memory->users, here);
   } else {

@@ -1,80 +1,14 @@
 // Times candidates on a device, and remembers the winner in a file.
 #include "knap/tune.hpp"
 
-#include <nlohmann/json.hpp>
-
-#include "platform/files.hpp"
 #include "platform/process.hpp"
+#include "runtime/launch/tuning_record.hpp"
 #include "runtime/streams/recording.hpp"
 
 namespace knap::detail {
 namespace {
 
-using nlohmann::json;
 using runtime::Command;
-
-constexpr int tuning_version = 1;
-
-/// The result for one name, list of candidates and kind of device.
-class TuningRecord {
- public:
-  TuningRecord(const DeviceState& device, const std::string& name, const Layout& layout,
-               std::span<const void* const> candidates) {
-    for (const void* each : candidates) {
-      json& scalars = key_["candidates"].emplace_back();
-      for (const Field& field : layout.fields) {
-        ir::with_type(field.type, [&]<class T>(T value) {
-          std::memcpy(&value, static_cast<const char*>(each) + field.offset, sizeof(T));
-          scalars.push_back(value);
-        });
-      }
-    }
-    key_["name"] = name;
-    key_["device"] = device.driver->description;
-    key_["target"] = device.driver->target.name;
-  }
-
-  std::string label(size_t candidate) const { return key_["candidates"][candidate].dump(); }
-
-  std::optional<size_t> recall() const {
-    try {
-      const json stored = json::parse(platform::read_file(path(), 1 << 26), nullptr, false);
-      if (!stored.is_object() || stored.value("version", 0) != tuning_version) return std::nullopt;
-      const auto winner = stored.at("winner").get<size_t>();
-      return winner < key_["candidates"].size() ? std::optional(winner) : std::nullopt;
-    } catch (const SystemError&) {
-      return std::nullopt;
-    } catch (const json::exception&) {
-      return std::nullopt;
-    }
-  }
-
-  void store(size_t winner, const std::vector<double>& milliseconds) const {
-    json all = key_;
-    all.update({{"version", tuning_version}, {"winner", winner}, {"milliseconds", milliseconds}});
-    try {
-      std::error_code ignored;  // the write below reports a failure
-      std::filesystem::create_directories(path().parent_path(), ignored);
-      platform::replace_file(path(), text_of(all) + "\n",
-                             static_cast<std::filesystem::perms>(0644));
-    } catch (const SystemError& error) {
-      ir::warn("knap: warning: a tuning result is not kept: {}; set KNAP_TUNING_DIR\n",
-               error.what());
-    }
-  }
-
- private:
-  static std::string text_of(const json& value) {
-    return value.dump(-1, ' ', false, json::error_handler_t::replace);
-  }
-
-  platform::Path path() const {
-    return platform::user_folder("KNAP_TUNING_DIR", "XDG_DATA_HOME", ".local/share") /
-           (ir::to_string(ir::hash_of_bytes(text_of(key_))) + ".json");
-  }
-
-  json key_;
-};
 
 /// A backup of the memory that a recording writes, except new memory that had no contents before.
 class Backup {
@@ -159,7 +93,7 @@ size_t tune(DeviceState& device, const std::string& name, const Layout& layout,
             std::span<const void* const> candidates, const std::function<void(size_t)>& queue_work,
             SourceLocation here) {
   if (candidates.empty()) ir::fail(here, "tuning {:?} needs at least one candidate", name);
-  const TuningRecord stored_result(device, name, layout, candidates);
+  const runtime::TuningRecord stored_result(*device.driver, name, layout, candidates);
   std::string last_refusal;
   const auto record = [&](size_t candidate) -> std::unique_ptr<RecordingState> {
     try {
@@ -203,7 +137,11 @@ size_t tune(DeviceState& device, const std::string& name, const Layout& layout,
   if (std::isinf(times[winner]))
     ir::fail(here, "no candidate for {:?} fits {}; the last was refused so:\n{}", name, device.name,
              last_refusal);
-  stored_result.store(winner, times);
+  try {
+    stored_result.store(winner, times);
+  } catch (const SystemError& error) {
+    ir::warn("knap: warning: a tuning result is not kept: {}; set KNAP_TUNING_DIR\n", error.what());
+  }
   return winner;
 }
 

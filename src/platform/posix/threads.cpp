@@ -3,16 +3,22 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <pthread.h>
 #include <algorithm>
 #include <system_error>
 #include <utility>
 
 #include "platform/system_error.hpp"
 
+#ifdef __linux__
+#include <sys/syscall.h>
+#endif
+
 namespace knap::platform {
 
 namespace {
 
+#ifdef __linux__
 const cpu_set_t& starting_affinity() {
   static const cpu_set_t cores = [] {
     cpu_set_t read{};
@@ -24,6 +30,7 @@ const cpu_set_t& starting_affinity() {
 
 // Reads it while the library loads, before the program can pin a thread.
 [[maybe_unused]] const cpu_set_t& read_early = starting_affinity();
+#endif
 
 }  // namespace
 
@@ -35,13 +42,34 @@ BigStackThread::BigStackThread(std::function<void()> work) : work_(std::move(wor
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, stack_bytes);
-  const int error = pthread_create(&thread_, &attributes, run, this);
+  pthread_t thread{};
+  const int error = pthread_create(&thread, &attributes, run, this);
   pthread_attr_destroy(&attributes);
   if (error != 0)
     throw SystemError("cannot start a thread: " + std::generic_category().message(error));
+  thread_ = {nullptr, [thread](void*) { pthread_join(thread, nullptr); }};
 }
 
-BigStackThread::~BigStackThread() { pthread_join(thread_, nullptr); }
+#ifdef __APPLE__
+
+int usable_cores() { return static_cast<int>(std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L)); }
+
+void allow_all_usable_cores() {}
+
+int64_t stack_left() {
+  const auto top = reinterpret_cast<uintptr_t>(pthread_get_stackaddr_np(pthread_self()));
+  const uintptr_t used = top - reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  const size_t bytes = pthread_get_stacksize_np(pthread_self());
+  return used < bytes ? static_cast<int64_t>(bytes - used) : 0;
+}
+
+int64_t thread_id() {
+  uint64_t id = 0;
+  pthread_threadid_np(nullptr, &id);
+  return static_cast<int64_t>(id);
+}
+
+#else
 
 int usable_cores() { return std::max(CPU_COUNT(&starting_affinity()), 1); }
 
@@ -61,6 +89,9 @@ int64_t stack_left() {
   return left < stack.second ? static_cast<int64_t>(left) : 0;
 }
 
-int64_t thread_id() { return gettid(); }
+// glibc has had a wrapper only since 2.30.
+int64_t thread_id() { return syscall(SYS_gettid); }
+
+#endif
 
 }  // namespace knap::platform

@@ -13,7 +13,11 @@ void* allocate_aligned(size_t bytes) {
   constexpr size_t huge_page = 2 << 20;
   void* memory = nullptr;
   if (posix_memalign(&memory, bytes >= huge_page ? huge_page : 256, bytes) != 0) return nullptr;
+
+#ifdef MADV_HUGEPAGE
   if (bytes >= huge_page) madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+
   return memory;
 }
 

@@ -19,6 +19,11 @@
 #include "platform/environment.hpp"
 #include "platform/system_error.hpp"
 
+#ifdef __APPLE__
+#include <crt_externs.h>
+#define environ (*_NSGetEnviron())
+#endif
+
 namespace knap::platform {
 
 namespace {
