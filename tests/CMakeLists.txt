@@ -51,6 +51,11 @@ foreach(suite conformance algorithms)
 endforeach()
 find_package(Eigen3 REQUIRED NO_MODULE) # the reference for linalg.hpp
 target_link_libraries(conformance PRIVATE Eigen3::Eigen)
+if(MINGW)
+  # An object file has room for only 10 MB of section names, and unoptimised templates have many.
+  set_target_properties(conformance PROPERTIES UNITY_BUILD_BATCH_SIZE 12)
+  set_source_files_properties(conformance/linalg_test.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+endif()
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h)
 if(DLPACK_INCLUDE_DIR)
   target_include_directories(conformance SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})

@@ -2,6 +2,7 @@
 
 set(KNAP_EXPECTED_DEVICES "" CACHE STRING "A pattern for the runs below that may not be skipped")
 set(KNAP_RUNTIMES ${PROJECT_SOURCE_DIR}/build/runtimes CACHE PATH "Where conda-forge's PoCL and lavapipe are")
+option(KNAP_SIMULATES "Add the runs of simulations.cmake" OFF)
 
 # With EXCEPT, the tests whose names match its patterns run apart, with the label `thorough`.
 function(knap_run suite name devices)
@@ -63,3 +64,7 @@ knap_run(algorithms avx2 cpu:x86-64-v3)
 knap_run(algorithms generic cpu:generic)
 set_tests_properties(algorithms.new_pocl_spirv algorithms.avx2 algorithms.generic PROPERTIES LABELS thorough)
 knap_run(algorithms check check:32,check-unfair-32,check-as-cpu,check-unfair-miniature)
+
+if(KNAP_SIMULATES)
+  include(simulations.cmake)
+endif()

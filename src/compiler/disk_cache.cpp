@@ -109,7 +109,7 @@ Contents trim(int64_t max_bytes) {
   std::error_code ignored;  // other processes add and remove files meanwhile
   for (fs::directory_iterator each(folder(), ignored); each != fs::directory_iterator();
        each.increment(ignored)) {
-    const std::string name = each->path().filename();
+    const std::string name = each->path().filename().string();
     if (name.find(ending) != key_digits || name.find_first_not_of("0123456789abcdef") != key_digits)
       continue;
     const std::string_view rest = std::string_view(name).substr(key_digits + ending.size());

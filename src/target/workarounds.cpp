@@ -175,6 +175,13 @@ std::span<const WorkaroundInfo> all_workarounds() {
        .fault = "GCC 12 crashes on an AVX mask that it can compute while compiling.",
        .rewrite = "emit/cpu/simd_helpers.cpp",
        .test = "AMaskThatIsKnownWhileCompiling"},
+      {.workaround = Workaround::unvectorised_items,
+       .vendor = Vendor::intel_cpu,
+       .dialects = {opencl, spirv},
+       .is_in_bundles = false,
+       .fault = "Intel's vectoriser for CPUs can make a store to a local array for one item only.",
+       .rewrite = "emit/gpu/opencl_printer.cpp",
+       .test = "ProductsOfABitBesideAWideDivision"},
   };
   return table;
 }

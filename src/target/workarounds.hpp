@@ -13,7 +13,7 @@
 namespace knap {
 
 /// The vendor of a target's driver and compiler. Only those that need special handling are listed.
-enum class Vendor : uint8_t { unknown, nvidia, amd, intel, apple, lavapipe, pocl };
+enum class Vendor : uint8_t { unknown, nvidia, amd, intel, apple, lavapipe, pocl, intel_cpu };
 
 constexpr Vendor vendor_of_pci_id(uint32_t id) {
   switch (id) {
@@ -53,6 +53,7 @@ enum class Workaround : uint8_t {
   subtraction_from_zero,
   hidden_truncations,
   hidden_lane_numbers,
+  unvectorised_items,
 };
 using WorkaroundSet = std::bitset<64>;
 

@@ -111,7 +111,9 @@ TEST_P(Conformance, TheHostsFloatingPointStateDoesNotReachAKernel) {
 #ifdef __x86_64__
   _mm_setcsr(_mm_getcsr() | 0x8040);  // flush to zero, as -ffast-math does
 #endif
+#ifdef __GLIBC__
   feenableexcept(FE_DIVBYZERO | FE_INVALID);
+#endif
   const std::string error = error_of([&] { dev.launch(kernel, Items{1}, x); });
   const int rounding = std::fegetround();
   std::fesetenv(&before);

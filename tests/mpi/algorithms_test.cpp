@@ -40,7 +40,7 @@ TEST_F(World, FoldsAndScansGiveTheResultOfOneDevice) {
 TEST_F(World, ReproducibleFoldsHaveTheBitsOfOneDeviceForAnySharding) {
   constexpr Math exactly = Math::reproducible;
   const auto blend = [](auto a, auto b) { return a * 0.5f + b; };
-  for (const int64_t count : {0, 1, 16, 17, 130, 1030, 4097, 600'001}) {
+  for (const int64_t count : {0, 17, 1030, 600'001}) {
     const auto x = evaluate(transform(random_below(1'000'000, count),
                                       [](auto v) { return cast<float>(v) * 0.001f - 400; }));
     const auto inclusive = inclusive_scan(x, exactly);

@@ -23,7 +23,7 @@ std::string answer(T first, More... more) {
 
 struct OpenClProfile {
   std::map<cl_device_info, std::string> answers;
-  /// Goes before each kernel's source.
+  /// Goes before the source of each kernel that uses subgroups.
   std::string prelude = {};
 
   void say(cl_device_info what, const std::string& text) { answers[what] = text + '\0'; }
@@ -117,7 +117,13 @@ cl_int CL_API_CALL device_info(cl_device_id id, cl_device_info what, size_t room
 
 cl_program CL_API_CALL create_program(cl_context context, cl_uint, const char** texts,
                                       const size_t* sizes, cl_int* result) {
-  const std::string whole = opencl_profile->prelude + std::string(texts[0], sizes[0]);
+  const std::string text(texts[0], sizes[0]);
+  // The true driver's vectoriser has faults, so it is used only where subgroups need it.
+  const std::string whole = (text.find("sub_group") != std::string::npos
+                                 ? opencl_profile->prelude
+                                 : "#define reqd_work_group_size(x, y, z) reqd_work_group_size(x, "
+                                   "y, z), vec_type_hint(float4)\n") +
+                            text;
   const char* start = whole.c_str();
   return true_create_program(context, 1, &start, nullptr, result);
 }

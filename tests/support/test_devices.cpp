@@ -70,6 +70,7 @@ class SequentialDriver : public runtime::HostDriver {
 };
 
 constexpr std::string_view miniature = "-miniature";
+constexpr std::string_view unfair = "-unfair";
 constexpr std::string_view older_cuda = "cuda-as-";
 constexpr std::string_view profiled = "-as-";
 
@@ -98,11 +99,13 @@ Device check_with_schedules(const std::string& name) {
 Device disguised(const std::string& name) {
   static auto* const opened = new std::map<std::string, detail::DeviceState>;
   if (!opened->contains(name)) {
-    const std::string plain = name.substr(0, name.find(miniature));
+    const std::string plain = name.substr(0, std::min(name.find(unfair), name.find(miniature)));
     const bool is_older = plain.starts_with(older_cuda);
     const runtime::NamedDevice named = runtime::name_device(is_older ? "cuda" : plain, {});
     std::unique_ptr<runtime::Driver> driver = named.backend.open(named.which);
     if (is_older) driver->target = Target::parse("cuda:" + plain.substr(older_cuda.size()));
+    if (name.find(unfair) != std::string::npos)
+      edit_info(driver->target).features.groups_progress = false;
     edit_info(driver->target).has_miniature_policies = name.ends_with(miniature);
     opened->try_emplace(name, name, std::move(driver));
   }
@@ -135,7 +138,8 @@ Device open_test_device(const std::string& name) {
     static auto* const c = new detail::DeviceState(name, std::make_unique<SequentialDriver>());
     return Device(*c);
   }
-  if (name.ends_with(miniature) || name.starts_with(older_cuda)) return disguised(name);
+  if (name.ends_with(miniature) || name.ends_with(unfair) || name.starts_with(older_cuda))
+    return disguised(name);
 
   if (name != "metal") return Device::open(name);
   static auto* const metal = new detail::DeviceState(name, open_metal_stand_in());

@@ -168,6 +168,7 @@ Target Adapter::target(Dialect dialect, std::string name) const {
   const Vendor vendor = vendor_of_pci_id(info<cl_uint>(CL_DEVICE_VENDOR_ID));
   if (kind() != Kind::software && (vendor != Vendor::nvidia || has("cl_nv_device_attribute_query")))
     set_driver(target, vendor);
+  if (kind() == Kind::software && has("cl_intel_subgroups")) set_driver(target, Vendor::intel_cpu);
   if (pocl_version() > 0) set_driver(target, Vendor::pocl, {pocl_version(), 0});
   Features& features = edit_info(target).features;
   features.has_fma = (info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_FMA) != 0;

@@ -125,6 +125,9 @@ class OpenClProgram final : public runtime::Program {
     // NVIDIA's driver reports 256 for every kernel, but the kernel's registers have been limited to
     // suit its group size.
     if (takes_ptx(target)) info.max_group_size = std::max(info.max_group_size, grid_.threads);
+    // Early rusticl reports 32 for every kernel, and runs any group that the device allows.
+    if (info.max_group_size == 32 && context.adapter.is_rusticl())
+      info.max_group_size = target.max_group_size;
     info.shared_bytes = image.shared_bytes;
   }
 

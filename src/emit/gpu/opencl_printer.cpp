@@ -139,7 +139,8 @@ class OpenClPrinter final : public GpuPrinter {
         (module_.max_registers > 0 || is_arithmetic_heavy(module_.kernel())))
       return "__kernel void " + source_.entry;
     const std::string lanes =
-        uses_subgroups() && info_of(job_.target).isa == Isa::unknown
+        needs(job_.target, Workaround::unvectorised_items) ? ", vec_type_hint(float4)"
+        : uses_subgroups() && info_of(job_.target).isa == Isa::unknown
             ? fmt::format(", intel_reqd_sub_group_size({})", job_.target.subgroup_size)
             : "";
     return fmt::format("__kernel __attribute__((reqd_work_group_size({}, 1, 1){}))\nvoid {}",

@@ -24,6 +24,10 @@ Source Assembler::assemble() {
               {kernel, spv::ExecutionModeLocalSize, threads, 1, 1});
   writer_.add(Writer::modes, spv::OpExecutionMode, {kernel, spv::ExecutionModeContractionOff});
   if (module_.any_operation(&ir::Op::is_subgroup_operation)) declare_subgroups(kernel);
+  constexpr uint32_t four_floats = 4 << 16 | 5;
+  if (needs(job_.target, Workaround::unvectorised_items))
+    writer_.add(Writer::modes, spv::OpExecutionMode,
+                {kernel, spv::ExecutionModeVecTypeHint, four_floats});
   source_.text = writer_.finish();
   return std::move(source_);
 }

@@ -33,6 +33,7 @@ const GpuFamily& family_of(const Target& target) {
     case Vendor::apple: return apple;
     case Vendor::unknown:
     case Vendor::lavapipe:
+    case Vendor::intel_cpu:
     case Vendor::pocl: break;
   }
   return other;

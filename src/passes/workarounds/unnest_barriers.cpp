@@ -11,10 +11,13 @@ bool is_group_barrier(const Op& op) {
   return op.code == Opcode::barrier && op.scope == Scope::workgroup;
 }
 
-bool has_nested_barrier(const Function& kernel) {
+bool has_conditional_barrier(const Function& kernel) {
   const ir::Regions regions(kernel);
+  bool may_have_returned = false;
   for (Value v = 0; v < kernel.size(); ++v) {
-    if (is_group_barrier(kernel[v]) && regions.parent(v) != no_value) return true;
+    may_have_returned = may_have_returned || kernel[v].code == Opcode::return_;
+    if (is_group_barrier(kernel[v]) && (may_have_returned || regions.parent(v) != no_value))
+      return true;
   }
   return false;
 }
@@ -203,7 +206,8 @@ void unnest_barriers(ir::Module& module) {
   if (!module.any_operation([](const Op& op) { return op.code == Opcode::barrier; })) return;
   Function& kernel = module.kernel();
   kernel = with_varying_loops(kernel);
-  if (has_nested_barrier(kernel)) kernel = Unnester(with_single_exit(std::move(kernel))).finish();
+  if (has_conditional_barrier(kernel))
+    kernel = Unnester(with_single_exit(std::move(kernel))).finish();
 }
 
 }  // namespace knap::passes

@@ -29,7 +29,7 @@ std::atomic<bool> has_failed = false;
 
 /// A word as the C runtime's parser of command lines reads it back. Backslashes are special only
 /// before a quotation mark.
-std::string quoted(std::string_view word) {
+std::string as_one_word(std::string_view word) {
   std::string text = "\"";
   size_t backslashes = 0;
   for (const char each : word) {
@@ -69,7 +69,7 @@ std::string find_program(const std::string& name) {
 bool run_program(std::vector<std::string> command, const std::string& log) {
   const Path program = find_program(command[0]);
   std::string words;
-  for (const std::string& each : command) words += quoted(each) + ' ';
+  for (const std::string& each : command) words += as_one_word(each) + ' ';
   std::wstring line = Path(words).wstring();
 
   SECURITY_ATTRIBUTES inherited{sizeof(inherited), nullptr, TRUE};

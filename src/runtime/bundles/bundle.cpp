@@ -90,7 +90,8 @@ class BundledDevice {
 
   bool needs_own_code(const ir::Module& module) const {
     const auto is_ordered = [](const ir::Op& op) { return op.acquires() || op.releases(); };
-    return (needs(native_, Workaround::loop_cap_check) && passes::may_loop(module)) ||
+    return needs(native_, Workaround::unvectorised_items) ||
+           (needs(native_, Workaround::loop_cap_check) && passes::may_loop(module)) ||
            (needs(native_, Workaround::relaxed_atomics) && module.any_operation(is_ordered));
   }
 

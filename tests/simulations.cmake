@@ -1,0 +1,43 @@
+# The runs that stand in for GPUs that are not here, and those on further OpenCL drivers.
+# scripts/simulate installs what they need.
+
+function(knap_simulate name devices)
+  cmake_parse_arguments(PARSE_ARGV 2 run "" "ONLY" "SUITES;WITH;UNDER")
+  if(NOT DEFINED run_SUITES)
+    set(run_SUITES conformance algorithms)
+  endif()
+  if(NOT DEFINED run_ONLY)
+    set(run_ONLY *)
+  endif()
+  foreach(suite IN LISTS run_SUITES)
+    knap_add_run(${suite}.${name} GTEST_FILTER=${run_ONLY})
+    set_tests_properties(${suite}.${name} PROPERTIES LABELS "simulated;thorough" TIMEOUT 7200)
+  endforeach()
+endfunction()
+
+set(intel OCL_ICD_VENDORS=${KNAP_RUNTIMES}/intel/etc/OpenCL/vendors LD_PRELOAD=${KNAP_RUNTIMES}/intel/lib/libstdc++.so.6)
+set(compiled ${CMAKE_CURRENT_SOURCE_DIR}/support/compile_for_gpu.sh ${KNAP_RUNTIMES})
+# Intel's driver for CPUs miscompiles the first test's partial subgroups, and its native functions are
+# cruder than a GPU's. knap uses neither on that driver itself.
+set(on_intel -*AGroupSumAtAnySubgroupWidth*:*FastFunctionsAreClose*)
+
+knap_simulate(intel_cpu opencl WITH ${intel})
+knap_simulate(mi210 opencl-as-mi210 ONLY ${on_intel} WITH ${intel} UNDER ${compiled} gfx90a)
+knap_simulate(rx7900 opencl-as-rx7900 ONLY ${on_intel} WITH ${intel} UNDER ${compiled} gfx1100)
+knap_simulate(a770 opencl-as-a770 ONLY ${on_intel} WITH ${intel} UNDER ${compiled} dg2)
+knap_simulate(a770_spirv opencl+spirv-as-a770 ONLY ${on_intel} WITH ${intel}
+              UNDER ${CMAKE_CURRENT_SOURCE_DIR}/support/validate_spirv.sh)
+knap_simulate(uhd630 opencl-as-uhd630 ONLY ${on_intel} WITH ${intel})
+knap_simulate(rx6700 opencl-as-rx6700-rusticl WITH ${intel})
+foreach(pair mi210:gfx90a mi210:gfx942 rx7900:gfx1100 a770:dg2)
+  string(REPLACE : ";" pair ${pair})
+  list(POP_FRONT pair profile gpu)
+  knap_simulate(no_spills.${gpu} opencl-as-${profile} SUITES algorithms ONLY *LargeCalls* WITH ${intel}
+                UNDER ${compiled} --no-spills ${gpu})
+endforeach()
+foreach(profile rx7900-radv a770-anv m2)
+  knap_simulate(${profile} vulkan-as-${profile} WITH ${validated})
+endforeach()
+
+knap_simulate(rusticl opencl WITH LP_CL=1 RUSTICL_ENABLE=llvmpipe
+              OCL_ICD_VENDORS=${KNAP_RUNTIMES}/rusticl/usr/lib/x86_64-linux-gnu/libRusticlOpenCL.so.1)
