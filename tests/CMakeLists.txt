@@ -55,6 +55,7 @@ if(MINGW)
   # An object file has room for only 10 MB of section names, and unoptimised templates have many.
   set_target_properties(conformance PROPERTIES UNITY_BUILD_BATCH_SIZE 12)
   set_source_files_properties(conformance/linalg_test.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+  target_link_libraries(conformance PRIVATE quadmath)
 endif()
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h)
 if(DLPACK_INCLUDE_DIR)

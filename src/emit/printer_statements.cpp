@@ -14,7 +14,12 @@ void Printer::define(Value v, const Expr& value) {
     value_names_[v] = value.text;
     return;
   }
-  line(fmt::format("const {} {} = {};", type_of(v), name_value(v), value.text));
+  // Clang follows both sides of a `?:` back through every constant that it reads, which for a chain
+  // of
+  // selects takes exponential time.
+  const bool selects = value.text.find('?') != std::string::npos;
+  line(
+      fmt::format("{}{} {} = {};", selects ? "" : "const ", type_of(v), name_value(v), value.text));
 }
 
 void Printer::print_assignment(const std::string& place, Value value, const std::string& text) {

@@ -85,10 +85,11 @@ TEST_P(Conformance, ExtremesAlongAxesIgnoreNaNs) {
   const auto m = x.reshape(3, 3);
   EXPECT_EQ(argmin(m, Axes{1}).download(), (std::vector<int64_t>{2, -1, 1}));
   EXPECT_EQ(minimum(m, Axes{0}).download(), (std::vector{INFINITY, 2.0F, -INFINITY}));
+  EXPECT_EQ(sum(m.slice(0, 0), Axes{0}).download(), (std::vector<float>{0, 0, 0}));
+  if (!dev.target().has_double) return;
   const auto wide = dev.alloc<double>(1);
   maximum(m.tile({0, 0}, {2, 3}), Axes{0, 1}, wide, {Math::precise, dev.main_stream()});
   EXPECT_EQ(wide.read(0), 2);
-  EXPECT_EQ(sum(m.slice(0, 0), Axes{0}).download(), (std::vector<float>{0, 0, 0}));
 }
 
 TEST_P(Conformance, ScansAlongEachAxis) {

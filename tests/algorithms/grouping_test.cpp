@@ -70,6 +70,7 @@ TEST_P(Conformance, EvenBinsHoldTheirLowerEdges) {
                   .download(),
               ones);
   }
+  if (!dev.target().has_double) return;
   EXPECT_EQ(histogram_even(dev.upload({-1e308, 0.0, 1.7e308}), -1.7e308, 1.7e308, 2).download(),
             (Counts{1, 2}));
 }

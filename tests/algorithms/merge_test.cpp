@@ -40,6 +40,7 @@ TEST_P(Conformance, MergesAndSetsTreatDuplicatesAsTheStandardLibraryDoes) {
 }
 
 TEST_P(Conformance, ValuesFollowTheirMergedKeys) {
+  if (!dev.target().has_double) GTEST_SKIP() << "its values are doubles";
   for (const int64_t n : tiled_sizes(*this)) {
     const auto thirds = iota<int>(dev, n) / -3, halves = iota<int>(dev, n / 2) / -2;
     const auto [keys, values] = merge_by_key(thirds, iota<double>(dev, n), halves,

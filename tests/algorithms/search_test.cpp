@@ -46,7 +46,7 @@ TEST_P(Conformance, ASearchTakesOtherTypesAndOrders) {
 TEST_P(Conformance, OneValueIsSoughtOnTheHostOrInAKernel) {
   const auto rising = dev.upload({1, 3, 3, 3, 8}), falling = dev.upload({8, 3, 3, 3, 1});
   EXPECT_EQ(lower_bound(rising, 3), 1);
-  EXPECT_EQ(upper_bound(rising, 2.5), 1);
+  EXPECT_EQ(upper_bound(rising, 2.5F), 1);
   EXPECT_EQ(upper_bound(falling, 3, descending), 4);
   const Kernel search{"search", [](View<const int> up, View<const int> down, View<int64_t, 2> out) {
                         const Var<int> value = cast<int>(item_id());

@@ -271,6 +271,22 @@ TEST_P(Conformance, ProductsOfABitBesideAWideDivision) {
   EXPECT_EQ(x.download(), (std::vector<int64_t>{-93, 207, -93, 207}));
 }
 
+TEST_P(Conformance, ALongChainOfSelectsCompiles) {
+  const auto swapped = [](auto a, auto b) {
+    for (int round = 0; round < 60; ++round) {
+      const auto keeps = a < (b ^ (round * 37 % 16));
+      const auto first = select(keeps, a, b);
+      b = select(keeps, b, a);
+      a = first;
+    }
+    return a - b;
+  };
+  const Kernel chain{"chain", [&](View<int> x) { x[0] = swapped(Var<int>(x[0]), Var<int>(x[1])); }};
+  const auto x = dev.upload({3, 9});
+  launch(chain, Items{1}, x);
+  EXPECT_EQ(x.read(0), swapped(3, 9));
+}
+
 TEST_P(Conformance, TheBitsOfAByteBesideAWideDivision) {
   const Kernel count{"count", [](View<const uint8_t> in, View<int64_t> out, Var<int64_t> divisor) {
                        out[2 * item_id()] = popcount(in[item_id()]);

@@ -39,12 +39,17 @@ using Quad = long double;
 #else
 using Quad = __float128;
 #endif
-Quad quad_log(Quad) __asm__("logf128");
-Quad quad_log1p(Quad) __asm__("log1pf128");
-Quad quad_exp(Quad) __asm__("expf128");
-Quad quad_sin(Quad) __asm__("sinf128");
-Quad quad_cos(Quad) __asm__("cosf128");
-Quad quad_atan2(Quad, Quad) __asm__("atan2f128");
+#ifdef __MINGW32__
+#define KNAP_QUAD_SUFFIX "q"  // libquadmath
+#else
+#define KNAP_QUAD_SUFFIX "f128"
+#endif
+Quad quad_log(Quad) __asm__("log" KNAP_QUAD_SUFFIX);
+Quad quad_log1p(Quad) __asm__("log1p" KNAP_QUAD_SUFFIX);
+Quad quad_exp(Quad) __asm__("exp" KNAP_QUAD_SUFFIX);
+Quad quad_sin(Quad) __asm__("sin" KNAP_QUAD_SUFFIX);
+Quad quad_cos(Quad) __asm__("cos" KNAP_QUAD_SUFFIX);
+Quad quad_atan2(Quad, Quad) __asm__("atan2" KNAP_QUAD_SUFFIX);
 
 inline Long narrowed(Quad x, Quad y) {
   return {static_cast<long double>(x), static_cast<long double>(y)};

@@ -131,8 +131,9 @@ Device open_test_device(const std::string& name) {
   if (name.starts_with("check-")) return check_with_schedules(name);
   if (const size_t as = name.find(profiled);
       as != std::string::npos && !name.starts_with(older_cuda)) {
-    stand_in_for(name.substr(as + profiled.size()));
-    return Device::open(name.substr(0, as));
+    const size_t end = std::min(name.find(miniature), name.size());
+    stand_in_for(name.substr(0, end).substr(as + profiled.size()));
+    return open_test_device(name.substr(0, as) + name.substr(end));
   }
   if (name == "c") {
     static auto* const c = new detail::DeviceState(name, std::make_unique<SequentialDriver>());
