@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "ir/scalar_ops.hpp"
+#include "platform/fma.hpp"
 
 namespace knap::ir {
 namespace semantics {
@@ -45,7 +46,7 @@ T arithmetic(T a, [[maybe_unused]] T b, [[maybe_unused]] T c) {
   else if constexpr (Op == ceil) return std::ceil(a);
   else if constexpr (Op == trunc) return std::trunc(a);
   else if constexpr (Op == rint) return std::rint(a);
-  else if constexpr (Op == fma) return std::fma(a, b, c);
+  else if constexpr (Op == fma) return platform::fma(a, b, c);
   else static_assert(has_semantics<Op>, "define this operation for floats");
   // clang-format on
 }

@@ -15,16 +15,30 @@ class DefaultFloatEnvironment {
   DefaultFloatEnvironment() {
     if (is_known_default()) return;
     std::fegetenv(&saved_.emplace());
-
+#ifdef __x86_64__
+    saved_vector_control_ = __builtin_ia32_stmxcsr();
+#endif
     std::fesetenv(FE_DFL_ENV);
+    set_vector_control(default_vector_control);
   }
   DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
   DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
   ~DefaultFloatEnvironment() {
-    if (saved_) std::fesetenv(&*saved_);
+    if (!saved_) return;
+    std::fesetenv(&*saved_);
+    set_vector_control(saved_vector_control_);
   }
 
  private:
+  static constexpr unsigned default_vector_control = 0x1F80;
+
+  /// MinGW-w64's `fesetenv` leaves flushing to zero as it was.
+  static void set_vector_control([[maybe_unused]] unsigned control) {
+#ifdef __x86_64__
+    __builtin_ia32_ldmxcsr(control);
+#endif
+  }
+
   /// A fast path, since saving and setting the environment would add a tenth to the cost of
   /// an array call.
   static bool is_known_default() {
@@ -34,7 +48,7 @@ class DefaultFloatEnvironment {
     uint16_t x87_control = 0;
     asm volatile("fnstcw %0" : "=m"(x87_control));
     return (x87_control | extended_precision) == 0x37F &&
-           (__builtin_ia32_stmxcsr() & ~raised_exceptions) == 0x1F80;
+           (__builtin_ia32_stmxcsr() & ~raised_exceptions) == default_vector_control;
 #elif defined(__aarch64__)
     uint64_t control = 0;
     asm volatile("mrs %0, fpcr" : "=r"(control));
@@ -45,6 +59,7 @@ class DefaultFloatEnvironment {
   }
 
   std::optional<std::fenv_t> saved_;
+  unsigned saved_vector_control_ = 0;
 };
 
 }  // namespace knap::platform

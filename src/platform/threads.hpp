@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -33,5 +34,9 @@ void allow_all_usable_cores();
 int64_t stack_left();
 
 int64_t thread_id();
+
+/// Sleeps until woken, if `word` holds `value`. May return early.
+void sleep_while(const std::atomic<uint32_t>& word, uint32_t value);
+void wake_sleepers(std::atomic<uint32_t>& word);
 
 }  // namespace knap::platform

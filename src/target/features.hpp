@@ -58,6 +58,8 @@ struct Features {
   bool has_fma = true;
   /// `fma` may be computed as a multiplication and an addition, each rounded.
   bool may_split_fma = false;
+  /// `fma` is a call to the C library, which rounds more than once.
+  bool has_faulty_fma = false;
   /// `float` division and square root may be off by an ulp or two.
   bool approximates_division = false;
   /// `double` division and square root may have only the precision of `float`.

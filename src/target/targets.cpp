@@ -7,6 +7,7 @@
 
 #ifdef __x86_64__
 #include <cpuid.h>
+#include "platform/fma.hpp"
 #endif
 
 namespace knap {
@@ -39,6 +40,7 @@ Target cpu_target(const CpuIsa& row) {
   info.isa = row.isa;
   info.features.estimates_rsqrt = row.isa == Isa::x86_64_v3 || row.isa == Isa::x86_64_v4;
   info.features.has_fma = row.has_fma;
+  info.features.has_faulty_fma = !row.has_fma && !platform::has_exact_fma;
   info.features.converts_float16 = row.converts_float16;
   return target;
 }

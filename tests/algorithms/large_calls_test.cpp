@@ -3,9 +3,31 @@
 #include <knap/merge.hpp>
 
 #include "algorithms/algorithms.hpp"
+#include "compiler/image.hpp"
+#include "runtime/devices/device_state.hpp"
+#include "runtime/host_driver.hpp"
 
 namespace knap::test {
 namespace {
+
+/// Has another device's target, and stops at the source. A driver for the CPU would take minutes to
+/// compile these kernels.
+class SourceOnlyDriver final : public runtime::HostDriver {
+ public:
+  explicit SourceOnlyDriver(const Target& other) { target = other; }
+
+  std::shared_ptr<runtime::Program> build(const ir::Module& module,
+                                          const passes::Variant& variant) override {
+    compiler::make_image(module, target, variant,
+                         [](const std::string& text, const ir::Module&) { return text; });
+    return std::make_shared<Idle>();
+  }
+
+ private:
+  struct Idle final : runtime::Program {
+    void launch(runtime::Queue&, std::span<uint64_t>) override {}
+  };
+};
 
 template <class T>
 void record_large_calls(const Device& dev) {
@@ -27,9 +49,11 @@ void record_large_calls(const Device& dev) {
 TEST_P(Conformance, LargeCallsFitAProfilesLimits) {
   if (GetParam().find("-as-") == std::string::npos || dev.target().dialect == Dialect::interpreted)
     GTEST_SKIP() << "it is for the stand-ins of other GPUs";
-  EXPECT_NO_THROW(record_large_calls<uint32_t>(dev));
-  EXPECT_NO_THROW(record_large_calls<float>(dev));
-  EXPECT_NO_THROW(record_large_calls<uint64_t>(dev));
+  const Device twin(
+      detail::DeviceState::make("source only", std::make_unique<SourceOnlyDriver>(dev.target())));
+  EXPECT_NO_THROW(record_large_calls<uint32_t>(twin));
+  EXPECT_NO_THROW(record_large_calls<float>(twin));
+  EXPECT_NO_THROW(record_large_calls<uint64_t>(twin));
 }
 
 }  // namespace

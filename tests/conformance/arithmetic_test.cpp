@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "platform/fma.hpp"
 #include "support/conformance.hpp"
 #include "target/target_info.hpp"
 
@@ -194,7 +195,7 @@ void check_floats(Conformance& test) {
         const volatile T product = a * b;
         return std::vector<T>{a / b,
                               std::sqrt(a),
-                              std::fma(a, b, b),
+                              platform::fma(a, b, b),
                               product + a,
                               a + b,
                               a - b,

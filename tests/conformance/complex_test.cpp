@@ -69,6 +69,9 @@ std::vector<KnownValue<T>> known_values() {
 
 template <class T>
 void expect_complex_functions(Conformance& test) {
+#ifdef __MINGW32__
+  GTEST_SKIP() << "the reference is the C library, and MinGW's is too inexact";
+#endif
   const std::vector<ComplexCase<T>> cases = complex_cases<T>();
   const std::vector<KnownValue<T>> known = known_values<T>();
   std::vector<ComplexPair<T>> inputs = complex_inputs<T>(3000, 7);

@@ -6,6 +6,9 @@ namespace {
 
 template <class T>
 void expect_within_bounds(Conformance& test) {
+#ifdef __MINGW32__
+  GTEST_SKIP() << "the reference is the C library, and MinGW's is too inexact";
+#endif
   const auto inputs = math_inputs<T>(3000, 7);
   const std::vector<MathCase<T>> cases = math_cases<T>();
   const auto results = test.dev.alloc<T>(cases.size(), inputs.size());

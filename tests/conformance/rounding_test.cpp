@@ -5,6 +5,7 @@
 
 #include <cfenv>
 
+#include "platform/fma.hpp"
 #include "support/conformance.hpp"
 #include "support/errors.hpp"
 #include "target/target_info.hpp"
@@ -47,9 +48,10 @@ void expect_exact_fma(Conformance& test) {
   const std::vector<T> got = out.download();
   for (size_t i = 0; i < inputs.size(); ++i) {
     const auto [a, b, c] = inputs[i];
-    if (std::fpclassify(std::fma(a, b, c)) == FP_SUBNORMAL || std::fpclassify(c) == FP_SUBNORMAL)
+    if (std::fpclassify(platform::fma(a, b, c)) == FP_SUBNORMAL ||
+        std::fpclassify(c) == FP_SUBNORMAL)
       continue;
-    ASSERT_EQ(detail::to_bits(got[i]), detail::to_bits(std::fma(a, b, c)))
+    ASSERT_EQ(detail::to_bits(got[i]), detail::to_bits(platform::fma(a, b, c)))
         << std::hexfloat << a << " " << b << " " << c;
   }
 }

@@ -26,7 +26,7 @@ uint32_t await_change(const std::atomic<uint32_t>& word, uint32_t from, Clock::d
   while (word.load(std::memory_order_acquire) == from) {
     const Clock::duration waited = Clock::now() - start;
     if (waited > std::chrono::microseconds(200)) {
-      word.wait(from, std::memory_order_acquire);
+      platform::sleep_while(word, from);
     } else if (waited >= spin) {
       std::this_thread::yield();
     }
@@ -107,7 +107,7 @@ ThreadPool::Offer* ThreadPool::open_offer(const Work& work, int64_t first) {
     offer.unfinished.store(work.jobs - first, std::memory_order_relaxed);
     offer.users |= is_open;
     ++generation_;
-    generation_.notify_all();
+    platform::wake_sleepers(generation_);
     return &offer;
   }
   return nullptr;
@@ -130,7 +130,7 @@ int64_t ThreadPool::take_jobs(Offer& offer) const {
   }
   if (taken > 0 && offer.unfinished.fetch_sub(taken) == taken) {
     offer.is_done = 1;
-    offer.is_done.notify_one();
+    platform::wake_sleepers(offer.is_done);
   }
   return taken;
 }

@@ -138,11 +138,12 @@ std::optional<TilePolicy> runs_policy(const Target& target, const Layout& run) {
     if (elements < target.subgroup_size) return std::nullopt;
     return clamped(target, 1, elements / target.subgroup_size);
   }
-  const int budget = is_short_of_shared_memory(target) ? 160 : 192;
+  const int fitting_runs = (is_short_of_shared_memory(target) ? 160 : 192) / register_bytes(run);
   const int64_t per_item =
-      is_miniature(target) ? 2
-                           : power_of_two_below(std::min(scaled(target, TileKind::runs, 16),
-                                                         int64_t{budget / register_bytes(run)}));
+      is_miniature(target)
+          ? 2
+          : power_of_two_below(std::min(scaled(target, TileKind::runs, std::min(16, fitting_runs)),
+                                        int64_t{fitting_runs}));
   // Each field has two padded arrays, which share memory with those of some field.
   int widest = 0;
   for (const detail::Field& field : run.fields) widest = std::max(widest, ir::size_of(field.type));

@@ -142,6 +142,10 @@ std::optional<HybridPolicy> hybrid_policy(const Target& target, const Layout& el
   // A status word has 30 bits for a position, which includes the spare room.
   if (key_bytes < 4 || size < smallest || size >= 1 << 29) return std::nullopt;
 
+  // Its buckets cannot shrink, and would spill from the registers that such small tiles are for.
+  if (tile_percentage(target, TileKind::radix_sort) <= 25 && !is_miniature(target))
+    return std::nullopt;
+
   constexpr int64_t table_bytes = 4 * kib;
   const RadixPolicy stable = pass_policy(target, element, key, size, true, table_bytes);
   const int digits = stable.digits;

@@ -196,7 +196,8 @@ class Legaliser : public Rewriter {
           return select(binary(O::eq, b, a), a, unary(O::neg, b));
         return add(std::move(op));
       case O::fma:
-        if (features_of(target_).may_split_fma && math_ != Math::fast)
+        if ((features_of(target_).may_split_fma || features_of(target_).has_faulty_fma) &&
+            math_ != Math::fast)
           return emulated_fma(*this, a, op.args[1], b);
         return add(std::move(op));
       case O::floor:

@@ -94,4 +94,8 @@ int64_t thread_id() { return syscall(SYS_gettid); }
 
 #endif
 
+void sleep_while(const std::atomic<uint32_t>& word, uint32_t value) { word.wait(value); }
+
+void wake_sleepers(std::atomic<uint32_t>& word) { word.notify_all(); }
+
 }  // namespace knap::platform

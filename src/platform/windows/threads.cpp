@@ -39,4 +39,11 @@ int64_t stack_left() {
 
 int64_t thread_id() { return GetCurrentThreadId(); }
 
+// With GCC 12, `std::atomic::wait` can miss its notification on Windows.
+void sleep_while(const std::atomic<uint32_t>& word, uint32_t value) {
+  WaitOnAddress(const_cast<std::atomic<uint32_t>*>(&word), &value, sizeof(value), INFINITE);
+}
+
+void wake_sleepers(std::atomic<uint32_t>& word) { WakeByAddressAll(&word); }
+
 }  // namespace knap::platform
