@@ -66,7 +66,7 @@ UntypedSpan scan_shards(ClusterState& cluster, const HostArray& shard, const voi
   const Layout& layout = *op.result;
   if (is_in_fixed_order(layout, options))
     return scan_in_global_order(shards_of(cluster, options), shard, start, op, options);
-  const UntypedSpan scanned = scan_array(shard, nullptr, op, nullptr, options);
+  UntypedSpan scanned = scan_array(shard, nullptr, op, nullptr, options);
   const int64_t size = scanned.size();
   const UntypedSpan total = scanned.slice(std::max<int64_t>(size - 1, 0), size, 1, options);
   const UntypedSpan earlier = gather_before(cluster.rank, cluster, total, layout, options);

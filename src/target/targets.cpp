@@ -4,10 +4,10 @@
 #include <charconv>
 
 #include "ir/errors.hpp"
+#include "platform/fma.hpp"
 
 #ifdef __x86_64__
 #include <cpuid.h>
-#include "platform/fma.hpp"
 #endif
 
 namespace knap {

@@ -29,7 +29,8 @@ inspect() {
       "$runtimes/ocloc/usr/bin/ocloc" compile -q -device "$gpu" -options "$flags -w" -out_dir "$1.dump" -file "$1" || return
     tail -v -n +1 "$1".dump/*.asm >"$code" # a file's name says how many lanes its code has
     rm -r "$1.dump"
-    fence='fence\.ugm\.[a-z]+\.(gpu|tile|system)' shuffle=_simd16_entry spill='spill size ([2-9][0-9]{2}|[0-9]{4,})' # reduce_by_key of floats spills 128 bytes for 16 lanes
+    fence='fence\.ugm\.[a-z]+\.(gpu|tile|system)' shuffle=_simd16_entry
+    spill='spill size ([2-9][0-9]{2}|[0-9]{4,})' # reduce_by_key of floats spills 128 bytes for 16 lanes
   fi
   local faults=
   if grep -q '^  device_fence();' "$1" && ! grep -Eq "$fence" "$code"; then faults+=' has no device-wide fence;'; fi

@@ -109,7 +109,7 @@ class Interpreter {
   uint64_t started_items_ = 0;
   bool is_one_starved_ = false;
   /// The shared and local arrays of the groups that run while one is starved.
-  std::optional<std::unordered_map<Value, Array>> spare_arrays_;
+  std::unordered_map<Value, Array> spare_arrays_;
 
   std::vector<uint64_t> registers_;
   std::vector<uint16_t> active_;

@@ -43,9 +43,9 @@ void Interpreter::starve(uint64_t groups) {
   };
   const std::tuple kept{first_item_, registers_, active_, frames_, depth_};
   const Ordering::Clocks clocks = ordering_.interrupt_group();
-  const bool has_spare = spare_arrays_.has_value();
+  const bool has_spare = !spare_arrays_.empty();
   if (!has_spare) spare_arrays_ = arrays_;
-  arrays_.swap(*spare_arrays_);
+  arrays_.swap(spare_arrays_);
   if (!has_spare) make_own_arrays();
   frames_.clear();
   depth_ = 0;
@@ -54,7 +54,7 @@ void Interpreter::starve(uint64_t groups) {
   for (; groups > 0 && started_items_ < item_count(); --groups) run_next_group();
   is_one_starved_ = false;
 
-  arrays_.swap(*spare_arrays_);
+  arrays_.swap(spare_arrays_);
   ordering_.resume_group(clocks);
   own_state() = kept;
 }

@@ -154,7 +154,7 @@ Scalars DecoupledLookback::fold_by_blocks() const {
   const Index block = tile_ >> std::countr_zero<unsigned>(lanes);
   const Var<int> place = cast<int>(tile_) & (lanes - 1);
   const Scalars seen = detail::copy(total_);
-  const Scalars in_block = scan_block(block, place, seen);
+  Scalars in_block = scan_block(block, place, seen);
   const Var<bool> publishes = (place == lanes - 1) & (subgroup::lane() == lanes - 1);
   const auto publish = [&](const std::function<Scalars()>& value, const Var<uint32_t>& state) {
     turn_.unless_tired([&] {

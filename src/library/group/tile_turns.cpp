@@ -44,6 +44,7 @@ void TileTurn::unless_tired(const std::function<void()>& use) const {
 }
 
 void TileTurn::give_up() const {
+  if (!words_) return;
   atomic_store(words_->at<uint32_t>(int{has_any_given_up}), 1U);
   atomic_store(words_->at<uint32_t>(int{first_of_tiles} + tile_), 1U);
 }

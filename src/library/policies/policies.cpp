@@ -147,7 +147,7 @@ std::optional<TilePolicy> runs_policy(const Target& target, const Layout& run) {
   // Each field has two padded arrays, which share memory with those of some field.
   int widest = 0;
   for (const detail::Field& field : run.fields) widest = std::max(widest, ir::size_of(field.type));
-  const int64_t bytes = std::min(2 * run.size, std::ssize(run.fields) * widest);
+  const int64_t bytes = std::min<int64_t>(2 * run.size, std::ssize(run.fields) * widest);
   const int64_t fitting = (target.max_shared_bytes - 2 * kib) /
                           ((per_item + 4) * bytes + 4 * run.size / target.subgroup_size + 1);
   if (per_item < 1 || fitting < std::max(64, 2 * target.subgroup_size)) return std::nullopt;

@@ -55,12 +55,12 @@ static void saxpy_kernel_jobs(
   const int64_t t2 = (int64_t)run_length;
   for (int32_t job = first_job; job < end_job; ++job) {
     const int64_t t3 = (int64_t)job * t2;
-    const int64_t begin = t3 < t1 ? t3 : t1;
+    int64_t begin = t3 < t1 ? t3 : t1;
     const int32_t t4 = (int32_t)begin;
     const int32_t t5 = t4 + run_length;
-    const int32_t end = t5 < item_count ? t5 : item_count;
+    int32_t end = t5 < item_count ? t5 : item_count;
     const int32_t t6 = end & -8;
-    const int32_t rest = t4 > t6 ? t4 : t6;
+    int32_t rest = t4 > t6 ? t4 : t6;
     for (int32_t first = t4 & -8; first < (rest & -8); first += 8) {
       store_f32(&y[first], fma_vf32(splat_f32(a), load_f32(&x[first]), load_f32(&y[first])));
     }
