@@ -122,6 +122,8 @@ foreach(way installed fetched)
                        "CMAKE=${CMAKE_COMMAND};CXX=${CMAKE_CXX_COMPILER};CXXFLAGS=${CMAKE_CXX_FLAGS};MPIEXEC=${MPIEXEC_EXECUTABLE};LISTINGS=${knap_listings};WITH_MPI=${KNAP_WITH_MPI}")
 endforeach()
 
+set_tests_properties(package.fetched PROPERTIES LABELS thorough) # it builds the library again
+
 if(KNAP_WITH_MPI)
   add_subdirectory(mpi)
 elseif("mpi" MATCHES "^(${KNAP_EXPECTED_DEVICES})$")

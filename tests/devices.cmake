@@ -33,16 +33,17 @@ set(validated VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
               VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
 set(uncached MESA_SHADER_CACHE_DISABLE=true)
 
-# The tests that take longest to compile. A second target of the same back end leaves them out.
+# The tests that take longest to compile. In CI, only cpu, check and some of the others run them.
 set(slow_kernels *Complex* *WithIntegers* *VeryLong* *SmallIntegers* *Linalg*)
 set(slow_algorithms *Reproducible* *EveryKindOfKey* *Unlisted* *Wider* *HybridSortKeeps* *HybridSortOfWide*
                     *TopKGives* *MergesAndSets* *ReductionsAlong* *SortsAlong* *AreSortedStably* *Buckets* *GroupsTake*
-                    *BoundsAre* *ScansAlong*)
+                    *BoundsAre* *Along* *Hybrid* *Columns* *TopK* *Bins* *Histogram* *Argsort* *PushArrays* *AMap* *Effect*
+                    *Agree* *Query* *Extremes* *Groups* *Rows* *Shuffle*)
 
 knap_run(conformance cuda cuda)
-knap_run(conformance nvrtc nvrtc)
-knap_run(conformance opencl opencl)
-knap_run(conformance new_pocl_spirv opencl+spirv WITH ${new_pocl}
+knap_run(conformance nvrtc nvrtc EXCEPT ${slow_kernels})
+knap_run(conformance opencl opencl EXCEPT ${slow_kernels})
+knap_run(conformance new_pocl_spirv opencl+spirv EXCEPT ${slow_kernels} WITH ${new_pocl}
          UNDER ${CMAKE_CURRENT_SOURCE_DIR}/support/validate_spirv.sh)
 knap_run(conformance vulkan vulkan WITH ${validated})
 knap_run(conformance lavapipe_16 vulkan EXCEPT ${slow_kernels} WITH ${uncached} LP_NATIVE_VECTOR_WIDTH=512)
