@@ -14,6 +14,7 @@ int main(int argc, char** argv) {
     std::ofstream words(job + ".words", std::ios::binary);
     for (int i = 1; i < argc; ++i) words << argv[i] << '\n';
   }
+  std::filesystem::remove(job + ".status");  // a killed process with this id may have left one
   _spawnl(_P_NOWAIT, "Z:\\bin\\bash", "bash", KNAP_COMPILE_SCRIPT, job.c_str(), nullptr);
   while (!std::filesystem::exists(job + ".status"))
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
