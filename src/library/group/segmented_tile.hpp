@@ -26,7 +26,7 @@ class SegmentedTile {
   /// Scans within the tile.
   void scan();
   DecoupledLookback publish(const Lookback& memory, const TileTurn& turn) const;
-  /// Finds what comes before the tile. The reducing phase must not call this.
+  /// Finds what comes before the tile.
   void look_back(const DecoupledLookback& published);
 
   /// The total from the head of element `i` up to that element. After `look_back`, `i` may be -1.

@@ -28,7 +28,7 @@ bool is_short_of_shared_memory(const Target& target) {
   return target.dialect == Dialect::glsl && info_of(target).vendor == Vendor::nvidia;
 }
 
-// A poll takes about a microsecond on a GPU, and a tile that is running publishes within twenty.
+// Generous, because giving up costs a second pass. The bound has not been tuned.
 int most_polls(const Target& target) { return is_miniature(target) ? 12 : 256; }
 
 TilePolicy clamped(const Target& target, int64_t items, int64_t per_item) {
