@@ -35,4 +35,4 @@ target_link_libraries(dying_rank PRIVATE knap::mpi)
 add_test(NAME mpi.three_hosts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/three_hosts.sh $<TARGET_FILE:dying_rank> ${run}
                                       --gtest_filter=-${large})
 get_test_property(mpi.cpu.3 ENVIRONMENT on_cpu)
-set_tests_properties(mpi.three_hosts PROPERTIES PROCESSORS 2 TIMEOUT 1000 SKIP_RETURN_CODE 77 ENVIRONMENT "${on_cpu}")
+set_tests_properties(mpi.three_hosts PROPERTIES PROCESSORS 2 TIMEOUT 400 SKIP_RETURN_CODE 77 ENVIRONMENT "${on_cpu}")

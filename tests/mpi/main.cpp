@@ -15,6 +15,12 @@ int main(int argc, char** argv) {
     std::printf("Nothing was tested: %s\n", error.what());
     result = 77;
   }
+  // Over TCP, MPICH before 4.2 can hang in MPI_Finalize, since a rank that has closed its own
+  // connections no longer answers the others.
+  if (std::getenv("KNAP_TEST_NO_FINALIZE") != nullptr) {
+    MPI_Barrier(MPI_COMM_WORLD);
+    return result;
+  }
   // The last rank finalizes with its Cluster still there, while the others are in a call.
   const knap::mpi::Cluster last(MPI_COMM_WORLD, knap::Device::open("check"));
   if (last.rank() + 1 < last.size())

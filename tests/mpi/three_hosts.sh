@@ -46,7 +46,7 @@ on_hosts() {
 }
 
 [[ $(on_hosts 20 hostname | sort | xargs) == 'host1 host2 host3' ]]
-on_hosts 800 "${@:2}"
+KNAP_TEST_NO_FINALIZE=1 on_hosts 200 -disable-auto-cleanup "${@:2}"
 for n in 1 2 3; do
   bytes=$(in_hub cat "/sys/class/net/port$n/statistics/rx_bytes")
   echo "host$n sent $bytes bytes"
