@@ -48,14 +48,6 @@ class Workload {
   Buffer<int64_t> count_;
 };
 
-double median_milliseconds(const Device& dev, const std::function<void()>& work) {
-  work();  // compiles
-  std::array<double, 7> times{};
-  for (double& each : times) each = dev.time(work).count();
-  std::ranges::sort(times);
-  return times[times.size() / 2];
-}
-
 }  // namespace
 
 void tune_device(const std::string& name, int64_t count, bool forgets) {
@@ -81,10 +73,11 @@ void tune_device(const std::string& name, int64_t count, bool forgets) {
     std::vector<double> times;
     for (const uint8_t percentage : tile_percentages) {
       edit_info(driver.target).tuned_scales[kind] = percentage;
-      times.push_back(median_milliseconds(dev, [&] {
+      const auto work = [&] {
         narrow.run(static_cast<TileKind>(kind));
         wide.run(static_cast<TileKind>(kind));
-      }));
+      };
+      times.push_back(runtime::median_milliseconds([&] { return dev.time(work).count(); }));
     }
     // The default stays unless another wins by more than noise would.
     const auto usual =

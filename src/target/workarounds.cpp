@@ -182,6 +182,31 @@ std::span<const WorkaroundInfo> all_workarounds() {
        .fault = "Intel's vectoriser for CPUs can make a store to a local array for one item only.",
        .rewrite = "emit/gpu/opencl_printer.cpp",
        .test = "ProductsOfABitBesideAWideDivision"},
+      {.workaround = Workaround::marker_before_finish,
+       .vendor = Vendor::rusticl,
+       .dialects = {opencl, spirv},
+       .fixed_in = {25, 0},
+       .is_in_bundles = false,
+       .fault = "`clFinish` does not wait for commands that have already been flushed.",
+       .rewrite = "drivers/opencl/queue.cpp",
+       .test = "AnEventOrdersTwoStreams"},
+      {.workaround = Workaround::groups_up_to_device_limit,
+       .vendor = Vendor::rusticl,
+       .dialects = {opencl, spirv},
+       .fixed_in = {25, 0},
+       .is_in_bundles = false,
+       .fault =
+           "Every kernel claims to allow only groups of 32, but runs any that the device allows.",
+       .rewrite = "drivers/opencl/opencl_program.cpp",
+       .test = "TiledTranspose"},
+      {.workaround = Workaround::opaque_float_zeros,
+       .vendor = Vendor::rusticl,
+       .dialects = {opencl, spirv},
+       .is_in_bundles = false,
+       .fault = "Arithmetic with a constant zero is simplified as if there were no NaN and zero "
+                "had no sign.",
+       .rewrite = "passes/lower/legalise.cpp",
+       .test = "ZeroLessAnIntegerZeroIsPositive"},
   };
   return table;
 }

@@ -13,7 +13,17 @@
 namespace knap {
 
 /// The vendor of a target's driver and compiler. Only those that need special handling are listed.
-enum class Vendor : uint8_t { unknown, nvidia, amd, intel, apple, lavapipe, pocl, intel_cpu };
+enum class Vendor : uint8_t {
+  unknown,
+  nvidia,
+  amd,
+  intel,
+  apple,
+  lavapipe,
+  pocl,
+  intel_cpu,
+  rusticl
+};
 
 constexpr Vendor vendor_of_pci_id(uint32_t id) {
   switch (id) {
@@ -54,6 +64,9 @@ enum class Workaround : uint8_t {
   hidden_truncations,
   hidden_lane_numbers,
   unvectorised_items,
+  marker_before_finish,
+  groups_up_to_device_limit,
+  opaque_float_zeros,
 };
 using WorkaroundSet = std::bitset<64>;
 

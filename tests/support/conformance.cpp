@@ -8,6 +8,7 @@
 #include "runtime/devices/discovery.hpp"
 #include "runtime/launch/kernel_state.hpp"
 #include "support/test_devices.hpp"
+#include "target/target_info.hpp"
 
 namespace knap::test {
 
@@ -39,12 +40,16 @@ bool Conformance::is_fast() const {
 }
 
 void Conformance::skip_if_feature_is_missing(const Error& error) const {
-  const auto names = [&](const std::string& feature) {
-    return std::string_view(error.what()).find("does not have " + feature) != std::string::npos;
+  const auto lacks = [&](bool is_missing, const std::string& feature) {
+    return is_missing &&
+           std::string_view(error.what()).find("does not have " + feature) != std::string::npos;
   };
   const Target& target = dev.target();
-  if ((target.has_double || !names("double")) &&
-      (target.has_64_bit_atomics || !names("64-bit atomics")))
+  const Features& features = features_of(target);
+  if (!lacks(!target.has_double, "double") &&
+      !lacks(!target.has_64_bit_atomics, "64-bit atomics") &&
+      !lacks(!features.has_shared_64_bit_atomics, "64-bit atomics in shared memory") &&
+      !lacks(features.device_fence == DeviceFence::none, "atomics that order memory"))
     return;
   [&] { GTEST_SKIP() << error.what(); }();
   throw testing::AssertionException({testing::TestPartResult::kSkip, nullptr, 0, ""});

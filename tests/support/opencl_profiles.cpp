@@ -102,6 +102,8 @@ OpenClProfile rusticl() {
 const OpenClProfile* opencl_profile = nullptr;
 decltype(&clGetDeviceInfo) true_device_info = nullptr;
 decltype(&clCreateProgramWithSource) true_create_program = nullptr;
+decltype(&clBuildProgram) true_build_program = nullptr;
+decltype(&clGetKernelWorkGroupInfo) true_kernel_info = nullptr;
 
 cl_int CL_API_CALL device_info(cl_device_id id, cl_device_info what, size_t room, void* value,
                                size_t* size) {
@@ -118,14 +120,27 @@ cl_int CL_API_CALL device_info(cl_device_id id, cl_device_info what, size_t room
 cl_program CL_API_CALL create_program(cl_context context, cl_uint, const char** texts,
                                       const size_t* sizes, cl_int* result) {
   const std::string text(texts[0], sizes[0]);
-  // The true driver's vectoriser has faults, so it is used only where subgroups need it.
-  const std::string whole = (text.find("sub_group") != std::string::npos
-                                 ? opencl_profile->prelude
-                                 : "#define reqd_work_group_size(x, y, z) reqd_work_group_size(x, "
-                                   "y, z), vec_type_hint(float4)\n") +
-                            text;
+  const std::string whole =
+      text.find("sub_group") != std::string::npos ? opencl_profile->prelude + text : text;
   const char* start = whole.c_str();
   return true_create_program(context, 1, &start, nullptr, result);
+}
+
+// The true driver's vectoriser is slow, and has faults. Without optimisation it emulates subgroups.
+cl_int CL_API_CALL build_program(cl_program program, cl_uint count, const cl_device_id* devices,
+                                 const char* flags, void(CL_CALLBACK* notify)(cl_program, void*),
+                                 void* data) {
+  return true_build_program(program, count, devices,
+                            fmt::format("{} -cl-opt-disable", flags).c_str(), notify, data);
+}
+
+// It then understates the largest group of some kernels.
+cl_int CL_API_CALL kernel_info(cl_kernel kernel, cl_device_id id, cl_kernel_work_group_info what,
+                               size_t room, void* value, size_t* size) {
+  if (what != CL_KERNEL_WORK_GROUP_SIZE)
+    return true_kernel_info(kernel, id, what, room, value, size);
+  opencl_profile->answers.at(CL_DEVICE_MAX_WORK_ITEM_SIZES).copy(static_cast<char*>(value), room);
+  return CL_SUCCESS;
 }
 
 }  // namespace
@@ -142,9 +157,13 @@ std::shared_ptr<void> stand_in_for_opencl(std::string_view profile) {
   auto& api = const_cast<opencl::Api&>(opencl::Api::get());
   true_device_info = std::exchange(api.clGetDeviceInfo, device_info);
   true_create_program = std::exchange(api.clCreateProgramWithSource, create_program);
+  true_build_program = std::exchange(api.clBuildProgram, build_program);
+  true_kernel_info = std::exchange(api.clGetKernelWorkGroupInfo, kernel_info);
   return std::shared_ptr<opencl::Api>(&api, [](opencl::Api* own) {
     own->clGetDeviceInfo = true_device_info;
     own->clCreateProgramWithSource = true_create_program;
+    own->clBuildProgram = true_build_program;
+    own->clGetKernelWorkGroupInfo = true_kernel_info;
   });
 }
 

@@ -72,10 +72,7 @@ Kind Adapter::kind() const {
   return info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0 ? Kind::integrated_gpu : Kind::gpu;
 }
 
-int Adapter::pocl_version() const {
-  const bool is_pocl = text(CL_DEVICE_VERSION).find("PoCL") != std::string::npos;
-  return is_pocl ? std::atoi(text(CL_DRIVER_VERSION).c_str()) : 0;
-}
+bool Adapter::is_pocl() const { return text(CL_DEVICE_VERSION).find("PoCL") != std::string::npos; }
 
 bool Adapter::is_rusticl() const {
   std::array<char, 256> name{};
@@ -146,6 +143,18 @@ void Adapter::find_subgroups(Target& target) const {
   }
 }
 
+void Adapter::identify_driver(Target& target) const {
+  const Vendor vendor = vendor_of_pci_id(info<cl_uint>(CL_DEVICE_VENDOR_ID));
+  const Version version{std::atoi(text(CL_DRIVER_VERSION).c_str()), 0};
+  if (kind() != Kind::software && (vendor != Vendor::nvidia || has("cl_nv_device_attribute_query")))
+    set_driver(target, vendor);
+  if (kind() == Kind::software && has("cl_intel_subgroups")) set_driver(target, Vendor::intel_cpu);
+  if (is_pocl()) set_driver(target, Vendor::pocl, version);
+  // rusticl drives several vendors' GPUs, which keep their own policies.
+  if (is_rusticl())
+    edit_info(target).workarounds = workarounds_for(target.dialect, Vendor::rusticl, version);
+}
+
 Target Adapter::target(Dialect dialect, std::string name) const {
   Target target = targets::portable_target(dialect, std::move(name));
   // AMD answers the standard question with the size that it prefers.
@@ -165,11 +174,7 @@ Target Adapter::target(Dialect dialect, std::string name) const {
     limits.max_argument_bytes = std::min<int64_t>(limits.max_argument_bytes, int64_t{255} * 8);
   // Other drivers may count a dimension's threads in 32 bits.
   if (!has("cl_nv_device_attribute_query")) limits.max_grid_x = UINT32_MAX / target.max_group_size;
-  const Vendor vendor = vendor_of_pci_id(info<cl_uint>(CL_DEVICE_VENDOR_ID));
-  if (kind() != Kind::software && (vendor != Vendor::nvidia || has("cl_nv_device_attribute_query")))
-    set_driver(target, vendor);
-  if (kind() == Kind::software && has("cl_intel_subgroups")) set_driver(target, Vendor::intel_cpu);
-  if (pocl_version() > 0) set_driver(target, Vendor::pocl, {pocl_version(), 0});
+  identify_driver(target);
   Features& features = edit_info(target).features;
   features.has_fma = (info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_FMA) != 0;
   features.has_special_functions = kind() != Kind::software;

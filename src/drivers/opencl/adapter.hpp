@@ -21,9 +21,8 @@ class Adapter {
   bool has(std::string_view extension) const;
 
   runtime::Candidate::Kind kind() const;
-  /// PoCL's major version, or 0 for another driver.
-  int pocl_version() const;
-  bool is_rusticl() const;
+  bool is_pocl() const;
+
   /// Why the device cannot run kernels in this dialect. Empty if it can.
   std::string problem(Dialect dialect) const;
   /// Why another device may be the better choice. Empty if there is no such reason.
@@ -40,6 +39,8 @@ class Adapter {
   bool is_amds() const;
   void find_subgroups(Target& target) const;
   DeviceFence device_fence() const;
+  bool is_rusticl() const;
+  void identify_driver(Target& target) const;
 };
 
 }  // namespace knap::opencl

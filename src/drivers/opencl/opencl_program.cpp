@@ -125,8 +125,7 @@ class OpenClProgram final : public runtime::Program {
     // NVIDIA's driver reports 256 for every kernel, but the kernel's registers have been limited to
     // suit its group size.
     if (takes_ptx(target)) info.max_group_size = std::max(info.max_group_size, grid_.threads);
-    // Early rusticl reports 32 for every kernel, and runs any group that the device allows.
-    if (info.max_group_size == 32 && context.adapter.is_rusticl())
+    if (needs(target, Workaround::groups_up_to_device_limit))
       info.max_group_size = target.max_group_size;
     info.shared_bytes = image.shared_bytes;
   }
@@ -175,7 +174,7 @@ std::shared_ptr<OpenClProgram> build_variant(const Context& context, const Targe
                                              const ir::Module& module,
                                              const passes::Variant& variant) {
   // PoCL compiles everything a second time to produce a binary, and has its own cache anyway.
-  const bool keeps_binary = context.adapter.pocl_version() == 0;
+  const bool keeps_binary = !context.adapter.is_pocl();
   Owned<cl_program> program(nullptr, context.api.clReleaseProgram);
   const auto from_source = [&](const std::string& text, const ir::Module& lowered) {
     program =

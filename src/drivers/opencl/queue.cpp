@@ -1,6 +1,7 @@
 #include "drivers/opencl/queue.hpp"
 
 #include <numeric>
+#include "target/target_info.hpp"
 
 namespace knap::opencl {
 namespace {
@@ -154,8 +155,8 @@ class OpenClQueue final : public runtime::Queue {
   }
 
   const Context& context_;
-  /// rusticl 22.3's clFinish does not wait for commands that have already been flushed.
-  const bool finish_skips_flushed_ = context_.adapter.is_rusticl();
+  const bool finish_skips_flushed_ =
+      needs(context_.adapter.target(Dialect::opencl, ""), Workaround::marker_before_finish);
   const Api& api_ = context_.api;
   std::atomic<uint32_t> sent_ = 0;
   std::mutex mutex_;

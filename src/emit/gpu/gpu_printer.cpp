@@ -185,6 +185,9 @@ Expr GpuPrinter::target_operation(Value v) {
       return spelled(gpu_.intrinsics[each.index], use(each.args[0]).text);
     case Opcode::opaque_zero: {
       const char axis = "zy"[each.index];
+      if (!takes_ptx(job_.target))
+        return typed(
+            {fmt::format("({} >> 31)", spelled(gpu_.group_id, axis, 2 - each.index).text)});
       const std::string body = fmt::format(
           "() {{\n  int r;\n  asm(\"mov.u32 %0, %%nctaid.{}; shr.u32 %0, %0, 31;\" : \"=r\"(r));\n "
           " return r;\n}}",

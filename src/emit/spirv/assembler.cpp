@@ -131,6 +131,10 @@ void Assembler::assemble_function(const ir::Function& function) {
               {signature[0], function_ids_.emplace_back(writer_.new_id()),
                is_kernel ? spv::FunctionControlMaskNone : spv::FunctionControlDontInlineMask,
                writer_.type(spv::OpTypeFunction, signature)});
+  // rusticl can crash on a function that has no name.
+  if (!is_kernel)
+    writer_.add(Writer::names, spv::OpName,
+                with_text({function_ids_.back()}, fmt::format("function{}", function_ids_.size())));
   writer_.add_code(parameters);
   writer_.add(Writer::code, spv::OpLabel, {writer_.new_id()});
   writer_.add_code(variables_);

@@ -280,6 +280,9 @@ Id Assembler::operation(Value v) {
                          {ids_[each.args[0]], each.index});
     }
     case Opcode::grid_id: return built_in(spv::BuiltInWorkgroupId, each.index);
+    case Opcode::opaque_zero:
+      return instruction(spv::OpShiftRightLogical, writer_.type(Scalar::u32),
+                         {built_in(spv::BuiltInWorkgroupId, 2 - each.index), word(31)});
     case Opcode::flat_local_id: return built_in(spv::BuiltInLocalInvocationId, 0);
     case Opcode::slot: {
       const Id slot = variable(writer_.type(each.type));
@@ -314,7 +317,7 @@ Id Assembler::operation(Value v) {
     case Opcode::lookup:
     case Opcode::address:
     case Opcode::bounds:
-    case Opcode::opaque_zero:
+
     case Opcode::views_overlap:
     case Opcode::views_aligned:
     case Opcode::launch_id:

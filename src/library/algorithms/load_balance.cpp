@@ -17,9 +17,7 @@ Scalars offsets_before(const Formula& cut) {
 /// The lanes that share each of a tile's two searches.
 int search_team() {
   const int lanes = subgroup::size();
-  return architecture_of(target()) != Architecture::cpu && lanes >= 16 && items_in_group() >= lanes
-             ? lanes / 2
-             : 1;
+  return !runs_on_cores(target()) && lanes >= 16 && items_in_group() >= lanes ? lanes / 2 : 1;
 }
 
 }  // namespace

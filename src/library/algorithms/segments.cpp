@@ -49,7 +49,7 @@ struct Offset {
 /// Calls `use` with each of the tile's offsets. `own` is the one that has this item's number.
 void each_offset(const BalancedTiles& rows, const BalancedTile& part, const Offset& own,
                  int in_flight, const std::function<void(const Offset&)>& use) {
-  if (architecture_of(target()) == Architecture::cpu) {
+  if (runs_on_cores(target())) {
     if_(local_id() == 0, [&] {
       Offset each(rows, part, 0);
       for ([[maybe_unused]] const auto& k : range(part.offsets)) {
@@ -82,8 +82,7 @@ void scan_balanced_tile(const Array& in, const BalancedTiles& rows, const Array&
   const BalancedTile part = rows.tile(number);
   const Index& first = part.first_element;
   // This is read first, so that its latency passes while the elements arrive.
-  const Offset own(rows, part,
-                   architecture_of(target()) == Architecture::cpu ? Var<int>(0) : local_id());
+  const Offset own(rows, part, runs_on_cores(target()) ? Var<int>(0) : local_id());
   SegmentedTile tile(in.layout(), shape, part.elements, op);
   tile.load(in, first, rows.element_count);
   if_((local_id() == 0) & (own.number > 0) & (own.before == first), [&] { tile.mark_head(0); });

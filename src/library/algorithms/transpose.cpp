@@ -41,7 +41,7 @@ void transpose_tile(const Array& from, const Array& to, const Index& source_exte
   const auto slot = [&](const Pair& at) { return at[1] * ((1 << bits[0]) + 1) + at[0]; };
   const ScratchArray tile(detail::Space::shared, from.layout(), shape.size() * 3 / 2, "tile");
 
-  if (architecture_of(target()) == Architecture::cpu) {
+  if (runs_on_cores(target())) {
     // A core loops over its tile. The rows that it reads and writes are vectors.
     const auto each_place = [&](int side, const std::function<void(const Pair&)>& use) {
       for (const auto& outer : range(last[1 - side] + 1)) {

@@ -7,7 +7,7 @@ namespace {
 
 bool has_one_launch(const Target& target) {
   return groups_may_wait(target) && features_of(target).device_fence != DeviceFence::none &&
-         architecture_of(target) != Architecture::cpu;
+         !runs_on_cores(target);
 }
 
 }  // namespace

@@ -5,8 +5,6 @@
 namespace knap::library {
 namespace {
 
-bool is_on_core() { return architecture_of(target()) == Architecture::cpu; }
-
 Scalars without_flag(const Scalars& value) { return {value.begin(), value.end() - 1}; }
 
 }  // namespace
@@ -17,10 +15,10 @@ SegmentedTile::SegmentedTile(const Layout& value, TilePolicy shape, const Var<in
       count_(count),
       op_(std::move(op)),
       values_(detail::Space::shared, value, shape.size(), "values"),
-      per_word_(is_on_core() ? subgroup::size() : 32),
+      per_word_(runs_on_cores(target()) ? subgroup::size() : 32),
       heads_(shape.size() / per_word_ + 2, "heads") {
   const int words = shape.size() / per_word_ + 2;
-  if (is_on_core()) {
+  if (runs_on_cores(target())) {
     each_lane_below(words, [&](const Var<int>& word) { heads_[word] = 0; });
   } else {
     for (int k = 0; k < words; k += shape.items)
@@ -41,7 +39,7 @@ void SegmentedTile::store(const Var<int>& row, const Scalars& element) const {
   values_.store(i, has_flag ? without_flag(element) : element);
   if (!has_flag) return;
   const Var<uint64_t> flags = subgroup::ballot(as<bool>(element.back()));
-  if (is_on_core()) {
+  if (runs_on_cores(target())) {
     const Var<int> word = row >> std::countr_zero<unsigned>(per_word_);
     if_(subgroup::lane() == 0, [&] { heads_[word] = cast<uint32_t>(flags); });
   } else {
@@ -55,7 +53,7 @@ void SegmentedTile::store(const Var<int>& row, const Scalars& element) const {
 void SegmentedTile::load(const Array& in, const Index& first, const Index& size) const {
   const Index origin = min(first, size - 1);
   const Var<int> last = max(count_ - 1, 0);
-  if (is_on_core()) {
+  if (runs_on_cores(target())) {
     each_row(in, Tiling::for_core(shape_), origin, origin + last + 1,
              [&](const Var<int>& row, const Element& element) { store(row, element.value); });
     return barrier();
@@ -77,7 +75,7 @@ void SegmentedTile::fill(const Scalars& value) const {
 void SegmentedTile::mark_head(const Var<int>& i) const {
   Var<uint32_t>& word = heads_[i >> std::countr_zero<unsigned>(per_word_)];
   const Var<uint32_t> bit = 1U << (i & (per_word_ - 1));
-  if (is_on_core()) {
+  if (runs_on_cores(target())) {
     word |= bit;
   } else {
     atomic_or(word, bit);
@@ -90,7 +88,7 @@ Var<bool> SegmentedTile::is_head(const Var<int>& i) const {
 
 void SegmentedTile::scan() {
   barrier();
-  is_on_core() ? scan_by_rows() : scan_by_items();
+  runs_on_cores(target()) ? scan_by_rows() : scan_by_items();
 }
 
 // Each item takes consecutive elements. Their number is odd, which avoids bank conflicts.

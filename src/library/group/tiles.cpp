@@ -160,7 +160,7 @@ void each_lane_below(const Var<int>& count, const std::function<void(const Var<i
 
 void each_in_tile(TilePolicy shape, const Var<int>& count,
                   const std::function<void(const Var<int>&)>& use) {
-  if (architecture_of(target()) == Architecture::cpu) return each_lane_below(count, use);
+  if (runs_on_cores(target())) return each_lane_below(count, use);
   for (int k = 0; k < shape.per_item; ++k) {
     const Var<int> i = local_id() + k * shape.items;
     if_(i < count, [&] { use(i); });

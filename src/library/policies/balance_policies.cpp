@@ -7,8 +7,6 @@
 namespace knap::library {
 namespace {
 
-bool runs_on_cores(const Target& target) { return architecture_of(target) == Architecture::cpu; }
-
 /// A GPU's tile in shared memory, of at most `most` elements for each item. Their number is odd,
 /// which keeps neighbouring items out of each other's banks.
 std::optional<TilePolicy> odd_tile(const Target& target, int64_t bytes, int64_t most, int64_t cost,

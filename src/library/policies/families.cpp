@@ -34,6 +34,7 @@ const GpuFamily& family_of(const Target& target) {
     case Vendor::unknown:
     case Vendor::lavapipe:
     case Vendor::intel_cpu:
+    case Vendor::rusticl:
     case Vendor::pocl: break;
   }
   return other;

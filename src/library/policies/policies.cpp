@@ -9,8 +9,6 @@
 namespace knap::library {
 namespace {
 
-bool is_cpu(const Target& target) { return architecture_of(target) == Architecture::cpu; }
-
 /// A chunk that stays in one core's cache. Long chunks stream a sixth faster, but a small array
 /// needs short ones to reach every core.
 TilePolicy cache_chunk(const Target& target, const Layout& element, int64_t size) {
@@ -19,10 +17,6 @@ TilePolicy cache_chunk(const Target& target, const Layout& element, int64_t size
 }
 
 }  // namespace
-
-Architecture architecture_of(const Target& target) {
-  return execution_of(target) == Execution::gpu ? Architecture::gpu : Architecture::cpu;
-}
 
 bool is_short_of_shared_memory(const Target& target) {
   return target.dialect == Dialect::glsl && info_of(target).vendor == Vendor::nvidia;
@@ -54,7 +48,7 @@ ReducePolicy reduce_policy(const Target& target, const Layout& total, int64_t re
                       .max_gathered = 0,
                       .busy_items = 1 << 20,
                       .min_item_chunk = is_miniature(target) ? 8 : 128};
-  if (is_cpu(target)) {
+  if (runs_on_cores(target)) {
     // A larger tile is read out of order, which can halve the speed of the CPU's prefetcher.
     policy.tile = clamped(target, 1, commutes ? 8 / bytes : 1);
     policy.min_chunk = 1 << 15;
@@ -85,7 +79,7 @@ int64_t ReducePolicy::tiles_per_chunk(int tile_size, int64_t rows, int64_t lengt
 
 // Tiles of 48 to 72 KiB. Floats take the largest, because their look-back is the slowest.
 TilePolicy scan_policy(const Target& target, const Layout& element, int64_t size) {
-  if (is_cpu(target)) return cache_chunk(target, element, size);
+  if (runs_on_cores(target)) return cache_chunk(target, element, size);
   const int bytes = register_bytes(element);
   const bool is_one_float = bytes == 4 && ir::is_float(element.fields[0].type);
   const int64_t per_item = scaled(target, TileKind::scan, bytes == 4 ? 48 : 256 / bytes);
@@ -101,20 +95,23 @@ int scan_registers(const Layout& element, int64_t cost) {
 // Copies gain 40%. A scan does not gain, because its prefetches already overlap the reads of its
 // output with those of its input.
 bool should_stream_output(const Target& target, int64_t bytes) {
-  return is_cpu(target) && bytes >= 64 * kib * kib;
+  return runs_on_cores(target) && bytes >= 64 * kib * kib;
 }
 
 Groups looping_launch(const Target& target, int64_t most) {
-  const int items = clamped(target, is_cpu(target) ? 1 : 256, 1).items;
-  const int64_t groups = ir::divide_up(most, is_cpu(target) ? 1024 : items);
-  return {std::min<int64_t>(groups, is_miniature(target) ? 3 : is_cpu(target) ? 256 : 2048), items};
+  const int items = clamped(target, runs_on_cores(target) ? 1 : 256, 1).items;
+  const int64_t groups = ir::divide_up(most, runs_on_cores(target) ? 1024 : items);
+  return {std::min<int64_t>(groups, is_miniature(target)    ? 3
+                                    : runs_on_cores(target) ? 256
+                                                            : 2048),
+          items};
 }
 
-int64_t narrowest_row(const Target& target) { return is_cpu(target) ? 0 : 1024; }
+int64_t narrowest_row(const Target& target) { return runs_on_cores(target) ? 0 : 1024; }
 
 std::optional<TilePolicy> transpose_policy(const Target& target, const Layout& element,
                                            int64_t cost) {
-  if (is_cpu(target)) {
+  if (runs_on_cores(target)) {
     const int64_t elements =
         std::min(target.max_shared_bytes / 2, is_miniature(target) ? kib : 64 * kib) / element.size;
     if (elements < 4 * int64_t{target.subgroup_size}) return std::nullopt;
@@ -131,7 +128,7 @@ std::optional<TilePolicy> transpose_policy(const Target& target, const Layout& e
 }
 
 std::optional<TilePolicy> runs_policy(const Target& target, const Layout& run) {
-  if (is_cpu(target)) {
+  if (runs_on_cores(target)) {
     const int64_t elements =
         std::min(target.max_shared_bytes / 2, is_miniature(target) ? 2 * kib : 128 * kib) /
         run.size;
@@ -155,7 +152,7 @@ std::optional<TilePolicy> runs_policy(const Target& target, const Layout& run) {
 }
 
 FilterPolicy filter_policy(const Target& target, const Layout& element, int64_t size) {
-  if (is_cpu(target)) return {cache_chunk(target, element, size), 1};
+  if (runs_on_cores(target)) return {cache_chunk(target, element, size), 1};
   constexpr int64_t for_collectives = 2 * kib;
   constexpr int64_t flags_in_a_word = 32;
   const int64_t budget_bytes = std::min(target.max_shared_bytes - for_collectives,
@@ -170,12 +167,12 @@ FilterPolicy filter_policy(const Target& target, const Layout& element, int64_t 
 // A copy of the bins for each lane avoids bank conflicts in shared memory.
 HistogramPolicy histogram_policy(const Target& target, int64_t capacity, int64_t counter_bytes,
                                  int64_t read_bytes, int64_t size, int64_t other_bytes) {
-  const bool is_short = !is_cpu(target) && size < (1 << 24);
+  const bool is_short = !runs_on_cores(target) && size < (1 << 24);
   const int64_t budget_bytes =
       std::min(target.max_shared_bytes - other_bytes, is_short ? 32 * kib : 128 * kib);
   const bool is_cramped = is_short_of_shared_memory(target) && !is_short;
   const int64_t max_copies =
-      is_cpu(target) ? 4
+      runs_on_cores(target) ? 4
       : is_cramped
           ? std::clamp<int64_t>(16 * kib / (capacity * counter_bytes), 1, target.subgroup_size)
           : target.subgroup_size;
@@ -183,7 +180,7 @@ HistogramPolicy histogram_policy(const Target& target, int64_t capacity, int64_t
       power_of_two_below(std::min(budget_bytes / (capacity * counter_bytes), max_copies)));
   const int64_t counters = copies * capacity;
   constexpr int64_t max_groups = 4096;
-  if (is_cpu(target))
+  if (runs_on_cores(target))
     return {clamped(target, 1, 1), copies, 0, std::max<int64_t>(4 * counters, 1 << 16), max_groups};
   const bool has_cache = copies == 0 && capacity <= int64_t{1} << 31;
   const int64_t cache_bytes =
@@ -199,8 +196,9 @@ HistogramPolicy histogram_policy(const Target& target, int64_t capacity, int64_t
 
 std::optional<HistogramPolicy> ordered_histogram_policy(const Target& target, int64_t capacity,
                                                         int64_t counter_bytes, int64_t read_bytes) {
-  const int64_t items = is_cpu(target) ? target.subgroup_size
-                                       : power_of_two_below(std::min(256, target.max_group_size));
+  const int64_t items = runs_on_cores(target)
+                            ? target.subgroup_size
+                            : power_of_two_below(std::min(256, target.max_group_size));
   const int64_t subgroups = std::max<int64_t>(items / target.subgroup_size, 1);
   const auto copies_in = [&](int64_t bytes) {
     return std::min<int64_t>(
@@ -213,9 +211,9 @@ std::optional<HistogramPolicy> ordered_histogram_policy(const Target& target, in
                         std::min<int64_t>(copies_in(is_miniature(target) ? 0 : 128 * kib), 1));
   if (copies == 0) return std::nullopt;
   return HistogramPolicy{
-      clamped(target, items, is_cpu(target) ? 1 : std::min<int64_t>(16, 64 / read_bytes)),
+      clamped(target, items, runs_on_cores(target) ? 1 : std::min<int64_t>(16, 64 / read_bytes)),
       static_cast<int>(power_of_two_below(copies)), 0,
-      std::max<int64_t>(128 * capacity, is_cpu(target) ? 1 << 16 : 0), 4096};
+      std::max<int64_t>(128 * capacity, runs_on_cores(target) ? 1 << 16 : 0), 4096};
 }
 
 std::optional<SerialHistogramPolicy> serial_histogram_policy(const Target& target, int64_t bins,
@@ -229,7 +227,7 @@ std::optional<SerialHistogramPolicy> serial_histogram_policy(const Target& targe
       {is_miniature(target) ? 500 : int64_t{1} << 16, 4 * bins, ir::divide_up(size, most_chunks)});
   const bool gains_from_vectors = are_few && cost > 24;
   const bool gains_from_atomics = !adds_floats && bins > (1 << 20) && size < 2 * chunk;
-  if (!is_cpu(target) || gains_from_vectors || gains_from_atomics) return std::nullopt;
+  if (!runs_on_cores(target) || gains_from_vectors || gains_from_atomics) return std::nullopt;
   return SerialHistogramPolicy{chunk, are_few ? 4 : 1};
 }
 

@@ -14,8 +14,7 @@ namespace knap::library {
 
 using detail::Layout;
 
-enum class Architecture : uint8_t { cpu, gpu };
-Architecture architecture_of(const Target& target);
+inline bool runs_on_cores(const Target& target) { return execution_of(target) != Execution::gpu; }
 
 /// NVIDIA's Vulkan driver gives all the groups on a multiprocessor about 56 KiB of shared memory
 /// between them, a quarter of what CUDA does. Tiles must be small, or groups large, to keep it

@@ -186,7 +186,7 @@ std::optional<HybridPolicy> hybrid_policy(const Target& target, const Layout& el
 
 std::optional<MergePolicy> merge_policy(const Target& target, const Layout& element, int64_t cost,
                                         int64_t size) {
-  if (architecture_of(target) == Architecture::cpu) return std::nullopt;
+  if (runs_on_cores(target)) return std::nullopt;
   // An item's own sort makes a number of comparisons that is quadratic in its elements.
   const auto affordable = static_cast<int64_t>(std::sqrt(8000.0 / static_cast<double>(cost + 1)));
   const int64_t most = is_miniature(target)                ? 3
@@ -246,17 +246,15 @@ RowSortPolicy row_sort_policy(const Target& target, const Layout& element, int64
 }
 
 int64_t piece_groups(const Target& target) {
-  return is_miniature(target) ? 3 : architecture_of(target) == Architecture::cpu ? 256 : 4096;
+  return is_miniature(target) ? 3 : runs_on_cores(target) ? 256 : 4096;
 }
 
 int64_t shortest_row_sorted_alone(const Target& target) {
-  return is_miniature(target)                           ? 2000
-         : architecture_of(target) == Architecture::cpu ? 1 << 12
-                                                        : 1 << 21;
+  return is_miniature(target) ? 2000 : runs_on_cores(target) ? 1 << 12 : 1 << 21;
 }
 
 std::pair<TilePolicy, int64_t> long_select_policy(const Target& target, int64_t length) {
-  const bool is_cpu = architecture_of(target) == Architecture::cpu;
+  const bool is_cpu = runs_on_cores(target);
   const TilePolicy tile =
       clamped(target,
               is_cpu ? 1
@@ -297,7 +295,7 @@ SelectPolicy select_policy(const Target& target, int64_t key_bytes, int64_t rows
 }
 
 int merge_segment_policy(const Target& target) {
-  return architecture_of(target) == Architecture::cpu && !is_miniature(target) ? 4096 : 32;
+  return runs_on_cores(target) && !is_miniature(target) ? 4096 : 32;
 }
 
 }  // namespace knap::library

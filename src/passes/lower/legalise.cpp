@@ -185,7 +185,21 @@ class Legaliser : public Rewriter {
     return ir::is_float(from) && !ir::is_float(type) ? float_to_integer(x, type) : convert(x, type);
   }
 
+  void hide_float_zeros(Op& op) {
+    if (!op.is(O::add) && !op.is(O::sub) && !op.is(O::mul) && !op.is(O::div) && !op.is(O::fma))
+      return;
+    for (Value& operand : op.args) {
+      if (!bits(operand) || *bits(operand) << (65 - ir::bits_of(op.type)) != 0) continue;
+      const Value zero = add({.code = Opcode::opaque_zero, .type = Scalar::u32});
+      const Value sign = as_bits(operand);
+      operand = bit_cast(binary(O::bit_or, convert(zero, type_of(sign)), sign), op.type);
+    }
+  }
+
   Value compute(Op op) {
+    if (ir::is_float(op.type) && math_ != Math::fast &&
+        needs(target_, Workaround::opaque_float_zeros))
+      hide_float_zeros(op);
     const Value a = op.args[0];
     const Value b = op.args.back();
     const bool on_integers = ir::is_integer(op.type);

@@ -50,8 +50,13 @@ SharedLibrary::SharedLibrary(const std::string& path) : handle_(try_to_open(path
   if (handle_ == nullptr) throw SystemError(dlerror());
 }
 
-SharedLibrary::SharedLibrary(Library known)
-    : SharedLibrary(file_names[static_cast<size_t>(known)]) {}
+SharedLibrary::SharedLibrary(Library known) {
+  // A tool such as Oclgrind preloads its own OpenCL, which a driver loaded beside it would call.
+  const bool is_loaded =
+      known == Library::opencl && find_loaded_symbol("clGetPlatformIDs") != nullptr;
+  handle_ = is_loaded ? std::shared_ptr<void>(dlopen(nullptr, RTLD_NOW), dlclose)
+                      : SharedLibrary(file_names[static_cast<size_t>(known)]).handle_;
+}
 
 SharedLibrary SharedLibrary::from_bytes(const std::string& bytes) {
   // The loader identifies a library by its path, and a removed folder's name may be reused.

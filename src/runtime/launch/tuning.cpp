@@ -76,17 +76,6 @@ bool fills_a_kept_buffer(const RecordingState& recording) {
   });
 }
 
-/// The median of up to 15 runs.
-double milliseconds_of(const Trial& trial) {
-  trial.run();  // warms up
-  std::vector<double> times;
-  constexpr double enough_milliseconds = 50;
-  for (double spent = 0; times.size() < 3 || (times.size() < 15 && spent < enough_milliseconds);)
-    spent += times.emplace_back(trial.run());
-  std::ranges::sort(times);
-  return times[times.size() / 2];
-}
-
 }  // namespace
 
 size_t tune(DeviceState& device, const std::string& name, const Layout& layout,
@@ -125,7 +114,8 @@ size_t tune(DeviceState& device, const std::string& name, const Layout& layout,
   for (size_t i = 0; i < candidates.size(); ++i) {
     const std::unique_ptr<RecordingState> recording = record(i);
     times.push_back(recording == nullptr ? INFINITY : device.at(here, [&](runtime::Driver&) {
-      return milliseconds_of(Trial(*recording, here));
+      const Trial trial(*recording, here);
+      return runtime::median_milliseconds([&] { return trial.run(); });
     }));
     if (!platform::errors_go_to_terminal()) continue;
     ir::warn("knap: tuning {:?}, {} of {}: {} {}\n", name, i + 1, candidates.size(),

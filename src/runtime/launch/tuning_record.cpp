@@ -69,6 +69,16 @@ void TuningRecord::store(size_t winner, const std::vector<double>& milliseconds)
                          static_cast<std::filesystem::perms>(0644));
 }
 
+double median_milliseconds(const std::function<double()>& timed_run) {
+  timed_run();
+  std::vector<double> times;
+  constexpr double enough_milliseconds = 50;
+  for (double spent = 0; times.size() < 3 || (times.size() < 15 && spent < enough_milliseconds);)
+    spent += times.emplace_back(timed_run());
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
 void recall_tile_scales(Driver& driver) {
   if (driver.api == Api::host) return;
   for (size_t kind = 0; kind < tile_kind_names.size(); ++kind) {

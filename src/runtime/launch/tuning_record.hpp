@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include <functional>
 #include "knap/detail/layout.hpp"
 #include "platform/files.hpp"
 #include "runtime/driver.hpp"
@@ -31,6 +32,9 @@ class TuningRecord {
   std::string key_;
   std::vector<std::string> labels_;
 };
+
+/// The median of up to 15 runs, after one that warms up.
+double median_milliseconds(const std::function<double()>& timed_run);
 
 /// Gives a GPU's target the scales that `knap tune` has stored for it.
 void recall_tile_scales(Driver& driver);
