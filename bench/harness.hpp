@@ -75,6 +75,8 @@ std::vector<Row> cache_rows();
 std::vector<Row> portable_rows();
 /// `Math::reproducible`, against `Math::precise`.
 std::vector<Row> reproducible_rows(const Device& dev);
+/// The look-back that needs no forward progress, against the one that waits.
+std::vector<Row> progress_rows(const Device& dev);
 /// Tables, sampling and small matrices, against the same written by hand.
 std::vector<Row> helper_rows();
 /// knap's own work on the host.

@@ -135,10 +135,10 @@ if(KNAP_BUILD_EXAMPLES)
                                     $<TARGET_FILE:saxpy>)
   endforeach()
 endif()
-foreach(script devices selftest tune)
+foreach(script devices noexec selftest tune)
   add_test(NAME ${script} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/${script}.sh $<TARGET_FILE:knap_tool>)
 endforeach()
-set_tests_properties(tune PROPERTIES SKIP_RETURN_CODE 77)
+set_tests_properties(noexec tune PROPERTIES SKIP_RETURN_CODE 77)
 add_test(NAME missing_package
          COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B without_glslang -DKNAP_BUILD_TESTS=OFF
                  -DCMAKE_DISABLE_FIND_PACKAGE_glslang=ON)

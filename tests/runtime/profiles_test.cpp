@@ -7,8 +7,10 @@
 #include "runtime/devices/discovery.hpp"
 
 #if defined(KNAP_WITH_OPENCL) && defined(KNAP_WITH_VULKAN)
+#include <spirv/unified1/spirv.hpp>
+
 #include "drivers/opencl/adapter.hpp"
-#include "drivers/vulkan/adapter.hpp"
+#include "drivers/vulkan/patch_spirv.hpp"
 
 namespace knap::test {
 namespace {
@@ -82,6 +84,37 @@ TEST_F(Profiles, FeaturesAreTakenOneByOne) {
   EXPECT_TRUE(features_of(intel).converts_float16);
   EXPECT_TRUE(features_of(seen("rx7900-radv").target).converts_float16);
   EXPECT_FALSE(seen("m2").target.has_double || seen("m2").target.has_64_bit_atomics);
+}
+
+TEST_F(Profiles, AFloatModeIsSetForAllWidthsThatShareIt) {
+  const auto widths = [](const char* profile, spv::ExecutionMode mode) {
+    const auto stand_in = stand_in_for_vulkan(profile, Fidelity::describes);
+    const vulkan::Adapter one(vulkan::Adapter::all()[0]->handle);
+    ir::Module module;
+    module.math = Math::reproducible;
+    const std::array<uint32_t, 8> bare{spv::MagicNumber,
+                                       0x10500,
+                                       0,
+                                       2,
+                                       0,
+                                       3 << spv::WordCountShift | spv::OpExecutionMode,
+                                       1,
+                                       spv::ExecutionModeContractionOff};
+    const std::vector<uint32_t> words =
+        vulkan::patch_spirv({reinterpret_cast<const char*>(bare.data()), sizeof(bare)}, one,
+                            one.target(profile), module);
+    std::vector<uint32_t> found;
+    for (size_t at = 5; at < words.size(); at += words[at] >> spv::WordCountShift) {
+      if ((words[at] & spv::OpCodeMask) == spv::OpExecutionMode && words[at + 2] == mode)
+        found.push_back(words[at + 3]);
+    }
+    return found;
+  };
+  using Bits = std::vector<uint32_t>;
+  EXPECT_EQ(widths("rx7900-radv", spv::ExecutionModeDenormPreserve), (Bits{16, 32, 64}));
+  EXPECT_EQ(widths("a770-anv", spv::ExecutionModeDenormPreserve), (Bits{32, 64}));
+  EXPECT_EQ(widths("a770-anv", spv::ExecutionModeRoundingModeRTE), (Bits{16, 32, 64}));
+  EXPECT_EQ(widths("m2", spv::ExecutionModeDenormPreserve), Bits{});
 }
 
 TEST_F(Profiles, TheFasterDriverOrTheCpuIsChosen) {

@@ -82,6 +82,9 @@ void VKAPI_CALL device_properties(VkPhysicalDevice device, VkPhysicalDevicePrope
         p.roundingModeIndependence = profile.independence[1];
         p.shaderDenormPreserveFloat16 = p.shaderRoundingModeRTEFloat16 =
             p.shaderSignedZeroInfNanPreserveFloat16 = VK_TRUE;
+        p.shaderDenormPreserveFloat32 = p.shaderDenormPreserveFloat64 =
+            p.shaderRoundingModeRTEFloat32 = p.shaderRoundingModeRTEFloat64 =
+                static_cast<VkBool32>(profile.driver != VK_DRIVER_ID_MOLTENVK);
       });
   edit_in<VkPhysicalDeviceSubgroupSizeControlProperties>(
       all, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES, [&](auto& p) {
