@@ -25,7 +25,7 @@ int main() {
   }
   dev.synchronize();
 
-  const auto right = std::ranges::count(host, 5.0F);
+  const int64_t right = std::ranges::count(host, 5.0F);
   std::printf("%" PRId64 " of %" PRId64 " are 5\n", right, host.size());
   return right == host.size() ? 0 : 1;
 }

@@ -2,6 +2,7 @@
 
 #include "algorithms/algorithms.hpp"
 #include "support/errors.hpp"
+#include "target/target_info.hpp"
 
 namespace knap::test {
 namespace {
@@ -37,7 +38,7 @@ TEST_P(Conformance, ASparseProductIsOneCall) {
                            [](double total, int c) { return total + (c - 4) * 0.5; });
   });
   for (const Math mode : {Math::precise, Math::reproducible}) {
-    if (mode == Math::reproducible && dev.target().dialect == Dialect::glsl) continue;
+    if (mode == Math::reproducible && features_of(dev.target()).f32 != Exactness::full) continue;
     EXPECT_TRUE(same(reduce_rows(rows, 0.0F, std::plus<>{}, mode).download(), expected));
   }
 }

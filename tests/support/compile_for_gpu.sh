@@ -43,7 +43,8 @@ inspect() {
   [[ -z $faults ]] || { echo "${1##*/}$faults" && return 1; }
 }
 export -f inspect
-rm -f "$KNAP_DUMP"/bad-*.cl # a test of raw text that does not compile
+# Of these two tests, one has raw text that does not compile, and one shuffles what nothing reads.
+rm -f "$KNAP_DUMP"/{bad,overwrite}-*.cl
 sources=("$KNAP_DUMP"/*.cl)
 # shellcheck disable=SC2016  # the inner shell expands it
 printf '%s\0' "${sources[@]}" | xargs -0 -n 1 -P "$(nproc)" env -u LD_PRELOAD bash -c 'inspect "$1" || { echo "in ${1##*/}" && exit 1; }' _

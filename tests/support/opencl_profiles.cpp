@@ -126,12 +126,15 @@ cl_program CL_API_CALL create_program(cl_context context, cl_uint, const char** 
   return true_create_program(context, 1, &start, nullptr, result);
 }
 
-// The true driver's vectoriser is slow, and has faults. Without optimisation it emulates subgroups.
+// The true driver's vectoriser is slow, and has faults. Without optimisation it emulates subgroups,
+// but only for source text.
 cl_int CL_API_CALL build_program(cl_program program, cl_uint count, const cl_device_id* devices,
                                  const char* flags, void(CL_CALLBACK* notify)(cl_program, void*),
                                  void* data) {
-  return true_build_program(program, count, devices,
-                            fmt::format("{} -cl-opt-disable", flags).c_str(), notify, data);
+  size_t spirv_bytes = 0;
+  opencl::Api::get().clGetProgramInfo(program, CL_PROGRAM_IL, 0, nullptr, &spirv_bytes);
+  const std::string all = std::string(flags) + (spirv_bytes == 0 ? " -cl-opt-disable" : "");
+  return true_build_program(program, count, devices, all.c_str(), notify, data);
 }
 
 // It then understates the largest group of some kernels.

@@ -150,9 +150,13 @@ void Adapter::identify_driver(Target& target) const {
     set_driver(target, vendor);
   if (kind() == Kind::software && has("cl_intel_subgroups")) set_driver(target, Vendor::intel_cpu);
   if (is_pocl()) set_driver(target, Vendor::pocl, version);
-  // rusticl drives several vendors' GPUs, which keep their own policies.
-  if (is_rusticl())
-    edit_info(target).workarounds = workarounds_for(target.dialect, Vendor::rusticl, version);
+  if (!is_rusticl()) return;
+  // rusticl drives several vendors' GPUs, which keep their own policies. On a CPU it has lavapipe's
+  // compiler.
+  WorkaroundSet& workarounds = edit_info(target).workarounds;
+  workarounds = workarounds_for(target.dialect, Vendor::rusticl, version);
+  workarounds[static_cast<size_t>(Workaround::loop_cap_check)] =
+      kind() == Kind::software && version.first < 25;
 }
 
 Target Adapter::target(Dialect dialect, std::string name) const {

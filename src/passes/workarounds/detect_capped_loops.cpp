@@ -48,7 +48,7 @@ bool may_loop(const Module& module) {
 void detect_capped_loops(Module& module) {
   if (!may_loop(module)) return;
   const Text message = module.add_text(
-      "its loops ran more than 65,535 rounds, at which lavapipe before Mesa 26.2 ends them; use a "
+      "its loops ran more than 65,535 rounds, at which this version of Mesa ends them; use a "
       "later one, or cpu");
   const Function& kernel = module.kernel();
   Function out = kernel.header();

@@ -91,6 +91,7 @@ class BundledDevice {
   bool needs_own_code(const ir::Module& module) const {
     const auto is_ordered = [](const ir::Op& op) { return op.acquires() || op.releases(); };
     return needs(native_, Workaround::unvectorised_items) ||
+           needs(native_, Workaround::opaque_float_zeros) ||
            (needs(native_, Workaround::loop_cap_check) && passes::may_loop(module)) ||
            (needs(native_, Workaround::relaxed_atomics) && module.any_operation(is_ordered));
   }
