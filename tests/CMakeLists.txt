@@ -6,7 +6,7 @@ find_program(KNAP_CLANG NAMES clang-19 clang DOC "Compiles Metal against a stand
 
 # Tests reach into the library. They are not optimised, since kernels do the heavy work.
 add_library(test_devices OBJECT support/test_devices.cpp support/metal_device.cpp support/opencl_profiles.cpp
-            support/vulkan_profiles.cpp)
+            support/vulkan_profiles.cpp support/compile_only.cpp)
 target_include_directories(test_devices SYSTEM PUBLIC ${optional_headers})
 target_include_directories(test_devices PUBLIC . ${knap_listings}/..)
 target_compile_options(test_devices PUBLIC -O0)

@@ -39,6 +39,15 @@ foreach(profile rx7900-radv vega-radv a770-anv m2)
   knap_simulate(${profile} vulkan-as-${profile} WITH ${validated})
 endforeach()
 
+# Told a family, RADV needs no GPU to compile.
+foreach(gpu gfx1100 vega20)
+  set(radv WITH RADV_FORCE_FAMILY=${gpu} RADV_DEBUG=shaderstats VK_ICD_FILENAMES=/usr/share/vulkan/icd.d/radeon_icd.x86_64.json
+      ${uncached})
+  knap_simulate(radv.${gpu} radv SUITES conformance ${radv})
+  knap_simulate(radv.${gpu} radv SUITES algorithms ONLY *LargeCalls* ${radv})
+  set_tests_properties(algorithms.radv.${gpu} PROPERTIES FAIL_REGULAR_EXPRESSION "Spilled VGPRs: [1-9]")
+endforeach()
+
 # This rusticl is from a newer Debian, and so needs that one's loader, under which a test cannot
 # start its own program again. llvmpipe crashes on a comparison of signed bytes.
 set(newer ${KNAP_RUNTIMES}/rusticl/usr/lib/x86_64-linux-gnu)

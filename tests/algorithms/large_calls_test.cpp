@@ -3,31 +3,10 @@
 #include <knap/merge.hpp>
 
 #include "algorithms/algorithms.hpp"
-#include "compiler/image.hpp"
-#include "runtime/devices/device_state.hpp"
-#include "runtime/host_driver.hpp"
+#include "support/compile_only.hpp"
 
 namespace knap::test {
 namespace {
-
-/// Has another device's target, and stops at the source. A driver for the CPU would take minutes to
-/// compile these kernels.
-class SourceOnlyDriver final : public runtime::HostDriver {
- public:
-  explicit SourceOnlyDriver(const Target& other) { target = other; }
-
-  std::shared_ptr<runtime::Program> build(const ir::Module& module,
-                                          const passes::Variant& variant) override {
-    compiler::make_image(module, target, variant,
-                         [](const std::string& text, const ir::Module&) { return text; });
-    return std::make_shared<Idle>();
-  }
-
- private:
-  struct Idle final : runtime::Program {
-    void launch(runtime::Queue&, std::span<uint64_t>) override {}
-  };
-};
 
 template <class T>
 void record_large_calls(const Device& dev) {
@@ -47,10 +26,10 @@ void record_large_calls(const Device& dev) {
 }
 
 TEST_P(Conformance, LargeCallsFitAProfilesLimits) {
-  if (GetParam().find("-as-") == std::string::npos || dev.target().dialect == Dialect::interpreted)
-    GTEST_SKIP() << "it is for the stand-ins of other GPUs";
-  const Device twin(
-      detail::DeviceState::make("source only", std::make_unique<SourceOnlyDriver>(dev.target())));
+  const bool is_profile =
+      GetParam().find("-as-") != std::string::npos && dev.target().dialect != Dialect::interpreted;
+  if (!is_profile && GetParam() != "radv") GTEST_SKIP() << "it is for the stand-ins of other GPUs";
+  const Device twin = is_profile ? source_only(dev.target()) : pipelines_only();
   EXPECT_NO_THROW(record_large_calls<uint32_t>(twin));
   EXPECT_NO_THROW(record_large_calls<float>(twin));
   EXPECT_NO_THROW(record_large_calls<uint64_t>(twin));

@@ -5,8 +5,11 @@
 #include <sstream>
 
 #include "drivers/cuda/nvrtc.hpp"
+#include "runtime/devices/device_state.hpp"
 #include "runtime/devices/discovery.hpp"
 #include "runtime/launch/kernel_state.hpp"
+#include "runtime/launch/launch_shape.hpp"
+#include "support/compile_only.hpp"
 #include "support/test_devices.hpp"
 #include "target/target_info.hpp"
 
@@ -34,7 +37,8 @@ bool Conformance::is_fast() const {
   const auto is_this_gpu = [&](const runtime::DeviceInfo& each) {
     return each.name == dev.name() && each.kind == runtime::Candidate::Kind::gpu;
   };
-  return GetParam() != "nvrtc" && GetParam().find("-as-") == std::string::npos &&
+  return GetParam() != "nvrtc" && GetParam() != "radv" &&
+         GetParam().find("-as-") == std::string::npos &&
          (dev == Device::open("cpu") ||
           std::ranges::any_of(runtime::enumerate_devices(), is_this_gpu));
 }
@@ -55,13 +59,32 @@ void Conformance::skip_if_feature_is_missing(const Error& error) const {
   throw testing::AssertionException({testing::TestPartResult::kSkip, nullptr, 0, ""});
 }
 
-#ifdef KNAP_WITH_CUDA
 Device Conformance::open(const std::string& name) {
-  if (name == "nvrtc") const cuda::Compiler must_exist({75, false});
-  return open_test_device(name == "nvrtc" ? "cpu:generic" : name);
+#ifdef KNAP_WITH_CUDA
+  if (name == "nvrtc") {
+    const cuda::Compiler must_exist({75, false});
+    return open_test_device("cpu:generic");
+  }
+#endif
+  if (name == "radv") pipelines_only();
+  return open_test_device(name == "radv" ? "cpu:generic" : name);
 }
 
-void Conformance::compile_for_gpus(detail::KernelState& kernel, const detail::Shape& shape) {
+void Conformance::compile_with_radv(detail::KernelState& kernel, const detail::Shape& shape) {
+  runtime::Driver& driver = *pipelines_only().knap_state().driver;
+  try {
+    const ir::LaunchForm form =
+        runtime::checked_form(shape, driver.target, kernel.definition().name);
+    driver.build(*kernel.module_for(driver.target, form, shape.here),
+                 runtime::variant_for(shape, driver.target));
+  } catch (const ir::DoesNotFit&) {
+    return;  // a test may size its kernel for the CPU
+  }
+}
+
+#ifdef KNAP_WITH_CUDA
+
+void Conformance::compile_with_nvrtc(detail::KernelState& kernel, const detail::Shape& shape) {
   for (const auto& [arch, any_views] : {std::pair{75, false}, {90, false}, {100, true}}) {
     const Target target = Target::parse("cuda:sm_" + std::to_string(arch));
     const std::string text = detail::emit(kernel, target, shape, any_views);
@@ -77,9 +100,7 @@ void Conformance::compile_for_gpus(detail::KernelState& kernel, const detail::Sh
 
 #else
 
-Device Conformance::open(const std::string& name) { return open_test_device(name); }
-
-void Conformance::compile_for_gpus(detail::KernelState&, const detail::Shape&) {}
+void Conformance::compile_with_nvrtc(detail::KernelState&, const detail::Shape&) {}
 
 #endif
 

@@ -20,7 +20,7 @@ class Conformance : public testing::TestWithParam<std::string> {
   static Device open(const std::string& name);
   static std::string test_name(const testing::TestParamInfo<std::string>& info);
 
-  /// `dev.launch`. As "nvrtc", it runs on the CPU and also compiles the kernel for several GPUs.
+  /// `dev.launch`. As "nvrtc" or "radv", it runs on the CPU and also compiles the kernel for GPUs.
   template <class K, class... Arguments>
   void launch(const K& kernel, const detail::Shape& shape, const Arguments&... arguments) {
     try {
@@ -29,7 +29,8 @@ class Conformance : public testing::TestWithParam<std::string> {
       skip_if_feature_is_missing(error);
       throw;
     }
-    if (GetParam() == "nvrtc") compile_for_gpus(kernel.knap_state(), shape);
+    if (GetParam() == "nvrtc") compile_with_nvrtc(kernel.knap_state(), shape);
+    if (GetParam() == "radv") compile_with_radv(kernel.knap_state(), shape);
   }
 
   /// What one item of `body` stores in an array of `count`, which starts as zeros.
@@ -48,7 +49,8 @@ class Conformance : public testing::TestWithParam<std::string> {
  private:
   /// Ends the test if the error is the refusal that the target says to expect.
   void skip_if_feature_is_missing(const Error& error) const;
-  static void compile_for_gpus(detail::KernelState& kernel, const detail::Shape& shape);
+  static void compile_with_nvrtc(detail::KernelState& kernel, const detail::Shape& shape);
+  static void compile_with_radv(detail::KernelState& kernel, const detail::Shape& shape);
 };
 
 /// `first`, `first + 1` and so on.
