@@ -189,7 +189,7 @@ class Legaliser : public Rewriter {
     if (!op.is(O::add) && !op.is(O::sub) && !op.is(O::mul) && !op.is(O::div) && !op.is(O::fma))
       return;
     for (Value& operand : op.args) {
-      if (!bits(operand) || *bits(operand) << (65 - ir::bits_of(op.type)) != 0) continue;
+      if (bits(operand).value_or(1) << (65 - ir::bits_of(op.type)) != 0) continue;
       const Value zero = add({.code = Opcode::opaque_zero, .type = Scalar::u32});
       const Value sign = as_bits(operand);
       operand = bit_cast(binary(O::bit_or, convert(zero, type_of(sign)), sign), op.type);
