@@ -38,7 +38,9 @@ set(slow_kernels *Complex* *WithIntegers* *VeryLong* *SmallIntegers* *Linalg*)
 set(slow_algorithms *Reproducible* *EveryKindOfKey* *Unlisted* *Wider* *HybridSortKeeps* *HybridSortOfWide*
                     *TopKGives* *MergesAndSets* *ReductionsAlong* *SortsAlong* *AreSortedStably* *Buckets* *GroupsTake*
                     *BoundsAre* *Along* *Hybrid* *Columns* *TopK* *Bins* *Histogram* *Argsort* *PushArrays* *AMap* *Effect*
-                    *Agree* *Query* *Extremes* *Groups* *Rows* *Shuffle*)
+                    *Agree* *Query* *Extremes* *Groups* *Rows* *Shuffle* *TheFirstValue* *SortByKeyIs* *RunsAreMeasured*
+                    *RootsOfUnity* *ArraysAreCompared* *BadOffsets* *SortMovesLarge* *ExpressionsBroadcast* *UniqueCompares*
+                    *Overwrites* *HalvesAdd*)
 
 knap_run(conformance cuda cuda)
 knap_run(conformance nvrtc nvrtc EXCEPT ${slow_kernels})
@@ -49,16 +51,17 @@ knap_run(conformance vulkan vulkan WITH ${validated})
 knap_run(conformance lavapipe_16 vulkan EXCEPT ${slow_kernels} WITH ${uncached} LP_NATIVE_VECTOR_WIDTH=512)
 knap_run(conformance new_lavapipe_4 vulkan WITH ${uncached} LP_NATIVE_VECTOR_WIDTH=128
          VK_ICD_FILENAMES=${new_lavapipe}:none)
-knap_run(conformance metal metal)
+knap_run(conformance metal metal EXCEPT ${slow_kernels})
 knap_run(conformance cpu cpu)
 knap_run(conformance avx2 cpu:x86-64-v3 EXCEPT ${slow_kernels})
 knap_run(conformance generic cpu:generic EXCEPT ${slow_kernels})
 knap_run(conformance c c EXCEPT ${slow_kernels})
 knap_run(conformance check check:1,check:4,check:32,check:64)
+set_tests_properties(conformance.avx2 conformance.lavapipe_16 PROPERTIES LABELS thorough)
 
 knap_run(algorithms cuda cuda)
 knap_run(algorithms opencl opencl EXCEPT ${slow_algorithms})
-knap_run(algorithms vulkan vulkan WITH ${validated})
+knap_run(algorithms vulkan vulkan EXCEPT ${slow_algorithms} WITH ${validated})
 knap_run(algorithms cpu cpu)
 knap_run(algorithms new_pocl_spirv opencl+spirv WITH ${new_pocl})
 knap_run(algorithms avx2 cpu:x86-64-v3)
