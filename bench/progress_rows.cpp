@@ -9,13 +9,14 @@ namespace knap::bench {
 namespace {
 
 Device without_progress(const Device& dev) {
-  static detail::DeviceState* const state = [&] {
+  static detail::DeviceState& state = [&]() -> detail::DeviceState& {
     const runtime::NamedDevice named = runtime::name_device(dev.name(), {});
     std::unique_ptr<runtime::Driver> driver = named.backend.open(named.which);
+    driver->target = dev.target();  // with any tuned tiles
     edit_info(driver->target).features.groups_progress = false;
-    return new detail::DeviceState(dev.name() + "-unfair", std::move(driver));
+    return detail::DeviceState::make(dev.name() + "-unfair", std::move(driver));
   }();
-  return Device(*state);
+  return Device(state);
 }
 
 template <class Work>

@@ -37,8 +37,10 @@ TEST_P(Conformance, ASparseProductIsOneCall) {
     return std::accumulate(columns.begin() + offsets[row], columns.begin() + offsets[row + 1], 0.0,
                            [](double total, int c) { return total + (c - 4) * 0.5; });
   });
+  const bool reproduces =
+      dev.target().dialect != Dialect::glsl && features_of(dev.target()).f32 != Exactness::none;
   for (const Math mode : {Math::precise, Math::reproducible}) {
-    if (mode == Math::reproducible && features_of(dev.target()).f32 != Exactness::full) continue;
+    if (mode == Math::reproducible && !reproduces) continue;
     EXPECT_TRUE(same(reduce_rows(rows, 0.0F, std::plus<>{}, mode).download(), expected));
   }
 }

@@ -15,7 +15,7 @@ int main(int argc, char** argv) {
     std::printf("Nothing was tested: %s\n", error.what());
     result = 77;
   }
-  // Over TCP, MPICH before 4.2 can hang in MPI_Finalize, since a rank that has closed its own
+  // Over TCP, MPICH 4.0 can hang in MPI_Finalize, since a rank that has closed its own
   // connections no longer answers the others.
   if (std::getenv("KNAP_TEST_NO_FINALIZE") != nullptr) {
     MPI_Barrier(MPI_COMM_WORLD);

@@ -48,7 +48,9 @@ class OpenClDriver final : public runtime::Driver {
   std::unique_ptr<runtime::PinnedBlock> pin(int64_t bytes) override {
     return opencl::pin(context_, bytes);
   }
-  std::unique_ptr<runtime::Queue> make_queue() override { return opencl::make_queue(context_); }
+  std::unique_ptr<runtime::Queue> make_queue() override {
+    return opencl::make_queue(context_, target);
+  }
 
   std::shared_ptr<runtime::Program> build(const ir::Module& module,
                                           const passes::Variant& variant) override {

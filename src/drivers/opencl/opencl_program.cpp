@@ -125,7 +125,7 @@ class OpenClProgram final : public runtime::Program {
     // NVIDIA's driver reports 256 for every kernel, but the kernel's registers have been limited to
     // suit its group size.
     if (takes_ptx(target)) info.max_group_size = std::max(info.max_group_size, grid_.threads);
-    if (needs(target, Workaround::groups_up_to_device_limit))
+    if (info.max_group_size == 32 && needs(target, Workaround::groups_up_to_device_limit))
       info.max_group_size = target.max_group_size;
     info.shared_bytes = image.shared_bytes;
   }

@@ -1,6 +1,7 @@
 #include "drivers/opencl/queue.hpp"
 
 #include <numeric>
+
 #include "target/target_info.hpp"
 
 namespace knap::opencl {
@@ -45,7 +46,10 @@ class OpenClEvent final : public runtime::QueueEvent {
 
 class OpenClQueue final : public runtime::Queue {
  public:
-  explicit OpenClQueue(const Context& context) : handle(context.new_queue()), context_(context) {}
+  OpenClQueue(const Context& context, const Target& target)
+      : handle(context.new_queue()),
+        context_(context),
+        finish_skips_flushed_(needs(target, Workaround::marker_before_finish)) {}
 
   void upload(Address to, const void* from, int64_t bytes) override {
     write(to, from, bytes);
@@ -155,8 +159,7 @@ class OpenClQueue final : public runtime::Queue {
   }
 
   const Context& context_;
-  const bool finish_skips_flushed_ =
-      needs(context_.adapter.target(Dialect::opencl, ""), Workaround::marker_before_finish);
+  const bool finish_skips_flushed_;
   const Api& api_ = context_.api;
   std::atomic<uint32_t> sent_ = 0;
   std::mutex mutex_;
@@ -182,8 +185,8 @@ class MappedBuffer final : public PinnedBlock {
 
 }  // namespace
 
-std::unique_ptr<runtime::Queue> make_queue(const Context& context) {
-  return std::make_unique<OpenClQueue>(context);
+std::unique_ptr<runtime::Queue> make_queue(const Context& context, const Target& target) {
+  return std::make_unique<OpenClQueue>(context, target);
 }
 
 const runtime::SwitchableHandle<cl_command_queue>& handle_of(runtime::Queue& queue) {

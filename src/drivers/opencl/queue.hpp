@@ -5,7 +5,7 @@
 
 namespace knap::opencl {
 
-std::unique_ptr<runtime::Queue> make_queue(const Context& context);
+std::unique_ptr<runtime::Queue> make_queue(const Context& context, const Target& target);
 const runtime::SwitchableHandle<cl_command_queue>& handle_of(runtime::Queue& queue);
 /// Flushes the queue after each command. Blocks if the device is thousands of commands behind.
 void send(runtime::Queue& queue, std::string_view doing);

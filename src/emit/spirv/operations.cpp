@@ -317,7 +317,6 @@ Id Assembler::operation(Value v) {
     case Opcode::lookup:
     case Opcode::address:
     case Opcode::bounds:
-
     case Opcode::views_overlap:
     case Opcode::views_aligned:
     case Opcode::launch_id:
