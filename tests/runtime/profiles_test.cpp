@@ -86,6 +86,13 @@ TEST_F(Profiles, FeaturesAreTakenOneByOne) {
   EXPECT_FALSE(seen("m2").target.has_double || seen("m2").target.has_64_bit_atomics);
 }
 
+TEST_F(Profiles, EarlyRusticlIsRefusedOnACpu) {
+  EXPECT_NE(seen("cpu-rusticl-22").info.problem.find("before Mesa 25"), std::string::npos);
+  const auto [info, target] = seen("cpu-rusticl-25");
+  EXPECT_EQ(info.problem, "");
+  EXPECT_TRUE(needs(target, Workaround::opaque_float_zeros));
+}
+
 TEST_F(Profiles, AFloatModeIsSetForAllWidthsThatShareIt) {
   const auto widths = [](const char* profile, spv::ExecutionMode mode) {
     const auto stand_in = stand_in_for_vulkan(profile, Fidelity::describes);

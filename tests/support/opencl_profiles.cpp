@@ -25,6 +25,8 @@ struct OpenClProfile {
   std::map<cl_device_info, std::string> answers;
   /// Goes before the source of each kernel that uses subgroups.
   std::string prelude = {};
+  /// Empty for the true driver's name.
+  std::string platform = {};
 
   void say(cl_device_info what, const std::string& text) { answers[what] = text + '\0'; }
 };
@@ -99,7 +101,15 @@ OpenClProfile rusticl() {
   return profile;
 }
 
+OpenClProfile rusticl_on_cpu(const std::string& version) {
+  OpenClProfile profile{.answers = {{CL_DEVICE_TYPE, answer<cl_device_type>(CL_DEVICE_TYPE_CPU)}},
+                        .platform = "rusticl"};
+  profile.say(CL_DRIVER_VERSION, version);
+  return profile;
+}
+
 const OpenClProfile* opencl_profile = nullptr;
+decltype(&clGetPlatformInfo) true_platform_info = nullptr;
 decltype(&clGetDeviceInfo) true_device_info = nullptr;
 decltype(&clCreateProgramWithSource) true_create_program = nullptr;
 decltype(&clBuildProgram) true_build_program = nullptr;
@@ -114,6 +124,14 @@ cl_int CL_API_CALL device_info(cl_device_id id, cl_device_info what, size_t room
   if (value == nullptr) return CL_SUCCESS;
   if (room < bytes.size()) return CL_INVALID_VALUE;
   bytes.copy(static_cast<char*>(value), bytes.size());
+  return CL_SUCCESS;
+}
+
+cl_int CL_API_CALL platform_info(cl_platform_id id, cl_platform_info what, size_t room, void* value,
+                                 size_t* size) {
+  if (what != CL_PLATFORM_NAME || opencl_profile->platform.empty())
+    return true_platform_info(id, what, room, value, size);
+  opencl_profile->platform.copy(static_cast<char*>(value), room);
   return CL_SUCCESS;
 }
 
@@ -154,15 +172,19 @@ std::shared_ptr<void> stand_in_for_opencl(std::string_view profile) {
       {"rx7900", rocm("gfx1100", 48, 32)},
       {"a770", neo("Intel(R) Arc(TM) A770 Graphics", 512, 1024, false, false)},
       {"uhd630", neo("Intel(R) UHD Graphics 630", 24, 256, true, true)},
-      {"rx6700-rusticl", rusticl()}};
+      {"rx6700-rusticl", rusticl()},
+      {"cpu-rusticl-22", rusticl_on_cpu("22.3.6")},
+      {"cpu-rusticl-25", rusticl_on_cpu("25.0.7")}};
   if (!profiles.contains(profile)) return nullptr;
   opencl_profile = &profiles.at(profile);
   auto& api = const_cast<opencl::Api&>(opencl::Api::get());
+  true_platform_info = std::exchange(api.clGetPlatformInfo, platform_info);
   true_device_info = std::exchange(api.clGetDeviceInfo, device_info);
   true_create_program = std::exchange(api.clCreateProgramWithSource, create_program);
   true_build_program = std::exchange(api.clBuildProgram, build_program);
   true_kernel_info = std::exchange(api.clGetKernelWorkGroupInfo, kernel_info);
   return std::shared_ptr<opencl::Api>(&api, [](opencl::Api* own) {
+    own->clGetPlatformInfo = true_platform_info;
     own->clGetDeviceInfo = true_device_info;
     own->clCreateProgramWithSource = true_create_program;
     own->clBuildProgram = true_build_program;

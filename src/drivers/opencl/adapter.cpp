@@ -34,6 +34,10 @@ std::vector<Adapter> find_adapters() {
   return adapters;
 }
 
+Version version_of(const Adapter& adapter) {
+  return {std::atoi(adapter.text(CL_DRIVER_VERSION).c_str()), 0};
+}
+
 Exactness exactness_of(cl_device_fp_config config, cl_device_fp_config needed_for_full) {
   const auto has = [&](cl_device_fp_config wanted) { return (config & wanted) == wanted; };
   if (!has(CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST)) return Exactness::none;
@@ -88,6 +92,9 @@ std::string Adapter::problem(Dialect dialect) const {
   if (info<cl_bool>(CL_DEVICE_COMPILER_AVAILABLE) == 0) return lacks("a compiler");
   if (text(CL_DEVICE_PROFILE) != "FULL_PROFILE" && !has("cles_khr_int64"))
     return lacks("64-bit integers");
+  // It shares old lavapipe's faults, which knap can avoid only in GLSL.
+  if (kind() == Kind::software && is_rusticl() && version_of(*this).first < 25)
+    return "rusticl before Mesa 25 gives wrong results on a CPU; use a later one, or cpu";
   const bool takes_spirv = text(CL_DEVICE_IL_VERSION).find("SPIR-V") != std::string::npos &&
                            info<cl_uint>(CL_DEVICE_ADDRESS_BITS) == 64;
   return dialect == Dialect::spirv && !takes_spirv ? lacks("SPIR-V; open it as opencl") : "";
@@ -145,18 +152,14 @@ void Adapter::find_subgroups(Target& target) const {
 
 void Adapter::identify_driver(Target& target) const {
   const Vendor vendor = vendor_of_pci_id(info<cl_uint>(CL_DEVICE_VENDOR_ID));
-  const Version version{std::atoi(text(CL_DRIVER_VERSION).c_str()), 0};
+  const Version version = version_of(*this);
   if (kind() != Kind::software && (vendor != Vendor::nvidia || has("cl_nv_device_attribute_query")))
     set_driver(target, vendor);
   if (kind() == Kind::software && has("cl_intel_subgroups")) set_driver(target, Vendor::intel_cpu);
   if (is_pocl()) set_driver(target, Vendor::pocl, version);
-  if (!is_rusticl()) return;
-  // rusticl drives several vendors' GPUs, which keep their own policies. On a CPU it has lavapipe's
-  // compiler.
-  WorkaroundSet& workarounds = edit_info(target).workarounds;
-  workarounds = workarounds_for(target.dialect, Vendor::rusticl, version);
-  workarounds[static_cast<size_t>(Workaround::loop_cap_check)] =
-      kind() == Kind::software && version.first < 25;
+  // rusticl drives several vendors' GPUs, which keep their own policies.
+  if (is_rusticl())
+    edit_info(target).workarounds = workarounds_for(target.dialect, Vendor::rusticl, version);
 }
 
 Target Adapter::target(Dialect dialect, std::string name) const {
