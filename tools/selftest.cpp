@@ -140,13 +140,23 @@ constexpr std::array trials{Trial{"integers", agrees_with_check<integers>},
                             Trial{"filter", filtering},
                             Trial{"sort", sorting}};
 
-void print_speeds(const Device& dev, int64_t count) {
+void print_speeds(const Device& dev, int64_t count, double milliseconds) {
   const Buffer<uint32_t> keys = dev.upload(random_words(count));
   const Buffer<uint32_t> out = dev.alloc<uint32_t>(count);
   const Buffer<uint32_t> total = dev.alloc<uint32_t>(1);
   const auto row = [&](std::string_view name, const std::function<void()>& work) {
     work();  // compiles
-    const double best = std::min({dev.time(work), dev.time(work), dev.time(work)}).count();
+    // An idle GPU runs at a fifth of its speed, and through Vulkan only steady work wakes it.
+    double best = INFINITY;
+    for (double spent = 0; spent < milliseconds;) {
+      constexpr int repeats = 8;
+      const double taken = dev.time([&] {
+                                for (int i = 0; i < repeats; ++i) work();
+                              })
+                               .count();
+      best = std::min(best, taken / repeats);
+      spent += std::max(taken, 1.0);
+    }
     fmt::print("  {:<15}{:.3g} ms for {} words\n", name, best, count);
   };
   row("copy", [&] { copy(keys, out); });
@@ -176,7 +186,8 @@ bool passes(const std::string& name, bool is_gpu) try {
     all = all && fault.empty();
   }
   const int64_t fitting = dev.knap_state().driver->memory_bytes / 256;
-  if (all) print_speeds(dev, std::min<int64_t>(is_gpu ? 1 << 24 : 1 << 20, fitting));
+  if (all)
+    print_speeds(dev, std::min<int64_t>(is_gpu ? 1 << 24 : 1 << 20, fitting), is_gpu ? 300 : 10);
   return all;
 } catch (const Error& error) {
   fmt::print("\n{} FAILED: {}\n", name, error.what());
