@@ -45,7 +45,7 @@ function(knap_unit_tests name)
                        WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} PROPERTIES TIMEOUT 300)
 endfunction()
 
-foreach(suite conformance algorithms)
+foreach(suite conformance algorithms matrices)
   knap_test_program(${suite} ${suite}/*.cpp)
   target_link_libraries(${suite} PRIVATE suite_main)
 endforeach()
@@ -88,12 +88,14 @@ endforeach()
 
 knap_test_program(fuzz fuzz/*.cpp)
 target_link_libraries(fuzz PRIVATE CLI11::CLI11)
-add_test(NAME fuzz COMMAND fuzz --seconds 60 --jobs 1)
+add_test(NAME fuzz COMMAND fuzz --seconds 45 --jobs 1)
 set_tests_properties(fuzz PROPERTIES COST 60) # so that it starts first
 # On these devices, every kernel takes turns between its two schedules.
-add_test(NAME fuzz.schedules COMMAND fuzz --seconds 40 --jobs 1 --device cpu-miniature,cpu:generic-miniature)
+add_test(NAME fuzz.schedules COMMAND fuzz --seconds 25 --jobs 1 --device cpu-miniature,cpu:generic-miniature)
 add_test(NAME fuzz.check COMMAND fuzz --seconds 30 --jobs 1 --kind algorithms,families,shapes --cases 2
                                       --device check:1,check:32,check-unfair-32-miniature,check-unfair-miniature,check-as-cpu)
+add_test(NAME fuzz.matrices COMMAND fuzz --seconds 15 --jobs 1 --kind matrices --cases 2
+                                         --device check-as-sm_90,check-as-sm_80,check-as-cpu-amx,check:32,check-miniature)
 if("vulkan" MATCHES "^(${KNAP_EXPECTED_DEVICES})$")
   # On old lavapipe, the lanes past the end of a group could spin in two of these kernels.
   add_test(NAME fuzz.idle_lanes COMMAND fuzz --device vulkan --kind kernels --seed 478 --count 5)

@@ -1,4 +1,4 @@
-# The runs of the conformance and algorithm suites, for each device and runtime.
+# The runs of the conformance, algorithm and matrix suites, for each device and runtime.
 
 set(KNAP_EXPECTED_DEVICES "" CACHE STRING "A pattern for the runs below that may not be skipped")
 set(KNAP_RUNTIMES ${PROJECT_SOURCE_DIR}/build/runtimes CACHE PATH "Where conda-forge's PoCL and lavapipe are")
@@ -68,6 +68,20 @@ knap_run(algorithms avx2 cpu:x86-64-v3)
 knap_run(algorithms generic cpu:generic)
 set_tests_properties(algorithms.new_pocl_spirv algorithms.avx2 algorithms.generic PROPERTIES LABELS thorough)
 knap_run(algorithms check check:32,check-unfair-32,check-as-cpu,check-unfair-miniature)
+
+set(slow_matrices *RealWidths* *OneQuery* *OtherTypes* *Awkward* *Batches* *Reproducible* *Lazy*)
+knap_run(matrices cuda cuda)
+knap_run(matrices cpu cpu EXCEPT ${slow_matrices})
+knap_run(matrices check check:32,check-as-sm_80,check-as-sm_90,check-as-cpu-amx)
+# This lavapipe has cooperative matrices.
+knap_run(matrices new_lavapipe vulkan WITH ${uncached} VK_ICD_FILENAMES=${new_lavapipe}:none
+         EXCEPT ${slow_matrices} *Matmul* *.Attention* *Halves* *Corner*)
+knap_run(matrices opencl opencl)
+knap_run(matrices vulkan vulkan WITH ${validated})
+knap_run(matrices metal metal)
+knap_run(matrices generic cpu:generic)
+knap_run(matrices c c)
+set_tests_properties(matrices.opencl matrices.vulkan matrices.metal matrices.generic matrices.c PROPERTIES LABELS thorough)
 
 if(KNAP_SIMULATES)
   include(simulations.cmake)

@@ -10,6 +10,7 @@
 #include "knap/grouping.hpp"
 #include "knap/hash_map.hpp"
 #include "knap/linalg.hpp"
+#include "knap/matmul.hpp"
 #include "knap/merge.hpp"
 #include "knap/order.hpp"
 #include "knap/queue.hpp"
@@ -18,3 +19,4 @@
 #include "knap/search.hpp"
 #include "knap/segments.hpp"
 #include "knap/table.hpp"
+#include "knap/tiles.hpp"

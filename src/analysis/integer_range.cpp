@@ -109,6 +109,7 @@ IntegerRange computed(const Op& op, const Function& function, const RangeTable& 
     case ScalarOp::bit_and: {
       const int zeros = std::max(a.zero_bits, b.zero_bits);
       if (a.lowest < 0 && b.lowest < 0) return {any.lowest, any.highest, zeros};
+      if (b.within(0, (Int128{1} << a.zero_bits) - 1)) return {0, 0, all_bits};
       return {
           0,
           std::min(a.lowest < 0 ? any.highest : a.highest, b.lowest < 0 ? any.highest : b.highest),
@@ -122,7 +123,8 @@ IntegerRange computed(const Op& op, const Function& function, const RangeTable& 
     case ScalarOp::shr:
       if (!b.within(0, bits_of(op.type) - 1)) return hull({0, a.lowest, a.highest});
       return hull({a.lowest >> b.lowest, a.lowest >> b.highest, a.highest >> b.lowest,
-                   a.highest >> b.highest});
+                   a.highest >> b.highest},
+                  std::max(a.zero_bits - static_cast<int>(b.highest), 0));
     case ScalarOp::abs: return {0, std::max(-a.lowest, a.highest)};
     case ScalarOp::popcount:
     case ScalarOp::countl_zero:

@@ -84,7 +84,7 @@ class UniformityGraph {
   }
 
   bool is_divergence_source(const Op& op) const {
-    return op.code == Opcode::atomic || op.code == Opcode::raw ||
+    return op.code == Opcode::atomic || op.code == Opcode::raw || op.code == Opcode::tile ||
            (op.code == Opcode::call && has_divergence_source_[op.index]);
   }
 
@@ -115,6 +115,7 @@ class UniformityGraph {
       case Opcode::opaque_zero:
       case Opcode::views_overlap:
       case Opcode::views_aligned:
+      case Opcode::view_is_regular:
       case Opcode::launch_count:
       case Opcode::grid_id:
       case Opcode::assume_uniform:
@@ -127,6 +128,7 @@ class UniformityGraph {
       case Opcode::store:
       case Opcode::atomic:
       case Opcode::barrier:
+      case Opcode::tile:
       case Opcode::call:
       case Opcode::raw:
       case Opcode::print:
@@ -182,7 +184,7 @@ class UniformityGraph {
     if (op.code == Opcode::end) return frames_.pop_back();
     if (op.opens_region()) return describe_region(v, op);
 
-    if (op.is_collective()) {
+    if (op.is_collective() || op.is(TileOp::expect_uniform)) {
       const int reached = node();
       connect_control(0, reached);
       connect(frames_[0].skip, reached);
@@ -223,7 +225,18 @@ Uniformity::Uniformity(const Module& module, const Function& function)
 void Uniformity::check_collectives() const {
   for (const auto& [v, reached] : collectives_) {
     const Op& op = function_[v];
-    const bool whole_group = op.code == Opcode::barrier && op.scope == Scope::workgroup;
+    const bool is_tiles = op.code == Opcode::tile;
+    if (is_tiles &&
+        !std::ranges::all_of(op.args, [&](Value arg) { return of(arg) == Uniform::group; }) &&
+        nodes_[static_cast<size_t>(reached)].level == Uniform::group) {
+      fail(op.location,
+           "in kernel {:?}: a group works on a tile together, but its items may differ in a view, "
+           "a corner, a count or a value that is given here; use group_id and not local_id, or "
+           "assume_uniform if they always agree",
+           module_.name());
+    }
+    const bool whole_group =
+        is_tiles || (op.code == Opcode::barrier && op.scope == Scope::workgroup);
     const Node& node = nodes_[static_cast<size_t>(reached)];
     if (node.level <= (whole_group ? Uniform::group : Uniform::subgroup)) continue;
     const Op& cause = function_[node.cause];
@@ -231,7 +244,9 @@ void Uniformity::check_collectives() const {
          "in kernel {:?}: part of a {} can skip this {}, because of the {} at {}; move it to where "
          "all arrive, or use assume_uniform if they always agree",
          module_.name(), whole_group ? "group" : "subgroup",
-         whole_group ? "barrier" : "subgroup operation",
+         is_tiles      ? "work on a tile"
+         : whole_group ? "barrier"
+                       : "subgroup operation",
          cause.is_jump()   ? "early exit"
          : cause.is_loop() ? "loop"
                            : "branch",

@@ -8,7 +8,7 @@ namespace {
 constexpr std::string_view magic = "KNAPBNDL";
 constexpr size_t header_bytes = 40;
 
-BundleContents decode_body(Reader in) {
+BundleContents decode_body(Reader in, uint64_t version) {
   BundleContents contents;
   for (uint64_t targets = in.number(); targets > 0; --targets) {
     BundledTarget& target = contents.emplace_back();
@@ -17,7 +17,7 @@ BundleContents decode_body(Reader in) {
       BundledKernel& kernel = target.kernels[in.hash()];
       kernel.name = in.text();
       for (uint64_t variants = in.number(); variants > 0; --variants)
-        kernel.variants.push_back(read_image(in));
+        kernel.variants.push_back(read_image(in, version));
     }
   }
   if (!in.rest.empty()) throw Malformed();
@@ -64,7 +64,7 @@ BundleContents decode_bundle(std::string_view bytes) {
   if (version == 0 || length < in.rest.size() || checksum != ir::hash_of_bytes(in.rest))
     throw SystemError("it is corrupt: its checksum does not match");
   try {
-    return decode_body(in);
+    return decode_body(in, version);
   } catch (const Malformed& error) {
     throw SystemError(fmt::format("it is corrupt: {}", error.what()));
   }

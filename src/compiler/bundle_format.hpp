@@ -8,7 +8,7 @@
 
 namespace knap::compiler {
 
-inline constexpr uint64_t bundle_version = 1;
+inline constexpr uint64_t bundle_version = image_version;
 inline constexpr uintmax_t max_bundle_bytes = uintmax_t{1} << 31;
 
 struct BundledKernel {

@@ -56,6 +56,9 @@ std::optional<BundleTarget> BundleTarget::parse(std::string_view name) {
   BundleTarget parsed;
   if (std::regex_match(text, found, std::regex("cuda:(sm|compute)_([6-9][0-9]|1[0-9][0-9])"))) {
     parsed = {"cuda", Target::parse("cuda:sm_" + found.str(2))};
+    // PTX must run on later cards too, and they have no warpgroup unit.
+    if (found.str(1) == "compute" && has_warp_unit(parsed.target))
+      edit_info(parsed.target).features.matrix_unit = MatrixUnit::warp;
   } else if (std::regex_match(text, std::regex("cpu:(x86-64-v[34]|aarch64|generic)"))) {
     parsed = {"cpu", Target::parse(name)};
   } else if (name == "vulkan" || name == "vulkan:subgroups_1") {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <map>
 #include "compiler/dump.hpp"
 #include "emit/parts.hpp"
 #include "passes/prepare/check_limits.hpp"
@@ -24,6 +25,27 @@ void check_argument_count(const ir::Module& module, const Target& target,
         "kernel {:?} needs {} scalars and addresses as arguments, but {} takes {}; put some "
         "in a Buffer",
         module.name(), words, target.name, most);
+  }
+}
+
+/// Named numbers, of which those that are 0 are left out. A later release can add one with no new
+/// version, and only the files that need it are then closed to this release.
+void write_fields(Writer& out, std::map<std::string_view, uint64_t> fields) {
+  std::erase_if(fields, [](const auto& field) { return field.second == 0; });
+  out.number(fields.size());
+  for (const auto& [name, value] : fields) {
+    out.text(name);
+    out.number(value);
+  }
+}
+
+void read_fields(Reader& in, const std::map<std::string_view, uint64_t*>& known) {
+  for (uint64_t left = in.number(); left > 0; --left) {
+    const std::string_view name = in.text();
+    if (!known.contains(name))
+      throw SystemError(fmt::format("it needs {:?}, which this knap does not know; upgrade knap",
+                                    name.substr(0, 40)));
+    *known.at(name) = in.number();
   }
 }
 
@@ -75,16 +97,18 @@ void write(Writer& out, const Image& image) {
            v.threads[2], image.items_per_thread, image.is_optimised, image.shared_bytes,
            image.dynamic_shared_bytes, image.frame_bytes, std::ssize(image.arguments)})
     out.number(static_cast<uint64_t>(each));
-  for (const auto [word, type, is_array] : image.arguments) {
+  for (const auto [word, type, is_array, box_form] : image.arguments) {
     out.number(word);
     out.number(is_array ? 1 : 0);
     out.text(ir::name_of(type));
+    write_fields(out, {{"box_form", box_form}});
   }
   out.text(image.entry);
   out.text(image.bytes);
+  write_fields(out, {{"regular_views", v.regular_views}});
 }
 
-Image read_image(Reader& in) {
+Image read_image(Reader& in, uint64_t version) {
   Image image;
   passes::Variant& v = image.variant;
   for (bool* each : {&v.unit_stride, &v.aligned, &v.disjoint, &v.small}) *each = in.number(1) == 1;
@@ -107,9 +131,13 @@ Image read_image(Reader& in) {
       each.type = static_cast<ir::Scalar>(static_cast<int>(each.type) - 1);
       if (each.type == ir::Scalar::none) throw Malformed();
     }
+    if (version > 1) read_fields(in, {{"box_form", &each.box_form}});
   }
   image.entry = in.text();
   image.bytes = in.text();
+  uint64_t regular_views = 0;
+  if (version > 1) read_fields(in, {{"regular_views", &regular_views}});
+  v.regular_views = static_cast<uint32_t>(regular_views);
   return image;
 }
 

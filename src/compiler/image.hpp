@@ -29,9 +29,10 @@ struct Image {
   std::string bytes;
 };
 
-/// This encoding is part of the bundle format.
+/// This encoding is part of the bundle format, and has its version.
+inline constexpr uint64_t image_version = 2;
 void write(Writer& out, const Image& image);
-Image read_image(Reader& in);
+Image read_image(Reader& in, uint64_t version = image_version);
 
 using Compile = std::function<std::string(const std::string& text, const ir::Module& lowered)>;
 

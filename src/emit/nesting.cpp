@@ -41,7 +41,8 @@ PerValue<bool> find_candidates(const Function& function, const Regions& regions,
   PerValue<int> weight(function);
   for (Value v = 0; v < function.size(); ++v) {
     const Op& op = function[v];
-    const bool takes_only_names = op.code == Opcode::raw || op.code == Opcode::address;
+    const bool takes_only_names =
+        op.code == Opcode::raw || op.code == Opcode::address || op.code == Opcode::tile;
     int budget = takes_only_names ? 0 : max_expression_weight;
     for_each_input(op, [&](Value input) {
       if (!candidate[input]) return;

@@ -175,7 +175,7 @@ void Printer::line(std::string_view text) {
 }
 
 void Printer::open_block(std::string_view head) {
-  line(fmt::format("{} {{", head));
+  line(fmt::format("{}{}{{", head, head.empty() ? "" : " "));
   ++depth_;
   names_.open_scope();
 }

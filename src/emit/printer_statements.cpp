@@ -97,8 +97,10 @@ void Printer::statement(Value v) {
       const int64_t least = is_simd ? int64_t{8} * job_.target.subgroup_size : size;
       const int64_t count = std::max(static_cast<int64_t>(each.bits), least) / size;
       // An array of bytes may hold a struct's wider members.
-      const std::string type =
-          fmt::format("{}{}", size == 1 ? spelling_.aligned_bytes : "", type_name(each.type));
+      const std::string_view alignment = each.overaligned ? "_Alignas(64) "
+                                         : size == 1      ? spelling_.aligned_bytes
+                                                          : "";
+      const std::string type = fmt::format("{}{}", alignment, type_name(each.type));
       line(declare_storage(v, ir::name_of(each.space), type, fmt::format("{}[{}]", copies, count)) +
            ";");
       source_.stack_bytes += count * size * (each.per_subgroup ? subgroups : 1);
@@ -125,6 +127,8 @@ void Printer::statement(Value v) {
     case Opcode::opaque_zero:
     case Opcode::views_overlap:
     case Opcode::views_aligned:
+    case Opcode::view_is_regular:
+    case Opcode::tile:
     case Opcode::launch_id:
     case Opcode::launch_count:
     case Opcode::grid_id:

@@ -14,6 +14,8 @@ struct Argument {
   int word;
   ir::Scalar type;
   bool is_array;
+  /// If not 0, the argument is a tensor map of the view, for this `ir::BoxForm`.
+  uint64_t box_form = 0;
 
   /// The size in a packed block of arguments, where each argument is aligned to its size.
   int packed_size() const { return is_array ? 8 : std::max(4, ir::size_of(type)); }

@@ -42,6 +42,16 @@ void for_each_effect(const Function& function, const Op& op, Visit&& visit) {
     case Effects::takes_address: return visit(Effect{escape, op.args[0]});
     case Effects::synchronises: return visit(Effect{synchronise});
     case Effects::reports: return visit(Effect{report});
+    case Effects::tile: {
+      const TileOpInfo& row = info_of(op.tile_op());
+      for (size_t i = 0; i < std::min<size_t>(op.args.size(), 8); ++i) {
+        if (!function[op.args[i]].is_array()) continue;
+        if ((row.reads >> i & 1) != 0) visit(Effect{read, op.args[i]});
+        if ((row.writes >> i & 1) != 0) visit(Effect{write, op.args[i]});
+      }
+      if (row.synchronises) visit(Effect{synchronise});
+      return;
+    }
     case Effects::calls:
       // A function reaches memory only through its arguments, but it may contain atomics.
       if (op.pure) return;

@@ -64,6 +64,7 @@ void add_without_inputs(Digest& digest, const Op& op, const Module& module,
   if (op.code == Opcode::shuffle) return digest.add(name_of(op.shuffle));
   switch (info_of(op.code).immediate) {
     case Immediate::intrinsic: return digest.add(name_of(op.intrinsic()));
+    case Immediate::tile_op: return digest.add(name_of(op.tile_op()));
     case Immediate::function: return digest.add(callees[op.index]);
     case Immediate::text: return digest.add(module.texts[op.index]);
     case Immediate::none:

@@ -19,6 +19,7 @@
 #include "ir/operands.hpp"
 #include "ir/scalar_ops.hpp"
 #include "ir/sizes.hpp"
+#include "ir/tile_ops.hpp"
 #include "knap/detail/math_function.hpp"
 #include "knap/options.hpp"
 #include "knap/scope.hpp"
@@ -62,6 +63,11 @@ struct Op {
   bool staged = false;
   /// Marks a load that only copies bytes, and so may read uninitialised memory.
   bool may_be_unwritten = false;
+  /// Marks a shared array of tiles, whose accesses need no optional barrier, or the probe of a box.
+  bool self_ordered = false;
+  /// Marks a shared array that starts on a multiple of `SlabLayout::alignment`, or on a CPU on a
+  /// cache line.
+  bool overaligned = false;
   std::memory_order order = std::memory_order_relaxed;
   uint32_t index = 0;
   uint64_t bits = 0;
@@ -74,6 +80,12 @@ struct Op {
 
   Category category() const { return info_of(code).category; }
   bool is(ScalarOp wanted) const { return code == Opcode::compute && operation == wanted; }
+  bool is(TileOp wanted) const { return code == Opcode::tile && tile_op() == wanted; }
+  TileOp tile_op() const { return static_cast<TileOp>(index); }
+  template <class Form>
+  Form form() const {
+    return std::bit_cast<Form>(bits);
+  }
   bool is_arithmetic() const {
     return code == Opcode::compute || code == Opcode::intrinsic || code == Opcode::lookup;
   }
@@ -97,7 +109,8 @@ struct Op {
   }
   bool is_collective() const { return category() == Category::collective; }
   bool is_subgroup_operation() const {
-    return is_collective() && (code != Opcode::barrier || scope == Scope::subgroup);
+    return code == Opcode::tile ||
+           (is_collective() && (code != Opcode::barrier || scope == Scope::subgroup));
   }
   bool is_wide() const {
     return (code == Opcode::load && index > 1) || (code == Opcode::store && args.size() > 3);
@@ -145,8 +158,8 @@ enum class Fingerprinted : uint8_t {
 template <class Visit, class First, class... Rest>
 void for_each_attribute(Visit&& visit, First& op, Rest&... ops) {
   auto& [code, type, operation, atomic, shuffle, space, scope, addressing, downward, pure, managed,
-         per_subgroup, implicit, staged, may_be_unwritten, order, index, bits, args, guard, name,
-         location] = op;
+         per_subgroup, implicit, staged, may_be_unwritten, self_ordered, overaligned, order, index,
+         bits, args, guard, name, location] = op;
   using enum Fingerprinted;
   visit("code", format_1, code, ops.code...);
   visit("type", format_1, type, ops.type...);
@@ -163,6 +176,8 @@ void for_each_attribute(Visit&& visit, First& op, Rest&... ops) {
   visit("implicit", no, implicit, ops.implicit...);
   visit("staged", no, staged, ops.staged...);
   visit("may_be_unwritten", no, may_be_unwritten, ops.may_be_unwritten...);
+  visit("self_ordered", if_set, self_ordered, ops.self_ordered...);
+  visit("overaligned", if_set, overaligned, ops.overaligned...);
   visit("order", format_1, order, ops.order...);
   visit("index", format_1, index, ops.index...);
   visit("bits", format_1, bits, ops.bits...);
@@ -235,6 +250,12 @@ struct Function {
     ops.push_back(std::move(op));
     return size() - 1;
   }
+  /// How many views come before the one that is parameter number `parameter`.
+  int view_number(uint32_t parameter) const {
+    return static_cast<int>(
+        std::count_if(parameters.begin(), parameters.begin() + parameter,
+                      [](const Parameter& p) { return p.role == Role::array; }));
+  }
   /// The same function with no operations.
   Function header() const { return {name, parameters, results, {}, always_inline, builtin}; }
 };
@@ -263,6 +284,14 @@ struct ContiguityCheck {
   Location location;
 };
 
+/// Two views that a launch must keep apart, because a pipeline fetches one while its loop writes
+/// the other. A kernel's views are numbered in order, from 0.
+struct SeparationCheck {
+  int fetched;
+  int written;
+  Location location;
+};
+
 /// Scratch memory with the shape of a view argument. A launch passes it as an extra view.
 struct StagingBuffer {
   /// The launch word of the argument's address.
@@ -287,6 +316,9 @@ struct Module {
   std::vector<std::string> texts = {""};
   std::vector<Text> declarations = {};
   std::vector<ContiguityCheck> contiguity_checks = {};
+  std::vector<SeparationCheck> separation_checks = {};
+  /// A bit for each view that the kernel asks `view_is_regular` about.
+  uint32_t boxed_views = 0;
   std::vector<StagingBuffer> staging_buffers = {};
   /// If not empty, a launch passes these bytes in device memory, as its last word.
   std::string table_bytes = {};

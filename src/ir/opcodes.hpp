@@ -29,6 +29,8 @@ enum class Opcode : uint8_t {
   opaque_zero,    // a 0 that is opaque to the vendor's compiler; each `index` is an unrelated value
   views_overlap,  // whether a written argument of this launch may overlap another
   views_aligned,  // whether every argument of this launch allows wide accesses
+  // Whether the kernel's view number `index` is regular; see `Variant::regular_views`.
+  view_is_regular,
   launch_id,      // of the item in `Items`, of the group in `Groups`; dimension `index`
   launch_count,   // the launch's count in dimension `index`
   grid_id,        // the hardware's group id on axis `index`, x first; less than `bits`
@@ -56,6 +58,8 @@ enum class Opcode : uint8_t {
   shuffle,  // (value, amount below the subgroup size): `shuffle`
   ballot,   // (condition)
   any,      // (condition)
+
+  tile,  // `TileOp` number `index`
 
   call,  // (arguments...): function `index`
   raw,   // (arguments...): text `index`; bit k of `bits` says that argument k is assigned to
@@ -90,7 +94,8 @@ enum class Category : uint8_t {
   allocation,
   access,      ///< operand 0 is an array, and operand 1 an index into it
   collective,  ///< all items of a subgroup or group must execute it together
-  external,    ///< runs code that is not in this function
+  tile,
+  external,  ///< runs code that is not in this function
   report,
   region,
   region_end,
@@ -106,12 +111,13 @@ enum class Effects : uint8_t {
   takes_address,  ///< lets the address of operand 0 escape to raw text
   synchronises,   ///< other items' writes may become visible
   reports,        ///< writes to the log
+  tile,           ///< what the `TileOp`'s row says
   calls,          ///< whatever the callee does, unless the operation is marked `pure`
   anything,       ///< unless the operation is marked `pure`
 };
 
 /// What `Op::index` holds.
-enum class Immediate : uint8_t { none, number, intrinsic, function, text };
+enum class Immediate : uint8_t { none, number, intrinsic, tile_op, function, text };
 
 struct OpcodeInfo {
   // The constructor makes it a compile error to leave out a column.
@@ -153,6 +159,7 @@ constexpr std::optional<OpcodeInfo> describe_opcode(Opcode code) {
     case Opcode::opaque_zero:     return Row("opaque_zero",    C::annotation, E::none,          I::number,    prepared, lowered);
     case Opcode::views_overlap:   return Row("views_overlap",  C::annotation, E::none,          I::none,      prepared, prepared);
     case Opcode::views_aligned:   return Row("views_aligned",  C::annotation, E::none,          I::none,      traced,   prepared);
+    case Opcode::view_is_regular: return Row("view_is_regular", C::annotation, E::none,         I::number,    traced,   prepared);
     case Opcode::launch_id:       return Row("launch_id",      C::position,   E::none,          I::number,    traced,   prepared);
     case Opcode::launch_count:    return Row("launch_count",   C::position,   E::none,          I::number,    traced,   prepared);
     case Opcode::grid_id:         return Row("grid_id",        C::position,   E::none,          I::number,    lowered,  lowered);
@@ -172,6 +179,7 @@ constexpr std::optional<OpcodeInfo> describe_opcode(Opcode code) {
     case Opcode::shuffle:         return Row("shuffle",        C::collective, E::none,          I::none,      traced,   lowered);
     case Opcode::ballot:          return Row("ballot",         C::collective, E::none,          I::none,      traced,   lowered);
     case Opcode::any:             return Row("any",            C::collective, E::none,          I::none,      traced,   lowered);
+    case Opcode::tile:            return Row("tile",           C::tile,       E::tile,          I::tile_op,   traced,   lowered);
     case Opcode::call:            return Row("call",           C::external,   E::calls,         I::function,  traced,   lowered);
     case Opcode::raw:             return Row("raw",            C::external,   E::anything,      I::text,      traced,   lowered);
     case Opcode::print:           return Row("print",          C::report,     E::reports,       I::text,      traced,   prepared);

@@ -28,6 +28,8 @@ std::string head(const Module& module, const Op& op, std::set<std::string_view>&
     case Immediate::intrinsic:
       shown.insert("operation");  // a `mad` keeps the `operation` of the `fma` that it replaced
       return showing("index", fmt::format("intrinsic.{}", ir::name_of(op.intrinsic())));
+    case Immediate::tile_op:
+      return showing("index", fmt::format("tile.{}", ir::name_of(op.tile_op())));
     case Immediate::function: return showing("index", fmt::format("{} @{}", code, op.index));
     case Immediate::text:
       return showing("index", fmt::format("{} {:?}", code, module.texts[op.index]));
@@ -107,7 +109,7 @@ std::string to_string(const Module& module, const Function& function, Value valu
     shown.erase("type");
   } else if (op.type != Scalar::none) {
     line = fmt::format("%{}: {} = ", value, name_of(op.type));
-  } else if (op.category() == Category::external) {
+  } else if (op.category() == Category::external || op.code == Opcode::tile) {
     line = fmt::format("%{} = ", value);
   }
   line += head(module, op, shown);

@@ -115,6 +115,9 @@ enum class Intrinsic : uint8_t {
   add_float16,
   sub_float16,
   mul_float16,
+  pair,             // of two 16-bit floats in a word, the first in its low half
+  pair_to_float16,  // (the float for the high half, the one for the low half)
+  pair_to_bfloat16,
   high_product,  // of two u32
   mad,           // a * b + c, which the target may round once or twice, but does so consistently
 };
@@ -138,6 +141,9 @@ constexpr std::optional<IntrinsicInfo> describe_intrinsic(Intrinsic which) {
     case Intrinsic::add_float16: return IntrinsicInfo{"add_float16", true};
     case Intrinsic::sub_float16: return IntrinsicInfo{"sub_float16", true};
     case Intrinsic::mul_float16: return IntrinsicInfo{"mul_float16", true};
+    case Intrinsic::pair: return IntrinsicInfo{"pair", true};
+    case Intrinsic::pair_to_float16: return IntrinsicInfo{"pair_to_float16", true};
+    case Intrinsic::pair_to_bfloat16: return IntrinsicInfo{"pair_to_bfloat16", true};
     case Intrinsic::high_product: return IntrinsicInfo{"high_product", false};
     case Intrinsic::mad: return IntrinsicInfo{"mad", false};
   }

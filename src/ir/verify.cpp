@@ -68,6 +68,8 @@ class Verifier {
     const bool is_optional_barrier = op.code == Opcode::barrier && op.managed;
     require_only(is_half(op.type) || is_optional_barrier, Stage::traced, Stage::traced);
     require_only(trip_count_form_of(op).has_value(), Stage::traced, Stage::prepared);
+    require_only(op.is(TileOp::expect_uniform) || op.is(TileOp::expect_unwritten), Stage::traced,
+                 Stage::traced);
     require_only(op.is_wide(), Stage::lowered, Stage::lowered);
   }
 
@@ -113,6 +115,15 @@ class Verifier {
     }
   }
 
+  void check_tile(const Op& op) const {
+    require(op.index < tile_op_table.size(), "there is no such operation");
+    const TileOpInfo& row = info_of(op.tile_op());
+    if ((row.reads | row.writes) == 0) return;
+    require(op.args.size() >= 2 && function_[op.args[0]].is_array() &&
+                function_[op.args[0]].space == Space::shared && holds(op.args[1], Scalar::i32),
+            "there is no place in shared memory");
+  }
+
   void check(const Op& op) const {
     switch (op.code) {
       case Opcode::parameter:
@@ -153,6 +164,7 @@ class Verifier {
       case Opcode::any:
       case Opcode::if_: require_operands(op, 0, 1, Scalar::boolean); break;
       case Opcode::call: check_call(op); break;
+      case Opcode::tile: check_tile(op); break;
       case Opcode::else_:
         require(function_[regions_.opener(at_)].code == Opcode::if_ &&
                     regions_.close(regions_.opener(at_)) == at_,
@@ -177,6 +189,7 @@ class Verifier {
       case Opcode::opaque_zero:
       case Opcode::views_overlap:
       case Opcode::views_aligned:
+      case Opcode::view_is_regular:
       case Opcode::launch_id:
       case Opcode::launch_count:
       case Opcode::grid_id:

@@ -7,6 +7,7 @@
 #include "passes/cpu/split_phases.hpp"
 #include "passes/group/pack_shared.hpp"
 #include "passes/group/place_barriers.hpp"
+#include "passes/group/place_waits.hpp"
 #include "passes/group/stage_copies.hpp"
 #include "passes/lower/arrays_of_words.hpp"
 #include "passes/lower/legalise.hpp"
@@ -23,6 +24,7 @@
 #include "passes/optimise/widen_accesses.hpp"
 #include "passes/prepare/check_features.hpp"
 #include "passes/prepare/check_limits.hpp"
+#include "passes/prepare/check_pipelines.hpp"
 #include "passes/prepare/contract.hpp"
 #include "passes/prepare/inline_calls.hpp"
 #include "passes/prepare/lower_halves.hpp"
@@ -58,6 +60,9 @@ bool is_scalar_schedule(const PassContext& c) {
 bool is_grouped(const PassContext& c) { return c.module.form.grouped; }
 bool has_managed_arrays(const PassContext& c) {
   return c.module.any_operation([](const Op& op) { return op.managed; });
+}
+bool has_tiles(const PassContext& c) {
+  return c.module.any_operation([](const Op& op) { return op.code == Opcode::tile; });
 }
 template <Workaround Which>
 bool needs_workaround(const PassContext& c) {
@@ -96,8 +101,11 @@ constexpr Pass preparing[]{
   {"check_features", [](PassContext& c) { check_features(c.module, c.target); }},
   {"check_collectives",
    [](PassContext& c) { Uniformity(c.module, c.module.kernel()).check_collectives(); }, is_grouped},
+  {"check_pipelines", [](PassContext& c) { check_pipelines(c.module); }, has_tiles},
   {"place_barriers",
    [](PassContext& c) { c.module.kernel() = place_barriers(c.module); }, has_managed_arrays},
+  {"place_waits", [](PassContext& c) { c.module.kernel() = place_waits(c.module.kernel()); },
+   [](const PassContext& c) { return matrix_unit_of(c.target) == MatrixUnit::warpgroup && has_tiles(c); }},
   {"pack_shared",
    [](PassContext& c) { c.module.kernel() = pack_shared(c.module.kernel()); }, has_managed_arrays},
   {"check_limits", [](PassContext& c) { check_memory_limits(c.module, c.target); }},

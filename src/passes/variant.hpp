@@ -32,10 +32,24 @@ struct Variant {
   int8_t merged = 0;
   bool merges_only_ones = false;
 
+  /// On a GPU, a bit for each of the views that the kernel takes boxes of, if the view is
+  /// *regular*: its rows are whole, aligned chunks of `wide_bytes`. Other arguments then have no
+  /// say in how its boxes are copied.
+  uint32_t regular_views = 0;
+
+  bool is_regular(int view) const { return view < 32 && (regular_views >> view & 1) != 0; }
+  /// Without what the kernel does not ask about.
+  Variant for_kernel(const ir::Module& module) const {
+    Variant relevant = *this;
+    relevant.regular_views &= module.boxed_views;
+    return relevant;
+  }
   /// The value of an operation that asks about the launch's arguments.
-  std::optional<bool> answer_to(ir::Opcode question) const {
-    if (question == ir::Opcode::views_overlap) return !disjoint;
-    if (question == ir::Opcode::views_aligned) return aligned;
+  std::optional<bool> answer_to(const ir::Op& question) const {
+    if (question.code == ir::Opcode::views_overlap) return !disjoint;
+    if (question.code == ir::Opcode::views_aligned) return aligned;
+    if (question.code == ir::Opcode::view_is_regular)
+      return is_regular(static_cast<int>(question.index));
     return std::nullopt;
   }
 

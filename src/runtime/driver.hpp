@@ -98,6 +98,8 @@ class Driver {
   Target target;
   int64_t memory_bytes = 0;
   int64_t max_allocation_bytes = INT64_MAX;
+  /// How many multiprocessors a GPU has, or 0 if that is not known.
+  int processors = 0;
   /// The device's memory is the host's, and so counts against a container's limit.
   bool uses_host_memory = false;
   /// The driver tracks which memory has been written, and needs `Queue::inspect` for each copy.

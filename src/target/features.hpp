@@ -20,6 +20,15 @@ enum class DeviceFence : uint8_t {
   opencl_3,  ///< the same function in OpenCL C 3.0
 };
 
+/// What multiplies tiles, besides multiply-adds.
+enum class MatrixUnit : uint8_t {
+  none,
+  warp,         ///< PTX's mma.sync, with ldmatrix and cp.async
+  warpgroup,    ///< those, and wgmma with tensor maps, which only sm_90a has
+  cooperative,  ///< Vulkan's cooperative matrices of `float16`, with `float` accumulators
+  amx,          ///< Intel's tile registers, for `bfloat16`
+};
+
 /// What a target's specification promises. Bugs of one driver belong in workarounds.hpp instead.
 struct Features {
   // Scheduling.
@@ -73,6 +82,10 @@ struct Features {
   bool has_min_max = false;
   bool has_signed_remainder = true;
   bool saturates_float_to_int32 = false;
+  MatrixUnit matrix_unit = MatrixUnit::none;
+  /// The rows, columns and depth of a cooperative matrix.
+  uint8_t cooperative_side = 0;
+  bool has_cooperative_bfloat16 = false;
 
   bool operator==(const Features&) const = default;
 };

@@ -1,6 +1,7 @@
 // Everything that knap knows about a target beyond the public `Target`.
 #pragma once
 
+#include "knap/detail/scalar.hpp"
 #include "knap/target.hpp"
 #include "target/features.hpp"
 #include "target/instruction_sets.hpp"
@@ -45,6 +46,21 @@ inline Execution execution_of(const Target& target) { return info_of(target).exe
 inline const Features& features_of(const Target& target) { return info_of(target).features; }
 inline const TargetLimits& limits_of(const Target& target) { return info_of(target).limits; }
 inline bool takes_ptx(const Target& target) { return info_of(target).isa == Isa::ptx; }
+
+inline MatrixUnit matrix_unit_of(const Target& target) { return features_of(target).matrix_unit; }
+/// The check device has these units too, but takes no PTX.
+inline bool has_warp_unit(const Target& target) {
+  return matrix_unit_of(target) == MatrixUnit::warp ||
+         matrix_unit_of(target) == MatrixUnit::warpgroup;
+}
+inline bool multiplies_cooperatively(const Target& target, detail::Scalar element) {
+  return matrix_unit_of(target) == MatrixUnit::cooperative &&
+         (element == detail::Scalar::f16 ||
+          (element == detail::Scalar::bf16 && features_of(target).has_cooperative_bfloat16));
+}
+inline bool has_ptx_matrix_unit(const Target& target) {
+  return takes_ptx(target) && has_warp_unit(target);
+}
 
 inline bool needs(const Target& target, Workaround workaround) {
   return info_of(target).workarounds[static_cast<size_t>(workaround)];

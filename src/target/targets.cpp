@@ -95,6 +95,7 @@ Target targets::cuda_target(int arch) {
   features.has_atomic_float_min_max = false;
   features.atomic_add_flushes_denormals = true;
   features.has_ordered_atomics = arch >= 70;
+  if (arch >= 80) features.matrix_unit = arch == 90 ? MatrixUnit::warpgroup : MatrixUnit::warp;
   if (arch < 70) info.limits.max_argument_bytes = 4096;
   return target;
 }
@@ -104,6 +105,7 @@ Target targets::check_target(int subgroup_size) {
   Target target = c_target(fmt::format("check:{}", subgroup_size), Execution::gpu, subgroup_size);
   target.dialect = Dialect::interpreted;
   edit_info(target).has_miniature_policies = true;
+  if (subgroup_size == 32) edit_info(target).features.matrix_unit = MatrixUnit::warpgroup;
   set_driver(target, Vendor::unknown);
   return target;
 }
@@ -126,6 +128,17 @@ bool targets::runs_here(Isa isa) {
   if (isa == Isa::aarch64) return true;
 #endif
   return isa == Isa::unknown;
+}
+
+bool targets::has_amx() {
+#ifdef __x86_64__
+  constexpr unsigned bfloat16_and_tiles = 1U << 22 | 1U << 24;
+  unsigned a = 0, b = 0, c = 0, d = 0;
+  return __get_cpuid_count(7, 0, &a, &b, &c, &d) != 0 &&
+         (d & bfloat16_and_tiles) == bfloat16_and_tiles;
+#else
+  return false;
+#endif
 }
 
 std::string_view targets::native_cpu_name() {

@@ -13,6 +13,8 @@ Target check_target(int subgroup_size);
 
 /// Whether this machine's processor has the instruction set.
 bool runs_here(Isa isa);
+/// Whether this processor has tile registers for `bfloat16`.
+bool has_amx();
 /// The widest of the CPU targets that this machine runs, such as "cpu:x86-64-v4".
 std::string_view native_cpu_name();
 

@@ -1,6 +1,7 @@
 // The tracer's state, which records the operations of a running C++ lambda as IR.
 #pragma once
 
+#include <any>
 #include <map>
 #include <memory_resource>
 #include <optional>
@@ -124,6 +125,10 @@ struct KernelTrace {
   /// The source lines whose arrays must be stored before use. If a trace adds a line, the kernel is
   /// traced again.
   std::set<std::string> must_store = {};
+  /// Whether tiles are laid out as cooperative matrices, and whether a product has asked for that.
+  /// If only the second is set, the kernel is traced again.
+  bool has_cooperative_tiles = false;
+  bool wants_cooperative_tiles = false;
   /// The texts that hold constant tables.
   std::vector<ir::Text> tables = {};
   /// Set on the check device; see host_state.hpp.
@@ -227,6 +232,8 @@ class Recorder {
   std::string parameter_name;
   /// Set if the kernel has a `TraceProbe`.
   FunctionProbe* probe = nullptr;
+  /// The tile library's own state.
+  std::any tiles;
 
  private:
   void check_usable(std::string_view what, uint32_t trace, Location made) const;

@@ -5,12 +5,21 @@
 namespace knap::tracing {
 namespace {
 
+/// What a trace finds out too late to act on.
+struct Lessons {
+  std::set<std::string> must_store;
+  bool has_cooperative_tiles = false;
+
+  bool operator==(const Lessons&) const = default;
+};
+
 KernelTrace trace_once(const Definition& definition, const Target& target, ir::LaunchForm form,
-                       std::set<std::string> must_store, TraceProbe* probe) {
+                       const Lessons& lessons, TraceProbe* probe) {
   KernelTrace kernel{.definition = definition,
                      .target = target,
                      .location = definition.location,
-                     .must_store = std::move(must_store),
+                     .must_store = lessons.must_store,
+                     .has_cooperative_tiles = lessons.has_cooperative_tiles,
                      .probe = probe};
   kernel.module.form = form;
   kernel.module.math = definition.options.math;
@@ -27,16 +36,15 @@ KernelTrace trace_once(const Definition& definition, const Target& target, ir::L
 
 TracedKernel trace_kernel(const Definition& definition, const Target& target, ir::LaunchForm form) {
   const bool is_probed = target.dialect == Dialect::interpreted && definition.options.retrace;
-  for (std::set<std::string> must_store;;) {
+  for (Lessons lessons;;) {
     const auto first = is_probed ? std::make_shared<TraceProbe>() : nullptr;
-    KernelTrace kernel = trace_once(definition, target, form, must_store, first.get());
-    if (kernel.must_store != must_store) {
-      must_store = std::move(kernel.must_store);
-      continue;
-    }
+    KernelTrace kernel = trace_once(definition, target, form, lessons, first.get());
+    const Lessons learnt{kernel.must_store,
+                         lessons.has_cooperative_tiles || kernel.wants_cooperative_tiles};
+    if (std::exchange(lessons, learnt) != learnt) continue;
     if (!is_probed) return {std::move(kernel.module)};
-    const Retrace retrace = [&definition, target, form, must_store](TraceProbe& probe) {
-      trace_once(definition, target, form, must_store, &probe);
+    const Retrace retrace = [&definition, target, form, lessons](TraceProbe& probe) {
+      trace_once(definition, target, form, lessons, &probe);
     };
     check_host_state(*first, retrace, definition.name);
     return {std::move(kernel.module),

@@ -62,6 +62,8 @@ std::string run_algorithms(const Program& program, uint64_t data_seed, const Dev
 std::string run_families(const Program& program, uint64_t data_seed, const Device& dev);
 /// Permuted and broadcast views of high rank, and the calls along their axes, against plain loops.
 std::string run_shapes(const Program& program, uint64_t data_seed, const Device& dev);
+/// `matmul`, `attention` and loops of tile operations, against plain loops.
+std::string run_matrices(const Program& program, uint64_t data_seed, const Device& dev);
 
 /// Nothing if they have the same bytes.
 template <class T>

@@ -2,6 +2,8 @@
 #include <knap/knap.hpp>
 #include <random>
 
+#include <knap/matmul.hpp>
+#include <knap/tiles.hpp>
 #include "compiler/bundle_format.hpp"
 #include "compiler/bundle_targets.hpp"
 #include "platform/files.hpp"
@@ -37,6 +39,18 @@ void expect_to_run(const Device& dev) {
 bool is_present(std::string_view backend) {
   return std::ranges::any_of(runtime::enumerate_devices(std::array{backend}),
                              [](const auto& each) { return each.problem.empty(); });
+}
+
+/// stored/version-2.knap has this kernel, with a tensor map for sm_90.
+std::vector<float> square_of_ones(const Device& dev) {
+  static const Kernel kernel{
+      "square", [](View<const float16, 2> m, View<float, 2> out) {
+        for (auto [i, a] : pipeline(1, 2, [&](const Index&) { return box(m, {0, 0}, {64, 64}); }))
+          copy(product(a, a), box(out, {0, 0}, {64, 64}));
+      }};
+  const auto out = dev.alloc<float>(8, 8);
+  dev.launch(kernel, Groups{1, 128}, dev.upload(std::vector(64, float16(1))).reshape(8, 8), out);
+  return out.download();
 }
 
 class Bundles : public testing::Test {
@@ -148,6 +162,44 @@ TEST_F(Bundles, VersionOneStillRuns) {
   EXPECT_FALSE(mentions(testing::internal::GetCapturedStderr(), {"was compiled"}));
 }
 
+TEST_F(Bundles, VersionTwoStillRuns) {
+  const char* file = "runtime/stored/version-2.knap";
+  int maps = 0;
+  for (const auto& target : compiler::decode_bundle(platform::read_file(file, 1 << 20))) {
+    for (const auto& [key, kernel] : target.kernels) {
+      for (const compiler::Image& image : kernel.variants)
+        maps += static_cast<int>(
+            std::ranges::count_if(image.arguments, [](auto each) { return each.box_form != 0; }));
+    }
+  }
+  EXPECT_EQ(maps, 2);
+  const Bundle bundle(file);
+  testing::internal::CaptureStderr();
+#ifdef __x86_64__
+  expect_to_run(bundle.open("cpu"));
+#endif
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+  // Tiles are the library's code, which a later release may trace differently and compile afresh.
+  EXPECT_EQ(square_of_ones(bundle.open()), std::vector(64, 8.0F));
+}
+
+TEST_F(Bundles, HoldTilesAndProductsForEachGeneration) {
+  const auto work = [](const Device& dev) {
+    const auto ones = dev.upload(std::vector(20 * 3000, float16(1))).reshape(20, 3000);
+    return std::pair(square_of_ones(dev), evaluate(matmul(ones, ones.transposed())).download());
+  };
+  std::vector<std::pair<std::string, std::string>> targets{{"cpu", "cpu:generic"}};
+  if (is_present("cuda") && Device::open("cuda").target().name == "cuda:sm_90")
+    targets.insert(targets.end(), {{"cuda", "cuda:sm_90"}, {"cuda", "cuda:compute_90"}});
+  for (const auto& [backend, target] : targets) {
+    write_bundle(path, {target}, work);
+    testing::internal::CaptureStderr();
+    EXPECT_EQ(work(Bundle(path).open(backend)),
+              std::pair(std::vector(64, 8.0F), std::vector(400, 3000.0F)));
+    EXPECT_EQ(testing::internal::GetCapturedStderr(), "") << target;
+  }
+}
+
 TEST_F(Bundles, AGpuTakesItsOwnMachineCodeAndElseTheLatestPtx) {
   const auto choice_of = [](const char* device) {
     const std::array names{"cuda:compute_75", "cuda:compute_90", "cuda:sm_80",
@@ -177,8 +229,8 @@ TEST_F(Bundles, ABadFileOrTargetIsNamedAndLosesNothing) {
   EXPECT_ERROR_HERE(Bundle{with("")}, "truncated");
   EXPECT_ERROR_HERE(Bundle{with(whole.substr(0, whole.size() - 5))}, "truncated, by 5 bytes");
   EXPECT_ERROR_HERE(Bundle{with(std::string(whole).replace(900, 3, "bad"))}, "corrupt");
-  EXPECT_ERROR_HERE(Bundle{with(std::string(whole).replace(8, 1, "\2"))},
-                    "newer format, version 2");
+  EXPECT_ERROR_HERE(Bundle{with(std::string(whole).replace(8, 1, "\3"))},
+                    "newer format, version 3");
   EXPECT_ERROR_HERE(write_bundle(with(whole), {"cuda:90"}, rehearse), "no target \"cuda:90\"");
   EXPECT_ERROR_HERE(write_bundle(path + "/x", {"cpu:generic"}, [](const Device&) {}),
                     "cannot write");
@@ -209,7 +261,7 @@ TEST_F(Bundles, TheReaderTakesAnyDamage) {
       EXPECT_LE(compiler::encode(compiler::decode_bundle(file.bytes + body)).size(),
                 40 + body.size());
     } catch (const SystemError& error) {
-      ASSERT_TRUE(mentions(error.what(), {"corrupt"}));
+      ASSERT_TRUE(mentions(error.what(), {"corrupt"}) || mentions(error.what(), {"upgrade knap"}));
       ++refused;
     }
   }

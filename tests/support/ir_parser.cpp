@@ -25,6 +25,7 @@ constexpr size_t count_of() {
   if (std::same_as<Enum, ir::ScalarOp>) return ir::scalar_op_table.size();
   if (std::same_as<Enum, ir::Intrinsic>) return ir::intrinsic_table.size();
   if (std::same_as<Enum, ir::Atomic>) return ir::atomic_table.size();
+  if (std::same_as<Enum, ir::TileOp>) return ir::tile_op_table.size();
   if (std::same_as<Enum, ir::Role>) return 10;
   if (std::same_as<Enum, std::memory_order>) return 6;
   return std::same_as<Enum, Scope> ? 3 : 4;
@@ -138,6 +139,7 @@ class Parser {
       op.code = value_of<ir::Opcode>(name);
       if (name == "atomic") op.atomic = value_of<ir::Atomic>(kind);
       if (name == "shuffle") op.shuffle = value_of<ir::Shuffle>(kind);
+      if (name == "tile") op.index = static_cast<uint32_t>(value_of<ir::TileOp>(kind));
       if (name == "intrinsic") op.index = static_cast<uint32_t>(value_of<ir::Intrinsic>(kind));
       if (info_of(op.code).immediate == ir::Immediate::text) op.index = quoted();
     }

@@ -26,7 +26,7 @@ const bool cache_is_off =
 /// A function that calls the kernel with a launch's words.
 std::string caller(const compiler::Image& image) {
   std::vector<std::string> arguments;
-  for (const auto [word, type, is_array] : image.arguments)
+  for (const auto [word, type, is_array, box_form] : image.arguments)
     arguments.push_back(fmt::format("w[{}].{}", word, is_array ? "array" : ir::name_of(type)));
   return fmt::format(
       "union Word {{ void* array; int8_t i8; uint8_t u8; int16_t i16; uint16_t u16; int32_t i32; "
@@ -87,10 +87,18 @@ void stand_in_for(const std::string& profile) {
 /// The check device, for which the library picks the schedules of other devices.
 Device check_with_schedules(const std::string& name) {
   static auto* const opened = new std::map<std::string, detail::DeviceState>;
-  auto driver = check::open_device("8");
+  auto driver = check::open_device(name.starts_with("check-as-sm_") ? "32" : "8");
+  if (name.starts_with("check-as-sm_")) {
+    const Target card = Target::parse("cuda:" + name.substr(name.find("sm_"), 5));
+    edit_info(driver->target).features.matrix_unit = matrix_unit_of(card);
+    edit_info(driver->target).vendor = Vendor::nvidia;
+    driver->target.max_shared_bytes = card.max_shared_bytes;
+  }
   if (name.starts_with("check-unfair")) edit_info(driver->target).features.groups_progress = false;
   if (name.starts_with("check-unfair-32")) driver->target.has_64_bit_atomics = false;
   if (name.starts_with("check-as-cpu")) edit_info(driver->target).execution = Execution::simd;
+  if (name.starts_with("check-as-cpu-amx"))
+    edit_info(driver->target).features.matrix_unit = MatrixUnit::amx;
   edit_info(driver->target).has_miniature_policies = name.ends_with(miniature);
   return Device(opened->try_emplace(name, name, std::move(driver)).first->second);
 }

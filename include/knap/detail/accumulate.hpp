@@ -11,6 +11,10 @@
 
 namespace knap::detail {
 
+/// The type in which products of the number `T` are added up.
+template <class T>
+using ProductOf = std::conditional_t<HalfFloat<T>, float, decltype(T{} * T{})>;
+
 /// For a number, a vector or a complex number: its `Component` type, and `With<U>`, the same kind
 /// of type with `U` as the component. The rule leaves all other types unchanged.
 template <class T>

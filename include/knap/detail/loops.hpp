@@ -27,9 +27,12 @@ class LoopIterator {
   decltype(auto) operator*() const { return sequence_.knap_element(counter_); }
   bool operator!=(std::default_sentinel_t) const { return open_; }
   void operator++() {
+    constexpr bool has_hooks = requires { sequence_.knap_end_round(); };
+    if constexpr (has_hooks) sequence_.knap_end_round();
     if (end_body()) return;
     open_ = false;
     end_loop();
+    if constexpr (has_hooks) sequence_.knap_end_loop();
   }
 
  private:

@@ -181,7 +181,7 @@ std::shared_ptr<runtime::Program> CheckDriver::build(const ir::Module& module,
                                                      const passes::Variant& variant) {
   ir::Module runnable = module;
   for (ir::Op& op : runnable.kernel().ops) {
-    if (const std::optional<bool> answer = variant.answer_to(op.code))
+    if (const std::optional<bool> answer = variant.answer_to(op))
       op = {.type = ir::Scalar::boolean, .bits = *answer ? 1U : 0U};
   }
   runnable.checked = false;  // the interpreter checks bounds itself

@@ -148,12 +148,14 @@ void Interpreter::execute(Value v, const Op& op) {
     case Opcode::streaming_store:
     case Opcode::store:
     case Opcode::atomic: return access(v, op);
+    case Opcode::tile: return tile_operation(v, op);
+    case Opcode::result: return define(v, [&](uint16_t l) { return tile_result(op.index, l); });
     case Opcode::intrinsic:
-    case Opcode::result:
     case Opcode::address:
     case Opcode::opaque_zero:
     case Opcode::views_overlap:
     case Opcode::views_aligned:
+    case Opcode::view_is_regular:
     case Opcode::grid_id:
     case Opcode::call:
     case Opcode::raw:

@@ -8,6 +8,7 @@
 
 #include "drivers/check/prepared_kernel.hpp"
 #include "drivers/check/races.hpp"
+#include "drivers/check/transfers.hpp"
 #include "runtime/diagnostics/faults.hpp"
 
 namespace knap::check {
@@ -97,6 +98,31 @@ class Interpreter {
   [[noreturn]] void fail_out_of_range(Value v, uint16_t lane);
   [[noreturn]] void fail_race(Value v, uint16_t lane, Access earlier);
 
+  // interpreter_copies.cpp: tile operations, and those of them that copy or wait.
+  void tile_operation(Value v, const Op& op);
+  int64_t integer(const Op& op, size_t operand, uint16_t lane) {
+    return static_cast<int64_t>(values(op.args[operand])[lane]);
+  }
+  /// Checks and records an access to some bytes of an array, and returns their address.
+  std::byte* touch(Value v, uint16_t lane, Value array, int64_t begin, int64_t bytes, bool writes);
+  void check_not_in_flight(Value v, uint16_t lane, Value array, int64_t begin, int64_t bytes,
+                           bool writes);
+  void copy_chunk(Value v, const Op& op, uint16_t lane);
+  void copy_box(Value v, const Op& op, uint16_t lane);
+  Transfers::Arrival& arrival(Value v, size_t operand, uint16_t lane);
+  void await_arrival(Value v, const Op& op, uint16_t lane);
+  void wait(const ir::WaitForm& form, uint16_t lane);
+  bool count_off(const Op& op, uint16_t lane);
+
+  // interpreter_products.cpp. Each of the first four runs for the subgroup that starts at `first`.
+  void load_fragment(Value v, const Op& op, uint16_t first);
+  void multiply(const Op& op, uint16_t first);
+  void multiply_slabs(Value v, const Op& op, uint16_t first);
+  void multiply_packed(Value v, const Op& op, uint16_t first);
+  std::vector<double> read_factor(Value v, uint16_t first, bool is_a, int first_row, int count);
+  uint64_t settled(Value v, const Op& op, uint16_t lane);
+  uint64_t& tile_result(size_t number, uint16_t lane);
+
   const PreparedKernel& prepared_;
   const ir::Function& kernel_;
   const ir::LaunchForm& form_;
@@ -123,6 +149,9 @@ class Interpreter {
   std::deque<History> histories_;
   Ordering ordering_;
   RaceFinder races_{ordering_};
+  Transfers transfers_;
+  /// The results of the latest tile operation.
+  std::vector<uint64_t> tile_results_;
   uint64_t memory_changes_ = 0;
   /// A checksum of the addresses that atomics have read, and the latest such read.
   uint64_t polled_ = 0;

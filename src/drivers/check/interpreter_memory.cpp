@@ -168,6 +168,8 @@ void Interpreter::access(Value v, const Op& op) {
     if (index[l] < array.begin / size || index[l] >= array.end / size) fail_out_of_range(v, l);
     const int64_t offset = array.origin + index[l] * size + l * array.lane_spacing;
     std::byte* place = array.block->data() + offset;
+    if (kernel_[op.args[0]].overaligned || kernel_[op.args[0]].self_ordered)
+      check_not_in_flight(v, l, op.args[0], offset, size, writes);
     if (is_atomic && op.acquires()) ordering_.acquire(first_item_ + l, place, scope);
     if (array.history != nullptr) {
       if (const auto earlier = races_.record(*array.history, offset, {first_item_ + l, site}))
@@ -191,6 +193,7 @@ void Interpreter::access(Value v, const Op& op) {
 }
 
 std::string Interpreter::element_text(const Op& access, uint16_t lane) {
+  if (access.code == Opcode::tile) return "a box or a slab";
   const Op& bounds = kernel_[access.guard];
   std::vector<int64_t> pairs;
   for (size_t i = 0; i < 2 * size_t{bounds.index}; ++i)
@@ -221,9 +224,10 @@ void Interpreter::fail_race(Value v, uint16_t lane, Access earlier) {
   if (op.code == Opcode::atomic && other.code == Opcode::atomic)
     cure = "give both atomics a Scope that covers both items";
   const ir::Text other_name = kernel_[other.args[0]].name;
-  const std::string through = other.args[0] == op.args[0]
-                                  ? ""
-                                  : fmt::format(" through {}", prepared_.module.texts[other_name]);
+  const std::string through =
+      other.args[0] == op.args[0] || op.code == Opcode::tile || other.code == Opcode::tile
+          ? ""
+          : fmt::format(" through {}", prepared_.module.texts[other_name]);
   fail(v, lane,
        fmt::format("{} {}, in a data race\n{}: {} {} it{}, and nothing orders the two; {}",
                    runtime::verb_of(op), element_text(op, lane), ir::to_string(other.location),

@@ -35,6 +35,9 @@ void Interpreter::run_next_group() {
       execute(v++, op);
     }
   }
+  if (const Value left = transfers_.any(); left != ir::no_value)
+    fail(left, 0, "ends while this is still going on");
+  transfers_.arrivals.clear();
 }
 
 void Interpreter::starve(uint64_t groups) {

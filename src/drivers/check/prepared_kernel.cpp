@@ -31,9 +31,11 @@ PreparedKernel::PreparedKernel(ir::Module traced)
                                         };
                                       });
     }
-    if (!op.is_access()) continue;
-    smallest_scalar[op.args[0]] = std::min(smallest_scalar[op.args[0]], ir::size_of(op.type));
+    if (!op.is_access() && op.code != Opcode::tile) continue;
     ir::for_each_effect(kernel, op, [&](ir::Effect effect) {
+      if (effect.array == ir::no_value) return;
+      const ir::Scalar type = op.is_access() ? op.type : kernel[effect.array].type;
+      smallest_scalar[effect.array] = std::min(smallest_scalar[effect.array], ir::size_of(type));
       if (effect.kind == ir::Effect::Kind::write) is_written[effect.array] = true;
     });
   }

@@ -56,7 +56,10 @@ std::unique_ptr<runtime::Driver> open_device(const std::string& which) {
     throw SystemError("use cpu, cpu:x86-64-v4, cpu:x86-64-v3, cpu:aarch64 or cpu:generic");
   if (!targets::runs_here(row->isa))
     throw SystemError(fmt::format("this processor runs {} at most", targets::native_cpu_name()));
-  return std::make_unique<CpuDriver>(Target::parse(row->target_name));
+  Target target = Target::parse(row->target_name);
+  if (row->isa == Isa::x86_64_v4 && targets::has_amx())
+    edit_info(target).features.matrix_unit = MatrixUnit::amx;
+  return std::make_unique<CpuDriver>(std::move(target));
 }
 
 }  // namespace knap::cpu

@@ -67,6 +67,10 @@ struct Api {
   KNAP_SYMBOL(cuEventDestroy);
   KNAP_SYMBOL(cuEventRecord);
   KNAP_SYMBOL(cuEventSynchronize);
+  // Drivers before 525 lack this, and have no card that needs it.
+  decltype(&::cuTensorMapEncodeTiled) tensor_map_encoder() const {
+    return library.find<decltype(&::cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");
+  }
   // The header names a second version, which drivers before 570 lack.
   CUresult (*elapsed_time)(float*, CUevent, CUevent) =
       library.find<CUresult (*)(float*, CUevent, CUevent)>("cuEventElapsedTime");

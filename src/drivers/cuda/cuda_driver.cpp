@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
 
 #include "compiler/image.hpp"
 #include "drivers/cuda/nvrtc.hpp"
 #include "drivers/cuda/queue.hpp"
+#include "drivers/cuda/tensor_maps.hpp"
 #include "emit/gpu/dialects.hpp"
 #include "knap/native.hpp"
 #include "runtime/launch/launch_shape.hpp"
@@ -62,10 +64,16 @@ class CudaProgram final : public runtime::Program {
     std::array<void*, usual_count> few;
     std::vector<void*> many(arguments_.size() > usual_count ? arguments_.size() : 0);
     void** parameters = many.empty() ? few.data() : many.data();
-    for (size_t i = 0; i < arguments_.size(); ++i) parameters[i] = &words[arguments_[i].word];
+    const ContextGuard bound = context_.bind();
+    thread_local std::deque<CUtensorMap> maps;  // growing moves none of them
+    for (size_t i = 0, used = 0; i < arguments_.size(); ++i) {
+      parameters[i] = &words[arguments_[i].word];
+      if (arguments_[i].box_form == 0) continue;
+      if (used == maps.size()) maps.emplace_back();
+      parameters[i] = &(maps[used++] = tensor_map_for(arguments_[i], words));
+    }
 
     const auto size = grid_.groups_for(words);
-    const ContextGuard bound = context_.bind();
     stream_of(queue).use([&](CUstream stream) {
       context_.api.check(
           context_.api.cuLaunchKernel(function_, size[0], size[1], size[2], grid_.threads, 1, 1,
@@ -141,6 +149,7 @@ class CudaDriver final : public runtime::Driver {
       target.max_shared_bytes =
           attribute_of(number, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
     if (api_.driver_version() < 12010) edit_info(target).limits.max_argument_bytes = 4096;
+    processors = attribute_of(number, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
     std::array<char, 256> name{};
     api_.check(api_.cuDeviceGetName(name.data(), name.size() - 1, device), "inspecting the device");
     description = name.data();

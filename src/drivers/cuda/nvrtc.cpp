@@ -129,7 +129,7 @@ std::string Compiler::identity() const {
 }
 
 std::string Compiler::compile(const std::string& text, std::vector<std::string> flags,
-                              int max_registers) const {
+                              int max_registers, std::string* log) const {
   const Nvrtc& api = *nvrtc_;
   const bool gives_ptx = output_.is_ptx;
   if (api.about.version < 12090)
@@ -139,9 +139,11 @@ std::string Compiler::compile(const std::string& text, std::vector<std::string> 
   if (limits_by_flag)
     flags.insert(flags.end(),
                  {"-D__maxnreg__(n)=", fmt::format("--maxrregcount={}", max_registers)});
-  flags.insert(flags.end(),
-               {fmt::format("--gpu-architecture={}_{}", gives_ptx ? "compute" : "sm", output_.arch),
-                "--disable-warnings"});
+  // The warpgroup instructions exist only in sm_90a, whose code no later card can run.
+  const bool is_specific = output_.arch == 90 && text.find("wgmma.") != std::string::npos;
+  flags.insert(flags.end(), {fmt::format("--gpu-architecture={}_{}{}", gives_ptx ? "compute" : "sm",
+                                         output_.arch, is_specific ? "a" : ""),
+                             "--disable-warnings"});
   std::vector<const char*> words;
   words.reserve(flags.size());
   for (const std::string& flag : flags) words.push_back(flag.c_str());
@@ -157,16 +159,20 @@ std::string Compiler::compile(const std::string& text, std::vector<std::string> 
     });
   }
   const bool succeeded = result == NVRTC_SUCCESS;
-  size_t size = 0;
-  (!succeeded  ? api.nvrtcGetProgramLogSize
-   : gives_ptx ? api.nvrtcGetPTXSize
-               : api.nvrtcGetCUBINSize)(program, &size);
-  std::string output(size, '\0');
-  (!succeeded  ? api.nvrtcGetProgramLog
-   : gives_ptx ? api.nvrtcGetPTX
-               : api.nvrtcGetCUBIN)(program, output.data());
+  const auto read = [&](auto get_size, auto get) {
+    size_t size = 0;
+    get_size(program, &size);
+    std::string bytes(size, '\0');
+    get(program, bytes.data());
+    return bytes;
+  };
+  const std::string said = read(api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog);
+  std::string output = !succeeded  ? ""
+                       : gives_ptx ? read(api.nvrtcGetPTXSize, api.nvrtcGetPTX)
+                                   : read(api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN);
   api.nvrtcDestroyProgram(&program);
-  if (!succeeded) throw compiler::Rejected(output);
+  if (log != nullptr) *log = said;
+  if (!succeeded) throw compiler::Rejected(said);
   // The flag leaves no trace in PTX.
   if (limits_by_flag && gives_ptx)
     output.insert(output.find("\n{", output.find(".entry ")),

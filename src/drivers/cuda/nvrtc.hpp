@@ -37,8 +37,9 @@ class Compiler {
 
   /// Changes when NVRTC is upgraded.
   std::string identity() const;
+  /// `log` gets what the compiler says even when it succeeds.
   std::string compile(const std::string& text, std::vector<std::string> flags,
-                      int max_registers = 0) const;
+                      int max_registers = 0, std::string* log = nullptr) const;
 
  private:
   const Nvrtc* nvrtc_ = nullptr;

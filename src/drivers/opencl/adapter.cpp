@@ -133,6 +133,8 @@ void Adapter::find_subgroups(Target& target) const {
   if (has("cl_nv_device_attribute_query") &&
       info<cl_uint>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >= 6) {
     features.has_ordered_atomics = info<cl_uint>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >= 7;
+    if (info<cl_uint>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >= 8)
+      features.matrix_unit = MatrixUnit::warp;
     target.subgroup_size = 32;
     edit_info(target).isa = Isa::ptx;
     features.groups_progress = true;

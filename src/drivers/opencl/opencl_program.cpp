@@ -143,7 +143,7 @@ class OpenClProgram final : public runtime::Program {
     const auto pass = [&](size_t size, const void* value) {
       check(api.clSetKernelArg(kernel_.get(), position++, size, value), "passing an argument");
     };
-    for (const auto [word, type, is_array] : arguments_) {
+    for (const auto [word, type, is_array, box_form] : arguments_) {
       if (!is_array) {
         pass(ir::size_of(type), &words[word]);
         continue;

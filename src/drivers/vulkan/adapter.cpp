@@ -66,6 +66,7 @@ Adapter::Adapter(VkPhysicalDevice device) : handle(device) {
     chain(properties, sizes_);
   extend(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME, float_atomics_);
   extend(VK_KHR_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_EXTENSION_NAME, reconvergence_);
+  if (extend("VK_KHR_cooperative_matrix", matrices_)) extend("VK_KHR_shader_bfloat16", bfloat16_);
   // A program must enable this wherever it is offered. Its header is only in the beta set.
   if (offers("VK_KHR_portability_subset")) extensions_.push_back("VK_KHR_portability_subset");
   if (offers(VK_AMD_SHADER_CORE_PROPERTIES_2_EXTENSION_NAME)) chain(properties, amd_cores_);
@@ -77,7 +78,7 @@ Adapter::Adapter(VkPhysicalDevice device) : handle(device) {
   api.vkGetPhysicalDeviceFeatures2(device, &features_);
   api.vkGetPhysicalDeviceMemoryProperties(device, &memory);
   // The device is created with all of its features except these, which cost time.
-  features_.features.robustBufferAccess = VK_FALSE;
+  features_.features.robustBufferAccess = matrices_.robust_access = VK_FALSE;
   features12_.bufferDeviceAddressCaptureReplay = features12_.bufferDeviceAddressMultiDevice =
       VK_FALSE;
 
@@ -222,6 +223,8 @@ Target Adapter::target(std::string name) const {
   features.must_ask_to_reconverge = reconvergence_.shaderSubgroupUniformControlFlow != 0;
   features.has_atomic_f32_add = float_atomics_.shaderBufferFloat32AtomicAdd != 0;
   features.atomic_add_flushes_denormals = true;
+  if (matrices_.matrices != 0 && features12_.shaderFloat16 != 0 && can_fill_subgroups())
+    find_cooperative_matrices(handle, target.subgroup_size, bfloat16_.matrices != 0, features);
   features.f32 = exactness_of(properties12.shaderDenormPreserveFloat32,
                               properties12.shaderRoundingModeRTEFloat32,
                               properties12.shaderSignedZeroInfNanPreserveFloat32);

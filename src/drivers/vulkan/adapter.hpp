@@ -2,6 +2,7 @@
 #pragma once
 
 #include "drivers/vulkan/api.hpp"
+#include "drivers/vulkan/cooperative_matrices.hpp"
 #include "target/workarounds.hpp"
 
 namespace knap::vulkan {
@@ -54,6 +55,8 @@ class Adapter {
   bool has_shading_rates_ = false;
 
   std::vector<const char*> extensions_;
+  CooperativeMatrixFeatures matrices_;
+  Bfloat16Features bfloat16_;
   VkPhysicalDeviceSubgroupSizeControlPropertiesEXT sizes_{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES_EXT};
   VkPhysicalDeviceShaderCoreProperties2AMD amd_cores_{

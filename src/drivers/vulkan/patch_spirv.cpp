@@ -93,6 +93,8 @@ Words patch_spirv(const std::string& spirv, const Adapter& adapter, const Target
   Words words(spirv.size() / sizeof(uint32_t));
   std::memcpy(words.data(), spirv.data(), words.size() * sizeof(uint32_t));
   add_float_controls(words, adapter, target, module);
+  if (module.any_operation([](const ir::Op& op) { return op.code == ir::Opcode::tile; }))
+    words = with_khronos_matrices(words);
   return module.has_raw_text() ? words : without_coherent_accesses(words);
 }
 

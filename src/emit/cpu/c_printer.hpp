@@ -20,6 +20,11 @@ class CPrinter : public Printer {
   Expr reinterpret(Scalar from, Scalar to, const Expr& value) override;
   Expr count_bits(ScalarOp operation, Scalar type, const Expr& value) override;
 
+  void statement(Value v) override {
+    op(v).code == Opcode::tile ? print_product(v) : Printer::statement(v);
+  }
+  void print_product(Value v);
+
   /// Declares a function that does one atomic update through the pointer `p`, with operands `a` and
   /// `b`. If `concurrent` is false, no other thread can access the element, and plain accesses do.
   std::string atomic_helper(const Op& atomic, bool concurrent);

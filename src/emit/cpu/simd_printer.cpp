@@ -376,7 +376,8 @@ Expr SimdPrinter::expression(Value v) {
 
 void SimdPrinter::statement(Value v) {
   const Op& each = op(v);
-  if (is_scalar()) return Printer::statement(v);
+  if (each.code == Opcode::tile) return print_product(v);
+  if (is_scalar()) return CPrinter::statement(v);
   if (each.code == Opcode::raw && each.per_subgroup) {
     const Op& address = op(each.args[0]);
     if (is_vector(address.args[1])) return;  // a prefetch is only a hint
@@ -394,7 +395,7 @@ void SimdPrinter::statement(Value v) {
   if (each.is_wide()) return access_wide(v);
   if (info_of(each.code).effects == ir::Effects::writes && is_vector(v))
     return line(access(v).text + ";");
-  Printer::statement(v);
+  CPrinter::statement(v);
 }
 
 }  // namespace knap::emitter

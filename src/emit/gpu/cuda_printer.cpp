@@ -26,6 +26,7 @@ constexpr GpuSpelling cuda_hardware{
                  "__shfl_down_sync(~0u, {}, {})", "__shfl_xor_sync(~0u, {}, {})"},
     .vector_stems = {"int", "uint", "longlong", "ulonglong", "float", "double"},
     .make_vector = "make_{}({})",
+    .shared_address = "(unsigned)__cvta_generic_to_shared({})",
 };
 
 class CudaPrinter final : public GpuPrinter {
@@ -36,12 +37,27 @@ class CudaPrinter final : public GpuPrinter {
   std::string preamble() override {
     if (source_.dynamic_shared_bytes == 0) return "";
     return fmt::format(
-        "\nextern __shared__ __align__(16) unsigned char shared_memory[];  // {} bytes\n",
-        source_.dynamic_shared_bytes);
+        "\nextern __shared__ __align__({}) unsigned char shared_memory[];  // {} bytes\n",
+        has_swizzles_ ? ir::SlabLayout::alignment : 16, source_.dynamic_shared_bytes);
   }
 
   std::string compiler_flags() const override {
     return fmt::to_string(fmt::join(cuda_flags(module_), " "));
+  }
+
+  std::vector<std::string> kernel_parameters() override {
+    std::vector<std::string> declarations = GpuPrinter::kernel_parameters();
+    for (const Op& each : function_->ops) {
+      if (!each.is(ir::TileOp::fetch_box) && !each.is(ir::TileOp::store_box)) continue;
+      const ir::Parameter& view = function_->parameters[op(each.args[2]).index];
+      std::string& name = tensor_maps_[{view.word, each.bits}];
+      if (!name.empty()) continue;
+      name = names_.take(module_.texts[view.name] + "_map");
+      declare_once("tensor_map", "struct __align__(64) tensor_map { char bytes[128]; };");
+      declarations.push_back("const __grid_constant__ struct tensor_map " + name);
+      source_.arguments.push_back({view.word, view.type, true, each.bits});
+    }
+    return declarations;
   }
 
   std::string kernel_head() override {
@@ -94,7 +110,8 @@ class CudaPrinter final : public GpuPrinter {
                        passes::padded_bytes(array) / ir::size_of(array.type));
   }
 
-  bool shared_is_dynamic_ = passes::shared_bytes(module_.kernel()) > 48 * 1024;
+  bool has_swizzles_ = uses([](const Op& op) { return op.overaligned; });
+  bool shared_is_dynamic_ = has_swizzles_ || passes::shared_bytes(module_.kernel()) > 48 * 1024;
 };
 
 }  // namespace
@@ -104,6 +121,7 @@ bool is_arithmetic_heavy(const ir::Function& function) {
   const ir::Regions regions(function);
   ir::PerValue<int> operations(function);
   for (Value v = 0; v < function.size(); ++v) {
+    if (function[v].code == Opcode::tile) return true;
     const Value region = regions.parent(v);
     if (region == ir::no_value || !function[region].is_loop() || function[region].implicit)
       continue;

@@ -1,4 +1,5 @@
 // GLSL for Vulkan 1.2. A view is a buffer reference, and the Vulkan memory model orders accesses.
+#include "emit/gpu/cooperative_glsl.hpp"
 #include "emit/gpu/dialects.hpp"
 #include "emit/gpu/gpu_printer.hpp"
 #include "passes/prepare/check_limits.hpp"
@@ -63,6 +64,8 @@ class GlslPrinter final : public GpuPrinter {
       require({"EXT_shader_atomic_int64"});
     if (uses([](const Op& op) { return op.code == Opcode::atomic && ir::is_float(op.type); }))
       require({"EXT_shader_atomic_float"});
+    if (uses([](const Op& op) { return op.code == Opcode::tile; }))
+      require({"NV_cooperative_matrix"});
     if (asks_to_reconverge()) require({"EXT_subgroup_uniform_control_flow"});
     if (uses_subgroups_)
       require({"KHR_shader_subgroup_vote", "KHR_shader_subgroup_ballot",
@@ -138,6 +141,40 @@ class GlslPrinter final : public GpuPrinter {
     declare_before(fmt::format("shared {} {}[{}];\n", type_name(array.type), name,
                                passes::padded_bytes(array) / ir::size_of(array.type)));
     return "";
+  }
+
+  // A cooperative matrix has a layout of its own. Loading a matrix of positions shows what it is.
+  void begin_kernel_body() override {
+    GpuPrinter::begin_kernel_body();
+    if (!uses([](const Op& op) { return op.is(ir::TileOp::fragment_position); })) return;
+    const int side = features_of(job_.target).cooperative_side;
+    const std::string grid = names_.take("fragment_grid"), i = names_.take("grid_index");
+    positions_ = names_.take("fragment_positions");
+    declare_before(fmt::format("shared float {}[{}];\n", grid, side * side));
+    line(fmt::format("for (uint {0} = LOCAL_ID; {0} < {1}; {0} += {2}) {3}[{0}] = float({0});", i,
+                     side * side, job_.lowered.threads(), grid));
+    line(fmt::format("{};", glsl_hardware.barrier));
+    line(fmt::format("{} {};", cooperative_type(Scalar::f32, true, side), positions_));
+    line(fmt::format("coopMatLoadNV({}, {}, 0, {}, false);", positions_, grid, side));
+  }
+
+  void tile_operation(Value v) override {
+    const Op& tile = op(v);
+    if (tile.is(ir::TileOp::fragment_position))
+      return define(v, {fmt::format("uint({}[{}])", positions_, tile.bits)});
+    const auto form = tile.form<ir::ProductForm>();
+    const int lanes = job_.target.subgroup_size, side = features_of(job_.target).cooperative_side;
+    const size_t count = static_cast<size_t>(form.rows) * form.cols / job_.lowered.threads();
+    const bool adds = form.has(ir::ProductForm::has_accumulators);
+    CooperativeProduct product{form, side, lanes, job_.lowered.threads() / lanes, {}, {}};
+    for (const size_t first : {2, 0})
+      product.factors.push_back({use(tile.args[first]).text, ir::size_of(op(tile.args[first]).type),
+                                 use(tile.args[first + 1]).within(Precedence::primary)});
+    product.sums =
+        declare_results(v, Scalar::f32, count, std::span(tile.args).last(adds ? count : 0));
+    open_block("");
+    for (const std::string& each : product.statements(names_)) line(each);
+    close_block();
   }
 
   Expr converted(std::string_view type, const Expr& value) override { return call(type, {value}); }
@@ -380,10 +417,12 @@ class GlslPrinter final : public GpuPrinter {
 
   /// If set, `precisely` uses no helpers, because a driver takes minutes to inline so many calls.
   bool is_too_long_ = is_too_long_to_optimise(module_);
+  std::string positions_;
   bool hides_idioms_ = needs(job_.target, Workaround::hidden_integer_idioms);
   bool uses_subgroups_ = uses([](const Op& op) { return op.is_subgroup_operation(); });
-  bool synchronises_ =
-      uses([](const Op& op) { return op.code == Opcode::atomic || op.code == Opcode::barrier; });
+  bool synchronises_ = uses([](const Op& op) {
+    return op.code == Opcode::atomic || op.code == Opcode::barrier || op.code == Opcode::tile;
+  });
 };
 
 }  // namespace

@@ -53,10 +53,15 @@ std::string GpuPrinter::declare_shared(const Op& array, const std::string& name)
 }
 
 void GpuPrinter::begin_kernel_body() {
-  for (Value v = 0; v < function_->size(); ++v) {
-    if (op(v).code != Opcode::allocate || op(v).space != Space::shared) continue;
-    const std::string declaration = declare_shared(op(v), name_value(v, "shared"));
-    if (!declaration.empty()) line(declaration);
+  // The swizzled arrays come first, where they are aligned without gaps.
+  for (const bool is_swizzled : {true, false}) {
+    for (Value v = 0; v < function_->size(); ++v) {
+      if (op(v).code != Opcode::allocate || op(v).space != Space::shared ||
+          op(v).overaligned != is_swizzled)
+        continue;
+      const std::string declaration = declare_shared(op(v), name_value(v, "shared"));
+      if (!declaration.empty()) line(declaration);
+    }
   }
 }
 
@@ -136,11 +141,22 @@ std::string GpuPrinter::ptx_atomic(Value v, std::string_view address) {
 }
 
 Expr GpuPrinter::ptx_intrinsic(const Op& intrinsic) {
-  constexpr std::array instructions{
-      "ex2.approx.ftz.f32", "lg2.approx.ftz.f32", "sin.approx.ftz.f32", "cos.approx.ftz.f32",
-      "rsqrt.approx.f32",   "rcp.approx.ftz.f32", "cvt.f32.f16",        "cvt.rn.f16.f32",
-      "cvt.rn.bf16.f32",    "add.rn.f16",         "sub.rn.f16",         "mul.rn.f16",
-      "mul.hi.u32"};
+  constexpr std::array instructions{"ex2.approx.ftz.f32",
+                                    "lg2.approx.ftz.f32",
+                                    "sin.approx.ftz.f32",
+                                    "cos.approx.ftz.f32",
+                                    "rsqrt.approx.f32",
+                                    "rcp.approx.ftz.f32",
+                                    "cvt.f32.f16",
+                                    "cvt.rn.f16.f32",
+                                    "cvt.rn.bf16.f32",
+                                    "add.rn.f16",
+                                    "sub.rn.f16",
+                                    "mul.rn.f16",
+                                    "",
+                                    "cvt.rn.f16x2.f32",
+                                    "cvt.rn.bf16x2.f32",
+                                    "mul.hi.u32"};
   const bool flushes = intrinsic.intrinsic() == ir::Intrinsic::rsqrt && module_.math == Math::fast;
   const Scalar from = op(intrinsic.args[0]).type;
   const auto in_register = [](Scalar type) {
@@ -237,6 +253,7 @@ void GpuPrinter::access_wide(Value v) {
 void GpuPrinter::statement(Value v) {
   const Op& each = op(v);
   if (each.code == Opcode::allocate && each.space == Space::shared) return;
+  if (each.code == Opcode::tile) return tile_operation(v);
   each.is_wide() ? access_wide(v) : Printer::statement(v);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include "emit/printer.hpp"
 
 namespace knap::emitter {
@@ -20,6 +21,8 @@ struct GpuSpelling {
   std::string_view make_vector;  // the type and the values
   /// In the order of `Intrinsic`, for a target without PTX.
   std::array<std::string_view, 8> intrinsics = {};
+  /// For PTX: a pointer to shared memory, as a 32-bit address.
+  std::string_view shared_address = {};
 };
 
 /// The base class of the printers for GPU dialects.
@@ -34,6 +37,9 @@ class GpuPrinter : public Printer {
   virtual std::string declare_shared(const Op& array, const std::string& name);
   /// An lvalue of type `vector` for the consecutive scalars that start at the access's element.
   virtual std::string wide_element(Value access, const std::string& vector);
+
+  /// Prints an `Opcode::tile`, by default as PTX.
+  virtual void tile_operation(Value v);
 
   /// Declares the shared arrays. Some dialects allow that only at the top of a kernel.
   void begin_kernel_body() override;
@@ -54,10 +60,22 @@ class GpuPrinter : public Printer {
 
   ir::Space space_of(const Op& access) const { return op(access.args[0]).space; }
   bool uses(bool (*test)(const Op&)) const;
+  /// Declares the variables for a tile operation's results, from `initial` if that is not empty.
+  const std::vector<std::string>& declare_results(Value v, Scalar type, size_t count,
+                                                  std::span<const Value> initial = {});
+
+  /// The names of the kernel's tensor maps, by the view's launch word and the `BoxForm`.
+  std::map<std::pair<int, uint64_t>, std::string> tensor_maps_;
 
  private:
   void access_wide(Value v);
   Expr ptx_intrinsic(const Op& intrinsic);
+
+  // ptx_tiles.cpp
+  std::string shared_place(const Op& tile, size_t first);
+  void ptx_multiply(Value v);
+  void ptx_multiply_slabs(Value v);
+  void ptx_box(const Op& copy);
 
   const GpuSpelling& gpu_;
 };

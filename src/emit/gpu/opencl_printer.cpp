@@ -45,6 +45,7 @@ constexpr GpuSpelling with_helpers = [] {
   spelling.any = "(sub_group_bits({}) != 0)";
   spelling.ballot = "sub_group_bits({})";
   spelling.shuffles = {"sub_group_read({}, {})"};
+  spelling.shared_address = "(uint)(size_t){}";
   return spelling;
 }();
 

@@ -324,6 +324,8 @@ Id Assembler::operation(Value v) {
     case Opcode::subgroup_id:
     case Opcode::lane:
     case Opcode::assume_uniform:
+    case Opcode::view_is_regular:
+    case Opcode::tile:
     case Opcode::raw:
     case Opcode::print:
     case Opcode::assertion:

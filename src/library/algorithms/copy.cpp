@@ -137,7 +137,7 @@ int64_t copy_array(const HostArray& array, const HostArray& to, const HostArray&
   if (from->is_sparse) return copy_kept(call, from, to, counted);
   const Output out(call, to, *from->layout, extents_of(from));
   if (from->kind().must_be_stored) {
-    from->push(call, flat(out.array(), options));
+    from->push(call, out.array());
   } else {
     out.write({from, true}, [&](const HostArray& result) { copy_elements(call, from, result); });
   }

@@ -205,6 +205,10 @@ Elements Array::read(const std::vector<Position>& positions) const {
   return NodeReader(plan_, is_output_, std::move(whole)).read(node_);
 }
 
+std::optional<detail::ViewId> Array::view() const {
+  return node_.view_at(plan_.arguments_of(node_, is_output_), prefix_);
+}
+
 Scalars Array::element(detail::IndexArgument i) const {
   return detail::element(plan_.arguments_of(node_, is_output_).view(), std::span(&i.ref, 1));
 }

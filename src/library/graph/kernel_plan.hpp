@@ -24,7 +24,7 @@ class Array {
   }
   /// One of the arrays of a `zip`.
   Array part(size_t i) const { return {plan_, *node_.inputs[i], is_output_}; }
-  /// The array of rank 1 whose positions all start with `prefix`. It can only be read.
+  /// The array whose positions all start with `prefix`. It can only be read.
   Array row(Position prefix) const {
     Array part = *this;
     part.prefix_ = std::move(prefix);
@@ -36,6 +36,9 @@ class Array {
   void prefetch(const Index& i, int bytes_ahead) const {
     node_.prefetch(plan_, is_output_, i, bytes_ahead);
   }
+
+  /// The array as a view, if it is memory that is not broadcast.
+  std::optional<detail::ViewId> view() const;
 
   /// For a span of rank 1: a reference to the element, which an atomic can update.
   Scalars element(detail::IndexArgument i) const;

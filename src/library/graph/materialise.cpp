@@ -1,4 +1,5 @@
 // Materialisation: stores the steps of a graph that a kernel cannot read, or may not read twice.
+#include "library/graph/epilogue.hpp"
 #include "library/graph/kernel_plan.hpp"
 #include "library/graph/output.hpp"
 
@@ -53,7 +54,8 @@ HostArray ArrayCall::readable(const HostArray& a) const {
 HostArray ArrayCall::copyable(const HostArray& a, std::optional<int64_t> room) const {
   if (!a->needs_storing) return a;
   const HostArray sized = room ? a->sized_for(*room, options) : nullptr;
-  const HostArray step = with_readable_inputs(*this, sized != nullptr ? *sized : *a);
+  const HostArray step =
+      with_readable_inputs(*this, *with_fused_epilogue(sized != nullptr ? sized : a, options));
   return has_effect(*step) && step->is_sparse ? stored_in_place(step) : step;
 }
 

@@ -19,6 +19,7 @@ using detail::UntypedSpan;
 
 class ArrayCall;
 class KernelPlan;
+class NodeArguments;
 class NodeReader;
 
 /// An element inside a kernel. A filter does not move elements; it marks those that it drops.
@@ -59,6 +60,9 @@ struct NodeKind {
   bool keeps_all_elements = false;
   /// No kernel can read the node, so `stored` has to compute it first.
   bool must_be_stored = false;
+  /// The last input is an *epilogue*: an elementwise graph on top of one `accumulator` node, which
+  /// the node's own kernel computes. Elementwise steps on the result can move into it.
+  bool has_epilogue = false;
   /// Inputs that drop elements must be stored before the node can be read.
   bool needs_dense_inputs = false;
 };
@@ -85,6 +89,12 @@ struct knap::detail::ArrayNode {
   /// Only for a node that `is_writable`, or that flattens one.
   virtual void write(const library::KernelPlan& plan, const library::Position& position,
                      const Scalars& value) const;
+  /// If the node is memory: the view of its last dimensions at the position `prefix`, unless it is
+  /// broadcast along one of them.
+  virtual std::optional<ViewId> view_at(const library::NodeArguments& /*arguments*/,
+                                        const library::Position& /*prefix*/) const {
+    return std::nullopt;
+  }
   /// On a CPU, prefetches the memory that lies `bytes_ahead` past element `i`.
   virtual void prefetch(const library::KernelPlan& /*plan*/, bool /*is_output*/, const Index& /*i*/,
                         int /*bytes_ahead*/) const {}
@@ -101,7 +111,7 @@ struct knap::detail::ArrayNode {
 
   /// Computes the elements, and returns an array that kernels can read.
   virtual HostArray stored(const library::ArrayCall& call) const;
-  /// Writes the elements to `out`, which has rank 1, and leaves any holes as they are.
+  /// Writes the elements to `out`, which has as many, and leaves any holes as they are.
   virtual void push(const library::ArrayCall& call, const HostArray& out) const;
 
   int64_t size() const { return span.size(); }

@@ -58,7 +58,8 @@ struct ScatterNode final : Node<ScatterNode> {
 
   // Where indices repeat, plain stores could leave a torn mixture of several values. So a value of
   // one word is stored atomically. For any other value, the items first agree on a winner.
-  void push(const ArrayCall& call, const HostArray& out) const override {
+  void push(const ArrayCall& call, const HostArray& shaped) const override {
+    const HostArray out = flat(shaped, call.options);
     const HostArray values = safe_to_read(call, inputs[0], out);
     const HostArray indices = safe_to_read(call, inputs[1], out);
     const Items items{values->size()};

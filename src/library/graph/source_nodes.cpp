@@ -39,6 +39,16 @@ struct SpanNode final : Node<SpanNode> {
                         value);
   }
 
+  std::optional<detail::ViewId> view_at(const NodeArguments& arguments,
+                                        const Position& prefix) const override {
+    if (broadcast >> prefix.size() != 0) return std::nullopt;
+    detail::ViewId view = arguments.view();
+    for (size_t d = 0; d < prefix.size(); ++d) {
+      if ((broadcast >> d & 1) == 0) view = detail::fix_dimension(view, 0, prefix[d]);
+    }
+    return view;
+  }
+
   void prefetch(const KernelPlan& plan, bool is_output, const Index& i,
                 int bytes_ahead) const override {
     if (span.rank != 1 || broadcast != 0) return;

@@ -77,6 +77,7 @@ Function pack_shared(const Function& kernel) {
     for (const Value array : slot) {
       if (ir::size_of(kernel[array].type) < ir::size_of(memory.type))
         memory.type = kernel[array].type;
+      memory.overaligned = memory.overaligned || kernel[array].overaligned;
       map[array] = out.size();
     }
     out.append(std::move(memory));

@@ -155,7 +155,7 @@ class BarrierPlacer {
   }
 
   void access(const PendingAccess& now, Pending& pending) {
-    if (kernel_[now.array].space == ir::Space::local) return;
+    if (kernel_[now.array].space == ir::Space::local || kernel_[now.array].self_ordered) return;
     order_before(now, pending);
     pending.insert(now);
   }

@@ -190,7 +190,10 @@ Function widen_for_gpu(const Function& kernel, const Variant& variant, bool also
   const RangeTable ranges = find_ranges(kernel);
   const auto widths_for = [&](const Op& access, Value base) {
     Widths widths;
-    if (!(kernel[access.args[0]].space == ir::Space::global ? variant.aligned : also_shared))
+    const Op& array = kernel[access.args[0]];
+    if (!(array.space == ir::Space::global
+              ? variant.aligned || variant.is_regular(kernel.view_number(array.index))
+              : also_shared))
       return widths;
     const int zero_bits = base == no_value ? 4 : std::min(ranges[base].zero_bits, 4);
     const int size = ir::size_of(access.type);

@@ -10,8 +10,8 @@ using namespace ir;
 using ir::Function;  // not the public one
 
 int64_t padded_bytes(const Op& allocate) {
-  return std::max<int64_t>(1, (static_cast<int64_t>(allocate.bits) + wide_bytes - 1) / wide_bytes) *
-         wide_bytes;
+  const int64_t unit = allocate.overaligned ? SlabLayout::alignment : wide_bytes;
+  return std::max<int64_t>(1, divide_up(static_cast<int64_t>(allocate.bits), unit)) * unit;
 }
 
 int64_t shared_bytes(const Function& kernel) {

@@ -17,7 +17,7 @@ namespace {
 bool needs_its_group(const Op& op) {
   return op.is_collective() || info_of(op.code).effects == Effects::reports || op.managed ||
          op.category() == Category::position || op.code == Opcode::assume_uniform ||
-         (op.code == Opcode::allocate && op.space == Space::shared);
+         op.code == Opcode::tile || (op.code == Opcode::allocate && op.space == Space::shared);
 }
 
 /// Appends the body of a single-exit function and returns its results.

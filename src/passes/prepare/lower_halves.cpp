@@ -25,7 +25,10 @@ class HalfLowerer : public Rewriter {
       const Scalar to = std::exchange(op.type, without_halves(op.type));
       const bool converts_half =
           op.is(O::convert) && (ir::is_half(to) || ir::is_half(function[function[v].args[0]].type));
-      map[v] = converts_half ? conversion(function[v].args[0], to) : add(std::move(op));
+      const bool is_pair = op.code == Opcode::intrinsic && op.intrinsic() == Intrinsic::pair;
+      map[v] = converts_half ? conversion(function[v].args[0], to)
+               : is_pair     ? paired(op.args[0], op.args[1])
+                             : add(std::move(op));
     }
   }
 
@@ -70,7 +73,9 @@ class HalfLowerer : public Rewriter {
 
   Value narrowed(Value x, Scalar type) {
     const bool is_brain = type == Scalar::bf16;
-    if ((is_brain ? target_.cuda_arch >= 80 : features_of(target_).converts_float16) && !bits(x))
+    if ((is_brain || has_ptx_matrix_unit(target_) ? has_ptx_matrix_unit(target_)
+                                                  : features_of(target_).converts_float16) &&
+        !bits(x))
       return intrinsic(is_brain ? Intrinsic::to_bfloat16 : Intrinsic::to_float16, Scalar::u16, {x});
     const Value all = bit_cast(x, Scalar::u32);
     const Value size = with_constant(O::bit_and, all, INT32_MAX);
@@ -125,6 +130,20 @@ class HalfLowerer : public Rewriter {
                                      : Intrinsic::mul_float16,
                      Scalar::u16,
                      {map[source[op.args[0]].args[0]], map[source[op.args[1]].args[0]]});
+  }
+
+  /// One instruction rounds two floats several times as fast as another rounds one.
+  Value paired(Value low, Value high) {
+    const Op a = (*this)[low], b = (*this)[high];
+    if (has_ptx_matrix_unit(target_) && a.code == Opcode::intrinsic && b.code == a.code &&
+        b.index == a.index) {
+      if (a.intrinsic() == Intrinsic::to_float16)
+        return intrinsic(Intrinsic::pair_to_float16, Scalar::u32, {b.args[0], a.args[0]});
+      if (a.intrinsic() == Intrinsic::to_bfloat16)
+        return intrinsic(Intrinsic::pair_to_bfloat16, Scalar::u32, {b.args[0], a.args[0]});
+    }
+    const Value upper = with_constant(O::shl, convert(high, Scalar::u32), 16);
+    return binary(O::bit_or, convert(low, Scalar::u32), upper);
   }
 
   Value conversion(Value old, Scalar to) {

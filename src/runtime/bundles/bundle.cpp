@@ -31,7 +31,8 @@ int match_score(const passes::Variant& built, const passes::Variant& launch) {
   if (built.merged > 0 &&
       (built.merged != launch.merged || built.merges_only_ones != launch.merges_only_ones))
     return -1;
-  int assumptions = (built.folded ? 0 : 1) + built.merged;
+  if ((built.regular_views & ~launch.regular_views) != 0) return -1;
+  int assumptions = (built.folded ? 0 : 1) + built.merged + std::popcount(built.regular_views);
   for (const auto each : {&passes::Variant::unit_stride, &passes::Variant::aligned,
                           &passes::Variant::disjoint, &passes::Variant::small}) {
     if (built.*each && !(launch.*each)) return -1;

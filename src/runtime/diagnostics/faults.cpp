@@ -30,7 +30,7 @@ std::string describe(const ir::Module& module, const ItemId& item) {
 }
 
 std::string_view verb_of(const ir::Op& access) {
-  if (access.code == ir::Opcode::probe) return "uses";
+  if (access.code == ir::Opcode::probe || access.code == ir::Opcode::tile) return "uses";
   if (access.code != ir::Opcode::atomic)
     return access.code == ir::Opcode::load ? "reads" : "writes";
   if (access.atomic == ir::Atomic::load) return "atomically reads";
@@ -41,7 +41,8 @@ std::string describe_element(const ir::Module& module, const ir::Op& access,
                              std::span<const int64_t> pairs) {
   const std::string index = position_text(every_other(pairs, 0));
   if (access.code == ir::Opcode::probe)
-    return fmt::format("element {} of a vector or array variable", index);
+    return access.self_ordered ? fmt::format("a box at index {} of its array", index)
+                               : fmt::format("element {} of a vector or array variable", index);
   const ir::Op& array = module.kernel()[access.args[0]];
   if (array.name == 0) {
     return fmt::format("element {} of the {} array made at {}", index,

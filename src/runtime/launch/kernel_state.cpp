@@ -74,20 +74,22 @@ const KernelState::Built* KernelState::find(const DeviceState& device, const ir:
                                             const passes::Variant& variant) const {
   const Built* each = latest_.load(std::memory_order_acquire);
   while (each != nullptr &&
-         (each->device != &device || each->variant != variant || each->form != form)) {
+         (each->device != &device || each->variant != variant.for_kernel(*each->kernel.module) ||
+          each->form != form)) {
     each = each->earlier;
   }
   return each;
 }
 
 const KernelState::Built& KernelState::built_for(DeviceState& device, const ir::LaunchForm& form,
-                                                 const passes::Variant& variant,
+                                                 const passes::Variant& given,
                                                  SourceLocation here) {
-  if (const Built* warm = find(device, form, variant)) return *warm;
+  if (const Built* warm = find(device, form, given)) return *warm;
   const std::lock_guard lock(mutex_);
-  if (const Built* just_built = find(device, form, variant)) return *just_built;
+  if (const Built* just_built = find(device, form, given)) return *just_built;
 
   const auto& module = module_for(device.driver->target, form, here);
+  const passes::Variant variant = given.for_kernel(*module);
   auto program =
       device.at(here, [&](runtime::Driver&) { return device.programs.get(*module, variant); });
   const bool uses_log = passes::uses_log(*module);

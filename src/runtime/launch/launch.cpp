@@ -8,6 +8,7 @@
 #include "platform/float_environment.hpp"
 #include "runtime/launch/kernel_state.hpp"
 #include "runtime/launch/launch_shape.hpp"
+#include "runtime/memory/memory.hpp"
 #include "runtime/streams/command.hpp"
 
 namespace knap::detail {
@@ -33,6 +34,7 @@ class Arguments {
     runtime::Address begin;
     runtime::Address end;
     bool writable;
+    int view;
   };
 
   StreamState& stream;
@@ -40,6 +42,7 @@ class Arguments {
   const KernelState& kernel;
   const Shape& shape;
   passes::Variant variant;
+  int views = 0;
 
  private:
   static constexpr size_t usual_words = 192;
@@ -58,7 +61,7 @@ bool written_views_are_disjoint(std::span<Arguments::Footprint> footprints) {
   std::ranges::sort(footprints, {}, &Arguments::Footprint::begin);
   runtime::Address end_of_any = 0;
   runtime::Address end_of_written = 0;
-  for (const auto [begin, end, writable] : footprints) {
+  for (const auto [begin, end, writable, view] : footprints) {
     if (begin < (writable ? end_of_any : end_of_written)) return false;
     end_of_any = std::max(end_of_any, end);
     if (writable) end_of_written = std::max(end_of_written, end);
@@ -94,6 +97,20 @@ std::vector<UntypedSpan> add_staging_buffers(Arguments& arguments, const ir::Mod
                                  uint64_t{words[first + 2 + 2 * d]}});
   }
   return memory;
+}
+
+void check_separations(const ir::Module& module, std::span<const Arguments::Footprint> footprints,
+                       SourceLocation here) {
+  for (const ir::SeparationCheck& needed : module.separation_checks) {
+    const auto a = std::ranges::find(footprints, needed.fetched, &Arguments::Footprint::view);
+    const auto b = std::ranges::find(footprints, needed.written, &Arguments::Footprint::view);
+    if (a == footprints.end() || b == footprints.end() || a->end <= b->begin || b->end <= a->begin)
+      continue;
+    ir::fail(here,
+             "kernel {:?} writes an argument at {} while a pipeline fetches another, and the two "
+             "overlap; pass a copy of what is fetched",
+             module.name(), ir::to_string(needed.location));
+  }
 }
 
 void check_even_spacings(const ir::Module& module, std::span<const uint64_t> words,
@@ -158,6 +175,9 @@ void add_view(Arguments& arguments, const Layout& layout, const UntypedSpan& spa
   variant.small =
       variant.small && (below + above + 1) * layout.size <= ir::small_limit * smallest_scalar;
 
+  const int view = arguments.views++;
+  if (view < 32 && !is_regular(span)) variant.regular_views &= ~(1U << view);
+
   arguments.words.push_back(first);
   for (int d = 0; d < span.rank; ++d) {
     arguments.words.push_back(static_cast<uint64_t>(span.extents[d]));
@@ -169,7 +189,7 @@ void add_view(Arguments& arguments, const Layout& layout, const UntypedSpan& spa
   });
   arguments.footprints.push_back({first - static_cast<uint64_t>(below * layout.size),
                                   first + static_cast<uint64_t>((above + 1) * layout.size),
-                                  writable});
+                                  writable, view});
 }
 
 void launch(StreamRef where, KernelState& kernel, const Shape& shape,
@@ -190,6 +210,7 @@ void launch(StreamRef where, KernelState& kernel, const Shape& shape,
   const KernelState::Built& built = kernel.built_for(device, form, arguments.variant, shape.here);
   const ir::Module& module = *built.kernel.module;
   check_even_spacings(module, arguments.words, shape.here);
+  check_separations(module, arguments.footprints, shape.here);
   device.at(shape.here, [&](runtime::Driver&) {
     const std::vector<UntypedSpan> staging_buffers = add_staging_buffers(arguments, module);
     if (built.tables.memory != nullptr) {
@@ -220,7 +241,9 @@ std::string emit(KernelState& kernel, const Target& target, const Shape& shape, 
   const ir::Module& module = *kernel.module_for(target, form, shape.here);
   const platform::DefaultFloatEnvironment defaults;
   if (target.dialect == Dialect::interpreted) return ir::to_string(module);
-  return emitter::emit(passes::lower(module, target, variant), target, module.debug).text;
+  return emitter::emit(passes::lower(module, target, variant.for_kernel(module)), target,
+                       module.debug)
+      .text;
 }
 
 }  // namespace knap::detail

@@ -111,6 +111,7 @@ passes::Variant variant_for(const detail::Shape& shape, const Target& target) {
   if (execution_of(target) == Execution::simd && !shape.grouped)
     merge_short_dimensions(shape.count, target, variant);
   if (!on_gpu) return variant;
+  variant.regular_views = UINT32_MAX;
   if (!shape.grouped) variant.threads = threads_for(shape.count, target);
   const std::array grid = unfolded_grid(shape.count.rank, variant, 1, shape.count.sizes.data());
   variant.folded = grid[0] > limits_of(target).max_grid_x ||

@@ -139,7 +139,24 @@ bool may_overlap(const UntypedSpan& a, const UntypedSpan& b) {
   return starts_before_end(a, b) && starts_before_end(b, a);
 }
 
+bool is_regular(const UntypedSpan& span) {
+  const auto is_whole_chunks = [&](int64_t elements) {
+    const int64_t bytes = elements * span.element_size;
+    return bytes > 0 && bytes < int64_t{1} << 40 && bytes % ir::wide_bytes == 0;
+  };
+  const int last = span.rank - 1;
+  for (int d = 0; d <= last; ++d) {
+    if (span.extents[d] == 0 || span.extents[d] > ir::small_limit) return false;
+    if (span.extents[d] > 1 &&
+        !(d == last ? span.strides[d] == 1 : is_whole_chunks(span.strides[d])))
+      return false;
+  }
+  return is_whole_chunks(span.extents[last]) && address_of(span) % ir::wide_bytes == 0;
+}
+
 int host_threads(const DeviceState& device) { return device.driver->host_threads(); }
+
+int processors_of(const DeviceState& device) { return device.driver->processors; }
 
 bool is_stand_in(const DeviceState& device) { return device.driver->is_compile_only; }
 

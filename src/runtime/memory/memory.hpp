@@ -13,6 +13,10 @@ uint64_t address_of(const UntypedSpan& span);
 /// For two spans on one device. Compares addresses, because the same memory can be wrapped twice.
 bool may_overlap(const UntypedSpan& a, const UntypedSpan& b);
 
+/// Whether a span's rows are whole, aligned chunks of 16 bytes, and its extents and strides are
+/// such as a tensor map can have.
+bool is_regular(const UntypedSpan& span);
+
 /// As `allocate`, for memory that queued work will write before anything reads it. During a
 /// recording, the result may be a block that earlier work in the recording has finished with.
 UntypedSpan allocate_scratch(StreamRef where, int64_t element_size, Extents extents,
@@ -35,6 +39,8 @@ EpochWords epoch_words(StreamRef where, int64_t count, SourceLocation here);
 bool is_stand_in(const DeviceState& device);
 /// On a CPU, how many threads run a launch.
 int host_threads(const DeviceState& device);
+/// How many multiprocessors a GPU has, or 0 if that is not known.
+int processors_of(const DeviceState& device);
 
 /// Throws if the stream is another device's.
 void check_stream(StreamRef where, SourceLocation here);

@@ -1,0 +1,7 @@
+#include "platform/amx.hpp"
+
+namespace knap::platform {
+
+bool may_use_amx() { return false; }
+
+}  // namespace knap::platform

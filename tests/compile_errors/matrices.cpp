@@ -1,0 +1,19 @@
+// Tiles and products of the wrong type. check.sh explains the form.
+#include <knap/all.hpp>
+
+using namespace knap;
+
+void with_matrices(const Tile<float>& tile, const Slab<float16>& slab, const Box<const float>& from,
+                   const Span<float, 2>& m, const Span<float16, 4>& heads) {
+  product(cast<float16>(tile), slab, Tile(from));
+  matmul(m, cast<float>(attention(heads, heads, heads)));
+#if defined(PRODUCT_OF_TWO_TYPES)  // knap: a product takes a Tile or a Slab, and a Slab of the same
+  product(tile, slab);
+#elif defined(COPY_TO_CONSTANT_BOX)   // knap: this box is read-only
+  copy(tile, from);
+#elif defined(MATMUL_OF_TWO_TYPES)    // knap: matmul takes two arrays of one type
+  matmul(m, heads);
+#elif defined(ATTENTION_OF_MATRICES)  // knap: attention takes arrays of
+  attention(m, m, m);
+#endif
+}
