@@ -1,5 +1,5 @@
 foreach(example saxpy sort_and_scan tree_sum sklansky_scan bitonic_sort fft monte_carlo overlap
-                transpose softmax stencil nbody sgemm query molecules)
+                transpose softmax stencil nbody sgemm tiles query molecules)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE knap::knap)
 endforeach()
@@ -15,6 +15,13 @@ foreach(example conjugate_gradients breadth_first)
   add_executable(${example} sparse/${example}.cpp)
   target_link_libraries(${example} PRIVATE knap::knap matrix_market)
 endforeach()
+
+find_package(CLI11 QUIET)
+if(CLI11_FOUND)
+  add_executable(gpt2 gpt2/main.cpp gpt2/files.cpp gpt2/vocabulary.cpp)
+  target_include_directories(gpt2 SYSTEM PRIVATE ${JSON_INCLUDE_DIR})
+  target_link_libraries(gpt2 PRIVATE knap::knap fmt::fmt CLI11::CLI11)
+endif()
 
 if(KNAP_WITH_MPI)
   add_executable(heat heat.cpp)
