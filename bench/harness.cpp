@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <ctime>
 #include <fstream>
 #include <system_error>
 #include <thread>
@@ -34,7 +35,13 @@ Result race(const Timed& knap, std::string peer_name, const Timed& peer, int rou
 Result race_on_cpu(const Timed& knap, std::string peer_name, const Timed& peer, int rounds) {
   const auto rested = [](const Timed& work) {
     return [&work] {
-      std::this_thread::sleep_for(std::chrono::milliseconds(30));
+      // OpenBLAS's threads spin for a tenth of a second.
+      std::clock_t before = 0;
+      int naps = 0;
+      do {
+        before = std::clock();
+        std::this_thread::sleep_for(std::chrono::milliseconds(30));
+      } while (std::clock() - before > CLOCKS_PER_SEC / 50 && ++naps < 10);
       return work();
     };
   };

@@ -60,6 +60,7 @@ std::vector<Row> joined(const std::vector<std::vector<Row>>& lists);
 
 std::vector<Row> cpu_rows();
 std::vector<Row> cpu_algorithm_rows();
+std::vector<Row> cpu_matrix_rows(const Device& dev);
 /// Programs against their plain loops.
 std::vector<Row> loop_rows();
 std::vector<Row> cpu_relative_rows();
@@ -68,6 +69,8 @@ std::vector<Row> first_launch_rows();
 std::vector<Row> cuda_rows();
 std::vector<Row> cub_rows();
 std::vector<Row> stream_rows();
+/// Matrix products and attention on an NVIDIA GPU, through any API.
+std::vector<Row> matrix_rows(const Device& dev);
 std::vector<Row> program_rows();
 /// A first launch from the disk cache, against one that compiles.
 std::vector<Row> cache_rows();

@@ -17,6 +17,9 @@ std::vector<Row> rows_for(const Device& dev) {
 #ifdef KNAP_WITH_CPU_ALGORITHM_PEERS
   if (dev.name().starts_with("cpu")) rows = joined({rows, cpu_algorithm_rows()});
 #endif
+#ifdef KNAP_WITH_BLAS_PEERS
+  if (dev.name().starts_with("cpu")) rows = joined({rows, cpu_matrix_rows(dev)});
+#endif
 #ifdef KNAP_WITH_ISPC_PEERS
   if (dev.name().starts_with("cpu:x86")) rows = joined({rows, ispc_rows()});
 #endif
@@ -27,6 +30,10 @@ std::vector<Row> rows_for(const Device& dev) {
       devices(), [](const Device& each) { return each.target().dialect == Dialect::cuda; });
   if (has_cuda && (dev.name().starts_with("opencl") || dev.name().starts_with("vulkan")))
     rows = portable_rows();
+#ifdef KNAP_WITH_CUDA_PEERS
+  if (has_cuda && !rows.empty() && !dev.name().starts_with("cpu"))
+    rows = joined({rows, matrix_rows(dev)});
+#endif
   if (rows.empty()) fmt::print(stderr, "There are no peers here for {}.\n", dev.name());
   return joined({rows, helper_rows(), reproducible_rows(dev), progress_rows(dev), compiler_rows(),
                  cache_rows(), overhead_rows()});

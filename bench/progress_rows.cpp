@@ -2,21 +2,15 @@
 #include <fmt/format.h>
 
 #include "algorithm_work.hpp"
-#include "runtime/devices/device_state.hpp"
-#include "runtime/devices/discovery.hpp"
+#include "altered_device.hpp"
 
 namespace knap::bench {
 namespace {
 
 Device without_progress(const Device& dev) {
-  static detail::DeviceState& state = [&]() -> detail::DeviceState& {
-    const runtime::NamedDevice named = runtime::name_device(dev.name(), {});
-    std::unique_ptr<runtime::Driver> driver = named.backend.open(named.which);
-    driver->target = dev.target();  // with any tuned tiles
-    edit_info(driver->target).features.groups_progress = false;
-    return detail::DeviceState::make(dev.name() + "-unfair", std::move(driver));
-  }();
-  return Device(state);
+  static const Device unfair =
+      altered(dev, "-unfair", [](Features& has) { has.groups_progress = false; });
+  return unfair;
 }
 
 template <class Work>

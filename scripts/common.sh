@@ -35,11 +35,11 @@ install_packages() {
     echo "Going on without them; CMake will say what that leaves out." >&2
 }
 
-# usage: install_from_conda_forge FOLDER PACKAGE. For what is newer there than in Debian.
+# usage: install_from_conda_forge FOLDER PACKAGE... For what is newer there than in Debian.
 install_from_conda_forge() {
   local folder=$root/build/runtimes/$1
   compgen -G "$folder/conda-meta/$2-*" >/dev/null ||
-    micromamba create -y -q -p "$folder" -c conda-forge "$2" >&2
+    micromamba create -y -q -p "$folder" -c conda-forge "${@:2}" >&2
 }
 
 # usage: configure NAME [CMAKE_ARGUMENTS...]. Sets $build to the folder.

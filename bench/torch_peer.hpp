@@ -1,0 +1,12 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+namespace knap::bench {
+
+/// The milliseconds that PyTorch's device takes for an expression; see torch_peer.py.
+double time_in_torch(const std::array<int64_t, 4>& shape, const std::string& expression);
+
+}  // namespace knap::bench
