@@ -42,6 +42,8 @@ if(dnnl_FOUND AND OPENBLAS_LIBRARY)
   target_sources(bench PRIVATE cpu_matrix_rows.cpp)
   target_compile_definitions(bench PRIVATE KNAP_WITH_BLAS_PEERS)
   target_link_libraries(bench PRIVATE DNNL::dnnl ${OPENBLAS_LIBRARY})
+  # conda-forge's oneDNN needs the newer C++ library beside it, which is found when the program runs.
+  target_link_options(bench PRIVATE LINKER:--allow-shlib-undefined)
 else()
   message(STATUS "knap: the CPU's rows for matrices are left out: they need OpenBLAS and oneDNN 3")
 endif()
