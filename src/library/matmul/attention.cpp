@@ -5,8 +5,7 @@
 #include "knap/detail/matmul.hpp"
 #include "library/graph/epilogue.hpp"
 #include "library/graph/formula.hpp"
-#include "library/graph/output.hpp"
-#include "library/graph/reader.hpp"
+#include "library/matmul/computed_node.hpp"
 #include "library/matmul/factors.hpp"
 #include "library/policies/matrix_policies.hpp"
 #include "runtime/memory/memory.hpp"
@@ -151,21 +150,8 @@ HostArray with_heads_as_queries(const HostArray& a, int64_t sharing) {
 }
 
 /// The inputs are the queries, the keys and the values.
-struct AttentionNode final : Node<AttentionNode> {
+struct AttentionNode final : ComputedNode<AttentionNode> {
   static constexpr NodeKind properties{.name = "attention", .must_be_stored = true};
-
-  Elements read(NodeReader& /*reader*/) const override {
-    ir::internal_error("an attention was not stored");
-  }
-  std::optional<int> fastest_along(const ArrayNode& /*input*/) const override {
-    return std::nullopt;
-  }
-
-  HostArray stored(const ArrayCall& call) const override {
-    HostArray out = call.allocate(*layout, span.shape());
-    push(call, out);
-    return out;
-  }
 
   void push(const ArrayCall& call, const HostArray& given) const override {
     if (size() == 0) return;

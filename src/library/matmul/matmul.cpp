@@ -3,8 +3,7 @@
 
 #include "library/graph/epilogue.hpp"
 #include "library/graph/formula.hpp"
-#include "library/graph/output.hpp"
-#include "library/graph/reader.hpp"
+#include "library/matmul/computed_node.hpp"
 #include "library/matmul/factors.hpp"
 #include "library/matmul/gemm.hpp"
 #include "library/tiles/engine.hpp"
@@ -102,22 +101,9 @@ void compute_product(const ArrayCall& call, const MatrixProduct& p) {
 }
 
 /// The inputs are the two factors, which have one rank, and the epilogue.
-struct ProductNode final : Node<ProductNode> {
+struct ProductNode final : ComputedNode<ProductNode> {
   static constexpr NodeKind properties{
       .name = "matmul", .must_be_stored = true, .has_epilogue = true};
-
-  Elements read(NodeReader& /*reader*/) const override {
-    ir::internal_error("a product was not stored");
-  }
-  std::optional<int> fastest_along(const ArrayNode& /*input*/) const override {
-    return std::nullopt;
-  }
-
-  HostArray stored(const ArrayCall& call) const override {
-    HostArray out = call.allocate(*layout, span.shape());
-    push(call, out);
-    return out;
-  }
 
   void push(const ArrayCall& call, const HostArray& given) const override {
     if (size() == 0) return;
