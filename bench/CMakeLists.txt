@@ -7,7 +7,8 @@ file(GLOB loops CONFIGURE_DEPENDS loops/*.cpp)
 add_executable(bench main.cpp harness.cpp compiler_rows.cpp cpu_rows.cpp cpu_peers.cpp
                      gpu_work.cpp portable_rows.cpp overhead_rows.cpp black_scholes.cpp
                      libmvec_peer.cpp reproducible_rows.cpp cache_rows.cpp program_work.cpp
-                     cpu_relative_rows.cpp first_launch_rows.cpp helper_rows.cpp progress_rows.cpp ${loops})
+                     cpu_relative_rows.cpp first_launch_rows.cpp helper_rows.cpp progress_rows.cpp
+                     fourier_work.cpp ${loops})
 target_include_directories(bench PRIVATE . ../examples ../tests ${knap_listings}/..)
 target_compile_definitions(bench PRIVATE EIGEN_DONT_PARALLELIZE KNAP_CXX="${CMAKE_CXX_COMPILER}" KNAP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 set_source_files_properties(cpu_peers.cpp ${loops} PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
@@ -48,6 +49,18 @@ else()
   message(STATUS "knap: the CPU's rows for matrices are left out: they need OpenBLAS and oneDNN 3")
 endif()
 
+find_path(FFTW_INCLUDE_DIR fftw3.h)
+if(FFTW_INCLUDE_DIR)
+  target_sources(bench PRIVATE cpu_fourier_rows.cpp)
+  target_compile_definitions(bench PRIVATE KNAP_WITH_FFTW_PEERS)
+  foreach(name fftw3_omp fftw3f_omp fftw3 fftw3f)
+    find_library(${name}_LIBRARY ${name} REQUIRED)
+    target_link_libraries(bench PRIVATE ${${name}_LIBRARY})
+  endforeach()
+else()
+  message(STATUS "knap: the CPU's rows for Fourier transforms are left out: they need libfftw3-dev")
+endif()
+
 find_program(ISPC_PROGRAM ispc)
 if(ISPC_PROGRAM)
   set(gangs avx2_8 avx2_16 avx512_8 avx512_16)
@@ -70,8 +83,9 @@ if(KNAP_WITH_NVCC)
   add_library(cuda_peers STATIC cuda_peers.cu cub_peers.cu stream_peers.cu program_peers.cu)
   set_source_files_properties(program_peers.cu PROPERTIES COMPILE_OPTIONS -ftz=true) # as Math::fast does
   set_target_properties(cuda_peers PROPERTIES CUDA_STANDARD 17)
-  target_sources(bench PRIVATE cuda_rows.cpp cub_rows.cpp stream_rows.cpp program_rows.cpp matrix_rows.cpp torch_peer.cpp)
+  target_sources(bench PRIVATE cuda_rows.cpp cub_rows.cpp stream_rows.cpp program_rows.cpp matrix_rows.cpp
+                               fourier_rows.cpp torch_peer.cpp)
   target_compile_definitions(bench PRIVATE KNAP_WITH_CUDA_PEERS KNAP_TORCH_PEER="${CMAKE_CURRENT_SOURCE_DIR}/torch_peer.py")
-  target_link_libraries(bench PRIVATE cuda_peers CUDA::cublas CUDA::cublasLt CUDA::cudart_static)
+  target_link_libraries(bench PRIVATE cuda_peers CUDA::cublas CUDA::cublasLt CUDA::cufft CUDA::cudart_static)
   add_subdirectory(sweep)
 endif()

@@ -58,6 +58,16 @@ Timed on_device(const Device& dev, std::function<void()> queue_work) {
   return [dev, queue_work = std::move(queue_work)] { return dev.time(queue_work).count(); };
 }
 
+Timed in_a_run(const Device& dev, const std::function<void()>& work, int calls) {
+  return [=] {
+    work();
+    const auto all = [&] {
+      for (int i = 0; i < calls; ++i) work();
+    };
+    return dev.time(all).count() / calls;
+  };
+}
+
 Timed on_host(std::function<void()> work) {
   return [work = std::move(work)] {
     const auto start = std::chrono::steady_clock::now();

@@ -25,6 +25,8 @@ double median_of(const Timed& work, int rounds);
 
 Timed on_device(const Device& dev, std::function<void()> queue_work);
 Timed on_host(std::function<void()> work);
+/// The mean of several calls. One before them keeps the device busy while the host queues them.
+Timed in_a_run(const Device& dev, const std::function<void()>& work, int calls = 4);
 
 /// For work that knows its device, and may need preparing before each run.
 template <class Work>
@@ -61,6 +63,7 @@ std::vector<Row> joined(const std::vector<std::vector<Row>>& lists);
 std::vector<Row> cpu_rows();
 std::vector<Row> cpu_algorithm_rows();
 std::vector<Row> cpu_matrix_rows(const Device& dev);
+std::vector<Row> cpu_fourier_rows();
 /// Programs against their plain loops.
 std::vector<Row> loop_rows();
 std::vector<Row> cpu_relative_rows();
@@ -71,6 +74,8 @@ std::vector<Row> cub_rows();
 std::vector<Row> stream_rows();
 /// Matrix products and attention on an NVIDIA GPU, through any API.
 std::vector<Row> matrix_rows(const Device& dev);
+/// Against cuFFT, through any API.
+std::vector<Row> fourier_rows();
 std::vector<Row> program_rows();
 /// A first launch from the disk cache, against one that compiles.
 std::vector<Row> cache_rows();

@@ -20,6 +20,9 @@ std::vector<Row> rows_for(const Device& dev) {
 #ifdef KNAP_WITH_BLAS_PEERS
   if (dev.name().starts_with("cpu")) rows = joined({rows, cpu_matrix_rows(dev)});
 #endif
+#ifdef KNAP_WITH_FFTW_PEERS
+  if (dev.name().starts_with("cpu")) rows = joined({rows, cpu_fourier_rows()});
+#endif
 #ifdef KNAP_WITH_ISPC_PEERS
   if (dev.name().starts_with("cpu:x86")) rows = joined({rows, ispc_rows()});
 #endif
@@ -32,7 +35,7 @@ std::vector<Row> rows_for(const Device& dev) {
     rows = portable_rows();
 #ifdef KNAP_WITH_CUDA_PEERS
   if (has_cuda && !rows.empty() && !dev.name().starts_with("cpu"))
-    rows = joined({rows, matrix_rows(dev)});
+    rows = joined({rows, matrix_rows(dev), fourier_rows()});
 #endif
   if (rows.empty()) fmt::print(stderr, "There are no peers here for {}.\n", dev.name());
   return joined({rows, helper_rows(), reproducible_rows(dev), progress_rows(dev), compiler_rows(),

@@ -51,18 +51,6 @@ constexpr cudaDataType_t cuda_type = std::same_as<T, bfloat16>  ? CUDA_R_16BF
                                      : std::same_as<T, int8_t>  ? CUDA_R_8I
                                                                 : CUDA_R_32I;
 
-/// A first call keeps the device busy while the host queues the others.
-Timed in_a_run(const Device& dev, const std::function<void()>& work, int calls = 4) {
-  return [=] {
-    work();
-    return dev.time([&] {
-                for (int i = 0; i < calls; ++i) work();
-              })
-               .count() /
-           calls;
-  };
-}
-
 // cuBLAS reads matrices column by column, so it is asked for the transpose of the product.
 template <class T, class Result>
 void cublas_gemm(const Gemm<T, Result>& g, bool allows_tf32) {

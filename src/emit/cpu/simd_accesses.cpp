@@ -28,6 +28,11 @@ Expr SimdPrinter::access(Value v) {
   const Value index = accessed.args[1];
   std::string function;
   std::vector<Expr> arguments;
+  if (is_load && strides_[index] == -1) {
+    arguments = {{fmt::format("&{} - {}", element(v).text, lanes_ - 1)}};
+    if (masked) arguments.push_back(call(reversal(Scalar::boolean), {use(accessed.guard)}));
+    return call(reversal(accessed.type), {call(load(accessed.type, masked), arguments)});
+  }
   if (strides_[index] == 1) {
     function = is_load ? load(accessed.type, masked) : store(accessed.type, masked);
     if (accessed.code == Opcode::streaming_store && !masked)

@@ -271,7 +271,7 @@ std::string SimdPrinter::load(Scalar type, bool masked) {
     return helper(name, vector,
                   fmt::format("{}\n{}  return ({}){};\n}}", head, hide_array, vector,
                               masked_move(instructions_.masked_load, "{0}")));
-  const std::string whole = masked && is_narrow
+  const std::string whole = masked && ir::size_of(type) != 4
                                 ? fmt::format("  if ({}(m) == {:#x}) return {}(p);\n", lane_bits(),
                                               (1 << lanes_) - 1, load(type, false))
                                 : "";

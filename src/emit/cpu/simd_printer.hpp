@@ -89,6 +89,8 @@ class SimdPrinter final : public CPrinter {
   std::string rows_type(Scalar type, int count);
   std::string transposition(Scalar type, int count, bool is_load);
   std::string dense_rows(Scalar type, int count, bool is_load);
+  std::string backward_rows(Scalar type, int count);
+  std::string reversal(Scalar type);
   std::string scattered_rows(Scalar type, int count, bool is_load, Scalar index);
 
   // In simd_helpers.cpp. Each function declares a type or a helper, and returns its name.

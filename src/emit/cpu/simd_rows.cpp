@@ -1,27 +1,113 @@
 // Wide accesses in vector code, such as those to an array of structs. Each lane's row of 2 to 4
-// scalars is moved whole, and shuffles transpose the rows into one vector for each scalar.
+// scalars, or of as many as there are lanes, is moved whole, and shuffles transpose the rows into
+// one vector for each scalar.
 #include <bit>
 
+#include <ranges>
+#include <set>
 #include "emit/cpu/simd_printer.hpp"
 
 namespace knap::emitter {
 namespace {
 
-/// A vector whose lane `l` is element `source_of(l)` of the concatenation of `a.v[0]`, `a.v[1]`...
-template <class SourceOf>
-std::string picked(int count, int lanes, SourceOf source_of) {
-  std::string so_far = "a.v[0]";
-  for (int next = 1; next < count; ++next) {
-    std::vector<int> choices;
-    for (int l = 0; l < lanes; ++l) {
-      const int from = source_of(l) / lanes;
-      const int lane = source_of(l) % lanes;
-      choices.push_back(from > next ? -1 : from == next ? lanes + lane : next == 1 ? lane : l);
+using Registers = std::vector<std::string>;
+
+/// Of the rows `a`, in the order of memory.
+Registers registers_of(Scalar type, int count) {
+  Registers all;
+  for (int k = 0; k < count; ++k) {
+    if (ir::size_of(type) == 4) {
+      all.push_back(fmt::format("a.v[{}]", k));
+    } else {
+      all.insert(all.end(), {fmt::format("a.v[{}].low", k), fmt::format("a.v[{}].high", k)});
     }
-    so_far = fmt::format("__builtin_shufflevector({}, a.v[{}], {})", so_far, next,
+  }
+  return all;
+}
+
+/// The initialisers of the vectors that these registers make.
+std::string as_vectors(Scalar type, const Registers& all) {
+  std::vector<std::string> vectors;
+  for (size_t i = 0; i < all.size(); i += ir::size_of(type) / 4)
+    vectors.push_back(ir::size_of(type) == 4 ? all[i]
+                                             : fmt::format("{{{}, {}}}", all[i], all[i + 1]));
+  return fmt::to_string(fmt::join(vectors, ",\n      "));
+}
+
+/// A register whose lane `l` is element `source_of(l)` of the concatenation of `all`.
+template <class SourceOf>
+std::string picked(const Registers& all, int width, SourceOf source_of) {
+  std::set<int> used;
+  for (int l = 0; l < width; ++l) used.insert(source_of(l) / width);
+  std::string so_far = all[*used.begin()];
+  bool is_first = true;
+  for (const int next : used | std::views::drop(used.size() > 1 ? 1 : 0)) {
+    std::vector<int> choices;
+    for (int l = 0; l < width; ++l) {
+      const int from = source_of(l) / width;
+      const int lane = source_of(l) % width;
+      choices.push_back(from > next ? -1 : from == next ? width + lane : is_first ? lane : l);
+    }
+    so_far = fmt::format("__builtin_shufflevector({}, {}, {})", so_far, all[next],
                          fmt::join(choices, ", "));
+    is_first = false;
   }
   return so_far;
+}
+
+/// Appends statements that transpose as many registers as each has lanes, and returns the results.
+/// Each shuffle is one instruction: it stays within 16 bytes, or moves whole blocks of 16.
+Registers transposed(Registers square, int per_block, std::string& body) {
+  const auto width = static_cast<int>(square.size()), blocks = width / per_block;
+  const auto round = [&](const auto& operands_of, const auto& source_of) {
+    Registers next;
+    for (int i = 0; i < width; ++i) {
+      const auto [first, second, half] = operands_of(i);
+      std::vector<int> choices;
+      for (int l = 0; l < width; ++l)
+        choices.push_back(source_of(l / per_block, l % per_block, half));
+      next.push_back(fmt::format("t{}", std::ranges::count(body, '\n')));
+      body += fmt::format("  const __auto_type {} = __builtin_shufflevector({}, {}, {});\n",
+                          next.back(), square[first], square[second], fmt::join(choices, ", "));
+    }
+    square = next;
+  };
+  for (int done = 1; done < per_block; done *= 2) {
+    round(
+        [&](int i) {
+          const int first = i / per_block * per_block + i % per_block / 2;
+          return std::array{first, first + per_block / 2, i % 2};
+        },
+        [&](int block, int l, int half) {
+          return l % 2 * width + block * per_block + half * per_block / 2 + l / 2;
+        });
+  }
+  for (int done = 1; done < blocks; done *= 2) {
+    round(
+        [&](int i) {
+          const int first = 2 * (i % (width / 2) / per_block) * per_block + i % per_block;
+          return std::array{first, first + per_block, i / (width / 2)};
+        },
+        [&](int block, int l, int half) { return (2 * block + half) * per_block + l; });
+  }
+  return square;
+}
+
+/// Transposes as many vectors as each has lanes. With two registers to a vector, that is four
+/// squares.
+Registers transposed(Scalar type, int lanes, std::string& body) {
+  const Registers all = registers_of(type, lanes);
+  const int parts = ir::size_of(type) / 4, width = lanes / parts;
+  Registers result(all.size());
+  for (int down = 0; down < parts; ++down) {
+    for (int across = 0; across < parts; ++across) {
+      Registers square;
+      for (int i = 0; i < width; ++i) square.push_back(all[(down * width + i) * parts + across]);
+      square = transposed(square, 4 / parts, body);
+      for (int i = 0; i < width; ++i) result[(across * width + i) * parts + down] = square[i];
+    }
+  }
+  return result;
 }
 
 std::string rows_name(std::string_view stem, Scalar type, int count) {
@@ -39,15 +125,8 @@ std::string SimdPrinter::rows_type(Scalar type, int count) {
 std::string SimdPrinter::transposition(Scalar type, int count, bool is_load) {
   std::string name = rows_name(is_load ? "unzip" : "zip", type, count);
   if (is_declared(name)) return name;
-  std::vector<std::string> vectors;
-  for (int k = 0; k < count; ++k) {
-    vectors.push_back(picked(count, lanes_, [&](int l) {
-      const int position = k * lanes_ + l;
-      return is_load ? l * count + k : position % count * lanes_ + position / count;
-    }));
-  }
   const std::string rows = rows_type(type, count);
-  if (lanes_ == 8 && count == 2) {
+  if (lanes_ == 8 && count == 2 && ir::size_of(type) == 4) {
     // AVX2 shuffles quickly only within each half of a register, or in 64-bit pieces.
     const std::string steps =
         is_load ? "KNAP_SWAP(KNAP_PICK(a.v[0], a.v[1], 0, 2, 8, 10, 4, 6, 12, 14)),\n      "
@@ -62,9 +141,35 @@ std::string SimdPrinter::transposition(Scalar type, int count, bool is_load) {
     return helper(name, rows,
                   fmt::format("({0} a) {{\n  return ({0}){{{{\n      {1}}}}};\n}}", rows, steps));
   }
+  std::string body;
+  const Registers all = registers_of(type, count);
+  Registers results = count == lanes_ ? transposed(type, lanes_, body) : Registers{};
+  const int width = 4 * lanes_ / ir::size_of(type);
+  while (results.size() < all.size()) {
+    results.push_back(
+        picked(all, width, [&, first = static_cast<int>(results.size()) * width](int l) {
+          const int position = first + l;
+          return is_load ? position % lanes_ * count + position / lanes_
+                         : position % count * lanes_ + position / count;
+        }));
+  }
   return helper(name, rows,
-                fmt::format("({0} a) {{\n  return ({0}){{{{\n      {1}}}}};\n}}", rows,
-                            fmt::join(vectors, ",\n      ")));
+                fmt::format("({0} a) {{\n{1}  return ({0}){{{{\n      {2}}}}};\n}}", rows, body,
+                            as_vectors(type, results)));
+}
+
+std::string SimdPrinter::reversal(Scalar type) {
+  const int width = ir::size_of(type) == 8 ? lanes_ / 2 : lanes_;
+  const auto backwards = [&](const std::string& part) {
+    return picked({part}, width, [&](int l) { return width - 1 - l; });
+  };
+  const std::string vector = vector_type(type);
+  return helper(
+      "reversed_" + vector, vector,
+      fmt::format("({} a) {{ return {}; }}", vector,
+                  width == lanes_ ? backwards("a")
+                                  : fmt::format("({}){{{}, {}}}", vector, backwards("a.high"),
+                                                backwards("a.low"))));
 }
 
 // Each vector is moved separately, because one copy of them all would go through the stack.
@@ -86,17 +191,27 @@ std::string SimdPrinter::dense_rows(Scalar type, int count, bool is_load) {
       fmt::format("({}* p, {} a) {{\n  a = {}(a);\n{}}}", type_name(type), rows, turn, moves));
 }
 
+std::string SimdPrinter::backward_rows(Scalar type, int count) {
+  const std::string rows = rows_type(type, count);
+  std::string body = fmt::format("  {} a = {}(p - {});\n", rows, dense_rows(type, count, true),
+                                 (lanes_ - 1) * count);
+  for (int k = 0; k < count; ++k)
+    body += fmt::format("  a.v[{0}] = {1}(a.v[{0}]);\n", k, reversal(type));
+  return helper(rows_name("load_backward", type, count), rows,
+                fmt::format("(const {}* p) {{\n{}  return a;\n}}", type_name(type), body));
+}
+
 std::string SimdPrinter::scattered_rows(Scalar type, int count, bool is_load, Scalar index) {
   std::string name = fmt::format("{}_{}", rows_name(is_load ? "gather" : "scatter", type, count),
                                  ir::name_of(index));
   if (reuse(name)) return name;
   const std::string rows = rows_type(type, count);
-  const std::string own = fmt::format("(char*)&a + {} * l", 4 * count);
+  const std::string own = fmt::format("(char*)&a + {} * l", ir::size_of(type) * count);
   const std::string loop = fmt::format(
       "  const {} li = {{i}};\n  for (; lanes; lanes &= lanes - 1) {{\n    const int l = "
       "__builtin_ctz(lanes);\n    memcpy({}, {}, {});\n  }}\n",
       lanes_type(index), is_load ? own : "p + li.lane[l]", is_load ? "p + li.lane[l]" : own,
-      4 * count);
+      ir::size_of(type) * count);
   const std::string head = fmt::format("({}{}* p, {} i, unsigned lanes", is_load ? "const " : "",
                                        type_name(type), vector_type(index));
   const std::string turn = transposition(type, count, is_load);
@@ -166,31 +281,43 @@ void SimdPrinter::access_wide(Value v) {
   const int count =
       is_load ? static_cast<int>(accessed.index) : static_cast<int>(accessed.args.size()) - 2;
   const Value index = accessed.args[1];
-  const bool is_dense = strides_[index] == count && !is_masked(accessed);
-  std::vector<Expr> arguments;
-  if (is_dense) {
-    arguments = {dense_address(v, count)};
+  const Scalar type = accessed.type;
+  const std::string rows = rows_type(type, count);
+  const bool is_backward = is_load && strides_[index] == -count;
+  const bool is_dense = strides_[index] == count || is_backward;
+  const std::string all_lanes = fmt::format("{:#x}", (1 << lanes_) - 1);
+  const Expr active =
+      is_masked(accessed) ? call(lane_bits(), {use(accessed.guard)}) : Expr{all_lanes};
+  std::vector<Expr> value;
+  if (!is_load) {
+    std::vector<std::string> vectors;
+    for (int k = 0; k < count; ++k) vectors.push_back(vector(accessed.args[2 + k]).text);
+    value.push_back({names_.numbered("t")});
+    line(fmt::format("const {} {} = {{{{{}}}}};", rows, value[0].text, fmt::join(vectors, ", ")));
+  }
+  const auto with_value = [&](const std::string& function, std::vector<Expr> arguments) {
+    arguments.insert(arguments.end(), value.begin(), value.end());
+    return call(function, arguments);
+  };
+  const auto scattered = [&] {
+    return with_value(scattered_rows(type, count, is_load, op(index).type),
+                      {pointer(accessed.args[0], type), vector(index), active});
+  };
+  Expr whole;
+  if (is_backward) {
+    whole = call(backward_rows(type, count), {prefix("&", element(v))});
+  } else if (is_dense) {
+    whole = with_value(dense_rows(type, count, is_load), {dense_address(v, count)});
   } else {
-    arguments = {pointer(accessed.args[0], accessed.type), vector(index),
-                 is_masked(accessed) ? call(lane_bits(), {use(accessed.guard)})
-                                     : Expr{fmt::format("{:#x}", (1 << lanes_) - 1)}};
+    whole = with_pattern(v, count, scattered());
   }
-  const std::string rows = rows_type(accessed.type, count);
-  const std::string function = is_dense
-                                   ? dense_rows(accessed.type, count, is_load)
-                                   : scattered_rows(accessed.type, count, is_load, op(index).type);
-  if (is_load) {
-    const Expr whole = call(function, arguments);
-    const std::string name = names_.numbered("t");
-    line(fmt::format("const {} {} = {};", rows, name,
-                     (is_dense ? whole : with_pattern(v, count, whole)).text));
-    for (int k = 0; k < count; ++k) results_of(v).push_back(fmt::format("{}.v[{}]", name, k));
-    return;
-  }
-  std::vector<std::string> values;
-  for (int k = 0; k < count; ++k) values.push_back(vector(accessed.args[2 + k]).text);
-  arguments.push_back({fmt::format("({}){{{{{}}}}}", rows, fmt::join(values, ", "))});
-  line(call(function, arguments).text + ";");
+  if (is_dense && is_masked(accessed))
+    whole = conditional({fmt::format("__builtin_expect({} == {}, 1)", active.text, all_lanes)},
+                        whole, scattered());
+  if (!is_load) return line(whole.text + ";");
+  const std::string name = names_.numbered("t");
+  line(fmt::format("const {} {} = {};", rows, name, whole.text));
+  for (int k = 0; k < count; ++k) results_of(v).push_back(fmt::format("{}.v[{}]", name, k));
 }
 
 }  // namespace knap::emitter

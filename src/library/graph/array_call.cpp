@@ -35,6 +35,12 @@ ArrayCall::~ArrayCall() {
   if (&outermost_ == this) outermost_call = nullptr;
 }
 
+ArrayCall ArrayCall::on_main_stream() const {
+  CallOptions own = options;
+  own.stream = nullptr;
+  return {*this, own};
+}
+
 HostArray ArrayCall::allocate(const Layout& layout, Extents shape, bool zeroed) const {
   // Zero any unlisted bytes that nothing will write, so that they do not expose old contents.
   zeroed = zeroed || layout.fields.size() < with_all_unlisted(layout).fields.size();

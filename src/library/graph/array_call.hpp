@@ -19,6 +19,9 @@ class ArrayCall {
   ArrayCall& operator=(const ArrayCall&) = delete;
   ~ArrayCall();
 
+  /// The same call, for work that must not go to the caller's stream. It makes no array calls.
+  ArrayCall on_main_stream() const;
+
   const Target& target() const { return Device(*device).target(); }
   bool is_on_gpu() const { return execution_of(target()) == Execution::gpu; }
 
@@ -55,6 +58,9 @@ class ArrayCall {
   const CallOptions options;
 
  private:
+  ArrayCall(const ArrayCall& outer, CallOptions own)
+      : device(outer.device), options(own), outermost_(outer.outermost_) {}
+
   const ArrayCall& outermost_;
   /// In the outermost call: the result of each stored step, so that a shared step runs only once.
   mutable std::map<HostArray, HostArray> stored_;

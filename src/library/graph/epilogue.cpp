@@ -15,7 +15,8 @@ struct AccumulatorNode final : Node<AccumulatorNode> {
 
   Elements read(NodeReader& /*reader*/) const override {
     Elements elements;
-    for (const ScalarRef each : *traced_sums) elements.push_back({{each}});
+    for (size_t i = 0; i < traced_sums->size(); i += layout->fields.size())
+      elements.push_back({converted(*traced_sums, *layout, i)});
     return elements;
   }
 };
@@ -73,15 +74,14 @@ bool is_accumulator(const HostArray& epilogue) {
 }
 
 HostArray with_fused_epilogue(const HostArray& a, SourceLocation here) {
-  const Layout& layout = *a->layout;
-  if (!can_be_in_epilogue(*a) || layout.fields.size() != 1 ||
-      layout.size != ir::size_of(layout.fields[0].type))
-    return a;
+  if (!can_be_in_epilogue(*a)) return a;
   std::set<std::pair<HostArray, bool>> seen;
   std::vector<HostArray> direct;
   find_hosts(a, true, seen, direct);
   // One that something else reads is stored anyway.
-  std::erase_if(direct, [&](const HostArray& each) { return seen.contains({each, false}); });
+  std::erase_if(direct, [&](const HostArray& each) {
+    return seen.contains({each, false}) || !can_store(each->kind(), *a->layout);
+  });
   if (direct.empty()) return a;
 
   const HostArray& host = direct[0];
@@ -101,7 +101,8 @@ Scalars read_epilogue(const Array& epilogue, const std::vector<Position>& positi
                       const Scalars& sums) {
   traced_sums = &sums;
   Scalars values;
-  for (const Element& each : epilogue.read(positions)) values.push_back(each.value[0]);
+  for (const Element& each : epilogue.read(positions))
+    values.insert(values.end(), each.value.begin(), each.value.end());
   return values;
 }
 

@@ -15,7 +15,8 @@ HostArray with_fused_epilogue(const HostArray& a, SourceLocation here);
 
 /// The epilogue as an ordinary array, which reads `sums` for its accumulator.
 HostArray epilogue_of(const HostArray& epilogue, const HostArray& sums, SourceLocation here);
-/// Traces the epilogue at some positions, given the accumulator's elements there.
+/// Traces the epilogue at some positions, given the accumulator's elements there. Both lists have
+/// the scalars of one element after another.
 Scalars read_epilogue(const Array& epilogue, const std::vector<Position>& positions,
                       const Scalars& sums);
 

@@ -63,6 +63,8 @@ struct NodeKind {
   /// The last input is an *epilogue*: an elementwise graph on top of one `accumulator` node, which
   /// the node's own kernel computes. Elementwise steps on the result can move into it.
   bool has_epilogue = false;
+  /// The node's own kernel can store elements that are not plain numbers.
+  bool stores_any_layout = false;
   /// Inputs that drop elements must be stored before the node can be read.
   bool needs_dense_inputs = false;
 };
@@ -190,6 +192,13 @@ void check_extents(const Extents& shape, SourceLocation here);
 
 inline bool has_effect(const ArrayNode& node) {
   return node.lambda != nullptr && node.lambda->has_effect;
+}
+
+/// Whether the kernel of a kind that `must_be_stored` can store such elements.
+inline bool can_store(const NodeKind& kind, const Layout& layout) {
+  return kind.stores_any_layout
+             ? layout.whole == nullptr
+             : layout.fields.size() == 1 && layout.size == ir::size_of(layout.fields[0].type);
 }
 
 /// Reshaping copies the node, and a copy would repeat a side effect or a stored step.

@@ -3,9 +3,9 @@
 #include <numbers>
 
 #include "knap/detail/matmul.hpp"
+#include "library/graph/computed_node.hpp"
 #include "library/graph/epilogue.hpp"
 #include "library/graph/formula.hpp"
-#include "library/matmul/computed_node.hpp"
 #include "library/matmul/factors.hpp"
 #include "library/policies/matrix_policies.hpp"
 #include "runtime/memory/memory.hpp"
@@ -155,7 +155,7 @@ struct AttentionNode final : ComputedNode<AttentionNode> {
 
   void push(const ArrayCall& call, const HostArray& given) const override {
     if (size() == 0) return;
-    const HostArray out = as_shaped_memory(given, span.shape(), call.options);
+    const HostArray out = shaped_destination(given, call.options);
     // A wider destination must still get values that have been rounded to the array's own type.
     if (out == nullptr || out->layout->fields[0].type != layout->fields[0].type)
       return copy_elements(call, stored(call), given);

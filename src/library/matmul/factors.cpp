@@ -45,15 +45,6 @@ HostArray regular_copy(const ArrayCall& call, const HostArray& a) {
   return columns(0, padded[last]);
 }
 
-HostArray as_shaped_memory(const HostArray& out, const Extents& shape, SourceLocation here) {
-  const Layout& layout = *out->layout;
-  if (!out->kind().is_memory || layout.fields.size() != 1 ||
-      layout.size != ir::size_of(layout.fields[0].type))
-    return nullptr;
-  if (out->span.rank == shape.rank) return out;
-  return out->span.spacing() ? span_of(out->span.reshape(shape, here), layout) : nullptr;
-}
-
 BoxState box_of(const Array& matrix, const Cell& corner, TileShape shape, const Cell& extents) {
   if (const std::optional<detail::ViewId> view = matrix.view())
     return *detail::make_box(*view, corner, shape);

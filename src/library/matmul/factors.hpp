@@ -13,9 +13,6 @@ bool is_regular_memory(const HostArray& a);
 /// A copy that is. Its last extent may be padded with zeros.
 HostArray regular_copy(const ArrayCall& call, const HostArray& a);
 
-/// A destination with this shape, or null unless it is one span of plain numbers that can take it.
-HostArray as_shaped_memory(const HostArray& out, const Extents& shape, SourceLocation here);
-
 /// A box of a matrix whose leading indices have been fixed. `extents` matter only if it is not
 /// memory.
 BoxState box_of(const Array& matrix, const Cell& corner, TileShape shape, const Cell& extents);

@@ -1,9 +1,9 @@
 // `matmul`: its node, and the choice between tiles and simpler kernels.
 #include "knap/detail/matmul.hpp"
 
+#include "library/graph/computed_node.hpp"
 #include "library/graph/epilogue.hpp"
 #include "library/graph/formula.hpp"
-#include "library/matmul/computed_node.hpp"
 #include "library/matmul/factors.hpp"
 #include "library/matmul/gemm.hpp"
 #include "library/tiles/engine.hpp"
@@ -108,7 +108,7 @@ struct ProductNode final : ComputedNode<ProductNode> {
   void push(const ArrayCall& call, const HostArray& given) const override {
     if (size() == 0) return;
     const SourceLocation here = call.options;
-    const HostArray out = as_shaped_memory(given, span.shape(), here);
+    const HostArray out = shaped_destination(given, here);
     if (out == nullptr || may_clobber(out, {inputs[2], true}))
       return copy_elements(call, stored(call), given);
     compute_product(call, {safe_to_read(call, inputs[0], out), safe_to_read(call, inputs[1], out),

@@ -210,9 +210,13 @@ Function widen_for_cpu(const ir::Module& module, const Function& function, bool 
   const auto strides = LanePatterns(module, function, find_ranges(function), lanes).strides;
   const auto widths_for = [&](const Op& access, Value) -> Widths {
     const Stride stride = strides[access.args[1]];
-    if (ir::size_of(access.type) != 4 || stride == 0 || stride == 1) return {};
-    if (stride == 2 || stride == 3) return {{static_cast<int>(stride.value_or(0))}, false};
-    return {{4, 3, 2}, false};
+    const int size = ir::size_of(access.type);
+    const int64_t step = std::abs(stride.value_or(0));
+    if (size < 4 || stride == 0 || step == 1) return {};
+    if (step == 2 || (stride == 3 && size == 4)) return {{static_cast<int>(step)}, false};
+    Widths widths{size == 4 ? std::vector{4, 3, 2} : std::vector<int>{}, false};
+    if (stride == lanes) widths.counts.insert(widths.counts.begin(), lanes);
+    return widths;
   };
   return widen(function, {disjoint_parameters, true, widths_for});
 }

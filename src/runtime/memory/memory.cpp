@@ -82,6 +82,11 @@ UntypedSpan upload_constants(DeviceState& device, std::string_view bytes, Source
   return published(span);
 }
 
+void unrecorded(const std::function<void()>& queue_work) {
+  const runtime::RecordingPause pause;
+  queue_work();
+}
+
 EpochWords epoch_words(StreamRef where, int64_t count, SourceLocation here) {
   constexpr int64_t kept_words = 1 << 14;
   constexpr uint32_t last_epoch = (1 << 30) - 1;
@@ -123,6 +128,8 @@ UntypedSpan published(UntypedSpan span) {
 DeviceState* device_of(const UntypedSpan& span) {
   return span.memory == nullptr ? nullptr : &span.memory->device;
 }
+
+int64_t memory_of(const DeviceState& device) { return device.driver->memory_bytes; }
 
 DeviceState* device_of(const StreamState& stream) { return &stream.device; }
 

@@ -26,6 +26,9 @@ UntypedSpan allocate_scratch(StreamRef where, int64_t element_size, Extents exte
 /// recording.
 UntypedSpan upload_constants(DeviceState& device, std::string_view bytes, SourceLocation here);
 
+/// Queues the work at once, even in a recording.
+void unrecorded(const std::function<void()>& queue_work);
+
 /// 64-bit words for one launch, in which bits 34 to 63 of every word differ from `epoch` at first.
 /// The launch may leave `epoch` there and nothing else, so a few words can be reused without
 /// clearing.
@@ -39,6 +42,8 @@ EpochWords epoch_words(StreamRef where, int64_t count, SourceLocation here);
 bool is_stand_in(const DeviceState& device);
 /// On a CPU, how many threads run a launch.
 int host_threads(const DeviceState& device);
+/// The size of the device's memory, in bytes.
+int64_t memory_of(const DeviceState& device);
 /// How many multiprocessors a GPU has, or 0 if that is not known.
 int processors_of(const DeviceState& device);
 

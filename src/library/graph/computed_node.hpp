@@ -21,6 +21,14 @@ struct ComputedNode : Node<Derived> {
     this->push(call, out);
     return out;
   }
+
+  /// The destination with the node's shape, or null unless it is one span that can take that.
+  HostArray shaped_destination(const HostArray& out, SourceLocation here) const {
+    if (!out->kind().is_memory || !can_store(this->kind(), *out->layout)) return nullptr;
+    if (out->span.rank == this->span.rank) return out;
+    return out->span.spacing() ? span_of(out->span.reshape(this->span.shape(), here), *out->layout)
+                               : nullptr;
+  }
 };
 
 }  // namespace knap::library

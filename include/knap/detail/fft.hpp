@@ -1,0 +1,66 @@
+// The type-erased interface to knap/fft.hpp, which src/library/fft implements.
+#pragma once
+
+#include <complex>
+
+#include "knap/detail/axes.hpp"
+
+namespace knap {
+enum class Convolution : uint8_t;
+}
+
+namespace knap::detail {
+
+enum class FourierKind : uint8_t { forward, inverse, real, inverse_real };
+
+/// Only `inverse_real` has a `real_length`.
+HostArray fourier_transform(const HostArray& a, AxisList axes, FourierKind kind,
+                            int64_t real_length, const Layout& result, SourceLocation here);
+HostArray convolution(const HostArray& a, const HostArray& b, AxisList axes, Convolution part,
+                      bool correlates, const Layout& result, SourceLocation here);
+KernelArray transform_in_group(const KernelArray& a, bool is_inverse, const Layout& result);
+
+template <class T>
+concept FourierReal = std::same_as<T, float> || std::same_as<T, double>;
+template <class T>
+concept FourierComplex =
+    std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
+
+/// The type of an element's parts.
+template <class T>
+struct FourierPart {
+  static_assert(FourierReal<T>,
+                "knap: a Fourier transform takes float, double, or std::complex of those; "
+                "cast<float>(array) converts other numbers");
+  using type = std::conditional_t<FourierReal<T>, T, float>;
+};
+template <FourierReal T>
+struct FourierPart<std::complex<T>> {
+  using type = T;
+};
+
+template <class A>
+using PartOf = typename FourierPart<ElementOf<A>>::type;
+template <class A>
+using SpectrumOf = std::complex<PartOf<A>>;
+
+template <class Result, class A>
+auto lazy_transform(const A& a, AxisList axes, FourierKind kind, int64_t real_length,
+                    SourceLocation here) {
+  return Lazy<Result, rank_of<A>>(
+      fourier_transform(erased(a), axes, kind, real_length, layout_of<Result>(), here));
+}
+
+template <class A, class B>
+auto lazy_convolution(const A& a, const B& b, AxisList axes, Convolution part, bool correlates,
+                      SourceLocation here) {
+  static_assert(std::same_as<PartOf<A>, PartOf<B>>,
+                "knap: these arrays must both have float or both have double; cast<T>(array) "
+                "converts one");
+  using Result = std::conditional_t<FourierReal<ElementOf<A>> && FourierReal<ElementOf<B>>,
+                                    PartOf<A>, SpectrumOf<A>>;
+  return Lazy<Result, std::max(rank_of<A>, rank_of<B>)>(
+      convolution(erased(a), erased(b), axes, part, correlates, layout_of<Result>(), here));
+}
+
+}  // namespace knap::detail
