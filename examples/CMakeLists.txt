@@ -1,4 +1,4 @@
-foreach(example saxpy sort_and_scan tree_sum sklansky_scan bitonic_sort fft monte_carlo overlap
+foreach(example saxpy sort_and_scan tree_sum sklansky_scan bitonic_sort monte_carlo overlap
                 transpose softmax stencil nbody sgemm tiles query molecules)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE knap::knap)
@@ -62,8 +62,10 @@ target_link_libraries(image PUBLIC fmt::fmt PRIVATE ${STB_LIBRARY})
 add_executable(path_tracer path_tracer/main.cpp path_tracer/scene.cpp)
 target_link_libraries(path_tracer PRIVATE knap::knap image)
 
-add_executable(material_point material_point.cpp)
-target_link_libraries(material_point PRIVATE knap::knap image)
+foreach(example material_point turbulence)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE knap::knap image)
+endforeach()
 
 add_executable(demo demo/main.cpp demo/edges.cpp demo/mandelbrot.cpp)
 # The plain loops that check the kernels must round as Math::reproducible does.

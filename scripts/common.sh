@@ -8,10 +8,10 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
   library_packages=(g++ cmake ninja-build libfmt-dev libxxhash-dev nlohmann-json3-dev libcli11-dev
     ocl-icd-opencl-dev spirv-headers libvulkan-dev glslang-dev glslang-tools)
   demo_packages=(libstb-dev)
-  test_packages=(libgtest-dev libeigen3-dev clang-19 pocl-opencl-icd mesa-vulkan-drivers vulkan-validationlayers
+  test_packages=(libgtest-dev libeigen3-dev libfftw3-dev clang-19 pocl-opencl-icd mesa-vulkan-drivers vulkan-validationlayers
     spirv-tools jq libclang-rt-19-dev libdlpack-dev python3-dev python3-numpy git pkg-config dpkg-dev file)
   mpi_packages=(mpich libmpich-dev iproute2)
-  bench_packages=(pocl-opencl-icd libtbb-dev libhwy-dev libeigen3-dev)
+  bench_packages=(pocl-opencl-icd libtbb-dev libhwy-dev libeigen3-dev libfftw3-dev)
   lint_packages=(clang-format-19 clang-tidy-22 shellcheck python3-venv)
 }
 

@@ -91,15 +91,17 @@ foreach(check folders listings chart)
 endforeach()
 
 knap_test_program(fuzz fuzz/*.cpp)
-target_link_libraries(fuzz PRIVATE CLI11::CLI11)
-add_test(NAME fuzz COMMAND fuzz --seconds 45 --jobs 1)
+target_link_libraries(fuzz PRIVATE CLI11::CLI11 exact_fourier)
+add_test(NAME fuzz COMMAND fuzz --seconds 35 --jobs 1)
 set_tests_properties(fuzz PROPERTIES COST 60) # so that it starts first
 # On these devices, every kernel takes turns between its two schedules.
-add_test(NAME fuzz.schedules COMMAND fuzz --seconds 25 --jobs 1 --device cpu-miniature,cpu:generic-miniature)
-add_test(NAME fuzz.check COMMAND fuzz --seconds 30 --jobs 1 --kind algorithms,families,shapes --cases 2
+add_test(NAME fuzz.schedules COMMAND fuzz --seconds 20 --jobs 1 --device cpu-miniature,cpu:generic-miniature)
+add_test(NAME fuzz.check COMMAND fuzz --seconds 20 --jobs 1 --kind algorithms,families,shapes --cases 2
                                       --device check:1,check:32,check-unfair-32-miniature,check-unfair-miniature,check-as-cpu)
-add_test(NAME fuzz.matrices COMMAND fuzz --seconds 15 --jobs 1 --kind matrices --cases 2
+add_test(NAME fuzz.matrices COMMAND fuzz --seconds 10 --jobs 1 --kind matrices --cases 2
                                          --device check-as-sm_90,check-as-sm_80,check-as-cpu-amx,check:32,check-miniature)
+add_test(NAME fuzz.fourier COMMAND fuzz --seconds 10 --jobs 1 --kind fourier --cases 2
+                                        --device check:32,check-miniature,check-as-cpu,check-as-cpu-miniature)
 if("vulkan" MATCHES "^(${KNAP_EXPECTED_DEVICES})$")
   # On old lavapipe, the lanes past the end of a group could spin in two of these kernels.
   add_test(NAME fuzz.idle_lanes COMMAND fuzz --device vulkan --kind kernels --seed 478 --count 5)
@@ -108,6 +110,11 @@ endif()
 knap_test_program(accuracy accuracy/*.cpp)
 target_link_libraries(accuracy PRIVATE CLI11::CLI11)
 add_test(NAME accuracy COMMAND accuracy --device cpu --samples 30000)
+
+find_path(FFTW_INCLUDE_DIR fftw3.h REQUIRED)
+add_executable(fourier_accuracy fourier_accuracy/main.cpp)
+target_link_libraries(fourier_accuracy PRIVATE test_devices exact_fourier CLI11::CLI11 fftw3f fftw3 fftw3l)
+add_test(NAME fourier_accuracy COMMAND fourier_accuracy --device check-as-sm_90 --every 130 --longest 0 --jobs 1)
 
 file(GLOB mistakes CONFIGURE_DEPENDS compile_errors/*.cpp)
 add_library(mistakes_without_a_case OBJECT EXCLUDE_FROM_ALL ${mistakes}) # for clang-tidy

@@ -1,4 +1,4 @@
-# The runs of the conformance, algorithm and matrix suites, for each device and runtime.
+# The runs of the conformance, algorithm, matrix and Fourier suites, for each device and runtime.
 
 set(KNAP_EXPECTED_DEVICES "" CACHE STRING "A pattern for the runs below that may not be skipped")
 set(KNAP_RUNTIMES ${PROJECT_SOURCE_DIR}/build/runtimes CACHE PATH "Where conda-forge's PoCL and lavapipe are")
@@ -82,6 +82,17 @@ knap_run(matrices metal metal)
 knap_run(matrices generic cpu:generic)
 knap_run(matrices c c)
 set_tests_properties(matrices.opencl matrices.vulkan matrices.metal matrices.generic matrices.c PROPERTIES LABELS thorough)
+
+knap_run(fourier cuda cuda)
+knap_run(fourier cpu cpu EXCEPT *ManyMore*)
+knap_run(fourier check check:32,check-as-cpu)
+knap_run(fourier check_as_h100 check-as-sm_90)
+knap_run(fourier opencl opencl EXCEPT *ManyMore* *Long* *Any* *Real* *Recorded* *Convolve* *Place*)
+knap_run(fourier vulkan vulkan EXCEPT *ManyMore* *Long* *Real* *Recorded* *Convolve* WITH ${validated})
+knap_run(fourier metal metal)
+knap_run(fourier generic cpu:generic)
+knap_run(fourier c c)
+set_tests_properties(fourier.check_as_h100 fourier.metal fourier.generic fourier.c PROPERTIES LABELS thorough)
 
 if(KNAP_SIMULATES)
   include(simulations.cmake)

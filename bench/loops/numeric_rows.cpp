@@ -3,7 +3,7 @@
 
 #include <Eigen/SVD>
 #include <knap/linalg.hpp>
-#include "fft.hpp"
+#include "loops/fft_kernel.hpp"
 
 #include "loops/loops.hpp"
 
@@ -12,8 +12,8 @@ namespace {
 
 /// Stockham's FFT of one row, with each butterfly computed once.
 void fft_loop(const Vec2f* in, const Vec2f* roots, Vec2f* out) {
-  constexpr int half = example::fft_points / 2;
-  std::array<std::array<Vec2f, example::fft_points>, 2> stages;
+  constexpr int half = fft_points / 2;
+  std::array<std::array<Vec2f, fft_points>, 2> stages;
   for (int done = 1, side = 0; done <= half; done *= 2, side ^= 1) {
     Vec2f* to = done == half ? out : stages[side].data();
     for (int first = 0; first < half; first += done) {
@@ -29,13 +29,13 @@ void fft_loop(const Vec2f* in, const Vec2f* roots, Vec2f* out) {
 }
 
 Result fft(const Device& dev) {
-  constexpr int rows = 4096, points = example::fft_points;
+  constexpr int rows = 4096, points = fft_points;
   const Buffer<float> noise = dev.upload(random_floats(int64_t{2} * rows * points, 1));
   const auto in = native::wrap(dev, reinterpret_cast<Vec2f*>(native::pointer(noise)), rows * points)
                       .reshape(rows, points);
-  const Buffer<Vec2f> roots = dev.upload(example::roots_of_unity());
+  const Buffer<Vec2f> roots = dev.upload(roots_of_unity());
   const auto out = dev.alloc<Vec2f>(rows, points), wanted = dev.alloc<Vec2f>(rows, points);
-  const auto kernel = example::fft_kernel();
+  const auto kernel = fft_kernel();
   return race_loop(
       dev, [&] { dev.launch(kernel, Groups{rows, 128}, in, roots, out); },
       [&, from = native::pointer(in), to = native::pointer(wanted),

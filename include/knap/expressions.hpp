@@ -39,7 +39,7 @@ auto select(const Conditions& conditions, const Yes& yes, const No& no, detail::
       {erased(conditions), as_array<A>(yes), as_array<B>(no)}, here);
 }
 
-// The functions of math.hpp and elementary.hpp, for each element.
+// The functions of math.hpp, elementary.hpp and complex.hpp, for each element.
 
 #define KNAP_DETAIL_OF_ONE(name)                                               \
   template <detail::ArrayOperand A>                                            \
@@ -73,6 +73,8 @@ KNAP_DETAIL_OF_ONE(erf) KNAP_DETAIL_OF_ONE(erfc) KNAP_DETAIL_OF_ONE(lgamma) KNAP
 KNAP_DETAIL_OF_ONE(isnan) KNAP_DETAIL_OF_ONE(isinf) KNAP_DETAIL_OF_ONE(isfinite)
 KNAP_DETAIL_OF_ONE(signbit) KNAP_DETAIL_OF_ONE(popcount)
 KNAP_DETAIL_OF_ONE(length) KNAP_DETAIL_OF_ONE(normalize)
+KNAP_DETAIL_OF_ONE(real) KNAP_DETAIL_OF_ONE(imag) KNAP_DETAIL_OF_ONE(conj) KNAP_DETAIL_OF_ONE(norm)
+KNAP_DETAIL_OF_ONE(arg)
 KNAP_DETAIL_OF_TWO(fmin) KNAP_DETAIL_OF_TWO(fmax) KNAP_DETAIL_OF_TWO(min) KNAP_DETAIL_OF_TWO(max)
 KNAP_DETAIL_OF_TWO(pow) KNAP_DETAIL_OF_TWO(atan2) KNAP_DETAIL_OF_TWO(hypot) KNAP_DETAIL_OF_TWO(fmod)
 KNAP_DETAIL_OF_TWO(remainder) KNAP_DETAIL_OF_TWO(copysign)

@@ -44,8 +44,8 @@ auto real_fft(const A& a, Axes<N> axes = Axes{-1}, detail::Caller here = {}) {
 template <detail::HostPull A, size_t N = 1>
 auto inverse_real_fft(const A& spectrum, detail::Size length, Axes<N> axes = Axes{-1}) {
   using namespace detail;
-  return lazy_transform<PartOf<A>>(spectrum, axes.knap_axes, FourierKind::inverse_real,
-                                   length.value, length.here);
+  return lazy_transform<FourierPartOf<A>>(spectrum, axes.knap_axes, FourierKind::inverse_real,
+                                          length.value, length.here);
 }
 
 /// Which part of a convolution of `n` elements with `m` is computed, along each axis.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <vector>
 
 namespace knap::platform {
 
@@ -29,6 +30,9 @@ class BigStackThread {
 int usable_cores();
 /// Undoes any pinning that the calling thread inherited from the thread that made it.
 void allow_all_usable_cores();
+
+/// Returns when the jobs have ended. Throws what one of them threw.
+void run_on_all_cores(const std::vector<std::function<void()>>& jobs);
 
 /// The bytes left on the calling thread's stack; 0 on any other stack, such as a fibre's.
 int64_t stack_left();

@@ -28,7 +28,7 @@ Target c_target(std::string_view name, Execution execution, int lanes) {
   Target target;
   target.name = name;
   target.subgroup_size = lanes;
-  target.max_shared_bytes = 1024 * kibibyte;
+  target.max_shared_bytes = 4096 * kibibyte;
   edit_info(target).execution = execution;
   set_driver(target, Vendor::unknown);
   return target;

@@ -83,6 +83,12 @@ TEST_P(Conformance, FftTakesManyMoreLayouts) {
     copy(fft(each), out);
     EXPECT_TRUE(is_close(out, exact_fft(grid_of(each), {2})));
   }
+  for (const auto& [rows, columns] : {std::pair{4, 2}, {6, 20}, {64, 64}, {100, 36}}) {
+    const auto planes = signal_on<Cf>(dev, 5, rows, columns);
+    EXPECT_TRUE(
+        is_close(inverse_fft(planes, Axes{1, 2}), exact_fft(grid_of(planes), {1, 2}, true)));
+    EXPECT_TRUE(is_close(fft(planes, Axes{0, 1}), exact_fft(grid_of(planes), {0, 1})));
+  }
   const auto deep = signal_on<Cf>(dev, 2, 2, 3, 2, 4, 2, 2, 3).permuted(7, 1, 0, 3, 4, 2, 6, 5);
   EXPECT_TRUE(is_close(fft(deep, Axes{4}), exact_fft(grid_of(deep), {4})));
   const auto odd = signal_on<float>(dev, 4, 67).tile({0, 1}, {4, 64});

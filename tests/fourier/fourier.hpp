@@ -21,7 +21,7 @@ Buffer<T, sizeof...(Extent)> signal_on(const Device& dev, Extent... extents) {
 /// Within a few units in the last place of the array's type, as a whole.
 template <class A>
 testing::AssertionResult is_close(const A& got, const HostGrid& expected) {
-  const double bound = 6 * std::numeric_limits<detail::PartOf<A>>::epsilon();
+  const double bound = 6 * std::numeric_limits<detail::FourierPartOf<A>>::epsilon();
   const HostGrid found = grid_of(got);
   const double error = relative_error(found, expected);
   if (error <= bound) return testing::AssertionSuccess();

@@ -65,6 +65,9 @@ std::string run_shapes(const Program& program, uint64_t data_seed, const Device&
 /// `matmul`, `attention` and loops of tile operations, against plain loops.
 std::string run_matrices(const Program& program, uint64_t data_seed, const Device& dev);
 
+/// Fourier transforms and convolutions, against the same in `long double`.
+std::string run_fourier(const Program& program, uint64_t data_seed, const Device& dev);
+
 /// Nothing if they have the same bytes.
 template <class T>
 std::string difference(const std::vector<T>& got, const std::vector<T>& wanted, const char* what) {

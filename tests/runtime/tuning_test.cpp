@@ -20,7 +20,7 @@ class Tuning : public testing::Test {
     const Candidate best = tune(on, "spin", candidates, [&](const Candidate& each) {
       tried.push_back(each);
       const Kernel spin{"spin", [rounds = each.second](View<int> v) {
-                          const Shared<int> room(rounds < 0 ? 1 << 20 : 1);
+                          const Shared<int> room(rounds < 0 ? 1 << 22 : 1);
                           if_(item_id() == 0, [&] {
                             room[0] = 3;
                             for (auto i : range(rounds)) v[1] = v[1] * room[0] + i;

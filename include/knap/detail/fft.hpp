@@ -40,9 +40,9 @@ struct FourierPart<std::complex<T>> {
 };
 
 template <class A>
-using PartOf = typename FourierPart<ElementOf<A>>::type;
+using FourierPartOf = typename FourierPart<ElementOf<A>>::type;
 template <class A>
-using SpectrumOf = std::complex<PartOf<A>>;
+using SpectrumOf = std::complex<FourierPartOf<A>>;
 
 template <class Result, class A>
 auto lazy_transform(const A& a, AxisList axes, FourierKind kind, int64_t real_length,
@@ -54,11 +54,11 @@ auto lazy_transform(const A& a, AxisList axes, FourierKind kind, int64_t real_le
 template <class A, class B>
 auto lazy_convolution(const A& a, const B& b, AxisList axes, Convolution part, bool correlates,
                       SourceLocation here) {
-  static_assert(std::same_as<PartOf<A>, PartOf<B>>,
+  static_assert(std::same_as<FourierPartOf<A>, FourierPartOf<B>>,
                 "knap: these arrays must both have float or both have double; cast<T>(array) "
                 "converts one");
   using Result = std::conditional_t<FourierReal<ElementOf<A>> && FourierReal<ElementOf<B>>,
-                                    PartOf<A>, SpectrumOf<A>>;
+                                    FourierPartOf<A>, SpectrumOf<A>>;
   return Lazy<Result, std::max(rank_of<A>, rank_of<B>)>(
       convolution(erased(a), erased(b), axes, part, correlates, layout_of<Result>(), here));
 }

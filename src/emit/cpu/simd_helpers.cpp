@@ -248,6 +248,7 @@ std::string SimdPrinter::high_product() {
           words, 4 * lanes_, multiply_into("even"), multiply_into("odd")));
 }
 
+// GCC would copy a pair of registers through the stack, in halves that a load must then wait for.
 std::string SimdPrinter::load(Scalar type, bool masked) {
   const std::string vector = vector_type(type);
   std::string name = tagged("load", type, masked);
@@ -255,6 +256,12 @@ std::string SimdPrinter::load(Scalar type, bool masked) {
   const std::string head = fmt::format("(const {}* p{}) {{", type_name(type),
                                        masked ? ", " + vector_type(Scalar::boolean) + " m" : "");
   const bool is_narrow = ir::size_of(type) < 4;
+  if (!masked && ir::size_of(type) == 8)
+    return helper(
+        name, vector,
+        fmt::format(
+            "{0} {1} r; memcpy(&r.low, p, {2}); memcpy(&r.high, p + {3}, {2}); return r; }}", head,
+            vector, 4 * lanes_, lanes_ / 2));
   if (!masked && !is_narrow)
     return helper(name, vector,
                   fmt::format("{} {} r; memcpy(&r, p, sizeof r); return r; }}", head, vector));
@@ -290,6 +297,10 @@ std::string SimdPrinter::store(Scalar type, bool masked) {
   const std::string head = fmt::format("({}* p, {} a{}) {{", type_name(type), vector_type(type),
                                        masked ? ", " + vector_type(Scalar::boolean) + " m" : "");
   const bool is_narrow = ir::size_of(type) < 4;
+  if (!masked && ir::size_of(type) == 8)
+    return helper(name, "void",
+                  fmt::format("{0} memcpy(p, &a.low, {1}); memcpy(p + {2}, &a.high, {1}); }}", head,
+                              4 * lanes_, lanes_ / 2));
   if (!masked && !is_narrow) return helper(name, "void", head + " memcpy(p, &a, sizeof a); }");
   if (!masked && !instructions_.narrowing_store.empty()) {
     const std::string instruction = fmt::format(fmt::runtime(instructions_.narrowing_store),

@@ -91,9 +91,10 @@ class PassSequence {
                            0,
                            {Table::Kind::between_passes, next_.done * length, length}}};
         }
-        next_.inside.push_back({Step::Kind::transform, length});
+        next_.inside.push_back({Step::Kind::transform, length, 1});
         const bool ends_transform = next_.done * length == next_.whole;
-        if (is_last && ends_transform) return finish({step + 1, steps.end()});
+        if (ends_transform && (is_last || can_mirror(steps.end() - step - 1)))
+          return finish({step + 1, steps.end()});
         run_into_scratch(ends_transform);
         next_.done *= length;
       }
@@ -103,6 +104,12 @@ class PassSequence {
   }
 
  private:
+  /// Whether the next pass can do the steps that are left, by holding lines in pairs.
+  bool can_mirror(std::ptrdiff_t left) const {
+    return left == 1 && whole_.inside.back().kind == Step::Kind::split_pairs && call_.is_on_gpu() &&
+           call_.options.math != Math::reproducible && next_.done % 2 == 0 && !next_.in.is_across;
+  }
+
   void finish(Steps after) {
     next_.after = std::move(after);
     run_pass(call_, next_);
@@ -141,9 +148,8 @@ class PassSequence {
   Pass next_;
 };
 
-void transform_axis(const ArrayCall& call, HostArray in, const AxisWork& work,
+void transform_axis(const ArrayCall& call, const HostArray& in, const AxisWork& work,
                     const HostArray& epilogue, const HostArray& out, Scalar type) {
-  if (may_clobber(out, {in, true})) in = call.evaluated(in);
   const Batch batch(work.axis, in, out, {work.middle, epilogue}, call.options);
   const bool is_out_across = batch.is_across(out);
   const bool reads_pairs = work.first.is_in_pairs() && !work.first.is_inverse;
@@ -173,25 +179,55 @@ void transform_axis(const ArrayCall& call, HostArray in, const AxisWork& work,
   lengths.size() == 1 ? run_pass(call, std::move(pass)) : PassSequence(call, pass).run(lengths);
 }
 
+/// Whether one pass should do the work of two neighbouring axes.
+bool make_a_plane(const ArrayCall& call, const HostArray& in, const HostArray& out,
+                  const AxisWork& a, const AxisWork& b, Scalar type) {
+  const auto is_plain = [&](const AxisWork& each) {
+    const int64_t length = each.first.length;
+    return !each.first.is_real && !each.second && !each.kept && length > 1 && is_smooth(length) &&
+           length == in->span.extents[each.axis];
+  };
+  const int axis = std::min(a.axis, b.axis);
+  if (std::abs(a.axis - b.axis) != 1 || !is_plain(a) || !is_plain(b)) return false;
+  const int last = in->span.rank - 1;
+  const bool is_contiguous =
+      axis + 1 == last && in->fastest_dimension == last && out->fastest_dimension == last;
+  const bool has_gaps = (in->largest_span > 0 && (in->partly_free_seams >> axis & 1) == 0);
+  return !has_gaps && fuses_plane({call.target(), call.options.math, type},
+                                  a.first.length * b.first.length, is_contiguous ? 1 : INT64_MAX);
+}
+
 }  // namespace
 
 void transform_axes(const ArrayCall& call, HostArray in, const std::vector<AxisWork>& axes,
                     const HostArray& epilogue, const HostArray& out, Scalar type) {
+  const SourceLocation here = call.options;
   const Layout& complex = complex_layout(type);
-  bool is_own = false;
-  for (const AxisWork& work : std::span(axes).first(axes.size() - 1)) {
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const AxisWork& work = axes[i];
+    const bool is_plane =
+        i + 1 < axes.size() && make_a_plane(call, in, out, work, axes[i + 1], type);
+    const bool is_last = i + (is_plane ? 2 : 1) == axes.size();
     Extents shape = extents_of(in);
     shape.sizes[work.axis] = work.kept.value_or(work.last().output_length());
     const bool fits_output = out->span.extents == shape.sizes && holds_complex(out, type);
-    const HostArray to = fits_output ? out
-                         : is_own && in->span.extents == shape.sizes
-                             ? in
-                             : call.allocate(complex, shape);
-    transform_axis(call, in, work, accumulator_array(complex, shape, call.options), to, type);
+    const HostArray to = is_last || fits_output                     ? out
+                         : i > 0 && in->span.extents == shape.sizes ? in
+                                                                    : call.allocate(complex, shape);
+    if (may_clobber(to, {in, true})) in = call.evaluated(in);
+    const HostArray steps = is_last ? epilogue : accumulator_array(complex, shape, here);
+    if (is_plane) {
+      const int axis = std::min(work.axis, axes[++i].axis);
+      const int64_t rows = shape[axis];
+      const auto joined = [&](const HostArray& a) { return merged(a, 1U << axis, here); };
+      transform_axis(call, joined(in),
+                     {axis, {rows * shape[axis + 1], work.first.is_inverse, false, rows}},
+                     joined(steps), joined(to), type);
+    } else {
+      transform_axis(call, in, work, steps, to, type);
+    }
     in = to;
-    is_own = true;
   }
-  transform_axis(call, in, axes.back(), epilogue, out, type);
 }
 
 }  // namespace knap::library::fft

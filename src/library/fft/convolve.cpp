@@ -178,8 +178,10 @@ struct ConvolutionNode final : ComputedNode<ConvolutionNode> {
     const int64_t block = is_circular || windows.size() > 1 || span.rank == detail::max_rank
                               ? 0
                               : convolution_block(windows[0].length, along(job.filter));
-    block > 0 ? convolve_in_blocks(call, job, block, inputs[2], out)
-              : convolve_whole(call, job, inputs[2], out);
+    with_kernels_compiled_together([&] {
+      block > 0 ? convolve_in_blocks(call, job, block, inputs[2], out)
+                : convolve_whole(call, job, inputs[2], out);
+    });
   }
 
   std::vector<Window> windows;

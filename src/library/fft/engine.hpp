@@ -97,7 +97,7 @@ inline std::vector<Complex> run_butterfly(const Stage& stage,
   std::vector<Complex> x;
   for (int r = 0; r < stage.radix; ++r) {
     const Complex z = input(r);
-    x.push_back(r == 0 || stage.done == 1 ? z : z * twiddle(r));
+    x.push_back(r == 0 || !stage.has_twiddles() ? z : z * twiddle(r));
   }
   return butterfly(x);
 }

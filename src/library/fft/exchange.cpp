@@ -46,7 +46,7 @@ ExchangeLayout best_layout(const Exchange& e) {
       if (cycles < least) std::tie(best, least) = std::tie(each, cycles);
     }
   };
-  for (int padding = 0; padding < (e.radix > 1 ? e.banks : 1); ++padding) {
+  for (int padding = 0; padding < (e.done < e.length ? e.banks : 1); ++padding) {
     consider(e.done, e.done * e.radix + padding);
     if (e.radix > 1) consider(blocks * e.done + padding, e.done);
   }

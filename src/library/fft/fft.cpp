@@ -23,7 +23,8 @@ struct FourierNode final : ComputedNode<FourierNode> {
       return copy_elements(call, stored(call), given);
     std::vector<AxisWork> work = axes;
     if (work[0].second) work[0].middle = inputs[1];
-    transform_axes(call, inputs[0], work, inputs.back(), out, type);
+    with_kernels_compiled_together(
+        [&] { transform_axes(call, inputs[0], work, inputs.back(), out, type); });
   }
 
   std::vector<AxisWork> axes;

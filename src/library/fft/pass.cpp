@@ -7,7 +7,9 @@
 namespace knap::library::fft {
 namespace {
 
-enum class Part : uint8_t { only, first, later, elements };
+/// Which of a transform's passes this is. A mirrored one is the last, and holds each line beside
+/// the one that has the opposite frequencies.
+enum class Part : uint8_t { only, first, later, mirrored, elements };
 
 /// All that decides a pass's code, besides its arrays and steps.
 struct Form {
@@ -125,7 +127,9 @@ class PassTracer {
     const std::unique_ptr<Engine> engine = make_engine(inside);
     const int64_t length = f_.part == Part::only ? f_.in_length : inside.back().step.length;
     const Signal part{length, [&](const Place& p) { return whole.at(p.at(in_index(p))); }};
-    engine->drain(run_steps(*engine, inside, part, f_.type), [&](const Place& p, const Complex& z) {
+    const Signal results = run_steps(*engine, inside, part, f_.type);
+    if (f_.part == Part::mirrored) return write_split(*engine, engine->readable(results), after[0]);
+    engine->drain(results, [&](const Place& p, const Complex& z) {
       Signal result{0, [&](const Place&) { return z; }};
       for (const TracedStep& each : after) result = applied(each, result, f_.type);
       const Place there = p.at(out_index(p, length));
@@ -135,6 +139,21 @@ class PassTracer {
   }
 
  private:
+  void write_split(Engine& engine, const Signal& lines, const TracedStep& split) const {
+    engine.drain(lines, [&](const Place& p, const Complex& own) {
+      const Index& low = p.line.low;
+      const Index other = select((low == 0) | (2 * low == sizes_.done), p.in_group, p.in_group ^ 1);
+      const Index j =
+          select(low == 0, select(p.j == 0, 0, lines.length - p.j), lines.length - 1 - p.j);
+      const Complex opposite = lines.at({p.line, j, other});
+      const auto write_at = [&](const Index& k) {
+        write(p.at(k), split_pair(split, own, opposite, k));
+      };
+      write_at(out_index(p, lines.length));
+      if_((low == 0) & (p.j == 0), [&] { write_at(split.step.length - 1); });
+    });
+  }
+
   /// The quotient and the remainder.
   std::pair<Index, Index> divided(const Index& n, const Divisor& by) const {
     const Index quotient = f_.is_huge ? n / by.value : by.divide_small(n);
@@ -145,6 +164,10 @@ class PassTracer {
     if (f_.part == Part::only) return {run, within, 0, 0};
     const auto [above, second] = divided(run, sizes_.second);
     const auto [outer, third] = divided(above, sizes_.third);
+    if (f_.part == Part::mirrored) {
+      const Index opposite = select(within == 1, sizes_.done / 2, sizes_.done - within / 2);
+      return {outer, third, 0, select((within & 1) == 0, within / 2, opposite) & INT32_MAX};
+    }
     return f_.is_inner_fastest ? Line{outer, within, third, second & INT32_MAX}
                                : Line{outer, third, second, within};
   }
@@ -152,7 +175,8 @@ class PassTracer {
   std::unique_ptr<Engine> make_engine(const std::vector<TracedStep>& steps) const {
     const bool is_whole = f_.part == Part::only;
     const bool reads_across = is_whole ? f_.is_in_across : true;
-    const bool writes_across = f_.part == Part::later || (f_.is_out_across && f_.is_inner_fastest);
+    const bool writes_across =
+        (!is_whole && f_.part != Part::first) || (f_.is_out_across && f_.is_inner_fastest);
     if (execution_of(target()) == Execution::gpu) {
       return register_engine({f_.type, f_.lines, f_.items_per_line, reads_across, writes_across,
                               false, group_id() * f_.lines, sizes_.count,
@@ -285,10 +309,11 @@ int64_t neighbours_of(const Lines& in, const Lines& out) {
 }
 
 void run_pass(const ArrayCall& call, Pass p) {
-  const Part part = p.inside.empty() ? Part::elements
-                    : p.whole == 0   ? Part::only
-                    : p.done == 1    ? Part::first
-                                     : Part::later;
+  const Part part = p.inside.empty()                                   ? Part::elements
+                    : p.whole == 0                                     ? Part::only
+                    : p.done == 1                                      ? Part::first
+                    : !p.after.empty() && p.after[0].reads_elsewhere() ? Part::mirrored
+                                                                       : Part::later;
   const int64_t results = !p.after.empty()         ? p.after.back().length
                           : part == Part::elements ? p.before.back().length
                           : part == Part::only     ? p.inside.back().length
@@ -322,7 +347,8 @@ void run_pass(const ArrayCall& call, Pass p) {
   detail::Shape shape =
       Items{outer, p.out.is_across ? results : inner, p.out.is_across ? inner : results};
   if (part != Part::elements) {
-    const int64_t length = std::ranges::find(p.inside, Step::Kind::transform, &Step::kind)->length;
+    const Step& transform = *std::ranges::find(p.inside, Step::Kind::transform, &Step::kind);
+    const int64_t length = transform.length;
     int64_t neighbours = neighbours_of(p.in, p.out);
     if (part != Part::only) {
       sizes.stride = p.whole / length;
@@ -334,8 +360,9 @@ void run_pass(const ArrayCall& call, Pass p) {
       sizes.count *= sizes.stride;
       neighbours = INT64_MAX;
     }
-    const FftSchedule schedule = fft_schedule({call.target(), call.options.math, p.type},
-                                              static_cast<int>(length), neighbours);
+    const FftSchedule schedule =
+        fft_schedule({call.target(), call.options.math, p.type}, static_cast<int>(length),
+                     static_cast<int>(transform.operand), neighbours);
     set_stages(p.inside, schedule, !call.is_on_gpu(), call.options.math);
     form.lines = schedule.lines;
     form.items_per_line = schedule.items_per_line;

@@ -40,6 +40,7 @@ struct Pass {
   /// If these are one of several passes, they have `length` points. Without any, each work-item
   /// computes one element.
   Steps inside = {};
+  /// These read only their own place, except that on a GPU the first may be `split_pairs`.
   Steps after = {};
   /// For one of several passes: the whole length, and the product of the earlier passes' lengths.
   int64_t whole = 0;

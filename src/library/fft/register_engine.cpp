@@ -22,25 +22,31 @@ class RegisterEngine final : public Engine {
       });
     });
     for (const Stage& stage : stages) {
+      // The results of a large butterfly fit the registers only if they can be stored at once.
+      if (stage.radix > 16 && stage.radix % 2 == 1) finish_reading();
       std::vector<Complex> results;
       each_butterfly(*seat, length, stage, [&](const Index& j, const Var<bool>& /*exists*/) {
         const Index k = j % stage.done;
-        std::ranges::copy(run_butterfly(
-                              stage, [&](int r) { return (*held)[results.size() + r]; },
-                              [&](int r) { return twiddles(stage.twiddle<Index>(0, k, 0, r)); }),
-                          std::back_inserter(results));
+        std::ranges::copy(
+            run_butterfly(
+                stage, [&](int r) { return (*held)[results.size() + r]; },
+                [&](int r) { return twiddles(stage.twiddle<Index>(0, k / stage.rows, 0, r)); }),
+            std::back_inserter(results));
       });
       *held = &stage == &stages.back() ? results
                                        : exchanged(results, length, stage, (&stage)[1], *seat);
       seat = &writer_;
     }
     last_ = stages.back();
-    return {length, [held](const Place& p) { return (*held)[p.held]; }, Signal::From::transform};
+    const Signal result{length, [held](const Place& p) { return (*held)[p.held]; },
+                        Signal::From::transform};
+    return last_.rows == 1 ? result : spilled(result, writer_, last_.rows);
   }
 
   Signal readable(const Signal& in) override {
-    const bool is_readable = in.from == Signal::From::arguments || in.from == Signal::From::shared;
-    return is_readable ? in : spilled(in, writer_);
+    if (in.from == Signal::From::arguments && std::getenv("XJ")) return in;
+    if (in.from == Signal::From::shared) return in;
+    return spilled(in, in.from == Signal::From::arguments ? reader_ : writer_);
   }
 
   void drain(const Signal& given, const Sink& sink) override {
@@ -80,7 +86,7 @@ class RegisterEngine final : public Engine {
 
   bool has_short_runs(int64_t butterflies) const {
     return s_.lines > 1 &&
-           std::min<int64_t>(butterflies, s_.items_per_line) < shortest_coalesced_run(s_.type);
+           !is_coalesced(s_.type, std::min<int64_t>(butterflies, s_.items_per_line));
   }
 
   /// A signal that the first stage can read well.
@@ -154,31 +160,37 @@ class RegisterEngine final : public Engine {
     });
   }
 
-  ExchangeLayout layout_of(int length, int done, int radix, const Seat& writer) const {
-    const auto first_access = [this](bool is_across, int block, int run) {
-      return [=, this](int item) {
-        const auto [line, j] = line_and_rank(is_across, item);
-        return std::pair(line, j / run * block + j % run);
-      };
-    };
+  /// `written` gives the element that a work-item stores first, from its rank within the line.
+  ExchangeLayout layout_of(int length, int done, int radix, const Seat& writer,
+                           const std::function<int(int)>& written) const {
     const int size = ir::size_of(s_.type);
     const int64_t room = (target().max_shared_bytes - 64) / (2 * size * s_.lines);
     return best_layout({length, done, radix, s_.lines * s_.items_per_line, 128 / size,
                         static_cast<int>(std::min<int64_t>(length + length / 8 + 16, room)),
-                        first_access(writer.is_across, done * radix, done),
-                        first_access(writer_.is_across, 1, 1)});
+                        [&](int item) {
+                          const auto [line, rank] = line_and_rank(writer.is_across, item);
+                          return std::pair(line, written(rank));
+                        },
+                        [&](int item) { return line_and_rank(writer_.is_across, item); }});
   }
 
-  /// A barrier lets the new array take the memory of the last.
+  /// After this barrier, a new array can take the memory of the last.
+  void finish_reading() {
+    if (std::exchange(is_reading_shared_, false)) barrier();
+  }
+
   Planes new_planes(const ExchangeLayout& layout) {
-    if (std::exchange(has_used_shared_, true)) barrier();
+    finish_reading();
+    is_reading_shared_ = true;
     return {s_.type, int64_t{layout.pitch} * s_.lines};
   }
 
   /// Turns the results of a stage into the inputs of the next.
   std::vector<Complex> exchanged(const std::vector<Complex>& results, int length,
                                  const Stage& stage, const Stage& next, const Seat& seat) {
-    const ExchangeLayout layout = layout_of(length, stage.done, stage.radix, seat);
+    const ExchangeLayout layout = layout_of(length, stage.done, stage.radix, seat, [&](int j) {
+      return j / stage.done * stage.done * stage.radix + j % stage.done;
+    });
     const Planes planes = new_planes(layout);
     auto result = results.begin();
     each_butterfly(seat, length, stage, [&](const Index& j, const Var<bool>& exists) {
@@ -200,29 +212,36 @@ class RegisterEngine final : public Engine {
     return inputs;
   }
 
-  /// Stores the signal in shared memory, in order. All of it is computed first, so that its loads
-  /// are in flight together, and so that it may read the memory that it replaces.
-  Signal spilled(const Signal& in, const Seat& seat) {
-    const auto length = static_cast<int>(in.length);
+  /// Stores the signal in shared memory, in order. The transform of a plane of `rows` comes column
+  /// by column. All of the signal is computed first, so that its loads are in flight together, and
+  /// so that it may read the memory that it replaces.
+  Signal spilled(const Signal& in, const Seat& seat, int rows = 1) {
+    const auto length = static_cast<int>(in.length), columns = length / rows;
+    const int most = in.from == Signal::From::transform ? last_.done * last_.radix : length;
     std::vector<Complex> values;
-    const int64_t most = std::max<int64_t>(
-        in.length, in.from == Signal::From::transform ? last_.done * last_.radix : 0);
-    for (int64_t i = 0; i < divide_up(most, int64_t{s_.items_per_line}) + last_.radix; ++i)
+    for (int i = 0; i < divide_up(most, s_.items_per_line) + last_.radix; ++i)
       values.push_back(Complex::zero(s_.type));
     auto value = values.begin();
     each_place(
         in, seat,
         [&](const Place& p) { detail::assign_each((value++)->scalars(), in.at(p).scalars()); },
         true);
-    const ExchangeLayout layout = layout_of(length, length, 1, seat);
+    const ExchangeLayout layout =
+        layout_of(length, columns, 1, seat, [&](int j) { return j % rows * columns + j / rows; });
     const Planes planes = new_planes(layout);
     value = values.begin();
     each_place(
-        in, seat, [&](const Place& p) { planes.store(p.in_group * layout.pitch + p.j, *value++); },
+        in, seat,
+        [&](const Place& p) {
+          planes.store(p.in_group * layout.pitch + p.j % rows * layout.q_stride + p.j / rows,
+                       *value++);
+        },
         true);
     barrier();
-    return {length, [=](const Place& p) { return planes.load(p.in_group * layout.pitch + p.j); },
-            Signal::From::shared};
+    return {
+        length,
+        [=](const Place& p) { return planes.load(p.in_group * layout.pitch + layout.offset(p.j)); },
+        Signal::From::shared};
   }
 
   const EngineSetting s_;
@@ -230,7 +249,7 @@ class RegisterEngine final : public Engine {
   const Seat reader_, writer_;
   /// The stage whose results the registers hold.
   Stage last_{};
-  bool has_used_shared_ = s_.follows_other_code;
+  bool is_reading_shared_ = s_.follows_other_code;
 };
 
 }  // namespace

@@ -6,18 +6,26 @@ namespace {
 using Kind = Step::Kind;
 
 /// Without scaling. Bluestein's method makes a transform of any length a convolution with a chirp.
-void add_forward(Steps& steps, int64_t n) {
-  if (is_smooth(n)) return steps.push_back({Kind::transform, n});
+void add_forward(Steps& steps, int64_t n, int64_t rows) {
+  if (is_smooth(n)) return steps.push_back({Kind::transform, n, rows});
   const int64_t padded = fast_length(2 * n - 1);
   const Table chirp{Table::Kind::chirp, n};
   steps.insert(steps.end(),
                {{Kind::multiply, padded, n, chirp},
-                {Kind::transform, padded},
+                {Kind::transform, padded, 1},
                 {Kind::multiply, padded, padded, {Table::Kind::chirp_spectrum, n, padded}},
                 {Kind::swap, padded},
-                {Kind::transform, padded},
+                {Kind::transform, padded, 1},
                 {Kind::swap, padded},
                 {Kind::multiply, n, n, chirp}});
+}
+
+/// The `operand` of a twiddle step.
+int64_t shared_twiddles(const FftSchedule& schedule, bool has_lanes, Math math) {
+  if (has_lanes || math == Math::reproducible || std::getenv("XZ")) return 1;
+  int64_t step = 4;
+  for (const int radix : std::span(schedule.radices).subspan(1)) step *= radix;
+  return step;
 }
 
 /// Root `k` of a table in two levels, which begins at `first`.
@@ -31,6 +39,16 @@ Complex root_in_two_levels(const Lookup& table, int64_t first, const Var<int>& s
 Complex root_of(const TracedStep& s, const Index& k) {
   const int shift = s.step.table.shift();
   return shift == 0 ? s.table(k) : root_in_two_levels(s.table, 0, shift, k);
+}
+
+/// The twiddle factor between passes for element `r` of line `k`, times `z` if there is one.
+Complex twiddled(const TracedStep& s, const std::optional<Complex>& z, const Index& k,
+                 const Index& r) {
+  const Complex fine = s.table(r * fine_twiddles + k % fine_twiddles);
+  const Index coarse = cast<uint32_t>(k / fine_twiddles) * cast<uint32_t>(r);
+  const Complex part = z ? *z * fine : fine;
+  return part * root_in_two_levels(s.table, s.step.length * fine_twiddles,
+                                   cast<int>(s.shift.value()) & 15, coarse & INT32_MAX);
 }
 
 bool runs_in_lanes() { return execution_of(target()) == Execution::simd; }
@@ -72,16 +90,15 @@ Complex element_of(const TracedStep& s, const Signal& in, const Place& p, Scalar
     }
     case Kind::twiddle: {
       const Complex z = read(k);
-      const Complex fine = z * s.table(k * fine_twiddles + p.line.low % fine_twiddles);
-      const Index coarse = cast<uint32_t>(p.line.low / fine_twiddles) * cast<uint32_t>(k);
-      return fine * root_in_two_levels(s.table, step.length * fine_twiddles,
-                                       cast<int>(s.shift.value()) & 15, coarse & INT32_MAX);
+      if (step.operand == 1) return twiddled(s, z, p.line.low, k);
+      // A work-item's elements share these factors, so it looks few of them up.
+      const Index above = k / step.operand * step.operand;
+      const Complex first = z * twiddled(s, std::nullopt, p.line.low, k - above);
+      return chosen(above == 0, first, first * twiddled(s, std::nullopt, p.line.low, above));
     }
     case Kind::split_pairs: {
       const Complex a = read_either(k < in.length, k, 0, type, read);
-      const Complex b = conjugate(read_either(k > 0, in.length - k, 0, type, read));
-      const Complex odd = (a - b) * root_of(s, k);
-      return minus_i_times(a + b, odd) * 0.5;
+      return split_pair(s, a, read_either(k > 0, in.length - k, 0, type, read), k);
     }
     case Kind::join_pairs: {
       const Complex a = real_if(k == 0, read(k));
@@ -100,11 +117,18 @@ Complex element_of(const TracedStep& s, const Signal& in, const Place& p, Scalar
 
 }  // namespace
 
+Complex split_pair(const TracedStep& step, const Complex& own, const Complex& opposite,
+                   const Index& k) {
+  const Complex other = conjugate(opposite);
+  const Complex odd = (own - other) * root_of(step, k);
+  return minus_i_times(own + other, odd) * 0.5;
+}
+
 void add_steps(Steps& steps, const Transform& t) {
   const int64_t n = t.complex_length();
   const Table roots{Table::Kind::roots, t.length, n + 1};
   if (!t.is_inverse) {
-    add_forward(steps, n);
+    add_forward(steps, n, t.rows);
     if (t.is_in_pairs()) steps.push_back({Kind::split_pairs, n + 1, 0, roots});
     if (t.is_real && !t.is_in_pairs()) steps.push_back({Kind::crop, t.spectrum_length()});
     return;
@@ -112,7 +136,7 @@ void add_steps(Steps& steps, const Transform& t) {
   if (t.is_in_pairs()) steps.push_back({Kind::join_pairs, n, 0, roots});
   if (t.is_real && !t.is_in_pairs()) steps.push_back({Kind::mirror, n});
   steps.push_back({Kind::swap, n});
-  add_forward(steps, n);
+  add_forward(steps, n, t.rows);
   steps.insert(steps.end(), {{Kind::swap, n}, {Kind::scale, n, t.length}});
 }
 
@@ -121,9 +145,11 @@ void add_steps(Steps& steps, const Transform& t) {
 void set_stages(Steps& steps, const FftSchedule& given, bool has_lanes, Math math) {
   FftSchedule schedule = given;
   for (Step& step : steps) {
+    if (step.kind == Kind::twiddle) step.operand = shared_twiddles(schedule, has_lanes, math);
     if (step.kind != Kind::transform) continue;
-    step.table = {schedule.radices.size() > 1 ? Table::Kind::stages : Table::Kind::none};
-    step.table.stages = stages_of(schedule, has_lanes);
+    std::vector<Stage> stages = stages_of(schedule, has_lanes);
+    const bool has_twiddles = std::ranges::any_of(stages, &Stage::has_twiddles);
+    step.table = {has_twiddles ? Table::Kind::stages : Table::Kind::none, 0, 0, std::move(stages)};
     if (!has_lanes && math != Math::reproducible) std::ranges::reverse(schedule.radices);
   }
 }

@@ -10,6 +10,8 @@ struct Transform {
   int64_t length;
   bool is_inverse = false;
   bool is_real = false;
+  /// If this is not 1, the points are a plane of so many rows, and both dimensions are transformed.
+  int64_t rows = 1;
 
   int64_t spectrum_length() const { return is_real ? length / 2 + 1 : length; }
   int64_t input_length() const { return is_inverse ? spectrum_length() : length; }
@@ -22,6 +24,7 @@ struct Transform {
 
 struct Step {
   enum class Kind : uint8_t {
+    /// `operand` is `Transform::rows`.
     transform,
     /// Exchanges the real and imaginary parts. On both sides of a transform, that inverts it.
     swap,
@@ -30,7 +33,8 @@ struct Step {
     /// Multiplies by the table, and gives zeros past its `operand` elements.
     multiply,
     crop,
-    /// The twiddle factors before a pass.
+    /// The twiddle factors before a pass. Each is a product of two, for a multiple of `operand` and
+    /// for the rest, unless `operand` is 1.
     twiddle,
     /// From the transform of pairs to half of the real numbers' spectrum, and back.
     split_pairs,
@@ -73,6 +77,10 @@ struct TracedStep {
 /// Any step but a transform.
 Signal applied(const TracedStep& step, const Signal& in, Scalar type);
 Signal run_steps(Engine& engine, std::span<const TracedStep> steps, Signal signal, Scalar type);
+
+/// Element `k` of a `split_pairs` step, from elements `k` and `-k` of the transform of the pairs.
+Complex split_pair(const TracedStep& step, const Complex& own, const Complex& opposite,
+                   const Index& k);
 
 /// `read(j)` if `j` is inside its array, and otherwise zero. The array is not empty.
 Complex read_where(const Var<bool>& is_inside, const Index& j, Scalar type, const Lookup& read);

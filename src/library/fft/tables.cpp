@@ -5,6 +5,7 @@
 
 #include "library/fft/axis_work.hpp"
 #include "library/graph/epilogue.hpp"
+#include "library/graph/kernel_plan.hpp"
 #include "library/graph/whole_accesses.hpp"
 #include "runtime/memory/memory.hpp"
 
@@ -14,14 +15,16 @@ namespace {
 void add_twiddles(std::vector<HostComplex>& table, const std::vector<Stage>& stages) {
   const int length = stages.back().done * stages.back().radix;
   const Roots roots(length);
-  for (const Stage& s : std::span(stages).subspan(1)) {
+  for (const Stage& s : stages) {
+    if (!s.has_twiddles()) continue;
+    const int done = s.done / s.rows;
     for (int block = 0; block * s.width < s.side_by_side; ++block) {
       // The last block overlaps the one before it.
       const int first = std::min(block * s.width, s.side_by_side - s.width);
-      for (int k = first; k < s.done; k += s.side_by_side) {
+      for (int k = first; k < done; k += s.side_by_side) {
         for (int64_t r = 1; r < s.radix; ++r) {
           for (int lane = 0; lane < s.width; ++lane)
-            table.push_back(roots[(k + lane) * r * (length / s.done / s.radix)]);
+            table.push_back(roots[(k + lane) * r * (length / done / s.radix)]);
         }
       }
     }
@@ -75,12 +78,16 @@ HostArray uploaded(const ArrayCall& call, const std::vector<HostComplex>& values
 HostArray long_chirp_spectrum(const ArrayCall& outer, const Table& table, Scalar type) {
   // The owner of the call's stream may be capturing it, and would then run nothing yet.
   const ArrayCall call = outer.on_main_stream();
-  std::vector<HostComplex> wrapped(static_cast<size_t>(table.count));
-  each_of_chirp(table.length, [&](int64_t j, HostComplex w) {
-    wrapped[j] = wrapped[j == 0 ? 0 : table.count - j] =
-        std::conj(w) / static_cast<double>(table.count);
-  });
-  const HostArray in = uploaded(call, wrapped, type, false);
+  const auto wrapped_chirp = [&] {
+    std::vector<HostComplex> wrapped(static_cast<size_t>(table.count));
+    each_of_chirp(table.length, [&](int64_t j, HostComplex w) {
+      wrapped[j] = wrapped[j == 0 ? 0 : table.count - j] =
+          std::conj(w) / static_cast<double>(table.count);
+    });
+    return uploaded(call, wrapped, type, false);
+  };
+  const HostArray in =
+      is_rehearsing() ? call.allocate(complex_layout(type), table.count) : wrapped_chirp();
   HostArray out;
   detail::unrecorded([&] {
     out = call.allocate(*in->layout, table.count);
@@ -140,11 +147,12 @@ std::vector<Stage> stages_of(const FftSchedule& schedule, bool has_lanes) {
   int done = 1, twiddles = 0, at_turn = 1;
   for (const int radix : schedule.radices) {
     if (std::ssize(stages) == schedule.stages_before_turn) at_turn = done;
-    const int side_by_side = has_lanes ? at_turn : done;
+    const int rows = done >= schedule.rows ? schedule.rows : 1;
+    const int side_by_side = has_lanes ? at_turn : done / rows;
     const int width = has_lanes && at_turn > 1 ? schedule.items_per_line : side_by_side;
-    stages.push_back({radix, done, side_by_side, width, twiddles});
-    if (done > 1)
-      twiddles += divide_up(side_by_side, width) * width * (done / side_by_side) * (radix - 1);
+    if (stages.emplace_back(Stage{radix, done, rows, side_by_side, width, twiddles}).has_twiddles())
+      twiddles +=
+          divide_up(side_by_side, width) * width * (done / rows / side_by_side) * (radix - 1);
     done *= radix;
   }
   return stages;
@@ -193,7 +201,7 @@ HostArray on_device(const ArrayCall& call, const Table& table, Scalar type) {
   HostArray made = with_whole_accesses(
       call, is_computed ? long_chirp_spectrum(call, table, type)
                         : uploaded(call, table.values(), type, !call.is_on_gpu()));
-  cache.add(key, made);
+  if (!is_computed || !is_rehearsing()) cache.add(key, made);
   return made;
 }
 

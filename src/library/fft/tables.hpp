@@ -14,12 +14,16 @@ struct Stage {
   /// read together. `rest` is `k / side_by_side`.
   template <class Integer>
   Integer twiddle(const Integer& block, const Integer& lane, const Integer& rest, int r) const {
-    return (block * (done / side_by_side) + rest) * ((radix - 1) * width) + lane +
+    return (block * (done / rows / side_by_side) + rest) * ((radix - 1) * width) + lane +
            (first_twiddle + (r - 1) * width);
   }
 
+  bool has_twiddles() const { return done > rows; }
+
   int radix;
   int done;
+  /// In the second dimension of a plane: the length of the first. `k / rows` then stands for `k`.
+  int rows;
   int side_by_side;
   int width;
   int first_twiddle;

@@ -31,6 +31,16 @@ class VectorEngine : public Engine {
     return [=, this](const Index& i, const Complex& z) { planes.store(in_vector(first + i), z); };
   }
 
+  /// Calls `use` with the number of each vector of `count` elements, and with its first element.
+  /// The last vector overlaps the one before it, so no lane is ever masked.
+  void each_vector(int64_t count,
+                   const std::function<void(const Index&, const Index&)>& use) const {
+    repeat(divide_up(count, int64_t{lanes_}), [&](const Index& block) {
+      use(block, min(block * lanes_, count - lanes_));
+      subgroup::barrier();
+    });
+  }
+
   /// Runs some stages in each lane. They take turns to write `between`.
   void run_stages(
       std::span<const Stage> stages, const Load& source, const Store& sink,
@@ -111,17 +121,15 @@ class LinePerLane final : public VectorEngine {
     repeat(vectors_, [&](const Index& vector) {
       const Line own = line_or_last(in_vector(vector));
 
-      each_square(in.length, [&](const Index& square, const Index& first) {
+      each_vector(in.length, [&](const Index& square, const Index& first) {
         turn([&](const Index& r) { return in.at({own, first + r, vector}); }, spare_,
              square * lanes_);
       });
-      subgroup::barrier();
       each_line(vector, [&](const Index& c, const Line& line) {
-        each_square(in.length, [&](const Index& square, const Index& first) {
+        each_vector(in.length, [&](const Index& square, const Index& first) {
           sink({line, first + lane_, vector}, spare_.load(in_vector(square * lanes_ + c)));
         });
       });
-      subgroup::barrier();
     });
   }
 
@@ -151,13 +159,6 @@ class LinePerLane final : public VectorEngine {
     });
   }
 
-  /// The last square overlaps the one before it.
-  void each_square(int64_t length,
-                   const std::function<void(const Index&, const Index&)>& use) const {
-    repeat(divide_up(length, int64_t{lanes_}),
-           [&](const Index& square) { use(square, min(square * lanes_, length - lanes_)); });
-  }
-
   void each_line(const Index& vector,
                  const std::function<void(const Index&, const Line&)>& use) const {
     const Index first = s_.first + vector * lanes_;
@@ -181,14 +182,12 @@ class LinePerLane final : public VectorEngine {
     repeat(vectors_, [&](const Index& vector) {
       repeat(lanes_, [&](const Index& c) {
         const Line line = line_or_last(vector * lanes_ + c);
-        each_square(in.length, [&](const Index& square, const Index& first) {
+        each_vector(in.length, [&](const Index& square, const Index& first) {
           spare_.store(in_vector(square * lanes_ + c), in.at({line, first + lane_, vector}));
         });
       });
-      subgroup::barrier();
-      each_square(in.length, [&](const Index& square, const Index& first) {
+      each_vector(in.length, [&](const Index& square, const Index& first) {
         turn(vectors_of(spare_, square * lanes_), lines_, vector * pitch_ + first);
-        subgroup::barrier();
       });
     });
     return signal_of(in.length, Signal::From::shared);
@@ -231,7 +230,6 @@ class SharedLine final : public VectorEngine {
       each_vector(rows, [&](const Index& block, const Index& row) {
         turn([&](const Index& r) { return load_column(row + r); }, turned, block * columns + first);
       });
-      subgroup::barrier();
     });
     each_vector(rows, [&](const Index& block, const Index& first) {
       run_stages(
@@ -266,13 +264,6 @@ class SharedLine final : public VectorEngine {
     for (const int64_t each : {size, size, side, side}) buffers_.push_back(planes_for(each));
   }
 
-  /// The last vector overlaps the one before it, so no lane is ever masked.
-  void each_vector(int64_t count,
-                   const std::function<void(const Index&, const Index&)>& use) const {
-    repeat(divide_up(count, int64_t{lanes_}),
-           [&](const Index& block) { use(block, min(block * lanes_, count - lanes_)); });
-  }
-
   Signal signal_of(int64_t length, Signal::From from) const {
     return {length, [line = buffers_[0]](const Place& p) { return line.load(p.j); }, from};
   }
@@ -281,7 +272,6 @@ class SharedLine final : public VectorEngine {
     if (in.from == Signal::From::shared) return in;
     std::swap(buffers_[0], buffers_[1]);
     drain(in, [&](const Place& p, const Complex& z) { buffers_[0].store(p.j, z); });
-    subgroup::barrier();
     return signal_of(in.length, Signal::From::shared);
   }
 

@@ -6,6 +6,8 @@
 #include <unordered_map>
 
 #include "library/graph/reader.hpp"
+#include "platform/threads.hpp"
+#include "runtime/memory/memory.hpp"
 
 namespace knap::library {
 namespace {
@@ -13,6 +15,23 @@ namespace {
 /// A cached kernel is traced once, by the call that made it, and must not keep that call's arrays
 /// alive. So the kernel reaches its body through this pointer.
 thread_local const std::function<void()>* body_to_trace = nullptr;
+
+/// The work of the outermost `with_kernels_compiled_together`, until it has been rehearsed.
+thread_local const std::function<void()>* work_to_rehearse = nullptr;
+thread_local std::vector<std::function<void()>>* rehearsed_jobs = nullptr;
+
+void rehearse() {
+  std::vector<std::function<void()>> jobs;
+  rehearsed_jobs = &jobs;
+  const std::unique_ptr<void, void (*)(void*)> until_the_end(
+      &jobs, [](void*) { rehearsed_jobs = nullptr; });
+  try {
+    (*std::exchange(work_to_rehearse, nullptr))();
+    if (jobs.size() > 1) platform::run_on_all_cores(jobs);
+  } catch (const Error&) {
+    return;  // the real launches throw it again, unless it was for the rehearsal's own memory
+  }
+}
 
 /// The most recently created kernels, by key. The oldest is evicted first.
 class KernelCache {
@@ -173,13 +192,16 @@ void KernelPlan::make_parameters() {
 
 void KernelPlan::run(const detail::Shape& shape, const std::function<void()>& body) {
   if (std::ranges::min(shape.count.sizes) == 0) return;
+  bool is_new = false;
   const auto kernel = KernelCache::get().find(key_, [&] {
+    is_new = true;
     for (const tracing::Lambda* each : lambdas_) KernelCache::get().warn_if_recompiled(*each);
     return detail::make_kernel(
         std::string(name_), [] { (*body_to_trace)(); },
         {.math = call_.options.math, .max_registers = max_registers_, .retrace = false}, 0,
         call_.options);
   });
+  if (is_new && work_to_rehearse != nullptr) rehearse();
   const std::function<void()> whole = [&] {
     make_parameters();
     body();
@@ -187,16 +209,29 @@ void KernelPlan::run(const detail::Shape& shape, const std::function<void()>& bo
   body_to_trace = &whole;
   detail::Shape located = shape;
   located.here = call_.options;
-  detail::launch_with(
-      {*call_.device, call_.options.stream}, *kernel, located, [&](detail::Arguments& all) {
-        for (const Argument& each : arguments_) {
-          if (each.span != nullptr) {
-            add_view(all, *each.layout, *each.span, each.is_writable);
-          } else {
-            detail::add_value(all, *each.layout, each.bytes != nullptr ? each.bytes : &each.word);
-          }
-        }
-      });
+  const auto add_arguments = [&](detail::Arguments& all) {
+    for (const Argument& each : arguments_) {
+      if (each.span != nullptr) {
+        add_view(all, *each.layout, *each.span, each.is_writable);
+      } else {
+        detail::add_value(all, *each.layout, each.bytes != nullptr ? each.bytes : &each.word);
+      }
+    }
+  };
+  const detail::StreamRef where{*call_.device, call_.options.stream};
+  if (is_rehearsing())
+    return rehearsed_jobs->push_back(detail::compile_job(where, kernel, located, add_arguments));
+  detail::launch_with(where, *kernel, located, add_arguments);
+}
+
+bool is_rehearsing() { return rehearsed_jobs != nullptr; }
+
+void with_kernels_compiled_together(const std::function<void()>& work) {
+  if (work_to_rehearse != nullptr || is_rehearsing()) return work();
+  work_to_rehearse = &work;
+  const std::unique_ptr<const void, void (*)(const void*)> until_the_end(
+      &work, [](const void*) { work_to_rehearse = nullptr; });
+  work();
 }
 
 Elements Array::read(const std::vector<Position>& positions) const {

@@ -206,6 +206,11 @@ void launch(const ArrayCall& call, const LaunchConfig& config, Body body, const 
            [&] { std::apply([&](const auto&... make) { body(make()...); }, makers); });
 }
 
+/// Calls `work`. At its first launch of a new kernel, `work` is rehearsed with no launches, and all
+/// the kernels that it needs are compiled side by side. So it must not wait for any result.
+void with_kernels_compiled_together(const std::function<void()>& work);
+bool is_rehearsing();
+
 /// A launch shape for items that each run a long loop of their own. On a CPU such loops are best
 /// left scalar, so each item gets its own group.
 inline detail::Shape scalar_launch(const ArrayCall& call, int64_t count) {

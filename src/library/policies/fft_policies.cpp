@@ -76,9 +76,9 @@ double stage_cost(int radix) {
   return cost;
 }
 
-/// The elements that a group of a GPU may hold. They fill half of an H100's registers.
+/// The elements that a group of a GPU may hold. They fill five eighths of an H100's registers.
 int64_t gpu_tile_elements(const FftContext& c) {
-  const int64_t bytes = std::min<int64_t>(c.target.max_shared_bytes * 7 / 8, 128 << 10);
+  const int64_t bytes = std::min<int64_t>(c.target.max_shared_bytes * 7 / 8, 160 << 10);
   return std::min<int64_t>(bytes / element_bytes(c), int64_t{32} * c.target.max_group_size);
 }
 
@@ -91,14 +91,21 @@ int64_t longest_pass(const FftContext& c, int64_t neighbours, bool is_only_pass)
     return std::max<int64_t>(
         gpu_tile_elements(c) / std::min<int64_t>(neighbours, run_bytes / element_bytes(c)), 32);
   }
-  // A group has up to three copies of its lines.
+  // A group has two copies of a line that its lanes share, and up to four of lines side by side.
+  // Longer ones would leave the second cache too often to gain from a single pass.
   const int64_t lanes = c.target.subgroup_size;
-  return (256 << 10) / element_bytes(c) / (neighbours < lanes ? 1 : lanes);
+  const int64_t bytes = neighbours < lanes ? 1 << 20 : (256 << 10) / lanes;
+  return std::min(bytes, c.target.max_shared_bytes / 4) / element_bytes(c);
 }
 
 /// The time for an element, relative to other schedules of the same length.
-double gpu_cost(const FftContext& c, const FftSchedule& s, int length) {
+double gpu_cost(const FftContext& c, const FftSchedule& s, int length, int64_t neighbours) {
   double cost = 0;
+  // Short runs take an exchange of their own.
+  for (const int radix : {s.radices.front(), s.radices.back()}) {
+    if (neighbours == 1 && !is_coalesced(c.type, std::min(length / radix, s.items_per_line)))
+      cost += stage_cost(1);
+  }
   int held = 0;
   for (const int radix : s.radices) {
     const int each = divide_up(length / radix, s.items_per_line) * radix;
@@ -129,16 +136,17 @@ int lines_in_gpu_group(const FftContext& c, int length, int items_per_line, int6
   return static_cast<int>(std::min(lines, room));
 }
 
-FftSchedule gpu_schedule(const FftContext& c, int length, int64_t neighbours) {
+FftSchedule gpu_schedule(const FftContext& c, int length, int rows, int64_t neighbours) {
   FftSchedule best;
   double least = INFINITY;
   const auto consider = [&](const Radices& radices) {
     for (const int radix : radices) {
       for (int rounds = 1; rounds * radix <= 256; ++rounds) {
         const int items = divide_up(length / radix, rounds);
-        const FftSchedule each{radices, lines_in_gpu_group(c, length, items, neighbours), items};
+        const FftSchedule each{radices, lines_in_gpu_group(c, length, items, neighbours), items, 0,
+                               rows};
         if (items * each.lines > c.target.max_group_size) continue;
-        const double cost = gpu_cost(c, each, length);
+        const double cost = gpu_cost(c, each, length, neighbours);
         if (cost < least) std::tie(best, least) = std::tie(each, cost);
         if (rounds * radix >= 32 || items == 1) break;
       }
@@ -148,8 +156,12 @@ FftSchedule gpu_schedule(const FftContext& c, int length, int64_t neighbours) {
   if (c.math == Math::reproducible) {
     consider(fewest_stages(length, largest_reproducible_radix));
   } else {
-    each_factorisation(length, c.type == detail::Scalar::f32 ? knob("XR", 32) : knob("XR", 16),
-                       so_far, consider);
+    const int largest = c.type == detail::Scalar::f32 ? knob("XR", 32) : knob("XR", 16);
+    each_factorisation(length / rows, largest, so_far, [&](const Radices& along_rows) {
+      Radices all = rows > 1 ? fewest_stages(rows, largest) : Radices{};
+      all.insert(all.end(), along_rows.begin(), along_rows.end());
+      consider(all);
+    });
   }
   return best;
 }
@@ -158,7 +170,7 @@ FftSchedule gpu_schedule(const FftContext& c, int length, int64_t neighbours) {
 Radices cpu_radices(const FftContext& c, int length) {
   if (c.math == Math::reproducible) return fewest_stages(length, largest_reproducible_radix);
   const bool has_few_registers = c.type == detail::Scalar::f64 && c.target.subgroup_size < 16;
-  return fewest_stages(length, knob("XR", has_few_registers ? 6 : 10));
+  return fewest_stages(length, has_few_registers ? 6 : 10);
 }
 
 /// If lanes share a line, they go along one of its two factors at a time, in whole vectors.
@@ -177,8 +189,8 @@ double cost_within_line(const FftSchedule& s, int length, int lanes) {
 FftSchedule cpu_schedule(const FftContext& c, int length, int64_t neighbours) {
   const int lanes = c.target.subgroup_size;
   const int vector_bytes = length * lanes * element_bytes(c);
-  const int tile_bytes = neighbours == 1 ? 8 << 10 : knob("XT", 256) << 10;
-  const int most_vectors = neighbours == 1 ? 64 : knob("XW", 512) / (lanes * element_bytes(c));
+  const int tile_bytes = neighbours == 1 ? 8 << 10 : 256 << 10;
+  const int most_vectors = neighbours == 1 ? 64 : 512 / (lanes * element_bytes(c));
   const auto vectors = static_cast<int>(std::bit_floor(
       static_cast<unsigned>(std::max(std::min(tile_bytes / vector_bytes, most_vectors), 1))));
   FftSchedule best{cpu_radices(c, length), lanes * vectors};
@@ -239,18 +251,25 @@ std::vector<int> fft_passes(const FftContext& context, int64_t length, int64_t n
   }
 }
 
+// Reproducible results take one axis at a time, as a CPU does.
+bool fuses_plane(const FftContext& context, int64_t points, int64_t neighbours) {
+  return is_on_gpu(context) && context.math != Math::reproducible &&
+         points <= longest_pass(context, neighbours, true) && !std::getenv("XP");
+}
+
 // A search takes up to a millisecond, so its result is kept.
-FftSchedule fft_schedule(const FftContext& context, int length, int64_t neighbours) {
-  using Key = std::tuple<const Target*, bool, detail::Scalar, int, int64_t, std::string>;
+FftSchedule fft_schedule(const FftContext& context, int length, int rows, int64_t neighbours) {
+  using Key = std::tuple<const Target*, bool, detail::Scalar, int, int, int64_t, std::string>;
   static auto* const mutex = new std::mutex;
   static auto* const known = new std::map<Key, FftSchedule>;
   neighbours = std::min<int64_t>(neighbours, 128);
   const std::lock_guard lock(*mutex);
   FftSchedule& schedule =
-      (*known)[{&context.target, context.math == Math::reproducible, context.type, length,
+      (*known)[{&context.target, context.math == Math::reproducible, context.type, length, rows,
                 neighbours, std::getenv("XK") ? std::getenv("XK") : ""}];
   if (schedule.radices.empty())
-    schedule = (is_on_gpu(context) ? gpu_schedule : cpu_schedule)(context, length, neighbours);
+    schedule = is_on_gpu(context) ? gpu_schedule(context, length, rows, neighbours)
+                                  : cpu_schedule(context, length, neighbours);
   return schedule;
 }
 
@@ -266,6 +285,10 @@ int64_t convolution_block(int64_t length, int64_t taps) {
   return 2 * taps <= block && length > std::max<int64_t>(2 * block, 8192) ? block : 0;
 }
 
-int shortest_coalesced_run(detail::Scalar type) { return knob("XQ", 64) / (2 * ir::size_of(type)); }
+// A run that is not whole sectors wastes the two at its ends.
+bool is_coalesced(detail::Scalar type, int64_t run) {
+  const int64_t bytes = run * 2 * ir::size_of(type);
+  return bytes >= (bytes % 32 == 0 ? knob("XQ", 64) : knob("XU", 128));
+}
 
 }  // namespace knap::library

@@ -37,9 +37,14 @@ struct FftSchedule {
   int items_per_line = 1;
   /// If all of a CPU's lanes share a line: the stages before it is transposed.
   int stages_before_turn = 0;
+  /// For a plane: the product of the first radices, which go down its columns.
+  int rows = 1;
 };
 
-FftSchedule fft_schedule(const FftContext& context, int length, int64_t neighbours);
+/// Whether one pass should do both dimensions of a plane of smooth lengths.
+bool fuses_plane(const FftContext& context, int64_t points, int64_t neighbours);
+
+FftSchedule fft_schedule(const FftContext& context, int length, int rows, int64_t neighbours);
 /// For one line that a given number of work-items share.
 FftSchedule fft_schedule_in_group(const FftContext& context, int length, int items);
 
@@ -47,7 +52,7 @@ FftSchedule fft_schedule_in_group(const FftContext& context, int length, int ite
 /// better transformed whole, at `length`. This is the same for every device.
 int64_t convolution_block(int64_t length, int64_t taps);
 
-/// The fewest elements of a contiguous line that neighbouring work-items should access together.
-int shortest_coalesced_run(detail::Scalar type);
+/// Whether neighbouring work-items use memory well if they access runs of so many elements.
+bool is_coalesced(detail::Scalar type, int64_t run);
 
 }  // namespace knap::library

@@ -1,11 +1,11 @@
 // Writes a bundle by running the user's work on a compile-only driver for each target.
 #include <set>
-#include <thread>
 
 #include "compiler/bundle_format.hpp"
 #include "compiler/bundle_targets.hpp"
 #include "knap/bundle.hpp"
 #include "platform/files.hpp"
+#include "platform/threads.hpp"
 #include "runtime/devices/device_state.hpp"
 #include "runtime/host_driver.hpp"
 #include "runtime/launch/compile_ahead.hpp"
@@ -73,27 +73,6 @@ class CompileOnlyDriver final : public HostDriver {
   std::map<ir::Hash, Wanted> wanted_;
 };
 
-void run_on_all_cores(const std::vector<std::function<void()>>& jobs) {
-  std::atomic<size_t> next = 0;
-  std::vector<std::exception_ptr> errors(std::max(std::thread::hardware_concurrency(), 1U));
-  {
-    std::vector<std::jthread> threads;
-    for (std::exception_ptr& error : errors) {
-      threads.emplace_back([&] {
-        try {
-          for (size_t i = next++; i < jobs.size(); i = next++) jobs[i]();
-        } catch (...) {
-          error = std::current_exception();
-          next = jobs.size();
-        }
-      });
-    }
-  }
-  for (const std::exception_ptr& error : errors) {
-    if (error) std::rethrow_exception(error);
-  }
-}
-
 compiler::BundledTarget compile_for(const compiler::BundleTarget& chosen,
                                     const std::function<void(const Device&)>& work,
                                     detail::SourceLocation here) {
@@ -120,7 +99,7 @@ compiler::BundledTarget compile_for(const compiler::BundleTarget& chosen,
       });
     }
   }
-  run_on_all_cores(jobs);
+  platform::run_on_all_cores(jobs);
   return result;
 }
 

@@ -223,6 +223,19 @@ void launch(StreamRef where, KernelState& kernel, const Shape& shape,
   });
 }
 
+std::function<void()> compile_job(StreamRef where, std::shared_ptr<KernelState> kernel,
+                                  const Shape& shape, const std::function<void(Arguments&)>& add) {
+  DeviceState& device = where.device;
+  const ir::LaunchForm form =
+      runtime::checked_form(shape, device.driver->target, kernel->definition().name);
+  Arguments arguments(device.own_stream(where.stream, shape.here), *kernel, shape);
+  add(arguments);
+  arguments.variant.disjoint = written_views_are_disjoint(arguments.footprints);
+  kernel->module_for(device.driver->target, form, shape.here);
+  return [&device, kernel = std::move(kernel), form, variant = arguments.variant,
+          here = shape.here] { kernel->built_for(device, form, variant, here); };
+}
+
 KernelInfo compile(DeviceState& device, KernelState& kernel, const Shape& shape) {
   const Target& target = device.driver->target;
   const ir::LaunchForm form = runtime::checked_form(shape, target, kernel.definition().name);

@@ -26,6 +26,10 @@ UntypedSpan allocate_scratch(StreamRef where, int64_t element_size, Extents exte
 /// recording.
 UntypedSpan upload_constants(DeviceState& device, std::string_view bytes, SourceLocation here);
 
+/// Traces a launch's kernel, and returns the work of compiling it, which any thread may do.
+std::function<void()> compile_job(StreamRef where, std::shared_ptr<KernelState> kernel,
+                                  const Shape& shape, const std::function<void(Arguments&)>& add);
+
 /// Queues the work at once, even in a recording.
 void unrecorded(const std::function<void()>& queue_work);
 

@@ -1,14 +1,11 @@
-// Stockham's FFT, one signal to a group. Each stage writes in the order that the next one reads, so
-// no bits are reversed.
+// Stockham's FFT as a user might write it with pull arrays, one signal to a group.
 #pragma once
 
 #include <cmath>
 #include <knap/knap.hpp>
 #include <numbers>
 
-namespace example {
-
-using namespace knap;
+namespace knap::bench {
 
 inline constexpr int fft_points = 256;
 
@@ -16,7 +13,7 @@ inline Var<Vec2f> times(const Var<Vec2f>& a, const Var<Vec2f>& b) {
   return {a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x};
 }
 
-inline Pull<Vec2f> fft(Pull<Vec2f> a, const View<const Vec2f>& roots) {
+inline Pull<Vec2f> stockham(Pull<Vec2f> a, const View<const Vec2f>& roots) {
   for (int done = 1; done < fft_points; done *= 2) {
     const auto [low, high] = halve(a);
     a = workgroup::force(workgroup::generate(fft_points, [&, low = low, high = high](Index i) {
@@ -31,8 +28,9 @@ inline Pull<Vec2f> fft(Pull<Vec2f> a, const View<const Vec2f>& roots) {
 
 inline auto fft_kernel() {
   return Kernel{"fft", [](View<const Vec2f, 2> in, View<const Vec2f> roots, View<Vec2f, 2> out) {
-                  workgroup::copy(fft(block(in.row(group_id()), fft_points, 0, Vec2f{}), roots),
-                                  out.row(group_id()));
+                  workgroup::copy(
+                      stockham(block(in.row(group_id()), fft_points, 0, Vec2f{}), roots),
+                      out.row(group_id()));
                 }};
 }
 
@@ -45,4 +43,4 @@ inline std::vector<Vec2f> roots_of_unity() {
   return roots;
 }
 
-}  // namespace example
+}  // namespace knap::bench
