@@ -1,4 +1,4 @@
-// Tiles and products of the wrong type. check.sh explains the form.
+// Tiles, products and transforms of the wrong type. check.sh explains the form.
 #include <knap/all.hpp>
 
 using namespace knap;
@@ -15,5 +15,9 @@ void with_matrices(const Tile<float>& tile, const Slab<float16>& slab, const Box
   matmul(m, heads);
 #elif defined(ATTENTION_OF_MATRICES)  // knap: attention takes arrays of
   attention(m, m, m);
+#elif defined(FFT_OF_HALVES)          // knap: a Fourier transform takes float, double
+  fft(heads);
+#elif defined(REAL_FFT_OF_COMPLEX)    // knap: real_fft takes real numbers
+  real_fft(fft(m));
 #endif
 }

@@ -73,5 +73,36 @@ TEST_P(Conformance, UnevenIndicesThatAddUpToEvenOnes) {
             tabulate<int>(70, [](int i) { return i / 16 + 1 + 100 * (i + 1) + 10'000; }));
 }
 
+// A CPU moves these as whole vectors, and falls back on single lanes where some are inactive.
+TEST_P(Conformance, RowsOfAnyWidthAreReadBackwardsAndUnderConditions) {
+  constexpr int count = 77;
+  const auto expect_right = [&]<class T>(T, int width) {
+    const Kernel turn{
+        "turn", [width](View<const T> in, View<T> out) {
+          const Index i = item_id();
+          if_(i != 40, [&] {
+            std::vector<Var<T>> row;
+            for (int k = 0; k < width; ++k)
+              row.push_back(in[(count - 1 - i) * width + k] + 1000 * in[i * width + k]);
+            for (int k = 0; k < width; ++k) out[i * width + k] = row[width - 1 - k];
+          });
+        }};
+    const Buffer<T> out = dev.zeros<T>(count * width);
+    launch(turn, Items{count}, dev.upload(counting<T>(count * width)), out);
+    EXPECT_EQ(out.download(), tabulate<T>(count * width,
+                                          [&](int at) {
+                                            const int i = at / width, k = width - 1 - at % width;
+                                            return i == 40 ? 0
+                                                           : (count - 1 - i) * width + k +
+                                                                 1000 * (i * width + k);
+                                          }))
+        << width << " of " << sizeof(T) << " bytes";
+  };
+  for (const int width : {1, 2, std::min(dev.target().subgroup_size, 16)}) {
+    expect_right(int32_t{}, width);
+    expect_right(int64_t{}, width);
+  }
+}
+
 }  // namespace
 }  // namespace knap::test

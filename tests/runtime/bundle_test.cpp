@@ -2,6 +2,7 @@
 #include <knap/knap.hpp>
 #include <random>
 
+#include <knap/fft.hpp>
 #include <knap/matmul.hpp>
 #include <knap/tiles.hpp>
 #include "compiler/bundle_format.hpp"
@@ -196,6 +197,21 @@ TEST_F(Bundles, HoldTilesAndProductsForEachGeneration) {
     testing::internal::CaptureStderr();
     EXPECT_EQ(work(Bundle(path).open(backend)),
               std::pair(std::vector(64, 8.0F), std::vector(400, 3000.0F)));
+    EXPECT_EQ(testing::internal::GetCapturedStderr(), "") << target;
+  }
+}
+
+TEST_F(Bundles, HoldFourierTransformsForAnyBatch) {
+  const auto round_trip = [](const Device& dev, int rows) {
+    const auto ones = dev.upload(std::vector(rows * 74, 1.0F)).reshape(rows, 74);
+    return inverse_real_fft(real_fft(ones), 74).download();
+  };
+  std::vector<std::pair<std::string, std::string>> targets{{"cpu", "cpu:generic"}};
+  if (is_present("cuda")) targets.emplace_back("cuda", "cuda:compute_75");
+  for (const auto& [backend, target] : targets) {
+    write_bundle(path, {target}, [&](const Device& dev) { round_trip(dev, 3); });
+    testing::internal::CaptureStderr();
+    for (const float each : round_trip(Bundle(path).open(backend), 21)) ASSERT_NEAR(each, 1, 1e-5);
     EXPECT_EQ(testing::internal::GetCapturedStderr(), "") << target;
   }
 }
