@@ -89,6 +89,7 @@ namespace workgroup {
 template <detail::InKernel A>
 Pull<detail::SpectrumOf<A>> fft(const A& a, detail::Caller here = {}) {
   using namespace detail;
+  check_fourier_elements<ElementOf<A>>();
   at(here);
   return {transform_in_group(erased(a), false, layout_of<SpectrumOf<A>>()), here};
 }
@@ -97,6 +98,7 @@ Pull<detail::SpectrumOf<A>> fft(const A& a, detail::Caller here = {}) {
 template <detail::InKernel A>
 Pull<detail::SpectrumOf<A>> inverse_fft(const A& a, detail::Caller here = {}) {
   using namespace detail;
+  check_fourier_elements<ElementOf<A>>();
   at(here);
   return {transform_in_group(erased(a), true, layout_of<SpectrumOf<A>>()), here};
 }

@@ -7,7 +7,7 @@ listing=$(OCL_ICD_VENDORS=/nonexistent VK_ICD_FILENAMES=/nonexistent "$1" device
 echo "$listing"
 present=${listing%%Not available:*}
 grep -q '^cpu:.*: ' <<<"$present"
-grep -q 'groups of up to 1024 items and 1024 KiB of shared memory' <<<"$present"
+grep -q 'groups of up to 1024 items and 4096 KiB of shared memory' <<<"$present"
 grep -q 'has double, 64-bit atomics' <<<"$present"
 [[ $(grep -c 'is the default' <<<"$present") == 1 ]]
 grep -q 'is not the default, because it is for finding mistakes' <<<"$present"

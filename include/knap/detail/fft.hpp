@@ -27,26 +27,24 @@ concept FourierComplex =
     std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
 
 /// The type of an element's parts.
-template <class T>
-struct FourierPart {
-  static_assert(FourierReal<T>,
-                "knap: a Fourier transform takes float, double, or std::complex of those; "
-                "cast<float>(array) converts other numbers");
-  using type = std::conditional_t<FourierReal<T>, T, float>;
-};
-template <FourierReal T>
-struct FourierPart<std::complex<T>> {
-  using type = T;
-};
-
 template <class A>
-using FourierPartOf = typename FourierPart<ElementOf<A>>::type;
+using FourierPartOf = std::conditional_t<std::same_as<ElementOf<A>, double> ||
+                                             std::same_as<ElementOf<A>, std::complex<double>>,
+                                         double, float>;
 template <class A>
 using SpectrumOf = std::complex<FourierPartOf<A>>;
+
+template <class... T>
+constexpr void check_fourier_elements() {
+  static_assert(((FourierReal<T> || FourierComplex<T>) && ...),
+                "knap: a Fourier transform takes float, double, or std::complex of those; "
+                "cast<float>(array) converts other numbers");
+}
 
 template <class Result, class A>
 auto lazy_transform(const A& a, AxisList axes, FourierKind kind, int64_t real_length,
                     SourceLocation here) {
+  check_fourier_elements<ElementOf<A>>();
   return Lazy<Result, rank_of<A>>(
       fourier_transform(erased(a), axes, kind, real_length, layout_of<Result>(), here));
 }
@@ -54,6 +52,7 @@ auto lazy_transform(const A& a, AxisList axes, FourierKind kind, int64_t real_le
 template <class A, class B>
 auto lazy_convolution(const A& a, const B& b, AxisList axes, Convolution part, bool correlates,
                       SourceLocation here) {
+  check_fourier_elements<ElementOf<A>, ElementOf<B>>();
   static_assert(std::same_as<FourierPartOf<A>, FourierPartOf<B>>,
                 "knap: these arrays must both have float or both have double; cast<T>(array) "
                 "converts one");

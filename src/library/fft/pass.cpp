@@ -7,9 +7,8 @@
 namespace knap::library::fft {
 namespace {
 
-/// Which of a transform's passes this is. A mirrored one is the last, and holds each line beside
-/// the one that has the opposite frequencies.
-enum class Part : uint8_t { only, first, later, mirrored, elements };
+/// Which of a transform's passes this is.
+enum class Part : uint8_t { only, first, later, elements };
 
 /// All that decides a pass's code, besides its arrays and steps.
 struct Form {
@@ -27,7 +26,10 @@ struct Form {
   bool is_inner_fastest = true;
   /// There are too many lines for `Divisor::divide_small`.
   bool is_huge = false;
-  std::array<uint8_t, 4> unused = {};
+  /// Each line is beside the one that has the opposite frequencies, which a real transform needs
+  /// too.
+  bool is_mirrored = false;
+  std::array<uint8_t, 3> unused = {};
 };
 
 struct StepList {
@@ -128,7 +130,8 @@ class PassTracer {
     const int64_t length = f_.part == Part::only ? f_.in_length : inside.back().step.length;
     const Signal part{length, [&](const Place& p) { return whole.at(p.at(in_index(p))); }};
     const Signal results = run_steps(*engine, inside, part, f_.type);
-    if (f_.part == Part::mirrored) return write_split(*engine, engine->readable(results), after[0]);
+    if (f_.is_mirrored && f_.part == Part::later)
+      return write_split(*engine, engine->readable(results), after[0]);
     engine->drain(results, [&](const Place& p, const Complex& z) {
       Signal result{0, [&](const Place&) { return z; }};
       for (const TracedStep& each : after) result = applied(each, result, f_.type);
@@ -164,8 +167,9 @@ class PassTracer {
     if (f_.part == Part::only) return {run, within, 0, 0};
     const auto [above, second] = divided(run, sizes_.second);
     const auto [outer, third] = divided(above, sizes_.third);
-    if (f_.part == Part::mirrored) {
-      const Index opposite = select(within == 1, sizes_.done / 2, sizes_.done - within / 2);
+    if (f_.is_mirrored) {
+      const Index& count = sizes_.first.value;
+      const Index opposite = select(within == 1, count / 2, count - within / 2);
       return {outer, third, 0, select((within & 1) == 0, within / 2, opposite) & INT32_MAX};
     }
     return f_.is_inner_fastest ? Line{outer, within, third, second & INT32_MAX}
@@ -175,8 +179,7 @@ class PassTracer {
   std::unique_ptr<Engine> make_engine(const std::vector<TracedStep>& steps) const {
     const bool is_whole = f_.part == Part::only;
     const bool reads_across = is_whole ? f_.is_in_across : true;
-    const bool writes_across =
-        (!is_whole && f_.part != Part::first) || (f_.is_out_across && f_.is_inner_fastest);
+    const bool writes_across = f_.part == Part::later || (f_.is_out_across && f_.is_inner_fastest);
     if (execution_of(target()) == Execution::gpu) {
       return register_engine({f_.type, f_.lines, f_.items_per_line, reads_across, writes_across,
                               false, group_id() * f_.lines, sizes_.count,
@@ -309,11 +312,10 @@ int64_t neighbours_of(const Lines& in, const Lines& out) {
 }
 
 void run_pass(const ArrayCall& call, Pass p) {
-  const Part part = p.inside.empty()                                   ? Part::elements
-                    : p.whole == 0                                     ? Part::only
-                    : p.done == 1                                      ? Part::first
-                    : !p.after.empty() && p.after[0].reads_elsewhere() ? Part::mirrored
-                                                                       : Part::later;
+  const Part part = p.inside.empty() ? Part::elements
+                    : p.whole == 0   ? Part::only
+                    : p.done == 1    ? Part::first
+                                     : Part::later;
   const int64_t results = !p.after.empty()         ? p.after.back().length
                           : part == Part::elements ? p.before.back().length
                           : part == Part::only     ? p.inside.back().length
@@ -358,11 +360,18 @@ void run_pass(const ArrayCall& call, Pass p) {
       std::tie(sizes.first, sizes.second, sizes.third) =
           form.is_inner_fastest ? std::tuple(inner, low, high) : std::tuple(low, high, inner);
       sizes.count *= sizes.stride;
+      const auto has = [](const Steps& steps, Step::Kind kind) {
+        return std::ranges::count(steps, kind, &Step::kind) > 0;
+      };
+      form.is_mirrored = has(p.after, Step::Kind::split_pairs) ||
+                         (has(p.before, Step::Kind::join_pairs) && call.is_on_gpu() &&
+                          !form.is_inner_fastest && low % 2 == 0);
       neighbours = INT64_MAX;
     }
     const FftSchedule schedule =
-        fft_schedule({call.target(), call.options.math, p.type}, static_cast<int>(length),
-                     static_cast<int>(transform.operand), neighbours);
+        fft_schedule({call.target(), call.options.math, p.type},
+                     {static_cast<int>(length), static_cast<int>(transform.operand), neighbours,
+                      form.is_mirrored});
     set_stages(p.inside, schedule, !call.is_on_gpu(), call.options.math);
     form.lines = schedule.lines;
     form.items_per_line = schedule.items_per_line;

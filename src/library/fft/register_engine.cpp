@@ -44,7 +44,6 @@ class RegisterEngine final : public Engine {
   }
 
   Signal readable(const Signal& in) override {
-    if (in.from == Signal::From::arguments && std::getenv("XJ")) return in;
     if (in.from == Signal::From::shared) return in;
     return spilled(in, in.from == Signal::From::arguments ? reader_ : writer_);
   }

@@ -22,7 +22,7 @@ void add_forward(Steps& steps, int64_t n, int64_t rows) {
 
 /// The `operand` of a twiddle step.
 int64_t shared_twiddles(const FftSchedule& schedule, bool has_lanes, Math math) {
-  if (has_lanes || math == Math::reproducible || std::getenv("XZ")) return 1;
+  if (has_lanes || math == Math::reproducible) return 1;
   int64_t step = 4;
   for (const int radix : std::span(schedule.radices).subspan(1)) step *= radix;
   return step;

@@ -17,11 +17,6 @@ namespace {
 using ir::divide_up;
 using Radices = std::vector<int>;
 
-int knob(const char* name, int usual) {
-  const char* v = std::getenv(name);
-  return v != nullptr ? std::atoi(v) : usual;
-}
-
 // These two define the reproducible bits. A line of `double`s fits any device's shared memory.
 constexpr int longest_reproducible_pass = 1024;
 constexpr int largest_reproducible_radix = 8;
@@ -87,7 +82,7 @@ int64_t longest_pass(const FftContext& c, int64_t neighbours, bool is_only_pass)
   if (info_of(c.target).has_miniature_policies) return neighbours == 1 ? 128 : 32;
   if (is_on_gpu(c)) {
     // Lines side by side are read in runs of at least a sector.
-    const int run_bytes = is_only_pass ? knob("XS", 32) : knob("XM", 128);
+    const int run_bytes = is_only_pass ? 32 : 64;
     return std::max<int64_t>(
         gpu_tile_elements(c) / std::min<int64_t>(neighbours, run_bytes / element_bytes(c)), 32);
   }
@@ -117,36 +112,36 @@ double gpu_cost(const FftContext& c, const FftSchedule& s, int length, int64_t n
   const double registers = held * element_bytes(c) / 4 * 1.25 + 22;
   const double spilled = std::max(registers / std::min(65536.0 / threads, 255.0), 1.0);
   // More registers leave room for fewer threads, and fewer elements keep fewer loads in flight.
-  const double occupancy = 1 + std::max(registers - 64, 0.0) / knob("XO", 400) + 0.5 / held;
+  const double occupancy = 1 + std::max(registers - 64, 0.0) / 400 + 0.5 / held;
   return cost * threads / items * spilled * spilled * occupancy;
 }
 
-int lines_in_gpu_group(const FftContext& c, int length, int items_per_line, int64_t neighbours) {
-  const int64_t room = std::max<int64_t>(gpu_tile_elements(c) / length, 1);
-  int64_t lines = std::max(knob("XG", 128) / items_per_line, 1);
-  if (neighbours > 1) {
+int lines_in_gpu_group(const FftContext& c, const FftLines& given, int items_per_line) {
+  const int64_t room = std::max<int64_t>(gpu_tile_elements(c) / given.length, 1);
+  const bool is_long = c.type == detail::Scalar::f32 && given.length > 512;
+  int64_t lines = std::max((is_long || given.neighbours > 1 ? 128 : 64) / items_per_line, 1);
+  if (given.neighbours > 1) {
+    int64_t wanted = given.is_mirrored ? 32 : 16;
     // Two groups of half the size overlap their loads with each other's arithmetic.
-    int64_t wanted = knob("XC", 128) / element_bytes(c);
-    if (2 * wanted > room)
-      wanted = std::max<int64_t>(room / knob("XH", 2), knob("XN", 64) / element_bytes(c));
-    lines = std::min({std::max(lines, wanted), room});
-    lines = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(lines)));
-    if (neighbours * items_per_line >= 128) lines = std::min(lines, neighbours);
+    if (2 * wanted > room) wanted = std::max<int64_t>(room / 2, 4);
+    lines = static_cast<int64_t>(
+        std::bit_floor(static_cast<uint64_t>(std::min(std::max(lines, wanted), room))));
+    if (given.neighbours * items_per_line >= 128) lines = std::min(lines, given.neighbours);
   }
   return static_cast<int>(std::min(lines, room));
 }
 
-FftSchedule gpu_schedule(const FftContext& c, int length, int rows, int64_t neighbours) {
+FftSchedule gpu_schedule(const FftContext& c, const FftLines& lines) {
+  const int length = lines.length, rows = lines.rows;
   FftSchedule best;
   double least = INFINITY;
   const auto consider = [&](const Radices& radices) {
     for (const int radix : radices) {
       for (int rounds = 1; rounds * radix <= 256; ++rounds) {
         const int items = divide_up(length / radix, rounds);
-        const FftSchedule each{radices, lines_in_gpu_group(c, length, items, neighbours), items, 0,
-                               rows};
+        const FftSchedule each{radices, lines_in_gpu_group(c, lines, items), items, 0, rows};
         if (items * each.lines > c.target.max_group_size) continue;
-        const double cost = gpu_cost(c, each, length, neighbours);
+        const double cost = gpu_cost(c, each, length, lines.neighbours);
         if (cost < least) std::tie(best, least) = std::tie(each, cost);
         if (rounds * radix >= 32 || items == 1) break;
       }
@@ -156,7 +151,9 @@ FftSchedule gpu_schedule(const FftContext& c, int length, int rows, int64_t neig
   if (c.math == Math::reproducible) {
     consider(fewest_stages(length, largest_reproducible_radix));
   } else {
-    const int largest = c.type == detail::Scalar::f32 ? knob("XR", 32) : knob("XR", 16);
+    // With a radix of 32, a short row would have too few work-items to read it well.
+    const int largest =
+        c.type == detail::Scalar::f32 && (lines.neighbours > 1 || length > 512) ? 32 : 16;
     each_factorisation(length / rows, largest, so_far, [&](const Radices& along_rows) {
       Radices all = rows > 1 ? fewest_stages(rows, largest) : Radices{};
       all.insert(all.end(), along_rows.begin(), along_rows.end());
@@ -254,22 +251,21 @@ std::vector<int> fft_passes(const FftContext& context, int64_t length, int64_t n
 // Reproducible results take one axis at a time, as a CPU does.
 bool fuses_plane(const FftContext& context, int64_t points, int64_t neighbours) {
   return is_on_gpu(context) && context.math != Math::reproducible &&
-         points <= longest_pass(context, neighbours, true) && !std::getenv("XP");
+         points <= longest_pass(context, neighbours, true);
 }
 
 // A search takes up to a millisecond, so its result is kept.
-FftSchedule fft_schedule(const FftContext& context, int length, int rows, int64_t neighbours) {
-  using Key = std::tuple<const Target*, bool, detail::Scalar, int, int, int64_t, std::string>;
+FftSchedule fft_schedule(const FftContext& context, FftLines lines) {
+  using Key = std::tuple<const Target*, bool, detail::Scalar, FftLines>;
   static auto* const mutex = new std::mutex;
   static auto* const known = new std::map<Key, FftSchedule>;
-  neighbours = std::min<int64_t>(neighbours, 128);
+  lines.neighbours = std::min<int64_t>(lines.neighbours, 128);
   const std::lock_guard lock(*mutex);
   FftSchedule& schedule =
-      (*known)[{&context.target, context.math == Math::reproducible, context.type, length, rows,
-                neighbours, std::getenv("XK") ? std::getenv("XK") : ""}];
+      (*known)[{&context.target, context.math == Math::reproducible, context.type, lines}];
   if (schedule.radices.empty())
-    schedule = is_on_gpu(context) ? gpu_schedule(context, length, rows, neighbours)
-                                  : cpu_schedule(context, length, neighbours);
+    schedule = is_on_gpu(context) ? gpu_schedule(context, lines)
+                                  : cpu_schedule(context, lines.length, lines.neighbours);
   return schedule;
 }
 
@@ -288,7 +284,7 @@ int64_t convolution_block(int64_t length, int64_t taps) {
 // A run that is not whole sectors wastes the two at its ends.
 bool is_coalesced(detail::Scalar type, int64_t run) {
   const int64_t bytes = run * 2 * ir::size_of(type);
-  return bytes >= (bytes % 32 == 0 ? knob("XQ", 64) : knob("XU", 128));
+  return bytes >= (bytes % 32 == 0 ? 64 : 128);
 }
 
 }  // namespace knap::library

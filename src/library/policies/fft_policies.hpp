@@ -44,7 +44,19 @@ struct FftSchedule {
 /// Whether one pass should do both dimensions of a plane of smooth lengths.
 bool fuses_plane(const FftContext& context, int64_t points, int64_t neighbours);
 
-FftSchedule fft_schedule(const FftContext& context, int length, int rows, int64_t neighbours);
+/// The lines of one pass.
+struct FftLines {
+  auto operator<=>(const FftLines&) const = default;
+
+  int length;
+  /// More than 1 if each line is a plane.
+  int rows;
+  int64_t neighbours;
+  /// A group takes its lines from two places, and at least two of them.
+  bool is_mirrored;
+};
+
+FftSchedule fft_schedule(const FftContext& context, FftLines lines);
 /// For one line that a given number of work-items share.
 FftSchedule fft_schedule_in_group(const FftContext& context, int length, int items);
 
