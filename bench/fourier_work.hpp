@@ -15,7 +15,7 @@ struct FourierCase {
   std::string name() const;
   int64_t points() const;
 
-  /// `pow2`, `smooth`, `prime` or `convolve`.
+  /// `pow2`, `smooth`, `prime`, `convolve` or `small`.
   std::string family;
   Kind kind;
   bool is_double;

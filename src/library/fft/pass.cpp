@@ -130,7 +130,7 @@ class PassTracer {
     const int64_t length = f_.part == Part::only ? f_.in_length : inside.back().step.length;
     const Signal part{length, [&](const Place& p) { return whole.at(p.at(in_index(p))); }};
     const Signal results = run_steps(*engine, inside, part, f_.type);
-    if (f_.is_mirrored && f_.part == Part::later)
+    if (f_.is_mirrored)
       return write_split(*engine, engine->readable(results), after[0]);
     engine->drain(results, [&](const Place& p, const Complex& z) {
       Signal result{0, [&](const Place&) { return z; }};
@@ -360,12 +360,7 @@ void run_pass(const ArrayCall& call, Pass p) {
       std::tie(sizes.first, sizes.second, sizes.third) =
           form.is_inner_fastest ? std::tuple(inner, low, high) : std::tuple(low, high, inner);
       sizes.count *= sizes.stride;
-      const auto has = [](const Steps& steps, Step::Kind kind) {
-        return std::ranges::count(steps, kind, &Step::kind) > 0;
-      };
-      form.is_mirrored = has(p.after, Step::Kind::split_pairs) ||
-                         (has(p.before, Step::Kind::join_pairs) && call.is_on_gpu() &&
-                          !form.is_inner_fastest && low % 2 == 0);
+      form.is_mirrored = !p.after.empty() && p.after[0].reads_elsewhere();
       neighbours = INT64_MAX;
     }
     const FftSchedule schedule =
