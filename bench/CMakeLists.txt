@@ -8,7 +8,7 @@ add_executable(bench main.cpp harness.cpp compiler_rows.cpp cpu_rows.cpp cpu_pee
                      gpu_work.cpp portable_rows.cpp overhead_rows.cpp black_scholes.cpp
                      libmvec_peer.cpp reproducible_rows.cpp cache_rows.cpp program_work.cpp
                      cpu_relative_rows.cpp first_launch_rows.cpp helper_rows.cpp progress_rows.cpp
-                     fourier_work.cpp ${loops})
+                     fourier_work.cpp gradient_rows.cpp ${loops})
 target_include_directories(bench PRIVATE . ../examples ../tests ${knap_listings}/..)
 target_compile_definitions(bench PRIVATE EIGEN_DONT_PARALLELIZE KNAP_CXX="${CMAKE_CXX_COMPILER}" KNAP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 set_source_files_properties(cpu_peers.cpp ${loops} PROPERTIES COMPILE_OPTIONS "-O3;-march=native")

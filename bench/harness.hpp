@@ -87,6 +87,8 @@ std::vector<Row> reproducible_rows(const Device& dev);
 std::vector<Row> progress_rows(const Device& dev);
 /// Tables, sampling and small matrices, against the same written by hand.
 std::vector<Row> helper_rows();
+/// Gradients, against their functions and against the same written by hand.
+std::vector<Row> gradient_rows();
 /// knap's own work on the host.
 std::vector<Row> compiler_rows();
 /// What array calls cost beside their kernels.

@@ -45,7 +45,7 @@ function(knap_unit_tests name)
                        WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} PROPERTIES TIMEOUT 300)
 endfunction()
 
-foreach(suite conformance algorithms matrices fourier)
+foreach(suite conformance algorithms matrices fourier gradients)
   knap_test_program(${suite} ${suite}/*.cpp)
   target_link_libraries(${suite} PRIVATE suite_main)
 endforeach()
@@ -102,6 +102,7 @@ add_test(NAME fuzz.matrices COMMAND fuzz --seconds 10 --jobs 1 --kind matrices -
                                          --device check-as-sm_90,check-as-sm_80,check-as-cpu-amx,check:32,check-miniature)
 add_test(NAME fuzz.fourier COMMAND fuzz --seconds 10 --jobs 1 --kind fourier --cases 2
                                         --device check:32,check-miniature,check-as-cpu,check-as-cpu-miniature)
+add_test(NAME fuzz.gradients COMMAND fuzz --seconds 8 --jobs 1 --kind gradients --cases 1 --device check)
 if("vulkan" MATCHES "^(${KNAP_EXPECTED_DEVICES})$")
   # On old lavapipe, the lanes past the end of a group could spin in two of these kernels.
   add_test(NAME fuzz.idle_lanes COMMAND fuzz --device vulkan --kind kernels --seed 478 --count 5)

@@ -1,4 +1,4 @@
-# The runs of the conformance, algorithm, matrix and Fourier suites, for each device and runtime.
+# The runs of the suites, for each device and runtime.
 
 set(KNAP_EXPECTED_DEVICES "" CACHE STRING "A pattern for the runs below that may not be skipped")
 set(KNAP_RUNTIMES ${PROJECT_SOURCE_DIR}/build/runtimes CACHE PATH "Where conda-forge's PoCL and lavapipe are")
@@ -93,6 +93,15 @@ knap_run(fourier metal metal)
 knap_run(fourier generic cpu:generic)
 knap_run(fourier c c)
 set_tests_properties(fourier.check_as_h100 fourier.metal fourier.generic fourier.c PROPERTIES LABELS thorough)
+
+knap_run(gradients cuda cuda)
+knap_run(gradients cpu cpu EXCEPT *Decompositions* *ComplexFunctions* *EachMath*)
+knap_run(gradients check check)
+knap_run(gradients opencl opencl)
+knap_run(gradients vulkan vulkan WITH ${validated})
+knap_run(gradients metal metal)
+knap_run(gradients c c)
+set_tests_properties(gradients.opencl gradients.vulkan gradients.metal gradients.c PROPERTIES LABELS thorough)
 
 if(KNAP_SIMULATES)
   include(simulations.cmake)

@@ -7,6 +7,7 @@
 #include "knap/knap.hpp"
 // The others.
 #include "knap/axes.hpp"
+#include "knap/diff.hpp"
 #include "knap/fft.hpp"
 #include "knap/grouping.hpp"
 #include "knap/hash_map.hpp"

@@ -5,10 +5,17 @@
 #include <string>
 
 #include "knap/control.hpp"
+#include "knap/detail/apply.hpp"
 #include "knap/detail/function.hpp"
 #include "knap/kernel.hpp"
 
 namespace knap {
+
+/// Whether the check device compares a function's own rule with differences of the function.
+enum class RuleCheck : uint8_t {
+  differences,
+  none,  ///< for a rule that is not meant to be the true derivative
+};
 
 /// A device function, defined as in `Function f{"name", lambda}`. Use one where inlining a helper
 /// at every call would cost too much. The lambda takes the same parameter types as a kernel, and
@@ -44,10 +51,46 @@ class Function<Result(Parameters...)> {
     if constexpr (!std::is_void_v<Result>) return Var<Value>(detail::Adopt(results));
   }
 
+  /// The same function, whose derivative in diff.hpp is `rule` and not that of its
+  /// body. `rule(arguments..., tangents...)` returns the result's tangent. The function must take
+  /// only `Var`s, and assign to none.
+  template <class Rule>
+  Function with_jvp(Rule rule, RuleCheck check = RuleCheck::differences) const {
+    return with_rule<Var<Value>, std::remove_cvref_t<Parameters>...>(&detail::DerivativeRule::jvp,
+                                                                     std::move(rule), check);
+  }
+  /// As `with_jvp`, where `rule(arguments..., cotangent)` returns the argument's cotangent, or a
+  /// `std::tuple` of one for each argument. Either rule serves both modes.
+  template <class Rule>
+  Function with_vjp(Rule rule, RuleCheck check = RuleCheck::differences) const {
+    using All = detail::OneOrTuple<detail::Held<std::remove_cvref_t<Parameters>>...>;
+    return with_rule<Var<All>, Var<Value>>(&detail::DerivativeRule::vjp, std::move(rule), check);
+  }
+
   // For knap's own use.
   const detail::SharedFunction& knap_body() const { return body_; }
 
  private:
+  template <class Gives, class... Seeds, class Rule>
+  Function with_rule(detail::DerivativeRule::Map detail::DerivativeRule::* direction, Rule rule,
+                     RuleCheck check) const {
+    static_assert(((detail::Symbolic<std::remove_cvref_t<Parameters>> &&
+                    !detail::mode_of<Parameters>.assigned) &&
+                   ...),
+                  "knap: a Function with a rule takes only Vars, by value or by const reference");
+    const Function<Gives(std::remove_cvref_t<Parameters>..., Seeds...)> traced(
+        body_->name + "_rule",
+        [rule = std::move(rule)](std::remove_cvref_t<Parameters>... arguments,
+                                 Seeds... seeds) mutable {
+          return Gives(
+              detail::Adopt(detail::scalars_as<detail::Held<Gives>>(rule(arguments..., seeds...))));
+        });
+    Function ruled = *this;
+    ruled.body_ = detail::with_users_rule(*body_, direction, traced.knap_body(),
+                                          check == RuleCheck::differences);
+    return ruled;
+  }
+
   static const detail::Layout* result_layout() {
     if constexpr (std::is_void_v<Result>) {
       return nullptr;

@@ -78,6 +78,18 @@ Polar<M> polar(M m);
 
 namespace detail {
 
+/// The derivatives of the steps of these algorithms would not be those of their results.
+enum class MatrixRule : uint8_t { eliminated, eigensystem, svd, polar };
+Scalars with_matrix_rule(MatrixRule rule, const Scalars& input, const Scalars& results);
+
+template <class M, class... Results>
+void attach_rule(MatrixRule rule, const M& input, Results&... results) {
+  if constexpr (Symbolic<M>) {
+    const Scalars all = joined({scalars_of(results)...});
+    assign_each(all, with_matrix_rule(rule, scalars_of(input), all));
+  }
+}
+
 /// These say whether to go on, so that a mistake gives no second error.
 template <class M>
 consteval bool check_square_of_floats() {
@@ -101,7 +113,9 @@ detail::EntryLike<M> determinant(M m) {
     return either_side::determinant_as_scaled(m);
   } else if constexpr (check_square_of_floats<M>()) {
     const either_side::Equilibrated<M> scaled(m);
-    return scaled.unscaled(either_side::determinant_as_scaled(scaled.matrix));
+    EntryLike<M> result = scaled.unscaled(either_side::determinant_as_scaled(scaled.matrix));
+    if constexpr (rows_of<M> > 4) attach_rule(MatrixRule::eliminated, result, result);
+    return result;
   }
 }
 
@@ -135,16 +149,20 @@ M cholesky(M m) {
 template <detail::MatOperand M>
 Eigensystem<M> eigen_symmetric(M m) {
   Eigensystem<M> result{detail::ColumnLike<M>{}, detail::Held<M>::identity()};
-  if constexpr (detail::check_decomposable<M>())
+  if constexpr (detail::check_decomposable<M>()) {
     result.values = detail::either_side::eigenvalues(m, result.vectors);
+    detail::attach_rule(detail::MatrixRule::eigensystem, m, result.values, result.vectors);
+  }
   return result;
 }
 
 template <detail::MatOperand M>
 Svd<M> svd(M m) {
   Svd<M> result{detail::Held<M>::identity(), detail::ColumnLike<M>{}, detail::Held<M>::identity()};
-  if constexpr (detail::check_decomposable<M>())
+  if constexpr (detail::check_decomposable<M>()) {
     result.s = detail::either_side::singular_values(m, result.u, result.v);
+    detail::attach_rule(detail::MatrixRule::svd, m, result.s, result.u, result.v);
+  }
   return result;
 }
 
@@ -152,7 +170,9 @@ template <detail::MatOperand M>
 Polar<M> polar(M m) {
   const Svd<M> parts = knap::svd(m);
   const M stretch = parts.v * knap::diagonal(parts.s) * knap::transpose(parts.v);
-  return {parts.u * knap::transpose(parts.v), detail::symmetric_from_lower(stretch)};
+  Polar<M> result{parts.u * knap::transpose(parts.v), detail::symmetric_from_lower(stretch)};
+  detail::attach_rule(detail::MatrixRule::polar, m, result.r, result.s);
+  return result;
 }
 
 }  // namespace knap

@@ -107,13 +107,28 @@ void record_return(const Scalars& values) {
   r.add({.code = Opcode::return_, .args = std::move(results)});
 }
 
+SharedFunction with_users_rule(FunctionBody body, DerivativeRule::Map DerivativeRule::* direction,
+                               SharedFunction rule, bool is_tested) {
+  DerivativeRule& rules =
+      body.rule ? *body.rule : body.rule.emplace(DerivativeRule{.is_tested = true});
+  rules.is_tested = rules.is_tested && is_tested;
+  rules.*direction = [rule = std::move(rule)](const Scalars& arguments, const Scalars& /*results*/,
+                                              const Scalars& seeds) {
+    std::vector<CallArgument> passed;
+    for (const ScalarRef ref : joined({arguments, seeds})) passed.push_back({.ref = ref});
+    return call(rule, passed);
+  };
+  return std::make_shared<const FunctionBody>(std::move(body));
+}
+
 Scalars call(const SharedFunction& function, std::span<const CallArgument> arguments) {
   Recorder& r = Recorder::current();
   const bool only_computes = function->origin != Origin::user;
   const auto traced_for = [&](const tracing::CallArguments& each) {
     return tracing::trace_function(r, function, each.view_spaces, each.bindings);
   };
-  const tracing::CallArguments by_address(r, arguments, true);
+  // A rule takes values.
+  const tracing::CallArguments by_address(r, arguments, !function->rule);
   if (by_address.has_elements || by_address.has_aliases) {
     const uint32_t number = traced_for(by_address);
     // The check device would report copying in a write-only element as an uninitialised read.
@@ -150,6 +165,7 @@ uint32_t knap::tracing::trace_function(Recorder& caller, const detail::SharedFun
   kernel.module.functions.push_back(callee.finish());
   kernel.location = call_site;
   entry->second = number;
+  kernel.bodies[number] = body;
   return number;
 }
 

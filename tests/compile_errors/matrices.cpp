@@ -1,4 +1,4 @@
-// Tiles, products and transforms of the wrong type. check.sh explains the form.
+// Tiles, products, transforms and gradients of the wrong type. check.sh explains the form.
 #include <knap/all.hpp>
 
 using namespace knap;
@@ -19,5 +19,7 @@ void with_matrices(const Tile<float>& tile, const Slab<float16>& slab, const Box
   fft(heads);
 #elif defined(REAL_FFT_OF_COMPLEX)    // knap: real_fft takes real numbers
   real_fft(fft(m));
+#elif defined(GRADIENT_OF_A_VECTOR)   // knap: a gradient is of a function that returns one float
+  grad([](auto x) { return x; }, Vec2f{});
 #endif
 }

@@ -68,6 +68,9 @@ std::string run_matrices(const Program& program, uint64_t data_seed, const Devic
 /// Fourier transforms and convolutions, against the same in `long double`.
 std::string run_fourier(const Program& program, uint64_t data_seed, const Device& dev);
 
+/// Forward mode, reverse mode and differences of a random function, against each other.
+std::string run_gradients(const Program& program, uint64_t data_seed, const Device& dev);
+
 /// Nothing if they have the same bytes.
 template <class T>
 std::string difference(const std::vector<T>& got, const std::vector<T>& wanted, const char* what) {

@@ -23,7 +23,7 @@ declare -A allowed=(
   [src/drivers/cuda]="$driver|emit/"
   [src/drivers/opencl]="$driver|emit/"
   [src/drivers/vulkan]="$driver|emit/"
-  [src/library]="$base|trace/|runtime/memory/memory\.hpp"
+  [src/library]="$base|trace/|analysis/forwarding\.hpp|passes/prepare/contract\.hpp|runtime/memory/memory\.hpp"
   [src/mpi]='ir/(errors|types)\.hpp|platform/shared_library\.hpp'
 )
 

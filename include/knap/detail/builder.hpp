@@ -174,6 +174,21 @@ struct CallArgument {
 /// of the kernel that calls them.
 enum class Origin : uint8_t { user, library, library_inlined };
 
+/// The derivative of a function of scalars. Either direction may be missing, since each is the
+/// other's transpose.
+struct DerivativeRule {
+  using Map = std::function<Scalars(const Scalars& arguments, const Scalars& results,
+                                    const Scalars& seeds)>;
+
+  /// From the tangents of the inputs to those of the results, and from cotangents back.
+  Map jvp = {};
+  Map vjp = {};
+  /// The inputs are the first so many arguments. Any others only tell the rule what it needs.
+  size_t inputs = SIZE_MAX;
+  /// A user's rule, which the check device compares with differences.
+  bool is_tested = false;
+};
+
 /// A type-erased `Function`.
 struct FunctionBody {
   std::string name;
@@ -182,6 +197,7 @@ struct FunctionBody {
   std::function<void()> trace;
   Origin origin = Origin::user;
   std::optional<MathFunction> builtin = {};
+  std::optional<DerivativeRule> rule = {};
 };
 using SharedFunction = std::shared_ptr<const FunctionBody>;
 

@@ -20,7 +20,7 @@ class Equilibrated {
   explicit Equilibrated(const M& given) : matrix(given), is_scaled_(is_badly_scaled(given)) {
     when(is_scaled_, [&] {
       for (int r = 0; r < n; ++r)
-        rows_[r] = largest([&](int c) { return exponent(matrix(r, c), 0); });
+        rows_[r] = scale_of([&](int c) { return exponent(matrix(r, c), 0); });
       for (int c = 0; c < n; ++c) cols_[c] = scale_column(matrix, c);
     });
   }
@@ -56,6 +56,12 @@ class Equilibrated {
     return most;
   }
 
+  /// A line of zeros is not scaled, which would take its derivatives out of range.
+  static Exponent scale_of(auto exponent_at) {
+    const Exponent most = largest(exponent_at);
+    return knap::select(most == of_zero, 0, most);
+  }
+
   static VarIf<bool, M> is_badly_scaled(const M& m) {
     constexpr T widest_ratio = 64;
     constexpr T safe = sizeof(T) == 4 ? 0x1p20 : 0x1p200;
@@ -76,7 +82,7 @@ class Equilibrated {
   /// Applies the rows' scales to a column, and then scales it to about 1. Returns that exponent.
   template <class B>
   Exponent scale_column(B& m, int c) const {
-    const Exponent size = largest([&](int r) { return exponent(m(r, c), rows_[r]); });
+    const Exponent size = scale_of([&](int r) { return exponent(m(r, c), rows_[r]); });
     for (int r = 0; r < n; ++r) m(r, c) = ldexp(m(r, c), -rows_[r] - size);
     return size;
   }

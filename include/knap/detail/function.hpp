@@ -36,6 +36,15 @@ inline constexpr CallArgument mode_of{
     .assigned = std::is_reference_v<P> && !std::is_const_v<std::remove_reference_t<P>>,
     .is_reference = std::is_reference_v<P>};
 
+template <class... T>
+using OneOrTuple =
+    std::conditional_t<sizeof...(T) == 1, std::tuple_element_t<0, std::tuple<T..., void>>,
+                       std::tuple<T...>>;
+
+/// `rule` takes the arguments and then the seeds.
+SharedFunction with_users_rule(FunctionBody body, DerivativeRule::Map DerivativeRule::* direction,
+                               SharedFunction rule, bool is_tested);
+
 /// Marks the end of a function's parameters and the start of its body.
 void begin_function_body();
 /// Throws if the body has assigned to a `View&` parameter, since that cannot change the caller's

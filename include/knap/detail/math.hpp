@@ -56,6 +56,9 @@ constexpr auto host_min_or_max(const A& a, const B& b) {
   }
 }
 
+/// `exact`, with the derivative of `smooth`, which is the same function but for rounding.
+ScalarRef with_slope_of(ScalarRef exact, ScalarRef smooth);
+
 template <class A, class B, class T>
 auto interpolate(const A& a, const B& b, const T& t) {
   if constexpr (VecOperand<A> || VecOperand<B> || VecOperand<T>) {
@@ -63,7 +66,13 @@ auto interpolate(const A& a, const B& b, const T& t) {
   } else {
     using R = decltype(t * a + t * b);
     static_assert(holds<Real<Held<R>>>, "knap: lerp takes floats; write cast<float>(v)");
-    return knap::select(t == 1, R(b), R(R(a) + R(t) * (R(b) - R(a))));
+    const R smooth = R(R(a) + R(t) * (R(b) - R(a)));
+    const auto exact = knap::select(t == 1, R(b), smooth);
+    if constexpr (Symbolic<R>) {
+      return R(Adopt(with_slope_of(ref_of(exact), ref_of(smooth))));
+    } else {
+      return exact;
+    }
   }
 }
 

@@ -41,6 +41,12 @@ enum class MathFunction : uint8_t {
   frexp,
   ldexp,
   normal_quantile,
+  // These matter only to derivatives.
+  detach,
+  /// (exact, smooth): the first, with the derivative of the second.
+  with_slope_of,
+  /// A product that is 0 if either factor is, even beside an infinity or a NaN.
+  strong_product,
 };
 
 }  // namespace knap::detail

@@ -1,16 +1,27 @@
 // The complex functions by name and type.
+#include "library/diff/library_rules.hpp"
 #include "library/math/complex_division.hpp"
 #include "library/math/complex_power.hpp"
 
 namespace knap::library::math {
 namespace {
 
+template <detail::ComplexFunction Which, auto Body>
+const detail::SharedFunction& with_rule(const char* name) {
+  static const auto& body = *new detail::SharedFunction([&] {
+    auto ruled = std::make_shared<detail::FunctionBody>(*library_function<Body>(name).knap_body());
+    ruled->rule = diff::complex_rule(Which);
+    return ruled;
+  }());
+  return body;
+}
+
 template <class T>
 const detail::SharedFunction& complex_body_of(detail::ComplexFunction which) {
   switch (which) {
 #define KNAP_CASE(name)               \
   case detail::ComplexFunction::name: \
-    return library_function<complex_##name<T>>("complex_" #name).knap_body();
+    return with_rule<detail::ComplexFunction::name, complex_##name<T>>("complex_" #name);
     KNAP_CASE(exp)
     KNAP_CASE(log)
     KNAP_CASE(sqrt)
@@ -18,7 +29,8 @@ const detail::SharedFunction& complex_body_of(detail::ComplexFunction which) {
     KNAP_CASE(cos)
     KNAP_CASE(pow)
 #undef KNAP_CASE
-    default: return library_function<complex_quotient<T>>("complex_quotient").knap_body();
+    default:
+      return with_rule<detail::ComplexFunction::quotient, complex_quotient<T>>("complex_quotient");
   }
 }
 

@@ -21,6 +21,21 @@ const detail::SharedFunction& builtin(const char* name) {
 }
 
 template <class T>
+Var<T> unchanged(Var<T> x) {
+  return x;
+}
+
+template <class T>
+Var<T> first_of(Var<T> exact, Var<T> /*smooth*/) {
+  return exact;
+}
+
+template <class T>
+Var<T> strong_product_of(Var<T> a, Var<T> b) {
+  return select((a == 0) | (b == 0), 0, a * b);
+}
+
+template <class T>
 const detail::SharedFunction& body_of(detail::MathFunction which) {
   using F = detail::MathFunction;
   switch (which) {
@@ -58,6 +73,10 @@ const detail::SharedFunction& body_of(detail::MathFunction which) {
     case F::copysign: return builtin<F::copysign, copysign_of<T>>("copysign");
     case F::frexp: return builtin<F::frexp, frexp_of<T>>("frexp");
     case F::ldexp: return builtin<F::ldexp, ldexp_of<T>>("ldexp");
+    case F::detach: return builtin<F::detach, unchanged<T>>("detach");
+    case F::with_slope_of: return builtin<F::with_slope_of, first_of<T>>("with_slope_of");
+    case F::strong_product:
+      return builtin<F::strong_product, strong_product_of<T>>("strong_product");
     case F::normal_quantile: break;
   }
   return builtin<F::normal_quantile, normal_quantile<T>>("normal_quantile");

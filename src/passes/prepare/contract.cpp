@@ -16,6 +16,9 @@ bool is_float_sum(const Op& op) {
   return is_float(op.type) && (op.is(ScalarOp::add) || op.is(ScalarOp::sub));
 }
 
+/// What `Op::index` of a sum holds: which of its operands is a product that it takes in.
+enum class Fusion : uint8_t { undecided, none, first, second };
+
 /// Which products can be fused into which sums.
 class FusionCandidates {
  public:
@@ -57,6 +60,22 @@ class FusionCandidates {
     return sums_[forwarded_[sum.args[1]]] < sums_[forwarded_[sum.args[0]]] ? 1 : 0;
   }
 
+  const Op& operand(const Op& sum, size_t side) const {
+    return function_[forwarded_[sum.args[side]]];
+  }
+
+  Fusion fusion_of(const Op& sum) const {
+    if (const auto fixed = static_cast<Fusion>(sum.index); fixed != Fusion::undecided)
+      return fixed != Fusion::none &&
+                     operand(sum, fixed == Fusion::second ? 1 : 0).is(ScalarOp::mul)
+                 ? fixed
+                 : Fusion::none;
+    const size_t side = better_side(sum);
+    return product(sum, side) == nullptr ? Fusion::none
+           : side == 0                   ? Fusion::first
+                                         : Fusion::second;
+  }
+
  private:
   const Function& function_;
   PerValue<Value> forwarded_;
@@ -71,8 +90,10 @@ Function contract(const Function& function, bool has_fma) {
   PerValue<Value> map(function);
   for (Value v = 0; v < function.size(); ++v) {
     Op op = function[v];
-    const size_t side = is_float_sum(op) ? candidates.better_side(op) : 0;
-    const Op* product = is_float_sum(op) ? candidates.product(op, side) : nullptr;
+    const Fusion fusion = is_float_sum(op) ? candidates.fusion_of(op) : Fusion::none;
+    if (is_float_sum(op)) op.index = 0;
+    const size_t side = fusion == Fusion::second ? 1 : 0;
+    const Op* product = fusion == Fusion::none ? nullptr : &candidates.operand(op, side);
     if (product != nullptr) op.args = {product->args[0], product->args[1], op.args[1 - side]};
     for_each_input(op, [&](Value& input) { input = map[input]; });
     if (product != nullptr) {
@@ -99,15 +120,25 @@ Op as_mad(Op fma) {
   return fma;
 }
 
+void fix_fusions(Function& function) {
+  const FusionCandidates candidates(function);
+  for (Op& op : function.ops) {
+    if (is_float_sum(op)) op.index = static_cast<uint32_t>(candidates.fusion_of(op));
+  }
+}
+
 void contract(Module& module, const Target& target) {
   const Features& features = features_of(target);
   // Sequential C is built with flags that knap cannot know, and there `fma` may be a library call.
   const bool gains =
       execution_of(target) != Execution::sequential && (features.has_fma || features.may_split_fma);
-  if (!gains || module.math == Math::reproducible) return;
   for (Function& function : module.functions) {
-    if (std::ranges::any_of(function.ops, is_float_sum))
+    if (gains && module.math != Math::reproducible &&
+        std::ranges::any_of(function.ops, is_float_sum))
       function = contract(function, !features.may_split_fma);
+    for (Op& op : function.ops) {
+      if (is_float_sum(op)) op.index = 0;
+    }
   }
 }
 

@@ -14,4 +14,8 @@ void contract(ir::Module& module, const Target& target);
 /// Turns an `fma` into `Intrinsic::mad` with the same operands, for a target that may split it.
 ir::Op as_mad(ir::Op fma);
 
+/// Marks each sum with what `contract` would do to it now. Copies of the function's operations then
+/// round alike, whatever else comes to use their products.
+void fix_fusions(ir::Function& function);
+
 }  // namespace knap::passes

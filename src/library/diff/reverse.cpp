@@ -1,0 +1,262 @@
+// Reverse mode. A *sweep* runs a region forwards, and then walks its operations backwards. A branch
+// or a loop in it gets sweeps of its own, which start from a snapshot of what it read.
+#include <ranges>
+#include "library/diff/checkpoints.hpp"
+#include "library/diff/modes.hpp"
+#include "library/diff/needs.hpp"
+
+namespace knap::library::diff {
+namespace {
+
+class ReverseMode : Replay {
+ public:
+  ReverseMode(Recorder& recorder, const Program& given)
+      : Replay(recorder, given, Mode::reverse),
+        regions_(f),
+        dependences_(f, active),
+        adjoint_(f),
+        twin_(f, no_value) {}
+
+  Outcome run(const Values& seeds) {
+    const Range all{0, f.size()};
+    const Needs everything{all, std::vector<bool>(f.ops.size(), true), {}};
+    const Snapshots snapshots = run_forwards(all, everything);
+    Outcome outcome{results(), Values(program.inputs, no_value)};
+    for (size_t i = 0; i < seeds.size(); ++i) add_to_adjoint(program.results[i], seeds[i]);
+    walk_backwards(all, snapshots);
+    for (Value v = 0; v < f.size(); ++v) {
+      if (f[v].code == Opcode::parameter && f[v].index < program.inputs)
+        outcome.derivatives[f[v].index] = take_adjoint(v);
+    }
+    return outcome;
+  }
+
+ private:
+  /// What a statement finds as it begins.
+  struct Snapshot {
+    Needs needs;
+    /// The value of each slot that matters, and a copy of each such array that changes.
+    std::map<Value, Value> state = {};
+    /// For a loop: a slot that counts its rounds.
+    Value rounds = no_value;
+  };
+  using Snapshots = std::map<Value, Snapshot>;
+
+  Range statement_at(Value opener) const { return {opener, regions_.end(opener) + 1}; }
+
+  /// Without the test that ends the loop.
+  Range body_of_loop(Value loop) const {
+    const Value end = regions_.end(loop);
+    return {loop + 1,
+            f[end - 2].code == Opcode::break_ && regions_.loop_of(end - 2) == loop ? end - 3 : end};
+  }
+
+  bool has_reversed(Range range) const {
+    return std::ranges::any_of(std::views::iota(range.begin, range.end),
+                               [&](Value v) { return dependences_.is_reversed(v); });
+  }
+
+  void replay_needed(Range range, const Needs& needs) {
+    for (Value v = range.begin; v < range.end; ++v) {
+      if (needs.has(v)) replay(v);
+    }
+  }
+
+  void sweep(Range range, const Needs& needs) { walk_backwards(range, run_forwards(range, needs)); }
+
+  Snapshots run_forwards(Range range, const Needs& needs) {
+    Snapshots snapshots;
+    for (Value v = range.begin; v < range.end; ++v) {
+      if (f[v].code == Opcode::allocate && active[v]) clear_array(r, twin_[v] = r.add(twin_of(v)));
+      const Range statement = f[v].opens_region() ? statement_at(v) : Range{v, v + 1};
+      if (f[v].opens_region() && has_reversed(statement)) {
+        Snapshot& snapshot = snapshots.emplace(v, snapshot_before(statement, range)).first->second;
+        if (f[v].is_loop()) snapshot.rounds = new_slot(r.integer(0));
+        replay(v);
+        if (f[v].is_loop())
+          set(snapshot.rounds, r.compute(ScalarOp::add, {get(snapshot.rounds), r.integer(1)}));
+        replay_needed({v + 1, statement.end}, needs);
+      } else {
+        replay_needed(statement, needs);
+      }
+      v = statement.end - 1;
+    }
+    return snapshots;
+  }
+
+  Snapshot snapshot_before(Range statement, Range sweep) {
+    Snapshot snapshot{dependences_.needs_of(statement)};
+    for (const Value each : snapshot.needs.state) {
+      if (f[each].code == Opcode::slot) {
+        snapshot.state[each] = get(map[each]);
+      } else if (dependences_.is_written_in(each, {statement.begin, sweep.end})) {
+        snapshot.state[each] = r.add(f[each]);
+        copy_scalars(r, map[each], r.integer(0), snapshot.state[each], r.integer(0),
+                     scalars_in(f[each]));
+      }
+    }
+    return snapshot;
+  }
+
+  void walk_backwards(Range range, const Snapshots& snapshots) {
+    for (Value v = range.end - 1; v >= range.begin; --v) {
+      if (f[v].code == Opcode::end) {
+        v = regions_.opener(v);
+        if (snapshots.contains(v)) reverse_statement(v, snapshots.at(v));
+      } else if (dependences_.is_reversed(v)) {
+        if (f[v].location.line() != 0) r.kernel.location = f[v].location;
+        reverse_operation(v);
+      }
+    }
+  }
+
+  void reverse_statement(Value opener, const Snapshot& snapshot) {
+    const Range statement = statement_at(opener);
+    // An adjoint that the statement adds to must be declared outside it.
+    for (Value v = statement.begin; v < statement.end; ++v) {
+      for (const Value each : f[v].args) {
+        if (each < opener && active[each] && !f[each].is_array() && !adjoint_[each])
+          adjoint_[each] = r.new_variable(or_zero(no_value, f[each].type));
+      }
+    }
+    std::map<Value, Value> outer;
+    for (const auto& [each, saved] : snapshot.state)
+      outer[each] = std::exchange(map[each], f[each].is_array() ? saved : new_slot(saved));
+    f[opener].is_loop() ? reverse_loop(opener, snapshot) : reverse_branch(opener, snapshot.needs);
+    for (const auto& [each, before] : outer) map[each] = before;
+  }
+
+  void reverse_branch(Value branch, const Needs& needs) {
+    for (Value arm = branch; f[arm].code != Opcode::end; arm = regions_.close(arm)) {
+      replay(arm);
+      sweep({arm + 1, regions_.close(arm)}, needs);
+    }
+    replay(regions_.end(branch));
+  }
+
+  void reverse_loop(Value loop, const Snapshot& snapshot) {
+    const Needs& needs = snapshot.needs;
+    const Range body = body_of_loop(loop);
+    if (dependences_.only_adds(needs.range)) {
+      // In their own order, the rounds carry along whatever else they change.
+      replay(loop);
+      sweep(body, needs);
+      return replay_needed({body.end, needs.range.end}, needs);
+    }
+    Values carried;
+    for (const Value each : needs.state) {
+      if (dependences_.is_written_in(each, needs.range)) carried.push_back(map[each]);
+    }
+    const auto enter = [&](Value round) {
+      if (f[loop].code != Opcode::for_) return;
+      const Op head = translated(loop);
+      map[loop] = r.compute(
+          ScalarOp::add,
+          {head.args[0], r.compute(ScalarOp::mul, {r.convert(round, head.type), head.args[2]})});
+    };
+    r.kernel.location = f[loop].location;
+    visit_backwards(
+        r, carried, get(snapshot.rounds), most_rounds(loop),
+        [&](Value round) {
+          enter(round);
+          replay_needed(body, needs);
+        },
+        [&](Value round) {
+          enter(round);
+          sweep(body, needs);
+        });
+  }
+
+  std::optional<int64_t> most_rounds(Value loop) const {
+    if (f[loop].code != Opcode::for_) return std::nullopt;
+    const std::optional<int64_t> begin = r.known(map[f[loop].args[0]]),
+                                 end = r.known(map[f[loop].args[1]]);
+    const auto is_small = [](std::optional<int64_t> n) {
+      return n && *n > -(1 << 30) && *n < 1 << 30;
+    };
+    return is_small(begin) && is_small(end) ? std::optional(std::abs(*end - *begin)) : std::nullopt;
+  }
+
+  void add_to_adjoint(Value v, Value share) {
+    if (share == no_value || !active[v]) return;
+    if (const std::optional<ScalarRef> known = adjoint_[v]) {
+      r.write(*known, r.compute(ScalarOp::add, {r.read(*known), share}));
+    } else {
+      adjoint_[v] = r.new_variable(share);
+    }
+  }
+
+  Value take_adjoint(Value v) {
+    const std::optional<ScalarRef> known = std::exchange(adjoint_[v], std::nullopt);
+    return known ? r.read(*known) : no_value;
+  }
+
+  Value access_twin(Value access, Opcode code, Value stored = no_value) {
+    const Op& op = f[access];
+    Op twin{.code = code,
+            .type = derivative_type(op.type),
+            .args = {twin_[op.args[0]], map[op.args[1]]},
+            .guard = op.guard == no_value ? no_value : map[op.guard]};
+    if (stored != no_value) twin.args.push_back(stored);
+    return r.add(std::move(twin));
+  }
+
+  void reverse_operation(Value v) {
+    const Op& op = f[v];
+    if (op.code == Opcode::compute || op.code == Opcode::call) return pull(v);
+    if (op.code == Opcode::store) {
+      add_to_adjoint(op.args[2], access_twin(v, Opcode::load));
+      access_twin(v, Opcode::store, or_zero(no_value, op.type));
+    } else if (op.code == Opcode::load) {
+      if (const Value share = take_adjoint(v); share != no_value)
+        access_twin(v, Opcode::store, sum_of(r, access_twin(v, Opcode::load), share));
+    } else if (op.code == Opcode::set) {
+      const std::optional<ScalarRef> of_slot = adjoint_[op.args[0]];
+      if (!of_slot) return;
+      add_to_adjoint(op.args[1], r.read(*of_slot));
+      r.write(*of_slot, or_zero(no_value, f[op.args[0]].type));
+    } else if (op.code == Opcode::get || op.code == Opcode::slot ||
+               op.code == Opcode::assume_uniform) {
+      add_to_adjoint(op.args[0], take_adjoint(v));
+    }
+  }
+
+  void pull(Value v) {
+    const Op& op = f[v];
+    Values cotangents;
+    for (const Value each : op.code == Opcode::call ? results_of(f, v) : Values{v})
+      cotangents.push_back(take_adjoint(each));
+    if (std::ranges::count(cotangents, no_value) == std::ssize(cotangents)) return;
+    std::vector<bool> wanted;
+    for (const Value each : op.args) wanted.push_back(active[each]);
+    const Values shares = pull_through(r, evaluated(v), cotangents, wanted);
+    for (size_t i = 0; i < shares.size(); ++i) {
+      if (wanted[i] && !is_linear(op)) report_new_nan(shares[i], cotangents);
+      add_to_adjoint(op.args[i], shares[i]);
+    }
+  }
+
+  void report_new_nan(Value share, const Values& cotangents) {
+    if (share == no_value || r.kernel.target.dialect != Dialect::interpreted) return;
+    Value is_fine = r.compute(ScalarOp::eq, {share, share});
+    for (const Value each : cotangents) {
+      if (each != no_value)
+        is_fine = r.compute(ScalarOp::bit_or, {is_fine, r.compute(ScalarOp::ne, {each, each})});
+    }
+    r.require(is_fine, "the gradient first becomes NaN here, going backwards", {});
+  }
+
+  const ir::Regions regions_;
+  const Dependences dependences_;
+  ir::PerValue<std::optional<ScalarRef>> adjoint_;
+  /// For an active array: the array of its adjoints.
+  ir::PerValue<Value> twin_;
+};
+
+}  // namespace
+
+Outcome run_reverse(Recorder& r, const Program& program, const Values& cotangents) {
+  return ReverseMode(r, program).run(cotangents);
+}
+
+}  // namespace knap::library::diff
