@@ -11,8 +11,9 @@ using Number = Var<double>;
 
 class RandomFunction {
  public:
-  RandomFunction(const Var<Point>& x, const Var<int>& n) : v_(x), n_(n) {
-    for (int i = 0; i < cells; ++i) array_[i] = x[i] * 0.5;
+  RandomFunction(const Var<Point>& x, const Var<int>& n, bool has_array) : v_(x), n_(n) {
+    if (has_array) array_.emplace(cells);
+    for (int i = 0; i < cells; ++i) cell(i) = x[i] * 0.5;
   }
 
   void statement(Dice& dice, int depth, bool is_in_loop) {
@@ -23,7 +24,7 @@ class RandomFunction {
       case 0:
         if (is_in_loop)
           if_(condition(dice), dice.below(2) == 0 ? +[] { break_(); } : +[] { continue_(); });
-        break;
+        [[fallthrough]];
       case 1: state_ = state_ * 5 + 3; break;
       case 2: {
         const Number term = expression(dice);
@@ -61,17 +62,17 @@ class RandomFunction {
     }
   }
 
-  Var<Point> result() const {
-    return v_ + Var<Point>{array_[0], array_[1], array_[2] * sum_, sum_};
-  }
+  Var<Point> result() { return v_ + Var<Point>{cell(0), cell(1), cell(2) * sum_, sum_}; }
 
  private:
   static constexpr int cells = 3;
 
+  Number& cell(const Var<int>& i) { return array_ ? (*array_)[i] : v_[i]; }
+
   Number& place(Dice& dice) {
     switch (dice.below(5)) {
-      case 0: return array_[dice.below(cells)];
-      case 1: return array_[(state_ & 63) % cells];
+      case 0: return cell(dice.below(cells));
+      case 1: return cell((state_ & 63) % cells);
       case 2: return v_[state_ & 3];
       default: return v_[dice.below(4)];
     }
@@ -101,9 +102,10 @@ class RandomFunction {
 
   void call(Dice& dice, int depth) {
     const uint64_t seed = dice.below(INT32_MAX);
+    const bool has_array = array_.has_value();
     const Function inner{"inner", [=](Number& changed, Var<Point> x, Var<int> n) {
                            Dice own(seed);
-                           RandomFunction body(x, n);
+                           RandomFunction body(x, n, has_array);
                            for (int i = 0; i < 2; ++i) {
                              body.statement(own, depth + 1, false);
                              changed = 0.5 * changed + 0.5 * body.expression(own);
@@ -118,7 +120,7 @@ class RandomFunction {
   Var<Point> v_;
   Var<int> n_, state_ = n_;
   Number sum_ = 0;
-  Local<double> array_{cells};
+  std::optional<Local<double>> array_;
 };
 
 struct Found {
@@ -139,7 +141,7 @@ std::string run_gradients(const Program& program, uint64_t data_seed, const Devi
         const Index i = item_id();
         const Var<Point> x = given(i, 0), u = given(i, 1), v = given(i, 2);
         const auto f = [&](Var<Point> at) {
-          RandomFunction function(at, counts[i]);
+          RandomFunction function(at, counts[i], program.setting % 3 == 0);
           for (const uint64_t each :
                std::span(program.steps)
                    .first(std::min<size_t>(program.steps.size(), nests ? 2 : 5))) {

@@ -83,6 +83,14 @@ TEST_P(Conformance, KinksFollowTheConventions) {
   });
 }
 
+TEST_P(Conformance, AnUnusedInfinityInALoopSpreadsNoNan) {
+  expect_gradient(*this, array{3.0F, 0.0F, 5.0F}, 3, {1, -2, 1}, [](auto x, auto n) {
+    Var<float> total = 0;
+    for (const auto& i : range(n)) total += sqrt((x[i] - x[1]) * (x[i] - x[1]));
+    return total;
+  });
+}
+
 TEST_P(Conformance, FunctionsMayReturnEarlyAndAssignTheirArguments) {
   const Function grow{"grow", [](Var<float>& total, const Var<float>& x, Var<int> n) {
                         for (const auto& i : range(n, 0, -2)) {

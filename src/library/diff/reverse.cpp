@@ -19,15 +19,28 @@ class ReverseMode : Replay {
 
   Outcome run(const Values& seeds) {
     const Range all{0, f.size()};
-    const Needs everything{all, std::vector<bool>(f.ops.size(), true), {}};
-    const Snapshots snapshots = run_forwards(all, everything);
-    Outcome outcome{results(), Values(program.inputs, no_value)};
-    for (size_t i = 0; i < seeds.size(); ++i) add_to_adjoint(program.results[i], seeds[i]);
-    walk_backwards(all, snapshots);
-    for (Value v = 0; v < f.size(); ++v) {
-      if (f[v].code == Opcode::parameter && f[v].index < program.inputs)
-        outcome.derivatives[f[v].index] = take_adjoint(v);
+    has_strong_zeros_ = !gains_from_plain_products();
+    const Snapshots snapshots = run_forwards(all, {all, std::vector<bool>(f.ops.size(), true), {}});
+    Outcome outcome{results(), {}};
+    outcome.derivatives = gradient(seeds, snapshots);
+    if (std::exchange(has_strong_zeros_, true)) return outcome;
+
+    // Plain products differ only by giving a NaN, so a gradient without one stands.
+    Value has_nan = r.constant(Scalar::boolean, 0);
+    Values slots;
+    for (const Value each : outcome.derivatives) {
+      slots.push_back(each == no_value ? no_value : new_slot(each));
+      if (each != no_value)
+        has_nan = r.compute(ScalarOp::bit_or, {has_nan, r.compute(ScalarOp::ne, {each, each})});
     }
+    r.open({.code = Opcode::if_, .args = {has_nan}});
+    const Values careful = gradient(seeds, run_forwards(all, dependences_.needs_of(all)));
+    for (size_t i = 0; i < slots.size(); ++i) {
+      if (slots[i] != no_value) set(slots[i], careful[i]);
+    }
+    r.close();
+    for (size_t i = 0; i < slots.size(); ++i)
+      outcome.derivatives[i] = slots[i] == no_value ? no_value : get(slots[i]);
     return outcome;
   }
 
@@ -41,6 +54,28 @@ class ReverseMode : Replay {
     Value rounds = no_value;
   };
   using Snapshots = std::map<Value, Snapshot>;
+
+  /// A loop repays a second copy of the code. All items could not enter that copy together, and it
+  /// would take local memory of its own.
+  bool gains_from_plain_products() const {
+    const auto resists = [](const Op& op) {
+      return op.is_collective() || op.code == Opcode::allocate;
+    };
+    return r.kernel.target.dialect != Dialect::interpreted &&
+           std::ranges::any_of(f.ops, &Op::is_loop) && std::ranges::none_of(f.ops, resists) &&
+           f.size() < 1000;
+  }
+
+  Values gradient(const Values& seeds, const Snapshots& snapshots) {
+    for (size_t i = 0; i < seeds.size(); ++i) add_to_adjoint(program.results[i], seeds[i]);
+    walk_backwards({0, f.size()}, snapshots);
+    Values found(program.inputs, no_value);
+    for (Value v = 0; v < f.size(); ++v) {
+      if (f[v].code == Opcode::parameter && f[v].index < program.inputs)
+        found[f[v].index] = take_adjoint(v);
+    }
+    return found;
+  }
 
   Range statement_at(Value opener) const { return {opener, regions_.end(opener) + 1}; }
 
@@ -229,7 +264,18 @@ class ReverseMode : Replay {
     if (std::ranges::count(cotangents, no_value) == std::ssize(cotangents)) return;
     std::vector<bool> wanted;
     for (const Value each : op.args) wanted.push_back(active[each]);
-    const Values shares = pull_through(r, evaluated(v), cotangents, wanted);
+    // These two forms let a product be fused into the sum of the adjoint.
+    if (op.is(ScalarOp::mul) && op.args[0] == op.args[1]) {
+      cotangents[0] = sum_of(r, cotangents[0], cotangents[0]);
+      wanted[1] = false;
+    } else if (op.is(ScalarOp::sub) && wanted[1] && adjoint_[op.args[1]]) {
+      const ScalarRef known = adjoint_[op.args[1]].value();
+      r.write(known, r.compute(ScalarOp::sub, {r.read(known), cotangents[0]}));
+      return add_to_adjoint(op.args[0], cotangents[0]);
+    }
+    Evaluated at = evaluated(v);
+    at.has_strong_zeros = has_strong_zeros_;
+    const Values shares = pull_through(r, at, cotangents, wanted);
     for (size_t i = 0; i < shares.size(); ++i) {
       if (wanted[i] && !is_linear(op)) report_new_nan(shares[i], cotangents);
       add_to_adjoint(op.args[i], shares[i]);
@@ -251,6 +297,7 @@ class ReverseMode : Replay {
   ir::PerValue<std::optional<ScalarRef>> adjoint_;
   /// For an active array: the array of its adjoints.
   ir::PerValue<Value> twin_;
+  bool has_strong_zeros_ = true;
 };
 
 }  // namespace

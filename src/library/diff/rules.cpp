@@ -188,7 +188,7 @@ bool is_plain_constant(const Recorder& r, Value v) {
                                             ScalarOp::convert, op.type, Scalar::f64, op.bits)));
 }
 
-Value share_of(Recorder& r, const Partial& partial, Value derivative) {
+Value share_of(Recorder& r, const Evaluated& at, const Partial& partial, Value derivative) {
   if (derivative == no_value) return no_value;
   const Scalar type = r.type_of(derivative);
   switch (partial.kind) {
@@ -202,7 +202,8 @@ Value share_of(Recorder& r, const Partial& partial, Value derivative) {
     case Partial::Kind::times_two_to:
       return math_call(r, MathFunction::ldexp, {derivative, partial.by});
     case Partial::Kind::times:
-      if (is_plain_constant(r, partial.by) || is_plain_constant(r, derivative))
+      if (!at.has_strong_zeros || is_plain_constant(r, partial.by) ||
+          is_plain_constant(r, derivative))
         return r.compute(ScalarOp::mul, {derivative, partial.by});
       return math_call(r, MathFunction::strong_product, {derivative, partial.by});
   }
@@ -239,7 +240,7 @@ Values push_through(Recorder& r, const Evaluated& at, const Values& tangents) {
   const Partials partials = partials_of(r, at);
   Values results(at.results.size(), no_value);
   for (size_t i = 0; i < partials.size(); ++i)
-    results[0] = sum_of(r, results[0], share_of(r, partials[i], tangents[i]));
+    results[0] = sum_of(r, results[0], share_of(r, at, partials[i], tangents[i]));
   if (results[0] != no_value && at.op.code == Opcode::compute)
     results[0] = r.convert(results[0], derivative_type(at.op.type));
   return results;
@@ -251,7 +252,7 @@ Values pull_through(Recorder& r, const Evaluated& at, const Values& cotangents,
   const Partials partials = partials_of(r, at);
   Values shares(at.operands.size(), no_value);
   for (size_t i = 0; i < partials.size(); ++i) {
-    if (wanted[i]) shares[i] = share_of(r, partials[i], cotangents[0]);
+    if (wanted[i]) shares[i] = share_of(r, at, partials[i], cotangents[0]);
     if (shares[i] != no_value)
       shares[i] = r.convert(shares[i], derivative_type(at.operand_types[i]));
   }

@@ -21,6 +21,8 @@ struct Evaluated {
   Values operands;
   Values results;
   std::vector<Scalar> operand_types;
+  /// If false, 0 times an infinity or a NaN is a NaN, which is faster.
+  bool has_strong_zeros = true;
 };
 
 /// The tangents of the results.
