@@ -74,7 +74,7 @@ std::vector<Row> cpu_fourier_rows() {
   std::vector<Row> rows;
   for (const FourierCase& c : fourier_cases(1 << 21)) {
     // FFTW takes minutes to measure a longer one, and waking the threads would hide a small one.
- if (c.lengths.back() > 1 << 20 || c.family == "small") continue;
+    if (c.lengths.back() > 1 << 20 || c.family == "small") continue;
     rows.push_back({c.name(), [c](const Device& dev) {
                       return c.is_double ? beside_fftw<double>(dev, c) : beside_fftw<float>(dev, c);
                     }});
