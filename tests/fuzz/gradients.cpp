@@ -86,7 +86,8 @@ class RandomFunction {
 
   /// Bounded, and with small slopes, so that differences stay accurate.
   Number expression(Dice& dice) {
-    const Number a = place(dice), b = place(dice);
+    Number a = place(dice);
+    const Number b = place(dice);
     switch (dice.below(9)) {
       case 0: return a;
       case 1: return 0.3;

@@ -206,10 +206,9 @@ class ReverseMode : Replay {
     if (f[loop].code != Opcode::for_) return std::nullopt;
     const std::optional<int64_t> begin = r.known(map[f[loop].args[0]]),
                                  end = r.known(map[f[loop].args[1]]);
-    const auto is_small = [](std::optional<int64_t> n) {
-      return n && *n > -(1 << 30) && *n < 1 << 30;
-    };
-    return is_small(begin) && is_small(end) ? std::optional(std::abs(*end - *begin)) : std::nullopt;
+    const auto is_small = [](int64_t n) { return n > -(1 << 30) && n < 1 << 30; };
+    if (!begin || !end || !is_small(*begin) || !is_small(*end)) return std::nullopt;
+    return std::abs(*end - *begin);
   }
 
   void add_to_adjoint(Value v, Value share) {
@@ -268,9 +267,9 @@ class ReverseMode : Replay {
     if (op.is(ScalarOp::mul) && op.args[0] == op.args[1]) {
       cotangents[0] = sum_of(r, cotangents[0], cotangents[0]);
       wanted[1] = false;
-    } else if (op.is(ScalarOp::sub) && wanted[1] && adjoint_[op.args[1]]) {
-      const ScalarRef known = adjoint_[op.args[1]].value();
-      r.write(known, r.compute(ScalarOp::sub, {r.read(known), cotangents[0]}));
+    } else if (const std::optional<ScalarRef> known = adjoint_[op.args.back()];
+               known && op.is(ScalarOp::sub)) {
+      r.write(*known, r.compute(ScalarOp::sub, {r.read(*known), cotangents[0]}));
       return add_to_adjoint(op.args[0], cotangents[0]);
     }
     Evaluated at = evaluated(v);

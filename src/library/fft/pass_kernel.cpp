@@ -40,8 +40,7 @@ std::function<TracedStep()> StepList::add(KernelPlan& plan, const Step& step) co
                                            ? plan.add(int64_t{step.table.shift()})
                                            : std::function<Index()>();
   return [&step, array, shift, is_across = is_user_across] {
-    return TracedStep{step, [array](const Index& i) { return Complex::of(array().load(i)); },
-                      shift ? std::optional(shift()) : std::nullopt,
+    return TracedStep{step, [array](const Index& i) { return Complex::of(array().load(i)); }, shift,
                       [=](const Place& p, const Complex& z) {
                         return Complex::of(read_epilogue(
                             array(), {position_in(is_across, p.line, p.j)}, z.scalars()));

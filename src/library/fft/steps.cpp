@@ -48,7 +48,7 @@ Complex twiddled(const TracedStep& s, const std::optional<Complex>& z, const Ind
   const Index coarse = cast<uint32_t>(k / fine_twiddles) * cast<uint32_t>(r);
   const Complex part = z ? *z * fine : fine;
   return part * root_in_two_levels(s.table, s.step.length * fine_twiddles,
-                                   cast<int>(s.shift.value()) & 15, coarse & INT32_MAX);
+                                   cast<int>(s.shift()) & 15, coarse & INT32_MAX);
 }
 
 bool runs_in_lanes() { return execution_of(target()) == Execution::simd; }

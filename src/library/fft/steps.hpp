@@ -69,8 +69,8 @@ void set_stages(Steps& steps, const FftSchedule& schedule, bool has_lanes, Math 
 struct TracedStep {
   const Step& step;
   Lookup table = {};
-  /// The table's shift, if a launch gives it.
-  std::optional<Index> shift = {};
+  /// For a twiddle step: its table's shift, which the launch gives.
+  std::function<Index()> shift = {};
   std::function<Complex(const Place&, const Complex&)> user = {};
 };
 

@@ -109,7 +109,7 @@ double gpu_cost(const FftContext& c, const FftSchedule& s, int length, int64_t n
   }
   const int items = s.items_per_line * s.lines;
   const int threads = divide_up(items, c.target.subgroup_size) * c.target.subgroup_size;
-  const double registers = held * element_bytes(c) / 4 * 1.25 + 22;
+  const double registers = 1.25 * held * element_bytes(c) / 4 + 22;
   const double spilled = std::max(registers / std::min(65536.0 / threads, 255.0), 1.0);
   // More registers leave room for fewer threads, and fewer elements keep fewer loads in flight.
   const double occupancy = 1 + std::max(registers - 64, 0.0) / 400 + 0.5 / held;
