@@ -39,20 +39,14 @@ auto vjp(F f, const X& x, const Cotangent& cotangent, detail::Caller here = {}) 
 template <class F, class X>
 auto value_and_grad(F f, const X& x, detail::Caller here = {}) {
   using Value = detail::ValueAt<F, X>;
-  static_assert(detail::Real<Value>,
-                "knap: a gradient is of a function that returns one float; use vjp for any other");
-  if constexpr (detail::Real<Value>) return knap::vjp(std::move(f), x, Value(1), here);
+  if constexpr (detail::is_one_float<Value>()) return knap::vjp(std::move(f), x, Value(1), here);
 }
 
 /// The gradient alone.
 template <class F, class X>
-Var<detail::PointOf<X>> grad(F f, const X& x, detail::Caller here = {}) {
-  if constexpr (detail::Real<detail::ValueAt<F, X>>) {
+auto grad(F f, const X& x, detail::Caller here = {}) {
+  if constexpr (detail::is_one_float<detail::ValueAt<F, X>>())
     return knap::value_and_grad(std::move(f), x, here).second;
-  } else {
-    knap::value_and_grad(std::move(f), x, here);
-    return {};
-  }
 }
 
 /// The same value, which derivatives treat as a constant.

@@ -33,6 +33,9 @@ TEST(GradientErrors, NameWhatCannotBeDifferentiated) {
   EXPECT_ERROR_HERE(differentiate([](auto x, auto) { return subgroup::shuffle_xor(x, 1); }), "between work-items", "use jvp");
   EXPECT_ERROR_HERE(differentiate([](auto x, auto) { if_(x > 0, [] { return_(); }); return x; }), "jumps out", "Function");
   EXPECT_ERROR_HERE(trace([](auto x) { const Local<float> a(1); jvp([&](auto y) { a[0] = y; return a[0]; }, x, 1.0F); }), "array from outside");
+  const Device dev = Device::open("check");
+  const auto memory = dev.zeros<float>(1);
+  EXPECT_ERROR_HERE(transform(memory, [&](auto x) { return jvp([&](auto y) { memory[0] = y; return memory[0]; }, x, 1.0F).second; }), "array from outside");
 }
 
 TEST(GradientErrors, NoGradientIsZeroByAccident) {

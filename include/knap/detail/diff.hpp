@@ -28,6 +28,14 @@ using PointOf = typename ElementFor<std::remove_cvref_t<X>>::type;
 template <class F, class X>
 using ValueAt = ResultOf<F, PointOf<X>>;
 
+/// Says whether to go on, so that a mistake gives no second error.
+template <class Value>
+consteval bool is_one_float() {
+  static_assert(holds<Real<Value>>,
+                "knap: a gradient is of a function that returns one float; use vjp for any other");
+  return Real<Value>;
+}
+
 template <class F, class X>
 Apply erased_function(F& f) {
   return applier<ValueAt<F, X>, PointOf<X>>(std::ref(f));

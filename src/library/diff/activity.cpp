@@ -19,6 +19,11 @@ void each_flow(const Recorder& r, const ir::Function& f, Value v, Flows flows) {
     for (const Value stored : std::span(op.args).subspan(2)) flows(stored, op.args[0]);
     return;
   }
+  if (op.code == Opcode::raw && !op.pure) {
+    for (const Value each : op.args) {
+      if (f[each].code == Opcode::address) flows(v, f[each].args[0]);
+    }
+  }
   if (op.is_control_flow() || op.code == Opcode::bounds || op.type == Scalar::boolean) return;
   if (op.code == Opcode::result && f[op.args[0]].code == Opcode::call && !ir::is_float(op.type))
     return;
@@ -63,10 +68,9 @@ void check_active(Recorder& r, const ir::Function& f, const ir::PerValue<bool>& 
   const bool changes_array =
       op.is_access() && op.args.size() > 2 && active[op.args[0]] && active[op.args[2]];
   if (changes_array && f[op.args[0]].code == Opcode::parameter) {
-    fail_at(
-        r, op,
-        "a derivative cannot pass through an array from outside its function; declare the array "
-        "inside, or keep the value in a Var");
+    fail_at(r, op,
+            "a derivative cannot pass through an array from outside its function; declare the "
+            "array inside, or detach the value that is stored");
   }
   if (op.code == Opcode::atomic && (active[v] || active[op.args[0]]))
     fail_at(
@@ -94,12 +98,20 @@ ir::PerValue<bool> find_active(Recorder& r, const Program& program, Mode mode) {
   const ir::Function& f = program.function;
   Edges onward(f), back(f);
   Values inputs, outputs;
+  const auto connect = [&](Value from, Value to) {
+    onward[from].push_back(to);
+    back[to].push_back(from);
+  };
+  std::map<ir::Space, Value> first_arrays;
   for (Value v = 0; v < f.size(); ++v) {
     check_effects(r, f, f[v], mode);
-    each_flow(r, f, v, [&](Value from, Value to) {
-      onward[from].push_back(to);
-      back[to].push_back(from);
-    });
+    each_flow(r, f, v, connect);
+    // The caller's views may overlap.
+    if (f[v].code == Opcode::parameter && f[v].is_array()) {
+      const Value first = first_arrays.try_emplace(f[v].space, v).first->second;
+      connect(v, first);
+      connect(first, v);
+    }
     if (f[v].code == Opcode::parameter && f[v].index < program.inputs && ir::is_float(f[v].type))
       inputs.push_back(v);
   }
