@@ -14,10 +14,9 @@ class ForwardMode : Replay {
       replay(v);
       const Op& op = f[v];
       if (op.code == Opcode::parameter && active[v]) tangent_[v] = seeds[op.index];
-      const bool writes = op.code == Opcode::set || op.code == Opcode::store;
       if (op.code == Opcode::result) {
         if (active[op.args[0]] && v == results_of(f, op.args[0]).back()) push(op.args[0]);
-      } else if (writes ? active[op.args[0]] : active[v]) {
+      } else if (is_assignment(op) ? active[op.args[0]] : active[v]) {
         differentiate(v);
       }
     }
@@ -42,8 +41,7 @@ class ForwardMode : Replay {
     Op twin = translated(v);
     twin.type = derivative_type(op.type);
     twin.args[0] = tangent_or_zero(op.args[0]);
-    if (op.code == Opcode::set || op.code == Opcode::store)
-      twin.args.back() = tangent_or_zero(op.args.back());
+    if (is_assignment(op)) twin.args.back() = tangent_or_zero(op.args.back());
     tangent_[v] = r.add(std::move(twin));
   }
 

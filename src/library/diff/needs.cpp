@@ -4,21 +4,18 @@
 #include "library/diff/rules.hpp"
 
 namespace knap::library::diff {
-namespace {
-
-bool writes(const Op& op) { return op.code == Opcode::set || op.code == Opcode::store; }
-
-}  // namespace
 
 Dependences::Dependences(const ir::Function& function, const ir::PerValue<bool>& active)
     : f_(function), active_(active), writers_(function), users_(function) {
   for (Value v = 0; v < f_.size(); ++v) {
-    if (writes(f_[v])) writers_[f_[v].args[0]].push_back(v);
+    if (is_assignment(f_[v])) writers_[f_[v].args[0]].push_back(v);
     ir::for_each_input(f_[v], [&](Value input) { users_[input].push_back(v); });
   }
 }
 
-bool Dependences::is_reversed(Value v) const { return active_[writes(f_[v]) ? f_[v].args[0] : v]; }
+bool Dependences::is_reversed(Value v) const {
+  return active_[is_assignment(f_[v]) ? f_[v].args[0] : v];
+}
 
 std::span<const Value> Dependences::writers_in(Value slot_or_array, Range range) const {
   const Values& all = writers_[slot_or_array];
@@ -87,7 +84,7 @@ bool Dependences::is_addition(Value set, Range loop) const {
 bool Dependences::only_adds(Range loop) const {
   for (Value v = loop.begin; v < loop.end; ++v) {
     const Op& op = f_[v];
-    if (!writes(op) || !is_reversed(v) || loop.contains(op.args[0])) continue;
+    if (!is_assignment(op) || !is_reversed(v) || loop.contains(op.args[0])) continue;
     if (op.code == Opcode::store || !is_addition(v, loop)) return false;
     const auto uses =
         std::ranges::count_if(users_[op.args[0]], [&](Value use) { return loop.contains(use); });

@@ -32,6 +32,11 @@ struct Program {
   }
 };
 
+/// Whether `op` gives a new value to the slot or the array in its first operand.
+inline bool is_assignment(const Op& op) {
+  return op.code == Opcode::set || op.code == Opcode::store;
+}
+
 /// Traces `f` at `arguments`, and takes what it recorded out of the trace.
 Program capture(Recorder& r, const Apply& f, const Scalars& arguments);
 

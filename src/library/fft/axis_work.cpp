@@ -173,8 +173,7 @@ void transform_axis(const ArrayCall& call, const HostArray& in, const AxisWork& 
     add_steps(pass.inside, *work.second);
   }
   const std::vector<int> lengths =
-      fft_passes({call.target(), call.options.math, type},
-                 std::ranges::find(pass.inside, Step::Kind::transform, &Step::kind)->length,
+      fft_passes({call.target(), call.options.math, type}, first_transform(pass.inside).length,
                  neighbours_of(pass.in, pass.out));
   lengths.size() == 1 ? run_pass(call, std::move(pass)) : PassSequence(call, pass).run(lengths);
 }

@@ -52,7 +52,7 @@ KernelArray transform_in_group(const KernelArray& given, bool is_inverse, const 
                                           : force_array(ExecutionScope::group, given);
   Steps steps;
   add_steps(steps, {length, is_inverse});
-  const int64_t points = std::ranges::find(steps, Step::Kind::transform, &Step::kind)->length;
+  const int64_t points = first_transform(steps).length;
   set_stages(steps,
              fft_schedule_in_group({target(), math_mode(), type}, static_cast<int>(points),
                                    items_in_group()),

@@ -83,7 +83,7 @@ void run_pass(const ArrayCall& call, Pass p) {
   detail::Shape shape =
       Items{outer, p.out.is_across ? results : inner, p.out.is_across ? inner : results};
   if (part != Part::elements) {
-    const Step& transform = *std::ranges::find(p.inside, Step::Kind::transform, &Step::kind);
+    const Step& transform = first_transform(p.inside);
     const int64_t length = transform.length;
     int64_t neighbours = neighbours_of(p.in, p.out);
     if (part != Part::only) {

@@ -140,6 +140,10 @@ void add_steps(Steps& steps, const Transform& t) {
   steps.insert(steps.end(), {{Kind::swap, n}, {Kind::scale, n, t.length}});
 }
 
+const Step& first_transform(const Steps& steps) {
+  return *std::ranges::find(steps, Kind::transform, &Step::kind);
+}
+
 // If a transform begins with the radix that the last ended with, the registers already hold its
 // inputs. Reproducible results cannot depend on what comes before a transform.
 void set_stages(Steps& steps, const FftSchedule& given, bool has_lanes, Math math) {

@@ -62,6 +62,9 @@ using Steps = std::vector<Step>;
 /// From `input_length()` elements, or their pairs, to `output_length()` elements or their pairs.
 void add_steps(Steps& steps, const Transform& transform);
 
+/// The steps must include a transform.
+const Step& first_transform(const Steps& steps);
+
 /// Gives each transform its stages. They all have the schedule's length.
 void set_stages(Steps& steps, const FftSchedule& schedule, bool has_lanes, Math math);
 
