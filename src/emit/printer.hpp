@@ -87,6 +87,8 @@ class Printer {
   /// The kernel's parameter declarations, and the first lines of its body.
   virtual std::vector<std::string> kernel_parameters();
   virtual void begin_kernel_body() {}
+  /// Called before the last statement of a function other than the kernel.
+  virtual void before_return() {}
   /// Prints any directives that go before a `for_`.
   virtual void begin_for(Value /*loop*/) {}
   virtual std::string pointer_type(const ir::Parameter& array);

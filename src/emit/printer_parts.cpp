@@ -20,7 +20,11 @@ void Printer::copy_to_frame(Value v) {
 
 void Printer::print_body() {
   if (!parts_->any) {
-    for (Value v = 0; v < function_->size(); ++v) v = print_from(v);
+    const bool returns = !function_->ops.empty() && function_->ops.back().code == Opcode::return_;
+    const Value end = function_->size() - (returns ? 1 : 0);
+    for (Value v = 0; v < end; ++v) v = print_from(v);
+    if (!in_kernel()) before_return();
+    if (returns) print_from(end);
     return;
   }
   frame_ = names_.take("frame");

@@ -33,6 +33,13 @@ std::span<const WorkaroundInfo> all_workarounds() {
                 "kernel has a barrier and makes calls.",
        .rewrite = "passes/workarounds/guard_calls.cpp",
        .test = "ALoopOfAtomicsBeforeABarrierAndTwoCalls"},
+      {.workaround = Workaround::joined_returns,
+       .vendor = Vendor::nvidia,
+       .dialects = {cuda, opencl},
+       .fault = "Where the arms of a branch each end a function, one arm overwrites the uniform "
+                "registers that the other still needs.",
+       .rewrite = "emit/gpu/gpu_printer.cpp",
+       .test = "EarlyReturnsOfUniformValues"},
       {.workaround = Workaround::unread_atomics_as_reductions,
        .vendor = Vendor::nvidia,
        .dialects = {cuda, opencl},

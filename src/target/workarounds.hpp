@@ -42,6 +42,7 @@ using Version = std::pair<int, int>;
 enum class Workaround : uint8_t {
   hidden_loop_bounds,
   guarded_calls,
+  joined_returns,
   unread_atomics_as_reductions,
   hidden_narrow_values,
   hidden_integer_idioms,

@@ -339,6 +339,44 @@ TEST_P(Conformance, ALoopOfAtomicsBeforeABarrierAndTwoCalls) {
   EXPECT_EQ(out.download(), wanted);
 }
 
+TEST_P(Conformance, EarlyReturnsOfUniformValues) {
+  if (!dev.target().has_double) GTEST_SKIP() << "the device has no double";
+  const auto series = [](auto x) { return (((0.31 * x + 0.123) * x + 0.457) * x + 0.789) * x; };
+  const Function leaf{"leaf",
+                      [=](Var<double>& changed, Var<double> x, Var<double> same, Var<int> n) {
+                        changed = series(x);
+                        if_((n & 4) == 0, [&] { return_(same); });
+                        changed = series(changed) / (1 + x * x);
+                        if_((n & 1) == 0, [&] { return_(x); });
+                        return series(changed);
+                      }};
+  const Function outer{"outer",
+                       [=](Var<double>& changed, Var<double> x, Var<double> same, Var<int> n) {
+                         const Var<double> first = leaf(changed, x, same, n);
+                         if_((n & 2) == 0, [&] { return_(same); });
+                         return series(leaf(changed, first, x, n + 1));
+                       }};
+  const Kernel kernel{"returns", [=](View<double> out, Var<double> same) {
+                        Var<double> changed;
+                        const Var<double> got = outer(changed, cast<double>(item_id()) / 64, same,
+                                                      cast<int>(item_id()));
+                        out[item_id()] = got + changed;
+                      }};
+  const auto out = dev.alloc<double>(64);
+  launch(kernel, Items{64}, out, 0.25);
+  const auto host_leaf = [&](double& changed, double x, double same, int n) {
+    changed = (n & 4) == 0 ? series(x) : series(series(x)) / (1 + x * x);
+    return (n & 4) == 0 ? same : (n & 1) == 0 ? x : series(changed);
+  };
+  const std::vector<double> got = out.download();
+  for (int n = 0; n < 64; ++n) {
+    double changed = 0;
+    const double first = host_leaf(changed, n / 64.0, 0.25, n);
+    const double result = (n & 2) == 0 ? 0.25 : series(host_leaf(changed, first, n / 64.0, n + 1));
+    EXPECT_NEAR(got[n], result + changed, 1e-9) << "for item " << n;
+  }
+}
+
 TEST_P(Conformance, AnExchangeOfAConvertedDouble) {
   const auto x = dev.zeros<double>(3);
   launch(Kernel{"exchange",

@@ -52,6 +52,14 @@ std::string GpuPrinter::declare_shared(const Op& array, const std::string& name)
                      name, offset);
 }
 
+// ptxas copies an empty last block into the arms of a branch, which then never meet again. This
+// instruction does nothing, but keeps the block whole.
+void GpuPrinter::before_return() {
+  if (takes_ptx(job_.target) && needs(job_.target, Workaround::joined_returns) &&
+      std::ranges::any_of(function_->ops, &Op::opens_region))
+    line("asm volatile(\"pmevent.mask 0;\");");
+}
+
 void GpuPrinter::begin_kernel_body() {
   // The swizzled arrays come first, where they are aligned without gaps.
   for (const bool is_swizzled : {true, false}) {

@@ -43,6 +43,7 @@ class GpuPrinter : public Printer {
 
   /// Declares the shared arrays. Some dialects allow that only at the top of a kernel.
   void begin_kernel_body() override;
+  void before_return() override;
   Expr element(Value access) override;
   Expr target_operation(Value v) override;
   void statement(Value v) override;

@@ -103,7 +103,9 @@ void inline_calls(Module& module, const Target& target) {
       function = inline_into(function, module, inlined);
     inlined.push_back(&function != &module.kernel() &&
                       (is_wanted_inline || std::ranges::any_of(function.ops, must_be_inlined)));
-    if (inlined.back()) function = with_single_exit(std::move(function));
+    if (inlined.back() ||
+        (&function != &module.kernel() && needs(target, Workaround::joined_returns)))
+      function = with_single_exit(std::move(function));
   }
   remove_dead_functions(module);
 }
