@@ -56,7 +56,7 @@ class Function<Result(Parameters...)> {
   /// only `Var`s, and assign to none.
   template <class Rule>
   Function with_jvp(Rule rule, RuleCheck check = RuleCheck::differences) const {
-    return with_rule<Var<Value>, std::remove_cvref_t<Parameters>...>(&detail::DerivativeRule::jvp,
+    return with_rule<Var<Value>, std::remove_cvref_t<Parameters>...>(detail::jvp_rule,
                                                                      std::move(rule), check);
   }
   /// As `with_jvp`, where `rule(arguments..., cotangent)` returns the argument's cotangent, or a
@@ -64,7 +64,7 @@ class Function<Result(Parameters...)> {
   template <class Rule>
   Function with_vjp(Rule rule, RuleCheck check = RuleCheck::differences) const {
     using All = detail::OneOrTuple<detail::Held<std::remove_cvref_t<Parameters>>...>;
-    return with_rule<Var<All>, Var<Value>>(&detail::DerivativeRule::vjp, std::move(rule), check);
+    return with_rule<Var<All>, Var<Value>>(detail::vjp_rule, std::move(rule), check);
   }
 
   // For knap's own use.
@@ -72,8 +72,7 @@ class Function<Result(Parameters...)> {
 
  private:
   template <class Gives, class... Seeds, class Rule>
-  Function with_rule(detail::DerivativeRule::Map detail::DerivativeRule::* direction, Rule rule,
-                     RuleCheck check) const {
+  Function with_rule(detail::RuleDirection direction, Rule rule, RuleCheck check) const {
     static_assert(((detail::Symbolic<std::remove_cvref_t<Parameters>> &&
                     !detail::mode_of<Parameters>.assigned) &&
                    ...),

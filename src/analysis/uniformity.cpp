@@ -95,9 +95,10 @@ class UniformityGraph {
       case Opcode::lane: return Uniform::none;
       case Opcode::launch_id: return module_.form.grouped ? Uniform::group : Uniform::none;
       case Opcode::parameter: {
-        const bool is_shared_by_all = op.is_array() ? op.space != Space::local
-                                                    : &function_ == &module_.kernel() ||
-                                                          function_.parameters[op.index].is_uniform;
+        const bool is_kernel = !module_.functions.empty() && &function_ == &module_.kernel();
+        const bool is_shared_by_all = op.is_array()
+                                          ? op.space != Space::local
+                                          : is_kernel || function_.parameters[op.index].is_uniform;
         return is_shared_by_all ? Uniform::group : Uniform::none;
       }
       case Opcode::subgroup_id:

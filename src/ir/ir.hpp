@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include <array>
 #include "ir/errors.hpp"
 #include "ir/opcodes.hpp"
 #include "ir/operands.hpp"
@@ -24,6 +25,10 @@
 #include "knap/options.hpp"
 #include "knap/scope.hpp"
 #include "knap/shape.hpp"
+
+namespace knap::detail {
+struct FunctionBody;
+}
 
 namespace knap::ir {
 
@@ -233,6 +238,17 @@ struct Parameter {
   int zero_bits = 0;
 };
 
+/// How a call is differentiated, if not by its operations. Only the traced stage has this.
+struct Derivative {
+  /// Set for one of knap's own functions.
+  std::shared_ptr<const detail::FunctionBody> library_body = {};
+  /// The functions of the module that are a user's rules for forward mode and for reverse.
+  std::array<std::optional<uint32_t>, 2> users_rules = {};
+  bool tests_rules = false;
+
+  bool has_users_rule() const { return users_rules[0] || users_rules[1]; }
+};
+
 struct Function {
   Text name = 0;
   std::vector<Parameter> parameters = {};
@@ -242,6 +258,7 @@ struct Function {
   /// Set if this is one of knap's math functions, so that a pass can treat a call of it as one
   /// operation.
   std::optional<detail::MathFunction> builtin = {};
+  Derivative derivative = {};
 
   const Op& operator[](Value value) const { return ops[static_cast<size_t>(value)]; }
   Op& operator[](Value value) { return ops[static_cast<size_t>(value)]; }

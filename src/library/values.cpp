@@ -70,7 +70,8 @@ Apply restarting(const Apply& op) {
 
 Callable scalar_operator(ScalarOp operation, const Layout& layout) {
   static constexpr std::array<char, 256> types{};
-  return {by_scalar(operation), &layout, true, &types[static_cast<size_t>(operation)]};
+  return {by_scalar(operation), &layout, true, &types[static_cast<size_t>(operation)],
+          operation == ScalarOp::add};
 }
 
 Apply skipping_absent(const Apply& op) {

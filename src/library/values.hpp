@@ -46,6 +46,13 @@ inline Scalars combine(const Apply& op, const Scalars& a, const Scalars& b) {
   return op(detail::joined({a, b}));
 }
 
+/// The scalars as the arguments of a `Function`.
+inline std::vector<detail::CallArgument> by_value(const Scalars& scalars) {
+  std::vector<detail::CallArgument> arguments;
+  for (const ScalarRef each : scalars) arguments.push_back({.ref = each});
+  return arguments;
+}
+
 /// An optional value. Even when absent, `value` holds a real value that is safe to give an
 /// operator.
 struct Maybe {

@@ -107,17 +107,10 @@ void record_return(const Scalars& values) {
   r.add({.code = Opcode::return_, .args = std::move(results)});
 }
 
-SharedFunction with_users_rule(FunctionBody body, DerivativeRule::Map DerivativeRule::* direction,
-                               SharedFunction rule, bool is_tested) {
-  DerivativeRule& rules =
-      body.rule ? *body.rule : body.rule.emplace(DerivativeRule{.is_tested = true});
-  rules.is_tested = rules.is_tested && is_tested;
-  rules.*direction = [rule = std::move(rule)](const Scalars& arguments, const Scalars& /*results*/,
-                                              const Scalars& seeds) {
-    std::vector<CallArgument> passed;
-    for (const ScalarRef ref : joined({arguments, seeds})) passed.push_back({.ref = ref});
-    return call(rule, passed);
-  };
+SharedFunction with_users_rule(FunctionBody body, RuleDirection direction, SharedFunction rule,
+                               bool is_tested) {
+  body.users_rules[direction] = std::move(rule);
+  body.tests_rules = body.tests_rules && is_tested;
   return std::make_shared<const FunctionBody>(std::move(body));
 }
 
@@ -128,7 +121,9 @@ Scalars call(const SharedFunction& function, std::span<const CallArgument> argum
     return tracing::trace_function(r, function, each.view_spaces, each.bindings);
   };
   // A rule takes values.
-  const tracing::CallArguments by_address(r, arguments, !function->rule);
+  const bool has_rule =
+      function->rule || function->users_rules[jvp_rule] || function->users_rules[vjp_rule];
+  const tracing::CallArguments by_address(r, arguments, !has_rule);
   if (by_address.has_elements || by_address.has_aliases) {
     const uint32_t number = traced_for(by_address);
     // The check device would report copying in a write-only element as an uninitialised read.
@@ -163,9 +158,16 @@ uint32_t knap::tracing::trace_function(Recorder& caller, const detail::SharedFun
   const auto number = static_cast<uint32_t>(kernel.module.functions.size());
   if (is_deferred) kernel.lambda->deferred[number] = {body, call_site};
   kernel.module.functions.push_back(callee.finish());
-  kernel.location = call_site;
   entry->second = number;
-  kernel.bodies[number] = body;
+  // A tape needs a user's rules when whatever they capture may be gone, so they are traced now.
+  ir::Derivative derivative{
+      body->origin != detail::Origin::user ? body : nullptr, {}, body->tests_rules};
+  for (const size_t direction : {detail::jvp_rule, detail::vjp_rule}) {
+    if (const detail::SharedFunction& rule = body->users_rules[direction])
+      derivative.users_rules[direction] = trace_function(callee, rule, {}, {});
+  }
+  kernel.module.functions[number].derivative = std::move(derivative);
+  kernel.location = call_site;
   return number;
 }
 

@@ -94,6 +94,12 @@ uint32_t import(Recorder& r, const Lambda& lambda) {
     numbers.push_back(static_cast<uint32_t>(to.functions.size()));
     to.functions.push_back(std::move(function));
   }
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    if (!from.functions[i].derivative.has_users_rule()) continue;
+    for (std::optional<uint32_t>& rule : to.functions[numbers[i]].derivative.users_rules) {
+      if (rule) rule = numbers[*rule];
+    }
+  }
   return numbers.back();
 }
 

@@ -118,8 +118,7 @@ struct KernelTrace {
   ir::Module module = {};
   /// Each traced function's index in the module. The index is empty while tracing is in progress.
   std::map<FunctionKey, std::optional<uint32_t>> functions = {};
-  /// By index in the module: the body of each of those functions.
-  std::map<uint32_t, detail::SharedFunction> bodies = {};
+
   std::map<const Lambda*, uint32_t> imported = {};
   Location location = {};
   /// Set when tracing the lambda of an array call, whose math mode is not yet known.

@@ -9,12 +9,17 @@
 
 namespace knap::tracing {
 
+/// Whether a tape may differentiate a kernel's operations. Most of the library's kernels move bits
+/// or wait for each other, so their calls have rules instead.
+enum class Author : uint8_t { user, library, library_differentiable };
+
 /// A kernel as the user wrote it.
 struct Definition {
   std::string name;
   std::function<void()> body;
   Options options;
   ir::Location location;
+  Author author = Author::user;
 };
 
 struct TracedKernel {

@@ -23,18 +23,19 @@ declare -A allowed=(
   [src/drivers/cuda]="$driver|emit/"
   [src/drivers/opencl]="$driver|emit/"
   [src/drivers/vulkan]="$driver|emit/"
-  [src/library]="$base|trace/|analysis/forwarding\.hpp|passes/prepare/contract\.hpp|runtime/memory/memory\.hpp"
+  [src/library]="$base|trace/|analysis/(forwarding|uniformity)\.hpp|passes/prepare/contract\.hpp|runtime/memory/memory\.hpp"
+  [src/library/tape]="$base|trace/|library/|analysis/uniformity\.hpp|passes/group/stage_copies\.hpp|runtime/"
   [src/mpi]='ir/(errors|types)\.hpp|platform/shared_library\.hpp'
 )
 
 status=0
-for folder in include/knap examples src/*/ src/drivers/*/; do
+for folder in include/knap examples src/*/ src/drivers/*/ src/library/tape; do
   folder=${folder%/}
   [[ $folder != src/drivers ]] || continue
   if [[ ! -v allowed[$folder] ]]; then
     echo "$folder has no rule"
     status=1
-  elif grep -rn '^#include "' "$folder" | grep -vE "#include \"(knap/|${folder#src/}/|${allowed[$folder]:-knap/})"; then
+  elif grep -rn '^#include "' "$folder" --exclude-dir="$([[ $folder == */tape ]] || echo tape)" | grep -vE "#include \"(knap/|${folder#src/}/|${allowed[$folder]:-knap/})"; then
     status=1
   fi
 done

@@ -124,6 +124,8 @@ struct Callable {
   /// Identifies the operator's C++ type if that type alone determines the code, so that a trace can
   /// be reused. Null otherwise.
   const void* type = nullptr;
+  /// Whether this adds two values, scalar by scalar.
+  bool adds = false;
 };
 
 /// Like `applier`, but returns a `Callable`.
@@ -155,6 +157,7 @@ Callable operator_on(Op& op) {
       Operand<T> &&
       (std::same_as<Plain, MinOp> || std::same_as<Plain, MaxOp> ||
        is_one_of<Plain, T, std::plus, std::multiplies, std::bit_and, std::bit_or, std::bit_xor>);
+  erased.adds = Operand<T> && is_one_of<Plain, T, std::plus>;
   static constexpr char type = 0;
   if (erased.commutes || (Operand<T> && is_one_of<Plain, T, std::minus>)) erased.type = &type;
   return erased;

@@ -185,9 +185,9 @@ struct DerivativeRule {
   Map vjp = {};
   /// The inputs are the first so many arguments. Any others only tell the rule what it needs.
   size_t inputs = SIZE_MAX;
-  /// A user's rule, which the check device compares with differences.
-  bool is_tested = false;
 };
+
+enum RuleDirection : uint8_t { jvp_rule, vjp_rule };
 
 /// A type-erased `Function`.
 struct FunctionBody {
@@ -197,7 +197,12 @@ struct FunctionBody {
   std::function<void()> trace;
   Origin origin = Origin::user;
   std::optional<MathFunction> builtin = {};
+  /// One of knap's own rules.
   std::optional<DerivativeRule> rule = {};
+  /// A user's rules, by `RuleDirection`. Each takes the arguments and then the seeds.
+  std::array<std::shared_ptr<const FunctionBody>, 2> users_rules = {};
+  /// Whether the check device compares them with differences.
+  bool tests_rules = true;
 };
 using SharedFunction = std::shared_ptr<const FunctionBody>;
 

@@ -42,8 +42,8 @@ using OneOrTuple =
                        std::tuple<T...>>;
 
 /// `rule` takes the arguments and then the seeds.
-SharedFunction with_users_rule(FunctionBody body, DerivativeRule::Map DerivativeRule::* direction,
-                               SharedFunction rule, bool is_tested);
+SharedFunction with_users_rule(FunctionBody body, RuleDirection direction, SharedFunction rule,
+                               bool is_tested);
 
 /// Marks the end of a function's parameters and the start of its body.
 void begin_function_body();

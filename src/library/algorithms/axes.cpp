@@ -13,6 +13,7 @@
 #include "library/graph/formula.hpp"
 #include "library/graph/results.hpp"
 #include "library/policies/balance_policies.hpp"
+#include "library/tape/folds.hpp"
 
 namespace knap::library {
 namespace {
@@ -109,7 +110,8 @@ void reduce_axes(const Reduction& reduction, const HostArray& in, Dimensions axe
     }
   }
   const Rows rows(in, out, std::move(axes), call.options);
-  reduce_into(reduction, rows.in->is_flat() ? flat(rows.in, call.options) : rows.in,
+  reduce_into(reduction,
+              rows.in->is_flat() && !tape::is_following() ? flat(rows.in, call.options) : rows.in,
               flat(rows.out, call.options), rows.length());
 }
 
@@ -192,6 +194,9 @@ Scalars starts_row(const Formula& f) {
 void scan_axis(const ArrayCall& call, const HostArray& in, int axis, const void* start,
                const Callable& op, const HostArray& out) {
   const SourceLocation here = call.options;
+  if (has_floats(*op.result) && tape::is_followed(call, {in, out}, call.trace(op).get()))
+    return tape::scan_axis(call, in, axis, start, op, out);
+  const tape::ModeScope detached(tape::Mode::detached);
   const int64_t length = in->span.extents[axis];
   if (length == in->size())
     return scan_into(call, flat(in, here), flat(out, here), start, call.trace(op));
@@ -274,6 +279,7 @@ Results find_extremes_along(const HostArray& a, AxisList given, ScalarOp extreme
   const Scalar number = ir::is_half(type) ? Scalar::f32 : ir::promoted(type);
   const Layout& pair = layout_for({number, length <= INT32_MAX ? Scalar::i32 : Scalar::i64});
   const HostArray in = converted(call.readable(a), layout_for({number}), here);
+  const tape::ModeScope detached(tape::Mode::detached);
   static constexpr std::array<char, 2> types{};
   const Callable op{better_of(extreme), &pair, true, &types[extreme == ScalarOp::min ? 0 : 1]};
   // This loses to every element: it is a NaN, or else the worst integer at the last position.

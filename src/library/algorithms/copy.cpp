@@ -5,6 +5,7 @@
 #include "library/graph/output.hpp"
 #include "library/graph/results.hpp"
 #include "library/policies/policies.hpp"
+#include "library/tape/following.hpp"
 #include "library/unlisted.hpp"
 
 namespace knap::library {
@@ -83,7 +84,7 @@ void copy_prefix(const ArrayCall& call, const HostArray& from, const HostArray& 
       out.store(i, in.load(i));
   };
   const int64_t size = std::min(from->size(), to->size());
-  launch(call, {"copy_prefix", looping_launch(call.target(), size)}, body, In{from},
+  launch(call, differentiable("copy_prefix", looping_launch(call.target(), size)), body, In{from},
          In{from->prefix_length}, Out{to}, size);
 }
 
@@ -96,10 +97,12 @@ void copy_elements(const ArrayCall& call, HostArray from, HostArray to) {
     return copy_elements(call, flat(from, here), flat(to, here));
   simplify(from, to, here);
   const int last = to->span.rank - 1;
-  if (from->fastest_dimension != to->fastest_dimension && copy_by_tiles(call, from, to)) return;
+  if (from->fastest_dimension != to->fastest_dimension && !tape::is_followed(call, {from, to}) &&
+      copy_by_tiles(call, from, to))
+    return;
   if (last > 0 && to->span.extents[last] < narrowest_row(call.target()))
     return copy_elements(call, flat(from, here), flat(to, here));
-  launch(call, {"copy", Items(extents_of(to))}, copy_one, In{from}, Out{to},
+  launch(call, differentiable("copy", Items(extents_of(to))), copy_one, In{from}, Out{to},
          CompileTime{should_stream(call, to, from)});
 }
 
@@ -144,7 +147,7 @@ int64_t copy_array(const HostArray& array, const HostArray& to, const HostArray&
   const int64_t size = out.array()->size();
   if (counted != nullptr) {
     launch(
-        call, {"store_count", Items{1}},
+        call, differentiable("store_count", Items{1}),
         [](const Array& destination, const Index& n) { destination.store(0, scalars_of(n)); },
         Out{counted}, size);
   }
@@ -164,8 +167,9 @@ void fill_array(const HostArray& to, const void* value, CallOptions options) {
   const auto store = [](const Array& out, const Scalars& each, bool streams) {
     with_streaming_stores(streams, [&] { out.store(item_id(), each); });
   };
-  launch(call, {"fill", Items{to->size()}}, store, Out{flat_in_any_order(to, options)},
-         HostValue{*to->layout, value}, CompileTime{should_stream(call, to, nullptr)});
+  launch(call, differentiable("fill", Items{to->size()}), store,
+         Out{flat_in_any_order(to, options)}, HostValue{*to->layout, value},
+         CompileTime{should_stream(call, to, nullptr)});
 }
 
 }  // namespace knap::detail

@@ -5,6 +5,7 @@
 #include "library/graph/results.hpp"
 #include "library/group/segmented_tile.hpp"
 #include "library/policies/balance_policies.hpp"
+#include "library/tape/moves.hpp"
 
 namespace knap::library {
 namespace {
@@ -56,14 +57,22 @@ knap::detail::Results knap::detail::repeat_each(const HostArray& a, const HostAr
   const HostArray ends = span_of(
       scan_array(checked, nullptr, scalar_operator(ScalarOp::add, number), nullptr, call.options),
       number);
-  const auto compute = [&](const HostArray& out, const HostArray& count) {
-    if (size == 0) return fill_array(count, std::array<int64_t, 1>{}.data(), call.options);
+  const auto repeat = [&](const HostArray& from, const HostArray& out, const HostArray& count) {
+    const tape::ModeScope detached(tape::Mode::detached);
+
     const TilePolicy shape =
-        segment_policy(call.target(), layout_of<int>(), in->cost, size + out->size())
+        segment_policy(call.target(), layout_of<int>(), from->cost, size + out->size())
             .value_or(clamped(call.target(), 1, 1));
     const LoadBalance balance(call, ends, out->size(), shape.size());
-    launch(call, {"expand", Groups{balance.tiles, shape.items}}, expand_tile, In{in}, balance,
+    launch(call, {"expand", Groups{balance.tiles, shape.items}}, expand_tile, In{from}, balance,
            Out{out}, Out{count}, CompileTime{shape});
+  };
+  const auto compute = [&](const HostArray& out, const HostArray& count) {
+    if (size == 0) return fill_array(count, std::array<int64_t, 1>{}.data(), call.options);
+    if (!tape::is_followed(call, {in, out})) return repeat(in, out, count);
+    const HostArray origins = call.allocate(number, out->size());
+    repeat(positions(call, size), origins, count);
+    tape::gather_prefix(call, in, origins, count, out);
   };
   if (to.count != nullptr) return write_counted(call, to, {in->layout}, INT64_MAX, {{in}}, compute);
   const int64_t total =

@@ -2,6 +2,7 @@
 // at the speed of a sum. One group then finds the first chunk with the best value, and searches it.
 #include "library/algorithms/fold.hpp"
 #include "library/graph/output.hpp"
+#include "library/tape/following.hpp"
 
 namespace knap::library {
 namespace {
@@ -74,6 +75,8 @@ int64_t knap::detail::find_extreme(const HostArray& array, ScalarOp extreme, con
   const ArrayCall call({array, to}, options);
   const Output out(call, to, layout_of<int64_t>(), 1);
   const HostArray given = call.dense(array);
+  const tape::ModeScope detached(tape::Mode::detached);
+
   const int64_t size = given->size();
   if (size == 0) ir::fail(options, "arg{} needs at least one element", ir::name_of(extreme));
   const Scalar type = given->layout->fields[0].type;

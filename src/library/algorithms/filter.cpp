@@ -8,6 +8,7 @@
 #include "library/group/collectives.hpp"
 #include "library/group/lookback.hpp"
 #include "library/group/tiles.hpp"
+#include "library/tape/moves.hpp"
 #include "target/target_info.hpp"
 
 namespace knap::library {
@@ -173,6 +174,8 @@ void compact_rows(const Array& in, const Array& out, const Array& count, const L
 
 void run_compaction(const ArrayCall& call, const HostArray& in, const HostArray& out,
                     const HostArray& count, Dropped dropped) {
+  if (tape::is_followed(call, {in, out}))
+    return tape::compact(call, in, out, count, dropped == Dropped::follow);
   FilterPolicy policy = filter_policy(call.target(), *in->layout, in->size());
   if (dropped == Dropped::follow && !call.is_on_gpu())
     policy.tile.per_item = (policy.tile.per_item + 1) / 2;

@@ -7,6 +7,7 @@
 #include "library/group/tiles.hpp"
 #include "library/policies/balance_policies.hpp"
 #include "library/sort/order.hpp"
+#include "library/tape/following.hpp"
 #include "runtime/memory/memory.hpp"
 
 namespace knap::library {
@@ -114,6 +115,8 @@ using namespace library;
 Results ask_flags(const HostArray& given, Question question, const Destination& to) {
   const ArrayCall call({given, to.out}, to.options);
   const HostArray readable = call.readable(given);
+  const tape::ModeScope detached(tape::Mode::detached);
+
   const HostArray flags = question == Question::first_true
                               ? flat(readable, call.options)
                               : flat_in_any_order(readable, call.options);

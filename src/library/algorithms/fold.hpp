@@ -56,6 +56,7 @@ struct Reduction {
   InitialValue initial;
   std::shared_ptr<const tracing::Lambda> op;
   bool commutes;
+  bool adds = false;
 };
 
 }  // namespace knap::library

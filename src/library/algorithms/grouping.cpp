@@ -11,6 +11,7 @@
 #include "library/policies/balance_policies.hpp"
 #include "library/sort/reorder.hpp"
 #include "library/sort/sort.hpp"
+#include "library/tape/following.hpp"
 
 namespace knap::library {
 namespace {
@@ -142,6 +143,8 @@ Results sort_into_buckets(const HostArray& given, int64_t bins, const Destinatio
   const SourceLocation here = call.options;
   if (bins < 0) ir::fail(here, "there cannot be {} buckets", bins);
   const HostArray in = call.dense(given);
+  const tape::ModeScope detached(tape::Mode::detached);
+
   const int64_t size = in->size();
   const Output order(call, to.out, *to.element, size);
   const Output offsets(call, to.count, *to.element, bins + 1);
@@ -173,6 +176,7 @@ Results count_evenly(const HostArray& a, Bound low, Bound high, int64_t bins,
   if (bins > INT32_MAX)
     ir::fail(call.options, "a histogram cannot have {} even bins; the limit is 2^31 - 1", bins);
   const HostArray in = flat_in_any_order(call.readable(a), call.options);
+  const tape::ModeScope detached(tape::Mode::detached);
   return count_into(
       call,
       (call.target().has_double ? bins_by_arithmetic<double>
@@ -187,6 +191,7 @@ Results count_between_edges(const HostArray& a, const HostArray& given_edges,
   if (edges->size() == 0)
     ir::fail(call.options, "a histogram needs one more edge than bins, so at least one");
   const HostArray in = flat_in_any_order(call.readable(a), call.options);
+  const tape::ModeScope detached(tape::Mode::detached);
   const int64_t bins = edges->size() - 1;
   const HostArray above = bounds_in(call, edges, in, {}, true);
   const HostArray found = formula_array(call, *above->layout, in->size(), bin_between_edges,

@@ -8,6 +8,7 @@
 #include "library/algorithms/shared_counters.hpp"
 #include "library/graph/output.hpp"
 #include "library/group/tiles.hpp"
+#include "library/tape/folds.hpp"
 #include "runtime/memory/memory.hpp"
 
 namespace knap::library {
@@ -148,6 +149,17 @@ UntypedSpan count_bins(const HostArray& given_bins, const HostArray& given_weigh
       is_weighted ? zipped(bin_indices, converted(weights, total, options), options) : bin_indices;
   const HostArray in =
       needs_fixed_order(call, total) ? flat(both, options) : flat_in_any_order(both, options);
+  if (has_floats(total) && tape::is_followed(call, {in, to})) {
+    const HostArray sums = call.allocate(total, count);
+    {
+      const tape::ModeScope detached(tape::Mode::detached);
+      count_bins(bin_indices, weights, count, total, sums, options);
+    }
+    if (is_weighted) tape::note_sums(call, in, sums);
+    if (out) copy_elements(call, sums, out->array());
+    return out ? out->array()->span : sums->span;
+  }
+  const tape::ModeScope detached(tape::Mode::detached);
   const bool has_atomics =
       total.size == 4 || (call.target().has_64_bit_atomics &&
                           (!is_weighted || features_of(call.target()).has_shared_64_bit_atomics));

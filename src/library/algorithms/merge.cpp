@@ -15,6 +15,7 @@
 #include "library/policies/balance_policies.hpp"
 #include "library/sort/merge_path.hpp"
 #include "library/sort/order.hpp"
+#include "library/tape/moves.hpp"
 
 namespace knap::library {
 namespace {
@@ -335,6 +336,32 @@ void merge_in_chunk(const Array& keys, const Array& values, const Array& cuts,
   });
 }
 
+/// Merges keys that carry their positions, and then gathers `elements`, which has both inputs.
+void merge_on_tape(const ArrayCall& call, MergeKind kind, const HostArray& keys,
+                   const HostArray& elements, const detail::Order& order, const HostArray& out,
+                   const HostArray& count) {
+  const SourceLocation here = call.options;
+  const Layout &key = with_no_unlisted(*keys->layout), &number = detail::layout_of<int64_t>();
+  const int64_t middle = keys->inputs[0]->size(), size = keys->size();
+  const HostArray tagged = zipped(converted(keys, key, here), positions(call, size), here);
+  const HostArray merged = call.allocate(*tagged->layout, out->size());
+  const auto by_key = [compare = comparison_of(call, order).apply](const Scalars& two) {
+    const auto second = two.begin() + std::ssize(two) / 2;
+    return combine(compare, {two.begin(), second - 1}, {second, two.end() - 1});
+  };
+  {
+    const tape::ModeScope detached(tape::Mode::detached);
+    detail::merge_arrays(
+        kind, {detail::sliced(tagged, 0, middle, 1, here)},
+        {detail::sliced(tagged, middle, size, 1, here)}, {false, by_key},
+        {merged, kind == MergeKind::all ? nullptr : count, tagged->layout, call.options});
+  }
+  const HostArray origins = taken_from(merged, key.fields.size(), number, here);
+  if (kind == MergeKind::all)
+    return copy_elements(call, gathered_unchecked(elements, origins, here), out);
+  tape::gather_prefix(call, elements, origins, count, out);
+}
+
 int64_t most_results(MergeKind kind, int64_t a, int64_t b) {
   return kind == MergeKind::both ? std::min(a, b) : kind == MergeKind::only_first ? a : a + b;
 }
@@ -359,6 +386,10 @@ knap::detail::Results knap::detail::merge_arrays(MergeKind kind, const std::arra
 
   const auto compute = [&](const HostArray& out, const HostArray& count) {
     if (size == 0) return fill_array(count, std::array<int64_t, 1>{}.data(), call.options);
+    if (tape::is_followed(call, {keys, values, out}))
+      return merge_on_tape(call, kind, keys, has_values ? zipped(keys, values, call.options) : keys,
+                           order, out, count);
+    const tape::ModeScope detached(tape::Mode::detached);
     const TilePolicy shape =
         merge_tile_policy(call.target(), *keys->layout, has_values ? values->layout : nullptr,
                           keys->cost + comes_before->cost, size);

@@ -6,6 +6,7 @@
 #include "library/group/collectives.hpp"
 #include "library/group/tile_status.hpp"
 #include "library/group/tiles.hpp"
+#include "library/tape/folds.hpp"
 #include "runtime/memory/memory.hpp"
 
 namespace knap::library {
@@ -246,7 +247,8 @@ Reduction reduction_of(const ArrayCall& call, detail::Start start, const Callabl
           {*op.result, start.value},
           start.may_repeat ? InitialValue::identity : InitialValue::start,
           call.trace(op),
-          op.commutes};
+          op.commutes,
+          op.adds};
 }
 
 void reduce_into(const Reduction& reduction, const HostArray& in, const HostArray& out,
@@ -254,6 +256,13 @@ void reduce_into(const Reduction& reduction, const HostArray& in, const HostArra
   const ArrayCall& call = reduction.call;
   const int64_t rows = out->size();
   if (rows == 0) return;
+  if (has_floats(reduction.start.layout) &&
+      tape::is_followed(call, {in, out}, reduction.op.get())) {
+    if (reduction.initial == InitialValue::none) tape::refuse_on_host(call.options);
+    return tape::reduce_rows(reduction, in, out);
+  }
+  const tape::ModeScope detached(tape::Mode::detached);
+
   if (needs_fixed_order(call, reduction.start.layout))
     return reduce_in_fixed_order(reduction, flat(in, call.options), out, length);
   const ReducePolicy policy =

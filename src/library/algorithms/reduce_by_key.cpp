@@ -8,6 +8,7 @@
 #include "library/graph/output.hpp"
 #include "library/group/collectives.hpp"
 #include "library/group/lookback.hpp"
+#include "library/tape/following.hpp"
 
 namespace knap::library {
 namespace {
@@ -236,8 +237,8 @@ HostArray lazy_runs(const ArrayCall& call, const HostArray& keys, const HostArra
 
 std::optional<TilePolicy> single_pass_policy(const ArrayCall& call, const HostArray& both,
                                              const Layout& key, const Layout& total) {
-  if (both->size() == 0 || key.whole != nullptr || total.whole != nullptr ||
-      needs_fixed_order(call, total))
+  if (both->size() == 0 || (tape::is_following() && has_floats(*both->layout)) ||
+      key.whole != nullptr || total.whole != nullptr || needs_fixed_order(call, total))
     return std::nullopt;
   return runs_policy(call.target(), *both->layout);
 }
@@ -268,6 +269,7 @@ void reduce_runs(const ArrayCall& call, const HostArray& keys, const HostArray& 
   const std::optional<TilePolicy> policy =
       single_pass_policy(call, both, *keys->layout, *op.result);
   if (!policy) return compact(call, lazy_runs(call, keys, values, op, pair), out, count);
+  const tape::ModeScope detached(tape::Mode::detached);
   const Tiling tiling = call.is_on_gpu()
                             ? Tiling::of(call, both, std::max<int64_t>(op.result->size, 4), *policy)
                             : Tiling::for_core(*policy);

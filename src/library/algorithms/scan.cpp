@@ -7,6 +7,7 @@
 #include "library/group/collectives.hpp"
 #include "library/group/lookback.hpp"
 #include "library/group/tiles.hpp"
+#include "library/tape/folds.hpp"
 
 namespace knap::library {
 namespace {
@@ -152,8 +153,12 @@ UntypedSpan scan_array(const HostArray& a, const void* start, const Callable& op
   Output out(call, to, *op.result, in->size());
   out.flatten();
   const auto traced = call.trace(op);
-  return out.write({in, true, traced.get()},
-                   [&](const HostArray& result) { scan_into(call, in, result, start, traced); });
+  return out.write({in, true, traced.get()}, [&](const HostArray& result) {
+    if (has_floats(*op.result) && tape::is_followed(call, {in, result}, traced.get()))
+      return tape::scan_axis(call, in, 0, start, op, result);
+    const tape::ModeScope detached(tape::Mode::detached);
+    scan_into(call, in, result, start, traced);
+  });
 }
 
 }  // namespace knap::detail

@@ -8,6 +8,7 @@
 #include "library/graph/results.hpp"
 #include "library/policies/balance_policies.hpp"
 #include "library/sort/order.hpp"
+#include "library/tape/following.hpp"
 
 namespace knap::library {
 namespace {
@@ -100,8 +101,9 @@ knap::detail::Results knap::detail::search_sorted(const HostArray& sorted, const
                                                   const Destination& to) {
   using namespace library;
   const ArrayCall call({sorted, values, to.out}, to.options);
-  const HostArray wanted = call.dense(values);
-  const HostArray bounds = bounds_in(call, call.dense(sorted), wanted, order, is_upper);
+  const HostArray wanted = call.dense(values), ordered = call.dense(sorted);
+  const tape::ModeScope detached(tape::Mode::detached);
+  const HostArray bounds = bounds_in(call, ordered, wanted, order, is_upper);
   return write_result(call, to, {to.element},
                       values->is_sparse ? wanted->size() : extents_of(values), {{bounds}},
                       [&](const HostArray& out) { copy_elements(call, bounds, out); });

@@ -5,10 +5,12 @@
 #include "knap/segments.hpp"
 #include "library/algorithms/fixed_order.hpp"
 #include "library/algorithms/load_balance.hpp"
+#include "library/algorithms/search.hpp"
 #include "library/graph/formula.hpp"
 #include "library/graph/results.hpp"
 #include "library/group/segmented_tile.hpp"
 #include "library/policies/balance_policies.hpp"
+#include "library/tape/folds.hpp"
 
 namespace knap::library {
 namespace {
@@ -124,8 +126,11 @@ void visit_offset(const Array& offsets, const Array& marks, const Index& size, b
 }
 
 std::optional<TilePolicy> tile_for(const ArrayCall& call, const HostArray& values,
+                                   const HostArray& others, const HostArray& out,
                                    const tracing::Lambda& op, bool reads_heads) {
-  if (values->size() == 0 || needs_fixed_order(call, *values->layout)) return std::nullopt;
+  if (values->size() == 0 || needs_fixed_order(call, *values->layout) ||
+      tape::is_followed(call, {values, others, out}, &op))
+    return std::nullopt;
   return segment_policy(call.target(), *values->layout, values->cost + op.cost, values->size(),
                         reads_heads);
 }
@@ -158,11 +163,31 @@ Scalars row_total(const Formula& f) {
 }
 
 HostArray heads_at(const ArrayCall& call, const HostArray& offsets, int64_t size) {
+  const tape::ModeScope detached(tape::Mode::detached);
   const HostArray marks = call.allocate(detail::layout_of<int>(), size + 1, true);
   launch(call, {"mark_heads", Items{offsets->size()}}, visit_offset, In{offsets}, Out{marks}, size,
          CompileTime{true});
   return converted(detail::sliced(marks, 0, size, 1, call.options), detail::layout_of<bool>(),
                    call.options);
+}
+
+void sum_on_tape(const ArrayCall& call, const HostArray& in, const HostArray& offsets,
+                 const void* start, const Callable& op, const HostArray& out) {
+  const HostArray totals = call.allocate(*op.result, out->size());
+  const Layout& number = detail::layout_of<int64_t>();
+  HostArray rows;
+  {
+    const tape::ModeScope detached(tape::Mode::detached);
+    detail::reduce_segments({in, offsets}, start, op, {totals, nullptr, op.result, call.options});
+    const auto row = [](const Formula& f) {
+      return detail::scalars_of(as_index(f.own(0).value) - 1);
+    };
+    rows = formula_array(call, number, in->size(), row,
+                         {{bounds_in(call, converted(offsets, number, call.options),
+                                     positions(call, in->size()), {}, true)}});
+  }
+  tape::note_sums(call, zipped(rows, in, call.options), totals);
+  copy_elements(call, totals, out);
 }
 
 Results fold_segments(const detail::ErasedSegments& given, const void* start, const Callable& op,
@@ -172,7 +197,9 @@ Results fold_segments(const detail::ErasedSegments& given, const void* start, co
   const HostArray in = converted(call.dense(given[0]), *op.result, call.options);
   const auto traced = call.trace(op);
   const auto compute = [&](const HostArray& out) {
-    if (const std::optional<TilePolicy> shape = tile_for(call, in, *traced, false)) {
+    if (reduces && op.adds && has_floats(*op.result) && tape::is_followed(call, {in, out}))
+      return sum_on_tape(call, in, offsets, start, op, out);
+    if (const std::optional<TilePolicy> shape = tile_for(call, in, offsets, out, *traced, false)) {
       const LoadBalance rows(call, offsets, in->size(), shape->size());
       return launch_with_lookback(
           call, rows.tiles, SegmentedTile::status_layout(*op.result),
@@ -206,7 +233,7 @@ Results fold_segments(const detail::ErasedSegments& given, const void* start, co
 void segmented_scan(const ArrayCall& call, const HostArray& values, const HostArray& heads,
                     const void* start, const Callable& op, const HostArray& out) {
   const auto traced = call.trace(op);
-  const std::optional<TilePolicy> shape = tile_for(call, values, *traced, true);
+  const std::optional<TilePolicy> shape = tile_for(call, values, heads, out, *traced, true);
   if (!shape) {
     const HostArray scanned = scan_with_flags(call, values, heads, op);
     return copy_elements(
@@ -230,6 +257,7 @@ void segmented_scan(const ArrayCall& call, const HostArray& values, const HostAr
 
 void check_offsets(const ArrayCall& call, const HostArray& offsets, int64_t size,
                    const HostArray& is_bad) {
+  const tape::ModeScope detached(tape::Mode::detached);
   launch(call, {"check_offsets", Items{offsets->size()}}, visit_offset, In{offsets},
          Out{is_bad != nullptr ? is_bad : call.allocate(detail::layout_of<int>(), 1)}, size,
          CompileTime{false});

@@ -52,9 +52,10 @@ void run_for_each(const HostArray& a, const Apply& body, CallOptions options) {
       call.trace({&with_no_unlisted(*a->layout)}, layout_for(std::vector<Scalar>()), body);
   const HostArray in = call.safe_from(*lambda, flat(call.readable(a), options));
   if (in->prefix_length == nullptr)
-    return launch(call, {"for_each", Items{in->size()}}, visit_element, In{in}, lambda);
-  launch(call, {"for_each", looping_launch(call.target(), in->size())}, visit_prefix, In{in},
-         In{in->prefix_length}, lambda, in->size());
+    return launch(call, differentiable("for_each", Items{in->size()}), visit_element, In{in},
+                  lambda);
+  launch(call, differentiable("for_each", looping_launch(call.target(), in->size())), visit_prefix,
+         In{in}, In{in->prefix_length}, lambda, in->size());
 }
 
 // A push that finds no room takes its claim back, so that the count cannot wrap.

@@ -44,6 +44,22 @@ ir::PerValue<bool> reachable(const ir::Function& f, const Edges& edges, Values p
   return is_reached;
 }
 
+Twins ends_of_lambda(const Program& program) {
+  const ir::Function& f = program.function;
+  Twins ends;
+  std::map<ir::Space, Value> first_arrays;
+  for (Value v = 0; v < f.size(); ++v) {
+    if (f[v].code != Opcode::parameter) continue;
+    // The caller's views may overlap.
+    if (f[v].is_array())
+      ends.overlaps.push_back({v, first_arrays.try_emplace(f[v].space, v).first->second});
+    if (f[v].index < program.inputs && ir::is_float(f[v].type)) ends.varied.push_back(v);
+  }
+  std::ranges::copy_if(program.outputs(), std::back_inserter(ends.useful),
+                       [&](Value v) { return ir::is_float(f[v].type); });
+  return ends;
+}
+
 void check_effects(Recorder& r, const ir::Function& f, const Op& op, Mode mode) {
   if (op.code == Opcode::tile)
     fail_at(r, op, "tiles cannot be used in a function that is differentiated");
@@ -62,8 +78,20 @@ void check_effects(Recorder& r, const ir::Function& f, const Op& op, Mode mode) 
   }
 }
 
-void check_active(Recorder& r, const ir::Function& f, const ir::PerValue<bool>& active, Value v,
-                  Mode mode) {
+void check_twin(Recorder& r, const ir::PerValue<bool>& active, const Op& op, Value v) {
+  if (op.code != Opcode::atomic) return;
+  if (active[v])
+    fail_at(r, op,
+            "a derivative cannot pass through the result of an atomic; add without using the "
+            "result, or detach it");
+  if (active[op.args[0]] && op.atomic != ir::Atomic::add && op.atomic != ir::Atomic::load)
+    fail_at(r, op,
+            "a derivative cannot pass through an atomic {}, only through atomic_add; use an array "
+            "call such as maximum, or detach the value",
+            ir::name_of(op.atomic));
+}
+
+void check_memory(Recorder& r, const ir::Function& f, const ir::PerValue<bool>& active, Value v) {
   const Op& op = f[v];
   const bool changes_array =
       op.is_access() && op.args.size() > 2 && active[op.args[0]] && active[op.args[2]];
@@ -76,51 +104,49 @@ void check_active(Recorder& r, const ir::Function& f, const ir::PerValue<bool>& 
     fail_at(
         r, op,
         "a derivative cannot pass through an atomic; use a workgroup:: call, or detach the value");
-  if (!active[v]) return;
+}
+
+void check_active(Recorder& r, const Op& op) {
   if (op.is(ScalarOp::bit_cast)) {
     fail_at(r, op,
             "a derivative cannot pass through the bits of a float; detach the value, or put this "
             "in a Function with a rule");
   }
-  const detail::FunctionBody* callee = op.code == Opcode::call ? body_of(r, op) : nullptr;
   if (op.code == Opcode::raw || op.code == Opcode::intrinsic ||
-      (callee != nullptr && !callee->builtin && !callee->rule))
+      (op.code == Opcode::call && !callee_of(r, op).builtin && !has_own_rule(r, op)))
     fail_at(r, op,
             "a derivative cannot pass through raw text; detach the value, or put this in a "
             "Function with a rule");
-  if (op.code == Opcode::shuffle && mode == Mode::reverse)
-    fail_at(r, op, "grad and vjp cannot pass between work-items; use jvp, or detach the value");
 }
 
 }  // namespace
 
-ir::PerValue<bool> find_active(Recorder& r, const Program& program, Mode mode) {
+Activity::Activity(const Recorder& r, const Program& program) {
   const ir::Function& f = program.function;
   Edges onward(f), back(f);
-  Values inputs, outputs;
   const auto connect = [&](Value from, Value to) {
     onward[from].push_back(to);
     back[to].push_back(from);
   };
-  std::map<ir::Space, Value> first_arrays;
-  for (Value v = 0; v < f.size(); ++v) {
-    check_effects(r, f, f[v], mode);
-    each_flow(r, f, v, connect);
-    // The caller's views may overlap.
-    if (f[v].code == Opcode::parameter && f[v].is_array()) {
-      const Value first = first_arrays.try_emplace(f[v].space, v).first->second;
-      connect(v, first);
-      connect(first, v);
-    }
-    if (f[v].code == Opcode::parameter && f[v].index < program.inputs && ir::is_float(f[v].type))
-      inputs.push_back(v);
+  for (Value v = 0; v < f.size(); ++v) each_flow(r, f, v, connect);
+  const Twins ends = program.twins ? *program.twins : ends_of_lambda(program);
+  for (const auto [a, b] : ends.overlaps) {
+    connect(a, b);
+    connect(b, a);
   }
-  std::ranges::copy_if(program.outputs(), std::back_inserter(outputs),
-                       [&](Value v) { return ir::is_float(f[v].type); });
-  const ir::PerValue<bool> is_varied = reachable(f, onward, inputs);
-  ir::PerValue<bool> active = reachable(f, back, outputs);
-  for (Value v = 0; v < f.size(); ++v) active[v] = active[v] && is_varied[v];
-  for (Value v = 0; v < f.size(); ++v) check_active(r, f, active, v, mode);
+  is_varied = reachable(f, onward, ends.varied);
+  is_active = reachable(f, back, ends.useful);
+  for (Value v = 0; v < f.size(); ++v) is_active[v] = is_active[v] && is_varied[v];
+}
+
+ir::PerValue<bool> find_active(Recorder& r, const Program& program, Mode mode) {
+  const ir::Function& f = program.function;
+  const ir::PerValue<bool> active = Activity(r, program).is_active;
+  for (Value v = 0; v < f.size() && !program.twins; ++v) check_effects(r, f, f[v], mode);
+  for (Value v = 0; v < f.size(); ++v) {
+    program.twins ? check_twin(r, active, f[v], v) : check_memory(r, f, active, v);
+    if (active[v]) check_active(r, f[v]);
+  }
   return active;
 }
 

@@ -8,6 +8,13 @@ namespace knap::library::diff {
 
 enum class Mode : uint8_t { forward, reverse };
 
+struct Activity {
+  Activity(const Recorder& r, const Program& program);
+
+  ir::PerValue<bool> is_varied;
+  ir::PerValue<bool> is_active;
+};
+
 /// Throws, at its line, for anything that `mode` cannot differentiate.
 ir::PerValue<bool> find_active(Recorder& r, const Program& program, Mode mode);
 

@@ -113,9 +113,4 @@ Program capture(Recorder& r, const Apply& f, const Scalars& arguments) {
   return program;
 }
 
-const detail::FunctionBody* body_of(const Recorder& r, const Op& call) {
-  const auto known = r.kernel.bodies.find(call.index);
-  return known == r.kernel.bodies.end() ? nullptr : known->second.get();
-}
-
 }  // namespace knap::library::diff

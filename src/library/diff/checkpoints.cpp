@@ -21,6 +21,23 @@ void store_scalar(Recorder& r, Value array, const Index& i, Value value) {
          .args = {array, value_of(r, i), r.convert(value, r.type_of(array))}});
 }
 
+int64_t scalars_in(const Op& array) {
+  return static_cast<int64_t>(array.bits) / ir::size_of(array.type);
+}
+
+/// Calls `copy(i, j)` for each element `i` of the array that the item saves, at `j` in its copies.
+void each_saved(Recorder& r, Value array, Value level,
+                const std::function<void(const Index&, const Index&)>& copy) {
+  const bool is_shared = r.function[array].space == ir::Space::shared;
+  const int64_t count = saved_scalars(r, array), all = scalars_in(r.function[array]);
+  if (is_shared) barrier();
+  for (const auto& k : range(count)) {
+    const Index i = is_shared ? k * items_in_group() + flat_local_id() : k;
+    if_(i < all, [&] { copy(i, index_of(r, level) * count + k); });
+  }
+  if (is_shared) barrier();
+}
+
 class Stack {
  public:
   Stack(Recorder& r, const Values& state, std::optional<int64_t> most_rounds)
@@ -28,27 +45,17 @@ class Stack {
     // NVIDIA's Vulkan cannot compile 16 KB of local arrays, and loops nest.
     constexpr int64_t budget = 4096, most_copies = 32;
     int64_t bytes = 8;
-    for (const Value each : state) bytes += count_of(each) * ir::size_of(r.type_of(each));
+    for (const Value each : state) bytes += saved_scalars(r, each) * ir::size_of(r.type_of(each));
     copies = static_cast<int>(std::max<int64_t>(
         std::min({budget / bytes, most_copies, most_rounds.value_or(most_copies)}), 2));
-    for (const Value each : state) {
-      const Scalar type = ir::stored(r.type_of(each));
-      const auto size = static_cast<uint32_t>(ir::size_of(type));
-      memory_.push_back(r.add({.code = Opcode::allocate,
-                               .type = type,
-                               .space = ir::Space::local,
-                               .index = size,
-                               .bits = static_cast<uint64_t>(copies * count_of(each)) * size,
-                               .name = r.kernel.module.add_text("checkpoints")}));
-    }
+    for (const Value each : state) memory_.push_back(new_copies(r, each, copies));
   }
 
   void save(const Index& level) const {
     for (size_t i = 0; i < state_.size(); ++i) {
       const Value each = state_[i];
       if (r_.function[each].is_array()) {
-        copy_scalars(r_, each, r_.integer(0), memory_[i], value_of(r_, level * count_of(each)),
-                     count_of(each));
+        save_array(r_, each, memory_[i], value_of(r_, level));
       } else {
         store_scalar(r_, memory_[i], level,
                      r_.add({.code = Opcode::get, .type = r_.type_of(each), .args = {each}}));
@@ -60,8 +67,7 @@ class Stack {
     for (size_t i = 0; i < state_.size(); ++i) {
       const Value each = state_[i];
       if (r_.function[each].is_array()) {
-        copy_scalars(r_, memory_[i], value_of(r_, level * count_of(each)), each, r_.integer(0),
-                     count_of(each));
+        restore_array(r_, each, memory_[i], value_of(r_, level));
       } else {
         r_.add({.code = Opcode::set,
                 .args = {each, r_.convert(load_scalar(r_, memory_[i], level), r_.type_of(each))}});
@@ -72,10 +78,6 @@ class Stack {
   int copies;
 
  private:
-  int64_t count_of(Value v) const {
-    return r_.function[v].is_array() ? scalars_in(r_.function[v]) : 1;
-  }
-
   Recorder& r_;
   const Values& state_;
   Values memory_;
@@ -97,15 +99,33 @@ Index stride_for(const Index& rounds, const Var<int>& copies) {
 
 }  // namespace
 
-int64_t scalars_in(const Op& array) {
-  return static_cast<int64_t>(array.bits) / ir::size_of(array.type);
+int64_t saved_scalars(const Recorder& r, Value array) {
+  const Op& op = r.function[array];
+  if (!op.is_array()) return 1;
+  return divide_up(scalars_in(op), int64_t{op.space == ir::Space::shared ? items_in_group() : 1});
 }
 
-void copy_scalars(Recorder& r, Value from, Value first_from, Value to, Value first_to,
-                  int64_t count) {
-  for (const auto& i : range(count))
-    store_scalar(r, to, index_of(r, first_to) + i,
-                 load_scalar(r, from, index_of(r, first_from) + i));
+Value new_copies(Recorder& r, Value array, int copies) {
+  const Scalar type = ir::stored(r.type_of(array));
+  const auto size = static_cast<uint32_t>(ir::size_of(type));
+  return r.add({.code = Opcode::allocate,
+                .type = type,
+                .space = ir::Space::local,
+                .index = size,
+                .bits = static_cast<uint64_t>(copies * saved_scalars(r, array)) * size,
+                .name = r.kernel.module.add_text("checkpoints")});
+}
+
+void save_array(Recorder& r, Value array, Value copies, Value level) {
+  each_saved(r, array, level, [&](const Index& i, const Index& j) {
+    store_scalar(r, copies, j, load_scalar(r, array, i));
+  });
+}
+
+void restore_array(Recorder& r, Value array, Value copies, Value level) {
+  each_saved(r, array, level, [&](const Index& i, const Index& j) {
+    store_scalar(r, array, i, load_scalar(r, copies, j));
+  });
 }
 
 void clear_array(Recorder& r, Value array) {

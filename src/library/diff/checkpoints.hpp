@@ -5,12 +5,16 @@
 
 namespace knap::library::diff {
 
-/// Records a loop that copies `count` scalars.
-void copy_scalars(Recorder& r, Value from, Value first_from, Value to, Value first_to,
-                  int64_t count);
+/// How many scalars of a local or a shared array each item saves.
+int64_t saved_scalars(const Recorder& r, Value array);
+/// A local array with room for `copies` of those.
+Value new_copies(Recorder& r, Value array, int copies);
+/// These record a copy to or from number `level` of them. All items of a group copy a shared array
+/// together.
+void save_array(Recorder& r, Value array, Value copies, Value level);
+void restore_array(Recorder& r, Value array, Value copies, Value level);
 /// Records a loop that zeroes an array.
 void clear_array(Recorder& r, Value array);
-int64_t scalars_in(const Op& array);
 
 /// `state` is the slots and arrays that the loop carries, which hold their first values.
 /// `advance(i)` must record round `i`, and `reverse(i)` its reversal. Each finds the state as that

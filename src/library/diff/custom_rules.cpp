@@ -9,11 +9,30 @@ using detail::DerivativeRule;
 using detail::MathFunction;
 using Types = std::vector<Scalar>;
 
+DerivativeRule rule_of(Recorder& r, const ir::Derivative& derivative) {
+  if (!derivative.has_users_rule()) return derivative.library_body->rule.value();
+  const auto calling = [&r](std::optional<uint32_t> function) -> DerivativeRule::Map {
+    if (!function) return {};
+    return [&r, number = *function](const Scalars& arguments, const Scalars& /*results*/,
+                                    const Scalars& seeds) {
+      return tracing::record_call(
+          r, number,
+          tracing::CallArguments(r, by_value(detail::joined({arguments, seeds})), false));
+    };
+  };
+  return {calling(derivative.users_rules[detail::jvp_rule]),
+          calling(derivative.users_rules[detail::vjp_rule])};
+}
+
 /// One direction of a rule at one point. A missing one is the transpose of the other.
 class RuleAt {
  public:
   RuleAt(Recorder& r, const Evaluated& at)
-      : r_(r), at_(at), rule_(body_of(r, at.op)->rule.value()) {
+      : r_(r),
+        at_(at),
+        rule_(rule_of(r, callee_of(r, at.op).derivative)),
+        is_tested_(callee_of(r, at.op).derivative.has_users_rule() &&
+                   callee_of(r, at.op).derivative.tests_rules) {
     inputs_ = at.operand_types;
     inputs_.resize(std::min(inputs_.size(), rule_.inputs));
     for (const Value each : at.results) outputs_.push_back(r.type_of(each));
@@ -31,7 +50,7 @@ class RuleAt {
   /// agree, so that neither a kink, rounding nor fast change is taken for a mistake.
   void test(const Values& direction, const Values& weights, Value found) const {
     const auto is_half = [](Scalar type) { return ir::is_half(type); };
-    if (!rule_.is_tested || r_.kernel.target.dialect != Dialect::interpreted || found == no_value ||
+    if (!is_tested_ || r_.kernel.target.dialect != Dialect::interpreted || found == no_value ||
         std::ranges::any_of(inputs_, is_half) || std::ranges::any_of(outputs_, is_half))
       return;
     const bool has_float =
@@ -141,7 +160,8 @@ class RuleAt {
 
   Recorder& r_;
   const Evaluated& at_;
-  const DerivativeRule& rule_;
+  const DerivativeRule rule_;
+  const bool is_tested_;
   Types inputs_, outputs_;
 };
 

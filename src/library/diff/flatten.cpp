@@ -155,7 +155,8 @@ class Flattener {
     } else if (op.code == Opcode::result && inlined_.contains(source_[v].args[0])) {
       map_[v] = inlined_[source_[v].args[0]][op.index];
     } else if (op.code == Opcode::call && is_inlined(op)) {
-      const ir::Function& callee = r_.kernel.module.functions[op.index];
+      ir::Function callee = callee_of(r_, op);
+      passes::fix_fusions(callee);
       if (out_.ops.size() + callee.ops.size() > ir::max_operations)
         fail_at(r_, op,
                 "with its Functions inlined to be differentiated, this has more than {} "
@@ -168,11 +169,12 @@ class Flattener {
   }
 
   bool is_inlined(Op& call) const {
-    const detail::FunctionBody* body = body_of(r_, call);
-    if (body == nullptr || (body->origin == detail::Origin::user && !body->rule)) return true;
-    if (!call.pure && tracing::has_effect(r_.kernel.module, r_.kernel.module.functions[call.index]))
+    const ir::Function& callee = callee_of(r_, call);
+    if (callee.derivative.library_body == nullptr && !callee.derivative.has_users_rule())
+      return true;
+    if (!call.pure && tracing::has_effect(r_.kernel.module, callee))
       fail_at(r_, call, "the Function {:?} has a rule, so it may run again, and must not print",
-              body->name);
+              r_.kernel.module.texts[callee.name]);
     return false;
   }
 
@@ -189,8 +191,8 @@ class Flattener {
   std::map<Value, Values> inlined_;
 };
 
-/// Replaces the reads of slots whose values are known. An array of structs becomes one array for
-/// each type of scalar, so that a float's derivative never shares one with an integer.
+/// Replaces the reads of slots whose values are known. A local array of structs becomes one array
+/// for each type of scalar, so that a float's derivative never shares one with an integer.
 void simplify(Program& program) {
   const ir::Function source = std::move(program.function);
   const ir::PerValue<Value> forwarded = analysis::find_forwarded_values(source);
@@ -209,7 +211,8 @@ void simplify(Program& program) {
     ir::for_each_input(op, [&](Value& input) { input = map[input]; });
     if (op.is_access() && parts.contains({source[v].args[0], op.type}))
       op.args[0] = parts[{source[v].args[0], op.type}];
-    if (op.code == Opcode::allocate && !types[v].contains(Scalar::none)) {
+    if (op.code == Opcode::allocate && op.space == ir::Space::local &&
+        !types[v].contains(Scalar::none)) {
       for (const Scalar each : types[v]) {
         op.type = each;
         parts[{v, each}] = out.append(op);
@@ -224,18 +227,18 @@ void simplify(Program& program) {
 }  // namespace
 
 void flatten(Recorder& r, Program& program) {
-  const ir::Function source = std::move(program.function);
+  ir::Function source = std::move(program.function);
+  // The results count as uses of their products.
+  Op uses{.code = Opcode::return_};
+  for (const Value each : program.results) uses.args.push_back(each);
+  source.append(std::move(uses));
+  passes::fix_fusions(source);
+  source.ops.back().args = {};
   program.function = source.header();
   Flattener flattener(r, program.function, source, {});
   flattener.run();
   for (Value& each : program.results) each = flattener.mapped(each);
   simplify(program);
-  // The results count as uses of their products.
-  Op uses{.code = Opcode::return_};
-  for (const Value each : program.results) uses.args.push_back(each);
-  program.function.append(std::move(uses));
-  passes::fix_fusions(program.function);
-  program.function.ops.pop_back();
 }
 
 }  // namespace knap::library::diff

@@ -67,9 +67,7 @@ Scalars with_rule(const char* name, const Scalars& input, const Scalars& context
           },
       .origin = detail::Origin::library_inlined,
       .rule = DerivativeRule{.jvp = std::move(jvp), .inputs = input.size()}});
-  std::vector<detail::CallArgument> arguments;
-  for (const ScalarRef each : detail::joined({input, context})) arguments.push_back({.ref = each});
-  return detail::call(body, arguments);
+  return detail::call(body, by_value(detail::joined({input, context})));
 }
 
 void require_here(const Var<bool>& condition, std::string message) {

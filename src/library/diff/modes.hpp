@@ -13,10 +13,36 @@ struct Outcome {
   Values derivatives;
 };
 
+/// An operation of the program on a twin, with its index and guard in the trace.
+struct TwinAccess {
+  Value position;
+  const Op& op;
+  Value index;
+  Value guard;
+};
+
+/// The derivatives of a kernel's memory.
+class TwinMemory {
+ public:
+  TwinMemory() = default;
+  TwinMemory(const TwinMemory&) = delete;
+  TwinMemory& operator=(const TwinMemory&) = delete;
+  virtual ~TwinMemory() = default;
+
+  /// For a load. `share` may be `no_value`.
+  virtual void add(const TwinAccess& access, Value share) = 0;
+  /// For a store, which also leaves zero there, or an atomic addition.
+  virtual Value take(const TwinAccess& access) = 0;
+  /// Completes the additions so far. A region's end or a barrier comes next.
+  virtual void flush() = 0;
+};
+
 /// There is a tangent for each input, and the outcome has one for each output.
 Outcome run_forward(Recorder& r, const Program& program, const Values& tangents);
 /// There is a cotangent for each output, and the outcome has one for each input.
 Outcome run_reverse(Recorder& r, const Program& program, const Values& cotangents);
+/// Records the reverse of a program that has twins, and only as much of the program as that needs.
+void reverse_kernel(Recorder& r, const Program& program, TwinMemory& memory);
 
 /// Copies a program's operations into the trace.
 class Replay {

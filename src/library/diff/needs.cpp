@@ -14,7 +14,7 @@ Dependences::Dependences(const ir::Function& function, const ir::PerValue<bool>&
 }
 
 bool Dependences::is_reversed(Value v) const {
-  return active_[is_assignment(f_[v]) ? f_[v].args[0] : v];
+  return f_[v].code == Opcode::barrier || active_[is_assignment(f_[v]) ? f_[v].args[0] : v];
 }
 
 std::span<const Value> Dependences::writers_in(Value slot_or_array, Range range) const {
@@ -28,11 +28,13 @@ Needs Dependences::needs_of(Range range) const {
   const auto need = [&](Value v) { pending.push_back(v); };
   for (Value v = range.begin; v < range.end; ++v) {
     const Op& op = f_[v];
-    if (op.is_control_flow()) need(v);
+    if (op.is_control_flow() || op.code == Opcode::barrier) need(v);
     if (!is_reversed(v)) continue;
     if (op.is_access()) {
       need(op.args[1]);
       if (op.guard != no_value) need(op.guard);
+    } else if (op.code == Opcode::shuffle) {
+      need(op.args[1]);
     } else if (op.is(ScalarOp::select)) {
       need(op.args[0]);
     } else if (op.is(ScalarOp::mul) || op.is(ScalarOp::fma)) {
@@ -50,7 +52,7 @@ Needs Dependences::needs_of(Range range) const {
     if (range.contains(v)) {
       if (needs.inside[v - range.begin]) continue;
       needs.inside[v - range.begin] = true;
-      ir::for_each_input(f_[v], need);
+      is_join(f_[v]) ? need(f_[v].args[0]) : ir::for_each_input(f_[v], need);
       if (f_[v].code == Opcode::call) std::ranges::for_each(results_of(f_, v), need);
     } else if (!is_state || !needs.state.insert(v).second) {
       continue;
@@ -84,8 +86,12 @@ bool Dependences::is_addition(Value set, Range loop) const {
 bool Dependences::only_adds(Range loop) const {
   for (Value v = loop.begin; v < loop.end; ++v) {
     const Op& op = f_[v];
+    // Reversing a round may restore shared memory, which the next round must find as it was left.
+    if (op.code == Opcode::barrier ||
+        (is_assignment(op) && f_[op.args[0]].space == ir::Space::shared))
+      return false;
     if (!is_assignment(op) || !is_reversed(v) || loop.contains(op.args[0])) continue;
-    if (op.code == Opcode::store || !is_addition(v, loop)) return false;
+    if (op.code != Opcode::set || !is_addition(v, loop)) return false;
     const auto uses =
         std::ranges::count_if(users_[op.args[0]], [&](Value use) { return loop.contains(use); });
     if (uses != 2 * std::ssize(writers_in(op.args[0], loop))) return false;

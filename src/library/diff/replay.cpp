@@ -20,6 +20,10 @@ void Replay::replay(Value v) {
   if (op.location.line() != 0) r.kernel.location = op.location;
   if (op.closes_region()) r.close(op.code == Opcode::end);
   if (op.code == Opcode::end) return;
+  if (is_join(op)) {
+    map[v] = map[op.args[0]];
+    return;
+  }
   map[v] = op.code == Opcode::parameter ? program.arguments[op.index]
            : op.code == Opcode::slot    ? new_slot(map[op.args[0]])
            : op.opens_region()          ? r.open(translated(v))

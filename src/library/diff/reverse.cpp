@@ -1,21 +1,29 @@
 // Reverse mode. A *sweep* runs a region forwards, and then walks its operations backwards. A branch
 // or a loop in it gets sweeps of its own, which start from a snapshot of what it read.
 #include <ranges>
+#include "analysis/uniformity.hpp"
 #include "library/diff/checkpoints.hpp"
 #include "library/diff/modes.hpp"
 #include "library/diff/needs.hpp"
+#include "library/diff/shuffles.hpp"
 
 namespace knap::library::diff {
 namespace {
 
 class ReverseMode : Replay {
  public:
-  ReverseMode(Recorder& recorder, const Program& given)
+  ReverseMode(Recorder& recorder, const Program& given, TwinMemory* memory = nullptr)
       : Replay(recorder, given, Mode::reverse),
         regions_(f),
         dependences_(f, active),
         adjoint_(f),
-        twin_(f, no_value) {}
+        twin_(f, no_value),
+        memory_(memory) {}
+
+  void run_kernel() {
+    const Range all{0, f.size()};
+    sweep(all, dependences_.needs_of(all));
+  }
 
   Outcome run(const Values& seeds) {
     const Range all{0, f.size()};
@@ -125,9 +133,8 @@ class ReverseMode : Replay {
       if (f[each].code == Opcode::slot) {
         snapshot.state[each] = get(map[each]);
       } else if (dependences_.is_written_in(each, {statement.begin, sweep.end})) {
-        snapshot.state[each] = r.add(f[each]);
-        copy_scalars(r, map[each], r.integer(0), snapshot.state[each], r.integer(0),
-                     scalars_in(f[each]));
+        snapshot.state[each] = new_copies(r, map[each], 1);
+        save_array(r, map[each], snapshot.state[each], r.integer(0));
       }
     }
     return snapshot;
@@ -143,10 +150,16 @@ class ReverseMode : Replay {
         reverse_operation(v);
       }
     }
+    flush();
+  }
+
+  void flush() {
+    if (memory_ != nullptr) memory_->flush();
   }
 
   void reverse_statement(Value opener, const Snapshot& snapshot) {
     const Range statement = statement_at(opener);
+    flush();
     // An adjoint that the statement adds to must be declared outside it.
     for (Value v = statement.begin; v < statement.end; ++v) {
       for (const Value each : f[v].args) {
@@ -155,8 +168,13 @@ class ReverseMode : Replay {
       }
     }
     std::map<Value, Value> outer;
-    for (const auto& [each, saved] : snapshot.state)
-      outer[each] = std::exchange(map[each], f[each].is_array() ? saved : new_slot(saved));
+    for (const auto& [each, saved] : snapshot.state) {
+      if (f[each].space == ir::Space::shared) {
+        restore_array(r, map[each], saved, r.integer(0));
+      } else {
+        outer[each] = std::exchange(map[each], f[each].is_array() ? saved : new_slot(saved));
+      }
+    }
     f[opener].is_loop() ? reverse_loop(opener, snapshot) : reverse_branch(opener, snapshot.needs);
     for (const auto& [each, before] : outer) map[each] = before;
   }
@@ -238,7 +256,20 @@ class ReverseMode : Replay {
   void reverse_operation(Value v) {
     const Op& op = f[v];
     if (op.code == Opcode::compute || op.code == Opcode::call) return pull(v);
-    if (op.code == Opcode::store) {
+    if (op.code == Opcode::barrier) {
+      flush();
+      replay(v);
+    } else if (op.is_access() && f[op.args[0]].code == Opcode::parameter) {
+      const TwinAccess access{v, op, map[op.args[1]], translated(v).guard};
+      if (op.code == Opcode::load) return memory_->add(access, take_adjoint(v));
+      if (op.args.size() > 2) add_to_adjoint(op.args[2], memory_->take(access));
+    } else if (op.code == Opcode::shuffle) {
+      if (const Value share = take_adjoint(v); share != no_value)
+        add_to_adjoint(op.args[0],
+                       unshuffled(r, op.shuffle, share, map[op.args[1]], is_uniform(op.args[1])));
+    } else if (is_join(op)) {
+      add_to_adjoint(op.args[1], take_adjoint(v));
+    } else if (op.code == Opcode::store) {
       add_to_adjoint(op.args[2], access_twin(v, Opcode::load));
       access_twin(v, Opcode::store, or_zero(no_value, op.type));
     } else if (op.code == Opcode::load) {
@@ -253,6 +284,11 @@ class ReverseMode : Replay {
                op.code == Opcode::assume_uniform) {
       add_to_adjoint(op.args[0], take_adjoint(v));
     }
+  }
+
+  bool is_uniform(Value v) {
+    if (!uniformity_) uniformity_.emplace(r.kernel.module, f);
+    return !uniformity_->varies(v);
   }
 
   void pull(Value v) {
@@ -296,6 +332,8 @@ class ReverseMode : Replay {
   ir::PerValue<std::optional<ScalarRef>> adjoint_;
   /// For an active array: the array of its adjoints.
   ir::PerValue<Value> twin_;
+  TwinMemory* memory_;
+  std::optional<analysis::Uniformity> uniformity_;
   bool has_strong_zeros_ = true;
 };
 
@@ -303,6 +341,10 @@ class ReverseMode : Replay {
 
 Outcome run_reverse(Recorder& r, const Program& program, const Values& cotangents) {
   return ReverseMode(r, program).run(cotangents);
+}
+
+void reverse_kernel(Recorder& r, const Program& program, TwinMemory& memory) {
+  ReverseMode(r, program, &memory).run_kernel();
 }
 
 }  // namespace knap::library::diff

@@ -175,7 +175,7 @@ class RuleTable {
 
 Partials partials_of(Recorder& r, const Evaluated& at) {
   const auto look_up = [&](const auto& table) {
-    if (at.op.code == Opcode::call) return table.of(body_of(r, at.op)->builtin.value());
+    if (at.op.code == Opcode::call) return table.of(callee_of(r, at.op).builtin.value());
     return table.of(at.op.operation);
   };
   const Scalar type = at.op.code == Opcode::call ? at.operand_types[0] : at.op.type;
@@ -210,18 +210,16 @@ Value share_of(Recorder& r, const Evaluated& at, const Partial& partial, Value d
   return no_value;
 }
 
-bool has_own_rule(const Recorder& r, const Op& op) {
-  return op.code == Opcode::call && body_of(r, op)->rule;
-}
-
 }  // namespace
 
 bool has_slope(const Recorder& r, const ir::Function& function, const Op& op, size_t i) {
   using enum ScalarOp;
   if (op.code == Opcode::shuffle) return i == 0;
+  if (is_join(op)) return i == 1;
   if (op.code == Opcode::call) {
-    const detail::FunctionBody& body = *body_of(r, op);
-    if (body.rule) return i < body.rule->inputs;
+    const ir::Function& body = callee_of(r, op);
+    if (const auto& own = body.derivative.library_body; own != nullptr && own->rule)
+      return i < own->rule->inputs;
     if (body.builtin == MathFunction::with_slope_of) return i == 1;
     if (body.builtin == MathFunction::copysign) return i == 0;
     return body.builtin != MathFunction::round && body.builtin != MathFunction::detach;

@@ -158,13 +158,26 @@ void convolve_in_blocks(const ArrayCall& call, Job job, int64_t block, const Hos
   copy_elements(call, epilogue_of(epilogue, span_of(kept, layout), here), out);
 }
 
+/// The constant is the rank. The sizes are a shift for each dimension, and then the input's
+/// extents.
+Scalars shifted_or_zero(const Formula& f) {
+  const int rank = f.constant(0);
+  Position position;
+  Var<bool> is_inside = true;
+  for (int d = 0; d < rank; ++d) {
+    const Index j = f.index(d) + f.size(d);
+    is_inside &= (j >= 0) & (j < f.size(rank + d));
+    position.push_back(clamp(j, 0, f.size(rank + d) - 1).knap_ref());
+  }
+  return select_each(is_inside, f.load(0, position), detail::constants(f.layout_of(0), nullptr));
+}
+
 /// The inputs are the two arrays, which have one rank, and the epilogue.
 struct ConvolutionNode final : ComputedNode<ConvolutionNode> {
   static constexpr NodeKind properties{
       .name = "convolve", .must_be_stored = true, .has_epilogue = true, .stores_any_layout = true};
 
-  void push(const ArrayCall& call, const HostArray& given) const override {
-    if (size() == 0) return;
+  void compute(const ArrayCall& call, const HostArray& given) const {
     const HostArray out = shaped_destination(given, call.options);
     if (out == nullptr || may_clobber(out, {inputs[2]}))
       return copy_elements(call, stored(call), given);
@@ -182,6 +195,43 @@ struct ConvolutionNode final : ComputedNode<ConvolutionNode> {
       block > 0 ? convolve_in_blocks(call, job, block, inputs[2], out)
                 : convolve_whole(call, job, inputs[2], out);
     });
+  }
+
+  std::vector<HostArray> gradients(const ArrayCall& call, const tape::Backward& from) const {
+    const SourceLocation here = call.options;
+    std::vector<int64_t> axes;
+    for (const Window& each : windows) axes.push_back(each.axis);
+    const auto combined = [&](const HostArray& a, const HostArray& b, bool is_correlation) {
+      return call.readable(
+          detail::convolution(a, b, axes, is_circular ? Convolution::circular : Convolution::full,
+                              is_correlation, *layout, here));
+    };
+    const HostArray& gradient = from.gradients[0];
+    const bool is_flipped = correlates && !is_circular;
+    const std::array operands{from.kept[0],
+                              is_flipped ? flipped(call, from.kept[1], windows) : from.kept[1]};
+    std::vector<HostArray> shares(2);
+    for (size_t i = 0; i < 2; ++i) {
+      if (!from.is_wanted[i]) continue;
+      const HostArray& other = operands[1 - i];
+      const bool conjugates = correlates && is_circular;
+      const HostArray all = conjugates && i == 1 ? combined(other, gradient, true)
+                                                 : combined(gradient, other, !conjugates);
+      Extents shape = extents_of(all);
+      std::vector<int64_t> shifts(shape.rank);
+      for (const Window& each : windows) {
+        shape.sizes[each.axis] = operands[i]->span.extents[each.axis];
+        if (!is_circular) shifts[each.axis] = other->span.extents[each.axis] - 1 - each.first;
+      }
+      shifts.insert(shifts.end(), all->span.extents.begin(),
+                    all->span.extents.begin() + shape.rank);
+      shares[i] = tape::summed_to(call,
+                                  formula_array(call, *layout, shape, shifted_or_zero,
+                                                {{all}, std::move(shifts), {shape.rank}}),
+                                  extents_of(operands[i]));
+    }
+    if (is_flipped && from.is_wanted[1]) shares[1] = flipped(call, shares[1], windows);
+    return shares;
   }
 
   std::vector<Window> windows;

@@ -5,9 +5,31 @@
 #include "library/fft/axis_work.hpp"
 #include "library/graph/computed_node.hpp"
 #include "library/graph/epilogue.hpp"
+#include "library/graph/formula.hpp"
 
 namespace knap::library::fft {
 namespace {
+
+/// The inputs are the spectrum and two weights. The first is for the frequencies that are their own
+/// mirror images along the axis, which is the constant. The size is the transform's length.
+Scalars weighted_element(const Formula& f) {
+  const Index k = f.index(f.constant(0));
+  const Scalars weights = f.load(1, 0), z = f.own(0).value;
+  const ScalarRef weight =
+      select_each((k == 0) | (2 * k == f.size(0)), {weights[0]}, {weights[1]})[0];
+  return combine(by_scalar(ScalarOp::mul), z, {weight, weight});
+}
+
+HostArray weighted_spectrum(const ArrayCall& call, const HostArray& spectrum, int axis,
+                            int64_t length, double at_ends, double inner) {
+  const std::array wide{at_ends, inner};
+  const std::array narrow{static_cast<float>(at_ends), static_cast<float>(inner)};
+  const Layout& complex = *spectrum->layout;
+  const HostArray weights = detail::host_value(
+      complex, complex.size == sizeof wide ? static_cast<const void*>(&wide) : &narrow);
+  return formula_array(call, complex, extents_of(spectrum), weighted_element,
+                       {{spectrum, weights}, {length}, {axis}});
+}
 
 /// The inputs are the array, then the steps between two transforms if there are two, and last the
 /// epilogue.
@@ -15,8 +37,23 @@ struct FourierNode final : ComputedNode<FourierNode> {
   static constexpr NodeKind properties{
       .name = "fft", .must_be_stored = true, .has_epilogue = true, .stores_any_layout = true};
 
-  void push(const ArrayCall& call, const HostArray& given) const override {
-    if (size() == 0) return;
+  static constexpr bool is_linear = true;
+
+  // A tape has to see the steps between two transforms.
+  void push(const ArrayCall& call, const HostArray& out) const override {
+    if (!axes[0].second || !tape::is_followed(call, {clone(), out}))
+      return ComputedNode::push(call, out);
+    FourierNode first = *this, second = *this;
+    first.axes[0].second.reset();
+    first.inputs.pop_back();
+    first.layout = inputs[1]->layout;
+    first.span = inputs[1]->span;
+    second.axes = {{axes[0].axis, axes[0].last()}};
+    second.inputs = {first.stored(call), inputs[2]};
+    second.push(call, out);
+  }
+
+  void compute(const ArrayCall& call, const HostArray& given) const {
     const HostArray out = shaped_destination(given, call.options);
     const auto is_clobbered = [&](const HostArray& each) { return may_clobber(out, {each}); };
     if (out == nullptr || std::any_of(inputs.begin() + 1, inputs.end(), is_clobbered))
@@ -25,6 +62,33 @@ struct FourierNode final : ComputedNode<FourierNode> {
     if (work[0].second) work[0].middle = inputs[1];
     with_kernels_compiled_together(
         [&] { transform_axes(call, inputs[0], work, inputs.back(), out, type); });
+  }
+
+  std::vector<HostArray> gradients(const ArrayCall& call, const tape::Backward& from) const {
+    const SourceLocation here = call.options;
+    std::vector<int64_t> dimensions;
+    int64_t points = 1;
+    const AxisWork& halved = axes[0].first.is_inverse ? axes.back() : axes[0];
+    for (const AxisWork& each : axes) {
+      points *= each.first.length;
+      dimensions.insert(&each == &halved ? dimensions.end() : dimensions.begin(), each.axis);
+    }
+    const Transform& own = halved.first;
+    const Layout& complex = complex_layout(type);
+    const double scale =
+        own.is_inverse ? 1 / static_cast<double>(points) : static_cast<double>(points);
+    const auto weighted = [&](const HostArray& spectrum) {
+      const double inner = !own.is_real ? scale : own.is_inverse ? 2 * scale : scale / 2;
+      return weighted_spectrum(call, call.readable(spectrum), halved.axis, own.length, scale,
+                               inner);
+    };
+    using enum detail::FourierKind;
+    if (own.is_inverse)
+      return {weighted(detail::fourier_transform(from.gradients[0], dimensions,
+                                                 own.is_real ? real : forward, 0, complex, here))};
+    return {detail::fourier_transform(weighted(from.gradients[0]), dimensions,
+                                      own.is_real ? inverse_real : inverse, own.length,
+                                      own.is_real ? layout_for({type}) : complex, here)};
   }
 
   std::vector<AxisWork> axes;

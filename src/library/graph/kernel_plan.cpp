@@ -83,14 +83,13 @@ uint64_t word_of(const void* pointer) { return std::bit_cast<uint64_t>(pointer);
 
 }  // namespace
 
-KernelPlan::KernelPlan(const ArrayCall& call, std::string_view name, const void* body,
-                       int max_registers)
-    : call_(call), name_(name), max_registers_(max_registers) {
+KernelPlan::KernelPlan(const ArrayCall& call, const LaunchConfig& config, const void* body)
+    : call_(call), config_(config) {
   key_.reserve(512);
   arguments_.reserve(8);
   visited_.reserve(8);
-  key_ = name;
-  add_to_key({word_of(body), word_of(call.device), static_cast<uint64_t>(max_registers),
+  key_ = config.name;
+  add_to_key({word_of(body), word_of(call.device), static_cast<uint64_t>(config.max_registers),
               static_cast<uint64_t>(call.options.math)});
   add_to_key(call.options);
 }
@@ -190,16 +189,20 @@ void KernelPlan::make_parameters() {
   }
 }
 
-void KernelPlan::run(const detail::Shape& shape, const std::function<void()>& body) {
+void KernelPlan::run(const std::function<void()>& body) {
+  const detail::Shape& shape = config_.shape;
   if (std::ranges::min(shape.count.sizes) == 0) return;
   bool is_new = false;
   const auto kernel = KernelCache::get().find(key_, [&] {
     is_new = true;
     for (const tracing::Lambda* each : lambdas_) KernelCache::get().warn_if_recompiled(*each);
     return detail::make_kernel(
-        std::string(name_), [] { (*body_to_trace)(); },
-        {.math = call_.options.math, .max_registers = max_registers_, .retrace = false}, 0,
-        call_.options);
+        {std::string(config_.name),
+         [] { (*body_to_trace)(); },
+         {.math = call_.options.math, .max_registers = config_.max_registers, .retrace = false},
+         call_.options,
+         config_.is_differentiable ? tracing::Author::library_differentiable
+                                   : tracing::Author::library});
   });
   if (is_new && work_to_rehearse != nullptr) rehearse();
   const std::function<void()> whole = [&] {

@@ -98,10 +98,22 @@ struct CompileTime {
 template <class T>
 CompileTime(T) -> CompileTime<T>;
 
+struct LaunchConfig {
+  std::string_view name;
+  detail::Shape shape;
+  int max_registers = 0;
+  /// The kernel is a plain function of its inputs, whose operations a tape may differentiate.
+  bool is_differentiable = false;
+};
+
+inline LaunchConfig differentiable(std::string_view name, const detail::Shape& shape) {
+  return {name, shape, 0, true};
+}
+
 class KernelPlan {
  public:
   /// `body` is an address that identifies the code of the kernel's body.
-  KernelPlan(const ArrayCall& call, std::string_view name, const void* body, int max_registers);
+  KernelPlan(const ArrayCall& call, const LaunchConfig& config, const void* body);
 
   // Each overload returns a function that makes the body's parameter during tracing.
   std::function<Array()> add(const In& in) { return add_array(*in.array, false); }
@@ -131,7 +143,7 @@ class KernelPlan {
     return [fixed] { return fixed.value; };
   }
 
-  void run(const detail::Shape& shape, const std::function<void()>& body);
+  void run(const std::function<void()>& body);
 
   // The nodes call these.
   void add_span(const UntypedSpan& span, const Layout& layout, bool is_output);
@@ -174,18 +186,11 @@ class KernelPlan {
   void make_parameters();
 
   const ArrayCall& call_;
-  std::string_view name_;
-  int max_registers_;
+  const LaunchConfig& config_;
   std::string key_;
   std::vector<Argument> arguments_;
   std::vector<Visited> visited_;
   std::vector<const tracing::Lambda*> lambdas_;
-};
-
-struct LaunchConfig {
-  std::string_view name;
-  detail::Shape shape;
-  int max_registers = 0;
 };
 
 /// A unique address for each function, and for each type of lambda.
@@ -200,10 +205,9 @@ const void* identity_of(Body body) {
 /// The body's code may depend only on the target and on its parameters.
 template <class Body, class... Given>
 void launch(const ArrayCall& call, const LaunchConfig& config, Body body, const Given&... given) {
-  KernelPlan plan(call, config.name, identity_of(body), config.max_registers);
+  KernelPlan plan(call, config, identity_of(body));
   const std::tuple makers{plan.add(given)...};
-  plan.run(config.shape,
-           [&] { std::apply([&](const auto&... make) { body(make()...); }, makers); });
+  plan.run([&] { std::apply([&](const auto&... make) { body(make()...); }, makers); });
 }
 
 /// Calls `work`. At its first launch of a new kernel, `work` is rehearsed with no launches, and all

@@ -31,7 +31,8 @@ HostArray ArrayCall::stored_in_place(const HostArray& a) const {
     return values;
   }
   const HostArray flags = allocate(detail::layout_of<bool>(), a->size());
-  launch(*this, {"store", Items{a->size()}}, store_with_flag, In{a}, Out{values}, Out{flags});
+  launch(*this, differentiable("store", Items{a->size()}), store_with_flag, In{a}, Out{values},
+         Out{flags});
   return masked(values, flags, options);
 }
 

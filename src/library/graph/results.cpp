@@ -86,7 +86,8 @@ Results write_counted(const ArrayCall& call, const Destination& to, ResultParts 
     compute(written, total);
     if (!is_safe) copy_prefix(call, truncated(written, total, here), out);
     if (!counts_directly)
-      launch(call, {"store_count", Items{1}}, store_count, In{total}, Out{count}, out->size());
+      launch(call, differentiable("store_count", Items{1}), store_count, In{total}, Out{count},
+             out->size());
     return {};
   }
   // A destination that may be too small is written only once the result is known to fit.

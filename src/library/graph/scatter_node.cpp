@@ -2,6 +2,7 @@
 #include "library/graph/nodes.hpp"
 #include "library/graph/output.hpp"
 #include "library/graph/reader.hpp"
+#include "library/tape/following.hpp"
 
 namespace knap::library {
 namespace {
@@ -65,14 +66,15 @@ struct ScatterNode final : Node<ScatterNode> {
     const Items items{values->size()};
     const int bytes =
         out->layout->fields.size() == 1 ? ir::size_of(out->layout->fields[0].type) : 0;
-    if (out->kind().is_memory && (bytes == 4 || (bytes == 8 && call.target().has_64_bit_atomics)))
+    if (out->kind().is_memory && (bytes == 4 || (bytes == 8 && call.target().has_64_bit_atomics)) &&
+        !tape::is_followed(call, {values, indices, out}))
       return launch(call, {"scatter", items}, scatter_words, In{values}, In{indices}, Out{out},
                     out->size());
     const HostArray winners = call.allocate(
         layout_for({values->size() < UINT32_MAX ? Scalar::u32 : Scalar::u64}), out->size(), true);
-    launch(call, {"claim", items}, claim, In{indices}, Out{winners}, out->size());
-    launch(call, {"scatter_winners", items}, scatter_winners, In{values}, In{indices}, In{winners},
-           Out{out}, out->size());
+    launch(call, differentiable("claim", items), claim, In{indices}, Out{winners}, out->size());
+    launch(call, differentiable("scatter_winners", items), scatter_winners, In{values}, In{indices},
+           In{winners}, Out{out}, out->size());
   }
 
   bool takes_size_of_destination = false;

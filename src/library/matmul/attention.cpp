@@ -7,6 +7,7 @@
 #include "library/graph/epilogue.hpp"
 #include "library/graph/formula.hpp"
 #include "library/matmul/factors.hpp"
+#include "library/matmul/gradients.hpp"
 #include "library/policies/matrix_policies.hpp"
 #include "runtime/memory/memory.hpp"
 
@@ -153,8 +154,7 @@ HostArray with_heads_as_queries(const HostArray& a, int64_t sharing) {
 struct AttentionNode final : ComputedNode<AttentionNode> {
   static constexpr NodeKind properties{.name = "attention", .must_be_stored = true};
 
-  void push(const ArrayCall& call, const HostArray& given) const override {
-    if (size() == 0) return;
+  void compute(const ArrayCall& call, const HostArray& given) const {
     const HostArray out = shaped_destination(given, call.options);
     // A wider destination must still get values that have been rounded to the array's own type.
     if (out == nullptr || out->layout->fields[0].type != layout->fields[0].type)
@@ -225,6 +225,10 @@ struct AttentionNode final : ComputedNode<AttentionNode> {
         formula_array(call, *layout, shape, is_double ? joined_parts<double> : joined_parts<float>,
                       {{results, weights}, {policy->splits}}),
         out);
+  }
+
+  std::vector<HostArray> gradients(const ArrayCall& call, const tape::Backward& from) const {
+    return attention_gradients(call, from, is_causal, scale);
   }
 
   bool is_causal = false;

@@ -6,6 +6,7 @@
 #include "library/graph/formula.hpp"
 #include "library/matmul/factors.hpp"
 #include "library/matmul/gemm.hpp"
+#include "library/matmul/gradients.hpp"
 #include "library/tiles/engine.hpp"
 
 namespace knap::library {
@@ -105,8 +106,7 @@ struct ProductNode final : ComputedNode<ProductNode> {
   static constexpr NodeKind properties{
       .name = "matmul", .must_be_stored = true, .has_epilogue = true};
 
-  void push(const ArrayCall& call, const HostArray& given) const override {
-    if (size() == 0) return;
+  void compute(const ArrayCall& call, const HostArray& given) const {
     const SourceLocation here = call.options;
     const HostArray out = shaped_destination(given, here);
     if (out == nullptr || may_clobber(out, {inputs[2], true}))
@@ -114,6 +114,11 @@ struct ProductNode final : ComputedNode<ProductNode> {
     compute_product(call, {safe_to_read(call, inputs[0], out), safe_to_read(call, inputs[1], out),
                            rearranged(inputs[2], as_matrices, here),
                            rearranged(out, as_matrices, here), allows_tf32});
+  }
+
+  std::vector<HostArray> gradients(const ArrayCall& call, const tape::Backward& from) const {
+    return product_gradients(call, from, rearranged(from.gradients[0], as_matrices, call.options),
+                             allows_tf32);
   }
 
   /// Gives the result the dimensions that vectors have lost.

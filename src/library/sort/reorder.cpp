@@ -6,6 +6,7 @@
 #include "library/graph/formula.hpp"
 #include "library/graph/results.hpp"
 #include "library/sort/sort.hpp"
+#include "library/tape/following.hpp"
 
 namespace knap::library {
 namespace {
@@ -114,6 +115,8 @@ using namespace library;
 Results sorting_positions(const HostArray& a, const Order& order, const Destination& to) {
   const ArrayCall call({a, to.out}, to.options);
   const HostArray keys = call.dense(a);
+  const tape::ModeScope detached(tape::Mode::detached);
+
   const Extents shape = extents_of(a->is_sparse ? keys : a);
   return write_result(call, to, {to.element}, shape, {}, [&](const HostArray& out) {
     const int64_t size = keys->size();

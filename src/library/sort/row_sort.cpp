@@ -14,6 +14,7 @@
 #include "library/sort/merge_path.hpp"
 #include "library/sort/merge_tile.hpp"
 #include "library/sort/sort.hpp"
+#include "library/tape/moves.hpp"
 
 namespace knap::library {
 namespace {
@@ -219,6 +220,11 @@ void sort_in_tiles(const ArrayCall& call, const HostArray& elements, const HostA
 void sort_rows_of(const ArrayCall& call, const HostArray& keys, const HostArray& values,
                   HostArray offsets, std::optional<int64_t> length, const detail::Order& order) {
   const SourceLocation here = call.options;
+  if (tape::is_followed(call, {keys, values}))
+    return tape::sort(call, keys, values, [&](const HostArray& copy, const HostArray& origins) {
+      sort_rows_of(call, copy, origins, offsets, length, order);
+    });
+  const tape::ModeScope detached(tape::Mode::detached);
   if (values != nullptr && is_too_wide_to_move(*values->layout))
     return sort_by_positions(call, values, [&](const HostArray& origins) {
       sort_rows_of(call, keys, origins, offsets, length, order);

@@ -6,6 +6,7 @@
 #include "library/graph/output.hpp"
 #include "library/group/lookback.hpp"
 #include "library/sort/order.hpp"
+#include "library/tape/moves.hpp"
 #include "library/unlisted.hpp"
 #include "runtime/memory/memory.hpp"
 
@@ -129,8 +130,9 @@ void sort_into(const ArrayCall& call, const HostArray& keys, const HostArray& va
   const Layout& number = *keys->layout;
   const bool is_direct = sorted_values->kind().is_memory && !may_clobber(sorted_values, {keys}) &&
                          !may_clobber(sorted_values, {values});
-  if (call.is_on_gpu() && is_direct && !order.comes_before && is_one_number(number) &&
-      number.fields[0].type != Scalar::boolean && !is_too_wide_to_move(*values->layout)) {
+  if (call.is_on_gpu() && is_direct && !tape::is_followed(call, {keys, values, sorted_values}) &&
+      !order.comes_before && is_one_number(number) && number.fields[0].type != Scalar::boolean &&
+      !is_too_wide_to_move(*values->layout)) {
     const Layout& word = layout_for({ir::unsigned_of_size(number.size)});
     const HostArray from =
         zipped(formula_array(call, word, size, bits_of_number, {{keys}}), values, here);
@@ -165,6 +167,11 @@ void sort_arrays(const HostArray& keys, const HostArray& values, const Order& or
   checked_destination(both, *both->layout, options);
   const int64_t size = keys->size();
   if (size < 2) return;
+  if (tape::is_followed(call, {keys, values}))
+    return tape::sort(call, keys, values, [&](const HostArray& copy, const HostArray& origins) {
+      sort_arrays(copy, origins, order, options);
+    });
+  const tape::ModeScope detached(tape::Mode::detached);
   if (is_stand_in(*call.device)) rehearse_smaller(call, keys, values, order);
 
   if (values != nullptr && is_too_wide_to_move(*values->layout))

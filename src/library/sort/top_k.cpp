@@ -12,6 +12,7 @@
 #include "library/group/tiles.hpp"
 #include "library/sort/reorder.hpp"
 #include "library/sort/sort.hpp"
+#include "library/tape/following.hpp"
 
 namespace knap::library {
 namespace {
@@ -325,6 +326,12 @@ Scalars radix_key(const Formula& f) {
   return {sort_key(f.own(0).value[0], f.layout_of(0).fields[0].type, f.constant(0) != 0)};
 }
 
+/// The inputs are a flat array, and `k` positions in each of its rows. The sizes are `k` and the
+/// rows' length.
+Scalars chosen_in_row(const Formula& f) {
+  return f.load(0, f.index() / f.size(0) * f.size(1) + as_index(f.own(1).value));
+}
+
 /// The first `k` of each row of a flat array.
 HostArray first_columns(const ArrayCall& call, const HostArray& a, int64_t length, int64_t k) {
   const int64_t rows = a->size() / length;
@@ -350,6 +357,21 @@ knap::detail::Results knap::detail::first_in_order(const HostArray& a, int64_t k
   // The result is written last, so it may overlap the input.
   return write_result(
       call, to, {&value, &layout_of<int64_t>()}, shape, {}, [&](const HostArray& out) {
+        if (tape::is_followed(call, {in, out})) {
+          HostArray places;
+          {
+            const tape::ModeScope detached(tape::Mode::detached);
+            places = flat(
+                span_of(first_in_order(in, k, order, {nullptr, nullptr, to.element, call.options})
+                            .arrays[1],
+                        layout_of<int64_t>()),
+                here);
+          }
+          const HostArray values = formula_array(call, value, out->size(), chosen_in_row,
+                                                 {{flat(in, here), places}, {k, length}});
+          return copy_elements(call, zipped(call.evaluated(values), places, here), flat(out, here));
+        }
+        const tape::ModeScope detached(tape::Mode::detached);
         const int64_t rows = in->size() / length;
         const bool is_number =
             !order.comes_before && value.fields.size() == 1 && value.whole == nullptr;

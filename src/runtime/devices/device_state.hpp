@@ -6,6 +6,7 @@
 #include "runtime/launch/program_cache.hpp"
 #include "runtime/memory/memory.hpp"
 #include "runtime/memory/pool.hpp"
+#include "runtime/observer.hpp"
 
 namespace knap::runtime {
 
@@ -94,6 +95,9 @@ struct Allocation {
   int64_t element_size = 0;
   /// Set if knap does not own the memory.
   std::unique_ptr<runtime::ForeignMemory> foreign;
+  std::atomic<bool> is_watched = false;
+  std::mutex watchers_mutex;
+  std::vector<std::weak_ptr<runtime::Watcher>> watchers;
 };
 
 /// The memory of a `Pinned`, which its slices share.

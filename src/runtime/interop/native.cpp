@@ -34,14 +34,16 @@ Handles handles_of(const Stream& stream, Api api, std::string_view what,
 /// The caller's own work counts as the stream's, so that the memory is not reused while in use.
 template <class Handles>
 Handles handles_of(const detail::UntypedSpan& span, std::initializer_list<Api> apis,
-                   std::string_view what, detail::ConsumerStream on) {
+                   std::string_view what, detail::ConsumerStream on, bool is_writable = true) {
   if (span.memory == nullptr) return {};
   detail::DeviceState& device = span.memory->device;
   driver_with(apis, what, device, on);
   if (span.memory->address == 0) return {};
   detail::StreamState& stream = device.own_stream(on.stream, on);
+  if (runtime::Observer* observer = runtime::observer_for(device))
+    observer->lend({device, &stream}, span, is_writable, on);
   return device.at(on, [&](runtime::Driver& driver) {
-    runtime::note_use(stream, span.memory, true);
+    runtime::note_use(stream, span.memory, is_writable);
     return std::any_cast<Handles>(driver.handles_at(address_of(span)));
   });
 }
@@ -74,7 +76,7 @@ detail::UntypedSpan detail::wrap_buffer(DeviceState& device, _cl_mem* buffer, co
 }
 
 void* detail::pointer_to(const UntypedSpan& span, bool is_writable, ConsumerStream on) {
-  void* first = handles_of<void*>(span, {Api::host, Api::cuda}, pointers, on);
+  void* first = handles_of<void*>(span, {Api::host, Api::cuda}, pointers, on, is_writable);
   if (is_writable && span.size() > 0) {
     const auto [begin, end] = span.bytes();
     span.memory->device.driver->assume_written(span.memory->address + begin, end - begin);

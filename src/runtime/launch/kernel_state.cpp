@@ -24,6 +24,10 @@ std::shared_ptr<KernelState> make_kernel(std::string name, std::function<void()>
       tracing::Definition{std::move(name), std::move(trace), std::move(options), here});
 }
 
+std::shared_ptr<KernelState> make_kernel(tracing::Definition definition) {
+  return std::make_shared<KernelState>(std::move(definition));
+}
+
 const std::shared_ptr<const ir::Module>& KernelState::module_for(const Target& target,
                                                                  const ir::LaunchForm& form,
                                                                  SourceLocation here) {

@@ -10,7 +10,7 @@
 namespace knap::detail {
 
 /// What the copies of a `Kernel` share: its lambda, and all that has been traced and built from it.
-class KernelState {
+class KernelState : public std::enable_shared_from_this<KernelState> {
  public:
   /// One variant on one device.
   struct Built {
@@ -35,6 +35,12 @@ class KernelState {
   /// Builds the variant on first use. Later calls take no lock.
   const Built& built_for(DeviceState& device, const ir::LaunchForm& form,
                          const passes::Variant& variant, SourceLocation here);
+
+  /// What tapes have derived from the kernel.
+  struct {
+    std::mutex mutex;
+    std::shared_ptr<void> kernels;
+  } derived;
 
  private:
   struct Prepared {

@@ -43,6 +43,8 @@ class Arguments {
   const Shape& shape;
   passes::Variant variant;
   int views = 0;
+  /// If set, the arguments are only listed here, for an observer.
+  std::vector<runtime::LaunchArgument>* listed = nullptr;
 
  private:
   static constexpr size_t usual_words = 192;
@@ -131,6 +133,7 @@ void add_value(Arguments& arguments, const Layout& layout, const void* value) {
     uint64_t word = 0;
     std::memcpy(&word, static_cast<const char*>(value) + field.offset,
                 static_cast<size_t>(ir::size_of(field.type)));
+    if (arguments.listed != nullptr) arguments.listed->push_back({.word = word});
     arguments.words.push_back(word);
   }
 }
@@ -148,6 +151,7 @@ void add_view(Arguments& arguments, const Layout& layout, const UntypedSpan& spa
              arguments.kernel.definition().name, arguments.device.name, span.memory->device.name,
              ir::to_string(span.memory->made));
   }
+  if (arguments.listed != nullptr) return arguments.listed->push_back({&layout, span, writable});
   const runtime::Address first = address_of(span);
   const bool is_empty = span.size() == 0;
   passes::Variant& variant = arguments.variant;
@@ -183,7 +187,7 @@ void add_view(Arguments& arguments, const Layout& layout, const UntypedSpan& spa
     arguments.words.push_back(static_cast<uint64_t>(span.extents[d]));
     arguments.words.push_back(static_cast<uint64_t>(strides[d]));
   }
-  if (is_empty) return;
+  if (is_empty || span.memory == nullptr) return;
   arguments.device.at(arguments.shape.here, [&](runtime::Driver&) {
     runtime::note_use(arguments.stream, span.memory, writable);
   });
@@ -192,20 +196,28 @@ void add_view(Arguments& arguments, const Layout& layout, const UntypedSpan& spa
                                   writable, view});
 }
 
-void launch(StreamRef where, KernelState& kernel, const Shape& shape,
-            void (*add)(Arguments&, const void*), const void* context) {
+namespace {
+
+/// A launch that is made `again` must not trace its lambda, whose captures may be gone.
+void queue_launch(StreamRef where, KernelState& kernel, const Shape& shape,
+                  void (*add)(Arguments&, const void*), const void* context, bool again) {
   DeviceState& device = where.device;
   const ir::LaunchForm form =
       runtime::checked_form(shape, device.driver->target, kernel.definition().name);
   Arguments arguments(device.own_stream(where.stream, shape.here), kernel, shape);
+  runtime::Observer* observer = runtime::observer_for(device);
+  std::vector<runtime::LaunchArgument> listed;
+  if (observer != nullptr) arguments.listed = &listed;
   add(arguments, context);
   if (std::ranges::min(shape.count.sizes) == 0) {
     // Trace even an empty launch, so that errors in the kernel are reported for every size.
     kernel.module_for(device.driver->target, form, shape.here);
     return;
   }
-  if (device.driver->target.dialect == Dialect::interpreted)
+  if (device.driver->target.dialect == Dialect::interpreted && !again)
     kernel.check_unchanged(device.driver->target, form, shape.here);
+  if (observer != nullptr)
+    return observer->launch(where, {kernel.shared_from_this(), shape, std::move(listed)});
   arguments.variant.disjoint = written_views_are_disjoint(arguments.footprints);
   const KernelState::Built& built = kernel.built_for(device, form, arguments.variant, shape.here);
   const ir::Module& module = *built.kernel.module;
@@ -221,6 +233,13 @@ void launch(StreamRef where, KernelState& kernel, const Shape& shape,
                                        .kernel = &built.kernel,
                                        .words = arguments.words});
   });
+}
+
+}  // namespace
+
+void launch(StreamRef where, KernelState& kernel, const Shape& shape,
+            void (*add)(Arguments&, const void*), const void* context) {
+  queue_launch(where, kernel, shape, add, context, false);
 }
 
 std::function<void()> compile_job(StreamRef where, std::shared_ptr<KernelState> kernel,
@@ -260,3 +279,13 @@ std::string emit(KernelState& kernel, const Target& target, const Shape& shape, 
 }
 
 }  // namespace knap::detail
+
+void knap::runtime::run(detail::StreamRef where, const Launch& launch) {
+  const auto add = [](detail::Arguments& all, const void* context) {
+    for (const LaunchArgument& each : static_cast<const Launch*>(context)->arguments)
+      each.layout != nullptr ? add_view(all, *each.layout, each.span, each.is_writable)
+                             : all.words.push_back(each.word);
+  };
+  const ObserverScope unseen(nullptr);
+  detail::queue_launch(where, *launch.kernel, launch.shape, add, &launch, true);
+}

@@ -34,7 +34,11 @@ UntypedSpan new_array(StreamRef where, int64_t element_size, Extents extents, bo
   const int64_t bytes = span.size() * element_size;
   RecordingState* recording = bytes > 0 ? runtime::recording_for(device) : nullptr;
   if (recording != nullptr && is_scratch) span.memory = recording->reusable_block(bytes);
-  if (span.memory != nullptr) return span;
+  runtime::Observer* observer = runtime::observer_for(device);
+  if (span.memory != nullptr) {
+    if (observer != nullptr) observer->allocated(span);
+    return span;
+  }
   device.at(here, [&](runtime::Driver& driver) {
     if (bytes > driver.max_allocation_bytes) {
       ir::fail(here,
@@ -55,6 +59,7 @@ UntypedSpan new_array(StreamRef where, int64_t element_size, Extents extents, bo
     span.memory->element_size = element_size;
   });
   if (recording != nullptr) recording->note_new(span.memory);
+  if (observer != nullptr) observer->allocated(span);
   return span;
 }
 
@@ -77,6 +82,7 @@ UntypedSpan allocate_scratch(StreamRef where, int64_t element_size, Extents exte
 UntypedSpan upload_constants(DeviceState& device, std::string_view bytes, SourceLocation here) {
   if (bytes.empty()) return {};
   const runtime::RecordingPause pause;
+  const runtime::ObserverScope unseen(nullptr);
   const UntypedSpan span = allocate(device, 1, bytes.size(), false, here);
   upload(span, layout_of<uint8_t>(), bytes.data(), span.size(), here);
   return published(span);
@@ -84,6 +90,7 @@ UntypedSpan upload_constants(DeviceState& device, std::string_view bytes, Source
 
 void unrecorded(const std::function<void()>& queue_work) {
   const runtime::RecordingPause pause;
+  const runtime::ObserverScope unseen(nullptr);
   queue_work();
 }
 
@@ -95,8 +102,9 @@ EpochWords epoch_words(StreamRef where, int64_t count, SourceLocation here) {
   const std::lock_guard lock(mutex);
   // A replay would repeat its epoch, and the owner of a native stream may capture it for replay
   // too.
-  const bool may_reuse =
-      count <= kept_words && !stream.is_borrowed && runtime::recording_for(where.device) == nullptr;
+  const runtime::Observer* observer = runtime::observer_for(where.device);
+  const bool may_reuse = count <= kept_words && (observer == nullptr || !observer->repeats_work) &&
+                         !stream.is_borrowed && runtime::recording_for(where.device) == nullptr;
   if (may_reuse && words.memory == nullptr) {
     // The stream keeps this memory for ever, so it is not the pool's.
     const runtime::Address address = where.device.at(
@@ -171,8 +179,22 @@ void check_stream(StreamRef where, SourceLocation here) {
   where.device.own_stream(where.stream, here);
 }
 
+void copy_bytes(StreamRef where, const UntypedSpan& from, const UntypedSpan& to,
+                SourceLocation here) {
+  if (to.size() == 0) return;
+  StreamState& stream = where.device.own_stream(where.stream, here);
+  where.device.at(here, [&](runtime::Driver&) {
+    runtime::note_use(stream, from.memory, false);
+    runtime::note_use(stream, to.memory, true);
+    runtime::submit(stream, {runtime::Command::Kind::copy, address_of(to), address_of(from),
+                             to.size() * to.element_size});
+  });
+}
+
 void clear(StreamRef where, const UntypedSpan& span, SourceLocation here) {
   if (span.size() == 0) return;
+  if (runtime::Observer* observer = runtime::observer_for(where.device))
+    return observer->clear(where, span, here);
   StreamState& stream = where.device.own_stream(where.stream, here);
   where.device.at(here, [&](runtime::Driver&) {
     runtime::note_use(stream, span.memory, true);

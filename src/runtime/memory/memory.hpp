@@ -2,6 +2,7 @@
 #pragma once
 
 #include "knap/device.hpp"
+#include "trace/trace.hpp"
 
 namespace knap::detail {
 
@@ -26,11 +27,13 @@ UntypedSpan allocate_scratch(StreamRef where, int64_t element_size, Extents exte
 /// recording.
 UntypedSpan upload_constants(DeviceState& device, std::string_view bytes, SourceLocation here);
 
+std::shared_ptr<KernelState> make_kernel(tracing::Definition definition);
+
 /// Traces a launch's kernel, and returns the work of compiling it, which any thread may do.
 std::function<void()> compile_job(StreamRef where, std::shared_ptr<KernelState> kernel,
                                   const Shape& shape, const std::function<void(Arguments&)>& add);
 
-/// Queues the work at once, even in a recording.
+/// Queues the work at once, even in a recording, and unseen by a tape.
 void unrecorded(const std::function<void()>& queue_work);
 
 /// 64-bit words for one launch, in which bits 34 to 63 of every word differ from `epoch` at first.
@@ -50,6 +53,10 @@ int host_threads(const DeviceState& device);
 int64_t memory_of(const DeviceState& device);
 /// How many multiprocessors a GPU has, or 0 if that is not known.
 int processors_of(const DeviceState& device);
+
+/// Queues a copy of the bytes of one contiguous span to another.
+void copy_bytes(StreamRef where, const UntypedSpan& from, const UntypedSpan& to,
+                SourceLocation here);
 
 /// Throws if the stream is another device's.
 void check_stream(StreamRef where, SourceLocation here);

@@ -81,6 +81,24 @@ UntypedSpan dense_like(StreamState& stream, const UntypedSpan& span, bool zeroed
   return dense;
 }
 
+/// If a tape is watching: tells it that the span's elements leave the device, and hides how they
+/// do.
+[[nodiscard]] runtime::ObserverScope sending(const UntypedSpan& span, const Layout& layout,
+                                             SourceLocation here) {
+  if (runtime::Observer* observer = runtime::observer_for(span.memory->device))
+    observer->send(span, layout, here);
+  return runtime::ObserverScope(nullptr);
+}
+
+/// If a tape is watching, has it call `fill` and returns true.
+template <class Fill>
+bool is_received_by_tape(StreamRef where, const UntypedSpan& to, const Layout& layout,
+                         SourceLocation here, Fill fill) {
+  runtime::Observer* observer = runtime::observer_for(where.device);
+  if (observer != nullptr) observer->receive(where, to, layout, fill, here);
+  return observer != nullptr;
+}
+
 /// Calls `use` with the address of the span's elements, packed first if the span has gaps.
 template <class Use>
 void read_densely(StreamState& stream, const UntypedSpan& span, const Layout& layout,
@@ -161,6 +179,7 @@ void copy_through_host(StreamState& source, const UntypedSpan& from, StreamState
 
 void download(const UntypedSpan& span, const Layout& layout, void* host, SourceLocation here) {
   if (span.memory == nullptr) return;
+  const runtime::ObserverScope unseen = sending(span, layout, here);
   runtime::refuse_while_recording(span.memory->device, here);
   StreamState& stream = stream_of(*span.memory, here);
   if (span.size() == 0) return stream.wait(here);
@@ -177,6 +196,9 @@ void upload(const UntypedSpan& span, const Layout& layout, const void* host, int
     ir::fail(here, "{} elements are uploaded to an array of {}", count, span.size());
   if (count == 0) return;
   DeviceState& device = span.memory->device;
+  if (is_received_by_tape(device, span, layout, here,
+                          [&] { upload(span, layout, host, count, here); }))
+    return;
   const int64_t bytes = bytes_in(span);
   const runtime::RecordingPause pause(span);
   if (runtime::recording_for(device) != nullptr) {
@@ -194,6 +216,9 @@ void upload(const UntypedSpan& span, const Layout& layout, const void* host, int
 void upload_later(StreamState& stream, const PinnedSlice& from, const UntypedSpan& to,
                   const Layout& layout, SourceLocation here) {
   if (!check_pinned_copy(stream, from, to, here)) return;
+  if (is_received_by_tape({stream.device, &stream}, to, layout, here,
+                          [&] { upload_later(stream, from, to, layout, here); }))
+    return;
   const auto offset = static_cast<uint64_t>(from.data - from.memory->block->data);
   write_densely(stream, to, layout, here, [&](runtime::Address address) {
     runtime::submit(stream, {Command::Kind::upload, address, offset, bytes_in(to), from.memory});
@@ -203,6 +228,7 @@ void upload_later(StreamState& stream, const PinnedSlice& from, const UntypedSpa
 void download_later(StreamState& stream, const UntypedSpan& from, const PinnedSlice& to,
                     const Layout& layout, SourceLocation here) {
   if (!check_pinned_copy(stream, to, from, here)) return;
+  const runtime::ObserverScope unseen = sending(from, layout, here);
   const auto offset = static_cast<uint64_t>(to.data - to.memory->block->data);
   read_densely(stream, from, layout, here, [&](runtime::Address first) {
     runtime::submit(stream, {Command::Kind::download, offset, first, bytes_in(from), to.memory});
@@ -220,11 +246,17 @@ void copy_span(StreamState& stream, const UntypedSpan& from, const UntypedSpan& 
   if (&source != &destination) {
     for (const DeviceState* each : {&source, &destination})
       runtime::refuse_while_recording(*each, here);
+    if (is_received_by_tape(destination, to, layout, here,
+                            [&] { copy_span(stream, from, to, layout, here); }))
+      return;
+    const runtime::ObserverScope unseen = sending(from, layout, here);
     const auto side = [&](const Allocation& memory) -> StreamState& {
       return &memory.device == &stream.device ? stream : stream_of(memory, here);
     };
     return copy_through_host(side(*from.memory), from, side(*to.memory), to, layout, here);
   }
+  if (runtime::Observer* observer = runtime::observer_for(source))
+    return observer->copy({source, &stream}, from, to, layout, here);
   read_densely(stream, from, layout, here, [&](runtime::Address first) {
     const int64_t bytes = bytes_in(from);
     const bool overlaps = may_overlap(from, to);

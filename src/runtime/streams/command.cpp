@@ -33,6 +33,8 @@ void submit(detail::StreamState& stream, const Command& command) {
 
 void note_use(detail::StreamState& stream, const std::shared_ptr<detail::Allocation>& memory,
               bool is_written) {
+  if (memory->is_watched.load(std::memory_order_relaxed))
+    tell_watchers(*memory, stream, is_written);
   if (detail::RecordingState* recording = recording_for(stream.device))
     return recording->keep(memory, is_written);
   if ((memory->users.load(std::memory_order_acquire) & stream.bit) != 0) return;

@@ -7,6 +7,14 @@ namespace knap {
 namespace {
 
 thread_local detail::RecordingState* being_recorded = nullptr;
+std::atomic<uint64_t> recordings = 0;
+
+void refuse_replay_in_tape(const detail::DeviceState& device, detail::SourceLocation here) {
+  if (runtime::observer_for(device) != nullptr)
+    ir::fail(
+        here,
+        "a tape cannot see into a replay; make the calls themselves, and record the whole tape");
+}
 
 }  // namespace
 
@@ -35,10 +43,14 @@ namespace detail {
 
 RecordingState::RecordingState(DeviceState& owner, Purpose why,
                                const std::function<void()>& queue_work, SourceLocation here)
-    : device(owner), purpose(why) {
+    : device(owner), purpose(why), serial(++recordings) {
   if (being_recorded != nullptr)
     ir::fail(here,
              "this thread is already recording; make this recording first, and replay it there");
+  if (runtime::observer_for(device) != nullptr)
+    ir::fail(here,
+             "a tape's work cannot record or tune; tune before the tape, or make the tape inside "
+             "the recording");
   const auto stop = [](RecordingState*) { being_recorded = nullptr; };
   const std::unique_ptr<RecordingState, decltype(stop)> until_the_end(being_recorded = this);
   queue_work();
@@ -153,6 +165,7 @@ void Recording::replay(detail::Caller here) const {
 }
 
 void Recording::replay(const Stream& stream, detail::Caller here) const {
+  refuse_replay_in_tape(state_->device, here);
   detail::StreamState& chosen = state_->device.own_stream(&stream.knap_state(), here);
   state_->device.at(here, [&](runtime::Driver&) { state_->replay(chosen); });
 }
@@ -163,6 +176,7 @@ void Recording::replay_while(const Span<const int>& flag, detail::Caller here) c
 
 void Recording::replay_while(const Span<const int>& flag, const Stream& stream,
                              detail::Caller here) const {
+  refuse_replay_in_tape(state_->device, here);
   if (flag.size() != 1)
     ir::fail(here, "the flag of replay_while has {} elements, and not 1", flag.size());
   const auto used = state_->memory.find(flag.knap_span().memory);

@@ -57,6 +57,8 @@ class RecordingState {
 
   DeviceState& device;
   const Purpose purpose;
+  /// Distinguishes it from all other recordings, and is not 0.
+  const uint64_t serial;
   std::vector<runtime::Command> commands;
   /// The memory that the commands use, and whether they write it.
   std::map<std::shared_ptr<Allocation>, bool> memory;

@@ -1,0 +1,170 @@
+#include "library/tape/blocks.hpp"
+
+#include <numeric>
+
+#include "library/values.hpp"
+#include "runtime/devices/device_state.hpp"
+
+namespace knap::library::tape {
+namespace {
+
+Pattern pattern_of(const Place& place) {
+  const UntypedSpan& shape = place.shape;
+  int64_t step = 0;
+  for (int d = 0; d < shape.rank; ++d)
+    step = std::gcd(step, shape.extents[d] > 1 ? shape.strides[d] : 0);
+  const int64_t period = std::max<int64_t>(step, 1) * shape.element_size;
+  return {place.layout, period, shape.byte_offset % period};
+}
+
+bool has_clashing_types(const Pattern& floats, const Pattern& read) {
+  const int64_t period = std::gcd(floats.period, read.period);
+  const auto starts_within = [&](int64_t offset, int64_t begin, Scalar type) {
+    return ((offset - begin) % period + period) % period < ir::size_of(type);
+  };
+  for (const detail::Field& held : floats.layout->fields) {
+    const int64_t first = floats.phase + held.offset;
+    const auto clashes = [&](const detail::Field& field) {
+      const int64_t other = read.phase + field.offset;
+      return field.type != held.type &&
+             (starts_within(other, first, held.type) || starts_within(first, other, field.type));
+    };
+    const auto agrees = [&](const detail::Field& field) {
+      return field.type == held.type && (read.phase + field.offset - first) % period == 0;
+    };
+    if (ir::is_float(held.type) && std::ranges::any_of(read.layout->fields, clashes) &&
+        std::ranges::none_of(read.layout->fields, agrees))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Bytes Place::bytes() const {
+  const auto [begin, end] = shape.bytes();
+  return {begin, end};
+}
+
+bool Place::is_dense() const {
+  return shape.size() * shape.element_size == bytes().size() && !overlaps_itself();
+}
+
+bool Place::overlaps_itself() const {
+  std::vector<std::pair<int64_t, int64_t>> steps;
+  for (int d = 0; d < shape.rank; ++d) {
+    if (shape.extents[d] > 1) steps.emplace_back(std::abs(shape.strides[d]), shape.extents[d]);
+  }
+  std::ranges::sort(steps);
+  int64_t farthest = 0;
+  for (const auto& [stride, extent] : steps) {
+    if (stride <= farthest) return true;
+    farthest += stride * (extent - 1);
+  }
+  return false;
+}
+
+Contents Contents::allocate(StreamRef where, const Block& block, Bytes range, SourceLocation here) {
+  const auto lead = static_cast<int64_t>((block.address + range.begin) % ir::wide_bytes);
+  return {detail::allocate_scratch(where, 1, lead + range.size(), here).memory, lead - range.begin,
+          range};
+}
+
+UntypedSpan Contents::span_at(UntypedSpan shape) const {
+  shape.memory = memory;
+  shape.byte_offset += origin;
+  return shape;
+}
+
+UntypedSpan Contents::bytes_at(Bytes part) const {
+  return span_at({.memory = nullptr, .byte_offset = part.begin, .extents = {part.size()}});
+}
+
+void Contents::copy_to(StreamRef where, const Contents& other, SourceLocation here) const {
+  const Bytes both = range.common(other.range);
+  if (both.size() > 0) detail::copy_bytes(where, bytes_at(both), other.bytes_at(both), here);
+}
+
+std::shared_ptr<Contents> Block::keep(Bytes range) {
+  std::weak_ptr<Contents>& known = kept_[range];
+  std::shared_ptr<Contents> contents = known.lock();
+  if (contents == nullptr)
+    known = contents = std::make_shared<Contents>(Contents{memory.lock(), 0, range});
+  longest_kept_ = std::max(longest_kept_, range.size());
+  return contents;
+}
+
+void Block::save(StreamRef where, Bytes range, SourceLocation here) {
+  for (auto each = kept_.lower_bound({range.begin - longest_kept_, 0});
+       each != kept_.end() && each->first.begin < range.end;) {
+    const std::shared_ptr<Contents> contents = each->second.lock();
+    if (contents != nullptr && !each->first.overlaps(range)) {
+      ++each;
+      continue;
+    }
+    if (contents != nullptr) {
+      const Contents copy = Contents::allocate(where, *this, each->first, here);
+      contents->copy_to(where, copy, here);
+      detail::published(copy.bytes_at(copy.range));
+      *contents = copy;
+    }
+    each = kept_.erase(each);
+  }
+}
+
+void Block::activate(const Place& place) {
+  active.fill(place.bytes(), pattern_of(place));
+  reach = reach.hull(place.bytes());
+}
+
+bool is_active(const Place& place) {
+  return place.block != nullptr && has_floats(*place.layout) &&
+         place.block->active.overlaps(place.bytes());
+}
+
+bool reinterprets_active(const Place& place) {
+  return place.block != nullptr &&
+         std::ranges::any_of(place.block->active.near(place.bytes()), [&](const auto& part) {
+           return part.label.layout != place.layout &&
+                  has_clashing_types(part.label, pattern_of(place));
+         });
+}
+
+const std::shared_ptr<Block>& Blocks::block_of(const std::shared_ptr<detail::Allocation>& memory,
+                                               SourceLocation here) {
+  const uint64_t end = memory->address + memory->bytes;
+  for (auto each = blocks_.upper_bound(memory->address);
+       each != blocks_.end() && each->second->address < end; each = blocks_.erase(each)) {
+    const Block& known = *each->second;
+    if (known.memory.expired()) continue;
+    if (known.address <= memory->address && end <= each->first) return each->second;
+    ir::fail(here,
+             "the tape has already seen a part of this memory through another wrapper; wrap the "
+             "whole once, and pass slices of that");
+  }
+  const auto block = std::make_shared<Block>();
+  block->memory = memory;
+  if (memory->foreign != nullptr) block->wrapper = memory;
+  block->address = memory->address;
+  block->size = memory->bytes;
+
+  return blocks_[end] = block;
+}
+
+// A recording may hand out the same allocation again.
+void Blocks::note_allocation(const UntypedSpan& span) {
+  if (span.size() == 0) return;
+  blocks_.erase(span.memory->address + span.memory->bytes);
+  block_of(span.memory, span.memory->made)->birth = ++births_;
+}
+
+Place Blocks::place_of(const UntypedSpan& span, const Layout& layout, SourceLocation here) {
+  Place place{nullptr, span, &layout};
+  place.shape.memory = nullptr;
+  if (span.size() == 0) return place;
+  place.block = block_of(span.memory, here);
+  place.shape.byte_offset += static_cast<int64_t>(span.memory->address - place.block->address);
+  return place;
+}
+
+}  // namespace knap::library::tape

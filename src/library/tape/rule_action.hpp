@@ -1,0 +1,16 @@
+// The actions that are not launches.
+#pragma once
+
+#include "library/tape/action.hpp"
+#include "library/tape/following.hpp"
+
+namespace knap::library::tape {
+
+/// `work` writes the outputs, in memory of its own choice. If it is empty, they are written
+/// already. Without a `backward`, the outputs are constants.
+std::pair<std::shared_ptr<Action>, Spans> rule_action(Rule rule, std::function<void()> work,
+                                                      Blocks& blocks, const CallOptions& options);
+
+std::shared_ptr<Action> clear_action(const Place& place, SourceLocation here);
+
+}  // namespace knap::library::tape
