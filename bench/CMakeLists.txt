@@ -8,7 +8,7 @@ add_executable(bench main.cpp harness.cpp compiler_rows.cpp cpu_rows.cpp cpu_pee
                      gpu_work.cpp portable_rows.cpp overhead_rows.cpp black_scholes.cpp
                      libmvec_peer.cpp reproducible_rows.cpp cache_rows.cpp program_work.cpp
                      cpu_relative_rows.cpp first_launch_rows.cpp helper_rows.cpp progress_rows.cpp
-                     fourier_work.cpp gradient_rows.cpp ${loops})
+                     fourier_work.cpp gradient_rows.cpp tape_rows.cpp python_peers.cpp ${loops})
 target_include_directories(bench PRIVATE . ../examples ../tests ${knap_listings}/..)
 target_compile_definitions(bench PRIVATE EIGEN_DONT_PARALLELIZE KNAP_CXX="${CMAKE_CXX_COMPILER}" KNAP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 set_source_files_properties(cpu_peers.cpp ${loops} PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
@@ -84,8 +84,8 @@ if(KNAP_WITH_NVCC)
   set_source_files_properties(program_peers.cu PROPERTIES COMPILE_OPTIONS -ftz=true) # as Math::fast does
   set_target_properties(cuda_peers PROPERTIES CUDA_STANDARD 17)
   target_sources(bench PRIVATE cuda_rows.cpp cub_rows.cpp stream_rows.cpp program_rows.cpp matrix_rows.cpp
-                               fourier_rows.cpp torch_peer.cpp)
-  target_compile_definitions(bench PRIVATE KNAP_WITH_CUDA_PEERS KNAP_TORCH_PEER="${CMAKE_CURRENT_SOURCE_DIR}/torch_peer.py")
+                               fourier_rows.cpp)
+  target_compile_definitions(bench PRIVATE KNAP_WITH_CUDA_PEERS)
   target_link_libraries(bench PRIVATE cuda_peers CUDA::cublas CUDA::cublasLt CUDA::cufft CUDA::cudart_static)
   add_subdirectory(sweep)
 endif()

@@ -89,6 +89,7 @@ std::vector<Row> progress_rows(const Device& dev);
 std::vector<Row> helper_rows();
 /// Gradients, against their functions and against the same written by hand.
 std::vector<Row> gradient_rows();
+std::vector<Row> tape_rows(const Device& dev);
 /// knap's own work on the host.
 std::vector<Row> compiler_rows();
 /// What array calls cost beside their kernels.

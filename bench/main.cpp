@@ -38,8 +38,8 @@ std::vector<Row> rows_for(const Device& dev) {
     rows = joined({rows, matrix_rows(dev), fourier_rows()});
 #endif
   if (rows.empty()) fmt::print(stderr, "There are no peers here for {}.\n", dev.name());
-  return joined({rows, helper_rows(), gradient_rows(), reproducible_rows(dev), progress_rows(dev),
-                 compiler_rows(), cache_rows(), overhead_rows()});
+  return joined({rows, helper_rows(), gradient_rows(), tape_rows(dev), reproducible_rows(dev),
+                 progress_rows(dev), compiler_rows(), cache_rows(), overhead_rows()});
 }
 
 void run(const Device& dev, const std::string& filter, const std::string& json_path) {

@@ -14,9 +14,9 @@
 #include "harness.hpp"
 #include "manual/gemm_tutorial.hpp"
 #include "matrix_work.hpp"
+#include "python_peers.hpp"
 #include "target/target_info.hpp"
 #include "tiled_gemm.hpp"
-#include "torch_peer.hpp"
 
 namespace knap::bench {
 namespace {

@@ -1,8 +1,8 @@
 set(KNAP_NEWER_CUB "" CACHE PATH "The folder that holds a newer cub/, which the sweep races as well")
 
 file(GLOB cases CONFIGURE_DEPENDS *_cases.cpp)
-add_executable(sweep main.cpp race.cpp data.cpp ${cases} sparse_peer.cu ../harness.cpp ../torch_peer.cpp)
-target_compile_definitions(sweep PRIVATE KNAP_TORCH_PEER="${CMAKE_CURRENT_SOURCE_DIR}/../torch_peer.py")
+add_executable(sweep main.cpp race.cpp data.cpp ${cases} sparse_peer.cu ../harness.cpp ../python_peers.cpp)
+target_compile_definitions(sweep PRIVATE KNAP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 set_target_properties(sweep PROPERTIES CUDA_STANDARD 17)
 target_include_directories(sweep PRIVATE ..)
 # The templates only trace, so optimising them would only make the build slow.

@@ -2,8 +2,8 @@
 // against the same call made in a plainer way.
 #include <fmt/format.h>
 
+#include "python_peers.hpp"
 #include "sweep/families.hpp"
-#include "torch_peer.hpp"
 
 namespace knap::bench {
 namespace {

@@ -13,16 +13,22 @@ namespace knap::fuzz {
 namespace {
 
 using RunCase = std::string (*)(const Program&, uint64_t, const Device&);
-const std::map<std::string, RunCase> program_kinds{
-    {"chains", run_chain},       {"groups", run_group_program},  {"functions", run_function},
-    {"grids", run_grid},         {"algorithms", run_algorithms}, {"families", run_families},
-    {"shapes", run_shapes},      {"matrices", run_matrices},     {"fourier", run_fourier},
-    {"gradients", run_gradients}};
+const std::map<std::string, RunCase> program_kinds{{"chains", run_chain},
+                                                   {"groups", run_group_program},
+                                                   {"functions", run_function},
+                                                   {"grids", run_grid},
+                                                   {"algorithms", run_algorithms},
+                                                   {"families", run_families},
+                                                   {"shapes", run_shapes},
+                                                   {"matrices", run_matrices},
+                                                   {"fourier", run_fourier},
+                                                   {"gradients", run_gradients},
+                                                   {"tapes", run_tapes}};
 
 struct Plan {
-  std::vector<std::string> kinds{"kernels",  "chains",     "groups",   "functions",
-                                 "grids",    "algorithms", "families", "shapes",
-                                 "matrices", "fourier",    "gradients"};
+  std::vector<std::string> kinds{"kernels",  "chains",     "groups",    "functions",
+                                 "grids",    "algorithms", "families",  "shapes",
+                                 "matrices", "fourier",    "gradients", "tapes"};
   int cases_per_program = 8;
   std::vector<std::string> devices = test::compiled_device_names();
   uint64_t seed = 1;

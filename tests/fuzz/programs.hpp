@@ -70,6 +70,7 @@ std::string run_fourier(const Program& program, uint64_t data_seed, const Device
 
 /// Forward mode, reverse mode and differences of a random function, against each other.
 std::string run_gradients(const Program& program, uint64_t data_seed, const Device& dev);
+std::string run_tapes(const Program& program, uint64_t data_seed, const Device& dev);
 
 /// Nothing if they have the same bytes.
 template <class T>
