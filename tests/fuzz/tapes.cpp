@@ -156,7 +156,8 @@ class RandomWork {
     for (const uint64_t seed :
          std::span(program.steps).first(std::min<size_t>(program.steps.size(), 3))) {
       Dice dice(seed);
-      steps_.push_back(dice.below(3) == 0 ? array_call(dice) : launch(dice));
+      const int kind = dice.below(4);
+      steps_.push_back(kind == 0 ? array_call(dice) : kind == 1 ? stencil(dice) : launch(dice));
     }
   }
 
@@ -192,12 +193,54 @@ class RandomWork {
     };
   }
 
+  Step stencil(Dice& dice) const {
+    const bool is_flat = dice.below(3) == 0, is_turned = !is_flat && dice.below(4) == 0;
+    const uint64_t seed = dice.below(INT32_MAX);
+    const Kernel kernel{
+        "stencil",
+        [=](View<const T, 2> in, View<T, 2> out, View<const T> flat_in, View<T> flat_out,
+            View<const T> other) {
+          Dice body(seed);
+          const Index cols = item_count(1), own = item_id(0) * cols + item_id(1);
+          const auto near = [&](int d) -> Index {
+            const Index i = item_id(d) + (body.below(5) - 2), n = item_count(d);
+            switch (body.below(4)) {
+              case 0: return item_id(d);
+              case 1: return clamp(i, 0, n - 1);
+              case 2: return (i + 2 * n) % n;
+              default: return select(i < 0, 0, select(i >= n, n / 2, i));
+            }
+          };
+          Var<T> total =
+              body.below(3) == 0 ? Var<T>(other[body.below(2) == 0 ? own : Index(0)]) : Var<T>();
+          for (int tap = body.below(4); tap >= 0; --tap) {
+            const Index row = near(0), col = near(1);
+            if_(body.below(4) == 0 ? row != col : Var<bool>(true), [&] {
+              total = blend(2 + body.below(4), is_flat ? flat_in[row * cols + col] : in(row, col),
+                            total);
+            });
+          }
+          Var<T>& result = is_flat ? flat_out[own] : out(item_id(0), item_id(1));
+          if_(body.below(4) == 0 ? own % 3 != 0 : Var<bool>(true),
+              [&] { result = body.below(4) == 0 ? blend(4, total, result) : total; });
+        },
+        {.retrace = false}};
+    return [=, dev = dev_](const std::array<Span<T>, 3>& a, int rounds) {
+      const int64_t rows = std::min<int64_t>(1 + 9 * rounds, a[0].size() / 5),
+                    cols = a[0].size() / rows, size = rows * cols;
+      const Span<T> in = a[0].slice(0, size), out = a[1].slice(0, size);
+      dev.launch(kernel, Items{rows, cols},
+                 is_turned ? in.reshape(cols, rows).transposed() : in.reshape(rows, cols),
+                 out.reshape(rows, cols), in, out, a[2]);
+    };
+  }
+
   Step array_call(Dice& dice) const {
     return [dev = dev_, kind = dice.below(9), which = 2 + dice.below(4)](
                const std::array<Span<T>, 3>& a, int rounds) {
       const int64_t size = a[0].size();
-      const auto chain =
-          transform(a[0], reverse(a[2]), [=](auto x, auto y) { return blend(which, x, y); });
+      const auto chain = transform(a[0], reverse(a[which % 2 * 2]),
+                                   [=](auto x, auto y) { return blend(which, x, y); });
       const auto indices = iota<int64_t>(dev, size) * (rounds + 2) / 3 % size;
       switch (kind) {
         case 0: copy(chain, a[2]); break;

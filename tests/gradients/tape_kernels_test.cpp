@@ -152,6 +152,40 @@ TEST_P(Conformance, StencilsAreRightAtTheirEdges) {
   }
 }
 
+TEST_P(Conformance, StencilsMayBeFlatOrLoops) {
+  constexpr int rows = 21, cols = 40, n = rows * cols;
+  expect_kernel_agrees(dev, n, n, Items{rows, cols}, [](In x, Out y) {
+    const Index r = item_id(0), c = item_id(1);
+    Var<double> total;
+    for (const auto& down : range(-1, 2)) {
+      for (const auto& across : range(-2, 2))
+        total += x[clamp(r + down, 0, rows - 1) * cols + (c + across + cols) % cols] *
+                 (down + 0.3 * cast<double>(across));
+    }
+    y[r * cols + c] = total;
+  });
+  expect_kernel_agrees(dev, n, n, Items{n - cols}, [](In x, Out y) {
+    const Index i = item_id();
+    y[i] = x[i] * x[i + cols] + x[select(i == 0, n - 1, i - 1)];
+  });
+  const Kernel wave{"wave", [](View<const Vec<double, 2>> u, In speed, Out v) {
+                      const Index i = item_id();
+                      v[i] += speed[0] * (u[max(i - 1, 0)].y * v[i] - u[(i + 1) & 127].x);
+                    }};
+  expect_tape_agrees(dev, 385, [&](const Doubles& x) {
+    for (int step = 0; step < 2; ++step)
+      dev.launch(wave, Items{128}, x.slice(0, 256).as<Vec<double, 2>>(), x.slice(384, 385),
+                 x.slice(256, 384));
+    return x.slice(0, 385);
+  });
+}
+
+TEST_P(Conformance, AnUnusedInfinityOnATapeSpreadsNoNan) {
+  const Buffer<float> x = dev.upload(Floats{0, 4}), loss = dev.zeros<float>(1);
+  const Tape tape(dev, {x}, [&] { sum(select(x > 1, x * x * x * sqrt(x) / x, x), loss); });
+  EXPECT_EQ(tape.gradient(loss, x).download(), (Floats{1, 20}));
+}
+
 TEST_P(Conformance, ATapePassesThroughAtomics) {
   if (!dev.target().has_64_bit_atomics) GTEST_SKIP() << "the device has no 64-bit atomics";
   expect_kernel_agrees(dev, 100, 7, Items{100}, [](In x, Out y) {

@@ -33,22 +33,9 @@ class ReverseMode : Replay {
     outcome.derivatives = gradient(seeds, snapshots);
     if (std::exchange(has_strong_zeros_, true)) return outcome;
 
-    // Plain products differ only by giving a NaN, so a gradient without one stands.
-    Value has_nan = r.constant(Scalar::boolean, 0);
-    Values slots;
-    for (const Value each : outcome.derivatives) {
-      slots.push_back(each == no_value ? no_value : new_slot(each));
-      if (each != no_value)
-        has_nan = r.compute(ScalarOp::bit_or, {has_nan, r.compute(ScalarOp::ne, {each, each})});
-    }
-    r.open({.code = Opcode::if_, .args = {has_nan}});
-    const Values careful = gradient(seeds, run_forwards(all, dependences_.needs_of(all)));
-    for (size_t i = 0; i < slots.size(); ++i) {
-      if (slots[i] != no_value) set(slots[i], careful[i]);
-    }
-    r.close();
-    for (size_t i = 0; i < slots.size(); ++i)
-      outcome.derivatives[i] = slots[i] == no_value ? no_value : get(slots[i]);
+    outcome.derivatives = unless_nan(outcome.derivatives, [&] {
+      return gradient(seeds, run_forwards(all, dependences_.needs_of(all)));
+    });
     return outcome;
   }
 
@@ -62,6 +49,25 @@ class ReverseMode : Replay {
     Value rounds = no_value;
   };
   using Snapshots = std::map<Value, Snapshot>;
+
+  /// Plain products differ only by giving a NaN, so derivatives without one stand.
+  Values unless_nan(const Values& plain, const std::function<Values()>& with_strong_zeros) {
+    Value has_nan = r.constant(Scalar::boolean, 0);
+    Values slots;
+    for (const Value each : plain) {
+      slots.push_back(each == no_value ? no_value : new_slot(each));
+      if (each != no_value)
+        has_nan = r.compute(ScalarOp::bit_or, {has_nan, r.compute(ScalarOp::ne, {each, each})});
+    }
+    r.open({.code = Opcode::if_, .args = {has_nan}});
+    const Values careful = with_strong_zeros();
+    for (size_t i = 0; i < slots.size(); ++i) {
+      if (slots[i] != no_value) set(slots[i], careful[i]);
+    }
+    r.close();
+    for (Value& each : slots) each = each == no_value ? no_value : get(each);
+    return slots;
+  }
 
   /// A loop repays a second copy of the code. All items could not enter that copy together, and it
   /// would take local memory of its own.
@@ -145,12 +151,81 @@ class ReverseMode : Replay {
       if (f[v].code == Opcode::end) {
         v = regions_.opener(v);
         if (snapshots.contains(v)) reverse_statement(v, snapshots.at(v));
-      } else if (dependences_.is_reversed(v)) {
-        if (f[v].location.line() != 0) r.kernel.location = f[v].location;
+      } else if (memory_ != nullptr && is_repeatable(v)) {
+        const Value end = v + 1;
+        while (v > range.begin && is_repeatable(v - 1)) --v;
+        reverse_stretch({v, end});
+      } else {
         reverse_operation(v);
       }
     }
     flush();
+  }
+
+  bool is_twin_load(Value v) const {
+    return f[v].code == Opcode::load && f[f[v].args[0]].code == Opcode::parameter;
+  }
+
+  /// Whether reversing it changes only adjoint variables, once additions to twins are put off.
+  bool is_repeatable(Value v) const {
+    const Op& op = f[v];
+    return op.code != Opcode::end && (!dependences_.is_reversed(v) || is_twin_load(v) ||
+                                      !(op.is_access() || op.is_collective()));
+  }
+
+  /// A kernel cannot be reversed twice, since it changes memory, so it tries plain products for a
+  /// stretch at a time.
+  void reverse_stretch(Range stretch) {
+    std::map<Value, Value> before;
+    Values loads;
+    int products = 0;
+    for (Value v = stretch.end - 1; v >= stretch.begin; --v) {
+      if (!dependences_.is_reversed(v)) continue;
+      if (is_twin_load(v)) loads.push_back(v);
+      products +=
+          f[v].code == Opcode::call ||
+                  (f[v].code == Opcode::compute && !is_linear(f[v]) &&
+                   std::ranges::none_of(f[v].args,
+                                        [&](Value arg) { return f[arg].code == Opcode::constant; }))
+              ? 1
+              : 0;
+      for (const Value each : f[v].code == Opcode::call ? results_of(f, v) : Values{v})
+        before[each] = no_value;
+      for (const Value each : f[v].args) before[each] = no_value;
+    }
+    if (products < 4 || r.kernel.target.dialect == Dialect::interpreted) {
+      for (Value v = stretch.end - 1; v >= stretch.begin; --v) reverse_operation(v);
+      return;
+    }
+    std::map<Value, std::optional<ScalarRef>> variables;
+    for (auto& [v, value] : before) {
+      variables[v] = adjoint_[v];
+      value = take_adjoint(v);
+    }
+    std::vector<bool> is_unchanged;
+    const auto attempt = [&](bool has_strong_zeros) {
+      has_strong_zeros_ = has_strong_zeros;
+      for (const auto& [v, value] : before) add_to_adjoint(v, value);
+      for (Value v = stretch.end - 1; v >= stretch.begin; --v) {
+        if (!is_twin_load(v)) reverse_operation(v);
+      }
+      Values after;
+      is_unchanged.clear();
+      for (const auto& [v, value] : before) {
+        const Value now = take_adjoint(v);
+        is_unchanged.push_back(now == value);
+        after.push_back(now == value ? no_value : now);
+      }
+      return after;
+    };
+    const Values after = unless_nan(attempt(false), [&] { return attempt(true); });
+    for (size_t i = 0; const auto& [v, variable] : variables) {
+      if (is_unchanged[i] || after[i] != no_value) adjoint_[v] = variable;
+      if (after[i] != no_value)
+        variable ? r.write(*variable, after[i]) : add_to_adjoint(v, after[i]);
+      ++i;
+    }
+    for (const Value each : loads) reverse_operation(each);
   }
 
   void flush() {
@@ -232,7 +307,9 @@ class ReverseMode : Replay {
   void add_to_adjoint(Value v, Value share) {
     if (share == no_value || !active[v]) return;
     if (const std::optional<ScalarRef> known = adjoint_[v]) {
-      r.write(*known, r.compute(ScalarOp::add, {r.read(*known), share}));
+      const Value sum = r.read(*known);
+      const bool is_zero = r.function[sum].code == Opcode::constant && r.function[sum].bits == 0;
+      r.write(*known, is_zero ? share : r.compute(ScalarOp::add, {sum, share}));
     } else {
       adjoint_[v] = r.new_variable(share);
     }
@@ -255,6 +332,8 @@ class ReverseMode : Replay {
 
   void reverse_operation(Value v) {
     const Op& op = f[v];
+    if (!dependences_.is_reversed(v)) return;
+    if (op.location.line() != 0) r.kernel.location = op.location;
     if (op.code == Opcode::compute || op.code == Opcode::call) return pull(v);
     if (op.code == Opcode::barrier) {
       flush();

@@ -53,7 +53,7 @@ Accesses::Accesses(const Recorder& r, const FlatKernel& kernel, const LaunchTrai
     use.accesses.push_back(v);
     if (op.args.size() > 2) use.writes.push_back(v);
   }
-  const Coordinates coordinates(kernel, false);
+  const Coordinates coordinates(kernel);
   for (auto& [array, use] : arrays) {
     if (use.view >= 0) describe_view(use, coordinates, !r.kernel.module.contiguity_checks.empty());
     for (const Value each : use.writes)

@@ -40,7 +40,7 @@ bool is_index_type(Scalar type) { return ir::is_integer(type) && ir::size_of(typ
 
 }  // namespace
 
-Coordinates::Coordinates(const FlatKernel& kernel, bool ignores_edges)
+Coordinates::Coordinates(const FlatKernel& kernel)
     : kernel_(kernel),
       numbers_(kernel.function),
       is_invariant_(kernel.function),
@@ -61,8 +61,7 @@ Coordinates::Coordinates(const FlatKernel& kernel, bool ignores_edges)
            std::ranges::all_of(op.args, [&](Value arg) { return is_invariant_[arg]; }));
     }
     if (!ir::is_integer(op.type) || op.is_array()) continue;
-    const std::optional<Polynomial> terms =
-        is_index_type(op.type) ? expanded(op, ignores_edges) : std::nullopt;
+    const std::optional<Polynomial> terms = is_index_type(op.type) ? expanded(op) : std::nullopt;
     polynomials_[v] = terms && is_small(*terms) ? *terms : Polynomial{{{numbers_[v]}, 1}};
   }
 }
@@ -73,7 +72,7 @@ bool Coordinates::is_invariant(const Polynomial& p) const {
   });
 }
 
-std::optional<Polynomial> Coordinates::expanded(const Op& op, bool ignores_edges) const {
+std::optional<Polynomial> Coordinates::expanded(const Op& op) const {
   using enum ScalarOp;
   const auto operand = [&](size_t i) -> const Polynomial& { return polynomials_[op.args[i]]; };
   if (op.code == Opcode::constant)
@@ -81,16 +80,7 @@ std::optional<Polynomial> Coordinates::expanded(const Op& op, bool ignores_edges
   if (op.is(convert) && is_index_type(kernel_.function[op.args[0]].type)) return operand(0);
   if (op.is(add) || op.is(sub)) return plus(operand(0), operand(1), op.is(add) ? 1 : -1);
   if (op.is(mul)) return product(operand(0), operand(1));
-  if (!ignores_edges ||
-      !(op.is(min) || op.is(max) || op.is(select) || op.is(rem) || op.is(bit_and)))
-    return std::nullopt;
-  const size_t first = op.is(select) ? 1 : 0;
-  Polynomial moving = operand(is_invariant(operand(first)) ? first + 1 : first);
-  // As in (i + n - 1) % n.
-  if (!is_invariant(moving))
-    std::erase_if(moving,
-                  [&](const auto& term) { return !term.first.empty() && is_invariant({term}); });
-  return is_invariant(moving) ? std::nullopt : std::optional(moving);
+  return std::nullopt;
 }
 
 std::optional<ElementAccess> Coordinates::of(const Op& access, uint32_t array,

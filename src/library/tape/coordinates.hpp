@@ -26,21 +26,18 @@ struct Progression {
 
 class Coordinates {
  public:
-  /// If `ignores_edges`, clamps and wrap-arounds count for nothing, so the answers are only
-  /// guesses.
-  Coordinates(const FlatKernel& kernel, bool ignores_edges);
+  explicit Coordinates(const FlatKernel& kernel);
 
   /// `array` is the view's number among the parameters.
   std::optional<ElementAccess> of(const Op& access, uint32_t array, const Layout& layout) const;
   std::optional<Progression> progression_of(const Polynomial& coordinate) const;
-  /// Values that are computed in the same way from the same things have the same number.
-  Value number_of(Value v) const { return numbers_[v]; }
 
  private:
-  std::optional<Polynomial> expanded(const Op& op, bool ignores_edges) const;
+  std::optional<Polynomial> expanded(const Op& op) const;
   bool is_invariant(const Polynomial& p) const;
 
   const FlatKernel& kernel_;
+  /// Values that are computed in the same way from the same things have the same number.
   ir::PerValue<Value> numbers_;
   ir::PerValue<bool> is_invariant_;
   ir::PerValue<Polynomial> polynomials_;

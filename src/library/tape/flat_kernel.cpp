@@ -38,6 +38,67 @@ void remove_staging(FlatKernel& kernel, size_t parameters) {
   }
 }
 
+/// Unrolls the short loops that have constant bounds and read a view, so that a stencil's loads
+/// each have one index.
+class Unroller {
+ public:
+  explicit Unroller(const ir::Function& source)
+      : out(source.header()), f_(source), regions_(source), map_(source, no_value) {
+    copy(0, f_.size());
+  }
+
+  ir::Function out;
+
+ private:
+  static constexpr int64_t most_rounds = 9, most_operations = 2000;
+
+  /// It is 0 for a loop that stays.
+  int64_t rounds_of(Value loop) const {
+    const Op& op = f_[loop];
+    const auto is_small = [&](Value v) {
+      return f_[v].code == Opcode::constant && ir::is_signed(op.type) &&
+             f_[v].bits + most_operations <= 2 * most_operations;
+    };
+    if (op.code != Opcode::for_ || op.args.size() != ir::plain_for_operands ||
+        !std::ranges::all_of(op.args, is_small) || f_[op.args[2]].bits != 1)
+      return 0;
+    const auto body = std::span(f_.ops).subspan(loop, regions_.end(loop) - loop);
+    const auto reads_view = [&](const Op& each) {
+      return each.code == Opcode::load && f_[each.args[0]].code == Opcode::parameter;
+    };
+    const auto resists = [](const Op& each) {
+      return each.code == Opcode::break_ || each.code == Opcode::allocate;
+    };
+    const auto rounds = static_cast<int64_t>(f_[op.args[1]].bits - f_[op.args[0]].bits);
+    return rounds > 0 && rounds <= most_rounds && std::ranges::any_of(body, reads_view) &&
+                   std::ranges::none_of(body, resists)
+               ? rounds
+               : 0;
+  }
+
+  void copy(Value begin, Value end) {
+    for (Value v = begin; v < end; ++v) {
+      Op op = f_[v];
+      const int64_t rounds = rounds_of(v);
+      if (rounds > 0 && out.size() + rounds * (regions_.end(v) - v) <= most_operations) {
+        for (int64_t i = 0; i < rounds; ++i) {
+          map_[v] = out.append(
+              {.code = Opcode::constant, .type = op.type, .bits = f_[op.args[0]].bits + i});
+          copy(v + 1, regions_.end(v));
+        }
+        v = regions_.end(v);
+        continue;
+      }
+      ir::for_each_input(op, [&](Value& input) { input = map_[input]; });
+      map_[v] = out.append(std::move(op));
+    }
+  }
+
+  const ir::Function& f_;
+  const ir::Regions regions_;
+  ir::PerValue<Value> map_;
+};
+
 std::optional<Refusal> refusal_in(const ir::Function& f) {
   for (const Op& op : f.ops) {
     if (op.code == Opcode::tile || op.self_ordered || op.overaligned)
@@ -106,7 +167,7 @@ FlatKernel::FlatKernel(Recorder& r, const ir::Module& traced, const LaunchTraits
   const auto first_id = program.results.begin() + std::ssize(source.parameters);
   parameters.assign(program.results.begin(), first_id);
   ids.assign(first_id, program.results.end());
-  function = std::move(program.function);
+  function = traced.form.grouped ? std::move(program.function) : Unroller(program.function).out;
   refusal = refusal_in(function);
 
   ir::Module staged{.functions = {std::move(function)}, .texts = traced.texts};

@@ -105,4 +105,15 @@ std::shared_ptr<detail::KernelState> KernelGradient::reverse_kernel(const Revers
   return known;
 }
 
+std::shared_ptr<detail::KernelState> KernelGradient::gather_kernel(const ReversePlan& plan,
+                                                                   const GatherTraits& traits) {
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<detail::KernelState>& known = gather_kernels_[{&plan, traits}];
+  if (known == nullptr)
+    known = derived_kernel("_gathered", [source = source_, plan, traits](Recorder& r) {
+      record_gather_kernel(r, *source, plan, traits);
+    });
+  return known;
+}
+
 }  // namespace knap::library::tape

@@ -4,7 +4,7 @@
 
 #include <mutex>
 
-#include "library/tape/reverse_kernel.hpp"
+#include "library/tape/gather_kernel.hpp"
 
 namespace knap::library::tape {
 
@@ -27,6 +27,8 @@ class KernelGradient {
   const ReversePlan& reverse_plan(const std::vector<bool>& has_gradient);
   std::shared_ptr<detail::KernelState> reverse_kernel(const ReversePlan& plan,
                                                       const ReverseTraits& traits);
+  std::shared_ptr<detail::KernelState> gather_kernel(const ReversePlan& plan,
+                                                     const GatherTraits& traits);
 
   const LogFormat& log() const { return source_->log; }
   const LaunchTraits& traits() const { return source_->traits; }
@@ -48,6 +50,8 @@ class KernelGradient {
   std::map<std::vector<bool>, ReversePlan> plans_;
   std::map<std::pair<const ReversePlan*, ReverseTraits>, std::shared_ptr<detail::KernelState>>
       reverse_kernels_;
+  std::map<std::pair<const ReversePlan*, GatherTraits>, std::shared_ptr<detail::KernelState>>
+      gather_kernels_;
 };
 
 }  // namespace knap::library::tape

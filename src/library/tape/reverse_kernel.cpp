@@ -15,6 +15,7 @@ struct TwinTraffic {
   bool takes = false;
   /// The offsets of the scalars that get additions, with -1 for any.
   std::set<int64_t> added;
+  Values loads, stores;
 };
 
 std::map<Value, TwinTraffic> traffic_of(const Analysis& whole, const SplitKernel& parts,
@@ -28,15 +29,12 @@ std::map<Value, TwinTraffic> traffic_of(const Analysis& whole, const SplitKernel
     const auto twin = f[v].is_access() ? all.find(f[v].args[0]) : all.end();
     if (twin == all.end()) continue;
     if (f[v].code != Opcode::load) twin->second.takes = true;
-    if (f[v].code == Opcode::load && active[v])
-      twin->second.added.insert(whole.accesses.offsets[parts.origins.at(v)]);
+    if (f[v].code == Opcode::store) twin->second.stores.push_back(v);
+    if (f[v].code != Opcode::load || !active[v]) continue;
+    twin->second.added.insert(whole.accesses.offsets[parts.origins.at(v)]);
+    twin->second.loads.push_back(v);
   }
   return all;
-}
-
-Index size_parameter(Recorder& r, std::string name) {
-  r.parameter_name = std::move(name);
-  return as<int64_t>(detail::value_parameter(detail::layout_of<int64_t>())[0]);
 }
 
 class ReverseKernel {
@@ -62,9 +60,13 @@ class ReverseKernel {
     const int rank = source_.traced->form.rank;
     std::vector<Index> counts;
     const Index share = traits_.is_spread ? size_parameter(r_, "runs") : Index(0);
-    for (int d = 0; d < rank; ++d)
-      counts.push_back(traits_.is_spread ? size_parameter(r_, "count") : item_count(d));
-    if (traits_.is_spread) {
+    const bool is_rearranged = traits_.is_spread || traits_.is_frame;
+    for (int d = 0; d < rank; ++d) {
+      const Index count = size_parameter(r_, "count");
+      counts.push_back(is_rearranged ? count : item_count(d));
+      margins_.push_back(size_parameter(r_, "margin"));
+    }
+    if (is_rearranged) {
       Index all = 1;
       for (const Index& each : counts) all *= each;
       log_.items = value_of(all);
@@ -73,6 +75,7 @@ class ReverseKernel {
                 [&] {
                   clear_shared_twins();
                   if (traits_.is_spread) return spread(counts, share);
+                  if (traits_.is_frame) return frame(counts);
                   std::vector<Index> ids;
                   for (int d = 0; d < rank; ++d) ids.push_back(item_id(d));
                   reverse_item(ids, counts, no_value);
@@ -148,6 +151,7 @@ class ReverseKernel {
     const Index width = has_rows ? counts.back() : items;
     const Index runs_in_row = (width + (lanes - 1)) / lanes;
     const Index first = (group_id() * (items_in_group() / lanes) + subgroup::id()) * share;
+    add_queues();
     for (const auto& run :
          range(first, min(first + share, has_rows ? items / width * runs_in_row : runs_in_row))) {
       const Index row = has_rows ? run / runs_in_row : Index(0);
@@ -164,18 +168,63 @@ class ReverseKernel {
       ids[0] = rest;
       reverse_item(ids, counts, value_of(wanted < width));
     }
+    for (const auto& [parameter, twin] : twins_) {
+      if (twin.queue) twin.queue->drain();
+    }
+  }
+
+  /// For the sums of a subgroup that are made in loops, as far as shared memory lasts.
+  void add_queues() {
+    int64_t room = std::min<int64_t>(r_.kernel.target.max_shared_bytes, 40 << 10);
+    for (const auto& [position, origin] : parts_.origins) {
+      const Op& load = parts_.program.function[position];
+      const auto twin = twins_.find(load.args[0]);
+      if (!load.pure || twin == twins_.end() || twin->second.queue ||
+          !whole_.accesses.is_in_loop(whole_.accesses.homes[origin]))
+        continue;
+      const Scalar type = diff::derivative_type(load.type);
+      if ((room -= SumQueue::bytes(type)) >= 0)
+        twin->second.queue.emplace(r_, twin->second, type, traits_.has_private_replicas);
+    }
+  }
+
+  /// The frame is a pair of slabs for each dimension, which are inside the margins of the earlier
+  /// ones.
+  void frame(const std::vector<Index>& counts) {
+    std::vector<Index> ids(counts.size());
+    Index rest = item_id();
+    for (size_t slab = 0; slab < counts.size(); ++slab) {
+      const auto extent = [&](size_t d) {
+        return d < slab ? counts[d] - 2 * margins_[d] : d == slab ? 2 * margins_[d] : counts[d];
+      };
+      Index size = 1;
+      for (size_t d = 0; d < counts.size(); ++d) size *= extent(d);
+      if_((rest >= 0) & (rest < size), [&] {
+        Index left = rest;
+        for (size_t d = counts.size(); d-- > 0;) {
+          const Index k = left % extent(d);
+          left /= extent(d);
+          ids[d] = d < slab   ? k + margins_[d]
+                   : d > slab ? k
+                              : select(k < margins_[d], k, k + counts[d] - 2 * margins_[d]);
+        }
+      });
+      rest -= size;
+    }
+    Index item = 0;
+    for (size_t d = 0; d < counts.size(); ++d) item = item * counts[d] + ids[d];
+    log_.item = value_of(item);
+    reverse_item(ids, counts, no_value);
   }
 
   void reverse_item(const std::vector<Index>& ids, const std::vector<Index>& counts,
                     Value is_real) {
-    Values& arguments = parts_.program.arguments;
-    arguments.insert(arguments.end(), {log_.words, log_.size, log_.item, log_.items});
-    for (const std::vector<Index>* list : {&ids, &counts}) {
-      for (size_t d = 0; d < detail::max_launch_rank; ++d)
-        arguments.push_back(d < list->size() ? value_of((*list)[d]) : r_.integer(0));
-    }
-    TwinArrays memory(r_, whole_.accesses, parts_, twins_, is_real, traits_.has_private_replicas);
-    diff::reverse_kernel(r_, parts_.program, memory);
+    Var<bool> is_in_frame = false;
+    for (size_t d = 0; d < ids.size(); ++d)
+      is_in_frame |= (ids[d] < margins_[d]) | (ids[d] >= counts[d] - margins_[d]);
+    TwinArrays memory(r_, whole_.accesses, parts_, twins_, {is_real, value_of(is_in_frame)},
+                      traits_.has_private_replicas);
+    diff::reverse_kernel(r_, for_item(r_, parts_.program, log_, ids, counts), memory);
   }
 
   Recorder& r_;
@@ -186,6 +235,7 @@ class ReverseKernel {
   std::map<Value, TwinTraffic> traffic_;
   std::map<Value, TwinArray> twins_;
   LogArguments log_{};
+  std::vector<Index> margins_;
 };
 
 }  // namespace
@@ -197,10 +247,11 @@ ReversePlan::ReversePlan(const KernelSource& source, std::vector<bool> gradients
   const ir::PerValue<bool> active =
       diff::find_active(whole.scratch.recorder(), parts.program, diff::Mode::reverse);
   const std::map<Value, TwinTraffic> all = traffic_of(whole, parts, active);
+  const ir::Regions regions(parts.program.function);
   for (const Twin& twin : parts.twins) {
     const ArrayUse& use = whole.accesses.arrays.at(twin.array);
     if (!all.contains(twin.parameter) || use.view < 0) continue;
-    const auto& [takes, added] = all.at(twin.parameter);
+    const auto& [takes, added, loads, stores] = all.at(twin.parameter);
     const ViewTraits& view = source.traits.views[use.view];
     const auto is_added = [&, &added = added](const detail::Field& field) {
       return field.type == twin.type && added.contains(field.offset);
@@ -208,12 +259,27 @@ ReversePlan::ReversePlan(const KernelSource& source, std::vector<bool> gradients
     twins.push_back(
         {.view = use.view,
          .type = twin.type,
+         .parameter = twin.parameter,
          .is_written = view.is_active || !use.is_own,
          .is_scattered = !use.is_exclusive && !takes &&
                          !whole.accesses.is_written_in(twin.array, 0, whole.kernel.function.size()),
          .is_filled = use.is_own && view.is_active && view.layout->whole == nullptr &&
-                      std::ranges::all_of(view.layout->fields, is_added)});
+                      std::ranges::all_of(view.layout->fields, is_added),
+         .is_taken = takes,
+         .is_own = use.is_own,
+         .loads = loads,
+         .stores = stores});
+    TwinUse& made = twins.back();
+    made.is_gatherable = made.is_scattered && !loads.empty() && !source.traced->form.grouped &&
+                         !source.log.has_chains && !source.traced->checked;
+    made.is_only_stored =
+        view.overlap == 0 && std::ranges::all_of(use.accesses, [&](Value v) {
+          return whole.kernel.function[v].code == Opcode::store && !whole.accesses.is_in_loop(v);
+        });
+    made.always_stores =
+        std::ranges::all_of(stores, [&](Value v) { return regions.parent(v) == no_value; });
   }
+  program = std::make_shared<ir::Function>(parts.program.function);
   sums_in_subgroups = std::ranges::any_of(parts.origins, [&](const auto& each) {
     return active[each.first] && parts.program.function[each.first].pure;
   });

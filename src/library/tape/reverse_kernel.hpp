@@ -9,11 +9,27 @@ namespace knap::library::tape {
 struct TwinUse {
   int view;
   Scalar type;
+  /// The twin in the split kernel.
+  Value parameter;
   bool is_written = false;
   /// Several items may add to one element, and none takes from it.
   bool is_scattered = false;
   /// Each item gives a value to every such scalar of the element at its id.
   bool is_filled = false;
+  /// The launch writes the view, so the kernel reads the twin.
+  bool is_taken = false;
+
+  // The rest is for stencils.
+
+  bool is_own = false;
+  /// The launch only reads the view, and shares its elements between items.
+  bool is_gatherable = false;
+  /// The launch does nothing else with the view; each item makes all the stores.
+  bool is_only_stored = false;
+  bool always_stores = false;
+  /// In the split kernel. The stores leave out atomic additions.
+  Values loads = {};
+  Values stores = {};
 };
 
 struct ReversePlan {
@@ -22,9 +38,17 @@ struct ReversePlan {
 
   std::vector<bool> has_gradient;
   std::vector<TwinUse> twins;
+  std::shared_ptr<const ir::Function> program;
   /// Some additions are summed across a subgroup first.
   bool sums_in_subgroups = false;
 };
+
+/// The number of items in a group of spread items.
+inline int spread_group_size(const Target& target) {
+  return execution_of(target) == Execution::gpu
+             ? std::max(std::min(64, target.max_group_size), target.subgroup_size)
+             : target.subgroup_size;
+}
 
 enum class TwinForm : uint8_t {
   plain,
@@ -34,6 +58,8 @@ enum class TwinForm : uint8_t {
   spent,
   /// It has several *replicas*, which are summed afterwards.
   replicated,
+  /// The shares of the interior's items are there already.
+  gathered,
 };
 
 struct ReverseTraits {
@@ -44,6 +70,8 @@ struct ReverseTraits {
   bool is_spread = false;
   /// No two groups add to the same replica.
   bool has_private_replicas = false;
+  /// Only the items outside the interior run, in one dimension.
+  bool is_frame = false;
 
   auto operator<=>(const ReverseTraits&) const = default;
 };
@@ -54,7 +82,8 @@ struct ReverseTraits {
 /// - after a replicated twin, which has rank 1: the first element's position in a replica, and the
 ///   distance between replicas, both in scalars;
 /// - the number of replicas;
-/// - if the items are spread: the number of runs for each subgroup, and the launch's counts.
+/// - the number of runs for each subgroup, if the items are spread;
+/// - for each dimension: the launch's count, and the margin of a stencil's interior.
 void record_reverse_kernel(Recorder& r, const KernelSource& source, const ReversePlan& plan,
                            const ReverseTraits& traits);
 

@@ -23,17 +23,21 @@ class ReverseLaunch {
     const int64_t width =
         shape.count.rank > 1 && !is_narrow ? shape.count[shape.count.rank - 1] : items_;
     runs_ = items_ / width * divide_up(width, int64_t{target_.subgroup_size});
+    stencil_ = find_stencil(plan, launch_, uses, adjoints);
     for (const TwinUse& each : plan.twins) traits_.forms.push_back(form_of(each));
     choose_replicas();
+    traits_.is_frame = stencil_ && stencil_->is_all;
     traits_.is_spread =
-        !shape.grouped &&
+        !shape.grouped && !traits_.is_frame &&
         (plan.sums_in_subgroups || std::ranges::count(traits_.forms, TwinForm::replicated) > 0);
   }
 
   void run(KernelGradient& gradient, const UntypedSpan& log) {
-    launch_.kernel = gradient.reverse_kernel(plan_, traits_);
     for (runtime::LaunchArgument& each : launch_.arguments) each.is_writable = false;
     launch_.arguments.push_back({&detail::layout_of<uint32_t>(), log});
+    if (stencil_) {
+      for (const Gathering& each : stencil_->launches) gather(gradient, each, stencil_->interior);
+    }
     Spans replicas(plan_.twins.size());
     // A twin that is written may move, so those that are only read come last.
     for (const TwinUse& each : plan_.twins) {
@@ -42,8 +46,11 @@ class ReverseLaunch {
     }
     for (const TwinUse& each : plan_.twins) replicas[&each - plan_.twins.data()] = add_twin(each);
     add_size(replicas_);
-    if (traits_.is_spread) spread();
-    runtime::run(adjoints_.where, launch_);
+    arrange();
+    if (items_of(launch_.shape) > 0) {
+      launch_.kernel = gradient.reverse_kernel(plan_, traits_);
+      runtime::run(adjoints_.where, launch_);
+    }
     for (size_t i = 0; i < replicas.size(); ++i) {
       if (replicas[i].memory != nullptr) add_up(plan_.twins[i], replicas[i]);
       if (traits_.forms[i] == TwinForm::spent) adjoints_.drop(place_of(plan_.twins[i]));
@@ -63,7 +70,10 @@ class ReverseLaunch {
 
   TwinForm form_of(const TwinUse& twin) const {
     const Place& place = place_of(twin);
-    if (uses_[twin.view].is_replaced) return TwinForm::spent;
+    const auto number = static_cast<size_t>(&twin - plan_.twins.data());
+    if (stencil_ && stencil_->gathered.contains(number)) return TwinForm::gathered;
+    if (uses_[twin.view].is_replaced || (stencil_ && stencil_->is_spent[number]))
+      return TwinForm::spent;
     const bool is_covered =
         place.block != nullptr && place.shape.size() == items_ && place.is_dense();
     return twin.is_filled && is_covered && !adjoints_.has(place) ? TwinForm::fresh
@@ -87,7 +97,9 @@ class ReverseLaunch {
     int64_t most = std::min<int64_t>(groups, 256);
     bool has_any = false;
     for (const TwinUse& each : plan_.twins) {
-      if (!each.is_scattered || place_of(each).block == nullptr) continue;
+      if (!each.is_scattered || form_for(each) == TwinForm::gathered ||
+          place_of(each).block == nullptr)
+        continue;
       const int64_t fit =
           std::min(budget / reach_of(each), (int64_t{1} << 29) / place_of(each).bytes().size());
       if (fit < threads) continue;
@@ -150,17 +162,54 @@ class ReverseLaunch {
         nullptr, options);
   }
 
-  void spread() {
-    const int lanes = target_.subgroup_size;
-    const int subgroups =
-        is_on_gpu_ ? std::max(std::min(128, target_.max_group_size) / lanes, 1) : 1;
+  void gather(KernelGradient& gradient, const Gathering& gathering, const Box& interior) {
+    using enum Adjoints::Access;
+    runtime::Launch launch = launch_;
+    launch.kernel = gradient.gather_kernel(plan_, gathering.traits);
+    // As below, a twin that is written may move.
+    for (const auto& [i, place] : gathering.owned)
+      adjoints_.twin(place, plan_.twins[i].type, gathering.traits.is_fresh.at(i) ? fill : update,
+                     here_);
+    for (size_t i = 0; i < plan_.twins.size(); ++i) {
+      const TwinUse& twin = plan_.twins[i];
+      const bool is_gathered = gathering.owned.contains(i);
+      if (is_gathered || twin.is_taken)
+        launch.arguments.push_back(
+            {&twin_layout(*place_of(twin).layout, twin.type),
+             adjoints_.twin(is_gathered ? gathering.owned.at(i) : place_of(twin), twin.type,
+                            is_gathered ? update : read, here_),
+             is_gathered});
+    }
+    const int rank = launch.shape.count.rank;
+    for (int d = 0; d < rank; ++d)
+      launch.arguments.push_back({.word = static_cast<uint64_t>(interior.first[d])});
+    for (size_t k = 0; k < gathering.shifts.size(); ++k) {
+      for (int d = 0; d < rank; ++d) {
+        if (!gathering.traits.shifts[k][d])
+          launch.arguments.push_back({.word = static_cast<uint64_t>(gathering.shifts[k][d])});
+      }
+    }
+    runtime::run(adjoints_.where, launch);
+  }
+
+  /// Adds the last arguments, and gives the launch its shape.
+  void arrange() {
     // A CPU's groups should be long, and a GPU's many.
     const int64_t share =
         is_on_gpu_ ? std::clamp<int64_t>(runs_ >> 15, 1, 8)
                    : divide_up(runs_, traits_.has_private_replicas ? replicas_ : int64_t{1024});
-    add_size(share);
-    for (int d = 0; d < launch_.shape.count.rank; ++d) add_size(launch_.shape.count[d]);
-    launch_.shape = Groups{divide_up(runs_, share * subgroups), subgroups * lanes};
+    if (traits_.is_spread) add_size(share);
+    int64_t inside = 1;
+    for (int d = 0; d < launch_.shape.count.rank; ++d) {
+      const int64_t margin = stencil_ ? stencil_->interior.first[d] : 0;
+      add_size(launch_.shape.count[d]);
+      add_size(margin);
+      inside *= launch_.shape.count[d] - 2 * margin;
+    }
+    const int size = spread_group_size(target_);
+    if (traits_.is_spread)
+      launch_.shape = Groups{divide_up(runs_, share * (size / target_.subgroup_size)), size};
+    if (traits_.is_frame) launch_.shape = Items{items_ - inside};
     launch_.shape.here = here_;
   }
 
@@ -175,6 +224,7 @@ class ReverseLaunch {
   /// How many subgroups the items would fill.
   int64_t runs_ = 0;
   int64_t replicas_ = 1;
+  std::optional<Stencil> stencil_;
   ReverseTraits traits_;
 };
 

@@ -346,6 +346,21 @@ LogArguments declare_log(Recorder& r, bool may_write) {
           raw.with(ScalarOp::mul, count, form.items_per_group())};
 }
 
+Index size_parameter(Recorder& r, std::string name) {
+  r.parameter_name = std::move(name);
+  return as<int64_t>(detail::value_parameter(detail::layout_of<int64_t>())[0]);
+}
+
+Program for_item(Recorder& r, Program program, const LogArguments& log,
+                 const std::vector<Index>& ids, const std::vector<Index>& counts) {
+  program.arguments.insert(program.arguments.end(), {log.words, log.size, log.item, log.items});
+  for (const std::vector<Index>* list : {&ids, &counts}) {
+    for (size_t d = 0; d < detail::max_launch_rank; ++d)
+      program.arguments.push_back(d < list->size() ? r.read((*list)[d].knap_ref()) : r.integer(0));
+  }
+  return program;
+}
+
 SplitKernel split(Recorder& r, const KernelFacts& facts) { return Splitter(r, facts).run(); }
 
 void record_logging_kernel(Recorder& r, const KernelFacts& facts) {

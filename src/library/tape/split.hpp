@@ -61,6 +61,13 @@ Values declare_parameters(Recorder& r, const ir::Module& traced, bool may_write)
 /// Declares a view of words.
 LogArguments declare_log(Recorder& r, bool may_write);
 
+Index size_parameter(Recorder& r, std::string name);
+
+/// The program of a split kernel, whose arguments are those of the launch, with the rest for one
+/// item.
+Program for_item(Recorder& r, Program program, const LogArguments& log,
+                 const std::vector<Index>& ids, const std::vector<Index>& counts);
+
 /// Why a launch is logging.
 enum class Attempt : uint8_t { first, repeated, recorded };
 

@@ -6,6 +6,37 @@
 
 namespace knap::library::tape {
 
+struct TwinArray;
+
+/// A share that is to be added at an index.
+struct Addition {
+  Value index;
+  Value share;
+};
+
+/// Additions that a whole subgroup makes at one index. They wait in shared memory until each lane
+/// can sum one of them, which takes fewer steps than a sum across the lanes for each.
+class SumQueue {
+ public:
+  static int64_t bytes(Scalar type);
+
+  SumQueue(Recorder& r, const TwinArray& twin, Scalar type, bool has_private_replicas);
+
+  /// There may be as many as there are lanes.
+  void push(std::span<const Addition> all) const;
+  void drain() const;
+
+ private:
+  Recorder& r_;
+  const TwinArray& twin_;
+  const bool has_private_replicas_;
+  const int lanes_, pitch_;
+  const ScratchArray shares_, indices_;
+  /// The subgroup's first row, and how many it has filled.
+  const Var<int> first_;
+  mutable Var<int> filled_ = 0;
+};
+
 /// A twin in the reverse kernel's trace.
 struct TwinArray {
   const ArrayUse& use;
@@ -17,19 +48,28 @@ struct TwinArray {
   Value array = no_value;
   /// What has to be added to each index.
   Value origin = no_value;
+  std::optional<SumQueue> queue = {};
 };
 
 class TwinArrays final : public diff::TwinMemory {
  public:
-  /// `twins` is by the program's parameter. If `is_real` is set, only items where it holds count.
+  /// What the kernel knows of its item.
+  struct Item {
+    /// If this is set, only items where it holds count.
+    Value is_real;
+    Value is_in_frame;
+  };
+
+  /// `twins` is by the program's parameter.
   TwinArrays(Recorder& r, const Accesses& accesses, const SplitKernel& parts,
-             const std::map<Value, TwinArray>& twins, Value is_real, bool has_private_replicas)
+             const std::map<Value, TwinArray>& twins, Item item, bool has_private_replicas)
       : r_(r),
         raw_{r},
         accesses_(accesses),
         parts_(parts),
         twins_(twins),
-        is_real_(is_real),
+        is_real_(item.is_real),
+        is_in_frame_(item.is_in_frame),
         has_private_replicas_(has_private_replicas) {}
 
   void add(const diff::TwinAccess& access, Value share) override;
@@ -37,27 +77,15 @@ class TwinArrays final : public diff::TwinMemory {
   void flush() override;
 
  private:
-  struct Addition {
-    Value index;
-    Value share;
-  };
-
   Value load(const TwinArray& twin, const diff::TwinAccess& access) const;
   void store(const TwinArray& twin, const diff::TwinAccess& access, Value value) const;
-  void add_atomically(const TwinArray& twin, Addition addition, Value guard, Value condition) const;
-  void add_sums(const TwinArray& twin, std::span<const Addition> all) const;
-  Value if_real(Value value) const;
-  Value both(Value a, Value b) const { return a == no_value ? b : raw_(ScalarOp::bit_and, a, b); }
-  Value is_nonzero(Value share) const {
-    return raw_(ScalarOp::ne, share, r_.constant(r_.type_of(share), 0));
-  }
 
   Recorder& r_;
   const RawOps raw_;
   const Accesses& accesses_;
   const SplitKernel& parts_;
   const std::map<Value, TwinArray>& twins_;
-  const Value is_real_;
+  const Value is_real_, is_in_frame_;
   const bool has_private_replicas_;
   /// By twin: the additions that a whole subgroup makes at one index, until they are flushed.
   std::map<Value, std::vector<Addition>> pending_;
