@@ -180,6 +180,20 @@ TEST_P(Conformance, StencilsMayBeFlatOrLoops) {
   });
 }
 
+TEST_P(Conformance, SamplesHaveGradientsInTheirPositionAndTheirArray) {
+  expect_kernel_agrees(dev, 30, 10, Items{10}, [](In x, Out y) {
+    const Var<double> at = 40 * x[item_id()];
+    y[item_id()] = sample_linear(with_border(x, Border::clamp), at) +
+                   sample_cubic(with_border(x, Border::mirror), at) +
+                   sample_linear(with_border(x, 0.5), at);
+  });
+  // On an element, the slope is that towards the next.
+  const auto on_element = [](auto x, auto, auto& out) {
+    out = sample_linear(with_border(x, Border::clamp), x[0]);
+  };
+  EXPECT_EQ(gradient_of_item(dev, {1, 5, 7}, on_element), (Floats{2, 1, 0}));
+}
+
 TEST_P(Conformance, AnUnusedInfinityOnATapeSpreadsNoNan) {
   const Buffer<float> x = dev.upload(Floats{0, 4}), loss = dev.zeros<float>(1);
   const Tape tape(dev, {x}, [&] { sum(select(x > 1, x * x * x * sqrt(x) / x, x), loss); });

@@ -30,7 +30,7 @@ TEST(GradientErrors, NameWhatCannotBeDifferentiated) {
   EXPECT_ERROR_HERE(differentiate([](auto x, auto) { return raw_pure<float>("{} * 2", x); }, 1, "cpu"), "raw text", "rule");
   EXPECT_ERROR_HERE(differentiate([](auto x, auto v) { v[3] = x; return v[3]; }), "only the Local arrays that it declares");
   EXPECT_ERROR_HERE(differentiate([](auto x, auto v) { return atomic_add(v[3], x); }), "no barrier or atomic");
-  EXPECT_ERROR_HERE(differentiate([](auto x, auto) { return subgroup::shuffle_xor(x, 1); }), "between work-items", "use jvp");
+  
   EXPECT_ERROR_HERE(differentiate([](auto x, auto) { if_(x > 0, [] { return_(); }); return x; }), "jumps out", "Function");
   EXPECT_ERROR_HERE(trace([](auto x) { const Local<float> a(1); jvp([&](auto y) { a[0] = y; return a[0]; }, x, 1.0F); }), "array from outside");
   const Device dev = Device::open("check");

@@ -84,6 +84,16 @@ TEST_F(Bundles, RunWithNoCompilerAndSayWhatTheyLack) {
   EXPECT_ERROR_HERE(bundle.open("check"), "no match for check", "cpu:generic");
 }
 
+TEST_F(Bundles, HoldTheKernelsOfATape) {
+  const auto gradient = [](const Device& dev) {
+    const Buffer<float> x = dev.upload({1.0F, 2.0F}), loss = dev.zeros<float>(1);
+    return Tape(dev, {x}, [&] { sum(x * reverse(x) * x, loss); }).gradient(loss, x).download();
+  };
+  write_bundle(path, {"cpu:generic"}, gradient);
+  const Setting none("KNAP_CC", "/no/such/compiler");
+  EXPECT_EQ(gradient(Bundle(path).open()), (std::vector<float>{8, 5}));
+}
+
 TEST_F(Bundles, ForAnotherProcessorAreNotLoaded) {
   write_bundle(path, {"cpu:generic"}, rehearse);
   auto contents = compiler::decode_bundle(platform::read_file(path, 1 << 30));

@@ -24,7 +24,7 @@ declare -A allowed=(
   [src/drivers/opencl]="$driver|emit/"
   [src/drivers/vulkan]="$driver|emit/"
   [src/library]="$base|trace/|analysis/(forwarding|uniformity)\.hpp|passes/prepare/contract\.hpp|runtime/memory/memory\.hpp"
-  [src/library/tape]="$base|trace/|library/|analysis/uniformity\.hpp|passes/group/stage_copies\.hpp|runtime/"
+  [src/library/tape]="$base|trace/|library/|analysis/uniformity\.hpp|passes/(group/stage_copies|optimise/unroll_loops)\.hpp|runtime/"
   [src/mpi]='ir/(errors|types)\.hpp|platform/shared_library\.hpp'
 )
 

@@ -52,13 +52,22 @@ class ReverseMode : Replay {
 
   /// Plain products differ only by giving a NaN, so derivatives without one stand.
   Values unless_nan(const Values& plain, const std::function<Values()>& with_strong_zeros) {
-    Value has_nan = r.constant(Scalar::boolean, 0);
     Values slots;
+    Values tested;
     for (const Value each : plain) {
       slots.push_back(each == no_value ? no_value : new_slot(each));
-      if (each != no_value)
-        has_nan = r.compute(ScalarOp::bit_or, {has_nan, r.compute(ScalarOp::ne, {each, each})});
+      if (each == no_value) continue;
+      // A GPU tests two numbers at once, and a CPU adds them faster.
+      if (runs_on_cores(r.kernel.target) && !tested.empty() &&
+          r.type_of(tested.back()) == r.type_of(each)) {
+        tested.back() = sum_of(r, tested.back(), each);
+      } else {
+        tested.push_back(each);
+      }
     }
+    Value has_nan = r.constant(Scalar::boolean, 0);
+    for (const Value each : tested)
+      has_nan = r.compute(ScalarOp::bit_or, {has_nan, r.compute(ScalarOp::ne, {each, each})});
     r.open({.code = Opcode::if_, .args = {has_nan}});
     const Values careful = with_strong_zeros();
     for (size_t i = 0; i < slots.size(); ++i) {

@@ -1,6 +1,8 @@
 #include "library/tape/flat_kernel.hpp"
 
+#include <numeric>
 #include "passes/group/stage_copies.hpp"
+#include "passes/optimise/unroll_loops.hpp"
 
 namespace knap::library::tape {
 namespace {
@@ -38,66 +40,49 @@ void remove_staging(FlatKernel& kernel, size_t parameters) {
   }
 }
 
-/// Unrolls the short loops that have constant bounds and read a view, so that a stencil's loads
-/// each have one index.
-class Unroller {
- public:
-  explicit Unroller(const ir::Function& source)
-      : out(source.header()), f_(source), regions_(source), map_(source, no_value) {
-    copy(0, f_.size());
+/// How many times to unroll a loop that reads a view. A short one goes altogether, so that a
+/// stencil's loads each have one index. The rounds of a long, plain one share their reverse's
+/// overheads.
+uint32_t unrolling_of(const ir::Function& f, std::span<const Op> loop) {
+  const Op& head = loop[0];
+  const auto has = [&](auto test) { return std::ranges::any_of(loop.subspan(1), test); };
+  const auto is_given = [&](Value v) {
+    return f[v].code == Opcode::constant ||
+           f[f[v].is(ScalarOp::convert) ? f[v].args[0] : v].code == Opcode::parameter;
+  };
+  if (head.args.size() != ir::plain_for_operands || head.downward ||
+      !std::ranges::all_of(head.args, is_given) || loop.size() > 300 || !has([&](const Op& op) {
+        return op.code == Opcode::load && f[op.args[0]].code == Opcode::parameter;
+      }))
+    return 0;
+  const uint64_t rounds = f[head.args[1]].bits - f[head.args[0]].bits;
+  const bool is_fixed =
+      std::ranges::all_of(head.args, [&](Value v) { return f[v].code == Opcode::constant; });
+  if (is_fixed && f[head.args[2]].bits == 1 && rounds <= 7)
+    return has([](const Op& op) { return op.code == Opcode::loop; })
+               ? 0
+               : static_cast<uint32_t>(rounds);
+  return has([](const Op& op) {
+    return op.opens_region() || (op.is_access() && op.code != Opcode::load);
+  })
+             ? 0
+             : 5;
+}
+
+ir::Function with_loops_unrolled(ir::Function f) {
+  const ir::Regions regions(f);
+  // The operations that each becomes, going outwards.
+  std::vector<int64_t> sizes(f.ops.size(), 1);
+  for (Value v = f.size() - 1; v >= 0; --v) {
+    if (f[v].code != Opcode::for_) continue;
+    const int64_t body =
+        std::accumulate(sizes.begin() + v, sizes.begin() + regions.end(v), int64_t{0});
+    const uint32_t times = unrolling_of(f, std::span(f.ops).subspan(v, regions.end(v) - v));
+    f[v].index = times * body <= 3000 ? times : 0;
+    sizes[v] += body * std::max<int64_t>(f[v].index - int64_t{1}, 0);
   }
-
-  ir::Function out;
-
- private:
-  static constexpr int64_t most_rounds = 9, most_operations = 2000;
-
-  /// It is 0 for a loop that stays.
-  int64_t rounds_of(Value loop) const {
-    const Op& op = f_[loop];
-    const auto is_small = [&](Value v) {
-      return f_[v].code == Opcode::constant && ir::is_signed(op.type) &&
-             f_[v].bits + most_operations <= 2 * most_operations;
-    };
-    if (op.code != Opcode::for_ || op.args.size() != ir::plain_for_operands ||
-        !std::ranges::all_of(op.args, is_small) || f_[op.args[2]].bits != 1)
-      return 0;
-    const auto body = std::span(f_.ops).subspan(loop, regions_.end(loop) - loop);
-    const auto reads_view = [&](const Op& each) {
-      return each.code == Opcode::load && f_[each.args[0]].code == Opcode::parameter;
-    };
-    const auto resists = [](const Op& each) {
-      return each.code == Opcode::break_ || each.code == Opcode::allocate;
-    };
-    const auto rounds = static_cast<int64_t>(f_[op.args[1]].bits - f_[op.args[0]].bits);
-    return rounds > 0 && rounds <= most_rounds && std::ranges::any_of(body, reads_view) &&
-                   std::ranges::none_of(body, resists)
-               ? rounds
-               : 0;
-  }
-
-  void copy(Value begin, Value end) {
-    for (Value v = begin; v < end; ++v) {
-      Op op = f_[v];
-      const int64_t rounds = rounds_of(v);
-      if (rounds > 0 && out.size() + rounds * (regions_.end(v) - v) <= most_operations) {
-        for (int64_t i = 0; i < rounds; ++i) {
-          map_[v] = out.append(
-              {.code = Opcode::constant, .type = op.type, .bits = f_[op.args[0]].bits + i});
-          copy(v + 1, regions_.end(v));
-        }
-        v = regions_.end(v);
-        continue;
-      }
-      ir::for_each_input(op, [&](Value& input) { input = map_[input]; });
-      map_[v] = out.append(std::move(op));
-    }
-  }
-
-  const ir::Function& f_;
-  const ir::Regions regions_;
-  ir::PerValue<Value> map_;
-};
+  return std::ranges::any_of(f.ops, passes::asks_to_be_unrolled) ? passes::unroll_loops(f) : f;
+}
 
 std::optional<Refusal> refusal_in(const ir::Function& f) {
   for (const Op& op : f.ops) {
@@ -137,7 +122,8 @@ ScratchTrace::ScratchTrace(const ir::Module& traced, const Target& target)
 }
 
 FlatKernel::FlatKernel(Recorder& r, const ir::Module& traced, const LaunchTraits& traits) {
-  const ir::Function& source = traced.kernel();
+  const ir::Function source =
+      traced.form.grouped ? traced.kernel() : with_loops_unrolled(traced.kernel());
   Program program{.function = {}, .arguments = {}};
   for (uint32_t i = 0; i < source.parameters.size(); ++i) {
     const ir::Parameter& p = source.parameters[i];
@@ -167,7 +153,7 @@ FlatKernel::FlatKernel(Recorder& r, const ir::Module& traced, const LaunchTraits
   const auto first_id = program.results.begin() + std::ssize(source.parameters);
   parameters.assign(program.results.begin(), first_id);
   ids.assign(first_id, program.results.end());
-  function = traced.form.grouped ? std::move(program.function) : Unroller(program.function).out;
+  function = std::move(program.function);
   refusal = refusal_in(function);
 
   ir::Module staged{.functions = {std::move(function)}, .texts = traced.texts};

@@ -151,7 +151,7 @@ class ReverseKernel {
     const Index width = has_rows ? counts.back() : items;
     const Index runs_in_row = (width + (lanes - 1)) / lanes;
     const Index first = (group_id() * (items_in_group() / lanes) + subgroup::id()) * share;
-    add_queues();
+    if (traits_.is_small) add_queues();
     for (const auto& run :
          range(first, min(first + share, has_rows ? items / width * runs_in_row : runs_in_row))) {
       const Index row = has_rows ? run / runs_in_row : Index(0);

@@ -72,6 +72,8 @@ struct ReverseTraits {
   bool has_private_replicas = false;
   /// Only the items outside the interior run, in one dimension.
   bool is_frame = false;
+  /// Every index into a twin fits an `int`.
+  bool is_small = false;
 
   auto operator<=>(const ReverseTraits&) const = default;
 };

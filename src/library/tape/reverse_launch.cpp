@@ -26,6 +26,10 @@ class ReverseLaunch {
     stencil_ = find_stencil(plan, launch_, uses, adjoints);
     for (const TwinUse& each : plan.twins) traits_.forms.push_back(form_of(each));
     choose_replicas();
+    traits_.is_small =
+        plan.sums_in_subgroups && std::ranges::all_of(plan.twins, [&](const TwinUse& each) {
+          return place_of(each).block == nullptr || place_of(each).bytes().size() <= INT32_MAX;
+        });
     traits_.is_frame = stencil_ && stencil_->is_all;
     traits_.is_spread =
         !shape.grouped && !traits_.is_frame &&

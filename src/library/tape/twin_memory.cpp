@@ -76,7 +76,7 @@ int pitch_of_queue() { return subgroup::size() + (runs_on_cores(target()) ? 0 : 
 }  // namespace
 
 int64_t SumQueue::bytes(Scalar type) {
-  return int64_t{items_in_group()} * (pitch_of_queue() * ir::size_of(type) + 8);
+  return int64_t{items_in_group()} * pitch_of_queue() * ir::size_of(type);
 }
 
 SumQueue::SumQueue(Recorder& r, const TwinArray& twin, Scalar type, bool has_private_replicas)
@@ -86,11 +86,11 @@ SumQueue::SumQueue(Recorder& r, const TwinArray& twin, Scalar type, bool has_pri
       lanes_(subgroup::size()),
       pitch_(pitch_of_queue()),
       shares_(ir::Space::shared, layout_for({type}), int64_t{items_in_group()} * pitch_, "shares"),
-      indices_(ir::Space::shared, detail::layout_of<int64_t>(), items_in_group(), "indices"),
+
       first_(subgroup::id() * lanes_) {
   for (int k = 0; k < lanes_; ++k)
     shares_.store((first_ + k) * pitch_ + subgroup::lane(), {detail::constant(type, 0)});
-  indices_.store(first_ + subgroup::lane(), detail::scalars_of(int64_t{0}));
+
   subgroup::barrier();
 }
 
@@ -100,9 +100,10 @@ void SumQueue::push(std::span<const Addition> all) const {
   const Var<int> row = first_ + filled_;
   for (int k = 0; k < count; ++k)
     shares_.store((row + k) * pitch_ + subgroup::lane(), {r_.new_variable(all[k].share)});
-  if_(subgroup::lane() == 0, [&] {
-    for (int k = 0; k < count; ++k) indices_.store(row + k, {r_.new_variable(all[k].index)});
-  });
+  const Var<int> own = subgroup::lane() - filled_;
+  for (int k = 0; k < count; ++k)
+    index_ =
+        select(own == k, as<int>(r_.new_variable(r_.convert(all[k].index, Scalar::i32))), index_);
   filled_ += count;
 }
 
@@ -119,8 +120,8 @@ void SumQueue::drain() const {
       shares[k] = r_.compute(ScalarOp::add, {shares[k], shares[k + half]});
   }
   const Value sum = has_rows ? shares[0] : sums_by_lane(r_, shares);
-  add_atomically(r_, twin_, {r_.read(indices_.element(first_ + subgroup::lane())[0]), sum},
-                 no_value, r_.read((subgroup::lane() < filled_).knap_ref()), has_private_replicas_);
+  add_atomically(r_, twin_, {r_.convert(r_.read(index_.knap_ref()), Scalar::i64), sum}, no_value,
+                 r_.read((subgroup::lane() < filled_).knap_ref()), has_private_replicas_);
   subgroup::barrier();
   filled_ = 0;
 }

@@ -15,7 +15,8 @@ struct Addition {
 };
 
 /// Additions that a whole subgroup makes at one index. They wait in shared memory until each lane
-/// can sum one of them, which takes fewer steps than a sum across the lanes for each.
+/// can sum one of them, which takes fewer steps than a sum across the lanes for each. The indices
+/// must fit an `int`.
 class SumQueue {
  public:
   static int64_t bytes(Scalar type);
@@ -31,10 +32,12 @@ class SumQueue {
   const TwinArray& twin_;
   const bool has_private_replicas_;
   const int lanes_, pitch_;
-  const ScratchArray shares_, indices_;
+  const ScratchArray shares_;
   /// The subgroup's first row, and how many it has filled.
   const Var<int> first_;
   mutable Var<int> filled_ = 0;
+  /// The index of the row that has the number of this lane.
+  mutable Var<int> index_ = 0;
 };
 
 /// A twin in the reverse kernel's trace.

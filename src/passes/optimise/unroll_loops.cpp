@@ -75,6 +75,7 @@ class Unroller : public Rewriter {
     const Value first = advanced(loop.args[0], with_constant(ScalarOp::mul, block, factor));
     for (int64_t k = 0; k < factor; ++k) copy_body(advanced(first, integer(word, k)));
     if (!is_one_block) end();
+    if (bits(trips) == factor) return;
     copy_body(
         advanced(loop.args[0], begin_loop(with_constant(ScalarOp::mul, blocks, factor), trips)));
     end();

@@ -1,0 +1,105 @@
+// What a tape cannot follow is an error at the user's line.
+#include <knap/all.hpp>
+#include <knap/diff.hpp>
+#include <thread>
+
+#include "support/errors.hpp"
+
+namespace knap::test {
+namespace {
+
+class TapeErrors : public testing::Test {
+ protected:
+  /// `work` computes `y` from `x`.
+  std::vector<float> differentiate(const std::function<void()>& work) const {
+    const Tape tape(dev, {x}, [&] {
+      work();
+      sum(y, loss);
+    });
+    return tape.gradient(loss, x).download();
+  }
+
+  template <class Body>
+  void launch(Body body, const Device& on, Options options = {}) const {
+    on.launch(
+        Kernel{"k", [body](View<const float> in, View<float> out) { body(in, out); }, options},
+        Items{2}, x, y);
+  }
+  template <class Body>
+  std::vector<float> through(Body body, Options options = {}) const {
+    return differentiate([&] { launch(body, dev, options); });
+  }
+
+  const Device dev = Device::open("check");
+  const Buffer<float> x = dev.upload({0.0F, 2.0F}), y = dev.zeros<float>(2),
+                      loss = dev.zeros<float>(1);
+};
+
+// clang-format off
+TEST_F(TapeErrors, AValueMayNotLeaveTheDevice) {
+  EXPECT_ERROR_HERE(differentiate([&] { fill(y, sum(x)); }), "off the device", "detach");
+  EXPECT_ERROR_HERE(differentiate([&] { fill(y, maximum(x)); }), "off the device");
+  EXPECT_ERROR_HERE(differentiate([&] { y.upload(x.download()); }), "off the device");
+  EXPECT_EQ(differentiate([&] { copy(x * sum(detach(x)) * static_cast<float>(argmax(x) + count_if(x, [](auto v) { return v > 1; })), y); }), (std::vector<float>{4, 4}));
+}
+
+TEST_F(TapeErrors, AKernelsLineIsNamed) {
+  EXPECT_ERROR_HERE(through([](auto in, auto out) { atomic_add(out[1], atomic_add(out[0], in[item_id()])); }), "atomic");
+  EXPECT_ERROR_HERE(through([](auto in, auto out) { atomic_max(out[0], in[item_id()]); }), "atomic");
+  EXPECT_ERROR_HERE(through([](auto in, auto out) { out[item_id()] = bit_cast<float>(bit_cast<int>(in[item_id()]) + 1); }), "bits of a float");
+  EXPECT_ERROR_HERE(through([](auto in, auto out) { out[item_id()] = in[1]; }, {.math = Math::reproducible}), "no fixed order", "Math::precise");
+  EXPECT_ERROR_HERE(through([](auto in, auto out) { out[item_id()] = sqrt(in[item_id()] - 1); }), "first becomes NaN");
+  EXPECT_ERROR_HERE(differentiate([&] { copy(cast<float>(x.as<int>()), y); }), "as another type");
+}
+
+TEST_F(TapeErrors, NoGradientIsZeroByAccident) {
+  EXPECT_TRUE(mentions(error_of([&] { differentiate([&] { copy(detach(x), y); }); }), {"does not depend on the input"}));
+  const Tape tape(dev, {x}, [&] { sum(x * y, loss); });
+  EXPECT_ERROR_HERE(tape.gradient(loss, y), "not one of the inputs");
+  EXPECT_ERROR_HERE(tape.gradient(y, x), "has 2 elements", "vjp");
+  EXPECT_ERROR_HERE(tape.vjp(y, loss, x), "cotangent has 1");
+  EXPECT_ERROR_HERE(Tape(dev, {dev.zeros<int>(1)}, [] {}), "has no floats");
+}
+
+TEST_F(TapeErrors, WorkThatTheTapeCannotSeeIsRefused) {
+  EXPECT_ERROR_HERE(differentiate([&] { Tape(dev, {y}, [] {}); }), "do not nest");
+  const Recording recording = dev.record([&] { copy(x, y); });
+  EXPECT_ERROR_HERE(differentiate([&] { recording.replay(); }), "tape");
+  std::string elsewhere;
+  EXPECT_ERROR_HERE(const Tape tape(dev, {x}, [&] { std::jthread([&] { elsewhere = error_of([&] { copy(x, y); }); }).join(); throw Error(elsewhere); }), "another thread");
+  EXPECT_ERROR_HERE(const Tape tape(dev, {x}, [&] { tape.custom(loss, y, [&] { copy(x, y); }, [](auto a, auto) { return a; }); }), "does not name it");
+  const Tape tape(dev, {x}, [] {});
+  EXPECT_ERROR_HERE(tape.steps(1, [](int64_t) {}), "from the lambda");
+}
+
+TEST_F(TapeErrors, ACustomRuleMustFitItsInputs) {
+  EXPECT_ERROR_HERE(const Tape tape(dev, {x}, [&] { tape.custom(x, loss, [&] { sum(x, loss); }, [](auto, auto given) { return given; }); }); tape.gradient(loss, x), "a gradient of 1 for input 0");
+}
+// clang-format on
+
+TEST(TapeSteps, TakeLogarithmicMemory) {
+  const Device dev = Device::open("cpu");
+  constexpr int64_t size = 1 << 16;
+  const Buffer<float> start = dev.zeros<float>(size), u = dev.zeros<float>(size),
+                      loss = dev.zeros<float>(1);
+  const int64_t before = dev.memory_used();
+  int64_t at_last_step = 0;
+  const auto measure = [&](auto, auto given) {
+    at_last_step = dev.memory_used();
+    return given;
+  };
+  const Tape tape(dev, {start}, [&] {
+    copy(start, u);
+    tape.steps(500, [&](int64_t i) {
+      u += u * u;
+      if (i == 499) tape.custom(u, u, [] {}, measure);
+    });
+    sum(u, loss);
+  });
+  EXPECT_EQ(sum(tape.gradient(loss, start)), size);
+  EXPECT_GT(at_last_step, before);
+  EXPECT_LT(at_last_step - before, 25 * size * 4);
+}
+
+}  // namespace
+}  // namespace knap::test
