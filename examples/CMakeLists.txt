@@ -62,7 +62,7 @@ target_link_libraries(image PUBLIC fmt::fmt PRIVATE ${STB_LIBRARY})
 add_executable(path_tracer path_tracer/main.cpp path_tracer/scene.cpp)
 target_link_libraries(path_tracer PRIVATE knap::knap image)
 
-foreach(example material_point turbulence)
+foreach(example material_point turbulence ripples gaussians)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE knap::knap image)
 endforeach()

@@ -6,6 +6,7 @@
 #include "library/diff/modes.hpp"
 #include "library/diff/needs.hpp"
 #include "library/diff/shuffles.hpp"
+#include "library/policies/policies.hpp"
 
 namespace knap::library::diff {
 namespace {
