@@ -27,8 +27,13 @@ endfunction()
 # The headers are mostly templates, so a program is built again for each minor version.
 function(knap_publish target name)
   add_library(knap::${name} ALIAS ${target})
-  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} VERSION ${PROJECT_VERSION}
-                                             SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  if(SKBUILD) # a wheel would hold a copy for each symbolic link
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${target}-${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  else()
+    set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION}
+                                               SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  endif()
   if(NOT PROJECT_IS_TOP_LEVEL)
     set_target_properties(${target} PROPERTIES SYSTEM ON)
   endif()

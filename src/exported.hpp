@@ -11,6 +11,7 @@ class DeviceState;
 class KernelState;
 class RecordingState;
 class StreamState;
+class TapeState;
 struct Allocation;
 struct ArrayNode;
 struct BundleState;

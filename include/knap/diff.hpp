@@ -86,7 +86,7 @@ class Tape {
        const std::function<void()>& work, detail::Caller here = {})
       : stream_(std::move(stream)),
         state_(detail::new_tape({stream_.device().knap_state(), &stream_.knap_state()}, here)) {
-    detail::run_on_tape(*state_, inputs, work);
+    detail::run_on_tape(*state_, {inputs.begin(), inputs.end()}, work);
   }
 
   /// Copies refer to the same tape. A move is a copy, so a moved-from tape stays usable.

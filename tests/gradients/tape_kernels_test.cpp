@@ -360,6 +360,47 @@ TEST_P(Conformance, ATapeAndItsGradientCanBeRecorded) {
   EXPECT_EQ(loss.download(), Floats{14});
 }
 
+TEST_P(Conformance, ACustomRuleMayWriteOtherMemory) {
+  const Buffer<float> x = dev.upload(Floats{3}), y = dev.zeros<float>(1),
+                      factor = dev.upload(Floats{1});
+  const Tape tape(dev, {x}, [&] {
+    const auto square_and_spoil = [&] {
+      copy(evaluate(x * x), y);
+      fill(x, 0);
+    };
+    tape.custom(x, y, square_and_spoil, [](auto before, auto of_y) { return 2 * before * of_y; });
+    tape.steps(3, [&](int64_t i) {
+      tape.custom(
+          y, y, [&] { fill(factor, static_cast<float>(i + 2)); },
+          [](auto, auto of_y) { return of_y; });
+      y *= factor;
+    });
+  });
+  EXPECT_EQ(tape.gradient(y, x).download(), Floats{6 * 24});
+}
+
+TEST_P(Conformance, ATapeMayOverwriteWhatAnotherKeeps) {
+  const Buffer<float> x = dev.upload(Floats{3}), y = dev.zeros<float>(1);
+  const Tape first(dev, {x}, [&] { copy(x * x, y); });
+  const Tape second(dev, {x}, [&] { x *= 5; });
+  EXPECT_EQ(first.gradient(y, x).download(), Floats{6});
+  EXPECT_EQ(second.gradient(x, x).download(), Floats{5});
+}
+
+TEST_P(Conformance, DetachLeavesWhatItsLambdaStores) {
+  const Buffer<float> x = dev.upload(Floats{3}), y = dev.zeros<float>(1);
+  const Tape tape(dev, {x}, [&] {
+    y += x * detach(transform(x, [&](auto v) { return y[Index(0)] = v * v; }));
+  });
+  EXPECT_EQ(tape.gradient(y, x).download(), Floats{6 + 9});
+}
+
+TEST_P(Conformance, AnEmptyFilterHasAGradientOfZero) {
+  const Buffer<float> x = dev.upload(Floats{1, 2}), loss = dev.zeros<float>(1);
+  const Tape tape(dev, {x}, [&] { sum(evaluate(filter(x, [](auto v) { return v > 5; })), loss); });
+  EXPECT_EQ(tape.gradient(loss, x).download(), (Floats{0, 0}));
+}
+
 TEST_P(Conformance, ACustomRuleWrapsOtherCode) {
   const Buffer<float> x = dev.upload(Floats{1, 2, 3}), y = dev.zeros<float>(3),
                       loss = dev.zeros<float>(1);

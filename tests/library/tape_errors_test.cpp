@@ -5,6 +5,11 @@
 
 #include "support/errors.hpp"
 
+struct Partly {
+  float listed, unlisted;
+};
+KNAP_STRUCT(Partly, listed);
+
 namespace knap::test {
 namespace {
 
@@ -72,10 +77,62 @@ TEST_F(TapeErrors, WorkThatTheTapeCannotSeeIsRefused) {
   EXPECT_ERROR_HERE(tape.steps(1, [](int64_t) {}), "from the lambda");
 }
 
+TEST_F(TapeErrors, ACustomRuleMustNameWhatMatters) {
+  const auto same = [](auto, auto given) { return given; };
+  const Buffer<float> other = dev.zeros<float>(2);
+  EXPECT_ERROR_HERE(const Tape tape(dev, {x}, [&] { tape.custom(x, y, [&] { copy(x, y); copy(y, other); }, same); sum(y + other, loss); }); tape.gradient(loss, x), "does not name as");
+  EXPECT_ERROR_HERE(const Tape tape(dev, {x}, [&] { tape.custom(x.slice(0, 1), loss, [&] { sum(x, loss); }, same); }), "does not name it");
+}
+
+TEST_F(TapeErrors, StepsMustSeeEveryWrite) {
+  const Buffer<float> factor = dev.zeros<float>(2);
+  std::string elsewhere;
+  const Tape tape(dev, {x}, [&] { tape.steps(1, [&](int64_t) { x *= factor; std::jthread([&] { elsewhere = error_of([&] { fill(factor, 2); }); }).join(); }); });
+  EXPECT_TRUE(mentions(elsewhere, {"another thread"}));
+}
+
+TEST_F(TapeErrors, AGroupsCopyMayNotReadWhatItWrites) {
+  const Kernel turn{"turn", [](View<const float> in, View<float> out) { workgroup::copy(reverse(in), out); }};
+  EXPECT_EQ(differentiate([&] { dev.launch(turn, Groups{1, 2}, x, y); }), (std::vector<float>{1, 1}));
+  EXPECT_TRUE(mentions(error_of([&] { differentiate([&] { copy(x, y); dev.launch(turn, Groups{1, 2}, y, y); }); }), {"may read what it writes"}));
+}
+
+TEST_F(TapeErrors, FloatsMayNotMoveAsUnlistedBytes) {
+  EXPECT_ERROR_HERE(differentiate([&] { copy(x.as<Partly>(), y.as<Partly>()); }), "as another type");
+}
+
 TEST_F(TapeErrors, ACustomRuleMustFitItsInputs) {
   EXPECT_ERROR_HERE(const Tape tape(dev, {x}, [&] { tape.custom(x, loss, [&] { sum(x, loss); }, [](auto, auto given) { return given; }); }); tape.gradient(loss, x), "a gradient of 1 for input 0");
 }
 // clang-format on
+
+TEST(TapeMemory, GrowsWithTheColumnsThatItKeeps) {
+  const Device dev = Device::open("cpu");
+  const Buffer<float, 2> m = dev.zeros<float>(256, 256);
+  const Buffer<float> loss = dev.zeros<float>(1);
+  fill(m, 3);
+  const int64_t before = dev.memory_used();
+  const Tape tape(dev, {m}, [&] {
+    for (int j = 0; j < 256; ++j) copy(m.col(j) * m.col(j), m.col(j));
+    sum(m, loss);
+  });
+  EXPECT_LT(dev.memory_used() - before, 4 * m.size() * 4);
+  EXPECT_EQ(tape.gradient(loss, m).download(), std::vector<float>(m.size(), 6));
+}
+
+TEST(TapeMemory, OfAnotherLibraryMayChangeAtAnyTime) {
+  const Device dev = Device::open("cpu");
+  std::vector<float> factor{2};
+  const Buffer<float> x = dev.upload({1.0F});
+  const Tape tape(dev, {x}, [&] {
+    for (int i = 0; i < 2; ++i) {
+      x *= native::wrap(dev, factor.data(), 1);
+      dev.synchronize();
+      factor[0] += 1;
+    }
+  });
+  EXPECT_EQ(tape.gradient(x, x).download(), std::vector<float>{6});
+}
 
 TEST(TapeSteps, TakeLogarithmicMemory) {
   const Device dev = Device::open("cpu");

@@ -11,6 +11,10 @@ namespace knap::detail {
 
 class RecordingState;
 
+/// Makes a stream its device's main stream for this thread, and returns the one that was set
+/// before. Null restores the usual.
+StreamState* exchange_main_stream(StreamState* stream);
+
 /// These queue a copy between pinned memory and a span, and do not wait.
 void upload_later(StreamState& stream, const PinnedSlice& from, const UntypedSpan& to,
                   const Layout& layout, SourceLocation here);

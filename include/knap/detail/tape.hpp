@@ -13,6 +13,8 @@ struct TapeInput {
   template <class T, int Rank>
   TapeInput(const Span<T, Rank>& span) : array(erased(span)) {}
 
+  operator HostArray() const { return array; }
+
   HostArray array;
 };
 
@@ -20,7 +22,7 @@ struct TapeInput {
 using ErasedBackwards = std::function<std::vector<HostArray>(const std::vector<UntypedSpan>&)>;
 
 std::shared_ptr<TapeState> new_tape(StreamRef where, SourceLocation here);
-void run_on_tape(TapeState& tape, std::initializer_list<TapeInput> inputs,
+void run_on_tape(TapeState& tape, const std::vector<HostArray>& inputs,
                  const std::function<void()>& work);
 void run_steps(TapeState& tape, int64_t count, const std::function<void(int64_t)>& step,
                SourceLocation here);
@@ -32,6 +34,13 @@ std::vector<UntypedSpan> gradients_on_tape(TapeState& tape, const HostArray& out
                                            const HostArray& cotangent,
                                            const std::vector<HostArray>& inputs,
                                            SourceLocation here);
+/// The sum over several outputs. An input that they do not depend on gets zeros, unless that is so
+/// for all.
+std::vector<UntypedSpan> gradients_of_outputs(TapeState& tape,
+                                              const std::vector<HostArray>& outputs,
+                                              const std::vector<HostArray>& cotangents,
+                                              const std::vector<HostArray>& inputs,
+                                              SourceLocation here);
 UntypedSpan detached_array(const HostArray& a, CallOptions options);
 
 /// A tuple of arrays as it is, or else a tuple of the one.

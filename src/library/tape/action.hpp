@@ -47,8 +47,9 @@ struct Entry {
   void reverse(Adjoints& adjoints) const {
     Spans spans;
     for (size_t i = 0; i < action->uses.size(); ++i) {
-      const UntypedSpan& shape = action->uses[i].place.shape;
-      spans.push_back(kept[i] != nullptr ? kept[i]->span_at(shape) : shape);
+      const Place& place = action->uses[i].place;
+      spans.push_back(kept[i] != nullptr ? restored(adjoints.where, *kept[i], place, action->here)
+                                         : place.shape);
     }
     action->reverse(adjoints, spans, log);
     // Nothing earlier can use these gradients.

@@ -116,7 +116,8 @@ UntypedSpan Adjoints::take(const Place& place, const CallOptions& options) {
 
 void Adjoints::seed(const Place& place, const HostArray& cotangent, const CallOptions& options) {
   if (!cotangent->kind().is_memory || cotangent->layout != place.layout ||
-      !is_plain(*place.layout) || !is_row_major(cotangent->span) || !is_row_major(place.shape))
+      !is_plain(*place.layout) || !is_row_major(cotangent->span) || !is_row_major(place.shape) ||
+      twins_.contains({place.block.get(), 1}))
     return add(place, cotangent, options);
   BlockTwin& twin = twins_[{place.block.get(), 1}];
   twin = {{cotangent->span.memory, cotangent->span.byte_offset - place.shape.byte_offset,

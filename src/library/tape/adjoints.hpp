@@ -26,7 +26,7 @@ class Adjoints {
   UntypedSpan take(const Place& place, const CallOptions& options);
   /// `share` has the place's shape, and as many scalars.
   void add(const Place& place, const HostArray& share, const CallOptions& options);
-  /// The first `add`. `cotangent` must not change during the pass.
+  /// As `add`, before the pass. `cotangent` must not change during the pass.
   void seed(const Place& place, const HostArray& cotangent, const CallOptions& options);
   void zero(const Place& place, const CallOptions& options);
   /// Zeroes the whole range, gaps included.

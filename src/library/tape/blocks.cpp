@@ -1,7 +1,9 @@
 #include "library/tape/blocks.hpp"
 
+#include <bit>
 #include <numeric>
 
+#include "library/graph/nodes.hpp"
 #include "library/values.hpp"
 #include "runtime/devices/device_state.hpp"
 
@@ -37,6 +39,32 @@ bool has_clashing_types(const Pattern& floats, const Pattern& read) {
       return true;
   }
   return false;
+}
+
+int size_class(Bytes range) {
+  return static_cast<int>(std::bit_width(static_cast<uint64_t>(range.size())));
+}
+
+void copy_elements(StreamRef where, const UntypedSpan& from, const UntypedSpan& to,
+                   const Layout& layout, SourceLocation here) {
+  detail::CallOptions options(here);
+  options.stream = where.stream;
+  detail::copy_array(span_of(from, layout, false), span_of(to, layout), nullptr, options);
+}
+
+Contents copy_of(StreamRef where, const Block& block, const Contents& contents,
+                 SourceLocation here) {
+  if (!contents.sparse) {
+    Contents copy = Contents::allocate(where, block, contents.range, here);
+    contents.copy_to(where, copy, here);
+    detail::published(copy.bytes_at(copy.range));
+    return copy;
+  }
+  const auto& [shape, layout] = contents.sparse.value();
+  const UntypedSpan packed = detail::allocate(where, layout->size, shape.shape(), false, here);
+  copy_elements(where, contents.span_at(shape), packed, *layout, here);
+  detail::published(packed);
+  return {.memory = nullptr, .range = contents.range, .packed = packed};
 }
 
 }  // namespace
@@ -85,31 +113,57 @@ void Contents::copy_to(StreamRef where, const Contents& other, SourceLocation he
   if (both.size() > 0) detail::copy_bytes(where, bytes_at(both), other.bytes_at(both), here);
 }
 
+UntypedSpan restored(StreamRef where, const Contents& contents, const Place& place,
+                     SourceLocation here) {
+  if (contents.memory != nullptr) return contents.span_at(place.shape);
+  UntypedSpan span =
+      Contents::allocate(where, *place.block, contents.range, here).span_at(place.shape);
+  copy_elements(where, contents.packed, span, *place.layout, here);
+  return span;
+}
+
 std::shared_ptr<Contents> Block::keep(Bytes range) {
-  std::weak_ptr<Contents>& known = kept_[range];
-  std::shared_ptr<Contents> contents = known.lock();
-  if (contents == nullptr)
-    known = contents = std::make_shared<Contents>(Contents{memory.lock(), 0, range});
-  longest_kept_ = std::max(longest_kept_, range.size());
+  return keep(Contents{memory.lock(), 0, range});
+}
+
+// Keeping the whole range of each column of a matrix would take quadratic memory.
+std::shared_ptr<Contents> Block::keep(const Place& place) {
+  Contents wanted{memory.lock(), 0, place.bytes()};
+  if (place.shape.size() * place.shape.element_size * 8 < wanted.range.size() &&
+      !place.overlaps_itself())
+    wanted.sparse.emplace(place.shape, place.layout);
+  return keep(std::move(wanted));
+}
+
+std::shared_ptr<Contents> Block::keep(Contents wanted) {
+  auto& alike = kept_[size_class(wanted.range)];
+  for (auto [each, end] = alike.equal_range(wanted.range); each != end; ++each) {
+    std::shared_ptr<Contents> known = each->second.lock();
+    if (known != nullptr && known->sparse == wanted.sparse) return known;
+  }
+  auto contents = std::make_shared<Contents>(std::move(wanted));
+  alike.emplace(contents->range, contents);
   return contents;
 }
 
 void Block::save(StreamRef where, Bytes range, SourceLocation here) {
-  for (auto each = kept_.lower_bound({range.begin - longest_kept_, 0});
-       each != kept_.end() && each->first.begin < range.end;) {
-    const std::shared_ptr<Contents> contents = each->second.lock();
-    if (contents != nullptr && !each->first.overlaps(range)) {
-      ++each;
-      continue;
+  for (auto& [bits, alike] : kept_) {
+    for (auto each = alike.lower_bound({range.begin - (int64_t{1} << bits), 0});
+         each != alike.end() && each->first.begin < range.end;) {
+      const std::shared_ptr<Contents> contents = each->second.lock();
+      if (contents != nullptr && !each->first.overlaps(range)) {
+        ++each;
+        continue;
+      }
+      if (contents != nullptr) *contents = copy_of(where, *this, *contents, here);
+      each = alike.erase(each);
     }
-    if (contents != nullptr) {
-      const Contents copy = Contents::allocate(where, *this, each->first, here);
-      contents->copy_to(where, copy, here);
-      detail::published(copy.bytes_at(copy.range));
-      *contents = copy;
-    }
-    each = kept_.erase(each);
   }
+}
+
+bool Block::is_exposed() const {
+  const std::shared_ptr<detail::Allocation> held = memory.lock();
+  return held != nullptr && (held->foreign != nullptr || held->is_lent);
 }
 
 void Block::activate(const Place& place) {
@@ -125,8 +179,10 @@ bool is_active(const Place& place) {
 bool reinterprets_active(const Place& place) {
   return place.block != nullptr &&
          std::ranges::any_of(place.block->active.near(place.bytes()), [&](const auto& part) {
-           return part.label.layout != place.layout &&
-                  has_clashing_types(part.label, pattern_of(place));
+           // A whole element that moves takes its unlisted bytes along, as integers.
+           Pattern read = pattern_of(place);
+           if (read.layout->whole != nullptr) read.layout = read.layout->whole;
+           return part.label.layout != place.layout && has_clashing_types(part.label, read);
          });
 }
 
@@ -161,6 +217,7 @@ void Blocks::note_allocation(const UntypedSpan& span) {
 Place Blocks::place_of(const UntypedSpan& span, const Layout& layout, SourceLocation here) {
   Place place{nullptr, span, &layout};
   place.shape.memory = nullptr;
+  has_seen_empty_array_ = has_seen_empty_array_ || span.size() == 0;
   if (span.size() == 0) return place;
   place.block = block_of(span.memory, here);
   place.shape.byte_offset += static_cast<int64_t>(span.memory->address - place.block->address);

@@ -45,7 +45,16 @@ struct Contents {
   /// Where the block would start in `memory`.
   int64_t origin = 0;
   Bytes range = {};
+  /// If this is set, only the elements of this place are wanted, and they are a small part of the
+  /// range.
+  std::optional<std::pair<UntypedSpan, const Layout*>> sparse = {};
+  /// A dense copy of those elements, in place of `memory`.
+  UntypedSpan packed = {};
 };
+
+/// The span with this shape in the contents, which are unpacked if need be.
+UntypedSpan restored(StreamRef where, const Contents& contents, const Place& place,
+                     SourceLocation here);
 
 /// Where the floats of active memory are, so that reading them as another type can be refused.
 struct Pattern {
@@ -61,10 +70,14 @@ struct Pattern {
 struct Block {
   /// The contents of the range as they are now, for as long as the caller keeps the result.
   std::shared_ptr<Contents> keep(Bytes range);
+  /// The same for the elements of a place, which must be read through `restored`.
+  std::shared_ptr<Contents> keep(const Place& place);
   /// Copies whatever is kept in the range, since it is about to be overwritten.
   void save(StreamRef where, Bytes range, SourceLocation here);
 
   void activate(const Place& place);
+  /// Whether another library could write or free the memory at any time.
+  bool is_exposed() const;
 
   std::weak_ptr<detail::Allocation> memory;
   /// A wrapper of another library's memory may be made anew for each launch, so the first is kept.
@@ -80,8 +93,10 @@ struct Block {
   std::shared_ptr<runtime::Watcher> watcher;
 
  private:
-  std::map<Bytes, std::weak_ptr<Contents>> kept_;
-  int64_t longest_kept_ = 0;
+  std::shared_ptr<Contents> keep(Contents wanted);
+
+  /// By the number of bits in the range's size, which bounds a search for overlaps.
+  std::map<int, std::multimap<Bytes, std::weak_ptr<Contents>>> kept_;
 };
 
 /// Whether the place may have a float that depends on the tape's inputs.
@@ -94,6 +109,8 @@ class Blocks {
   void note_allocation(const UntypedSpan& span);
   Place place_of(const UntypedSpan& span, const Layout& layout, SourceLocation here);
   int64_t births() const { return births_; }
+  /// How much depends on an input may then be nothing, for some data.
+  bool has_seen_empty_array() const { return has_seen_empty_array_; }
 
  private:
   const std::shared_ptr<Block>& block_of(const std::shared_ptr<detail::Allocation>& memory,
@@ -102,6 +119,7 @@ class Blocks {
   /// By the address of their ends.
   std::map<uint64_t, std::shared_ptr<Block>> blocks_;
   int64_t births_ = 0;
+  bool has_seen_empty_array_ = false;
 };
 
 }  // namespace knap::library::tape

@@ -156,19 +156,22 @@ FlatKernel::FlatKernel(Recorder& r, const ir::Module& traced, const LaunchTraits
   function = std::move(program.function);
   refusal = refusal_in(function);
 
-  ir::Module staged{.functions = {std::move(function)}, .texts = traced.texts};
-
+  ir::Module staged{.functions = {function}, .texts = traced.texts};
   passes::stage_copies(staged);
-  function = std::move(staged.kernel());
-  const bool has_overlaps = std::ranges::any_of(traits.views, &ViewTraits::overlap);
-  for (const ir::StagingBuffer& each : staged.staging_buffers) {
-    if (each.is_always_needed || has_overlaps)
-      refusal = Refusal{traced.location,
-                        "a derivative cannot pass through a workgroup::copy between overlapping "
-                        "views; copy to another buffer"};
+  const auto is_needed = [&](const ir::StagingBuffer& buffer) {
+    const auto view = std::ranges::find(
+        views, buffer.word, [&](uint32_t each) { return source.parameters[each].word; });
+    return buffer.is_always_needed || traits.views[view - views.begin()].overlap != 0;
+  };
+  if (std::ranges::any_of(staged.staging_buffers, is_needed)) {
+    refusal =
+        Refusal{traced.location,
+                "a derivative cannot pass through a workgroup::copy that may read what it writes; "
+                "copy to another buffer"};
+  } else {
+    function = std::move(staged.kernel());
+    remove_staging(*this, source.parameters.size());
   }
-
-  remove_staging(*this, source.parameters.size());
   body_begin = ids.back() + 1;
 }
 

@@ -64,6 +64,18 @@ HostArray as_operand(const ArrayCall& call, const HostArray& a) {
              : call.evaluated(a);
 }
 
+bool has_any_effect(const HostArray& a) {
+  std::set<const ArrayNode*> seen;
+  for (std::vector pending{a.get()}; !pending.empty();) {
+    const ArrayNode* node = pending.back();
+    pending.pop_back();
+    if (node == nullptr || !seen.insert(node).second) continue;
+    if (has_effect(*node)) return true;
+    for (const HostArray& each : node->inputs) pending.push_back(each.get());
+  }
+  return false;
+}
+
 void refuse_on_host(SourceLocation here) {
   ir::fail(here,
            "this takes a value that depends on the tape's inputs off the device, which would lose "

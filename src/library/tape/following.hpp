@@ -54,6 +54,9 @@ struct Rule {
 /// The elements of a readable array as a span that a rule can take: `a` itself, or else a copy.
 HostArray as_operand(const ArrayCall& call, const HostArray& a);
 
+/// Whether a lambda in the graph writes memory or prints.
+bool has_any_effect(const HostArray& a);
+
 /// Throws that a value which depends on the tape's inputs may not go to the host.
 [[noreturn]] void refuse_on_host(SourceLocation here);
 

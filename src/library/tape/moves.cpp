@@ -43,10 +43,12 @@ void sort(const ArrayCall& call, const HostArray& keys, const HostArray& values,
     const ModeScope detached(Mode::detached);
     sort(call.evaluated(keys), origins);
   }
+  // Each element is read once, so the gradient is reproducible in any mode.
+  CallOptions options = call.options;
+  options.math = Math::precise;
   for (const HostArray& each : {keys, values}) {
     if (each != nullptr)
-      detail::copy_array(gathered_unchecked(each, origins, call.options), each, nullptr,
-                         call.options);
+      detail::copy_array(gathered_unchecked(each, origins, options), each, nullptr, options);
   }
 }
 

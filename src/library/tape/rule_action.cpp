@@ -110,6 +110,31 @@ class ClearAction final : public Action {
   }
 };
 
+class StrayAction final : public Action {
+ public:
+  StrayAction(const std::vector<Use>& writes, SourceLocation line) : Action(line) {
+    uses = writes;
+    is_reversed = std::ranges::any_of(
+        uses, [](const Use& each) { return each.was_active || each.becomes_active; });
+    is_repeatable = false;
+  }
+
+  UntypedSpan run(StreamRef /*where*/, const Spans& /*spans*/,
+                  bool /*will_be_reversed*/) const override {
+    return {};
+  }
+
+  void reverse(Adjoints& adjoints, const Spans& /*kept*/,
+               const UntypedSpan& /*log*/) const override {
+    for (const Use& each : uses) {
+      if ((each.was_active || each.becomes_active) && adjoints.has(each.place))
+        ir::fail(here,
+                 "the output depends on memory that this custom rule writes, and does not name as "
+                 "one of its outputs");
+    }
+  }
+};
+
 }  // namespace
 
 std::pair<std::shared_ptr<Action>, Spans> rule_action(Rule rule, std::function<void()> work,
@@ -118,6 +143,10 @@ std::pair<std::shared_ptr<Action>, Spans> rule_action(Rule rule, std::function<v
   auto action =
       std::make_shared<RuleAction>(std::move(rule), std::move(work), blocks, options, spans);
   return {std::move(action), std::move(spans)};
+}
+
+std::shared_ptr<Action> stray_action(const std::vector<Use>& writes, SourceLocation here) {
+  return std::make_shared<StrayAction>(writes, here);
 }
 
 std::shared_ptr<Action> clear_action(const Place& place, SourceLocation here) {

@@ -11,6 +11,10 @@ namespace knap::library::tape {
 std::pair<std::shared_ptr<Action>, Spans> rule_action(Rule rule, std::function<void()> work,
                                                       Blocks& blocks, const CallOptions& options);
 
+/// For places that a custom rule has written, and does not name as outputs. No gradient may reach
+/// one that is active.
+std::shared_ptr<Action> stray_action(const std::vector<Use>& writes, SourceLocation here);
+
 std::shared_ptr<Action> clear_action(const Place& place, SourceLocation here);
 
 }  // namespace knap::library::tape

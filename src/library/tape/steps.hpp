@@ -16,6 +16,8 @@ class Steps final : public Action {
   void prepare(const Action& action);
   void add(Entry entry);
   void end_step();
+  /// Whether some step has read or written the block.
+  bool has_touched(const Block& block) const { return touched_.contains(&block); }
   void finish();
 
   UntypedSpan run(StreamRef /*where*/, const Spans& /*spans*/,

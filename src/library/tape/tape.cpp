@@ -11,11 +11,9 @@ std::shared_ptr<TapeState> new_tape(StreamRef where, SourceLocation here) {
   return std::make_shared<TapeState>(where, here);
 }
 
-void run_on_tape(TapeState& tape, std::initializer_list<TapeInput> inputs,
+void run_on_tape(TapeState& tape, const std::vector<HostArray>& inputs,
                  const std::function<void()>& work) {
-  std::vector<HostArray> arrays;
-  for (const TapeInput& each : inputs) arrays.push_back(each.array);
-  tape.record(arrays, work);
+  tape.record(inputs, work);
 }
 
 void run_steps(TapeState& tape, int64_t count, const std::function<void(int64_t)>& step,
@@ -41,7 +39,7 @@ std::vector<UntypedSpan> gradients_on_tape(TapeState& tape, const HostArray& out
                                            const HostArray& cotangent,
                                            const std::vector<HostArray>& inputs,
                                            SourceLocation here) {
-  if (cotangent != nullptr) return tape.pull_back(output, cotangent, inputs, here);
+  if (cotangent != nullptr) return tape.pull_back({output}, {cotangent}, inputs, true, here);
   if (output->size() != 1)
     ir::fail(here,
              "a gradient is of one float, and this loss has {} elements; sum them on the tape, or "
@@ -51,14 +49,26 @@ std::vector<UntypedSpan> gradients_on_tape(TapeState& tape, const HostArray& out
     return Scalars{copy(ref_of(1.0F), output->layout->fields[0].type)};
   };
   return tape.pull_back(
-      output,
-      generated(tape.device, extents_of(output), output->span.rank, {one, output->layout}, here),
-      inputs, here);
+      {output},
+      {generated(tape.device, extents_of(output), output->span.rank, {one, output->layout}, here)},
+      inputs, true, here);
+}
+
+std::vector<UntypedSpan> gradients_of_outputs(TapeState& tape,
+                                              const std::vector<HostArray>& outputs,
+                                              const std::vector<HostArray>& cotangents,
+                                              const std::vector<HostArray>& inputs,
+                                              SourceLocation here) {
+  return tape.pull_back(outputs, cotangents, inputs, false, here);
 }
 
 UntypedSpan detached_array(const HostArray& a, CallOptions options) {
+  // Only the result is constant, and not what a lambda stores elsewhere.
+  const HostArray source = tape::is_following() && tape::has_any_effect(a)
+                               ? span_of(evaluate_array(a, options), *a->layout)
+                               : a;
   const tape::ModeScope detached(tape::Mode::detached);
-  return evaluate_array(a, options);
+  return evaluate_array(source, options);
 }
 
 }  // namespace knap::detail

@@ -17,6 +17,8 @@ namespace {
 thread_local const TapeState* in_charge = nullptr;
 /// Set while a tape's lambda runs on this thread, even where it is not observed.
 thread_local bool is_in_lambda = false;
+/// Set while a tape copies what it needs, which does not concern the others.
+thread_local bool is_saving = false;
 
 template <class T>
 class Scoped {
@@ -90,7 +92,7 @@ void TapeState::watch(const std::shared_ptr<Block>& block) {
   block->watcher =
       std::make_shared<runtime::Watcher>([tape = weak_from_this(), watched = std::weak_ptr(block),
                                           self = this](StreamState& stream, bool is_written) {
-        if (in_charge == self) return;
+        if (in_charge == self || is_saving) return;
         const std::shared_ptr<TapeState> alive = tape.lock();
         if (const std::shared_ptr<Block> each = watched.lock(); alive != nullptr && each != nullptr)
           alive->note_outside_use(*each, stream, is_written);
@@ -100,15 +102,15 @@ void TapeState::watch(const std::shared_ptr<Block>& block) {
 
 void TapeState::note_outside_use(Block& block, StreamState& stream, bool is_written) {
   const std::lock_guard lock(mutex_);
-  if (named_.contains(&block)) return;
-  if (is_running_ && !block.active.is_empty())
+  if (is_running_ &&
+      (!block.active.is_empty() || (is_written && steps_ != nullptr && steps_->has_touched(block))))
     ir::fail(here_,
-             "a buffer that depends on this tape's inputs (made at {}) is used where the tape "
-             "cannot see it: on another thread, or by a custom rule that does not name it",
+             "the buffer made at {} matters to this tape, and is used on another thread, where the "
+             "tape cannot see it",
              ir::to_string(block.memory.lock()->made));
   // Once a recording has ended, it has all that it needs.
   if (!is_written || (recording_ != 0 && recording_ != recording_serial(device))) return;
-  const Scoped charge(in_charge, this);
+  const Scoped saving(is_saving, true);
   const runtime::ObserverScope unseen(nullptr);
   std::optional<runtime::RecordingPause> pause;
   if (recording_ == 0) pause.emplace();
@@ -120,16 +122,28 @@ void TapeState::perform(StreamRef where, const std::shared_ptr<Action>& action,
   const runtime::ObserverScope unseen(nullptr);
   std::unique_lock lock(mutex_);
   streams_ |= device.own_stream(where.stream, action->here).bit;
+  const auto save = [&](bool is_written) {
+    for (const Use& each : action->uses) {
+      if (each.place.block != nullptr &&
+          ((is_written && each.is_written) || each.place.block->is_exposed()))
+        each.place.block->save(where, each.place.bytes(), action->here);
+    }
+  };
+  if (custom_ != nullptr) {
+    custom_->add(*action);
+    save(true);
+    lock.unlock();
+    action->run(where, spans, false);
+    return;
+  }
   const bool will_be_reversed =
       action->is_reversed && (steps_ == nullptr || !action->is_repeatable);
   if (steps_ != nullptr) steps_->prepare(*action);
   Entry entry{action};
   for (const Use& each : action->uses)
-    entry.kept.push_back(
-        each.is_kept && will_be_reversed ? each.place.block->keep(each.place.bytes()) : nullptr);
-  for (const Use& each : action->uses) {
-    if (each.is_written) each.place.block->save(where, each.place.bytes(), action->here);
-  }
+    entry.kept.push_back(each.is_kept && will_be_reversed ? each.place.block->keep(each.place)
+                                                          : nullptr);
+  save(true);
   lock.unlock();
   entry.log = action->run(where, spans, will_be_reversed);
   lock.lock();
@@ -143,8 +157,12 @@ void TapeState::perform(StreamRef where, const std::shared_ptr<Action>& action,
     if (action->is_reversed) block->reach = block->reach.hull(each.place.bytes());
     if (each.becomes_active) block->activate(each.place);
   }
-  if (steps_ != nullptr) return steps_->add(std::move(entry));
-  if (action->is_reversed) entries_.push_back(std::move(entry));
+  if (steps_ != nullptr) {
+    steps_->add(std::move(entry));
+    save(false);
+  } else if (action->is_reversed) {
+    entries_.push_back(std::move(entry));
+  }
 }
 
 void TapeState::allocated(const UntypedSpan& span) {
@@ -183,6 +201,7 @@ void TapeState::receive(StreamRef where, const UntypedSpan& to, const Layout& la
 
 void TapeState::send(const UntypedSpan& from, const Layout& layout, SourceLocation here) {
   const Place place = place_of(from, layout, here);
+  if (custom_ != nullptr) custom_->check_read(place);
   if (mode != Mode::detached && (is_active(place) || reinterprets_active(place)))
     refuse_on_host(here);
 }
@@ -191,7 +210,9 @@ void TapeState::lend(StreamRef where, const UntypedSpan& span, bool is_writable,
                      SourceLocation here) {
   const Place place = place_of(span, layout_of<uint8_t>(), here);
   if (place.block == nullptr) return;
-  if (place.block->active.overlaps(place.bytes()) || (is_writable && steps_ != nullptr))
+  if (custom_ != nullptr)
+    custom_->check_read(place);
+  else if (place.block->active.overlaps(place.bytes()) || (is_writable && steps_ != nullptr))
     ir::fail(here,
              "the tape cannot see what another library does with this memory; do that inside "
              "tape.custom, or give it detach(array)");
@@ -201,29 +222,29 @@ void TapeState::lend(StreamRef where, const UntypedSpan& span, bool is_writable,
 }
 
 void TapeState::check_running(std::string_view what, SourceLocation here) const {
-  if (current_tape() != this)
+  if (current_tape() != this || custom_ != nullptr)
     ir::fail(here, "tape.{} must be called from the lambda of that tape", what);
 }
 
 void TapeState::custom(Rule rule, const Work& work, SourceLocation here) {
   check_running("custom", here);
-  std::set<const Block*> named;
-  for (const std::vector<HostArray>* list : {&rule.inputs, &rule.outputs}) {
-    for (const HostArray& each : *list)
-      named.insert(place_of(each->span, *each->layout, here).block.get());
-  }
-  const auto watched_work = [&] {
-    const auto name = [&](std::set<const Block*> blocks) {
-      const std::lock_guard lock(mutex_);
-      named_ = std::move(blocks);
-    };
-    const auto forget = [&](TapeState*) { name({}); };
-    const std::unique_ptr<TapeState, decltype(forget)> until_the_end(this, forget);
-    const Scoped charge(in_charge, nullptr);
-    name(named);
-    work();
+  const auto places_of = [&](const std::vector<HostArray>& arrays) {
+    std::vector<Place> places;
+    for (const HostArray& each : arrays)
+      places.push_back(place_of(each->span, *each->layout, here));
+    return places;
   };
-  follow_rule(where_, std::move(rule), watched_work, here);
+  CustomWork queued(places_of(rule.inputs), places_of(rule.outputs), here);
+  follow_rule(
+      where_, std::move(rule),
+      [&] {
+        const runtime::ObserverScope observed(this);
+        const ModeScope detached(Mode::detached);
+        const Scoped checked(custom_, &queued);
+        work();
+      },
+      here);
+  perform(where_, stray_action(queued.strays(), here), {});
 }
 
 void TapeState::steps(int64_t count, const std::function<void(int64_t)>& step,
@@ -246,17 +267,15 @@ void TapeState::steps(int64_t count, const std::function<void(int64_t)>& step,
   }
 }
 
-std::vector<UntypedSpan> TapeState::pull_back(const HostArray& output, const HostArray& cotangent,
+std::vector<UntypedSpan> TapeState::pull_back(const std::vector<HostArray>& outputs,
+                                              const std::vector<HostArray>& cotangents,
                                               std::span<const HostArray> inputs,
-                                              SourceLocation here) {
+                                              bool needs_each_input, SourceLocation here) {
   if (is_in_lambda)
     ir::fail(here, "a gradient cannot be taken inside a tape's lambda; take it afterwards");
   if (recording_ != recording_serial(device))
     ir::fail(here, "a tape and its gradient must be in the same recording, or both outside any");
-  const Place end = place_of(output->span, *output->layout, here);
-  if (extents_of(cotangent) != extents_of(output))
-    ir::fail(here, "the output has {} elements, and its cotangent has {}", describe_shape(output),
-             describe_shape(cotangent));
+
   std::vector<Place> wanted;
   for (const HostArray& each : inputs) {
     const Place& place = wanted.emplace_back(place_of(each->span, *each->layout, here));
@@ -267,11 +286,23 @@ std::vector<UntypedSpan> TapeState::pull_back(const HostArray& output, const Hos
   }
   Adjoints adjoints(where_);
   const CallOptions options = adjoints.on_stream(here);
-  if (is_active(end)) adjoints.seed(end, cotangent, options);
+  bool has_output = false;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (extents_of(cotangents[i]) != extents_of(outputs[i]))
+      ir::fail(here, "the output has {} elements, and its cotangent has {}",
+               describe_shape(outputs[i]), describe_shape(cotangents[i]));
+    const Place end = place_of(outputs[i]->span, *outputs[i]->layout, here);
+    has_output = has_output || end.block != nullptr;
+    if (is_active(end)) adjoints.seed(end, cotangents[i], options);
+  }
   for (const Entry& each : entries_ | std::views::reverse) each.reverse(adjoints);
+  const bool may_be_zero =
+      !has_output || blocks_.has_seen_empty_array() ||
+      (!needs_each_input &&
+       std::ranges::any_of(wanted, [&](const Place& each) { return adjoints.has(each); }));
   std::vector<UntypedSpan> gradients;
   for (const Place& each : wanted) {
-    if (each.block != nullptr && end.block != nullptr && !adjoints.has(each))
+    if (each.block != nullptr && !may_be_zero && !adjoints.has(each))
       ir::fail(
           here,
           "the output does not depend on the input that was made at {}, except through integers, "

@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "library/tape/custom_work.hpp"
 #include "library/tape/following.hpp"
 #include "library/tape/steps.hpp"
 
@@ -20,8 +21,10 @@ class TapeState final : public runtime::Observer, public std::enable_shared_from
   /// As `rule_action`.
   void follow_rule(StreamRef where, Rule rule, const Work& work, const CallOptions& options);
   void custom(Rule rule, const Work& work, SourceLocation here);
-  std::vector<UntypedSpan> pull_back(const HostArray& output, const HostArray& cotangent,
-                                     std::span<const HostArray> inputs, SourceLocation here);
+  std::vector<UntypedSpan> pull_back(const std::vector<HostArray>& outputs,
+                                     const std::vector<HostArray>& cotangents,
+                                     std::span<const HostArray> inputs, bool needs_each_input,
+                                     SourceLocation here);
 
   Place place_of(const UntypedSpan& span, const Layout& layout, SourceLocation here);
 
@@ -44,8 +47,7 @@ class TapeState final : public runtime::Observer, public std::enable_shared_from
   void perform(StreamRef where, const std::shared_ptr<library::tape::Action>& action,
                const library::tape::Spans& spans);
   void watch(const std::shared_ptr<Block>& block);
-  /// For work that the tape does not see: another thread's, a custom rule's, or any after the
-  /// lambda.
+  /// For work that the tape does not see: another thread's, or any after the lambda.
   void note_outside_use(Block& block, StreamState& stream, bool is_written);
   void check_running(std::string_view what, SourceLocation here) const;
 
@@ -62,8 +64,8 @@ class TapeState final : public runtime::Observer, public std::enable_shared_from
   bool is_running_ = false;
   /// The bits of the streams that the lambda has used.
   uint64_t streams_ = 0;
-  /// While a custom rule runs forwards: the blocks that it has named.
-  std::set<const Block*> named_;
+  /// Set while a custom rule runs forwards.
+  library::tape::CustomWork* custom_ = nullptr;
 };
 
 }  // namespace knap::detail

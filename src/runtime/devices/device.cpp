@@ -17,7 +17,7 @@ void Device::synchronize(detail::Caller here) const {
 std::chrono::duration<double, std::milli> Device::time(const std::function<void()>& queue_work,
                                                        detail::Caller here) const {
   runtime::refuse_while_recording(*state_, here);
-  runtime::Queue& queue = *state_->streams.main().queue;
+  runtime::Queue& queue = *state_->main_stream().queue;
   const double milliseconds = state_->at(here, [&](runtime::Driver&) {
     queue.hold(1);
     const auto let_go = [](runtime::Queue* held) { held->hold(-1); };
@@ -28,7 +28,7 @@ std::chrono::duration<double, std::milli> Device::time(const std::function<void(
     stop->wait();
     return stop->milliseconds_since(*start);
   });
-  state_->wait(runtime::main_stream, here);
+  state_->wait(state_->main_stream().bit, here);
   return std::chrono::duration<double, std::milli>(milliseconds);
 }
 

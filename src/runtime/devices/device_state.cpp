@@ -60,8 +60,22 @@ DeviceState& DeviceState::make(std::string name, std::unique_ptr<runtime::Driver
   return all->emplace_back(std::move(name), std::move(opened));
 }
 
+namespace {
+thread_local StreamState* threads_main_stream = nullptr;
+}
+
+StreamState* exchange_main_stream(StreamState* stream) {
+  return std::exchange(threads_main_stream, stream);
+}
+
+StreamState& DeviceState::main_stream() const {
+  return threads_main_stream != nullptr && &threads_main_stream->device == this
+             ? *threads_main_stream
+             : streams.main();
+}
+
 StreamState& DeviceState::own_stream(StreamState* stream, SourceLocation here) const {
-  if (stream == nullptr) return streams.main();
+  if (stream == nullptr) return main_stream();
   if (&stream->device != this)
     ir::fail(here, "a stream of {} is given work or memory of {}", stream->device.name, name);
   return *stream;

@@ -46,6 +46,8 @@ class DeviceState {
 
   /// Returns `stream`, or the main stream if it is null. Throws if the stream is another device's.
   StreamState& own_stream(StreamState* stream, SourceLocation here) const;
+  /// This thread's, which is the first of `streams` except in a call from Python.
+  StreamState& main_stream() const;
   /// Returns a stream that is not in use. If `borrowed` is not null, the stream wraps that native
   /// stream of the caller's.
   std::shared_ptr<StreamState> take_stream(void* borrowed, SourceLocation here);
@@ -95,6 +97,8 @@ struct Allocation {
   int64_t element_size = 0;
   /// Set if knap does not own the memory.
   std::unique_ptr<runtime::ForeignMemory> foreign;
+  /// Another library has been given a handle with which it can write the memory.
+  std::atomic<bool> is_lent = false;
   std::atomic<bool> is_watched = false;
   std::mutex watchers_mutex;
   std::vector<std::weak_ptr<runtime::Watcher>> watchers;

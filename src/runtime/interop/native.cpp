@@ -42,6 +42,7 @@ Handles handles_of(const detail::UntypedSpan& span, std::initializer_list<Api> a
   detail::StreamState& stream = device.own_stream(on.stream, on);
   if (runtime::Observer* observer = runtime::observer_for(device))
     observer->lend({device, &stream}, span, is_writable, on);
+  if (is_writable) span.memory->is_lent = true;
   return device.at(on, [&](runtime::Driver& driver) {
     runtime::note_use(stream, span.memory, is_writable);
     return std::any_cast<Handles>(driver.handles_at(address_of(span)));

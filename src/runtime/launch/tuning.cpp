@@ -14,7 +14,7 @@ using runtime::Command;
 class Backup {
  public:
   Backup(const RecordingState& recording, SourceLocation here)
-      : stream_(recording.device.streams.main()) {
+      : stream_(recording.device.main_stream()) {
     for (const auto& [memory, is_written] : recording.memory) {
       if (!is_written || recording.is_new(memory) || memory->bytes == 0) continue;
       pairs_.emplace_back(memory, allocate(stream_.device, 1, memory->bytes, false, here).memory);
@@ -54,7 +54,7 @@ class Trial {
     try {
       const auto taken =
           Device(recording_.device)
-              .time([&] { recording_.replay(recording_.device.streams.main()); }, here_);
+              .time([&] { recording_.replay(recording_.device.main_stream()); }, here_);
       backup_.restore();
       return taken.count();
     } catch (const Error&) {
@@ -104,7 +104,7 @@ size_t tune(DeviceState& device, const std::string& name, const Layout& layout,
     if (fills_a_kept_buffer(*recording)) {
       Device(device).synchronize(here);
       device.at(here, [&](runtime::Driver&) { Trial(*recording, here).run(); });
-      device.wait(runtime::main_stream, here);
+      device.wait(device.main_stream().bit, here);
     }
     return *known;
   }
@@ -122,7 +122,7 @@ size_t tune(DeviceState& device, const std::string& name, const Layout& layout,
              stored_result.label(i),
              recording == nullptr ? "does not fit" : fmt::format("takes {:.4g} ms", times[i]));
   }
-  device.wait(runtime::main_stream, here);
+  device.wait(device.main_stream().bit, here);
   const auto winner = static_cast<size_t>(std::ranges::min_element(times) - times.begin());
   if (std::isinf(times[winner]))
     ir::fail(here, "no candidate for {:?} fits {}; the last was refused so:\n{}", name, device.name,

@@ -136,7 +136,8 @@ void write_densely(StreamState& stream, const UntypedSpan& span, const Layout& l
 
 /// For a blocking copy: returns one of the streams that use the memory, after waiting for the rest.
 StreamState& stream_of(const Allocation& memory, SourceLocation here) {
-  const runtime::StreamSet users = memory.users == 0 ? runtime::main_stream : memory.users.load();
+  const runtime::StreamSet users =
+      memory.users == 0 ? memory.device.main_stream().bit : memory.users.load();
   StreamState& first = memory.device.streams.first_of(users);
   memory.device.wait(users & ~first.bit, here);
   return first;
@@ -204,7 +205,7 @@ void upload(const UntypedSpan& span, const Layout& layout, const void* host, int
   if (runtime::recording_for(device) != nullptr) {
     const PinnedSlice kept = pin(device, layout.size, count, here);
     std::memcpy(kept.data, host, static_cast<size_t>(bytes));
-    return upload_later(device.streams.main(), kept, span, layout, here);
+    return upload_later(device.main_stream(), kept, span, layout, here);
   }
   StreamState& stream = stream_of(*span.memory, here);
   write_densely(stream, span, layout, here, [&](runtime::Address address) {

@@ -6,9 +6,7 @@
 
 namespace knap {
 
-Stream Device::main_stream() const {
-  return Stream({std::shared_ptr<void>(), &state_->streams.main()});
-}
+Stream Device::main_stream() const { return Stream(state_->streams.share(state_->main_stream())); }
 
 Stream Device::stream(detail::Caller here) const {
   return Stream(state_->take_stream(nullptr, here));

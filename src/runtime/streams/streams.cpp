@@ -78,6 +78,12 @@ std::shared_ptr<StreamState> Streams::take(void* borrowed) {
   return taken;
 }
 
+std::shared_ptr<StreamState> Streams::share(StreamState& stream) {
+  if (&stream == &main()) return {std::shared_ptr<void>(), &stream};
+  const std::lock_guard lock(mutex_);
+  return borrowers_[std::countr_zero(stream.bit)].holders.lock();
+}
+
 void Streams::give_back(StreamState& state) noexcept {
   try {
     state.queue->borrow(nullptr);

@@ -13,7 +13,7 @@ namespace knap::runtime {
 
 /// A bit for each stream, by its number.
 using StreamSet = uint64_t;
-inline constexpr StreamSet main_stream = 1;
+
 inline constexpr StreamSet all_streams = UINT64_MAX;
 
 /// The work that was submitted to these streams before `time`, on the device's logical clock.
@@ -74,6 +74,8 @@ class Streams {
   explicit Streams(detail::DeviceState& device);
 
   detail::StreamState& main() const { return *states_[0]; }
+  /// Another hold on a stream that is held.
+  std::shared_ptr<detail::StreamState> share(detail::StreamState& stream);
   detail::StreamState& first_of(StreamSet chosen) const {
     return *states_[std::countr_zero(chosen)];
   }
@@ -107,8 +109,8 @@ class Streams {
   /// The native stream that each state last wrapped.
   std::array<Borrower, max_streams> borrowers_;
   std::array<std::unique_ptr<detail::StreamState>, max_streams> states_;
-  std::atomic<StreamSet> made_ = main_stream;
-  std::atomic<StreamSet> held_ = main_stream;
+  std::atomic<StreamSet> made_ = 1;
+  std::atomic<StreamSet> held_ = 1;
   std::atomic<uint64_t> clock_ = 0;
   std::mutex mutex_;
 };
