@@ -7,7 +7,9 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/knap)
 install(TARGETS knap EXPORT knap-targets)
 install(DIRECTORY include/knap TYPE INCLUDE PATTERN mpi.hpp EXCLUDE)
 install(EXPORT knap-targets NAMESPACE knap:: DESTINATION ${package_dir})
-knap_install_pkg_config(knap knap "")
+if(NOT SKBUILD)
+  knap_install_pkg_config(knap knap "")
+endif()
 
 if(KNAP_WITH_MPI)
   install(TARGETS knap_mpi EXPORT knap-mpi-targets)
@@ -22,11 +24,11 @@ endif()
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/knap-config-version.cmake
                                  COMPATIBILITY AnyNewerVersion)
 configure_file(cmake/knap-config.cmake.in knap-config.cmake @ONLY)
-install(FILES cmake/knap-bundle.cmake ${PROJECT_BINARY_DIR}/knap-config.cmake
+install(FILES cmake/knap-bundle.cmake cmake/knap-python.cmake ${PROJECT_BINARY_DIR}/knap-config.cmake
               ${PROJECT_BINARY_DIR}/knap-config-version.cmake
         DESTINATION ${package_dir})
 
-if(NOT PROJECT_IS_TOP_LEVEL)
+if(NOT PROJECT_IS_TOP_LEVEL OR SKBUILD)
   return()
 endif()
 install(FILES README.md TYPE DOC)

@@ -39,11 +39,10 @@ if(KNAP_WITH_NVCC)
   target_link_libraries(with_thrust PRIVATE knap::knap)
 endif()
 
-find_package(Python3 3.11 QUIET COMPONENTS Interpreter Development.Module)
-if(Python3_FOUND)
-  Python3_add_library(knap_example MODULE python/knap_example.cpp)
-  target_link_libraries(knap_example PRIVATE knap::knap)
-  set_target_properties(knap_example PROPERTIES PYTHON ${Python3_EXECUTABLE})
+# Its own CMakeLists.txt builds it as a user would.
+if(KNAP_BUILD_PYTHON)
+  nanobind_add_module(knap_example NB_SUPPRESS_WARNINGS python/knap_example.cpp)
+  target_link_libraries(knap_example PRIVATE ${knap_python_library})
 endif()
 
 find_path(STB_INCLUDE_DIR stb/stb_image.h)

@@ -9,7 +9,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
     ocl-icd-opencl-dev spirv-headers libvulkan-dev glslang-dev glslang-tools)
   demo_packages=(libstb-dev)
   test_packages=(libgtest-dev libeigen3-dev libfftw3-dev clang-19 pocl-opencl-icd mesa-vulkan-drivers vulkan-validationlayers
-    spirv-tools jq libclang-rt-19-dev libdlpack-dev python3-dev python3-numpy git pkg-config dpkg-dev file)
+    spirv-tools jq libclang-rt-19-dev libdlpack-dev python3-dev python3-venv git pkg-config dpkg-dev file)
+  python_packages=(nanobind==3.1.0 numpy==2.2.6 pytest==8.4.2)
   mpi_packages=(mpich libmpich-dev iproute2)
   bench_packages=(pocl-opencl-icd libtbb-dev libhwy-dev libeigen3-dev libfftw3-dev)
   lint_packages=(clang-format-19 clang-tidy-22 shellcheck python3-venv)
@@ -40,6 +41,13 @@ install_from_conda_forge() {
   local folder=$root/build/runtimes/$1
   compgen -G "$folder/conda-meta/$2-*" >/dev/null ||
     micromamba create -y -q -p "$folder" -c conda-forge "${@:2}" >&2
+}
+
+# usage: install_python_packages PACKAGE... They go in the environment $python_environment.
+python_environment=$root/build/runtimes/python
+install_python_packages() {
+  [[ -x $python_environment/bin/pip ]] || /usr/bin/python3 -m venv "$python_environment"
+  "$python_environment/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
 }
 
 # usage: configure NAME [CMAKE_ARGUMENTS...]. Sets $build to the folder.

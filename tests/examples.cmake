@@ -37,15 +37,14 @@ foreach(example with_cublas with_thrust)
     set_tests_properties(example.${example} PROPERTIES SKIP_REGULAR_EXPRESSION "cannot open the device")
   endif()
 endforeach()
-if(TARGET gpt2 AND TARGET knap_example)
-  knap_example_test(gpt2 "cpu;check" $<TARGET_PROPERTY:knap_example,PYTHON> ${CMAKE_CURRENT_SOURCE_DIR}/examples/gpt2.py
+if(TARGET gpt2 AND KNAP_BUILD_PYTHON)
+  knap_example_test(gpt2 "cpu;check" ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/examples/gpt2.py
                     $<TARGET_FILE:gpt2>)
   set_tests_properties(example.gpt2.cpu PROPERTIES LABELS thorough)
 endif()
 # Python cannot load a module that was built with a sanitizer.
-if(TARGET knap_example AND NOT CMAKE_CXX_FLAGS MATCHES sanitize)
-  add_test(NAME example.python COMMAND $<TARGET_PROPERTY:knap_example,PYTHON> ${PROJECT_SOURCE_DIR}/examples/python/use.py)
-  set_tests_properties(example.python PROPERTIES ENVIRONMENT "PYTHONPATH=$<TARGET_FILE_DIR:knap_example>;KNAP_CACHE_LIMIT=0")
+if(KNAP_BUILD_PYTHON AND NOT CMAKE_CXX_FLAGS MATCHES sanitize)
+  add_subdirectory(python)
 endif()
 
 if(TARGET demo AND is_on_linux)

@@ -40,7 +40,7 @@ for folder in include/knap examples src/*/ src/drivers/*/ src/library/tape; do
   fi
 done
 # The standard library's headers are the ones with no suffix.
-if grep -rnE '^#include <.*[./].*>' include | grep -v '^include/knap/mpi.hpp:.*<mpi.h>'; then status=1; fi
+if grep -rnE '^#include <.*[./].*>' include | grep -vE '/mpi.hpp:.*<mpi.h>|/python.*<(Python.h|nanobind/.*)>'; then status=1; fi
 
 # A unity build would hide a missing #include, so the commonest calls are looked for as well.
 posix_headers='#include <(sys/.*|unistd|dlfcn|fcntl|pthread|sched|spawn)\.h>'
