@@ -1,8 +1,8 @@
 // The forms of `Var` for `Vec`, `std::array`, `std::pair` and `std::tuple`, which may be nested.
 //
 // Like the `Var` of a number, each is zero by default, can be constructed from a host value, copies
-// into a new variable, and can be assigned. `KNAP_DETAIL_AGGREGATE` declares those members. An
-// index that is a host integer throws an `Error` during tracing if it is out of range.
+// into a new variable, and can be assigned. An index that is a host integer throws an `Error`
+// during tracing if it is out of range.
 #pragma once
 
 #include <array>
@@ -49,12 +49,15 @@ class Var<Vec<T, N>> : public detail::Indexed<T, N, detail::Components<T, N>>,
   auto operator op(A a, B b) {                                                            \
     return detail::compare_elements<detail::ScalarOp::operation>(a, b);                   \
   }
+/// Compares element by element, and gives a vector of `bool`.
+/// @{
 KNAP_DETAIL_COMPARISON(==, eq)
 KNAP_DETAIL_COMPARISON(!=, ne)
 KNAP_DETAIL_COMPARISON(<, lt)
 KNAP_DETAIL_COMPARISON(<=, le)
 KNAP_DETAIL_COMPARISON(>, gt)
 KNAP_DETAIL_COMPARISON(>=, ge)
+/// @}
 #undef KNAP_DETAIL_COMPARISON
 
 /// A `std::array` in a kernel, with `size()`, `[i]` and structured bindings. If the array is a
@@ -103,7 +106,9 @@ class Var<std::pair<A, B>> {
   Var(detail::Initializer<A> a, detail::Initializer<B> b)
       : Var(detail::Adopt(detail::joined(detail::Parts{a.scalars, b.scalars}))) {}
 
+  /// The first member.
   Var<A> first;
+  /// The second member.
   Var<B> second;
 
   // For knap's own use.

@@ -13,6 +13,7 @@ namespace knap {
 template <class T, int Rank = 1>
 class LazyPush {
  public:
+  /// The type of the elements.
   using value_type = T;
 
   /// Computes the elements, waits, and returns them in row-major order. Throws as `evaluate` and
@@ -79,6 +80,7 @@ class Lazy : public LazyPush<T, Rank>, public detail::ArrayOperators<T, Rank> {
 template <class T>
 class Push {
  public:
+  /// The type of the elements.
   using value_type = T;
 
   /// A copy describes the same elements, and computes none of them.

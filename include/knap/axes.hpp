@@ -13,6 +13,7 @@ namespace knap {
 /// the last. A call throws if an axis is out of range or repeated.
 template <size_t Count>
 struct Axes {
+  /// Takes one number for each axis.
   template <std::integral... Each>
     requires(sizeof...(Each) == Count && Count > 0)
   constexpr explicit Axes(Each... each) : knap_axes{static_cast<int64_t>(each)...} {}

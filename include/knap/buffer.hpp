@@ -24,6 +24,7 @@ class Span : public detail::ArrayOperators<std::remove_const_t<T>, Rank> {
                 "knap: an array has one to eight dimensions");
 
  public:
+  /// The type of the elements, without `const`.
   using value_type = std::remove_const_t<T>;
 
   /// An empty span, which can be used with any device.

@@ -30,14 +30,17 @@ class Var<std::complex<T>> {
   Var(detail::Initializer<T> real, detail::Initializer<T> imag)
       : Var(detail::Adopt(detail::joined(detail::Parts{real.scalars, imag.scalars}))) {}
 
-  /// These return the real and imaginary parts.
+  /// The real part.
   Var<T> real() const { return real_; }
+  /// The imaginary part.
   Var<T> imag() const { return imag_; }
-  /// These set the real and imaginary parts.
+  /// Sets the real part.
   void real(Real value) { real_ = value; }
+  /// Sets the imaginary part.
   void imag(Real value) { imag_ = value; }
 
   /// Either operand may be complex or real, and a `Var` or a host value.
+  /// @{
   friend Var operator+(const Var& a) { return a; }
   friend Var operator-(const Var& a) { return {-a.real_, -a.imag_}; }
   friend Var operator+(Complex a, Complex b) { return {re(a) + re(b), im(a) + im(b)}; }
@@ -65,6 +68,7 @@ class Var<std::complex<T>> {
   Var& operator-=(const auto& other) { return *this = *this - other; }
   Var& operator*=(const auto& other) { return *this = *this * other; }
   Var& operator/=(const auto& other) { return *this = *this / other; }
+  /// @}
 
   // For knap's own use.
   explicit Var(const detail::Adopt& scalars) : real_(scalars), imag_(scalars) {}

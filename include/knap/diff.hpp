@@ -68,8 +68,11 @@ Buffer<detail::ElementOf<A>, detail::rank_of<A>> detach(const A& a,
 
 /// Runs launches, array calls and copies, and can then give the gradient of what they computed.
 ///
-///     Tape tape(dev, {weights}, [&] { dev.launch(model, Items{n}, weights, y); sum(y * y, loss);
-///     }); Buffer<float> slope = tape.gradient(loss, weights);
+///     Tape tape(dev, {weights}, [&] {
+///       dev.launch(model, Items{n}, weights, y);
+///       sum(y * y, loss);
+///     });
+///     Buffer<float> slope = tape.gradient(loss, weights);
 ///
 /// Any buffer may be overwritten, during the tape or after it, since the tape first copies what it
 /// needs. Where a member takes several arrays as one argument, pass `std::tie(a, b)`.

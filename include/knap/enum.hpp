@@ -26,12 +26,15 @@ class Var<E> {
   friend KNAP_DETAIL_TRUTH(bool) operator op(Operand a, Operand b) { \
     return number(a) op number(b);                                   \
   }
+  /// Compares the numbers of two values, each a `Var` or a host value.
+  /// @{
   KNAP_DETAIL_COMPARISON(==)
   KNAP_DETAIL_COMPARISON(!=)
   KNAP_DETAIL_COMPARISON(<)
   KNAP_DETAIL_COMPARISON(<=)
   KNAP_DETAIL_COMPARISON(>)
   KNAP_DETAIL_COMPARISON(>=)
+  /// @}
 #undef KNAP_DETAIL_COMPARISON
 
   // For knap's own use.

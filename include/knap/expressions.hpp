@@ -39,7 +39,7 @@ auto select(const Conditions& conditions, const Yes& yes, const No& no, detail::
       {erased(conditions), as_array<A>(yes), as_array<B>(no)}, here);
 }
 
-// The functions of math.hpp, elementary.hpp and complex.hpp, for each element.
+// Math functions. These are those of math.hpp, elementary.hpp and complex.hpp.
 
 #define KNAP_DETAIL_OF_ONE(name)                                               \
   template <detail::ArrayOperand A>                                            \
@@ -59,6 +59,8 @@ auto select(const Conditions& conditions, const Yes& yes, const No& no, detail::
     return detail::expression([](const auto&... x) { return name(x...); }, here, a, b, c); \
   }
 
+/// Applies the function of this name to each element.
+/// @{
 // clang-format off
 KNAP_DETAIL_OF_ONE(abs) KNAP_DETAIL_OF_ONE(fabs) KNAP_DETAIL_OF_ONE(sqrt) KNAP_DETAIL_OF_ONE(rsqrt)
 KNAP_DETAIL_OF_ONE(cbrt) KNAP_DETAIL_OF_ONE(floor) KNAP_DETAIL_OF_ONE(ceil) KNAP_DETAIL_OF_ONE(trunc)
@@ -80,6 +82,7 @@ KNAP_DETAIL_OF_TWO(pow) KNAP_DETAIL_OF_TWO(atan2) KNAP_DETAIL_OF_TWO(hypot) KNAP
 KNAP_DETAIL_OF_TWO(remainder) KNAP_DETAIL_OF_TWO(copysign)
 KNAP_DETAIL_OF_THREE(clamp) KNAP_DETAIL_OF_THREE(fma) KNAP_DETAIL_OF_THREE(lerp)
 // clang-format on
+/// @}
 
 #undef KNAP_DETAIL_OF_ONE
 #undef KNAP_DETAIL_OF_TWO

@@ -13,8 +13,8 @@ namespace knap {
 
 /// Whether the check device compares a function's own rule with differences of the function.
 enum class RuleCheck : uint8_t {
-  differences,
-  none,  ///< for a rule that is not meant to be the true derivative
+  differences,  ///< Compares them at each use of the rule.
+  none,         ///< For a rule that is not meant to be the true derivative.
 };
 
 /// A device function, defined as in `Function f{"name", lambda}`. Use one where inlining a helper

@@ -75,7 +75,7 @@ auto bucket(const K& keys, detail::Size bins, const X& x = {}, const Y& y = {},
       sort_into_buckets(erased(keys), bins.value, rest.template to<int64_t>()));
 }
 
-// Histograms of numbers, which give an `int64_t` for each bin. A bin holds its lower edge, and the
+// Histograms of numbers. Each gives an `int64_t` for each bin. A bin holds its lower edge, and the
 // last also holds its upper edge, as in NumPy. Other numbers and NaNs are not counted.
 
 void bucket(const detail::NoIndexArray auto&, const auto&...)

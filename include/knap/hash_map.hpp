@@ -71,6 +71,7 @@ class HashMap {
     return value_at(probe(key.key, true, key.here), key.here);
   }
 
+  /// Whether the key is there. Unlike `map[key]`, this adds nothing.
   Var<bool> contains(const detail::VarArgument<K>& key, detail::Caller here = {}) const {
     return probe(key, false, here).result;
   }
@@ -84,6 +85,7 @@ class HashMap {
 
   // On the host. Only `size` waits.
 
+  /// The number of keys that the map was made to hold.
   int64_t capacity() const { return values_.span.size() / 2 - 1; }
   /// The number of keys.
   int64_t size(detail::Caller here = {}) const {
@@ -98,6 +100,7 @@ class HashMap {
                                                    layout_of<K>(), layout_of<std::pair<K, V>>(),
                                                    here));
   }
+  /// Queues work that removes every entry.
   void clear(detail::CallOptions options = {}) const {
     const std::array<std::byte, sizeof(V)> zero{};
     detail::fill_array(detail::erased(values_.span), zero.data(), options);

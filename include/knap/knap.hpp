@@ -15,6 +15,32 @@
 //     detail::Initializer<T> the same, for one member of an aggregate
 //     detail::Shape          an `Items` or a `Groups`
 //     detail::CallOptions    a `Math`, a `Stream` or `{math, stream}`
+//     detail::AnyInteger     an integer of any width, as a `Var` or a host value
+//     detail::Bound          a host number
+//     detail::LocatedText    a string
+//     detail::LocatedKey<K>  a `Var<K>`, or anything that converts to one
+//     detail::TileShape      `{rows, cols}`, as host integers
+//     detail::TapeInput      a `Buffer` or a `Span`
+//     detail::ConsumerStream a `Stream`
+//
+// These private names say what a template takes or returns:
+//
+//     detail::OnHost         a `Buffer`, `Span`, `Lazy` or `LazyPush`
+//     detail::InKernel       a `View`, `Pull` or `Push`
+//     detail::AnyArray       any of those
+//     detail::PullArray      any of those but a `LazyPush` or a `Push`
+//     detail::HostPull       a `Buffer`, `Span` or `Lazy`
+//     detail::IndexArray     an array of integers
+//     detail::ElementOf<A>   the type of an array's elements
+//     detail::Number         `bool`, an integer or a float
+//     detail::Real           `float`, `double` or a 16-bit float
+//     detail::Storable       any type that a `Var` can hold
+//     detail::Operand        a number or a `Vec`, as a `Var` or a host value
+//     detail::ScalarOperand  a number, as a `Var` or a host value
+//     detail::VecOperand     the same for a `Vec`; there are also `MatOperand` and `QuatOperand`
+//     detail::AnySymbolic    at least one of these types is a `Var`
+//     detail::VarIf<T, ...>  `Var<T>` if one of the other types is a `Var`, and otherwise `T`
+//     detail::Omitted        an optional argument that is left out, as is `Absent`
 //
 // "knap/mpi.hpp" is not included here.
 #pragma once

@@ -11,7 +11,7 @@
 
 namespace knap {
 
-// These take a square matrix of `float` or `double`, of any size.
+// Square matrices. These take a square matrix of `float` or `double`, of any size.
 
 /// The determinant. Up to 4 by 4, the entries may also be integers.
 template <detail::MatOperand M>
@@ -32,8 +32,8 @@ M inverse(M m);
 template <detail::MatOperand M>
 M cholesky(M m);
 
-// These take a 2 by 2 or 3 by 3 matrix of `float` or `double`. The results unpack, as in
-// `auto [u, s, v] = svd(m)`. If an entry is infinite or NaN, the values are NaN.
+// Decompositions. These take a 2 by 2 or 3 by 3 matrix of `float` or `double`. The results unpack,
+// as in `auto [u, s, v] = svd(m)`. If an entry is infinite or NaN, the values are NaN.
 
 /// `m` is `vectors * diagonal(values) * transpose(vectors)`.
 template <class M>
@@ -51,9 +51,11 @@ Eigensystem<M> eigen_symmetric(M m);
 /// `m` is `u * diagonal(s) * transpose(v)`, where `u` and `v` are orthogonal.
 template <class M>
 struct Svd {
+  /// The left singular vectors, as columns.
   M u;
   /// In descending order, and never negative.
   detail::ColumnLike<M> s;
+  /// The right singular vectors, as columns.
   M v;
 };
 

@@ -44,17 +44,21 @@ class Mat {
     return detail::mat_like<Mat>([](int r, int c) { return static_cast<T>(r == c ? 1 : 0); });
   }
 
+  /// One entry.
   constexpr T& operator()(int row, int col) { return rows_[row][col]; }
   constexpr const T& operator()(int row, int col) const { return rows_[row][col]; }
+  /// A reference to one row.
   constexpr Vec<T, Cols>& operator[](int row) { return rows_[row]; }
   constexpr const Vec<T, Cols>& operator[](int row) const { return rows_[row]; }
 
-  /// Copies of one row and of one column.
+  /// A copy of one row.
   constexpr Vec<T, Cols> row(int r) const { return rows_[r]; }
+  /// A copy of one column.
   constexpr Vec<T, Rows> col(int c) const {
     return detail::tabulated<Rows>([&](int r) { return rows_[r][c]; });
   }
 
+  /// Whether all the entries are equal.
   bool operator==(const Mat&) const = default;
 
   // For knap's own use.
@@ -69,12 +73,15 @@ class Mat {
   std::array<Vec<T, Cols>, Rows> rows_{};
 };
 
+/// The suffixes stand for `float` and `double`.
+/// @{
 using Mat2f = Mat<float, 2, 2>;
 using Mat3f = Mat<float, 3, 3>;
 using Mat4f = Mat<float, 4, 4>;
 using Mat2d = Mat<double, 2, 2>;
 using Mat3d = Mat<double, 3, 3>;
 using Mat4d = Mat<double, 4, 4>;
+/// @}
 
 /// A matrix in a kernel, with the members of `Mat`. An index may be a `Var`. A host index that is
 /// out of range throws during tracing.
@@ -84,6 +91,7 @@ class Var<Mat<T, Rows, Cols>>
  public:
   KNAP_DETAIL_AGGREGATE(Mat<T, Rows, Cols>)
 
+  /// Takes all the entries, row by row.
   template <detail::ScalarOperand... Rest>
     requires(sizeof...(Rest) > 0)
   Var(detail::Initializer<T> first, Rest... rest) : Var() {
@@ -93,6 +101,7 @@ class Var<Mat<T, Rows, Cols>>
                         detail::joined({first.scalars, detail::Initializer<T>(rest).scalars...}));
   }
 
+  /// Takes the rows in braces.
   template <size_t... Lengths>
     requires(sizeof...(Lengths) > 1)
   Var(const detail::Initializer<T> (&... rows)[Lengths]) : Var() {
@@ -105,6 +114,7 @@ class Var<Mat<T, Rows, Cols>>
     (assign_row(rows), ...);
   }
 
+  /// One entry.
   Var<T>& operator()(const auto& row, const auto& col, detail::Caller here = {}) {
     detail::at(here);
     return (*this)[row][col];
@@ -114,10 +124,12 @@ class Var<Mat<T, Rows, Cols>>
     return (*this)[row][col];
   }
 
+  /// A copy of one row.
   Var<Vec<T, Cols>> row(const auto& r, detail::Caller here = {}) const {
     detail::at(here);
     return (*this)[r];
   }
+  /// A copy of one column.
   Var<Vec<T, Rows>> col(const auto& c, detail::Caller here = {}) const {
     return detail::vec_from<T, Rows, Var>([&](int r) { return (*this)(r, c, here); });
   }
@@ -127,23 +139,25 @@ class Var<Mat<T, Rows, Cols>>
       : detail::Indexed<Vec<T, Cols>, Rows, detail::Elements<Vec<T, Cols>, Rows>>(scalars) {}
 };
 
-/// Sums and differences of matrices of one shape.
+/// The sum of two matrices of one shape.
 template <detail::MatOperand A, detail::MatOperand B>
 constexpr auto operator+(A a, B b) {
   detail::check_sum<A, B>();
   return detail::mat_like<A, B>([&](int r, int c) { return a(r, c) + b(r, c); });
 }
+/// The matrix with each entry negated.
 template <detail::MatOperand M>
 constexpr M operator-(M m) {
   return detail::mat_like<M>([&](int r, int c) { return -m(r, c); });
 }
+/// The difference of two matrices of one shape.
 template <detail::MatOperand A, detail::MatOperand B>
 constexpr auto operator-(A a, B b) {
   detail::check_sum<A, B>();
   return detail::mat_like<A, B>([&](int r, int c) { return a(r, c) - b(r, c); });
 }
 
-/// A matrix times or divided by a number, which is first converted to the type of the entries.
+/// A matrix times a number, which is first converted to the type of the entries.
 template <detail::MatOperand M, detail::ScalarOperand S>
 constexpr auto operator*(M m, S scale) {
   const auto factor = detail::as_entry<M>(scale);
@@ -153,6 +167,7 @@ template <detail::ScalarOperand S, detail::MatOperand M>
 constexpr auto operator*(S scale, M m) {
   return m * scale;
 }
+/// A matrix divided by a number, which is first converted to the type of the entries.
 template <detail::MatOperand M, detail::ScalarOperand S>
 constexpr auto operator/(M m, S scale) {
   const auto divisor = detail::as_entry<M>(scale);
@@ -186,10 +201,13 @@ constexpr auto operator*(V v, M m) {
   constexpr M& operator op##=(M & m, Other other) { \
     return m = m op other;                          \
   }
+/// `m *= other` is `m = m * other`, and likewise for the others.
+/// @{
 KNAP_DETAIL_COMPOUND(+)
 KNAP_DETAIL_COMPOUND(-)
 KNAP_DETAIL_COMPOUND(*)
 KNAP_DETAIL_COMPOUND(/)
+/// @}
 #undef KNAP_DETAIL_COMPOUND
 
 /// The matrix whose rows are the columns of `m`.

@@ -53,6 +53,7 @@ Var<T> max(const Var<T>& a, const Var<T>& b, detail::Caller here = {});
 
 /// `min` and `max` of two host values, and `clamp` of three. The parameter packs make every other
 /// function of these names a better match.
+/// @{
 template <detail::HostOperand A, detail::HostOperand... B>
   requires(sizeof...(B) == 1)
 constexpr auto min(A a, B... b) {
@@ -69,6 +70,7 @@ constexpr auto clamp(V value, Bounds... bounds) {
   const auto [low, high] = std::pair(bounds...);
   return knap::min(knap::max(value, low), high);
 }
+/// @}
 
 /// The same as `min`.
 template <detail::Operand A, detail::Operand B>

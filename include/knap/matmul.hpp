@@ -9,6 +9,7 @@
 
 namespace knap {
 
+/// The last argument of `matmul`, as in `{.tf32 = true}`.
 struct MatmulOptions {
   /// Lets a product of `float`s keep only the first 10 of each factor's 23 bits of fraction.
   bool tf32 = false;
@@ -34,6 +35,7 @@ auto matmul(const A& a, const B& b, MatmulOptions options = {}, detail::Caller h
                              options.tf32, here));
 }
 
+/// The last argument of `attention`, as in `{.causal = true}`.
 struct AttentionOptions {
   /// A query sees no key that comes after it. The last query is level with the last key, so keys
   /// from earlier calls may come first.

@@ -65,7 +65,7 @@ auto merge_by_key(const K& keys_a, const V& values_a, const L& keys_b, const W& 
       order_of<Key>(order), rest.template to<Key, Value>()));
 }
 
-// Sets, which treat duplicates as the standard library does. Take a value that `a` has m times and
+// Sets. These treat duplicates as the standard library does. Take a value that `a` has m times and
 // `b` has n times.
 
 /// `set_union(a, b[, order][, out][, count])`: the m of `a`, and then the last n - m of `b`.
@@ -92,8 +92,8 @@ auto set_difference(const A& a, const B& b, const X& x = {}, const Y& y = {}, co
   return detail::set_operation(detail::MergeKind::only_first, a, b, options, x, y, z);
 }
 
-/// `set_symmetric_difference(a, b[, order][, out][, count])`: the last m - n of `a`, or the last n
-/// - m of `b`.
+/// `set_symmetric_difference(a, b[, order][, out][, count])`: the last m - n of `a`, or the last
+/// n - m of `b`.
 template <detail::OnHost A, detail::OnHost B, class X = detail::Omitted, class Y = detail::Omitted,
           class Z = detail::Omitted>
 auto set_symmetric_difference(const A& a, const B& b, const X& x = {}, const Y& y = {},

@@ -13,11 +13,14 @@
 #include "knap/algorithms.hpp"
 #include "knap/detail/cluster.hpp"
 
+/// Array algorithms across MPI ranks.
 namespace knap::mpi {
 
 /// A range of indices, from `begin` up to, but not including, `end`.
 struct Share {
+  /// The first index.
   int64_t begin;
+  /// One past the last index.
   int64_t end;
 
   /// The number of indices.

@@ -22,6 +22,7 @@ struct VkPhysicalDevice_T;
 struct VkQueue_T;
 // NOLINTEND(bugprone-reserved-identifier)
 
+/// Memory, streams and handles of CUDA, OpenCL and Vulkan.
 namespace knap::native {
 
 /// An object that keeps wrapped memory alive. knap releases the owner once the spans are gone and
@@ -30,43 +31,43 @@ using Owner = std::shared_ptr<const void>;
 
 /// A CUDA device's ordinal and its primary context, which the CUDA runtime also uses.
 struct CudaDevice {
-  int ordinal;
-  CUctx_st* context;
+  int ordinal;        ///< As for `cudaSetDevice`.
+  CUctx_st* context;  ///< A `CUcontext`.
 };
 
 /// An OpenCL device, and the context in which knap uses it.
 struct OpenClDevice {
-  _cl_context* context;
-  _cl_device_id* device;
+  _cl_context* context;   ///< A `cl_context`.
+  _cl_device_id* device;  ///< A `cl_device_id`.
 };
 
 /// The OpenCL buffer behind a span. The span's first element is `offset` bytes into the buffer.
 struct OpenClBuffer {
-  _cl_mem* buffer = nullptr;
-  size_t offset = 0;
+  _cl_mem* buffer = nullptr;  ///< A `cl_mem`.
+  size_t offset = 0;          ///< In bytes.
 };
 
 /// The handles of a Vulkan device. All of knap's queues belong to `queue_family`.
 struct VulkanDevice {
-  VkInstance_T* instance;
-  VkPhysicalDevice_T* physical_device;
-  VkDevice_T* device;
-  uint32_t queue_family;
+  VkInstance_T* instance;               ///< A `VkInstance`.
+  VkPhysicalDevice_T* physical_device;  ///< A `VkPhysicalDevice`.
+  VkDevice_T* device;                   ///< A `VkDevice`.
+  uint32_t queue_family;                ///< The index of the queue family.
 };
 
 /// The Vulkan queue behind a stream. Hold `mutex` while you submit, because knap also submits from
 /// its own threads.
 struct VulkanQueue {
-  VkQueue_T* queue;
-  std::mutex* mutex;
+  VkQueue_T* queue;   ///< A `VkQueue`.
+  std::mutex* mutex;  ///< Guards submissions to the queue.
 };
 
 /// The Vulkan buffer behind a span. The span's first element is `offset` bytes into the buffer, and
 /// has the device address `address`.
 struct VulkanBuffer {
-  VkBuffer_T* buffer = nullptr;
-  uint64_t offset = 0;
-  uint64_t address = 0;
+  VkBuffer_T* buffer = nullptr;  ///< A `VkBuffer`.
+  uint64_t offset = 0;           ///< In bytes.
+  uint64_t address = 0;          ///< A `VkDeviceAddress`.
 };
 
 /// A span of your `count` elements at `data`. On `cpu` and `check` that is host memory, and on

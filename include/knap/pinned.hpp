@@ -15,17 +15,20 @@ namespace knap {
 template <class T>
 class Pinned {
  public:
+  /// The type of the elements.
   using value_type = T;
 
   /// An empty array.
   Pinned() = default;
 
   /// The members of a contiguous range. Indexing is not checked.
+  /// @{
   int64_t size() const { return slice_.count; }
   T* data() const { return reinterpret_cast<T*>(slice_.data); }
   T* begin() const { return data(); }
   T* end() const { return data() + size(); }
   T& operator[](int64_t i) const { return data()[i]; }
+  /// @}
 
   /// The elements from `begin` up to, but not including, `end`. Throws if the bounds are out of
   /// range.

@@ -11,15 +11,20 @@ namespace knap {
 /// The quaternion `x i + y j + z k + w`.
 template <std::floating_point T>
 struct Quat {
+  /// The parts, of which `w` is the real one.
   T x, y, z, w;
 
   /// The rotation that changes nothing.
   static constexpr Quat identity() { return {0, 0, 0, 1}; }
+  /// Whether all four parts are equal, so `q` and `-q` differ although they are one rotation.
   bool operator==(const Quat&) const = default;
 };
 
+/// The suffixes stand for `float` and `double`.
+/// @{
 using Quatf = Quat<float>;
 using Quatd = Quat<double>;
+/// @}
 
 /// A quaternion in a kernel, with the members `x`, `y`, `z` and `w`.
 template <class T>
@@ -29,6 +34,7 @@ class Var<Quat<T>> : public detail::Components<T, 4> {
  public:
   KNAP_DETAIL_AGGREGATE(Quat<T>)
 
+  /// Takes `x`, `y`, `z` and `w`, so the real part is last.
   Var(Part i, Part j, Part k, Part real)
       : Var(detail::Adopt(
             detail::joined(detail::Parts{i.scalars, j.scalars, k.scalars, real.scalars}))) {}
@@ -90,7 +96,8 @@ auto operator*(Q q, V v) {
   }
 }
 
-/// These work part by part, as for a `Vec`.
+/// Treats a quaternion as a `Vec` of its four parts.
+/// @{
 template <detail::QuatOperand A, detail::QuatOperand B>
 auto operator+(A a, B b) {
   return detail::quat_of(detail::parts_of(a) + detail::parts_of(b));
@@ -123,6 +130,7 @@ template <detail::QuatOperand Q>
 Q normalize(Q q) {
   return detail::quat_of(normalize(detail::parts_of(q)));
 }
+/// @}
 
 /// `q` with `x`, `y` and `z` negated, which is the opposite rotation.
 template <detail::QuatOperand Q>

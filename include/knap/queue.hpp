@@ -73,6 +73,7 @@ class Queue {
 
   // On the host. Only `size` and `download` wait.
 
+  /// The most elements that the queue can hold.
   int64_t capacity() const { return elements_.span.size(); }
   /// The number of elements.
   int64_t size(detail::Caller here = {}) const {
@@ -85,6 +86,7 @@ class Queue {
   LazyPush<T> elements(detail::Caller here = {}) const {
     return knap::take(elements_.span, count_.span, here);
   }
+  /// Waits, and returns the elements.
   std::vector<T> download(detail::Caller here = {}) const {
     return elements_.span.slice({0, here}, size(here)).download(here);
   }
@@ -97,6 +99,7 @@ class Queue {
     refill(erased(a), {destination<ElementOf<A>>(elements_.span), erased(count_.span),
                        &layout_of<T>(), options});
   }
+  /// Queues work that sets the size to zero.
   void clear(detail::CallOptions options = {}) const { knap::fill(count_.span, 0, options); }
 
   // For knap's own use.

@@ -188,6 +188,8 @@ auto is_sorted(const A& a, const X& x = {}, const Y& y = {}, detail::CallOptions
       check_order(erased(a), order_of<ElementOf<A>>(order), rest.template to<bool>()));
 }
 
+// Implementation. Nothing below this line is part of the interface.
+
 // Argument-dependent lookup can also find the standard library's functions, whose first two
 // parameters have one type. These overloads are more specialised, so they win.
 

@@ -57,7 +57,7 @@ auto reduce_rows(const Segments<E>& rows, const Start& start, Op op, const X& x 
       reduce_segments(rows.knap_arrays, &first, operator_on<T>(op), rest.template to<Total>()));
 }
 
-// A scan's result has an element for each of the array's. Any that lie before the first row, or
+// Scans. The result has an element for each of the array's. Any that lie before the first row, or
 // after the last, are scanned as a row of their own.
 
 /// `inclusive_scan(rows[, op][, out])`
@@ -85,6 +85,8 @@ auto exclusive_scan(const Segments<E>& rows, const Start& start, const X& x = {}
   return rest.template buffers<1, T>(
       scan_segments(rows.knap_arrays, &first, operator_on<T>(op), rest.template to<T>()));
 }
+
+// Sorting.
 
 /// `sort_rows(rows[, order])`: sorts each row in place, as `sort` does. Bad offsets leave the array
 /// as it is.

@@ -47,6 +47,7 @@ struct Extents {
 
   /// The extent of dimension `d`.
   constexpr int64_t operator[](int d) const { return sizes[d]; }
+  /// Whether the ranks and all the extents are equal.
   bool operator==(const Extents&) const = default;
 
   /// The number of dimensions.
@@ -58,6 +59,7 @@ struct Extents {
 /// A launch of exactly this many independent work-items, as in `Items{n}` or `Items{rows, cols}`. A
 /// launch has at most three dimensions.
 struct Items {
+  /// Takes one size for each dimension, or the `shape()` of an array.
   template <std::integral... Sizes>
   constexpr explicit Items(Sizes... sizes) : count(sizes...) {
     static_assert(sizeof...(Sizes) <= detail::max_launch_rank,
@@ -65,15 +67,19 @@ struct Items {
   }
   constexpr explicit Items(Extents extents) : count(extents) {}
 
+  /// The number of work-items along each dimension.
   Extents count;
 };
 
 /// A launch of `count` whole work-groups of `size` work-items each, as in `Groups{n / 256, 256}`.
 /// Both must have the same rank. knap adds no bounds guard.
 struct Groups {
+  /// Takes `count` and then `size`, as in `Groups{{rows / 16, cols / 16}, {16, 16}}`.
   constexpr Groups(Extents groups, Extents items) : count(groups), size(items) {}
 
+  /// The number of work-groups along each dimension.
   Extents count;
+  /// The number of work-items in a work-group, along each dimension.
   Extents size;
 };
 

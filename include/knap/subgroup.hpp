@@ -13,6 +13,7 @@
 #include "knap/detail/apply.hpp"
 #include "knap/detail/subgroup.hpp"
 
+/// Operations among the lanes of one subgroup.
 namespace knap::subgroup {
 
 /// The number of lanes, which is known during tracing. A work-item's flat local id is

@@ -16,12 +16,12 @@ struct TargetInfo;
 
 /// The language that a kernel is emitted in, and that `raw` snippets are written in.
 enum class Dialect : uint8_t {
-  c,
-  cuda,
-  opencl,
-  spirv,  ///< OpenCL's binary form, which takes no raw text.
-  glsl,
-  metal,
+  c,            ///< C, which `cpu` runs.
+  cuda,         ///< CUDA C++.
+  opencl,       ///< OpenCL C.
+  spirv,        ///< OpenCL's binary form, which takes no raw text.
+  glsl,         ///< Vulkan's compute shaders.
+  metal,        ///< Apple's shading language, for `emit` only.
   interpreted,  ///< The check device, which takes no raw text.
 };
 
@@ -44,12 +44,14 @@ struct Target {
   int max_group_size = 1024;
   /// The most bytes of shared memory in a work-group.
   int64_t max_shared_bytes = 0;
-  /// Whether the target has these features. Launching a kernel that needs a missing one throws.
+  /// Whether kernels may use `double`. If not, launching one that does throws.
   bool has_double = true;
+  /// Whether kernels may use atomics on 64-bit elements. If not, launching one that does throws.
   bool has_64_bit_atomics = true;
   /// For knap's own use.
   std::shared_ptr<const detail::TargetInfo> knap_info;
 
+  /// Whether both describe the same target, with the same limits and features.
   bool operator==(const Target& other) const;
 };
 

@@ -18,9 +18,12 @@ namespace knap {
 template <class T>
 class Box {
  public:
+  /// The type of the elements, without `const`.
   using value_type = std::remove_const_t<T>;
 
+  /// The number of rows, which is known during tracing.
   int rows() const { return detail::shape_of(box_)[0]; }
+  /// The number of columns, which is known during tracing.
   int cols() const { return detail::shape_of(box_)[1]; }
 
   /// A box cannot be rebound.
@@ -57,6 +60,7 @@ class Tile : detail::TileOperators<T> {
   static_assert(detail::Number<T>, "knap: a tile holds numbers");
 
  public:
+  /// The type of the elements.
   using value_type = T;
 
   /// Zeros, or copies of `value`. Either extent may also be 1.
@@ -73,6 +77,7 @@ class Tile : detail::TileOperators<T> {
     tile_ = detail::load_box(box.knap_box(), detail::scalar<T>);
   }
 
+  /// A new variable with the current elements of `other`.
   Tile(const Tile& other, detail::Caller here = {}) {
     detail::at(here);
     tile_ = detail::copied_tile(other.tile_);
@@ -85,7 +90,9 @@ class Tile : detail::TileOperators<T> {
     return *this;
   }
 
+  /// The number of rows, which is known during tracing.
   int rows() const { return detail::shape_of(tile_)[0]; }
+  /// The number of columns, which is known during tracing.
   int cols() const { return detail::shape_of(tile_)[1]; }
 
   // For knap's own use.
@@ -104,9 +111,12 @@ Tile(const Box<T>&) -> Tile<std::remove_const_t<T>>;
 template <class T>
 class Slab {
  public:
+  /// The type of the elements.
   using value_type = T;
 
+  /// The number of rows, which is known during tracing.
   int rows() const { return detail::shape_of(slab_)[0]; }
+  /// The number of columns, which is known during tracing.
   int cols() const { return detail::shape_of(slab_)[1]; }
   /// Moves nothing.
   Slab transposed() const { return Slab(detail::transposed(slab_)); }
@@ -140,6 +150,7 @@ Slab<T> stage(const Tile<T>& tile, detail::Caller here = {}) {
 template <class... T>
 class Pipeline {
  public:
+  /// For a range-for statement only. Each round gives its number, and a slab for each box.
   detail::LoopIterator<Pipeline> begin(detail::Caller here = {}) const {
     detail::at(here);
     return {*this, detail::begin_rounds(*state_), here};
@@ -214,12 +225,13 @@ void copy(const Tile<From>& tile, const Box<T>& box, detail::Caller here = {}) {
   detail::store_box(tile.knap_tile(), box.knap_box());
 }
 
-/// Each element's row, as a tile of one column; and each element's column, as a tile of one row.
+/// Each element's row, as a tile of one column.
 template <class T>
 Tile<int32_t> row_ids(const Tile<T>& tile, detail::Caller here = {}) {
   detail::at(here);
   return Tile<int32_t>(detail::tile_ids(tile.knap_tile(), 0));
 }
+/// Each element's column, as a tile of one row.
 template <class T>
 Tile<int32_t> col_ids(const Tile<T>& tile, detail::Caller here = {}) {
   detail::at(here);
@@ -251,12 +263,14 @@ auto transform(const Tile<A>& a, const Tile<B>& b, const Tile<C>& c, F f,
   return detail::on_tiles(here, f, a, b, c);
 }
 
-// These work element by element. `transform` applies any other function.
+// Elementwise functions. `transform` applies any other function.
 
+/// Each element converted to `T`.
 template <class T, class From>
 Tile<T> cast(const Tile<From>& tile, detail::Caller here = {}) {
   return detail::on_tiles(here, [](const auto& x) { return cast<T>(x); }, tile);
 }
+/// `yes` where `test` is true, and `no` elsewhere. Each is a tile or a number.
 template <class Test, detail::TileOperand Yes, detail::TileOperand No>
 auto select(const Tile<Test>& test, const Yes& yes, const No& no, detail::Caller here = {}) {
   return detail::on_tiles(here, [](const auto&... x) { return knap::select(x...); }, test, yes, no);
@@ -274,6 +288,8 @@ auto select(const Tile<Test>& test, const Yes& yes, const No& no, detail::Caller
     return detail::on_tiles(here, [](const auto& x, const auto& y) { return __VA_ARGS__; }, a, b); \
   }
 
+/// Applies the function of this name to each element.
+/// @{
 KNAP_DETAIL_OF_ONE(abs)
 KNAP_DETAIL_OF_ONE(sqrt)
 KNAP_DETAIL_OF_ONE(rsqrt)
@@ -284,6 +300,7 @@ KNAP_DETAIL_OF_ONE(log)
 KNAP_DETAIL_OF_ONE(log2)
 KNAP_DETAIL_OF_TWO(min, knap::min(x, y))
 KNAP_DETAIL_OF_TWO(max, knap::max(x, y))
+/// @}
 
 #undef KNAP_DETAIL_OF_ONE
 #undef KNAP_DETAIL_OF_TWO

@@ -20,42 +20,57 @@ namespace knap {
 template <detail::Number T, int N>
 struct Vec {
   std::array<T, N> knap_elements;
+  /// Element `i`, which is not checked.
   constexpr T& operator[](int i) { return knap_elements[i]; }
   constexpr const T& operator[](int i) const { return knap_elements[i]; }
+  /// Whether all the elements are equal.
   bool operator==(const Vec&) const = default;
 };
 
+/// A `Vec` of two elements, which have names.
 template <detail::Number T>
 struct Vec<T, 2> {
+  /// The elements, in order.
   T x, y;
+  /// Element `i`, which is not checked.
   constexpr T& operator[](int i) { return i == 0 ? x : y; }
   constexpr const T& operator[](int i) const { return i == 0 ? x : y; }
+  /// Whether all the elements are equal.
   bool operator==(const Vec&) const = default;
 };
 
+/// A `Vec` of three elements, which have names.
 template <detail::Number T>
 struct Vec<T, 3> {
+  /// The elements, in order.
   T x, y, z;
+  /// Element `i`, which is not checked.
   constexpr T& operator[](int i) { return this->*std::array{&Vec::x, &Vec::y, &Vec::z}[i]; }
   constexpr const T& operator[](int i) const {
     return this->*std::array{&Vec::x, &Vec::y, &Vec::z}[i];
   }
+  /// Whether all the elements are equal.
   bool operator==(const Vec&) const = default;
 };
 
+/// A `Vec` of four elements, which have names.
 template <detail::Number T>
 struct Vec<T, 4> {
+  /// The elements, in order.
   T x, y, z, w;
+  /// Element `i`, which is not checked.
   constexpr T& operator[](int i) {
     return this->*std::array{&Vec::x, &Vec::y, &Vec::z, &Vec::w}[i];
   }
   constexpr const T& operator[](int i) const {
     return this->*std::array{&Vec::x, &Vec::y, &Vec::z, &Vec::w}[i];
   }
+  /// Whether all the elements are equal.
   bool operator==(const Vec&) const = default;
 };
 
 /// The suffixes stand for `float`, `double`, `int32_t` and `uint32_t`.
+/// @{
 using Vec2f = Vec<float, 2>;
 using Vec3f = Vec<float, 3>;
 using Vec4f = Vec<float, 4>;
@@ -68,6 +83,7 @@ using Vec4i = Vec<int32_t, 4>;
 using Vec2u = Vec<uint32_t, 2>;
 using Vec3u = Vec<uint32_t, 3>;
 using Vec4u = Vec<uint32_t, 4>;
+/// @}
 
 /// The dot product, summed from the first element to the last.
 template <class T, int N>

@@ -83,7 +83,7 @@ Pull<detail::ElementOf<A>> sort(const A& a, Comparison order = {}, detail::Calle
 template <class T>
 Var<T> broadcast(const Pull<T>& a, detail::IndexArgument index = 0);
 
-// The following take one value from each work-item, in the order of the flat local ids.
+// One value from each work-item. These take the values in the order of the flat local ids.
 
 /// Combines all work-items' values with `op`.
 template <class T, class Op = std::plus<>>
