@@ -14,6 +14,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
   mpi_packages=(mpich libmpich-dev iproute2)
   bench_packages=(pocl-opencl-icd libtbb-dev libhwy-dev libeigen3-dev libfftw3-dev)
   lint_packages=(clang-format-19 clang-tidy-22 shellcheck python3-venv)
+  docs_packages=(doxygen doxygen-awesome-css cmark-gfm python3)
 }
 
 # Installs those of the Debian packages that are missing. On other systems, lists them all.

@@ -118,9 +118,9 @@ template <detail::ScalarOperand S, detail::QuatOperand Q>
 auto operator*(S scale, Q q) {
   return q * scale;
 }
-template <detail::QuatOperand A, detail::QuatOperand B>
-auto dot(A a, B b) {
-  return dot(detail::parts_of(a), detail::parts_of(b));
+template <detail::QuatOperand P, detail::QuatOperand Q>
+auto dot(P p, Q q) {
+  return dot(detail::parts_of(p), detail::parts_of(q));
 }
 template <detail::QuatOperand Q>
 auto length(Q q) {
