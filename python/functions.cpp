@@ -73,12 +73,6 @@ int along(Array& a, Axis axis) {
   return static_cast<int>((given + rank) % rank);
 }
 
-Array swapped_with_last(Array a, int dimension) {
-  std::swap(a.span.extents[dimension], a.span.extents[a.span.rank - 1]);
-  std::swap(a.span.strides[dimension], a.span.strides[a.span.rank - 1]);
-  return a;
-}
-
 Arrays sorted(Array a, Axis axis, bool descends) {
   require_real(a);
   const int dimension = along(a, axis);
@@ -91,11 +85,9 @@ Arrays sorting_positions(Array a, Axis axis, bool descends) {
   require_real(a);
   const int dimension = along(a, axis);
   const Type& index = type_of<int64_t>();
-  return {swapped_with_last({detail::sorting_positions(swapped_with_last(a, dimension).node(),
-                                                       {descends}, new_array(*index.layout))
-                                 .arrays[0],
-                             &index},
-                            dimension)};
+  return {{detail::sorting_positions(a.node(), dimension, {descends}, new_array(*index.layout))
+               .arrays[0],
+           &index}};
 }
 
 Arrays first_in_order(Array a, int64_t k, Axis axis, std::string_view mode) {
@@ -105,12 +97,11 @@ Arrays first_in_order(Array a, int64_t k, Axis axis, std::string_view mode) {
     bad_value(
         fmt::format("argument 'k' must be from 0 to {}, and is {}", a.span.extents[dimension], k));
   const auto [values, places] =
-      detail::first_in_order(swapped_with_last(a, dimension).node(), k,
+      detail::first_in_order(a.node(), k, dimension,
                              {is_second(mode, "mode", "smallest", "largest")},
                              new_array(*a.type->layout))
           .arrays;
-  return {swapped_with_last({values, a.type}, dimension),
-          swapped_with_last({places, &type_of<int64_t>()}, dimension)};
+  return {{values, a.type}, {places, &type_of<int64_t>()}};
 }
 
 /// Whether each sorted key differs from the one before. All NaNs are one key.
@@ -127,7 +118,7 @@ Buffer<bool> first_of_each(const Device& dev, const Array& keys) {
 
 Arrays distinct(const Array& a, bool gives_index, bool gives_inverse, bool gives_counts) {
   require_real(a);
-  const Device dev = device_of(a.span);
+  const Device dev = a.device();
   const int64_t size = a.span.size();
   const Array keys = flattened(evaluated(a.node(), *a.type));
   const bool needs_origins = gives_index || gives_inverse;
@@ -215,9 +206,9 @@ Array with_length(Array a, int dimension, int64_t length) {
     a.span.extents = shape.sizes;
     return a;
   }
-  const Array padded{detail::allocate(device_of(a.span).knap_state(), a.span.element_size, shape,
-                                      true, Here::current()),
-                     a.type};
+  const Array padded{
+      detail::allocate(a.device().knap_state(), a.span.element_size, shape, true, Here::current()),
+      a.type};
   detail::copy_array(a.node(), with_length(padded, dimension, a.span.extents[dimension]).node(),
                      nullptr, {});
   return padded;

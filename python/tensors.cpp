@@ -86,7 +86,7 @@ Array Tensor::as_array(const Device& dev, const Type& type, bool is_writable) co
 }
 
 nb::capsule Exported::capsule(nb::handle stream, nb::handle max_version) const {
-  const Device dev = device_of(array.span);
+  const Device dev = array.device();
   std::optional<Stream> consumer;
   if (dev.target().dialect == Dialect::cuda) {
     // No stream means the default. -1 asks for no ordering, and 2 is a stream that cannot be
@@ -101,17 +101,13 @@ nb::capsule Exported::capsule(nb::handle stream, nb::handle max_version) const {
 }
 
 nb::tuple Exported::home() const {
-  const Device dev = device_of(array.span);
+  const Device dev = array.device();
   if (dev.target().dialect == Dialect::cuda)
     return nb::make_tuple(static_cast<int>(dlpack::DeviceType::cuda), native::cuda(dev).ordinal);
   if (!dev.name().starts_with("cpu") && !dev.name().starts_with("check"))
     throw nb::value_error(
         ("a result on " + dev.name() + " cannot go to Python; use cpu or cuda").c_str());
   return nb::make_tuple(static_cast<int>(dlpack::DeviceType::cpu), 0);
-}
-
-Device device_of(const detail::UntypedSpan& span) {
-  return Device(detail::device_of(*span.memory));
 }
 
 Stream wrapped_stream(const Device& dev, uintptr_t handle) {

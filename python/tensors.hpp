@@ -33,7 +33,6 @@ struct Exported {
   Array array;
 };
 
-Device device_of(const detail::UntypedSpan& span);
 /// DLPack calls CUDA's default stream 1.
 inline uintptr_t dlpack_stream(uintptr_t stream) { return std::max<uintptr_t>(stream, 1); }
 Stream wrapped_stream(const Device& dev, uintptr_t handle);

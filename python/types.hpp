@@ -65,6 +65,7 @@ auto with_one_of(const Type& type, Use use) {
 /// An array whose type is known only at run time.
 struct Array {
   detail::HostArray node() const { return detail::array_of(span, *type->layout, is_writable); }
+  Device device() const { return Device(span.device(detail::SourceLocation::current())); }
   int rank() const { return is_scalar ? 0 : span.rank; }
 
   detail::UntypedSpan span;

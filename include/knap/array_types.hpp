@@ -64,6 +64,12 @@ class Lazy : public LazyPush<T, Rank>, public detail::ArrayOperators<T, Rank> {
     return detail::shape_of(this->knap_array()).template shape_as<Rank>();
   }
 
+  /// The array with its dimensions in the opposite order.
+  Lazy transposed(detail::Caller here = {}) const {
+    std::array<int64_t, Rank> order;
+    for (int d = 0; d < Rank; ++d) order[d] = Rank - 1 - d;
+    return Lazy(detail::permuted(this->knap_array(), order, here));
+  }
   /// The array with its dimensions reordered, as by `Span::permuted`.
   template <std::integral... Rest>
   Lazy permuted(detail::Size first, Rest... rest) const {

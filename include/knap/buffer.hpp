@@ -15,6 +15,8 @@
 
 namespace knap {
 
+class Device;
+
 /// A strided window on device memory, for use on the host. A span keeps its memory alive, and
 /// copying a span copies no elements. `Span<const T>` is read-only. Only `download`, `read`,
 /// `upload` and `write` wait for the device. The other members only compute a new window.
@@ -44,6 +46,8 @@ class Span : public detail::ArrayOperators<std::remove_const_t<T>, Rank> {
 
   /// The extents of all the dimensions.
   std::array<int64_t, Rank> shape() const { return span_.shape_as<Rank>(); }
+  /// The device whose memory this is. Throws for a span that is on none, such as `Span()`.
+  Device device(detail::Caller here = {}) const;
 
   /// The part of the first dimension from `begin` up to, but not including, `end`. `step` may be
   /// negative. Throws if `step` is 0, or if the bounds are out of range.

@@ -168,4 +168,11 @@ class Device {
 /// Opens and returns all usable devices, fastest first. Throws if one of them cannot be opened.
 std::vector<Device> devices(detail::Caller here = {});
 
+// Implementation. Nothing below this line is part of the interface.
+
+template <class T, int Rank>
+Device Span<T, Rank>::device(detail::Caller here) const {
+  return Device(span_.device(here));
+}
+
 }  // namespace knap

@@ -88,16 +88,30 @@ KNAP_DETAIL_OF_THREE(clamp) KNAP_DETAIL_OF_THREE(fma) KNAP_DETAIL_OF_THREE(lerp)
 #undef KNAP_DETAIL_OF_TWO
 #undef KNAP_DETAIL_OF_THREE
 
+    /// The dot product of each pair of vectors. For two arrays of numbers, write `sum(a * b)`.
+    template <class A, class B>
+  requires detail::VectorArrayOperands<A, B>
+auto dot(const A& a, const B& b, detail::Caller here = {}) {
+  return detail::expression([](const auto&... x) { return dot(x...); }, here, a, b);
+}
+
+/// The cross product of each pair of vectors.
+template <class A, class B>
+  requires detail::VectorArrayOperands<A, B>
+auto cross(const A& a, const B& b, detail::Caller here = {}) {
+  return detail::expression([](const auto&... x) { return cross(x...); }, here, a, b);
+}
+
 // These only turn mistakes into advice.
 #define KNAP_DETAIL_NEEDS_PULL(op)                                 \
   template <detail::OnHost A>                                      \
     requires(!detail::PullArray<A>)                                \
   void operator op(const A&, detail::Ignored) KNAP_DETAIL_MISTAKE( \
-      "a filter, concat or scatter cannot be an operand; evaluate it, or use transform");
-                                                    KNAP_DETAIL_NEEDS_PULL(+)
-                                                        KNAP_DETAIL_NEEDS_PULL(-)
-                                                            KNAP_DETAIL_NEEDS_PULL(*)
-                                                                KNAP_DETAIL_NEEDS_PULL(/)
+      "a filter, concat or scatter cannot be an operand; evaluate it, or use transform")
+KNAP_DETAIL_NEEDS_PULL(+);
+KNAP_DETAIL_NEEDS_PULL(-);
+KNAP_DETAIL_NEEDS_PULL(*);
+KNAP_DETAIL_NEEDS_PULL(/);
 #undef KNAP_DETAIL_NEEDS_PULL
 
 }  // namespace knap

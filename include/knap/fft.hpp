@@ -61,25 +61,25 @@ enum class Convolution : uint8_t {
 ///
 /// Rounding errors are relative to the largest results, and a NaN or an infinity spreads far.
 template <detail::HostPull A, detail::HostPull B, size_t N = 1>
-auto convolve(const A& a, const B& b, Convolution part = Convolution::full, Axes<N> axes = Axes{-1},
+auto convolve(const A& a, const B& b, Axes<N> axes = Axes{-1}, Convolution part = Convolution::full,
               detail::Caller here = {}) {
   return detail::lazy_convolution(a, b, axes.knap_axes, part, false, here);
 }
-template <detail::HostPull A, detail::HostPull B, size_t N>
-auto convolve(const A& a, const B& b, Axes<N> axes, detail::Caller here = {}) {
-  return knap::convolve(a, b, Convolution::full, axes, here);
+template <detail::HostPull A, detail::HostPull B>
+auto convolve(const A& a, const B& b, Convolution part, detail::Caller here = {}) {
+  return knap::convolve(a, b, Axes{-1}, part, here);
 }
 
 /// `convolve` with `b` reversed and conjugated. Element `k` of a valid or circular result is the
 /// sum of `a[k + j] * conj(b[j])`.
 template <detail::HostPull A, detail::HostPull B, size_t N = 1>
-auto correlate(const A& a, const B& b, Convolution part = Convolution::full,
-               Axes<N> axes = Axes{-1}, detail::Caller here = {}) {
+auto correlate(const A& a, const B& b, Axes<N> axes = Axes{-1},
+               Convolution part = Convolution::full, detail::Caller here = {}) {
   return detail::lazy_convolution(a, b, axes.knap_axes, part, true, here);
 }
-template <detail::HostPull A, detail::HostPull B, size_t N>
-auto correlate(const A& a, const B& b, Axes<N> axes, detail::Caller here = {}) {
-  return knap::correlate(a, b, Convolution::full, axes, here);
+template <detail::HostPull A, detail::HostPull B>
+auto correlate(const A& a, const B& b, Convolution part, detail::Caller here = {}) {
+  return knap::correlate(a, b, Axes{-1}, part, here);
 }
 
 namespace workgroup {

@@ -75,11 +75,11 @@ auto bucket(const K& keys, detail::Size bins, const X& x = {}, const Y& y = {},
       sort_into_buckets(erased(keys), bins.value, rest.template to<int64_t>()));
 }
 
-// Histograms of numbers. Each gives an `int64_t` for each bin. A bin holds its lower edge, and the
-// last also holds its upper edge, as in NumPy. Other numbers and NaNs are not counted.
-
 void bucket(const detail::NoIndexArray auto&, const auto&...)
     KNAP_DETAIL_MISTAKE("the keys of bucket are integers; compute each element's bin first");
+
+// Histograms of numbers. Each gives an `int64_t` for each bin. A bin holds its lower edge, and the
+// last also holds its upper edge, as in NumPy. Other numbers and NaNs are not counted.
 
 /// `histogram_even(a, low, high, bins[, out])`: `bins` bins of equal width. Throws if `bins` is
 /// negative, or unless `low` and `high` are finite and `low` is below `high`.

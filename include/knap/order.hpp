@@ -6,7 +6,7 @@
 // include this header.
 #pragma once
 
-#include "knap/detail/optionals.hpp"
+#include "knap/axes.hpp"
 
 namespace knap {
 
@@ -14,8 +14,10 @@ namespace detail {
 
 /// The count is that of the elements that pass.
 Results partition_array(const HostArray& a, const Callable& test, const Destination& to);
-Results sorting_positions(const HostArray& a, const Order& order, const Destination& to);
-Results first_in_order(const HostArray& a, int64_t k, const Order& order, const Destination& to);
+Results sorting_positions(const HostArray& a, int64_t axis, const Order& order,
+                          const Destination& to);
+Results first_in_order(const HostArray& a, int64_t k, int64_t axis, const Order& order,
+                       const Destination& to);
 Results shuffle_rows(const HostArray& a, uint64_t seed, const Destination& to);
 
 }  // namespace detail
@@ -38,30 +40,40 @@ auto partition(const A& a, Test test, const X& x = {}, const Y& y = {},
   }
 }
 
-/// `argsort(a[, order][, out])`: the positions of the elements, in the order in which `sort` would
-/// put them. An array of several dimensions is taken row by row.
+/// `argsort(a[, axis][, order][, out])`: the positions of the elements, in the order in which
+/// `sort` would put them. Each line along `axis`, which is the last by default, is taken by itself.
 template <detail::OnHost A, class X = detail::Omitted, class Y = detail::Omitted>
-auto argsort(const A& a, const X& x = {}, const Y& y = {}, detail::CallOptions options = {}) {
+auto argsort(const A& a, Axes<1> axis, const X& x = {}, const Y& y = {},
+             detail::CallOptions options = {}) {
   using namespace detail;
   const auto rest = optionals<takes_functor, takes_out>(options, x, y);
   auto order = rest.functor_or(Ascending{});
-  return rest.template buffers<rank_of<A>, int64_t>(
-      sorting_positions(erased(a), order_of<ElementOf<A>>(order), rest.template to<int64_t>()));
+  return rest.template buffers<rank_of<A>, int64_t>(sorting_positions(
+      erased(a), axis.knap_axes[0], order_of<ElementOf<A>>(order), rest.template to<int64_t>()));
+}
+template <detail::OnHost A, class X = detail::Omitted, class Y = detail::Omitted>
+auto argsort(const A& a, const X& x = {}, const Y& y = {}, detail::CallOptions options = {}) {
+  return knap::argsort(a, Axes{-1}, x, y, options);
 }
 
-/// `top_k(a, k[, order][, out])`: the first `k` elements that `sort` would give, and their
+/// `top_k(a, k[, axis][, order][, out])`: the first `k` elements that `sort` would give, and their
 /// positions. `order` defaults to `descending`, so the greatest is first, and the earlier of
-/// equals. An array of several dimensions is taken row by row. If a row is shorter than `k`, all of
-/// it is given. Throws if `k` is negative.
+/// equals. Each line along `axis`, which is the last by default, is taken by itself. If a line is
+/// shorter than `k`, all of it is given. Throws if `k` is negative.
 template <detail::OnHost A, class X = detail::Omitted, class Y = detail::Omitted>
-auto top_k(const A& a, detail::Size k, const X& x = {}, const Y& y = {},
+auto top_k(const A& a, detail::Size k, Axes<1> axis, const X& x = {}, const Y& y = {},
            detail::CallOptions options = {}) {
   using namespace detail;
   const auto rest = optionals<takes_functor, takes_out>(options, x, y);
   using T = ElementOf<A>;
   auto order = rest.functor_or(descending);
-  return rest.template buffers<rank_of<A>, T, int64_t>(
-      first_in_order(erased(a), k.value, order_of<T>(order), rest.template to<T, int64_t>()));
+  return rest.template buffers<rank_of<A>, T, int64_t>(first_in_order(
+      erased(a), k.value, axis.knap_axes[0], order_of<T>(order), rest.template to<T, int64_t>()));
+}
+template <detail::OnHost A, class X = detail::Omitted, class Y = detail::Omitted>
+auto top_k(const A& a, detail::Size k, const X& x = {}, const Y& y = {},
+           detail::CallOptions options = {}) {
+  return knap::top_k(a, k, Axes{-1}, x, y, options);
 }
 
 /// `shuffle(a, seed[, out])`: the elements in a random order, or the rows if `a` has several

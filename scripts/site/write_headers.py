@@ -48,7 +48,7 @@ def replace(pattern: str, replacement: str, text: str) -> str:
 
 
 def markup(comment: str) -> str:
-    """Escapes what Doxygen would take for a tag, and links the names of headers and pages."""
+    """Escapes what looks like a tag, links headers and pages, and marks listings."""
 
     def link(found: re.Match[str]) -> str:
         label = re.sub(r"\W", "_", found[0].removeprefix("knap/"))
@@ -59,7 +59,7 @@ def markup(comment: str) -> str:
     for i in range(0, len(parts), 2):
         escaped = re.sub(r"[<>&#%@\\]", r"\\\g<0>", parts[i])
         parts[i] = re.sub(r"docs/\w+\.md|(knap/)?\w+\.hpp", link, escaped)
-    return "".join(parts)
+    return re.sub(r"\n\n(     .*(\n     .*)*)", r"\n\\code\n\1 \\endcode", "".join(parts))
 
 
 def text_of(comment: str) -> str:
@@ -101,7 +101,7 @@ def describe(found: re.Match[str]) -> str:
 
 def in_two_parts(text: str) -> str:
     """Lists of headers and classes show only the first sentence."""
-    return re.sub(r"(?<=\.)(?=\s+[A-Z`\\])", r" \\details", text, count=1)
+    return re.sub(r"(?<=\.)(?=\n? [A-Z`\\])", r" \\details", text, count=1)
 
 
 def with_sections(code: str, group: str) -> str:

@@ -157,6 +157,17 @@ const auto& library_function(const char* name,
   return *function;
 }
 
+/// The same, once `mark` has changed it. Each type of `Mark` has a function of its own.
+template <auto Body, class Mark>
+const detail::SharedFunction& marked_function(const char* name, Mark mark) {
+  static const auto& body = *new detail::SharedFunction([&] {
+    auto marked = std::make_shared<detail::FunctionBody>(*library_function<Body>(name).knap_body());
+    mark(*marked);
+    return marked;
+  }());
+  return body;
+}
+
 using ir::divide_up;
 
 }  // namespace knap::library

@@ -1,4 +1,5 @@
 #include <knap/axes.hpp>
+#include <knap/order.hpp>
 #include <map>
 
 #include "algorithms/algorithms.hpp"
@@ -121,17 +122,35 @@ TEST_P(Conformance, SortsAlongEachAxis) {
       const auto lines = lines_along(shape, {axis});
       const std::vector<int> values = random_ints(std::ssize(lines) * shape[axis], -99, 99);
       std::vector<int> sorted = values;
+      std::vector<int64_t> places(values.size());
       for (const auto& line : lines) {
-        auto own = tabulate<int>(shape[axis], [&](int k) { return values[line[k]]; });
-        std::ranges::sort(own, std::greater());
-        for (size_t k = 0; k < own.size(); ++k) sorted[line[k]] = own[k];
+        auto own = counting<int>(shape[axis]);
+        std::ranges::stable_sort(own, std::greater(), [&](int k) { return values[line[k]]; });
+        for (size_t k = 0; k < own.size(); ++k) {
+          sorted[line[k]] = values[line[own[k]]];
+          places[line[k]] = own[k];
+        }
       }
       in_each_layout(dev, shape, values, [&](const Span<int, 4>& x) {
+        EXPECT_TRUE(same(argsort(x, Axes{axis}, descending).download(), places));
         sort(x, Axes{axis}, descending);
         EXPECT_TRUE(same(x.download(), sorted)) << axis << " of " << shape[0];
       });
     }
   }
+}
+
+TEST_P(Conformance, TopKAlongAnAxis) {
+  const Span<int, 2> m = dev.upload({1, 9, 7, 2, 7, 4}).reshape(3, 2);
+  const auto [best, places] = top_k(m, 2, Axes{0});
+  EXPECT_EQ(best.download(), (std::vector{7, 9, 7, 4}));
+  EXPECT_EQ(places.download(), (std::vector<int64_t>{1, 0, 2, 2}));
+  const auto least = dev.alloc<int>(1, 2);
+  top_k((m + 1).transposed().transposed(), 1, Axes{-2}, std::less<>{}, zip(m.slice(0, 1), least));
+  EXPECT_EQ(m.row(0).download(), (std::vector{2, 3}));
+  EXPECT_EQ(least.download(), (std::vector{0, 1}));
+  EXPECT_EQ(top_k((m * 1).transposed(), 1, Axes{0}).first.download(), (std::vector{3, 7, 7}));
+  EXPECT_EQ(top_k(m, 0, Axes{0}).first.shape(), (std::array<int64_t, 2>{0, 2}));
 }
 
 }  // namespace

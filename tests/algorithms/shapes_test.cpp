@@ -73,6 +73,18 @@ TEST_P(Conformance, ExpressionsBroadcastAsInNumPy) {
   EXPECT_EQ(matrix.download(), (std::vector<float>{0, 0, 0, 3, 3, 3}));
 }
 
+TEST_P(Conformance, ExpressionsMultiplyVectors) {
+  const auto v = dev.upload({Vec3f{1, 2, 3}, Vec3f{0, 2, 0}});
+  EXPECT_EQ(dot(v, v).download(), (std::vector{14.0F, 4.0F}));
+  EXPECT_EQ(cross(Vec3f{1, 0, 0}, v).download(), (std::vector{Vec3f{0, -3, 2}, Vec3f{0, 0, 2}}));
+}
+
+TEST_P(Conformance, ASpanKnowsItsDevice) {
+  EXPECT_TRUE(dev.alloc<int>(2, 3).col(1).device() == dev);
+  EXPECT_TRUE(dev.alloc<int>(0).device() == dev);
+  EXPECT_ERROR_HERE(Span<int>().device(), "on no device");
+}
+
 TEST_P(Conformance, AnArrayIsUpdatedInPlace) {
   const Span<int, 2> m = dev.upload({1, 2, 3, 4}).reshape(2, 2);
   m += m.transposed();

@@ -48,7 +48,7 @@ TEST_P(Conformance, ConvolveTakesSeveralAxesAndBroadcasts) {
   HostGrid expected =
       exact_convolution(grid_of(image), grid_of(blur), {0, 1}, Convolution::same, false);
   for (Exact& each : expected.values) each *= 2;
-  copy(2 * convolve(image, blur, Convolution::same, Axes{0, 1}), image);
+  copy(2 * convolve(image, blur, Axes{0, 1}, Convolution::same), image);
   EXPECT_TRUE(is_close(image, expected));
 }
 

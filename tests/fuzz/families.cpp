@@ -277,6 +277,13 @@ class FamilyRun : DataRun {
       return difference(argsort(input(host), descending).download(), places, "argsort");
     if (form_ == 1) return difference(top_k(input(host), k).second.download(), wanted, "top_k");
     const Span<T, 2> matrix = upload(host).reshape(rows, length);
+    if (data_.below(2) == 0) {
+      const auto columns = evaluate(matrix.transposed());
+      return form_ == 2 ? difference(top_k(columns, k, Axes{0}).second.transposed().download(),
+                                     wanted, "top_k of columns")
+                        : difference(argsort(columns, Axes{0}, descending).transposed().download(),
+                                     places, "argsort of columns");
+    }
     return form_ == 2
                ? difference(top_k(matrix, k).second.download(), wanted, "top_k of rows")
                : difference(argsort(matrix, descending).download(), places, "argsort of rows");

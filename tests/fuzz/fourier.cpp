@@ -130,7 +130,7 @@ class FourierRun : DataRun {
     }
     const auto of = [&]<class Element>(Element) {
       auto a = any_array<Element>(shape), b = any_array<Element>(taps);
-      return verdict(correlates ? correlate(a, b, part, along) : convolve(a, b, part, along),
+      return verdict(correlates ? correlate(a, b, along, part) : convolve(a, b, along, part),
                      test::exact_convolution(grid_of(a), grid_of(b), axes, part, correlates), math,
                      fmt::format("{}, part {} with {},", what, static_cast<int>(part), taps));
     };

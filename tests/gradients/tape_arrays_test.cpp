@@ -141,9 +141,9 @@ TEST_P(Conformance, ConvolutionsHaveGradients) {
        {Convolution::full, Convolution::same, Convolution::valid, Convolution::circular}) {
     expect_tape_agrees(dev, 40, [&](X x) {
       const auto z = x.as<std::complex<double>>();
-      return flattened(concat(flattened(convolve(x.reshape(5, 8), x.slice(0, 4), part, Axes{1})),
-                              parts_of(correlate(z.slice(0, 8), z.slice(9, 13), part, Axes{0})),
-                              parts_of(correlate(z.slice(0, 8), x.slice(9, 13), part, Axes{0}))));
+      return flattened(concat(flattened(convolve(x.reshape(5, 8), x.slice(0, 4), Axes{1}, part)),
+                              parts_of(correlate(z.slice(0, 8), z.slice(9, 13), Axes{0}, part)),
+                              parts_of(correlate(z.slice(0, 8), x.slice(9, 13), Axes{0}, part))));
     });
   }
 }

@@ -28,8 +28,6 @@ TensorKind tensor_kind() {
   return {layout_of<Value>(), Rank, !std::is_const_v<T>};
 }
 
-DeviceState& device_of(const Allocation& memory);
-
 UntypedSpan import_tensor(DeviceState& device, DLManagedTensor* tensor, TensorKind kind,
                           SourceLocation here);
 UntypedSpan import_tensor(DeviceState& device, DLManagedTensorVersioned* tensor, TensorKind kind,

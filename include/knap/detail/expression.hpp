@@ -94,6 +94,11 @@ struct Expression {
 template <class... A>
 concept ArrayOperands = (ExpressionOperand<A> && ...) && (ArrayOperand<A> || ...);
 
+template <class A>
+concept VectorArray = ArrayOperand<A> && VecOperand<ElementOf<A>>;
+template <class A, class B>
+concept VectorArrayOperands = ArrayOperands<A, B> && (VectorArray<A> || VectorArray<B>);
+
 template <class F, class... A>
 auto expression(F /*function*/, SourceLocation here, const A&... operands) {
   return Expression<F, A...>::of(here, operands...);

@@ -15,6 +15,7 @@
 namespace knap::detail {
 
 struct Allocation;
+class DeviceState;
 
 /// A `Span` without its type. The strides count elements.
 struct UntypedSpan {
@@ -50,6 +51,7 @@ struct UntypedSpan {
   UntypedSpan reversed() const;
   UntypedSpan transposed() const;
   UntypedSpan permuted(std::span<const int64_t> order, SourceLocation here) const;
+  DeviceState& device(SourceLocation here) const;
   UntypedSpan reshape(Extents shape, SourceLocation here) const;
   /// Fixes the index of one dimension, which removes that dimension.
   UntypedSpan fix(int dimension, int64_t index, SourceLocation here) const;

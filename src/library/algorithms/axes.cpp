@@ -241,6 +241,24 @@ HostArray with_last(const HostArray& a, int axis, SourceLocation here) {
   return rearranged(a, order, here);
 }
 
+Results along_axis(const HostArray& a, int64_t axis, const Destination& to, ResultParts parts,
+                   const std::function<Results(const HostArray&, const Destination&)>& by_rows) {
+  const SourceLocation here = to.options;
+  const int dimension = checked_axes(a, {&axis, 1}, here)[0];
+  if (dimension == a->span.rank - 1) return by_rows(a, to);
+  const ArrayCall call({a, to.out}, to.options);
+  Dimensions swap = dimensions_below(a->span.rank);
+  std::swap(swap[dimension], swap.back());
+  const auto [first, second] =
+      by_rows(rearranged(a, swap, here), {nullptr, nullptr, to.element, call.options}).arrays;
+  const HostArray result = rearranged(
+      zipped_if_any(span_of(first, *parts.first),
+                    parts.second != nullptr ? span_of(second, *parts.second) : nullptr, here),
+      swap, here);
+  return write_result(call, to, parts, extents_of(result), {},
+                      [&](const HostArray& out) { copy_elements(call, result, out); });
+}
+
 }  // namespace knap::library
 
 namespace knap::detail {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "knap/detail/axes.hpp"
-#include "library/graph/array_call.hpp"
+#include "library/graph/results.hpp"
 
 namespace knap::library {
 
@@ -10,5 +10,10 @@ Dimensions checked_axes(const HostArray& a, detail::AxisList axes, SourceLocatio
 
 /// `a` with the dimension `axis` moved to the end.
 HostArray with_last(const HostArray& a, int axis, SourceLocation here);
+
+/// Makes `by_rows`, a call that works along the last dimension and keeps the rank, work along
+/// `axis`.
+Results along_axis(const HostArray& a, int64_t axis, const Destination& to, ResultParts parts,
+                   const std::function<Results(const HostArray&, const Destination&)>& by_rows);
 
 }  // namespace knap::library

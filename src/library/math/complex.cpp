@@ -8,12 +8,8 @@ namespace {
 
 template <detail::ComplexFunction Which, auto Body>
 const detail::SharedFunction& with_rule(const char* name) {
-  static const auto& body = *new detail::SharedFunction([&] {
-    auto ruled = std::make_shared<detail::FunctionBody>(*library_function<Body>(name).knap_body());
-    ruled->rule = diff::complex_rule(Which);
-    return ruled;
-  }());
-  return body;
+  return marked_function<Body>(
+      name, [](detail::FunctionBody& body) { body.rule = diff::complex_rule(Which); });
 }
 
 template <class T>
@@ -41,10 +37,9 @@ namespace knap::detail {
 
 Scalars call_complex(ComplexFunction which, Scalar type, const Scalars& arguments) {
   using library::math::complex_body_of;
-  std::vector<CallArgument> passed;
-  for (const ScalarRef ref : arguments) passed.push_back({.ref = ref});
+
   return call(type == Scalar::f64 ? complex_body_of<double>(which) : complex_body_of<float>(which),
-              passed);
+              library::by_value(arguments));
 }
 
 }  // namespace knap::detail

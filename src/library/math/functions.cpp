@@ -12,12 +12,7 @@ namespace {
 /// `Body` as a function that the IR recognises as the built-in `Which`.
 template <detail::MathFunction Which, auto Body>
 const detail::SharedFunction& builtin(const char* name) {
-  static const auto& body = *new detail::SharedFunction([&] {
-    auto marked = std::make_shared<detail::FunctionBody>(*library_function<Body>(name).knap_body());
-    marked->builtin = Which;
-    return marked;
-  }());
-  return body;
+  return marked_function<Body>(name, [](detail::FunctionBody& body) { body.builtin = Which; });
 }
 
 template <class T>
@@ -89,9 +84,9 @@ namespace knap::detail {
 
 Scalars call_math(MathFunction which, Scalar type, const Scalars& arguments) {
   using library::math::body_of;
-  std::vector<CallArgument> passed;
-  for (const ScalarRef ref : arguments) passed.push_back({.ref = ref});
-  return call(type == Scalar::f64 ? body_of<double>(which) : body_of<float>(which), passed);
+
+  return call(type == Scalar::f64 ? body_of<double>(which) : body_of<float>(which),
+              library::by_value(arguments));
 }
 
 }  // namespace knap::detail

@@ -1,8 +1,8 @@
 // `argsort` and `shuffle`.
 #include "library/sort/reorder.hpp"
 
-#include "knap/detail/axes.hpp"
 #include "knap/order.hpp"
+#include "library/algorithms/axes.hpp"
 #include "library/graph/formula.hpp"
 #include "library/graph/results.hpp"
 #include "library/sort/sort.hpp"
@@ -86,6 +86,22 @@ HostArray random_permutation(const ArrayCall& call, int64_t size, uint64_t seed)
   return span_of(stored, position);
 }
 
+Results positions_by_rows(const HostArray& a, const detail::Order& order, const Destination& to) {
+  const ArrayCall call({a, to.out}, to.options);
+  const HostArray keys = call.dense(a);
+  const tape::ModeScope detached(tape::Mode::detached);
+
+  const Extents shape = extents_of(a->is_sparse ? keys : a);
+  return write_result(call, to, {to.element}, shape, {}, [&](const HostArray& out) {
+    const int64_t size = keys->size();
+    if (shape.rank > 1)
+      return copy_elements(call, sorted_copy(call, keys, shape[shape.rank - 1], order).origins,
+                           out);
+    sort_into(call, keys, converted(positions(call, size), position_layout(size), call.options),
+              call.allocate(*keys->layout, size), out, order);
+  });
+}
+
 }  // namespace
 
 SortedCopy sorted_copy(const ArrayCall& call, const HostArray& keys, int64_t length,
@@ -112,19 +128,10 @@ namespace knap::detail {
 
 using namespace library;
 
-Results sorting_positions(const HostArray& a, const Order& order, const Destination& to) {
-  const ArrayCall call({a, to.out}, to.options);
-  const HostArray keys = call.dense(a);
-  const tape::ModeScope detached(tape::Mode::detached);
-
-  const Extents shape = extents_of(a->is_sparse ? keys : a);
-  return write_result(call, to, {to.element}, shape, {}, [&](const HostArray& out) {
-    const int64_t size = keys->size();
-    if (shape.rank > 1)
-      return copy_elements(call, sorted_copy(call, keys, shape[shape.rank - 1], order).origins,
-                           out);
-    sort_into(call, keys, converted(positions(call, size), position_layout(size), call.options),
-              call.allocate(*keys->layout, size), out, order);
+Results sorting_positions(const HostArray& a, int64_t axis, const Order& order,
+                          const Destination& to) {
+  return along_axis(a, axis, to, {to.element}, [&](const HostArray& rows, const Destination& into) {
+    return positions_by_rows(rows, order, into);
   });
 }
 

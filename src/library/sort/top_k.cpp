@@ -3,6 +3,7 @@
 // choosing among their keys. A radix select solves each. It finds the last chosen key digit by
 // digit, and keeps the chosen in their old order, so that a stable sort can finish.
 #include "knap/order.hpp"
+#include "library/algorithms/axes.hpp"
 #include "library/algorithms/reduce.hpp"
 #include "library/algorithms/shared_counters.hpp"
 #include "library/graph/formula.hpp"
@@ -340,12 +341,9 @@ HostArray first_columns(const ArrayCall& call, const HostArray& a, int64_t lengt
       *a->layout);
 }
 
-}  // namespace
-}  // namespace knap::library
-
-knap::detail::Results knap::detail::first_in_order(const HostArray& a, int64_t k,
-                                                   const Order& order, const Destination& to) {
-  using namespace library;
+Results first_in_rows(const HostArray& a, int64_t k, const detail::Order& order,
+                      const Destination& to) {
+  using detail::layout_of;
   const ArrayCall call({a, to.out}, to.options);
   const SourceLocation here = call.options;
   if (k < 0) ir::fail(here, "top_k cannot give {} elements", k);
@@ -362,7 +360,7 @@ knap::detail::Results knap::detail::first_in_order(const HostArray& a, int64_t k
           {
             const tape::ModeScope detached(tape::Mode::detached);
             places = flat(
-                span_of(first_in_order(in, k, order, {nullptr, nullptr, to.element, call.options})
+                span_of(first_in_rows(in, k, order, {nullptr, nullptr, to.element, call.options})
                             .arrays[1],
                         layout_of<int64_t>()),
                 here);
@@ -402,4 +400,15 @@ knap::detail::Results knap::detail::first_in_order(const HostArray& a, int64_t k
         sort_equal_rows(call, chosen->inputs[0], chosen->inputs[1], k, order);
         if (!is_direct) copy_elements(call, chosen, flat(out, here));
       });
+}
+
+}  // namespace
+}  // namespace knap::library
+
+knap::detail::Results knap::detail::first_in_order(const HostArray& a, int64_t k, int64_t axis,
+                                                   const Order& order, const Destination& to) {
+  return library::along_axis(a, axis, to, {a->layout, &layout_of<int64_t>()},
+                             [&](const HostArray& rows, const Destination& into) {
+                               return library::first_in_rows(rows, k, order, into);
+                             });
 }

@@ -165,8 +165,6 @@ Managed* give_tensor(const UntypedSpan& span, TensorKind kind, const Stream* con
 
 }  // namespace
 
-DeviceState& device_of(const Allocation& memory) { return memory.device; }
-
 UntypedSpan import_tensor(DeviceState& device, DLManagedTensor* tensor, TensorKind kind,
                           SourceLocation here) {
   return take_tensor(device, reinterpret_cast<dlpack::Managed*>(tensor), kind, here);

@@ -137,6 +137,13 @@ DeviceState* device_of(const UntypedSpan& span) {
   return span.memory == nullptr ? nullptr : &span.memory->device;
 }
 
+DeviceState& UntypedSpan::device(SourceLocation here) const {
+  if (memory == nullptr)
+    ir::fail(here,
+             "this span is on no device, since it was never given memory or has been moved from");
+  return memory->device;
+}
+
 int64_t memory_of(const DeviceState& device) { return device.driver->memory_bytes; }
 
 DeviceState* device_of(const StreamState& stream) { return &stream.device; }
