@@ -54,10 +54,10 @@ knap_run(conformance new_lavapipe_4 vulkan WITH ${uncached} LP_NATIVE_VECTOR_WID
 knap_run(conformance metal metal EXCEPT ${slow_kernels})
 knap_run(conformance cpu cpu)
 knap_run(conformance avx2 cpu:x86-64-v3 EXCEPT ${slow_kernels})
-knap_run(conformance generic cpu:generic EXCEPT ${slow_kernels})
+knap_run(conformance generic cpu:generic)
 knap_run(conformance c c EXCEPT ${slow_kernels})
 knap_run(conformance check check:1,check:4,check:32,check:64)
-set_tests_properties(conformance.avx2 conformance.lavapipe_16 PROPERTIES LABELS thorough)
+set_tests_properties(conformance.avx2 conformance.generic conformance.lavapipe_16 PROPERTIES LABELS thorough)
 
 knap_run(algorithms cuda cuda)
 knap_run(algorithms opencl opencl EXCEPT ${slow_algorithms})

@@ -85,9 +85,9 @@ class Tape {
        const std::function<void()>& work, detail::Caller here = {})
       : Tape(device.main_stream(), inputs, work, here) {}
   /// The same, with gradients computed on `stream`. The work chooses its own streams.
-  Tape(Stream stream, std::initializer_list<detail::TapeInput> inputs,
+  Tape(const Stream& stream, std::initializer_list<detail::TapeInput> inputs,
        const std::function<void()>& work, detail::Caller here = {})
-      : stream_(std::move(stream)),
+      : stream_(stream),
         state_(detail::new_tape({stream_.device().knap_state(), &stream_.knap_state()}, here)) {
     detail::run_on_tape(*state_, {inputs.begin(), inputs.end()}, work);
   }

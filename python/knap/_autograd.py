@@ -25,26 +25,34 @@ def function_class(function: Callable[..., Any]) -> Any:
     if type(function).__module__ != "nanobind":
         raise TypeError("differentiable takes a function that C++ has exported, and nothing else")
 
-    def forward(context: Any, *arguments: Any) -> Any:
-        wanted = [i for i, is_wanted in enumerate(context.needs_input_grad) if is_wanted]
+    def forward(context: Any, written: list[int], *arguments: Any) -> tuple[Any, ...]:
+        wanted = [i for i, is_wanted in enumerate(context.needs_input_grad[1:]) if is_wanted]
         plain = _plain(arguments, wanted)
         tape = _core.Tape([plain[i] for i in wanted], lambda: function(*plain))
-        places = [[each is array for each in plain].index(True) for array in tape.take_written()]
-        for i in places:
-            if plain[i].data_ptr() != arguments[i].data_ptr():
-                arguments[i].copy_(plain[i])
-        context.mark_dirty(*(arguments[i] for i in places))
+        written += [[each is array for each in plain].index(True) for array in tape.take_written()]
         context.set_materialize_grads(False)
         context.tape, context.wanted = tape, wanted
-        outputs = [*map(torch.from_dlpack, tape.results), *(arguments[i] for i in places)]
-        return outputs[0] if len(outputs) == 1 else tuple(outputs)
+        # The tape holds the plain tensors, which as outputs would hold the tape.
+        return (*map(torch.from_dlpack, tape.results), *(plain[i].detach() for i in written))
 
     @torch.autograd.function.once_differentiable
     def backward(context: Any, *cotangents: Any) -> tuple[Any, ...]:
         given = [None if each is None else each.resolve_conj().resolve_neg() for each in cotangents]
         found = dict(zip(context.wanted, context.tape.gradients(given), strict=True))
-        count = len(context.needs_input_grad)
-        return tuple(torch.from_dlpack(found[i]) if i in found else None for i in range(count))
+        places = range(len(context.needs_input_grad) - 1)
+        return None, *(torch.from_dlpack(found[i]) if i in found else None for i in places)
 
-    members = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
+    # mark_dirty gives wrong gradients for a view that is not the first argument. copy_ does not.
+    def apply(own_class: Any, *arguments: Any) -> Any:
+        written: list[int] = []
+        outputs = list(super(own_class, own_class).apply(written, *arguments))
+        for k, i in enumerate(written, len(outputs) - len(written)):
+            outputs[k] = arguments[i].copy_(outputs[k])
+        return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+    members = {
+        "forward": staticmethod(forward),
+        "backward": staticmethod(backward),
+        "apply": classmethod(apply),
+    }
     return type(function.__name__, (torch.autograd.Function,), members)

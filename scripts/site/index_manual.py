@@ -57,7 +57,8 @@ def main() -> None:
     for position, letter in enumerate(letters):
         entries = []
         for word in sorted(w for w in {*in_heading, *in_text} if w[0].lower() == letter):
-            places = in_heading[word] + (in_text[word] if len(in_text[word]) <= MOST_SECTIONS else [])
+            is_rare = len(in_text[word]) <= MOST_SECTIONS
+            places = in_heading[word] + (in_text[word] if is_rare else [])
             key = word.lower().replace("_", "_5f") + "_0manual"
             if places:
                 entries.append([key, [word, *([each.address, 1, each.title] for each in places)]])

@@ -152,7 +152,7 @@ struct RandomItem {
 template <class T>
 class RandomWork {
  public:
-  RandomWork(const Program& program, Device dev) : dev_(std::move(dev)) {
+  RandomWork(const Program& program, Device dev) : dev_(dev) {
     for (const uint64_t seed :
          std::span(program.steps).first(std::min<size_t>(program.steps.size(), 3))) {
       Dice dice(seed);

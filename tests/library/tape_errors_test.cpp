@@ -10,6 +10,12 @@ struct Partly {
 };
 KNAP_STRUCT(Partly, listed);
 
+struct Labelled {
+  float value;
+  int label;
+};
+KNAP_STRUCT(Labelled, value, label);
+
 namespace knap::test {
 namespace {
 
@@ -97,7 +103,11 @@ TEST_F(TapeErrors, AGroupsCopyMayNotReadWhatItWrites) {
   EXPECT_TRUE(mentions(error_of([&] { differentiate([&] { copy(x, y); dev.launch(turn, Groups{1, 2}, y, y); }); }), {"may read what it writes"}));
 }
 
-TEST_F(TapeErrors, FloatsMayNotMoveAsUnlistedBytes) {
+TEST_F(TapeErrors, FloatsMayNotMoveAsAStructsOtherBytes) {
+  EXPECT_ERROR_HERE(differentiate([&] { copy(x.as<Labelled>(), y.as<Labelled>()); }), "as another type");
+  const auto one = dev.upload({Labelled{2, 3}});
+  const Tape tape(dev, {one}, [&] { sum(transform(one, one.as<int>().slice(1, 2), [](auto a, auto n) { return a.value * n; }), loss); });
+  EXPECT_EQ(tape.gradient(loss, one).read(0).value, 3);
   EXPECT_ERROR_HERE(differentiate([&] { copy(x.as<Partly>(), y.as<Partly>()); }), "as another type");
 }
 

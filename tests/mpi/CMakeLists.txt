@@ -26,7 +26,7 @@ knap_mpi_test(mpi.sort 2 check ${run} --gtest_filter=*SortHasThe*)
 knap_mpi_test(mpi.huge 2 cpu ${run} --gtest_filter=*Huge*)
 knap_mpi_test(mpi 3 opencl ${run} --gtest_filter=-*Past32Bits:*Huge*)
 knap_mpi_test(mpi 3 check ${run} --gtest_filter=-${large})
-set_tests_properties(mpi.huge.cpu.2 mpi.opencl.3 mpi.check.3 PROPERTIES LABELS thorough)
+set_tests_properties(mpi.cpu.2 mpi.cpu.4 mpi.huge.cpu.2 mpi.opencl.3 mpi.check.3 PROPERTIES LABELS thorough)
 set_tests_properties(mpi.cpu.1 PROPERTIES PROCESSORS 1)
 
 add_executable(dying_rank dying_rank.cpp)

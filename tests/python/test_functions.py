@@ -5,7 +5,8 @@ import pytest
 
 import knap
 
-REAL = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64".split()
+INTEGERS = [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
+REAL = ["bool", *INTEGERS, "float16", "float32", "float64"]
 
 
 def noise(shape, dtype="float32"):

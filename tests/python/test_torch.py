@@ -1,5 +1,7 @@
 """PyTorch's autograd and streams."""
 
+import weakref
+
 import bindings
 import pytest
 
@@ -27,6 +29,7 @@ def test_gradients_agree_with_differences(torch_device):
         lambda a, b: chained.apply(a, b[::2])[:2],
         lambda a, b: chained.apply(a, a)[1] + chained.apply(b[:1].expand(5), b[2:7])[0],
         lambda a, b: scaled_twice(a, b[:5]),
+        lambda a, b: scale.apply(a, 2 * b[:5]) + scale.apply(a, torch.ones_like(a)),
         lambda a, b: knap.differentiable(knap.sort).apply(a * b[5:]),
         lambda a, b: knap.differentiable(knap.matmul).apply(b.reshape(2, 5), a),
         lambda a, b: knap.differentiable(knap.fft).apply(torch.complex(a, b[5:])).conj(),
@@ -42,6 +45,15 @@ def test_any_tensor_may_change_before_the_backward_pass(torch_device):
     b.zero_()
     square.sum().backward()
     assert torch.allclose(a.grad, 2 * a)
+
+
+def test_a_tape_ends_with_its_results(torch_device):
+    a = variable(torch_device, 3)
+    result = scale.apply(a, chained.apply(a, a)[0])
+    context = weakref.ref(result.grad_fn.next_functions[1][0])
+    assert context().tape
+    del result
+    assert context() is None
 
 
 def test_no_gradient_is_lost(torch_device):

@@ -119,7 +119,7 @@ AffineValues find_affine(const ir::Function& f, const std::vector<std::optional<
   };
   for (Value v = 0; v < f.size(); ++v) {
     const Op& op = f[v];
-    if (op.is_array() || !(ir::is_integer(op.type) || op.type == Scalar::boolean)) continue;
+    if (op.is_array() || (!ir::is_integer(op.type) && op.type != Scalar::boolean)) continue;
     Known& value = values[v];
     if (op.code == Opcode::constant) value = constant_of(op.type, op.bits);
     if (op.code == Opcode::compute) value = computed(op);

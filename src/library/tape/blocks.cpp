@@ -19,24 +19,29 @@ Pattern pattern_of(const Place& place) {
   return {place.layout, period, shape.byte_offset % period};
 }
 
-bool has_clashing_types(const Pattern& floats, const Pattern& read) {
-  const int64_t period = std::gcd(floats.period, read.period);
-  const auto starts_within = [&](int64_t offset, int64_t begin, Scalar type) {
-    return ((offset - begin) % period + period) % period < ir::size_of(type);
+/// Whether `read` takes one of the floats in `range` as another type.
+bool has_clashing_types(const Pattern& floats, const Pattern& read, Bytes range) {
+  const auto wrapped = [](int64_t offset, int64_t period) {
+    return (offset % period + period) % period;
+  };
+  const auto clashes = [&](int64_t offset, Scalar type, int64_t period) {
+    return std::ranges::any_of(read.layout->fields, [&](const detail::Field& field) {
+      const int64_t distance = read.phase + field.offset - offset;
+      return field.type != type && (wrapped(distance, period) < ir::size_of(type) ||
+                                    wrapped(-distance, period) < ir::size_of(field.type));
+    });
   };
   for (const detail::Field& held : floats.layout->fields) {
     const int64_t first = floats.phase + held.offset;
-    const auto clashes = [&](const detail::Field& field) {
-      const int64_t other = read.phase + field.offset;
-      return field.type != held.type &&
-             (starts_within(other, first, held.type) || starts_within(first, other, field.type));
-    };
-    const auto agrees = [&](const detail::Field& field) {
-      return field.type == held.type && (read.phase + field.offset - first) % period == 0;
-    };
-    if (ir::is_float(held.type) && std::ranges::any_of(read.layout->fields, clashes) &&
-        std::ranges::none_of(read.layout->fields, agrees))
-      return true;
+    if (!ir::is_float(held.type) ||
+        !clashes(first, held.type, std::gcd(floats.period, read.period)))
+      continue;
+    // The patterns meet somewhere, but perhaps only outside the range.
+    const int64_t begin = range.begin - ir::size_of(held.type) + 1;
+    for (int64_t at = begin + wrapped(first - begin, floats.period); at < range.end;
+         at += floats.period) {
+      if (clashes(at, held.type, read.period)) return true;
+    }
   }
   return false;
 }
@@ -182,7 +187,8 @@ bool reinterprets_active(const Place& place) {
            // A whole element that moves takes its unlisted bytes along, as integers.
            Pattern read = pattern_of(place);
            if (read.layout->whole != nullptr) read.layout = read.layout->whole;
-           return part.label.layout != place.layout && has_clashing_types(part.label, read);
+           return part.label.layout != place.layout &&
+                  has_clashing_types(part.label, read, part.bytes.common(place.bytes()));
          });
 }
 

@@ -11,7 +11,8 @@ bool is_small(const Polynomial& p) {
 }
 
 void add_term(Polynomial& to, const Values& factors, int64_t coefficient) {
-  if ((to[factors] += coefficient) == 0) to.erase(factors);
+  const int64_t total = to[factors] += coefficient;
+  if (total == 0) to.erase(factors);
 }
 
 Polynomial plus(Polynomial a, const Polynomial& b, int64_t times) {

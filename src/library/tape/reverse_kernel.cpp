@@ -183,7 +183,8 @@ class ReverseKernel {
           !whole_.accesses.is_in_loop(whole_.accesses.homes[origin]))
         continue;
       const Scalar type = diff::derivative_type(load.type);
-      if ((room -= SumQueue::bytes(type)) >= 0)
+      room -= SumQueue::bytes(type);
+      if (room >= 0)
         twin->second.queue.emplace(r_, twin->second, type, traits_.has_private_replicas);
     }
   }
@@ -293,7 +294,7 @@ void record_reverse_kernel(Recorder& r, const KernelSource& source, const Revers
 const Layout& twin_layout(const Layout& layout, Scalar type) {
   const auto has_type = [&](const detail::Field& field) { return field.type == type; };
   if (!ir::is_half(type) && layout.whole == nullptr && std::ranges::all_of(layout.fields, has_type))
-    return layout;
+    return layout;  // NOLINT(bugprone-return-const-ref-from-parameter): layouts live for ever
   static auto* const mutex = new std::mutex;
   static auto* const made = new std::map<std::pair<const Layout*, Scalar>, Layout>;
   const std::lock_guard lock(*mutex);

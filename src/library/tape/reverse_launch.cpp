@@ -40,7 +40,8 @@ class ReverseLaunch {
     for (runtime::LaunchArgument& each : launch_.arguments) each.is_writable = false;
     launch_.arguments.push_back({&detail::layout_of<uint32_t>(), log});
     if (stencil_) {
-      for (const Gathering& each : stencil_->launches) gather(gradient, each, stencil_->interior);
+      for (const Gathering& each : stencil_->launches)
+        gather(gradient, each, stencil_.value().interior);
     }
     Spans replicas(plan_.twins.size());
     // A twin that is written may move, so those that are only read come last.
