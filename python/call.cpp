@@ -154,7 +154,8 @@ Array Call::take_array(nb::handle object, const std::string& name, bool is_writt
       if (is_negated(framework, object))
         refuse(PyExc_ValueError, name,
                "cannot be shared: its memory has the opposite sign; pass its resolve_neg()");
-      const Tensor tensor(object, handle_);
+      const Tensor tensor(object,
+                          owner_ == framework ? nb::cast(no_ordering) : dlpack_stream(handle_));
       const dlpack::Tensor& given = tensor.description();
       const Type* type = find_type([&](const Type& each) {
         return given.type ==
@@ -191,11 +192,15 @@ Array Call::take_array(nb::handle object, const std::string& name, bool is_writt
 nb::object Call::give_array(Array array) const {
   if (array.span.memory == nullptr)
     throw Error("the result is a span or a buffer that is on no device");
-  nb::object exported = nb::cast(Exported{std::move(array)});
-  return is_on_tape
-             ? exported
-             : array_like(arguments_.empty() ? nb::handle() : nb::handle(arguments_[0].object),
-                          std::move(exported));
+  Exported exported{std::move(array)};
+  if (is_on_tape || arguments_.empty()) return nb::cast(std::move(exported));
+  const nb::handle model = arguments_[0].object;
+  const Framework framework = framework_of(model);
+  // Given a capsule, PyTorch does not look for its stream again, which is slow.
+  return array_like(model, framework,
+                    framework == Framework::torch
+                        ? exported.capsule(dlpack_stream(handle_), nb::none())
+                        : nb::cast(std::move(exported)));
 }
 
 Device Call::chosen_device() {

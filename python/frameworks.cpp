@@ -22,6 +22,10 @@ nb::handle loaded(const char* module) {
   return PyDict_GetItemString(PyImport_GetModuleDict(), module);
 }
 
+nb::object stream_of_cupy(int ordinal) {
+  return loaded("cupy").attr("cuda").attr("get_current_stream")(ordinal);
+}
+
 }  // namespace
 
 Framework framework_of(nb::handle array) {
@@ -40,11 +44,15 @@ std::optional<uintptr_t> current_stream(Framework framework, nb::handle array) {
                                    .attr("current_stream")(array.attr("device"))
                                    .attr("cuda_stream"));
   if (framework == Framework::cupy)
-    return nb::cast<uintptr_t>(loaded("cupy")
-                                   .attr("cuda")
-                                   .attr("get_current_stream")(array.attr("device").attr("id"))
-                                   .attr("ptr"));
+    return nb::cast<uintptr_t>(
+        stream_of_cupy(nb::cast<int>(array.attr("device").attr("id"))).attr("ptr"));
   return std::nullopt;
+}
+
+nb::object owner_of_stream(uintptr_t stream, int ordinal) {
+  if (!loaded("cupy") || stream <= 2) return {};
+  const nb::object current = stream_of_cupy(ordinal);
+  return nb::cast<uintptr_t>(current.attr("ptr")) == stream ? current : nb::object();
 }
 
 bool is_negated(Framework framework, nb::handle array) {
@@ -56,14 +64,13 @@ void note_write(Framework framework, nb::handle array) {
     loaded("torch").attr("autograd").attr("graph").attr("increment_version")(array);
 }
 
-nb::object array_like(nb::handle model, nb::object exported) {
-  const Framework framework = model ? framework_of(model) : Framework::other;
+nb::object array_like(nb::handle model, Framework framework, nb::object exported) {
   if (framework == Framework::jax)
     return nb::module_::import_("jax.numpy").attr("from_dlpack")(exported);
   if (framework != Framework::other)
     return loaded(std::ranges::find(known, framework, &Known::framework)->module)
         .attr("from_dlpack")(exported);
-  if (model && nb::hasattr(model, "__array_namespace__"))
+  if (nb::hasattr(model, "__array_namespace__"))
     return model.attr("__array_namespace__")().attr("from_dlpack")(exported);
   return exported;
 }

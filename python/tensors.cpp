@@ -24,8 +24,7 @@ Managed* taken_from(nb::handle capsule) {
   return tensor;
 }
 
-nb::object capsule_from(nb::handle array, std::optional<uintptr_t> stream) {
-  const nb::object consumer = stream ? nb::cast(dlpack_stream(*stream)) : nb::none();
+nb::object capsule_from(nb::handle array, nb::handle consumer) {
   try {
     return array.attr("__dlpack__")("stream"_a = consumer, "max_version"_a = nb::make_tuple(1, 0));
   } catch (const nb::python_error& error) {
@@ -34,8 +33,26 @@ nb::object capsule_from(nb::handle array, std::optional<uintptr_t> stream) {
   return array.attr("__dlpack__")("stream"_a = consumer);  // from before DLPack 1
 }
 
+/// A tensor uses its consumer's stream when it is deleted, so it must keep that stream alive.
+template <class Managed>
+void keep_alive(Managed& tensor, nb::object owner) {
+  struct Kept {
+    Managed original;
+    PyObject* owner;
+  };
+  tensor.context = new Kept{tensor, owner.release().ptr()};
+  tensor.deleter = [](Managed* self) {
+    const std::unique_ptr<Kept> kept(static_cast<Kept*>(self->context));
+    *self = kept->original;
+    delete_tensor(self);
+    if (!nb::is_alive()) return;
+    const nb::gil_scoped_acquire locked;
+    Py_DECREF(kept->owner);
+  };
+}
+
 template <class Managed, class Opaque>
-nb::capsule capsule_of(const Array& array, const Stream* consumer) {
+nb::capsule capsule_of(const Array& array, const Stream* consumer, const nb::object& stream_owner) {
   Opaque* made = nullptr;
   {
     const nb::gil_scoped_release unlocked;
@@ -43,6 +60,7 @@ nb::capsule capsule_of(const Array& array, const Stream* consumer) {
                           consumer, made, detail::SourceLocation::current());
   }
   reinterpret_cast<Managed*>(made)->tensor.rank = array.rank();
+  if (stream_owner) keep_alive(*reinterpret_cast<Managed*>(made), stream_owner);
   return nb::steal<nb::capsule>(PyCapsule_New(made, capsule_name<Managed>, [](PyObject* self) {
     if (PyCapsule_IsValid(self, capsule_name<Managed>) != 0)
       delete_tensor(static_cast<Managed*>(PyCapsule_GetPointer(self, capsule_name<Managed>)));
@@ -51,7 +69,7 @@ nb::capsule capsule_of(const Array& array, const Stream* consumer) {
 
 }  // namespace
 
-Tensor::Tensor(nb::handle array, std::optional<uintptr_t> stream) {
+Tensor::Tensor(nb::handle array, nb::handle stream) {
   const nb::object capsule = capsule_from(array, stream);
   if (PyCapsule_IsValid(capsule.ptr(), capsule_name<dlpack::Versioned>) != 0) {
     auto* tensor = taken_from<dlpack::Versioned>(capsule);
@@ -88,16 +106,18 @@ Array Tensor::as_array(const Device& dev, const Type& type, bool is_writable) co
 nb::capsule Exported::capsule(nb::handle stream, nb::handle max_version) const {
   const Device dev = array.device();
   std::optional<Stream> consumer;
+  nb::object owner;
   if (dev.target().dialect == Dialect::cuda) {
     // No stream means the default. -1 asks for no ordering, and 2 is a stream that cannot be
     // wrapped.
     const int64_t handle = stream.is_none() ? 1 : nb::cast<int64_t>(stream);
     if (handle != 2) consumer = handle < 0 ? dev.main_stream() : wrapped_stream(dev, handle);
+    if (handle > 0) owner = owner_of_stream(handle, native::cuda(dev).ordinal);
   }
   const Stream* on = consumer ? &*consumer : nullptr;
   if (max_version.is_none() || nb::cast<int>(max_version[0]) < 1)
-    return capsule_of<dlpack::Managed, DLManagedTensor>(array, on);
-  return capsule_of<dlpack::Versioned, DLManagedTensorVersioned>(array, on);
+    return capsule_of<dlpack::Managed, DLManagedTensor>(array, on, owner);
+  return capsule_of<dlpack::Versioned, DLManagedTensorVersioned>(array, on, owner);
 }
 
 nb::tuple Exported::home() const {

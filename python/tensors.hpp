@@ -10,7 +10,7 @@ namespace knap::python {
 class Tensor {
  public:
   /// `stream` is the consumer's, for `__dlpack__`.
-  Tensor(nb::handle array, std::optional<uintptr_t> stream);
+  Tensor(nb::handle array, nb::handle stream);
 
   const dlpack::Tensor& description() const { return managed_.tensor; }
   bool is_read_only() const { return (managed_.flags & dlpack::Versioned::read_only) != 0; }
@@ -33,8 +33,14 @@ struct Exported {
   Array array;
 };
 
+/// Asks the producer of a tensor not to order it before any stream.
+constexpr int no_ordering = -1;
+
 /// DLPack calls CUDA's default stream 1.
-inline uintptr_t dlpack_stream(uintptr_t stream) { return std::max<uintptr_t>(stream, 1); }
+inline nb::object dlpack_stream(std::optional<uintptr_t> stream) {
+  return stream ? nb::cast(std::max<uintptr_t>(*stream, 1)) : nb::none();
+}
+
 Stream wrapped_stream(const Device& dev, uintptr_t handle);
 
 }  // namespace knap::python

@@ -3,6 +3,7 @@
 import pathlib
 import sys
 import threading
+import weakref
 
 import bindings
 import numpy
@@ -87,3 +88,18 @@ def test_an_error_has_the_cpp_line():
 def test_mistakes_name_the_argument(call, error, text):
     with pytest.raises(error, match=text):
         call(floats(6))
+
+
+def test_a_result_may_outlive_its_stream():
+    cupy = pytest.importorskip("cupy")
+    results = []
+    for _ in range(3):
+        with cupy.cuda.Stream() as stream:
+            results.append(knap.sort(cupy.arange(1000)[::-1]))
+            stream.synchronize()
+    watched = weakref.ref(stream)
+    del stream
+    assert watched() is not None
+    assert all((each.get() == numpy.arange(1000)).all() for each in results)
+    results.clear()
+    assert watched() is None
