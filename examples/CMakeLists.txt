@@ -67,6 +67,6 @@ foreach(example material_point turbulence ripples gaussians)
 endforeach()
 
 add_executable(demo demo/main.cpp demo/edges.cpp demo/mandelbrot.cpp)
-# The plain loops that check the kernels must round as Math::reproducible does.
-target_compile_options(demo PRIVATE -ffp-contract=off)
+# The plain loops are timed in any kind of build, and must round as Math::reproducible does.
+target_compile_options(demo PRIVATE -O2 -ffp-contract=off)
 target_link_libraries(demo PRIVATE knap::knap image)

@@ -5,8 +5,6 @@ add_executable(sweep main.cpp race.cpp data.cpp ${cases} sparse_peer.cu ../harne
 target_compile_definitions(sweep PRIVATE KNAP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 set_target_properties(sweep PROPERTIES CUDA_STANDARD 17)
 target_include_directories(sweep PRIVATE ..)
-# The templates only trace, so optimising them would only make the build slow.
-target_compile_options(sweep PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 target_link_libraries(sweep PRIVATE knap_internals CLI11::CLI11 nlohmann_json::nlohmann_json CUDA::cudart_static
                                     CUDA::cusparse)
 
