@@ -142,9 +142,11 @@ bool targets::has_amx() {
 }
 
 std::string_view targets::native_cpu_name() {
-  return std::find_if(cpu_isas.rbegin(), cpu_isas.rend(),
-                      [](const CpuIsa& row) { return runs_here(row.isa); })
-      ->target_name;
+  std::string_view best;
+  for (const CpuIsa& row : cpu_isas) {
+    if (runs_here(row.isa)) best = row.target_name;
+  }
+  return best;
 }
 
 Target Target::parse(std::string_view name, detail::Caller here) {

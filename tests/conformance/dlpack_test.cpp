@@ -35,6 +35,13 @@ TEST_P(Conformance, ATensorKeepsASpansShapeAndMemory) {
   EXPECT_EQ(dev.memory_used(), before);
 }
 
+TEST_P(Conformance, ATensorMayRunBackwardsAsCuPyWritesIt) {
+  SKIP_ON_VULKAN();
+  DLManagedTensor* tensor = to_dlpack(dev.upload(counting<int>(6)).reshape(2, 3).reversed());
+  tensor->dl_tensor.strides[0] = static_cast<uint64_t>(-12) / sizeof(int);
+  EXPECT_EQ((from_dlpack<int, 2>(dev, tensor).download()), (std::vector{3, 4, 5, 0, 1, 2}));
+}
+
 TEST_P(Conformance, ATensorForAStreamComesAfterTheWorkOnItsMemory) {
   SKIP_ON_VULKAN();
   const SlowStore store(*this);

@@ -16,7 +16,7 @@ TEST(Shapes, BadShapesAndAxesNameTheShapes) {
   const auto a = dev.zeros<int>(2, 3, 4);
   const auto b = dev.zeros<int>(3, 5);
   EXPECT_ERROR_HERE(a + b, "2 x 3 x 4", "3 x 5", "broadcast");
-  EXPECT_ERROR_HERE(a == b, "2 x 3 x 4", "3 x 5");
+  EXPECT_ERROR_HERE((void)(a == b), "2 x 3 x 4", "3 x 5");
   EXPECT_ERROR_HERE(select(a > 0, a, b), "2 x 3 x 4", "3 x 5");
   EXPECT_ERROR_HERE(pow(cast<float>(a), cast<float>(b)), "2 x 3 x 4", "3 x 5");
   EXPECT_ERROR_HERE(broadcast(b, a.shape()), "2 x 3 x 4", "3 x 5");

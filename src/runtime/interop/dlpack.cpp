@@ -58,6 +58,13 @@ bool can_reach(const runtime::Driver& driver, const dlpack::Tensor& tensor) {
   }
 }
 
+/// CuPy divides a stride's bytes as unsigned, which makes a backward stride nearly 2^64 bytes long.
+int64_t signed_stride(int64_t stride, uint64_t element_size) {
+  const bool fits = stride > 0 && static_cast<uint64_t>(stride) <= UINT64_MAX / element_size;
+  return fits ? static_cast<int64_t>(stride * element_size) / static_cast<int64_t>(element_size)
+              : stride;
+}
+
 UntypedSpan span_on(DeviceState& device, const dlpack::Tensor& tensor, TensorKind kind,
                     SourceLocation here) {
   const dlpack::Type wanted = tensor_type_of(kind.layout);
@@ -74,7 +81,9 @@ UntypedSpan span_on(DeviceState& device, const dlpack::Tensor& tensor, TensorKin
   uint64_t dense = 1;  // wraps only for extents that are rejected below
   for (int d = tensor.rank - 1; d >= 0; --d) {
     shape.extents[d] = tensor.extents[d];
-    shape.strides[d] = tensor.strides == nullptr ? static_cast<int64_t>(dense) : tensor.strides[d];
+    shape.strides[d] = tensor.strides == nullptr
+                           ? static_cast<int64_t>(dense)
+                           : signed_stride(tensor.strides[d], kind.layout.size);
     dense *= static_cast<uint64_t>(shape.extents[d]);
   }
   UntypedSpan span =
