@@ -35,6 +35,7 @@ class GatherKernel final : diff::TwinMemory {
     std::vector<Index> margins, counts;
     for (int d = 0; d < rank_; ++d) {
       margins.push_back(size_parameter(r_, "margin"));
+      if (const std::optional<int> fixed = traits_.margins[d]) margins.back() = *fixed;
       counts.push_back(item_count(d));
     }
     for (const auto& [load, tap] : traits_.taps) {
