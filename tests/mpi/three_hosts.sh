@@ -46,7 +46,8 @@ on_hosts() {
 }
 
 [[ $(on_hosts 20 hostname | sort | xargs) == 'host1 host2 host3' ]]
-KNAP_TEST_NO_FINALIZE=1 on_hosts 200 -disable-auto-cleanup "${@:2}"
+# Without MPI_Finalize, MPI keeps its memory, so only the other tests can look for leaks.
+KNAP_TEST_NO_FINALIZE=1 LSAN_OPTIONS=detect_leaks=0 on_hosts 200 -disable-auto-cleanup "${@:2}"
 for n in 1 2 3; do
   bytes=$(in_hub cat "/sys/class/net/port$n/statistics/rx_bytes")
   echo "host$n sent $bytes bytes"
