@@ -5,8 +5,11 @@
 set -euo pipefail
 
 prefix=knap$$
-if [[ $("$MPIEXEC" --version) != HYDRA* ]] || ! ip netns add "$prefix-hub"; then
-  echo 'Skipped: this needs MPICH, and the right to make network namespaces'
+# In a chroot, a namespace can be made but not entered.
+if [[ $("$MPIEXEC" --version) != HYDRA* ]] || ! ip netns add "$prefix-hub" ||
+  ! ip netns exec "$prefix-hub" true; then
+  ip netns delete "$prefix-hub" 2>/dev/null || true
+  echo 'Skipped: this needs MPICH, and the right to make and enter network namespaces'
   exit 77
 fi
 scratch=$(mktemp -d)
