@@ -37,7 +37,7 @@ void check_tile_shape(TileShape shape) {
   }
 }
 
-void check_product(TileShape a, TileShape b, const TileRef& c) {
+void check_factors(TileShape a, TileShape b, const TileRef& c) {
   const tracing::Recorder& r = tracing::Recorder::current();
   if (a[1] != b[0]) {
     r.fail("{} and {} do not multiply, since the first has {} columns and the second {} rows; {}",
@@ -198,13 +198,13 @@ SlabRef transposed(const SlabRef& slab) {
 
 TileRef multiplied(const SlabRef& a, const SlabRef& b, const TileRef& c, bool allows_tf32) {
   work_together();
-  check_product(a->shape, b->shape, c);
+  check_factors(a->shape, b->shape, c);
   return TileEngine::current().multiply(*a, *b, c, allows_tf32);
 }
 
 TileRef multiplied(const TileRef& a, const SlabRef& b, const TileRef& c, bool allows_tf32) {
   work_together();
-  check_product(a->shape, b->shape, c);
+  check_factors(a->shape, b->shape, c);
   return TileEngine::current().multiply(a, *b, c, allows_tf32);
 }
 
