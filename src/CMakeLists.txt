@@ -58,7 +58,8 @@ add_custom_command(
           -P ${PROJECT_SOURCE_DIR}/cmake/source_digest.cmake)
 add_library(knap_objects OBJECT ${sources} source_digest.cpp)
 knap_compile(knap_objects)
-target_precompile_headers(knap_objects PRIVATE <knap/knap.hpp> <fmt/format.h> <filesystem> <map> <mutex> <set>)
+# A shared build sees all the public names, so a static one does too, and fails on the same clashes.
+target_precompile_headers(knap_objects PRIVATE <knap/all.hpp> <fmt/format.h> <filesystem> <map> <mutex> <set>)
 
 # In a unity build, each part of the library is one translation unit, which halves the build time.
 # A part is a folder of src with its subfolders, except that the following stand alone.
