@@ -204,8 +204,7 @@ class StencilFinder {
     for (size_t i = 0; i < plan_.twins.size(); ++i) {
       if (plan_.twins[i].is_gatherable) add_twin(stencil, i, values);
     }
-    if (margin <= longest_fixed_shift &&
-        execution_of(Device(adjoints_.where.device).target()) != Execution::gpu) {
+    if (margin <= longest_fixed_shift) {
       for (Gathering& each : stencil.launches) {
         for (int d = 0; d < count_.rank; ++d)
           each.traits.margins[d] = static_cast<int>(stencil.interior.first[d]);

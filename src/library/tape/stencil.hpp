@@ -26,7 +26,7 @@ struct GatherTraits {
   std::map<Value, Tap> taps;
   /// The distinct steps from a reader to an owner. A long step is an argument, and is absent here.
   std::vector<std::array<std::optional<int>, detail::max_launch_rank>> shifts;
-  /// The narrow margins, on a CPU. As constants, they let it drop their tests from most of a row.
+  /// The narrow margins. As constants, they let a CPU drop their tests from most of a row.
   std::array<std::optional<int>, detail::max_launch_rank> margins;
   /// For each twin that is gathered: whether it holds nothing yet, and is to be filled.
   std::map<size_t, bool> is_fresh;
