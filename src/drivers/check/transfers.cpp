@@ -10,7 +10,7 @@ constexpr int chunk_bytes = ir::SlabLayout::chunk_bytes;
 ir::Value Transfers::obstacle(ir::Value array, int64_t begin, int64_t end, bool writes) const {
   const auto known = chunks_.find(array);
   if (known == chunks_.end()) return ir::no_value;
-  end = std::min(end, std::ssize(known->second) * chunk_bytes);
+  end = std::min<int64_t>(end, std::ssize(known->second) * chunk_bytes);
   for (int64_t i = begin / chunk_bytes; i * chunk_bytes < end; ++i) {
     const Chunk& chunk = known->second[i];
     if (chunk.writer != ir::no_value) return chunk.writer;
@@ -21,7 +21,7 @@ ir::Value Transfers::obstacle(ir::Value array, int64_t begin, int64_t end, bool 
 
 void Transfers::begin(const Claim& claim, Batch& batch) {
   std::vector<Chunk>& chunks = chunks_[claim.array];
-  chunks.resize(std::max(std::ssize(chunks), claim.end / chunk_bytes));
+  chunks.resize(std::max<int64_t>(std::ssize(chunks), claim.end / chunk_bytes));
   for (int64_t i = claim.begin / chunk_bytes; i < claim.end / chunk_bytes; ++i) {
     (claim.writes ? chunks[i].writer : chunks[i].reader) = claim.operation;
     if (!claim.writes) ++chunks[i].readers;

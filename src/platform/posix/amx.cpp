@@ -1,7 +1,9 @@
 #include "platform/amx.hpp"
 
+#ifdef __linux__
 #include <sys/syscall.h>
 #include <unistd.h>
+#endif
 
 namespace knap::platform {
 
