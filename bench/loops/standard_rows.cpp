@@ -150,8 +150,36 @@ std::vector<Row> run_rows() {
               })};
 }
 
+Row top_k_row(const std::string& name, int64_t length, int64_t k) {
+  const int64_t rows = count / length;
+  return row(
+      name, "std::partial_sort_copy",
+      [=](auto& in, auto& out) {
+        copy(top_k(in.random.slice(0, rows * length).reshape(rows, length), k).first,
+             out.slice(0, rows * k).reshape(rows, k));
+      },
+      [=](const Inputs& in, Ints out) {
+        for (int64_t i = 0; i < rows; ++i)
+          std::ranges::partial_sort_copy(elements_of(in.random).subspan(i * length, length),
+                                         out.subspan(i * k, k), std::greater<>{});
+      });
+}
+
+Row sort_axis_row(int64_t length) {
+  const int64_t rows = count / length;
+  return row(
+      "sort_axis", "std::sort",
+      [=](auto& in, auto& out) {
+        copy(in.random, out);
+        sort(out.slice(0, rows * length).reshape(rows, length), Axes{1});
+      },
+      [=](const Inputs& in, Ints out) {
+        std::ranges::copy(elements_of(in.random), out.begin());
+        for (int64_t i = 0; i < rows; ++i) std::ranges::sort(out.subspan(i * length, length));
+      });
+}
+
 std::vector<Row> order_rows() {
-  constexpr int k = 50;
   return {
       row(
           "partition", "std::stable_partition",
@@ -167,12 +195,10 @@ std::vector<Row> order_rows() {
             std::ranges::stable_sort(out, {},
                                      [x = elements_of(in.random)](int64_t i) { return x[i]; });
           }),
-      row(
-          "top_k", "std::partial_sort_copy",
-          [](auto& in, auto& out) { copy(top_k(in.random, k).first, out); },
-          [](const Inputs& in, Ints out) {
-            std::ranges::partial_sort_copy(elements_of(in.random), out.first(k), std::greater<>{});
-          }),
+      top_k_row("top_k", count, 50),
+      top_k_row("top_k_many", count, 2000),
+      top_k_row("top_k_rows", 100, 5),
+      sort_axis_row(1000),
       row(
           "shuffle", "std::shuffle", [](auto& in, auto& out) { shuffle(in.random, 1, out); },
           [](const Inputs& in, Ints out) {

@@ -67,6 +67,33 @@ TEST_P(Conformance, TopKGivesTheEarlierOfEquals) {
   expect_top(dev, random_bits<int8_t>(n), 1, n / 9);
 }
 
+// Each round of a radix select sets only a few of these aside.
+TEST_P(Conformance, TopKGivesTheBestOfKeysOfEveryMagnitude) {
+  constexpr int64_t rows = 11;
+  for (const int64_t length : {16, 33, 700}) {
+    std::vector<int64_t> values = random_bits<int64_t>(rows * length);
+    for (int64_t& each : values) each >>= each & 63;
+    for (const int64_t k : {int64_t{1}, length / 10, length / 3}) expect_top(dev, values, rows, k);
+  }
+}
+
+TEST_P(Conformance, RowsOfFloatsAreSortedStablyWithNaNsLast) {
+  constexpr int64_t rows = 5;
+  for (const int64_t length : {31, 32, 700}) {
+    const std::vector<int> picks = random_ints(rows * length, -40, 40);
+    const auto values = tabulate<float>(rows * length, [&](int i) {
+      return picks[i] % 9 == 0 ? NAN : std::ldexp(static_cast<float>(picks[i]), picks[i]);
+    });
+    const auto is_less = [](float a, float b) { return !std::isnan(a) && !(b <= a); };
+    std::vector<int64_t> places;
+    for (int64_t row = 0; row < rows; ++row)
+      std::ranges::copy(stable_order(std::span(values).subspan(row * length, length), is_less),
+                        std::back_inserter(places));
+    EXPECT_TRUE(same(argsort(dev.upload(values).reshape(rows, length)).download(), places))
+        << length;
+  }
+}
+
 TEST_P(Conformance, TopKTakesAnOrderAndPutsNaNsLast) {
   std::vector<float> values(100, NAN);
   values[70] = -0.0F;

@@ -249,27 +249,33 @@ int64_t piece_groups(const Target& target) {
   return is_miniature(target) ? 3 : runs_on_cores(target) ? 256 : 4096;
 }
 
+bool sorts_rows_in_cache(const Target& target, int64_t key_bytes, int64_t length) {
+  return runs_on_cores(target) && key_bytes >= 4 && length >= 32 &&
+         length <= cached_sort_policy(target);
+}
+
 int64_t shortest_row_sorted_alone(const Target& target) {
   return is_miniature(target) ? 2000 : runs_on_cores(target) ? 1 << 12 : 1 << 21;
 }
 
 std::pair<TilePolicy, int64_t> long_select_policy(const Target& target, int64_t length) {
-  const bool is_cpu = runs_on_cores(target);
   const TilePolicy tile =
       clamped(target,
-              is_cpu ? 1
-              : is_miniature(target)
+              is_miniature(target)
                   ? 64
                   : std::min<int64_t>(512, power_of_two_below(target.max_shared_bytes / 96)),
               is_miniature(target) ? 2 : 8);
-  const int64_t fewest = is_cpu && !is_miniature(target) ? (1 << 15) / tile.size() : 1;
   const int64_t tiles =
       ir::divide_up(ir::divide_up(length, tile.size()), is_miniature(target) ? 5 : 512);
-  return {tile, std::clamp<int64_t>(tiles, fewest, (1 << 30) / tile.size()) * tile.size()};
+  return {tile, std::clamp<int64_t>(tiles, 1, (1 << 30) / tile.size()) * tile.size()};
 }
 
 SelectPolicy select_policy(const Target& target, int64_t key_bytes, int64_t rows, int64_t length,
                            int64_t k) {
+  const int64_t chunk = power_of_two_below(
+      static_cast<int64_t>(std::sqrt(2.0 * static_cast<double>(length) / static_cast<double>(k))));
+  if (runs_on_cores(target))
+    return {{}, length >= 64 * k ? chunk : 0, length < 16 || 3 * k > length};
   const int64_t per_item = is_miniature(target) ? 2 : 64 / std::max<int64_t>(key_bytes, 4);
   const auto tile_of = [&](int64_t items) {
     return clamped(target, power_of_two_below(std::min<int64_t>(items, target.max_group_size)),
@@ -282,8 +288,6 @@ SelectPolicy select_policy(const Target& target, int64_t key_bytes, int64_t rows
       tile = tile_of(items);
   }
   const bool is_long = length > largest;
-  const int64_t chunk = power_of_two_below(
-      static_cast<int64_t>(std::sqrt(2.0 * static_cast<double>(length) / static_cast<double>(k))));
   // Many groups select from one row of middling length sooner than they could narrow it twice.
   const bool is_middling = rows == 1 && length < (is_miniature(target) ? 2000 : 1 << 22) &&
                            std::max(k * chunk, length / std::max<int64_t>(chunk, 1)) > largest;

@@ -96,11 +96,13 @@ RowSortPolicy row_sort_policy(const Target& target, const Layout& element, int64
                               int64_t size);
 /// How many groups take turns at the pieces of long rows.
 int64_t piece_groups(const Target& target);
-/// Rows of numbers that are this long get a radix sort each.
+/// Whether rows of numbers that all have this length go to one core each, for a radix sort.
+bool sorts_rows_in_cache(const Target& target, int64_t key_bytes, int64_t length);
+/// Other rows of numbers that are this long get a radix sort each.
 int64_t shortest_row_sorted_alone(const Target& target);
 
 struct SelectPolicy {
-  /// For a row that one group selects from. It is the largest if the row does not fit any.
+  /// For a row that one group of a GPU selects from. It is the largest if the row does not fit any.
   TilePolicy tile;
   /// If not 0, the row is first narrowed down to its best chunks of this size.
   int64_t chunk;
@@ -111,7 +113,8 @@ struct SelectPolicy {
 SelectPolicy select_policy(const Target& target, int64_t key_bytes, int64_t rows, int64_t length,
                            int64_t k);
 
-/// For a select from one long row by many groups: a group's tile, and the length of its chunk.
+/// For a select from one long row by many groups of a GPU: a group's tile, and the length of its
+/// chunk.
 std::pair<TilePolicy, int64_t> long_select_policy(const Target& target, int64_t length);
 
 /// One size from each range in which the policies above stay the same, up to 2^28 elements.

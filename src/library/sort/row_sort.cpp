@@ -216,6 +216,15 @@ void sort_in_tiles(const ArrayCall& call, const HostArray& elements, const HostA
                 });
 }
 
+/// Present if a core is to give each row a radix sort.
+std::optional<RadixKey> key_for_cached_rows(const ArrayCall& call, const HostArray& keys,
+                                            std::optional<int64_t> length,
+                                            const detail::Order& order) {
+  return length && sorts_rows_in_cache(call.target(), keys->layout->size, *length)
+             ? radix_key_of(keys, order)
+             : std::nullopt;
+}
+
 /// The arrays have rank 1, and `values` may be null.
 void sort_rows_of(const ArrayCall& call, const HostArray& keys, const HostArray& values,
                   HostArray offsets, std::optional<int64_t> length, const detail::Order& order) {
@@ -229,6 +238,12 @@ void sort_rows_of(const ArrayCall& call, const HostArray& keys, const HostArray&
     return sort_by_positions(call, values, [&](const HostArray& origins) {
       sort_rows_of(call, keys, origins, offsets, length, order);
     });
+  if (const std::optional<RadixKey> key = key_for_cached_rows(call, keys, length, order)) {
+    const HostArray elements = radix_elements(call, keys, values);
+    DoubleBuffer buffers{elements, allocate_like(call, elements, keys->size())};
+    sort_in_cache(call, buffers, call.evaluated(offsets), *key);
+    return copy_elements(call, buffers.from, elements);
+  }
   const HostArray home = zipped_if_any(keys, values, here);
   const Comparison comes_before = comparison_by_key(call, *keys->layout, *home->layout, order);
   offsets = safe_to_read(call, offsets, home);
@@ -250,7 +265,8 @@ void sort_equal_rows(const ArrayCall& call, const HostArray& keys, const HostArr
                      int64_t length, const detail::Order& order) {
   if (length < 2 || keys->size() == 0) return;
   const int64_t rows = keys->size() / length;
-  if (rows == 1 || (!order.comes_before && length >= shortest_row_sorted_alone(call.target()))) {
+  if (rows == 1 || (!order.comes_before && length >= shortest_row_sorted_alone(call.target()) &&
+                    !key_for_cached_rows(call, keys, length, order))) {
     for (int64_t row = 0; row < rows; ++row)
       detail::sort_arrays(part_of(call, keys, row * length, length),
                           values == nullptr ? values : part_of(call, values, row * length, length),

@@ -121,6 +121,17 @@ Scalars bits_of_number(const Formula& f) {
 
 }  // namespace
 
+std::optional<RadixKey> radix_key_of(const HostArray& keys, const detail::Order& order) {
+  const Layout& key = *keys->layout;
+  if (order.comes_before || !keys->kind().is_memory || !is_one_number(key)) return std::nullopt;
+  return RadixKey{key.fields[0].type, order.descending};
+}
+
+HostArray radix_elements(const ArrayCall& call, const HostArray& keys, const HostArray& values) {
+  const Layout& word = layout_for({ir::unsigned_of_size(keys->layout->size)});
+  return zipped_if_any(array_of(keys->span, word, true), values, call.options);
+}
+
 void sort_into(const ArrayCall& call, const HostArray& keys, const HostArray& values,
                const HostArray& sorted_keys, const HostArray& sorted_values,
                const detail::Order& order, std::optional<int> key_bits) {
@@ -160,10 +171,7 @@ using namespace library;
 void sort_arrays(const HostArray& keys, const HostArray& values, const Order& order,
                  CallOptions options) {
   const ArrayCall call({keys, values}, options);
-  const auto with = [&](const HostArray& first, const HostArray& rest) {
-    return rest == nullptr ? first : zipped(first, rest, options);
-  };
-  const HostArray both = with(keys, values);
+  const HostArray both = zipped_if_any(keys, values, options);
   checked_destination(both, *both->layout, options);
   const int64_t size = keys->size();
   if (size < 2) return;
@@ -179,11 +187,9 @@ void sort_arrays(const HostArray& keys, const HostArray& values, const Order& or
       sort_arrays(keys, origins, order, options);
     });
 
-  const Layout& key = *keys->layout;
-  const bool is_number = !order.comes_before && keys->kind().is_memory && is_one_number(key);
-  if (!is_number) return sort_by_comparing(call, keys, values, order);
-  const HostArray bits = array_of(keys->span, layout_for({ir::unsigned_of_size(key.size)}), true);
-  sort_numbers(call, with(bits, values), {key.fields[0].type, order.descending});
+  const std::optional<RadixKey> key = radix_key_of(keys, order);
+  if (!key) return sort_by_comparing(call, keys, values, order);
+  sort_numbers(call, radix_elements(call, keys, values), *key);
 }
 
 }  // namespace knap::detail

@@ -23,6 +23,10 @@ void exclusive_sum(const ArrayCall& call, const HostArray& counts);
 inline HostArray keys_of(const HostArray& elements) {
   return elements->kind().is_memory ? elements : elements->inputs[0];
 }
+/// Absent unless the keys are numbers in memory, in one of their own two orders.
+std::optional<RadixKey> radix_key_of(const HostArray& keys, const detail::Order& order);
+/// The elements that a radix sort moves: the bits of such keys, and any values.
+HostArray radix_elements(const ArrayCall& call, const HostArray& keys, const HostArray& values);
 /// A new array with the same arrangement of keys and values as `elements`.
 HostArray allocate_like(const ArrayCall& call, const HostArray& elements, int64_t size);
 /// `count` elements, from number `first` on.
@@ -52,6 +56,11 @@ void sort_equal_rows(const ArrayCall& call, const HostArray& keys, const HostArr
 void sort_into(const ArrayCall& call, const HostArray& keys, const HostArray& values,
                const HostArray& sorted_keys, const HostArray& sorted_values,
                const detail::Order& order, std::optional<int> key_bits = {});
+
+/// For `top_k` on a CPU. Writes the payload of the `k` lowest keys of each row, in their order in
+/// the row.
+void select_serially(const ArrayCall& call, const HostArray& keys, const HostArray& payload,
+                     int64_t k, const HostArray& out);
 
 /// One kernel, for an array that fits the policy's tile. The two arrays may be the same.
 void sort_in_one_group(const ArrayCall& call, const HostArray& from, const HostArray& to,

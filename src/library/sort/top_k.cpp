@@ -1,7 +1,8 @@
 // `top_k`. The first k of a row lie in the k chunks whose own best keys come first. So one pass at
 // the speed of a reduction turns a long row into two short problems: choosing those chunks, and
 // choosing among their keys. A radix select solves each. It finds the last chosen key digit by
-// digit, and keeps the chosen in their old order, so that a stable sort can finish.
+// digit, and keeps the chosen in their old order, so that a stable sort can finish. A CPU's is in
+// serial_select.cpp.
 #include "knap/order.hpp"
 #include "library/algorithms/axes.hpp"
 #include "library/algorithms/reduce.hpp"
@@ -291,6 +292,7 @@ void select_lowest(const ArrayCall& call, const HostArray& keys, const HostArray
   const Layout& key = *keys->layout;
   const SelectPolicy policy = select_policy(call.target(), key.size, rows, length, k);
   if (policy.chunk == 0) {
+    if (!call.is_on_gpu()) return select_serially(call, keys, payload, k, out);
     if (length > policy.tile.size())
       return select_in_passes(call, flat(keys, here), flat(payload, here), out, key_bits);
     return launch(call, {"select", Groups{rows, policy.tile.items}},
