@@ -150,15 +150,17 @@ std::vector<Row> run_rows() {
               })};
 }
 
-Row top_k_row(const std::string& name, int64_t length, int64_t k) {
-  const int64_t rows = count / length;
+/// The peer is faster for sizes that it knows when it is compiled.
+template <int64_t length, int64_t k>
+Row top_k_row(const std::string& name) {
+  static constexpr int64_t rows = count / length;
   return row(
       name, "std::partial_sort_copy",
-      [=](auto& in, auto& out) {
+      [](auto& in, auto& out) {
         copy(top_k(in.random.slice(0, rows * length).reshape(rows, length), k).first,
              out.slice(0, rows * k).reshape(rows, k));
       },
-      [=](const Inputs& in, Ints out) {
+      [](const Inputs& in, Ints out) {
         for (int64_t i = 0; i < rows; ++i)
           std::ranges::partial_sort_copy(elements_of(in.random).subspan(i * length, length),
                                          out.subspan(i * k, k), std::greater<>{});
@@ -195,9 +197,9 @@ std::vector<Row> order_rows() {
             std::ranges::stable_sort(out, {},
                                      [x = elements_of(in.random)](int64_t i) { return x[i]; });
           }),
-      top_k_row("top_k", count, 50),
-      top_k_row("top_k_many", count, 2000),
-      top_k_row("top_k_rows", 100, 5),
+      top_k_row<count, 50>("top_k"),
+      top_k_row<count, 2000>("top_k_many"),
+      top_k_row<100, 5>("top_k_rows"),
       sort_axis_row(1000),
       row(
           "shuffle", "std::shuffle", [](auto& in, auto& out) { shuffle(in.random, 1, out); },
