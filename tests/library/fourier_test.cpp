@@ -1,4 +1,4 @@
-#include <knap/fft.hpp>
+#include <knap/all.hpp>
 
 #include "drivers/check/check_driver.hpp"
 #include "runtime/devices/device_state.hpp"

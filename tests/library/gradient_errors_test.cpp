@@ -1,6 +1,7 @@
 // What has no derivative is an error at the user's line.
-#include <knap/diff.hpp>
-#include <knap/linalg.hpp>
+#include <fmt/format.h>
+
+#include <knap/all.hpp>
 
 #include "support/errors.hpp"
 

@@ -2,6 +2,7 @@
 #include <knap/knap.hpp>
 #include <random>
 
+#include <knap/diff.hpp>
 #include <knap/fft.hpp>
 #include <knap/matmul.hpp>
 #include <knap/tiles.hpp>

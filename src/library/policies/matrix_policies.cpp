@@ -1,5 +1,6 @@
 #include "library/policies/matrix_policies.hpp"
 
+#include "ir/sizes.hpp"
 #include "ir/tile_ops.hpp"
 
 namespace knap::library {

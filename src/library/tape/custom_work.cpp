@@ -1,6 +1,7 @@
 #include "library/tape/custom_work.hpp"
 
 #include "library/values.hpp"
+#include "runtime/devices/device_state.hpp"
 
 namespace knap::library::tape {
 namespace {

@@ -1,5 +1,6 @@
 #include "library/tape/reverse_launch.hpp"
 
+#include "library/diff/rules.hpp"
 #include "library/tape/logged_launch.hpp"
 #include "library/tape/node_rules.hpp"
 #include "runtime/memory/memory.hpp"

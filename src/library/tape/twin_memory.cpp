@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "library/policies/policies.hpp"
+
 namespace knap::library::tape {
 
 using diff::TwinAccess;
