@@ -138,21 +138,19 @@ void sort_into(const ArrayCall& call, const HostArray& keys, const HostArray& va
   const SourceLocation here = call.options;
   const int64_t size = keys->size();
   if (size == 0) return;
-  const Layout& number = *keys->layout;
+  const std::optional<RadixKey> key = radix_key_of(sorted_keys, order);
   const bool is_direct = sorted_values->kind().is_memory && !may_clobber(sorted_values, {keys}) &&
                          !may_clobber(sorted_values, {values});
   if (call.is_on_gpu() && is_direct && !tape::is_followed(call, {keys, values, sorted_values}) &&
-      !order.comes_before && is_one_number(number) && number.fields[0].type != Scalar::boolean &&
-      !is_too_wide_to_move(*values->layout)) {
-    const Layout& word = layout_for({ir::unsigned_of_size(number.size)});
+      key && key->type != Scalar::boolean && !is_too_wide_to_move(*values->layout)) {
+    const Layout& word = layout_for({ir::unsigned_of_size(keys->layout->size)});
     const HostArray from =
         zipped(formula_array(call, word, size, bits_of_number, {{keys}}), values, here);
     const HostArray to = zipped(span_of(sorted_keys->span, word), sorted_values, here);
-    const RadixKey key{number.fields[0].type, order.descending};
     if (const RadixPolicy one = group_sort_policy(call.target(), *from->layout);
         size <= one.tile.size())
-      return sort_in_one_group(call, from, to, key, one);
-    if (key_bits) return sort_low_digits(call, from, to, key, *key_bits);
+      return sort_in_one_group(call, from, to, *key, one);
+    if (key_bits) return sort_low_digits(call, from, to, *key, *key_bits);
   }
   const HostArray moved = is_direct && sorted_values->layout == values->layout
                               ? sorted_values

@@ -51,8 +51,8 @@ void sort_equal_rows(const ArrayCall& call, const HostArray& keys, const HostArr
                      int64_t length, const detail::Order& order);
 
 /// Writes the keys and the values, which are readable and have rank 1, in the keys' order.
-/// `sorted_keys` is a new array. `key_bits`, if given, is the width of the highest key, and the
-/// keys are then unsigned and to ascend.
+/// `sorted_keys` is a new array of the keys' type. `key_bits`, if given, is the width of the
+/// highest key, and the keys are then unsigned and to ascend.
 void sort_into(const ArrayCall& call, const HostArray& keys, const HostArray& values,
                const HostArray& sorted_keys, const HostArray& sorted_values,
                const detail::Order& order, std::optional<int> key_bits = {});
